@@ -1,0 +1,174 @@
+package registry
+
+import "encoding/json"
+
+// Action is one operation of a server: its route, its policy and the shape of
+// its input. Every surface is derived from it.
+type Action struct {
+	Summary
+	Policy
+
+	// Description is the longer help, for one verb's page.
+	Description string `json:"description,omitempty"`
+	Method      string `json:"method"`
+	// Path is the route's template, such as /api/v1/notes/{id}.
+	Path string `json:"path"`
+	// Fields lists path parameters in route order, then the flags.
+	Fields []Field `json:"fields"`
+	// RequestEncoding is empty when the route takes no body.
+	RequestEncoding    Encoding `json:"request_encoding,omitempty"`
+	RequestContentType string   `json:"request_content_type,omitempty"`
+	ResponseEncoding   Encoding `json:"response_encoding"`
+	// Paged is set when the route takes cursor and answers {items, next_cursor}.
+	Paged bool `json:"paged,omitempty"`
+	// Columns are the fields of a list's items that a table shows.
+	Columns []string `json:"columns,omitempty"`
+	// InputSchema describes Input and has no outside references.
+	InputSchema  json.RawMessage `json:"input_schema"`
+	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
+	// Example passes validation.
+	Example Input `json:"example"`
+}
+
+// Summary is the part of an action that the index holds: enough to find it and
+// to list it without decoding its entry.
+type Summary struct {
+	ID string `json:"id"`
+	// Name is the canonical tool name: ID, unless it is overridden.
+	Name    string   `json:"name"`
+	Aliases []string `json:"aliases,omitempty"`
+	Area    string   `json:"area"`
+	Verb    string   `json:"verb"`
+	// Help is one line.
+	Help string `json:"help"`
+}
+
+// Policy is what an action requires of its caller. It is the value of
+// x-calternal-policy in OpenAPI. It grants nothing: the server enforces it.
+type Policy struct {
+	Authority Authority `json:"authority"`
+	// Scopes are conjunctive: a credential needs every one.
+	Scopes    []Scope `json:"scopes"`
+	FreshAuth bool    `json:"fresh_auth"`
+	Replay    Replay  `json:"replay"`
+	Mutates   bool    `json:"mutates"`
+	// Credentials are the kinds that the route accepts. A route with none is
+	// public, and makes its own checks.
+	Credentials []Credential `json:"credentials"`
+	Surfaces    []Surface    `json:"surfaces"`
+}
+
+// Authority is the kind of power that an action exercises.
+type Authority string
+
+// The authorities.
+const (
+	AuthorityRead       Authority = "read"
+	AuthorityWrite      Authority = "write"
+	AuthorityAdmin      Authority = "admin"
+	AuthorityCredential Authority = "credential"
+)
+
+// Scope is a part of an account that a credential may reach.
+type Scope string
+
+// The scopes.
+const (
+	ScopeData    Scope = "data"
+	ScopeAccount Scope = "account"
+	ScopeAdmin   Scope = "admin"
+)
+
+// Replay says whether a client may send a request again by itself.
+type Replay string
+
+// The replay policies.
+const (
+	ReplaySafeRead Replay = "safe_read"
+	ReplayNever    Replay = "never"
+)
+
+// Credential is a way to prove who is calling.
+type Credential string
+
+// The credentials, named as OpenAPI's security schemes are.
+const (
+	CredentialBearer Credential = "installation_bearer"
+	CredentialCookie Credential = "browser_cookie"
+)
+
+// Surface is a way in which actions are offered.
+type Surface string
+
+// The surfaces.
+const (
+	SurfaceAPI    Surface = "api"
+	SurfaceCLI    Surface = "cli"
+	SurfaceMCP    Surface = "mcp"
+	SurfaceWebMCP Surface = "webmcp"
+)
+
+// Encoding is the form that a body has in an action's input or result.
+type Encoding string
+
+// The encodings.
+const (
+	EncodingJSON  Encoding = "json"
+	EncodingEmpty Encoding = "empty"
+)
+
+// Group is one of the four parts of an input.
+type Group string
+
+// The groups.
+const (
+	GroupPath    Group = "path"
+	GroupQuery   Group = "query"
+	GroupHeaders Group = "headers"
+	GroupBody    Group = "body"
+)
+
+// Field is a parameter or a top-level property of the body.
+type Field struct {
+	Group Group  `json:"group"`
+	Name  string `json:"name"`
+	// Flag is the long flag without its dashes, unique within the action and
+	// never reserved. It is empty for a path parameter, which is positional.
+	Flag string `json:"flag,omitempty"`
+	Type Type   `json:"type"`
+	// Items is the type of an array's elements.
+	Items Type `json:"items,omitempty"`
+	// Enum holds the allowed values, of the elements when Type is an array.
+	Enum     []string `json:"enum,omitempty"`
+	Default  string   `json:"default,omitempty"`
+	Required bool     `json:"required,omitempty"`
+	Nullable bool     `json:"nullable,omitempty"`
+	// Secret keeps a value off the command line and out of what is printed.
+	Secret bool `json:"secret,omitempty"`
+	// AllowSlash lets a path parameter hold /, which is sent as %2F.
+	AllowSlash bool   `json:"allow_slash,omitempty"`
+	Help       string `json:"help,omitempty"`
+}
+
+// Type is how a flag's text becomes a JSON value.
+type Type string
+
+// The types. TypeJSON is for a field with no single type.
+const (
+	TypeString  Type = "string"
+	TypeInteger Type = "integer"
+	TypeNumber  Type = "number"
+	TypeBoolean Type = "boolean"
+	TypeArray   Type = "array"
+	TypeObject  Type = "object"
+	TypeJSON    Type = "json"
+)
+
+// Input is one call's values. They stay raw JSON from the user to the wire, so
+// that numbers keep their digits and null differs from absent.
+type Input struct {
+	Path    map[string]json.RawMessage `json:"path,omitempty"`
+	Query   map[string]json.RawMessage `json:"query,omitempty"`
+	Headers map[string]json.RawMessage `json:"headers,omitempty"`
+	Body    json.RawMessage            `json:"body,omitempty"`
+}
