@@ -1,0 +1,85 @@
+package output
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rivo/uniseg"
+	"github.com/tidwall/gjson"
+)
+
+const (
+	// deepest is the nesting below which a value is shown as JSON.
+	deepest = 6
+	// widestLabel keeps one long name from pushing every value off the screen.
+	widestLabel = 32
+)
+
+// field is one labelled line. Both parts are clean.
+type field struct{ label, value string }
+
+// record prints an object as labelled lines, then its long texts as blocks.
+func (w page) record(object gjson.Result) {
+	var fields, blocks []field
+	for key, value := range object.ForEach {
+		if value.Str != "" && (key.Str == "body" || strings.Contains(value.Str, "\n")) {
+			blocks = append(blocks, field{oneLine(key.Str), value.Str})
+		} else {
+			fields = w.flatten(fields, key.Str, value, 0)
+		}
+	}
+	w.labelled(fields)
+	for i, b := range blocks {
+		if i > 0 || len(fields) > 0 {
+			w.line()
+		}
+		if len(blocks) > 1 || b.label != "body" {
+			w.line(w.paint(dim, b.label+":"))
+		}
+		w.block(b.value)
+	}
+}
+
+// flatten adds the lines for one value; a nested one's label is its path.
+func (s screen) flatten(fields []field, path string, v gjson.Result, depth int) []field {
+	before := len(fields)
+	switch {
+	case depth >= deepest:
+	case v.IsObject():
+		for key, value := range v.ForEach {
+			fields = s.flatten(fields, path+"."+key.Str, value, depth+1)
+		}
+		if len(fields) == before {
+			return append(fields, field{label: oneLine(path)})
+		}
+	case v.IsArray() && slices.ContainsFunc(v.Array(), nested):
+		for i, item := range v.Array() {
+			fields = s.flatten(fields, path+"."+strconv.Itoa(i), item, depth+1)
+		}
+	}
+	if len(fields) > before {
+		return fields
+	}
+	return append(fields, field{oneLine(path), oneLine(s.text(path, v))})
+}
+
+func (w page) labelled(fields []field) {
+	width := 0
+	for _, f := range fields {
+		width = max(width, min(widestLabel, uniseg.StringWidth(f.label)))
+	}
+	for _, f := range fields {
+		label := w.paint(dim, f.label+":")
+		switch {
+		case f.value == "":
+			w.line(label)
+		case w.terminal:
+			w.line(label, padding(f.label, width), " ", f.value)
+		default:
+			w.line(label, " ", f.value)
+		}
+	}
+}
+
+func (w page) block(text string) { w.line(strings.TrimSuffix(Clean(text), "\n")) }
