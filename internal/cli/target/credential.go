@@ -1,0 +1,187 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/config"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
+)
+
+// Source is where a credential came from. A stored token's is its
+// config.Backend.
+type Source string
+
+// The sources that are not a store.
+const (
+	SourceNone        Source = ""
+	SourceEnvironment Source = "CALTERNAL_TOKEN"
+	SourceInput       Source = "input"
+	// SourceOwner stands for access to the data folder, which needs no token.
+	SourceOwner Source = "data folder"
+)
+
+// Credential is what proves the caller to the target.
+type Credential struct {
+	Source Source
+	// Ignored says why a token that might have been expected is not used.
+	Ignored string
+
+	token string
+}
+
+// Credential finds the target's token. A token from the environment wins, and
+// spares the keyring. Having none is not a failure, since a route may be public.
+func (r *Resolver) Credential(ctx context.Context) (*Credential, error) {
+	if r.credential != nil {
+		return r.credential, nil
+	}
+	target, err := r.Target()
+	if err != nil {
+		return nil, err
+	}
+	credential := &Credential{Source: SourceOwner}
+	if target.URL != nil {
+		if credential, err = r.findToken(ctx, target); err != nil {
+			return nil, err
+		}
+	}
+	r.credential = credential
+	return credential, nil
+}
+
+func (r *Resolver) findToken(ctx context.Context, target *Target) (*Credential, error) {
+	bound, ignored := r.EnvironmentToken(target)
+	if bound {
+		token, err := cleanToken(r.env.Getenv("CALTERNAL_TOKEN"), "CALTERNAL_TOKEN")
+		return &Credential{Source: SourceEnvironment, token: token}, err
+	}
+	if target.Token.IsZero() {
+		return &Credential{Ignored: ignored}, nil
+	}
+	token, err := r.Store().Secret(ctx, target.Server, target.Token)
+	if errors.Is(err, config.ErrNoSecret) {
+		gone := fmt.Sprintf("the token of profile %q is not in %s", target.Name, r.Store().Describe(target.Token.Store))
+		return &Credential{Ignored: sentences(gone, ignored)}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// A token bound to another server is routine. One bound to none is a
+	// mistake, and the caller is about to act as someone else than intended.
+	if ignored != "" && r.env.Getenv("CALTERNAL_TOKEN_SERVER") == "" {
+		r.notify("%s; using the token of profile %q", ignored, target.Name)
+	}
+	return &Credential{Source: Source(target.Token.Store), Ignored: ignored, token: token}, nil
+}
+
+// EnvironmentToken reports whether CALTERNAL_TOKEN is bound to target and, if
+// it is set but is not, why.
+func (r *Resolver) EnvironmentToken(target *Target) (bound bool, ignored string) {
+	if r.env.Getenv("CALTERNAL_TOKEN") == "" {
+		return false, ""
+	}
+	const lead = "CALTERNAL_TOKEN is not used, because CALTERNAL_TOKEN_SERVER "
+	raw := r.env.Getenv("CALTERNAL_TOKEN_SERVER")
+	if raw == "" {
+		return false, lead + "is not set to the server that it is for"
+	}
+	server, err := httpx.ParseServer(raw)
+	switch {
+	case err != nil:
+		return false, lead + "is not a server's URL"
+	case server.String() != target.Server:
+		return false, lead + "binds it to " + server.String()
+	}
+	return true, ""
+}
+
+// Offer makes a token that the user typed or piped the target's credential.
+func (r *Resolver) Offer(text string) error {
+	token, err := cleanToken(text, "the input")
+	if err == nil {
+		r.credential, r.client = &Credential{Source: SourceInput, token: token}, nil
+	}
+	return err
+}
+
+// cleanToken drops the white space that shells and editors put around a token.
+// Its failures never repeat the text.
+func cleanToken(text, where string) (string, error) {
+	token := strings.TrimSpace(text)
+	problem := ""
+	switch {
+	case token == "":
+		problem = "no token"
+	case strings.ContainsFunc(token, invisible):
+		problem = "more than a token"
+	default:
+		return token, nil
+	}
+	return "", failure.New(failure.Usage, "%s holds %s", where, problem).
+		WithHint("give the token alone, on one line, as `calternal token create` prints it")
+}
+
+// SignedIn fails, saying how to sign in, when the target has no credential.
+func (r *Resolver) SignedIn(ctx context.Context) error {
+	credential, err := r.Credential(ctx)
+	if err != nil || credential.Source != SourceNone {
+		return err
+	}
+	return r.explain(failure.New(failure.Unauthenticated, ""))
+}
+
+// Annotate adds to a 401 which credential was refused, and what to do about it.
+// It returns any other error as it is.
+func (r *Resolver) Annotate(err error) error {
+	refused, ok := errors.AsType[*failure.Error](err)
+	if !ok || refused.HTTP == nil || refused.HTTP.Status != http.StatusUnauthorized ||
+		r.credential == nil || r.credential.Source == SourceOwner || refused == r.explained {
+		return err
+	}
+	return r.explain(refused)
+}
+
+func (r *Resolver) explain(refused *failure.Error) error {
+	target, credential := r.target, r.credential
+	login := "calternal login " + output.ShellQuote(target.Server) + " --with-token"
+	if target.Name != "" {
+		login += " --profile " + target.Name
+	}
+	refusal := func(which string) string {
+		return fmt.Sprintf("%s did not accept %s: %s", target.Server, which, refused.Message)
+	}
+	var message, hint string
+	switch credential.Source {
+	case SourceNone:
+		message = "not signed in to " + target.Server
+		hint = "pipe a token to `" + login + "`, or set CALTERNAL_TOKEN and CALTERNAL_TOKEN_SERVER"
+	case SourceInput:
+		message = refusal("that token")
+		hint = "nothing was saved; on the server's machine, `calternal --local DIR token create --name NAME` makes a new one"
+	case SourceEnvironment:
+		message = refusal("the token in CALTERNAL_TOKEN")
+		hint = "replace it, or unset CALTERNAL_TOKEN and pipe a token to `" + login + "`"
+		if !target.Token.IsZero() {
+			hint = fmt.Sprintf("unset CALTERNAL_TOKEN to use the saved login of profile %q", target.Name)
+		}
+	default:
+		message = refusal(fmt.Sprintf("the token of profile %q in %s", target.Name, r.Store().Describe(target.Token.Store)))
+		hint = "pipe a new token to `" + login + "`"
+	}
+	r.explained = refused.WithHint("%s", hint)
+	r.explained.Message = sentences(message, credential.Ignored)
+	return r.explained
+}
+
+func sentences(first, second string) string {
+	if second == "" {
+		return first
+	}
+	return first + "; " + second
+}

@@ -1,0 +1,158 @@
+// Package target decides which server or data folder a command is for, and
+// with which credential.
+//
+// Flags beat the environment, which beats the current profile, and nothing
+// falls back to a folder that the user did not name. A token, like every other
+// saved setting, goes only to the server that it is bound to. Configuration,
+// the keyring and a data folder are each opened on first need, if at all.
+package target
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/calternal/calternal/internal/config"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server"
+)
+
+const maxRegistryFile = 64 << 20
+
+// Env is what a Resolver needs of the process.
+type Env struct {
+	Getenv func(string) string
+	Stderr io.Writer
+	// Verbose, if it returns true when a client is made, traces to Stderr.
+	Verbose func() bool
+	// Notify shows one line that the user must see, terminal or not.
+	Notify func(string)
+}
+
+// Resolver answers for one command line, and remembers its answers. It is not
+// safe for concurrent use; the client that it returns is.
+type Resolver struct {
+	flags *Flags
+	env   Env
+
+	store      *config.Store
+	registry   *registry.Registry
+	target     *Target
+	credential *Credential
+	client     *httpx.Client
+	folder     *server.Server
+	// explained keeps Annotate from adding to its own result.
+	explained *failure.Error
+}
+
+// New returns a Resolver. It does nothing yet, so flags may be parsed later.
+func New(flags *Flags, env Env) *Resolver { return &Resolver{flags: flags, env: env} }
+
+// Flags returns the connection flags as they were given.
+func (r *Resolver) Flags() Flags { return *r.flags }
+
+// Store returns the configuration folder.
+func (r *Resolver) Store() *config.Store {
+	if r.store == nil {
+		r.store = config.Open(r.env.Getenv)
+		if file, ok := r.env.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+			r.store.Keyring.Waiting = func() { r.notify("waiting for the keyring; unlock it, or press Ctrl-C") }
+		}
+	}
+	return r.store
+}
+
+// Registry returns the registry that the flag or the environment names, else
+// the embedded one.
+func (r *Resolver) Registry() (*registry.Registry, error) {
+	if r.registry != nil {
+		return r.registry, nil
+	}
+	var err error
+	if path := cmp.Or(r.flags.Registry, r.env.Getenv("CALTERNAL_REGISTRY")); path != "" {
+		r.registry, err = readRegistry(path)
+	} else {
+		r.registry, err = registry.Embedded()
+	}
+	return r.registry, err
+}
+
+func readRegistry(path string) (*registry.Registry, error) {
+	var parsed *registry.Registry
+	data, err := config.ReadText(path, maxRegistryFile)
+	if err == nil {
+		parsed, err = registry.Parse(string(data))
+	}
+	if err != nil {
+		hint := cmp.Or(failure.From(err).Hint, "check --registry or CALTERNAL_REGISTRY; without them the embedded registry is used")
+		return nil, failure.New(failure.Usage, "cannot use the registry %s: %w", path, err).WithHint("%s", hint)
+	}
+	return parsed, nil
+}
+
+// Prefix returns the escaped path that the server's routes are under, with no
+// final slash. It is empty for a data folder, and when there is no target.
+func (r *Resolver) Prefix() (string, error) {
+	target, err := r.find()
+	if err != nil || target == nil || target.URL == nil {
+		return "", err
+	}
+	return strings.TrimSuffix(target.URL.EscapedPath(), "/"), nil
+}
+
+// Connect returns a client for the target. Only a request that mutates may
+// create a data folder.
+func (r *Resolver) Connect(ctx context.Context, mutates bool) (*httpx.Client, error) {
+	if r.client != nil {
+		return r.client, nil
+	}
+	target, err := r.Target()
+	if err != nil {
+		return nil, err
+	}
+	options := httpx.Options{Timeout: r.flags.Timeout, Notify: r.env.Notify}
+	if r.env.Verbose != nil && r.env.Verbose() {
+		options.Trace = r.env.Stderr
+	}
+	if target.URL == nil {
+		if r.folder, err = r.OpenFolder(ctx, target.Local, server.Options{Create: mutates}); err != nil {
+			return nil, err
+		}
+		r.client = httpx.InProcess(r.folder.OwnerHandler(), options)
+		return r.client, nil
+	}
+	if options.Headers, err = r.headers(ctx, target); err != nil {
+		return nil, err
+	}
+	credential, err := r.Credential(ctx)
+	if err != nil {
+		return nil, err
+	}
+	options.Server, options.Token, options.AllowHTTP = target.URL, credential.token, target.AllowHTTP
+	options.CAFile, options.CertFile, options.KeyFile = target.CAFile, target.ClientCert, target.ClientKey
+	r.client, err = httpx.New(options)
+	return r.client, err
+}
+
+// Close releases the data folder, if one was opened.
+func (r *Resolver) Close() error {
+	folder := r.folder
+	if folder == nil {
+		return nil
+	}
+	r.folder, r.client = nil, nil
+	return folder.Close()
+}
+
+func (r *Resolver) notify(format string, args ...any) {
+	if r.env.Notify != nil {
+		r.env.Notify(fmt.Sprintf(format, args...))
+	}
+}

@@ -1,0 +1,150 @@
+package target
+
+import (
+	"net/url"
+	"path/filepath"
+
+	"github.com/calternal/calternal/internal/config"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
+)
+
+// Target is a server or a data folder, with the settings for reaching it.
+type Target struct {
+	// Profile holds what was saved for this target, with the flags laid over it.
+	// Its Name is empty when nothing was saved.
+	config.Profile
+	// URL is nil for a data folder.
+	URL *url.URL
+	// ChosenBy is the flag or variable that chose it, or "current profile".
+	ChosenBy string
+}
+
+// setting is a value and the name by which the user gave it.
+type setting struct{ name, value string }
+
+// Target settles which server or folder is meant. It uses neither the keyring
+// nor the network, and reads no configuration for a folder given by its path.
+func (r *Resolver) Target() (*Target, error) {
+	target, err := r.find()
+	if err == nil && target == nil {
+		err = failure.New(failure.Unauthenticated, "no server or data folder is chosen").
+			WithHint("give --server URL, --local DIR or --profile NAME, or set CALTERNAL_SERVER, CALTERNAL_LOCAL or " +
+				"CALTERNAL_PROFILE; `calternal login SERVER` saves a profile and makes it current")
+	}
+	return target, err
+}
+
+// find returns nil when nothing chooses a target.
+func (r *Resolver) find() (*Target, error) {
+	if r.target != nil {
+		return r.target, nil
+	}
+	server, local, profile := setting{"--server", r.flags.Server}, setting{"--local", r.flags.Local}, setting{"--profile", r.flags.Profile}
+	// Any of the three flags hides all three variables.
+	if server.value == "" && local.value == "" && profile.value == "" {
+		server, local, profile = r.variable("CALTERNAL_SERVER"), r.variable("CALTERNAL_LOCAL"), r.variable("CALTERNAL_PROFILE")
+	}
+	saved, chosenBy, err := r.choose(server, local, profile)
+	if err != nil || saved == nil {
+		return nil, err
+	}
+	return r.Aim(*saved, chosenBy)
+}
+
+func (r *Resolver) variable(name string) setting { return setting{name, r.env.Getenv(name)} }
+
+func (r *Resolver) choose(server, local, profile setting) (*config.Profile, string, error) {
+	if local.value != "" {
+		for _, other := range []setting{server, profile} {
+			if other.value != "" {
+				return nil, "", failure.New(failure.Usage, "%s and %s each choose a target", other.name, local.name).
+					WithHint("keep one of them")
+			}
+		}
+		return &config.Profile{Local: local.value}, local.name, nil
+	}
+	saved, err := r.Store().Load()
+	if err != nil {
+		return nil, "", err
+	}
+	var named *config.Profile
+	if profile.value != "" {
+		if named, err = saved.Profile(profile.value); err != nil {
+			return nil, "", err
+		}
+	}
+	switch {
+	case server.value != "":
+		found, err := r.ForServer(saved, server.value, named)
+		return found, server.name, err
+	case named != nil:
+		return named, profile.name, nil
+	}
+	return saved.Find(saved.Current), "current profile", nil
+}
+
+// ForServer returns the profile whose settings and token apply to a server, or
+// a nameless one when none does. A profile that the user named must be for it.
+func (r *Resolver) ForServer(saved *config.Config, rawURL string, named *config.Profile) (*config.Profile, error) {
+	parsed, err := httpx.ParseServer(rawURL)
+	if err != nil {
+		return nil, err
+	}
+	server := parsed.String()
+	if named != nil {
+		if named.Server != server {
+			return nil, failure.New(failure.Usage, "profile %q is for %s, not %s", named.Name, named.Server+named.Local, server).
+				WithHint("name another profile, or none")
+		}
+		return named, nil
+	}
+	found, err := saved.ForServer(server, r.env.Getenv("CALTERNAL_PROFILE"))
+	if err == nil && found == nil {
+		found = &config.Profile{Server: server}
+	}
+	return found, err
+}
+
+// Aim makes profile the target, whatever else would have chosen one, and lays
+// the connection flags over it.
+func (r *Resolver) Aim(profile config.Profile, chosenBy string) (*Target, error) {
+	target := &Target{Profile: profile, ChosenBy: chosenBy}
+	var err error
+	if profile.Local != "" {
+		target.Local, err = filepath.Abs(profile.Local)
+	} else if target.URL, err = httpx.ParseServer(profile.Server); err == nil {
+		target.Server = target.URL.String()
+		err = r.overlay(&target.Profile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.target, r.credential, r.client = target, nil, nil
+	return target, nil
+}
+
+func (r *Resolver) overlay(profile *config.Profile) error {
+	profile.AllowHTTP = profile.AllowHTTP || r.flags.AllowHTTP
+	if r.flags.ClientCert != "" {
+		profile.ClientKey = "" // The saved key belongs to the saved certificate.
+	}
+	for field, path := range map[*string]string{
+		&profile.CAFile: r.flags.CAFile, &profile.ClientCert: r.flags.ClientCert, &profile.ClientKey: r.flags.ClientKey,
+	} {
+		if path == "" {
+			continue
+		}
+		absolute, err := filepath.Abs(path)
+		if err != nil {
+			return err
+		}
+		*field = absolute
+	}
+	if len(r.flags.Headers) == 0 {
+		return nil
+	}
+	files, err := r.headerFiles()
+	profile.HeaderFiles, profile.Headers = files, config.Ref{}
+	return err
+}

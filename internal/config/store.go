@@ -1,0 +1,209 @@
+package config
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-viper/mapstructure/v2"
+	"github.com/gofrs/flock"
+	"github.com/spf13/viper"
+
+	"github.com/calternal/calternal/internal/atomicfile"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
+	"github.com/calternal/calternal/internal/textfile"
+)
+
+const (
+	version         = 1
+	configFile      = "config.json"
+	credentialsFile = "credentials.json"
+	lockFile        = ".lock"
+	maxFileSize     = 1 << 20
+	lockWait        = 10 * time.Second
+)
+
+// Store is one configuration folder and the keyring beside it.
+type Store struct {
+	// Keyring holds the secrets that are not in a file.
+	Keyring Keyring
+
+	// dir is empty for a user with no home folder, who has no configuration.
+	dir string
+}
+
+// Open finds the configuration folder. It touches no file.
+func Open(getenv func(string) string) *Store {
+	dir := getenv("CALTERNAL_CONFIG_DIR")
+	if dir == "" {
+		if base, err := os.UserConfigDir(); err == nil {
+			dir = filepath.Join(base, "calternal")
+		}
+	}
+	return &Store{dir: dir, Keyring: Keyring{Provider: systemKeyring{}, Deadline: keyringDeadline}}
+}
+
+// Load reads the configuration. A missing or empty file holds no profiles.
+func (s *Store) Load() (*Config, error) {
+	config := &Config{Version: version, Profiles: []Profile{}}
+	if err := s.read(configFile, config); err != nil {
+		return nil, err
+	}
+	if err := config.check(); err != nil {
+		return nil, s.unreadable(configFile, err)
+	}
+	for i, profile := range config.Profiles {
+		if profile.Server == "" {
+			continue
+		}
+		server, err := httpx.ParseServer(profile.Server)
+		if err != nil {
+			return nil, s.unreadable(configFile, fmt.Errorf("profile %q: %w", profile.Name, err))
+		}
+		config.Profiles[i].Server = server.String()
+	}
+	return config, nil
+}
+
+// Update applies change to the latest configuration and saves the result. When
+// change fails, nothing is saved. It must not use the store.
+func (s *Store) Update(ctx context.Context, change func(*Config) error) error {
+	return s.locked(ctx, func() error {
+		config, err := s.Load()
+		if err != nil {
+			return err
+		}
+		if err := change(config); err != nil {
+			return err
+		}
+		if err := config.check(); err != nil {
+			return err
+		}
+		return s.write(configFile, config)
+	})
+}
+
+// locked runs work while no other process writes to the folder. The operating
+// system drops the lock of a process that dies.
+func (s *Store) locked(ctx context.Context, work func() error) error {
+	if s.dir == "" {
+		return failure.New(failure.Failed, "there is no home folder to keep the configuration in").
+			WithHint("set CALTERNAL_CONFIG_DIR")
+	}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return s.unwritable(err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	lock := flock.New(filepath.Join(s.dir, lockFile))
+	switch _, err := lock.TryLockContext(ctx, 10*time.Millisecond); {
+	case errors.Is(err, context.Canceled):
+		return err
+	case errors.Is(err, context.DeadlineExceeded):
+		return failure.New(failure.Unavailable, "another process is changing the configuration in %s", s.dir).
+			WithHint("try again when it has finished")
+	case err != nil:
+		return s.unwritable(err)
+	}
+	defer func() { _ = lock.Close() }()
+	return work()
+}
+
+// read decodes one of the folder's files, and leaves into alone if there is none.
+func (s *Store) read(name string, into any) error {
+	if s.dir == "" {
+		return nil
+	}
+	data, err := ReadText(filepath.Join(s.dir, name), maxFileSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil && len(bytes.TrimSpace(data)) > 0 {
+		err = decode(data, into)
+	}
+	if err != nil {
+		return s.unreadable(name, err)
+	}
+	return nil
+}
+
+// ReadText reads a file of at most limit bytes as UTF-8, however it was saved.
+func ReadText(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return textfile.Read(file, limit)
+}
+
+var errNewer = errors.New("it was written by a newer calternal")
+
+func decode(data []byte, into any) error {
+	reader := viper.New()
+	reader.SetConfigType("json")
+	if err := reader.ReadConfig(bytes.NewReader(data)); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n")), syntax)
+		}
+		return errors.New("it is not a JSON object")
+	}
+	// The version comes first: a newer file is expected to have unknown keys.
+	switch found, _ := reader.Get("version").(float64); {
+	case found > version:
+		return fmt.Errorf("%w (version %v; this one reads version %d)", errNewer, found, version)
+	case found != version:
+		return fmt.Errorf(`it needs "version": %d`, version)
+	}
+	var keys mapstructure.Metadata
+	err := reader.Unmarshal(into, func(c *mapstructure.DecoderConfig) {
+		// viper's defaults would split a path on commas and take 1 for true.
+		c.TagName, c.Metadata, c.DecodeHook, c.WeaklyTypedInput = "json", &keys, nil, false
+	})
+	if field, ok := errors.AsType[*mapstructure.DecodeError](err); ok {
+		return field
+	}
+	if err == nil && len(keys.Unused) > 0 {
+		slices.Sort(keys.Unused)
+		return fmt.Errorf("unknown key %s", strings.Join(keys.Unused, ", "))
+	}
+	return err
+}
+
+// write does not use viper, which writes in place, for all to read.
+func (s *Store) write(name string, document any) error {
+	data, err := json.MarshalIndent(document, "", "  ")
+	if err != nil {
+		return err
+	}
+	if len(data) >= maxFileSize {
+		return failure.New(failure.Failed, "%s would grow past its limit of 1 MiB", name).
+			WithHint("remove the profiles that you no longer use")
+	}
+	if err := atomicfile.Write(filepath.Join(s.dir, name), append(data, '\n'), 0o600); err != nil {
+		return s.unwritable(err)
+	}
+	return nil
+}
+
+func (s *Store) unreadable(name string, err error) error {
+	hint := "correct the file, or move it away to start afresh"
+	if errors.Is(err, errNewer) {
+		hint = "upgrade calternal, or set CALTERNAL_CONFIG_DIR to another folder"
+	}
+	return failure.New(failure.Failed, "cannot read %s: %w", filepath.Join(s.dir, name), err).WithHint("%s", hint)
+}
+
+func (s *Store) unwritable(err error) error {
+	return failure.New(failure.Failed, "cannot save the configuration: %w", err).
+		WithHint("make %s writable, or set CALTERNAL_CONFIG_DIR to another folder", s.dir)
+}
