@@ -18,7 +18,9 @@ type Action struct {
 	// RequestEncoding is empty when the route takes no body.
 	RequestEncoding    Encoding `json:"request_encoding,omitempty"`
 	RequestContentType string   `json:"request_content_type,omitempty"`
-	ResponseEncoding   Encoding `json:"response_encoding"`
+	// BodyRequired is set when a body is sent even if none of its fields is.
+	BodyRequired     bool     `json:"body_required,omitempty"`
+	ResponseEncoding Encoding `json:"response_encoding"`
 	// Paged is set when the route takes cursor and answers {items, next_cursor}.
 	Paged bool `json:"paged,omitempty"`
 	// Columns are the fields of a list's items that a table shows.

@@ -1,0 +1,169 @@
+package registry
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"slices"
+	"strings"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
+)
+
+// The file is one JSON object in three sections:
+//
+//	{"version":1,"layout":{"index":BYTES,"actions":BYTES,"crc32":OF_INDEX},"index":
+//	{"areas":[...],"offsets":{NAME:[START,BYTES]},"summaries":{AREA:[...]}}
+//	,"actions":[...]}
+//
+// Offsets count from the start of the third section and share one line, so a
+// change to one action changes that line, the first line and the action's own.
+const headFormat = `{"version":%d,"layout":{"index":%d,"actions":%d,"crc32":%d},"index":` + "\n"
+
+var errMisplaced = errors.New("its index does not match its actions")
+
+// sections are the parts of a file that is laid out as Encode wrote it.
+type sections struct {
+	index, entries string
+}
+
+// split cuts a file at the places that its first line gives, without reading
+// the entries. It reports false if the file is not as Encode wrote it.
+func split(data string) (sections, bool) {
+	line, rest, _ := strings.Cut(data, "\n")
+	size := gjson.Get(line, "layout.index").Int()
+	if size <= 0 || size > int64(len(rest)) {
+		return sections{}, false
+	}
+	parts := sections{index: rest[:size], entries: rest[size:]}
+	return parts, parts.head() == line+"\n"
+}
+
+func (s sections) head() string {
+	return fmt.Sprintf(headFormat, Version, len(s.index), len(s.entries), checksum(s.index))
+}
+
+// checksum goes through a small buffer, because touching fresh memory for a
+// copy of a large index costs more than summing it.
+func checksum(text string) uint32 {
+	sum := crc32.NewIEEE()
+	_, _ = io.CopyBuffer(sum, io.LimitReader(strings.NewReader(text), int64(len(text))), make([]byte, 4096))
+	return sum.Sum32()
+}
+
+// rebuild lays a reformatted or edited file out again. The entries are the
+// truth; only the areas' help is taken from the old index.
+func rebuild(data string) ([]byte, error) {
+	var file struct {
+		Version int `json:"version"`
+		Index   struct {
+			Areas []Area `json:"areas"`
+		} `json:"index"`
+		Actions []Action `json:"actions"`
+	}
+	if err := jsonv2.Unmarshal([]byte(data), &file); err != nil {
+		return nil, describeJSON([]byte(data), err)
+	}
+	if file.Version != Version || file.Actions == nil {
+		return nil, errors.New(`it needs "version" and "actions"`)
+	}
+	help := map[string]string{}
+	for _, area := range file.Index.Areas {
+		help[area.Name] = area.Help
+	}
+	return Encode(file.Actions, help)
+}
+
+// Encode writes a registry file, in an order that does not depend on the order
+// of actions. It refuses two actions that answer to one name or command.
+func Encode(actions []Action, areaHelp map[string]string) ([]byte, error) {
+	actions = slices.SortedFunc(slices.Values(actions), func(a, b Action) int {
+		return cmp.Or(cmp.Compare(a.Area, b.Area), cmp.Compare(a.Verb, b.Verb), cmp.Compare(a.ID, b.ID))
+	})
+	if err := checkNames(actions); err != nil {
+		return nil, err
+	}
+	const opening = "\n,\"actions\":[\n"
+	var entries, offsets, areas, groups, rows []string
+	start := len(opening)
+	for i, action := range actions {
+		if err := action.complete(); err != nil {
+			return nil, err
+		}
+		entry, err := marshal(action)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", action.ID, err)
+		}
+		entries = append(entries, entry)
+		for _, name := range action.Names() {
+			offsets = append(offsets, fmt.Sprintf("%s:[%d,%d]", plainJSON(name), start, len(entry)))
+		}
+		start += len(entry) + len(",\n")
+		rows = append(rows, plainJSON(action.Summary))
+		if i+1 == len(actions) || actions[i+1].Area != action.Area {
+			areas = append(areas, plainJSON(Area{Name: action.Area, Help: areaHelp[action.Area], Count: len(rows)}))
+			groups = append(groups, plainJSON(action.Area)+":[\n"+strings.Join(rows, ",\n")+"\n]")
+			rows = nil
+		}
+	}
+	parts := sections{
+		index: fmt.Sprintf("{\"areas\":[\n%s\n],\n\"offsets\":{%s},\n\"summaries\":{\n%s\n}}",
+			strings.Join(areas, ",\n"), strings.Join(offsets, ","), strings.Join(groups, ",\n")),
+		entries: opening + strings.Join(entries, ",\n") + "\n]}\n",
+	}
+	return []byte(parts.head() + parts.index + parts.entries), nil
+}
+
+// checkNames gives each name one owner. An action's names are also aliases of
+// its verb, so within an area they compete with verbs.
+func checkNames(actions []Action) error {
+	owners := map[string]int{}
+	for i, action := range actions {
+		claims := []string{fmt.Sprintf("the command %q", action.Area+" "+action.Verb)}
+		for _, name := range action.Names() {
+			claims = append(claims, fmt.Sprintf("the name %q", name))
+			if name != action.Verb {
+				claims = append(claims, fmt.Sprintf("the command %q", action.Area+" "+name))
+			}
+		}
+		for _, claim := range claims {
+			if owner, taken := owners[claim]; taken {
+				return fmt.Errorf("%s and %s both have %s", actions[owner].ID, action.ID, claim)
+			}
+			owners[claim] = i
+		}
+	}
+	return nil
+}
+
+// complete refuses an entry that lacks something whose zero value would be
+// taken for a fact: above all, a write must not pass for a read.
+func (a *Action) complete() error {
+	if slices.Contains([]string{a.ID, a.Name, a.Area, a.Verb, a.Method}, "") || !strings.HasPrefix(a.Path, "/") || len(a.InputSchema) == 0 {
+		return fmt.Errorf("the action %s lacks its id, name, area, verb, method, path or input_schema", quote(a.ID))
+	}
+	if err := a.Check(a.Method); err != nil {
+		return fmt.Errorf("%s: %w", a.ID, err)
+	}
+	return nil
+}
+
+// marshal is compact JSON that leaves <, > and & alone.
+func marshal(value any) (string, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+// plainJSON marshals a value that cannot fail to.
+func plainJSON[T string | Summary | Area](value T) string {
+	text, _ := marshal(value)
+	return text
+}

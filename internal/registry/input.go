@@ -1,0 +1,201 @@
+package registry
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/suggest"
+)
+
+// MaxInput is the most bytes of JSON that one call's input may take.
+const MaxInput = 128 << 10
+
+const shapeHint = `the input has the form {"path": {...}, "query": {...}, "headers": {...}, "body": {...}}; 'calternal action explain' shows an example`
+
+// ParseInput reads one JSON object with the four groups. It refuses whatever
+// two parsers could read differently: repeated keys and broken Unicode.
+func ParseInput(data []byte) (Input, error) {
+	if len(data) > MaxInput {
+		return Input{}, tooLarge()
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return Input{}, invalid("the input is empty").WithHint("write {} for an input with no fields")
+	}
+	if err := CheckJSON(data); err != nil {
+		return Input{}, invalid("the input is not valid JSON: %w", err).WithHint("%s", syntaxHint(data))
+	}
+	root := gjson.ParseBytes(data)
+	if !root.IsObject() {
+		return Input{}, invalid("the input must be an object, not %s", kind(root)).WithHint(shapeHint)
+	}
+	var in Input
+	for key, value := range root.ForEach {
+		group := Group(key.Str)
+		values := in.parameters(group)
+		switch {
+		case group == GroupBody:
+			in.Body = json.RawMessage(value.Raw)
+		case values == nil:
+			return Input{}, unknownGroup(key.Str)
+		case value.IsObject():
+			*values = map[string]json.RawMessage{}
+			for name, member := range value.ForEach {
+				(*values)[name.Str] = json.RawMessage(member.Raw)
+			}
+		case value.Type != gjson.Null:
+			return Input{}, invalid("%s must be an object, not %s", group, kind(value)).WithHint(shapeHint)
+		}
+	}
+	return in, nil
+}
+
+// Set gives a field its value, in place of any that it had. The rest of the
+// body keeps its bytes and its order.
+func (in *Input) Set(field Field, value json.RawMessage) error {
+	if err := CheckJSON(value); err != nil {
+		return invalid("%s is not valid JSON: %w", field.label(), err)
+	}
+	if values := in.parameters(field.Group); values != nil {
+		if *values == nil {
+			*values = map[string]json.RawMessage{}
+		}
+		maps.DeleteFunc(*values, func(name string, _ json.RawMessage) bool { return field.answersTo(name) })
+		(*values)[field.Name] = value
+		return nil
+	}
+	body := gjson.ParseBytes(in.Body)
+	if len(in.Body) > 0 && !body.IsObject() {
+		return invalid("cannot set %s: the input's body is %s, not an object", field.label(), kind(body))
+	}
+	name, _ := jsontext.AppendQuote(nil, field.Name)
+	var members []string
+	at := -1
+	for key, member := range body.ForEach {
+		if key.Str == field.Name {
+			at = len(members)
+		}
+		members = append(members, key.Raw+":"+member.Raw)
+	}
+	if member := string(name) + ":" + string(value); at >= 0 {
+		members[at] = member
+	} else {
+		members = append(members, member)
+	}
+	in.Body = json.RawMessage("{" + strings.Join(members, ",") + "}")
+	return nil
+}
+
+// parameters is the map that holds a group, or nil for any other group.
+func (in *Input) parameters(group Group) *map[string]json.RawMessage {
+	switch group {
+	case GroupPath:
+		return &in.Path
+	case GroupQuery:
+		return &in.Query
+	case GroupHeaders:
+		return &in.Headers
+	default:
+		return nil
+	}
+}
+
+// size is the length of the input as one document, with no space added.
+func (in *Input) size() int {
+	total := len("{")
+	for _, group := range parameterGroups() {
+		if values := *in.parameters(group); len(values) > 0 {
+			total += len(group) + len(`"":{,`)
+			for name, value := range values {
+				total += len(name) + len(value) + len(`"":,`)
+			}
+		}
+	}
+	if len(in.Body) > 0 {
+		total += len(in.Body) + len(`"body":,`)
+	}
+	return total
+}
+
+func parameterGroups() []Group { return []Group{GroupPath, GroupQuery, GroupHeaders} }
+
+// CheckJSON refuses anything but one strict JSON value, naming the line and
+// the column. It repeats at most one character of a value.
+func CheckJSON(data []byte) error {
+	if jsontext.Value(data).IsValid() {
+		return nil
+	}
+	return describeJSON(data, jsonv2.Unmarshal(data, new(jsontext.Value)))
+}
+
+// describeJSON turns a decoder's byte offset into a place that an editor shows.
+func describeJSON(data []byte, err error) error {
+	var offset int64
+	var cause string
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		offset, cause = syntax.ByteOffset, syntax.Err.Error()
+		switch {
+		case errors.Is(err, jsontext.ErrDuplicateName):
+			cause = fmt.Sprintf("the key %s is repeated", quote(syntax.JSONPointer.LastToken()))
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			cause = "it ends too soon"
+		}
+	} else if semantic, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
+		offset, cause = semantic.ByteOffset, fmt.Sprintf("the value at %q has the wrong type", semantic.JSONPointer)
+	} else {
+		return err
+	}
+	before := data[:min(offset, int64(len(data)))]
+	line := before[bytes.LastIndexByte(before, '\n')+1:]
+	return fmt.Errorf("line %d, column %d: %s", bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1, cause)
+}
+
+// syntaxHint recognises what shells and habits do to JSON on a command line.
+func syntaxHint(data []byte) string {
+	text := strings.TrimSpace(string(data))
+	switch {
+	case !strings.ContainsAny(text, "{[\"\n") && strings.HasSuffix(strings.ToLower(text), ".json"):
+		return "to read a file, write --input @" + text
+	case strings.HasPrefix(text, "'") || strings.HasPrefix(text, "{") && (strings.Contains(text, `{\"`) || strings.Contains(text, ":") && !strings.Contains(text, `"`)):
+		return "JSON needs double quotes, and a shell may have changed them; put it in a file and use --input-file FILE"
+	case !strings.HasPrefix(text, "{"):
+		return "give a JSON object, @FILE to read a file, or - to read stdin"
+	}
+	return "correct the JSON at that place; comments and trailing commas are not allowed"
+}
+
+func unknownGroup(name string) error {
+	err := invalid("the input has an unknown group %s", quote(name))
+	if near := suggest.Closest(name, []string{"path", "query", "headers", "body"}); near != "" {
+		return err.WithHint("did you mean %q?", near)
+	}
+	return err.WithHint(shapeHint)
+}
+
+func tooLarge() error {
+	return invalid("the input is larger than the limit of %d KiB", MaxInput>>10).WithHint("send less in one call")
+}
+
+func invalid(format string, args ...any) *failure.Error {
+	return failure.New(failure.InvalidInput, format, args...)
+}
+
+// quote shows a user's text in a message: escaped, and short.
+func quote(text string) string {
+	const most = 60
+	if runes := []rune(text); len(runes) > most {
+		return strconv.Quote(string(runes[:most])) + "..."
+	}
+	return strconv.Quote(text)
+}

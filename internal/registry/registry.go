@@ -1,0 +1,157 @@
+// Package registry is the catalogue of a server's actions, and the one
+// validation of their input. It knows neither the command line nor HTTP.
+//
+// Opening a registry reads its index, and finding an action decodes that entry
+// alone. A file that was reformatted gives the same answers, more slowly; one
+// that is damaged gives an error, never another action's entry. A Registry is
+// safe for concurrent use.
+package registry
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"sync"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/contracts"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/suggest"
+)
+
+// Version is the newest format of the contract files that this build reads.
+const Version = 1
+
+// Registry is an opened actions.json.
+type Registry struct {
+	sections
+	sha256 func() string
+}
+
+// Area is a group of actions, and the command that holds their verbs.
+type Area struct {
+	Name  string `json:"name"`
+	Help  string `json:"help"`
+	Count int    `json:"count"`
+}
+
+// Embedded opens the registry of this build's own server.
+func Embedded() (*Registry, error) { return Parse(contracts.Actions) }
+
+// Parse opens a registry. It keeps data, and copies none of it.
+func Parse(data string) (*Registry, error) {
+	if version := gjson.Get(data, "version"); version.Type == gjson.Number && version.Num > Version {
+		return nil, failure.New(failure.Failed, "the registry has version %s, and this calternal reads version %d", version.Raw, Version).
+			WithHint("upgrade calternal")
+	}
+	parts, intact := split(data)
+	if !intact {
+		rebuilt, err := rebuild(data)
+		if err != nil {
+			return nil, damaged(err)
+		}
+		parts, _ = split(string(rebuilt))
+	}
+	return &Registry{sections: parts, sha256: sync.OnceValue(func() string {
+		sum := sha256.Sum256([]byte(data))
+		return hex.EncodeToString(sum[:])
+	})}, nil
+}
+
+// SHA256 is the hash of the file as it was given, in hexadecimal.
+func (r *Registry) SHA256() string { return r.sha256() }
+
+// Areas lists the areas by name.
+func (r *Registry) Areas() []Area {
+	var areas []Area
+	for _, area := range gjson.Get(r.index, "areas").Array() {
+		areas = append(areas, Area{Name: area.Get("name").Str, Help: area.Get("help").Str, Count: int(area.Get("count").Int())})
+	}
+	return areas
+}
+
+// Summaries lists one area's actions by verb, or every area's when area is "".
+func (r *Registry) Summaries(area string) []Summary {
+	lists := "summaries.@values.@flatten"
+	if area != "" {
+		lists = "summaries." + gjson.Escape(area)
+	}
+	var summaries []Summary
+	for _, row := range gjson.Get(r.index, lists).Array() {
+		summaries = append(summaries, Summary{
+			ID: row.Get("id").Str, Name: row.Get("name").Str, Aliases: texts(row.Get("aliases")),
+			Area: row.Get("area").Str, Verb: row.Get("verb").Str, Help: row.Get("help").Str,
+		})
+	}
+	return summaries
+}
+
+// Action finds an action by its ID, its name or an alias. The caller owns the
+// result. An unknown name is a failure.Usage with a suggestion.
+func (r *Registry) Action(name string) (*Action, error) {
+	at := gjson.Get(r.index, "offsets."+gjson.Escape(name))
+	if !at.IsArray() {
+		return nil, r.unknown(name)
+	}
+	start, size := at.Get("0").Int(), at.Get("1").Int()
+	if start < 0 || size < 0 || size > int64(len(r.entries))-start {
+		return nil, damaged(errMisplaced)
+	}
+	var action Action
+	if err := jsonv2.Unmarshal([]byte(r.entries[start:start+size]), &action); err != nil {
+		return nil, damaged(err)
+	}
+	if !slices.Contains(action.Names(), name) {
+		return nil, damaged(errMisplaced)
+	}
+	if err := action.complete(); err != nil {
+		return nil, damaged(err)
+	}
+	return &action, nil
+}
+
+// Policy is what an action requires of its caller.
+func (r *Registry) Policy(id string) (Policy, error) {
+	action, err := r.Action(id)
+	if err != nil {
+		return Policy{}, err
+	}
+	return action.Policy, nil
+}
+
+// Names lists every name that finds the action, its ID first.
+func (s Summary) Names() []string {
+	names := []string{s.ID}
+	if s.Name != s.ID {
+		names = append(names, s.Name)
+	}
+	return append(names, s.Aliases...)
+}
+
+func (r *Registry) unknown(name string) error {
+	err := failure.New(failure.Usage, "unknown action %s", quote(name))
+	var names []string
+	for _, summary := range r.Summaries("") {
+		names = append(names, summary.Names()...)
+	}
+	if near := suggest.Closest(name, names); near != "" {
+		return err.WithHint("did you mean %q?", near)
+	}
+	return err.WithHint("see 'calternal action list'")
+}
+
+func damaged(cause error) error {
+	return failure.New(failure.Failed, "the registry is damaged, or is not a registry: %w", cause).
+		WithHint("generate it again, or use a fresh copy")
+}
+
+// texts is a JSON array's elements as text, or nil when there are none.
+func texts(array gjson.Result) []string {
+	var all []string
+	for _, element := range array.Array() {
+		all = append(all, element.String())
+	}
+	return all
+}

@@ -1,0 +1,219 @@
+package registry
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/big"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/gjson"
+)
+
+// apply judges a value by one keyword of its schema. Taking keywords one at a
+// time is what lets a failure be worded, and be the same every time.
+//
+// Bounds are compared here, because the library holds them as float64, and
+// formats, because it ignores them. Everything that takes a schema engine goes
+// to the library, which is set up only when such a keyword is met.
+func (v validator) apply(keyword string, rule gjson.Result, rules map[string]gjson.Result, value gjson.Result, at place) error {
+	switch keyword {
+	case "$ref":
+		name, _ := strings.CutPrefix(rule.Str, "#/$defs/")
+		target := v.root.Get(`$defs.` + gjson.Escape(name))
+		if !target.Exists() {
+			return damaged(fmt.Errorf("%s refers to the missing schema %s", v.action.ID, quote(rule.Str)))
+		}
+		return v.check(target, value, at.down(""))
+	case "allOf":
+		for _, part := range rule.Array() {
+			if err := v.check(part, value, at); err != nil {
+				return err
+			}
+		}
+	case "format":
+		return checkFormat(rule.Str, value, at)
+	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf":
+		return checkNumber(keyword, rule, value, at)
+	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties":
+		return checkCount(keyword, rule.Int(), value, at)
+	case "const":
+		if !equal(rule, value) {
+			return invalid("%s must be %s", at, rule.Raw)
+		}
+	case "pattern":
+		return v.consult(&jsonschema.Schema{Pattern: rule.Str}, value, at, "must match "+rule.Str)
+	case "uniqueItems":
+		return v.consult(&jsonschema.Schema{UniqueItems: rule.Bool()}, value, at, "cannot hold the same item twice")
+	case "anyOf", "oneOf":
+		return v.alternatives(keyword, rules, value, at)
+	case "not", "if", "contains", "prefixItems", "patternProperties", "propertyNames",
+		"dependentRequired", "dependentSchemas", "unevaluatedItems", "unevaluatedProperties":
+		return v.consultWhole(rules, value, at, "does not fit its schema")
+	}
+	return nil
+}
+
+// alternatives explains a failure by the one alternative of the value's type,
+// when there is just one, as there is for a nullable object.
+func (v validator) alternatives(keyword string, rules map[string]gjson.Result, value gjson.Result, at place) error {
+	var candidates []gjson.Result
+	for _, alternative := range rules[keyword].Array() {
+		if checkType(alternative.Get("type"), value, at) == nil {
+			candidates = append(candidates, alternative)
+		}
+	}
+	if len(candidates) == 1 {
+		return v.check(candidates[0], value, at)
+	}
+	if keyword == "oneOf" {
+		return v.consultWhole(rules, value, at, "must fit exactly one of its forms")
+	}
+	return v.consultWhole(rules, value, at, "must fit one of its forms")
+}
+
+// consultWhole hands the library a schema whose keywords depend on each other.
+func (v validator) consultWhole(rules map[string]gjson.Result, value gjson.Result, at place, complaint string) error {
+	members := map[string]json.RawMessage{}
+	for keyword, rule := range rules {
+		members[keyword] = json.RawMessage(rule.Raw)
+	}
+	if defs := v.root.Get("$defs"); defs.Exists() {
+		members["$defs"] = json.RawMessage(defs.Raw)
+	}
+	var schema jsonschema.Schema
+	text, err := json.Marshal(members)
+	if err == nil {
+		err = json.Unmarshal(text, &schema)
+	}
+	if err != nil {
+		return damaged(fmt.Errorf("the schema of %s: %w", at, err))
+	}
+	return v.consult(&schema, value, at, complaint)
+}
+
+// consult drops the library's own message, which repeats the value.
+func (v validator) consult(schema *jsonschema.Schema, value gjson.Result, at place, complaint string) error {
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return damaged(fmt.Errorf("the schema of %s: %w", at, err))
+	}
+	if resolved.Validate(instance(value)) != nil {
+		return invalid("%s %s", at, complaint).WithHint("%s", v.action.explainHint())
+	}
+	return nil
+}
+
+// instance converts a value for the library, which takes json.Number for a
+// string. Integers of up to 64 bits stay exact.
+func instance(value gjson.Result) any {
+	switch {
+	case value.IsObject():
+		members := map[string]any{}
+		for name, member := range value.ForEach {
+			members[name.Str] = instance(member)
+		}
+		return members
+	case value.IsArray():
+		elements := []any{}
+		for _, element := range value.Array() {
+			elements = append(elements, instance(element))
+		}
+		return elements
+	case value.Type == gjson.Number:
+		if signed, err := strconv.ParseInt(value.Raw, 10, 64); err == nil {
+			return signed
+		}
+		if unsigned, err := strconv.ParseUint(value.Raw, 10, 64); err == nil {
+			return unsigned
+		}
+	}
+	return value.Value()
+}
+
+func equal(a, b gjson.Result) bool {
+	switch {
+	case a.Type != b.Type:
+		return false
+	case a.Type == gjson.Number && a.Raw != b.Raw:
+		x, y := exact(a), exact(b)
+		return x != nil && y != nil && x.Cmp(y) == 0
+	case a.Type == gjson.JSON:
+		return jsonschema.Equal(instance(a), instance(b))
+	}
+	return a.Str == b.Str
+}
+
+// exact is a number's true value, or nil for one so long, such as 1e999999,
+// that working it out would stall.
+func exact(number gjson.Result) *big.Rat {
+	const mostDigits = 1000
+	if len(number.Raw) > mostDigits {
+		return nil
+	}
+	if e := strings.IndexAny(number.Raw, "eE"); e >= 0 {
+		if exponent, err := strconv.Atoi(number.Raw[e+1:]); err != nil || exponent > mostDigits || exponent < -mostDigits {
+			return nil
+		}
+	}
+	value, _ := new(big.Rat).SetString(number.Raw)
+	return value
+}
+
+func checkNumber(keyword string, rule, value gjson.Result, at place) error {
+	if value.Type != gjson.Number {
+		return nil
+	}
+	bound, number := exact(rule), exact(value)
+	if bound == nil {
+		return nil
+	}
+	if number == nil {
+		return invalid("%s is out of range", at)
+	}
+	var relation string
+	switch order := number.Cmp(bound); {
+	case keyword == "minimum" && order < 0:
+		relation = "at least"
+	case keyword == "maximum" && order > 0:
+		relation = "at most"
+	case keyword == "exclusiveMinimum" && order <= 0:
+		relation = "more than"
+	case keyword == "exclusiveMaximum" && order >= 0:
+		relation = "less than"
+	case keyword == "multipleOf" && bound.Sign() > 0 && !number.Quo(number, bound).IsInt():
+		relation = "a multiple of"
+	default:
+		return nil
+	}
+	return invalid("%s must be %s %s", at, relation, rule.Raw)
+}
+
+func checkCount(keyword string, bound int64, value gjson.Result, at place) error {
+	var count int
+	var unit string
+	switch side := keyword[len("min"):]; {
+	case side == "Length" && value.Type == gjson.String:
+		count, unit = utf8.RuneCountInString(value.Str), "character"
+	case side == "Items" && value.IsArray():
+		count, unit = len(value.Array()), "item"
+	case side == "Properties" && value.IsObject():
+		count, unit = len(keys(value)), "field"
+	default:
+		return nil
+	}
+	if bound != 1 {
+		unit += "s"
+	}
+	switch least := strings.HasPrefix(keyword, "min"); {
+	case least && bound == 1 && count == 0:
+		return invalid("%s cannot be empty", at)
+	case least && int64(count) < bound:
+		return invalid("%s must have at least %d %s", at, bound, unit)
+	case !least && int64(count) > bound:
+		return invalid("%s must have at most %d %s", at, bound, unit)
+	}
+	return nil
+}

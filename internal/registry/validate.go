@@ -1,0 +1,176 @@
+package registry
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/suggest"
+)
+
+// Validate refuses an input that the action would not accept, or that could
+// change which route is called. The same input always gets the same
+// failure.InvalidInput, which never repeats a secret value.
+func (a *Action) Validate(in Input) error {
+	if in.size() > MaxInput {
+		return tooLarge()
+	}
+	v := validator{action: a, root: gjson.ParseBytes(a.InputSchema)}
+	body := a.Body(in)
+	if len(body) > 0 {
+		if err := CheckJSON(body); err != nil {
+			return invalid("body is not valid JSON: %w", err)
+		}
+	}
+	given := map[Group][]string{}
+	for _, group := range parameterGroups() {
+		given[group] = slices.Sorted(maps.Keys(*in.parameters(group)))
+		for _, name := range given[group] {
+			if err := v.parameter(group, name, *in.parameters(group)); err != nil {
+				return err
+			}
+		}
+	}
+	if len(body) > 0 {
+		if a.RequestEncoding == "" {
+			return invalid("%s takes no body", a.ID).WithHint("%s", a.explainHint())
+		}
+		value := gjson.ParseBytes(body)
+		if err := v.check(v.root.Get("properties.body"), value, place{group: GroupBody}); err != nil {
+			return err
+		}
+		given[GroupBody] = keys(value)
+	}
+	// What is absent comes last, because a misspelt field is also a missing one.
+	var missing []string
+	for _, field := range a.Fields {
+		if field.Required && !slices.ContainsFunc(given[field.Group], field.answersTo) {
+			missing = append(missing, field.label())
+		}
+	}
+	return v.missing(missing)
+}
+
+// Body is the body to send: in's own, or {} when the action needs a body and
+// in has set none of its fields.
+func (a *Action) Body(in Input) json.RawMessage {
+	if len(in.Body) == 0 && a.BodyRequired {
+		return json.RawMessage("{}")
+	}
+	return in.Body
+}
+
+// parameter checks one path, query or header value.
+func (v validator) parameter(group Group, name string, values map[string]json.RawMessage) error {
+	field, known := v.action.field(group, name)
+	if !known {
+		return v.unknownField(place{group: group}, name, v.action.fieldNames(group))
+	}
+	for other := range values {
+		if other != name && field.answersTo(other) {
+			return invalid("%s is given twice", field.label()).WithHint("header names ignore case; keep one")
+		}
+	}
+	if err := CheckJSON(values[name]); err != nil {
+		return invalid("%s is not valid JSON: %w", field.label(), err)
+	}
+	value := gjson.ParseBytes(values[name])
+	if value.Type == gjson.Null {
+		return invalid("%s cannot be null", field.label()).WithHint("only a body can hold null")
+	}
+	schema := v.root.Get("properties." + string(group) + ".properties." + gjson.Escape(field.Name))
+	at := place{group: group, field: field, secret: field.Secret}
+	for _, element := range value.Array() {
+		if group == GroupPath {
+			if err := checkPathValue(field, element.String()); err != nil {
+				return err
+			}
+		}
+		if group == GroupHeaders && strings.ContainsFunc(element.String(), unicode.IsControl) {
+			return invalid("%s cannot hold a control character, such as a line break", at)
+		}
+	}
+	return v.check(schema, value, at)
+}
+
+// checkPathValue keeps a value inside its own place in the route. Proxies and
+// routers drop empty and dot segments, some of them after decoding %2F.
+func checkPathValue(field Field, value string) error {
+	if value == "" {
+		return invalid("%s cannot be empty", field.label()).WithHint("if it comes from a variable, check that the variable is set")
+	}
+	if !field.AllowSlash && strings.Contains(value, "/") {
+		return invalid(`%s cannot hold "/"`, field.label())
+	}
+	for segment := range strings.SplitSeq(strings.TrimPrefix(value, "/"), "/") {
+		switch {
+		case segment != "" && segment != "." && segment != "..":
+		case field.AllowSlash:
+			return invalid(`%s cannot have an empty, "." or ".." segment`, field.label()).WithHint("write the whole path, with no / at its end")
+		default:
+			return invalid(`%s cannot be "." or ".."`, field.label())
+		}
+	}
+	return nil
+}
+
+func (v validator) missing(labels []string) error {
+	if len(labels) == 0 {
+		return nil
+	}
+	return invalid("missing %s", list(labels, "and")).WithHint("%s", v.action.explainHint())
+}
+
+// unknownField looks for the name in the other groups before it looks for a
+// near one: a field in the wrong group is the likelier mistake.
+func (v validator) unknownField(parent place, name string, known []string) error {
+	err := invalid("%s has no field %s", parent, quote(name))
+	if parent.field.Name == "" {
+		for _, field := range v.action.Fields {
+			if field.answersTo(name) {
+				return err.WithHint("%q belongs in %s", field.Name, field.Group)
+			}
+		}
+	}
+	if near := suggest.Closest(name, known); near != "" {
+		return err.WithHint("did you mean %q?", near)
+	}
+	if len(known) > 0 && len(known) <= mostListed {
+		return err.WithHint("it takes %s", list(known, "and"))
+	}
+	return err.WithHint("%s", v.action.explainHint())
+}
+
+func (a *Action) explainHint() string {
+	return fmt.Sprintf("see 'calternal action explain %s'", a.ID)
+}
+
+func (a *Action) field(group Group, name string) (Field, bool) {
+	for _, field := range a.Fields {
+		if field.Group == group && field.answersTo(name) {
+			return field, true
+		}
+	}
+	return Field{}, false
+}
+
+func (a *Action) fieldNames(group Group) []string {
+	var names []string
+	for _, field := range a.Fields {
+		if field.Group == group {
+			names = append(names, field.Name)
+		}
+	}
+	return names
+}
+
+func (f Field) answersTo(name string) bool {
+	return name == f.Name || f.Group == GroupHeaders && strings.EqualFold(name, f.Name)
+}
+
+func (f Field) label() string { return place{group: f.Group, field: f}.String() }

@@ -1,0 +1,50 @@
+// Package textfile reads text as editors and shells save it.
+//
+// The result is valid UTF-8 without a byte order mark. No character is ever
+// replaced or dropped, line endings are kept, and reading is bounded.
+package textfile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/calternal/calternal/internal/failure"
+)
+
+// Read's refusals wrap these, in a failure.InvalidInput.
+var (
+	ErrTooLarge = errors.New("larger than the limit")
+	ErrNotText  = errors.New("not valid UTF-8 or UTF-16")
+)
+
+// Read returns all of r, which is UTF-8, or UTF-16 with a byte order mark. The
+// limit applies to the result, so it is the same however the text was saved.
+func Read(r io.Reader, limit int64) ([]byte, error) {
+	// UTF-16 is at most twice as long as UTF-8, and a mark takes up to 3 bytes.
+	rawLimit := 2*limit + 3
+	raw, err := io.ReadAll(io.LimitReader(r, rawLimit+1))
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	switch {
+	case int64(len(raw)) > rawLimit || int64(len(text)) > limit:
+		return nil, failure.New(failure.InvalidInput, "the text is %w of %s", ErrTooLarge, humanize.IBytes(uint64(limit)))
+	case err != nil || !utf8.Valid(text) || replaced(raw, text):
+		return nil, failure.New(failure.InvalidInput, "the text is %w", ErrNotText).WithHint("save it as UTF-8")
+	}
+	return text, nil
+}
+
+// replaced reports whether text holds a U+FFFD that raw did not: the UTF-16
+// decoder writes one for a broken character and reports no error.
+func replaced(raw, text []byte) bool {
+	count := func(in []byte, s string) int { return bytes.Count(in, []byte(s)) }
+	return count(text, "\ufffd") > count(raw, "\ufffd")+count(raw, "\xfd\xff")+count(raw, "\xff\xfd")
+}
