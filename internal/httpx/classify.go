@@ -1,0 +1,171 @@
+package httpx
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/failure"
+)
+
+const proxyHint = "a proxy or another service may be answering in the API's place; check the server address and its path prefix"
+
+// broken classifies an exchange that ended without a whole reply.
+func (x *exchange) broken(ctx context.Context, err error) *failure.Error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err // The wrapper repeats the URL, which may hold a secret.
+	}
+	name, handshake := x.client.name, tlsHint(err)
+	connected := x.connected.Load() && handshake == ""
+	interrupted := errors.Is(ctx.Err(), context.Canceled)
+	_, crashed := errors.AsType[*panicError](err)
+
+	var f *failure.Error
+	switch {
+	case interrupted:
+		f = failure.New(failure.Interrupted, "interrupted")
+	case crashed:
+		f = failure.New(failure.Failed, "%w", err)
+	case errors.Is(err, errSilent):
+		f = failure.New(failure.Unavailable, "%s did not answer for %s", name, x.client.timeout).
+			WithHint("check that the server is running, or allow it longer with --timeout")
+	case connected && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)):
+		f = failure.New(failure.Unavailable, "%s closed the connection before its reply was complete", name).WithHint("try again")
+	case connected:
+		f = failure.New(failure.Unavailable, "the connection to %s failed: %w", name, err).WithHint("try again")
+	default:
+		f = failure.New(failure.Unavailable, "cannot reach %s: %w", name, err).
+			WithHint("%s", cmp.Or(handshake, "check the address, and that the server is running"))
+	}
+	switch {
+	case x.Mutates && connected:
+		return x.uncertain(f)
+	case x.Mutates:
+		f.Message += "; nothing was sent"
+	}
+	return f
+}
+
+// uncertain turns a failure into that of a write which may have taken effect.
+func (x *exchange) uncertain(f *failure.Error) *failure.Error {
+	f = f.WithHint("the change may have been applied and was not sent again; %s",
+		cmp.Or(x.Check, "read the current state before you repeat it"))
+	f.Code, f.Message = failure.OutcomeUnknown, "outcome unknown: "+f.Message
+	return f
+}
+
+// refused classifies a reply whose status is not a success.
+func (x *exchange) refused(response *http.Response) *failure.Error {
+	status := response.StatusCode
+	reply, isJSON := describe(response), false
+	if body, err := readAtMost(response, MaxFailure); err == nil && wellFormed(response, body) {
+		reply.Body, isJSON = body, true
+	}
+
+	envelope := gjson.GetBytes(reply.Body, "error")
+	code, message, details := envelope.Get("code").Str, envelope.Get("message").Str, envelope.Get("details")
+	reply.Code = cmp.Or(code, reply.Code)
+	if details.Exists() {
+		reply.Details = json.RawMessage(details.Raw)
+	}
+
+	f := failure.New(classOf(status), "%s", cmp.Or(message, x.answered(response, reply.Body)))
+	f.HTTP = reply
+	f.Hint = cmp.Or(details.Get("hint").Str, hintFor(reply, isJSON))
+	if target, err := response.Location(); err == nil && status/100 == 3 {
+		f.Message = fmt.Sprintf("%s answered %s, pointing to %s, which was not followed", x.client.name, statusLine(status), withoutSecrets(target))
+		f.Hint = "if the server has moved, use its new address; if that is a sign-in page, a proxy is answering in the API's place"
+	}
+
+	// Our server says these only after rolling back. Any other 5xx can come
+	// from a gateway after the commit, and 303 is how a form reports success.
+	rolledBack := message != "" && (code == "busy" || code == "storage_full") &&
+		(status == http.StatusServiceUnavailable || status == http.StatusInsufficientStorage)
+	switch {
+	case rolledBack:
+		f.Code = failure.Unavailable
+	case x.Mutates && (status == http.StatusSeeOther || (status >= 500 && status != http.StatusNotImplemented)):
+		return x.uncertain(f)
+	}
+	return f
+}
+
+// describe records what a reply's head says. Its code is the status's name.
+func describe(response *http.Response) *failure.HTTP {
+	name := cmp.Or(http.StatusText(response.StatusCode), "unknown status")
+	reply := &failure.HTTP{Status: response.StatusCode, Code: strings.ReplaceAll(strings.ToLower(name), " ", "_")}
+	if seconds, ok := retryAfter(response.Header, time.Now()); ok {
+		reply.RetryAfter = &seconds
+	}
+	return reply
+}
+
+// answered words a failure that came without our envelope. Other servers' JSON
+// errors usually explain themselves in one of a few fields.
+func (x *exchange) answered(response *http.Response, body []byte) string {
+	text := x.client.name + " answered " + statusLine(response.StatusCode)
+	for _, field := range [...]string{"message", "detail", "error"} {
+		if reason := gjson.GetBytes(body, field).Str; reason != "" {
+			return text + ": " + reason
+		}
+	}
+	if media := mediaType(response); media != "" {
+		return text + " with " + media
+	}
+	return text
+}
+
+// statusLine uses the standard reason, since the server's own is free text.
+func statusLine(status int) string {
+	return strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
+}
+
+func classOf(status int) failure.Code {
+	switch status {
+	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType,
+		http.StatusUnprocessableEntity, http.StatusPreconditionRequired:
+		return failure.InvalidInput
+	case http.StatusUnauthorized:
+		return failure.Unauthenticated
+	case http.StatusForbidden:
+		return failure.Forbidden
+	case http.StatusNotFound, http.StatusGone:
+		return failure.NotFound
+	case http.StatusConflict, http.StatusPreconditionFailed:
+		return failure.Conflict
+	}
+	if isTransient(status) {
+		return failure.Unavailable
+	}
+	return failure.Failed
+}
+
+// hintFor is the next step when the server names none.
+func hintFor(reply *failure.HTTP, isJSON bool) string {
+	switch {
+	case reply.Code == "route_not_found", reply.Status == http.StatusMethodNotAllowed:
+		return "the server has no such route: check the path prefix in its address, and that its version matches this client's"
+	case reply.RetryAfter != nil:
+		return fmt.Sprintf("the server asks to wait %d s before trying again", *reply.RetryAfter)
+	case isTransient(reply.Status):
+		return "the server is busy, or a proxy in front of it cannot reach it; try again later"
+	case reply.Status == http.StatusProxyAuthRequired:
+		return "the proxy wants credentials; put them in the address in HTTPS_PROXY or HTTP_PROXY"
+	case !isJSON:
+		return proxyHint
+	case reply.Status == http.StatusUnauthorized:
+		return "sign in with `calternal login SERVER --with-token`"
+	case reply.Status == http.StatusPreconditionFailed:
+		return "it changed since you read it; read it again and redo the edit on what is there now"
+	}
+	return ""
+}

@@ -1,0 +1,153 @@
+package httpx
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"strconv"
+)
+
+// handlerTransport serves each request with a handler in this process. Neither
+// body is buffered. Once RoundTrip has failed or the response's body is closed,
+// the handler has returned, so the caller may close whatever the handler uses.
+type handlerTransport struct{ handler http.Handler }
+
+// panicError is a handler's panic, which would otherwise end the process.
+type panicError struct{ value any }
+
+func (e *panicError) Error() string { return fmt.Sprintf("the local server failed: %v", e.value) }
+
+func (t handlerTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancel(request.Context())
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	done := make(chan struct{})
+	body := &handlerBody{PipeReader: reader, cancel: cancel, done: done}
+	w := &handlerWriter{
+		header:   http.Header{},
+		pipe:     writer,
+		response: &http.Response{Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Request: request, Body: body},
+		ready:    make(chan struct{}),
+	}
+	if trace := httptrace.ContextClientTrace(ctx); trace != nil && trace.GotConn != nil {
+		trace.GotConn(httptrace.GotConnInfo{})
+	}
+
+	var failed error
+	go func() {
+		defer close(done)
+		defer func() {
+			if value := recover(); value != nil {
+				failed = &panicError{value}
+			}
+			writer.CloseWithError(failed)
+		}()
+		t.handler.ServeHTTP(w, inbound(ctx, request))
+		w.WriteHeader(http.StatusOK)
+	}()
+
+	select {
+	case <-w.ready:
+	case <-done:
+	}
+	switch {
+	case ctx.Err() != nil:
+		// What a cancelled handler answers describes the cancellation.
+		_ = body.Close()
+		return nil, ctx.Err()
+	case !w.started():
+		_ = body.Close()
+		return nil, failed
+	}
+	return w.response, nil
+}
+
+// inbound is the request as a server would have parsed it.
+func inbound(ctx context.Context, request *http.Request) *http.Request {
+	in := request.Clone(ctx)
+	in.RequestURI, in.RemoteAddr = request.URL.RequestURI(), "127.0.0.1:0"
+	in.URL.Scheme, in.URL.Host = "", ""
+	in.Header, in.TransferEncoding, in.Body = http.Header{}, nil, http.NoBody
+	overlay(in.Header, request.Header)
+	if request.ContentLength == 0 {
+		return in
+	}
+	// The pipe lets cancellation free a handler whose source has stalled.
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	go func() { writer.CloseWithError(copyBody(writer, request)) }()
+	in.Body = reader
+	return in
+}
+
+// copyBody holds a body to its declared length, as the network does, so that a
+// handler never takes a short one for the whole.
+func copyBody(w io.Writer, request *http.Request) error {
+	defer func() { _ = request.Body.Close() }()
+	n, err := io.Copy(w, request.Body)
+	if err == nil && request.ContentLength > 0 && n != request.ContentLength {
+		return fmt.Errorf("the body has %d bytes, not the %d declared: %w", n, request.ContentLength, io.ErrUnexpectedEOF)
+	}
+	return err
+}
+
+// handlerWriter is the handler's end of a response.
+type handlerWriter struct {
+	header   http.Header
+	pipe     *io.PipeWriter
+	response *http.Response
+	ready    chan struct{} // closed when response is complete but for its body
+}
+
+func (w *handlerWriter) started() bool {
+	select {
+	case <-w.ready:
+		return true
+	default:
+		return false
+	}
+}
+
+func (w *handlerWriter) Header() http.Header { return w.header }
+
+func (w *handlerWriter) WriteHeader(status int) {
+	if w.started() || status < http.StatusOK {
+		return
+	}
+	w.response.StatusCode, w.response.Status = status, statusLine(status)
+	w.response.Header, w.response.ContentLength = w.header.Clone(), -1
+	if length, err := strconv.ParseInt(w.header.Get("Content-Length"), 10, 64); err == nil {
+		w.response.ContentLength = length
+	}
+	close(w.ready)
+}
+
+func (w *handlerWriter) Write(p []byte) (int, error) {
+	w.WriteHeader(http.StatusOK)
+	switch status := w.response.StatusCode; {
+	case len(p) == 0, w.response.Request.Method == http.MethodHead:
+		return len(p), nil
+	case status == http.StatusNoContent, status == http.StatusNotModified:
+		return 0, http.ErrBodyNotAllowed
+	}
+	return w.pipe.Write(p)
+}
+
+// Flush sends the head. The body needs no flushing, as nothing holds it back.
+func (w *handlerWriter) Flush() { w.WriteHeader(http.StatusOK) }
+
+// handlerBody is the caller's end of a response.
+type handlerBody struct {
+	*io.PipeReader
+	cancel context.CancelFunc
+	done   <-chan struct{}
+}
+
+func (b *handlerBody) Close() error {
+	b.cancel()
+	err := b.PipeReader.Close()
+	<-b.done
+	return err
+}

@@ -1,0 +1,110 @@
+package httpx
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"unicode/utf8"
+
+	"github.com/calternal/calternal/internal/failure"
+)
+
+// The limits on what is read into memory, in bytes after decompression.
+const (
+	MaxResult  = 1 << 20
+	MaxFailure = 128 << 10
+)
+
+// ErrTooLarge is the cause of the failure for a result past MaxResult.
+var ErrTooLarge = errors.New("larger than the limit of 1 MiB")
+
+// Reply is a successful response, read in full.
+type Reply struct {
+	Status int
+	Header http.Header
+	// JSON is the body byte for byte, or nil when there is none.
+	JSON json.RawMessage
+}
+
+// JSON sends a request as Do does and reads a reply of at most MaxResult bytes
+// that is either well-formed JSON or empty. With required set, a 200 must have
+// a body, since an empty one is what a catch-all proxy rule answers.
+func (c *Client) JSON(ctx context.Context, r Request, required bool) (Reply, error) {
+	x := &exchange{Request: r, client: c}
+	response, err := x.open(ctx, http.Header{"Accept": {"application/json"}})
+	if err != nil {
+		return Reply{}, err
+	}
+	defer func() { _ = response.Body.Close() }()
+
+	reply := Reply{Status: response.StatusCode, Header: response.Header}
+	if r.Method == http.MethodHead {
+		return reply, nil
+	}
+	body, err := readAtMost(response, MaxResult)
+	switch {
+	case errors.Is(err, ErrTooLarge) && !isPage(response):
+		return Reply{}, x.tooLarge(response)
+	case errors.Is(err, ErrTooLarge):
+		return Reply{}, x.notJSON(response)
+	case err != nil:
+		return Reply{}, err
+	case len(body) == 0 && (!required || reply.Status != http.StatusOK):
+		return reply, nil
+	case !wellFormed(response, body):
+		return Reply{}, x.notJSON(response)
+	}
+	reply.JSON = body
+	return reply, nil
+}
+
+func (x *exchange) tooLarge(response *http.Response) *failure.Error {
+	f := failure.New(failure.Failed, "the result is %w", ErrTooLarge).
+		WithHint("ask for less at a time, with a smaller --limit if the action has one")
+	if x.Mutates {
+		f = failure.New(failure.Failed, "the change was applied, but its result is %w", ErrTooLarge).
+			WithHint("do not send it again")
+	}
+	f.HTTP = describe(response)
+	return f
+}
+
+func (x *exchange) notJSON(response *http.Response) *failure.Error {
+	f := failure.New(failure.Failed, "%s, which is not valid JSON", x.answered(response, nil)).WithHint(proxyHint)
+	f.HTTP = describe(response)
+	if x.Mutates {
+		f = x.uncertain(f)
+		f.Hint += "; " + proxyHint
+	}
+	return f
+}
+
+func readAtMost(response *http.Response, limit int64) ([]byte, error) {
+	if response.ContentLength > limit {
+		return nil, ErrTooLarge
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
+	if int64(len(body)) > limit {
+		return nil, ErrTooLarge
+	}
+	return body, err
+}
+
+// wellFormed judges by the bytes, since servers label JSON in many ways.
+func wellFormed(response *http.Response, body []byte) bool {
+	return !isPage(response) && utf8.Valid(body) && json.Valid(body)
+}
+
+func isPage(response *http.Response) bool { return mediaType(response) == "text/html" }
+
+// mediaType is safe to print: a malformed or absurdly long one is empty.
+func mediaType(response *http.Response) string {
+	media, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	if len(media) > 255 {
+		return ""
+	}
+	return media
+}

@@ -1,0 +1,156 @@
+// Package invoke turns an action and its input into a request, and the reply
+// into a result. Every surface calls it, so its rules hold everywhere.
+//
+// Input is validated before anything else. A dry run touches neither the
+// network nor a credential, and wins over confirmation. An action that mutates
+// runs only when confirmed. No input can change which route is called or who
+// is calling, and values keep their exact text in both directions.
+package invoke
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// Invoker runs actions against one server.
+type Invoker struct {
+	// Connect is called only when a request is about to be sent.
+	Connect func(ctx context.Context, mutates bool) (*httpx.Client, error)
+	// Prefix gives the server's escaped path prefix for a dry run. It may be nil.
+	Prefix func() (string, error)
+
+	Confirm, DryRun bool
+}
+
+// Result is what an action gave.
+type Result struct {
+	// JSON is the route's reply byte for byte, {"ok": true} for an empty one,
+	// or the plan of a dry run.
+	JSON json.RawMessage
+	// Plan is set by a dry run.
+	Plan *Request
+	// NextCursor is set when a paged action has more to give.
+	NextCursor string
+}
+
+// Run validates the input and then either plans the request or sends it.
+func (v *Invoker) Run(ctx context.Context, action *registry.Action, in registry.Input) (Result, error) {
+	if err := action.Validate(in); err != nil {
+		return Result{}, err
+	}
+	request, err := build(action, in)
+	if err != nil {
+		return Result{}, err
+	}
+	shown, err := redact(action, in)
+	if err != nil {
+		return Result{}, err
+	}
+	if v.DryRun {
+		return v.plan(shown)
+	}
+	if action.Mutates && !v.Confirm {
+		return Result{}, failure.New(failure.ConfirmationRequired, "%s %s changes data and needs --confirm", action.Area, action.Verb).
+			WithHint("add --confirm to run it, or --dry-run to see the request first")
+	}
+	client, err := v.Connect(ctx, action.Mutates)
+	if err != nil {
+		return Result{}, err
+	}
+	reply, err := client.JSON(ctx, onWire(action, request, shown), action.ResponseEncoding == registry.EncodingJSON)
+	if err != nil {
+		return Result{}, err
+	}
+	return shape(action, reply)
+}
+
+func (v *Invoker) plan(request Request) (Result, error) {
+	if v.Prefix != nil {
+		prefix, err := v.Prefix()
+		if err != nil {
+			return Result{}, err
+		}
+		request.URI = prefix + request.URI
+	}
+	document, err := encode(request)
+	return Result{JSON: document, Plan: &request}, err
+}
+
+func onWire(action *registry.Action, request, shown Request) httpx.Request {
+	wire := httpx.Request{
+		Method:      request.Method,
+		URI:         request.URI,
+		RedactedURI: shown.URI,
+		Header:      make(map[string][]string, len(request.Headers)),
+		Mutates:     action.Mutates,
+		SafeRead:    action.Replay == registry.ReplaySafeRead,
+		Check: fmt.Sprintf("check the current state before you repeat it (`calternal action %s --help` lists the verbs that read it)",
+			action.Area),
+	}
+	for name, value := range request.Headers {
+		wire.Header.Set(name, value)
+		if shown.Headers[name] != value {
+			wire.SecretHeaders = append(wire.SecretHeaders, name)
+		}
+	}
+	if request.Body != nil {
+		wire.Body, wire.Length = bytes.NewReader(request.Body), int64(len(request.Body))
+	}
+	return wire
+}
+
+func shape(action *registry.Action, reply httpx.Reply) (Result, error) {
+	if reply.JSON == nil {
+		document, err := acknowledge(reply)
+		return Result{JSON: document}, err
+	}
+	result := Result{JSON: reply.JSON}
+	if action.Paged {
+		switch cursor := gjson.GetBytes(reply.JSON, "next_cursor"); cursor.Type {
+		case gjson.Null:
+		case gjson.String:
+			result.NextCursor = cursor.Str
+		default:
+			result.NextCursor = cursor.Raw
+		}
+	}
+	return result, nil
+}
+
+// acknowledge stands in for an empty reply. It passes on only the headers that
+// describe a resource or a transfer, never a session's.
+func acknowledge(reply httpx.Reply) (json.RawMessage, error) {
+	headers := map[string]string{}
+	for _, name := range [...]string{
+		"etag", "last-modified", "location", "accept-ranges", "content-range",
+		"tus-resumable", "upload-offset", "upload-length", "upload-expires",
+	} {
+		if values := reply.Header.Values(name); len(values) > 0 {
+			headers[name] = strings.Join(values, ", ")
+		}
+	}
+	return encode(struct {
+		OK      bool              `json:"ok"`
+		Headers map[string]string `json:"headers,omitempty"`
+	}{true, headers})
+}
+
+// encode marshals without the HTML escaping that would alter a user's text.
+func encode(value any) (json.RawMessage, error) {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return nil, err
+	}
+	return bytes.TrimSpace(buffer.Bytes()), nil
+}
