@@ -104,6 +104,22 @@ func (s *Store) DeleteSecret(ctx context.Context, server string, ref Ref) error 
 	})
 }
 
+// Forget deletes some of a profile's secrets, and then lets change drop the
+// references to them. In that order, a failure leaves no secret that nothing
+// leads to, and the command can be run again.
+func (s *Store) Forget(ctx context.Context, profile *Profile, refs []Ref, change func(*Config)) error {
+	for _, ref := range refs {
+		if err := s.DeleteSecret(ctx, profile.Server, ref); err != nil {
+			return failure.From(err).WithHint("profile %q keeps its secret; run this again where %s can be reached",
+				profile.Name, s.Describe(ref.Store))
+		}
+	}
+	return s.Update(ctx, func(all *Config) error {
+		change(all)
+		return nil
+	})
+}
+
 // credentials is the content of the credentials file.
 type credentials struct {
 	Version int      `json:"version"`

@@ -127,13 +127,13 @@ func cleanToken(text, where string) (string, error) {
 		WithHint("give the token alone, on one line, as `calternal token create` prints it")
 }
 
-// SignedIn fails, saying how to sign in, when the target has no credential.
-func (r *Resolver) SignedIn(ctx context.Context) error {
+// SignedIn is Credential, but fails, saying how to sign in, when there is none.
+func (r *Resolver) SignedIn(ctx context.Context) (*Credential, error) {
 	credential, err := r.Credential(ctx)
 	if err != nil || credential.Source != SourceNone {
-		return err
+		return credential, err
 	}
-	return r.explain(failure.New(failure.Unauthenticated, ""))
+	return nil, r.explain(&failure.Error{Code: failure.Unauthenticated})
 }
 
 // Annotate adds to a 401 which credential was refused, and what to do about it.
@@ -141,7 +141,7 @@ func (r *Resolver) SignedIn(ctx context.Context) error {
 func (r *Resolver) Annotate(err error) error {
 	refused, ok := errors.AsType[*failure.Error](err)
 	if !ok || refused.HTTP == nil || refused.HTTP.Status != http.StatusUnauthorized ||
-		r.credential == nil || r.credential.Source == SourceOwner || refused == r.explained {
+		r.credential == nil || r.credential.Source == SourceOwner {
 		return err
 	}
 	return r.explain(refused)
@@ -174,9 +174,9 @@ func (r *Resolver) explain(refused *failure.Error) error {
 		message = refusal(fmt.Sprintf("the token of profile %q in %s", target.Name, r.Store().Describe(target.Token.Store)))
 		hint = "pipe a new token to `" + login + "`"
 	}
-	r.explained = refused.WithHint("%s", hint)
-	r.explained.Message = sentences(message, credential.Ignored)
-	return r.explained
+	explained := refused.WithHint("%s", hint)
+	explained.Message = sentences(message, credential.Ignored)
+	return explained
 }
 
 func sentences(first, second string) string {

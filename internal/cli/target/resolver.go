@@ -30,8 +30,8 @@ const maxRegistryFile = 64 << 20
 type Env struct {
 	Getenv func(string) string
 	Stderr io.Writer
-	// Verbose, if it returns true when a client is made, traces to Stderr.
-	Verbose func() bool
+	// Verbose traces each exchange to Stderr.
+	Verbose bool
 	// Notify shows one line that the user must see, terminal or not.
 	Notify func(string)
 }
@@ -48,15 +48,10 @@ type Resolver struct {
 	credential *Credential
 	client     *httpx.Client
 	folder     *server.Server
-	// explained keeps Annotate from adding to its own result.
-	explained *failure.Error
 }
 
 // New returns a Resolver. It does nothing yet, so flags may be parsed later.
 func New(flags *Flags, env Env) *Resolver { return &Resolver{flags: flags, env: env} }
-
-// Flags returns the connection flags as they were given.
-func (r *Resolver) Flags() Flags { return *r.flags }
 
 // Store returns the configuration folder.
 func (r *Resolver) Store() *config.Store {
@@ -117,28 +112,38 @@ func (r *Resolver) Connect(ctx context.Context, mutates bool) (*httpx.Client, er
 	if err != nil {
 		return nil, err
 	}
-	options := httpx.Options{Timeout: r.flags.Timeout, Notify: r.env.Notify}
-	if r.env.Verbose != nil && r.env.Verbose() {
-		options.Trace = r.env.Stderr
-	}
 	if target.URL == nil {
 		if r.folder, err = r.OpenFolder(ctx, target.Local, server.Options{Create: mutates}); err != nil {
 			return nil, err
 		}
-		r.client = httpx.InProcess(r.folder.OwnerHandler(), options)
+		r.client = httpx.InProcess(r.folder.OwnerHandler(), r.clientOptions())
 		return r.client, nil
-	}
-	if options.Headers, err = r.headers(ctx, target); err != nil {
-		return nil, err
 	}
 	credential, err := r.Credential(ctx)
 	if err != nil {
 		return nil, err
 	}
-	options.Server, options.Token, options.AllowHTTP = target.URL, credential.token, target.AllowHTTP
-	options.CAFile, options.CertFile, options.KeyFile = target.CAFile, target.ClientCert, target.ClientKey
-	r.client, err = httpx.New(options)
+	r.client, err = r.remoteClient(ctx, target, credential.token)
 	return r.client, err
+}
+
+func (r *Resolver) remoteClient(ctx context.Context, target *Target, token string) (*httpx.Client, error) {
+	headers, err := r.headers(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	options := r.clientOptions()
+	options.Server, options.Token, options.Headers, options.AllowHTTP = target.URL, token, headers, target.AllowHTTP
+	options.CAFile, options.CertFile, options.KeyFile = target.CAFile, target.ClientCert, target.ClientKey
+	return httpx.New(options)
+}
+
+func (r *Resolver) clientOptions() httpx.Options {
+	options := httpx.Options{Timeout: r.flags.Timeout, Notify: r.env.Notify}
+	if r.env.Verbose {
+		options.Trace = r.env.Stderr
+	}
+	return options
 }
 
 // Close releases the data folder, if one was opened.

@@ -57,6 +57,35 @@ func (r *Resolver) Save(ctx context.Context, backend config.Backend, settle func
 	return profile, nil
 }
 
+// Rehearse returns what Save would, and writes nothing.
+func (r *Resolver) Rehearse(backend config.Backend, settle func(*config.Config, *config.Profile) error) (config.Profile, error) {
+	target, err := r.Target()
+	if err != nil {
+		return config.Profile{}, err
+	}
+	all, err := r.Store().Load()
+	if err != nil {
+		return config.Profile{}, err
+	}
+	profile := target.Profile
+	for ref := range r.newSecrets(&profile) {
+		*ref = config.Ref{Store: backend}
+	}
+	err = settle(all, &profile)
+	return profile, err
+}
+
+// CheckSettings fails if the target's certificates or headers cannot be used.
+// It sends nothing and opens no data folder.
+func (r *Resolver) CheckSettings(ctx context.Context) error {
+	target, err := r.Target()
+	if err != nil || target.URL == nil {
+		return err
+	}
+	_, err = r.remoteClient(ctx, target, "")
+	return err
+}
+
 // newSecrets maps each of profile's references to the secret that this command
 // line gave for it.
 func (r *Resolver) newSecrets(profile *config.Profile) map[*config.Ref]string {

@@ -43,7 +43,7 @@ func (r *Resolver) find() (*Target, error) {
 	server, local, profile := setting{"--server", r.flags.Server}, setting{"--local", r.flags.Local}, setting{"--profile", r.flags.Profile}
 	// Any of the three flags hides all three variables.
 	if server.value == "" && local.value == "" && profile.value == "" {
-		server, local, profile = r.variable("CALTERNAL_SERVER"), r.variable("CALTERNAL_LOCAL"), r.variable("CALTERNAL_PROFILE")
+		server, local, profile = r.variables()
 	}
 	saved, chosenBy, err := r.choose(server, local, profile)
 	if err != nil || saved == nil {
@@ -52,7 +52,10 @@ func (r *Resolver) find() (*Target, error) {
 	return r.Aim(*saved, chosenBy)
 }
 
-func (r *Resolver) variable(name string) setting { return setting{name, r.env.Getenv(name)} }
+func (r *Resolver) variables() (server, local, profile setting) {
+	read := func(name string) setting { return setting{name, r.env.Getenv(name)} }
+	return read("CALTERNAL_SERVER"), read("CALTERNAL_LOCAL"), read("CALTERNAL_PROFILE")
+}
 
 func (r *Resolver) choose(server, local, profile setting) (*config.Profile, string, error) {
 	if local.value != "" {
@@ -147,4 +150,22 @@ func (r *Resolver) overlay(profile *config.Profile) error {
 	files, err := r.headerFiles()
 	profile.HeaderFiles, profile.Headers = files, config.Ref{}
 	return err
+}
+
+// Override names the variable, if any, that sends commands somewhere other than
+// the current profile.
+func (r *Resolver) Override(current config.Profile) string {
+	server, local, profile := r.variables()
+	if parsed, err := httpx.ParseServer(server.value); err == nil {
+		server.value = parsed.String()
+	}
+	switch {
+	case server.value != "" && server.value != current.Server:
+		return server.name
+	case local.value != "" && local.value != current.Local:
+		return local.name
+	case profile.value != "" && profile.value != current.Name:
+		return profile.name
+	}
+	return ""
 }

@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/server"
+)
+
+const defaultListenAddress = "127.0.0.1:8420"
+
+type serveOptions struct{ listen, certFile, keyFile string }
+
+func newServeCommand(a *app.App) *cobra.Command {
+	var o serveOptions
+	cmd := &cobra.Command{
+		Use:   "serve DIR",
+		Short: "Serve a data folder over HTTP",
+		Long: `Serve a data folder over HTTP, creating it if it does not exist.
+
+The first line on stdout is "listening on URL". Only this machine can connect
+unless --listen names another host, such as 0.0.0.0:8420. On Ctrl-C or SIGTERM,
+requests in progress finish and the exit code is 0.`,
+		Example: `  calternal serve ./my-home
+  calternal serve ./my-home --listen 0.0.0.0:8443 --tls-cert cert.pem --tls-key key.pem`,
+		Args: app.Args("DIR"),
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return nil, cobra.ShellCompDirectiveFilterDirs
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return serveFolder(cmd.Context(), a, args[0], o) },
+	}
+	cmd.Flags().StringVar(&o.listen, "listen", defaultListenAddress, "listen on `ADDR`, as HOST:PORT; port 0 picks a free one")
+	cmd.Flags().StringVar(&o.certFile, "tls-cert", "", "serve HTTPS with the certificate chain in the PEM `FILE`")
+	cmd.Flags().StringVar(&o.keyFile, "tls-key", "", "the certificate's key, a PEM `FILE`")
+	return cmd
+}
+
+type serveReport struct {
+	URL    string `json:"url"`
+	Dir    string `json:"dir"`
+	DryRun bool   `json:"dry_run,omitempty"`
+}
+
+func serveFolder(ctx context.Context, a *app.App, dir string, o serveOptions) (err error) {
+	if dir == "" {
+		return failure.New(failure.Usage, "DIR is empty").WithHint("name the data folder, as in `calternal serve ./my-home`")
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return err
+	}
+	address, err := listenAddress(o.listen)
+	if err != nil {
+		return err
+	}
+	secure, err := o.tlsConfig()
+	if err != nil {
+		return err
+	}
+	if a.DryRun {
+		return a.Printer().Value(serveReport{URL: servedURL(address, secure), Dir: dir, DryRun: true}, nil)
+	}
+	// Listening comes first, so that a port in use leaves no new folder behind.
+	var listener net.Listener
+	if listener, err = net.ListenTCP("tcp", address); err != nil {
+		return failure.New(failure.Failed, "cannot %w", err).WithHint("choose another address with --listen HOST:PORT")
+	}
+	defer listener.Close()
+	address.Port = listener.Addr().(*net.TCPAddr).Port
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
+	level := slog.LevelWarn
+	if a.Verbose {
+		level = slog.LevelDebug
+	}
+	log := slog.New(slog.NewTextHandler(a.Stderr, &slog.HandlerOptions{Level: level}))
+	folder, err := a.Target.OpenFolder(ctx, dir, server.Options{Create: true, Log: log})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, folder.Close()) }()
+	if err := announceServer(a, serveReport{URL: servedURL(address, secure), Dir: dir}); err != nil {
+		return err
+	}
+	if secure == nil && !address.IP.IsLoopback() {
+		a.Printer().Notice("other machines can connect, and nothing is encrypted; use --tls-cert and --tls-key, or a TLS proxy")
+	}
+	return folder.Serve(ctx, listener)
+}
+
+// listenAddress takes PORT and :PORT for loopback, so that reaching beyond this
+// machine always takes a host that the user wrote.
+func listenAddress(text string) (*net.TCPAddr, error) {
+	hostPort := text
+	if text != "" && strings.LastIndex(text, ":") <= 0 {
+		hostPort = "127.0.0.1:" + strings.TrimPrefix(text, ":")
+	}
+	address, err := net.ResolveTCPAddr("tcp", hostPort)
+	if err != nil || address.IP == nil {
+		return nil, failure.New(failure.Usage, "cannot listen on %q", text).
+			WithHint("give --listen HOST:PORT with a host of this machine, as in %s", defaultListenAddress)
+	}
+	return address, nil
+}
+
+// tlsConfig returns nil for plain HTTP.
+func (o serveOptions) tlsConfig() (*tls.Config, error) {
+	if o.certFile == "" && o.keyFile == "" {
+		return nil, nil
+	}
+	if o.certFile == "" || o.keyFile == "" {
+		return nil, failure.New(failure.Usage, "--tls-cert and --tls-key go together").WithHint("give both, or neither")
+	}
+	pair, err := tls.LoadX509KeyPair(o.certFile, o.keyFile)
+	if err != nil {
+		return nil, failure.New(failure.Usage, "cannot use the certificate: %w", err).
+			WithHint("--tls-cert and --tls-key take a PEM certificate chain and its unencrypted key")
+	}
+	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, nil
+}
+
+func servedURL(address *net.TCPAddr, secure *tls.Config) string {
+	if secure != nil {
+		return "https://" + address.String()
+	}
+	return "http://" + address.String()
+}
+
+func announceServer(a *app.App, report serveReport) error {
+	if a.Printer().Machine() {
+		return a.Printer().Value(report, nil)
+	}
+	if _, err := fmt.Fprintln(a.Stdout, "listening on", report.URL); err != nil {
+		return err
+	}
+	a.Printer().Chatter("to sign in, run this in another terminal:")
+	a.Printer().Chatter("  calternal --local %s token create --name cli | calternal login %s --with-token",
+		output.ShellQuote(report.Dir), output.ShellQuote(report.URL))
+	return nil
+}

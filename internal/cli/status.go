@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/target"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+func newStatusCommand(a *app.App) *cobra.Command {
+	return &cobra.Command{
+		Use:   "status",
+		Short: "Show where commands go, and as whom",
+		Long: `Show which server or folder is in use, what chose it, where the credential
+comes from, and whom the server takes you for. Exits 3 when you are not signed in.`,
+		Example:           "  calternal status\n  calternal status --jq .user.name",
+		Args:              app.Args(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return showStatus(cmd.Context(), a) },
+	}
+}
+
+// statusReport is the result of status and of login. It never holds a token.
+type statusReport struct {
+	Server   string        `json:"server,omitempty"`
+	Local    string        `json:"local,omitempty"`
+	Profile  string        `json:"profile,omitempty"`
+	ChosenBy string        `json:"chosen_by,omitempty"`
+	Source   target.Source `json:"credential_source"`
+	Note     string        `json:"note,omitempty"`
+	// User and Credential are the server's own words.
+	User       json.RawMessage `json:"user"`
+	Credential json.RawMessage `json:"credential,omitempty"`
+	DryRun     bool            `json:"dry_run,omitempty"`
+}
+
+func showStatus(ctx context.Context, a *app.App) error {
+	report, err := checkStatus(ctx, a)
+	if err != nil {
+		return err
+	}
+	return a.Printer().Value(report, nil)
+}
+
+// checkStatus succeeds only when the target names a user for the credential. A
+// 200 is not enough, because a proxy or another program may answer every path.
+func checkStatus(ctx context.Context, a *app.App) (*statusReport, error) {
+	home, err := a.Target.Target()
+	if err != nil {
+		return nil, err
+	}
+	credential, err := a.Target.SignedIn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	account, err := a.Call(ctx, "get_account", registry.Input{})
+	if err != nil {
+		return nil, err
+	}
+	user := gjson.GetBytes(account.JSON, "user")
+	if user.Get("id").String() == "" {
+		return nil, failure.New(failure.Failed, "%s answered, but did not say who you are", home.Server).
+			WithHint("check that the URL, with its path, is that of a calternal server")
+	}
+	return &statusReport{
+		Server: home.Server, Local: home.Local, Profile: home.Name, ChosenBy: home.ChosenBy,
+		Source: credential.Source, Note: credential.Ignored,
+		User: json.RawMessage(user.Raw), Credential: json.RawMessage(gjson.GetBytes(account.JSON, "credential").Raw),
+	}, nil
+}
