@@ -1,0 +1,129 @@
+package generate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// fields lists the parameters, then the body's top-level properties.
+func fields(root gjson.Result, parameters []parameter, bodyRequired bool) ([]registry.Field, error) {
+	all := []registry.Field{}
+	for _, p := range parameters {
+		field := describeField(root, gjson.Parse(p.schema), p.group, p.name)
+		field.Required, field.AllowSlash, field.Nullable = p.required, p.allowSlash, false
+		if !isScalar(field.Type) && (!p.repeats || !isScalar(field.Items)) {
+			return nil, fmt.Errorf("the parameter %q must be a string, number or boolean, or a query array of them with explode", p.name)
+		}
+		if field.Secret && p.group == registry.GroupPath {
+			return nil, fmt.Errorf("the path parameter %q cannot be secret: it is given on the command line", p.name)
+		}
+		all = append(all, field)
+	}
+	body := shapeOf(root, root.Get("properties.body"))
+	for _, p := range body.properties {
+		field := describeField(root, p.schema, registry.GroupBody, p.name)
+		// An optional body's fields are needed only when there is a body.
+		field.Required = bodyRequired && slices.Contains(body.required, p.name)
+		all = append(all, field)
+	}
+	return all, nil
+}
+
+func describeField(root, schema gjson.Result, group registry.Group, name string) registry.Field {
+	form := shapeOf(root, schema)
+	field := registry.Field{
+		Group: group, Name: name, Type: form.kind(), Nullable: form.nullable(),
+		Default: form.keywords["default"].String(), Help: oneLine(form.keywords["description"].Str),
+		Secret: holdsSecret(root, schema, map[string]bool{}),
+	}
+	if field.Type == registry.TypeArray {
+		form = shapeOf(root, form.keywords["items"])
+		field.Items = form.kind()
+	}
+	for _, choice := range form.choices() {
+		field.Enum = append(field.Enum, choice.String())
+	}
+	return field
+}
+
+// holdsSecret looks at every depth, because a flag gives a field whole.
+func holdsSecret(root, schema gjson.Result, seen map[string]bool) bool {
+	if schema.Type != gjson.JSON {
+		return false
+	}
+	for key, value := range schema.ForEach {
+		if key.Str == "writeOnly" && value.Type == gjson.True || key.Str == "format" && value.Str == "password" {
+			return true
+		}
+		if ref := value.Str; key.Str == "$ref" && ref != "" && !seen[ref] {
+			seen[ref] = true
+			value = defined(root, ref)
+		}
+		if holdsSecret(root, value, seen) {
+			return true
+		}
+	}
+	return false
+}
+
+func isScalar(kind registry.Type) bool {
+	return slices.Contains([]registry.Type{registry.TypeString, registry.TypeInteger, registry.TypeNumber, registry.TypeBoolean}, kind)
+}
+
+// assignFlags names a flag for each field but the path's. Fields that would
+// share one all take their group as a prefix, so order never decides.
+func assignFlags(all []registry.Field) error {
+	uses := map[string]int{}
+	for _, field := range all {
+		if field.Group != registry.GroupPath {
+			uses[kebab(field.Name)]++
+		}
+	}
+	owners := map[string]string{}
+	for i, field := range all {
+		if field.Group == registry.GroupPath {
+			continue
+		}
+		flag, name := kebab(field.Name), string(field.Group)+"."+field.Name
+		if flag == "" {
+			return fmt.Errorf("%s has no letter or digit to make a flag from: rename the field", name)
+		}
+		if slices.Contains(registry.ReservedFlags(), flag) {
+			return fmt.Errorf("%s would take the reserved flag --%s: rename the field", name, flag)
+		}
+		if uses[flag] > 1 {
+			flag = strings.TrimSuffix(string(field.Group), "s") + "-" + flag
+		}
+		if owner, taken := owners[flag]; taken {
+			return fmt.Errorf("%s and %s would share the flag --%s: rename one", owner, name, flag)
+		}
+		owners[flag], all[i].Flag = name, flag
+	}
+	return nil
+}
+
+// kebab turns if_match, ifMatch and If-Match into if-match.
+func kebab(name string) string {
+	var out []rune
+	previous := ' '
+	for _, r := range name {
+		if isAlphanumeric(r) {
+			if len(out) > 0 && (!isAlphanumeric(previous) || unicode.IsUpper(r) && !unicode.IsUpper(previous)) {
+				out = append(out, '-')
+			}
+			out = append(out, unicode.ToLower(r))
+		}
+		previous = r
+	}
+	return string(out)
+}
+
+func isAlphanumeric(r rune) bool {
+	return r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
+}

@@ -1,0 +1,137 @@
+// Package generate makes a registry from an OpenAPI 3.1 document and the
+// declarations that go with it.
+//
+// The same sources always give the same bytes. Nothing is guessed about
+// safety: an operation with no declared policy, or with anything that a client
+// could not send faithfully, fails generation. One run reports every operation
+// that fails.
+package generate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// Sources are the contents of the contract's files. Overrides may be nil.
+type Sources struct {
+	OpenAPI, Policy, Authority, Overrides []byte
+}
+
+// Registry returns the contents of actions.json.
+func Registry(sources Sources) ([]byte, error) {
+	policies, err := ParseDeclarations(sources.Policy, sources.Authority)
+	if err != nil {
+		return nil, err
+	}
+	var overrides map[string]override
+	if sources.Overrides != nil {
+		if overrides, err = readOperations[override](OverridesFile, sources.Overrides); err != nil {
+			return nil, err
+		}
+	}
+	doc, err := readDocument(sources.OpenAPI)
+	if err != nil {
+		return nil, fmt.Errorf("the OpenAPI document: %w", err)
+	}
+	var actions []registry.Action
+	var problems []error
+	known := map[string]bool{}
+	for _, op := range doc.operations {
+		known[op.id] = true
+		policy, declared := policies[op.id]
+		if !declared {
+			problems = append(problems, fmt.Errorf("%s: %s is not declared: add its authority, scopes, replay and mutates", PolicyFile, op))
+			continue
+		}
+		action, err := doc.action(op, policy, overrides[op.id])
+		if err != nil {
+			problems = append(problems, fmt.Errorf("%s: %w", op, err))
+		}
+		actions = append(actions, action)
+	}
+	problems = slices.Concat(problems, strays(PolicyFile, policies, known), strays(OverridesFile, overrides, known))
+	if len(problems) > 0 {
+		return nil, errors.Join(problems...)
+	}
+	return registry.Encode(actions, doc.areaHelp)
+}
+
+func (d *document) action(op operation, policy registry.Policy, custom override) (registry.Action, error) {
+	action := registry.Action{
+		Summary: summarize(op, custom), Policy: policy, Method: op.method, Path: op.path,
+		Description: strings.TrimSpace(op.members["description"].Str),
+	}
+	if err := errors.Join(checkSummary(action.Summary), policy.Check(op.method), checkPublished(op, policy)); err != nil {
+		return action, err
+	}
+	if err := d.describeRequest(op, &action); err != nil {
+		return action, err
+	}
+	if err := d.describeResponse(op, &action); err != nil {
+		return action, err
+	}
+	if err := assignFlags(action.Fields); err != nil {
+		return action, err
+	}
+	return action, addExample(&action)
+}
+
+func summarize(op operation, custom override) registry.Summary {
+	summary := registry.Summary{
+		ID: op.id, Name: op.id, Aliases: custom.Aliases,
+		Area: op.members["tags"].Get("0").Str, Verb: op.members["x-calternal-verb"].Str, Help: op.members["summary"].Str,
+	}
+	if custom.Name != "" {
+		summary.Name = custom.Name
+	}
+	if custom.Help != "" {
+		summary.Help = custom.Help
+	}
+	return summary
+}
+
+func checkSummary(summary registry.Summary) error {
+	for _, name := range summary.Names() {
+		if name == "" || name[0] == '-' || strings.ContainsFunc(name, func(r rune) bool { return !isAlphanumeric(r) && r != '_' && r != '-' }) {
+			return fmt.Errorf("the name %q must be letters, digits, _ and -", name)
+		}
+	}
+	switch {
+	case summary.Area == "" || summary.Area != kebab(summary.Area):
+		return fmt.Errorf("the first tag is the area, and must be lower-case words joined by -, not %q", summary.Area)
+	case slices.Contains([]string{"list", "areas", "explain", "run", "batch", "help"}, summary.Area):
+		return fmt.Errorf("the area %q would hide 'calternal action %s': use another tag", summary.Area, summary.Area)
+	case summary.Verb == "" || summary.Verb != kebab(summary.Verb):
+		return fmt.Errorf("x-calternal-verb must be lower-case words joined by -, not %q", summary.Verb)
+	case strings.TrimSpace(summary.Help) == "" || strings.ContainsFunc(summary.Help, unicode.IsControl):
+		return errors.New("the summary is the action's help, and must be one line")
+	}
+	return nil
+}
+
+// checkPublished holds the server to the declarations, so that what it tells
+// other clients is what the registry tells ours.
+func checkPublished(op operation, declared registry.Policy) error {
+	want, err := jsonv2.Marshal(declared)
+	if err != nil {
+		return err
+	}
+	published := op.members["x-calternal-policy"].Get("@ugly")
+	for key, value := range gjson.ParseBytes(want).ForEach {
+		if got := published.Get(key.Str); got.Raw != value.Raw {
+			return fmt.Errorf("x-calternal-policy differs from the declarations: %s must be %s", key.Str, value.Raw)
+		}
+	}
+	if len(published.Map()) != len(gjson.ParseBytes(want).Map()) {
+		return errors.New("x-calternal-policy differs from the declarations: it has an unknown key")
+	}
+	return nil
+}

@@ -1,0 +1,190 @@
+package generate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+)
+
+const (
+	defsPrefix = "#/$defs/"
+	// maxInline keeps a schema that uses another twice, which uses another
+	// twice, and so on, from doubling in size at every step.
+	maxInline = 32 << 10
+)
+
+// definition is the target of a reference, with its own references inlined.
+type definition struct {
+	name, text string
+	// shared is set for a target that is written once, under $defs, because it
+	// closes a cycle or is large.
+	shared bool
+	// needs holds the shared definitions that text refers to, by name.
+	needs map[string]*definition
+}
+
+// bundle makes one self-contained schema out of parts of a document. It keeps
+// its first error, which seal returns.
+type bundle struct {
+	doc   *document
+	needs map[string]*definition
+	err   error
+}
+
+func (d *document) newBundle() *bundle {
+	return &bundle{doc: d, needs: map[string]*definition{}}
+}
+
+// top inlines a schema whose properties have to be in plain sight, even if it
+// is recursive: a body or a result.
+func (b *bundle) top(schema gjson.Result) string { return b.expand(schema, true) }
+
+// inline rewrites only the keywords that hold schemas, so a property or an
+// example that happens to be called $ref is left alone.
+func (b *bundle) inline(schema gjson.Result) string { return b.expand(schema, false) }
+
+func (b *bundle) expand(schema gjson.Result, top bool) string {
+	if !schema.Exists() {
+		return "{}"
+	}
+	if !strings.Contains(schema.Raw, `"$ref"`) {
+		return schema.Raw
+	}
+	var out object
+	var ref string
+	for key, value := range schema.ForEach {
+		switch key.Str {
+		case "$ref":
+			ref = value.Str
+		case "properties", "patternProperties", "dependentSchemas":
+			var members object
+			for name, member := range value.ForEach {
+				members.add(name.Str, b.inline(member))
+			}
+			out.add(key.Str, members.String())
+		case "allOf", "anyOf", "oneOf", "prefixItems":
+			var parts []string
+			for _, part := range value.Array() {
+				parts = append(parts, b.inline(part))
+			}
+			out.add(key.Str, "["+strings.Join(parts, ",")+"]")
+		case "items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else", "unevaluatedItems", "unevaluatedProperties":
+			out.add(key.Str, b.inline(value))
+		case "$defs":
+			// Whatever refers to these has been given its own copy.
+		default:
+			out.add(key.Str, value.Raw)
+		}
+	}
+	if ref == "" {
+		return out.String()
+	}
+	target := b.define(ref)
+	if target.shared && !top {
+		b.needs[target.name] = target
+		out.add("$ref", quoted(defsPrefix+target.name))
+		return out.String()
+	}
+	maps.Copy(b.needs, target.needs)
+	return merge(target.text, out)
+}
+
+// define inlines a reference's target, once for the whole document.
+func (b *bundle) define(ref string) *definition {
+	if known, ok := b.doc.schemas[ref]; ok {
+		// A target with no text yet is one that the walk is still inside.
+		known.shared = known.shared || known.text == ""
+		return known
+	}
+	inner := b.doc.newBundle()
+	target := &definition{name: b.doc.defName(ref), needs: inner.needs}
+	b.doc.schemas[ref] = target
+	schema, err := b.doc.lookUp(ref)
+	if err == nil {
+		// A chain of bare references that returns to its start describes nothing.
+		_, err = b.doc.follow(schema)
+	}
+	if err != nil {
+		schema = gjson.Result{}
+	}
+	target.text = inner.inline(schema)
+	target.shared = target.shared || len(target.text) > maxInline
+	b.err = cmp.Or(b.err, err, inner.err)
+	return target
+}
+
+// defName is a component's own name where that is sure to be unique and needs
+// no escaping.
+func (d *document) defName(ref string) string {
+	name, component := strings.CutPrefix(ref, "#/components/schemas/")
+	if component && !strings.ContainsAny(name, "/~%") {
+		return name
+	}
+	return fmt.Sprintf("%s:%d", kebab(path.Base(ref)), len(d.schemas))
+}
+
+// seal adds the definitions that a schema needs.
+func (b *bundle) seal(schema string) (string, error) {
+	if b.err != nil || len(b.needs) == 0 {
+		return schema, b.err
+	}
+	for queue := slices.Collect(maps.Values(b.needs)); len(queue) > 0; queue = queue[1:] {
+		for name, needed := range queue[0].needs {
+			if b.needs[name] == nil {
+				b.needs[name] = needed
+				queue = append(queue, needed)
+			}
+		}
+	}
+	var defs object
+	for _, name := range slices.Sorted(maps.Keys(b.needs)) {
+		defs.add(name, b.needs[name].text)
+	}
+	return merge(schema, object{{"$defs", defs.String()}}), nil
+}
+
+// merge puts a reference's siblings beside its target's keywords. A sibling
+// may replace an annotation; any other clash needs both to hold.
+func merge(target string, siblings object) string {
+	if len(siblings) == 0 || target == "false" {
+		return target
+	}
+	var out object
+	for key, value := range gjson.Parse(target).ForEach {
+		switch {
+		case !key.Exists():
+		case !slices.ContainsFunc(siblings, func(m member) bool { return m.name == key.Str }):
+			out.add(key.Str, value.Raw)
+		case !slices.Contains([]string{"title", "description", "default", "examples", "deprecated"}, key.Str):
+			return `{"allOf":[` + target + "," + siblings.String() + "]}"
+		}
+	}
+	return append(out, siblings...).String()
+}
+
+// object builds a JSON object in order, from values that are already JSON.
+type object []member
+
+type member struct{ name, value string }
+
+func (o *object) add(name, value string) { *o = append(*o, member{name, value}) }
+
+func (o object) String() string {
+	parts := make([]string, len(o))
+	for i, m := range o {
+		parts[i] = quoted(m.name) + ":" + m.value
+	}
+	return "{" + strings.Join(parts, ",") + "}"
+}
+
+func quoted(text string) string {
+	// The error is for broken UTF-8, which readDocument has refused.
+	out, _ := jsontext.AppendQuote(nil, text)
+	return string(out)
+}

@@ -1,0 +1,170 @@
+package generate
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/registry"
+)
+
+const jsonType = "application/json"
+
+// parameter is an OpenAPI parameter whose schema has been inlined.
+type parameter struct {
+	group      registry.Group
+	name       string
+	required   bool
+	allowSlash bool
+	// repeats is set when an array is sent as name=a&name=b.
+	repeats bool
+	schema  string
+}
+
+// describeRequest fills in the action's input schema and its fields.
+func (d *document) describeRequest(op operation, action *registry.Action) error {
+	schemas := d.newBundle()
+	parameters, err := d.parameters(op, schemas)
+	if err != nil {
+		return err
+	}
+	var groups object
+	var required []string
+	for _, group := range []registry.Group{registry.GroupPath, registry.GroupQuery, registry.GroupHeaders} {
+		var properties object
+		var needed []string
+		for _, p := range parameters {
+			if p.group != group {
+				continue
+			}
+			properties.add(p.name, p.schema)
+			if p.required {
+				needed = append(needed, quoted(p.name))
+			}
+		}
+		if len(properties) > 0 {
+			groups.add(string(group), closedObject(properties, needed))
+		}
+		if len(needed) > 0 {
+			required = append(required, quoted(string(group)))
+		}
+	}
+	body, err := d.follow(op.members["requestBody"])
+	if err != nil {
+		return err
+	}
+	if body.Exists() {
+		schema, err := jsonContent(body)
+		if err != nil {
+			return fmt.Errorf("the request %w", err)
+		}
+		groups.add("body", schemas.top(schema))
+		action.RequestEncoding, action.RequestContentType = registry.EncodingJSON, jsonType
+		if action.BodyRequired = body.Get("required").Bool(); action.BodyRequired {
+			required = append(required, `"body"`)
+		}
+	}
+	sealed, err := schemas.seal(closedObject(groups, required))
+	if err != nil {
+		return err
+	}
+	action.InputSchema = json.RawMessage(sealed)
+	action.Fields, err = fields(gjson.Parse(sealed), parameters, action.BodyRequired)
+	return err
+}
+
+// parameters lists the path's parameters in route order, then the query's,
+// then the headers.
+func (d *document) parameters(op operation, schemas *bundle) ([]parameter, error) {
+	var all []parameter
+	for _, declared := range op.parameters {
+		declared, err := d.follow(declared)
+		if err != nil {
+			return nil, err
+		}
+		p, err := readParameter(declared.Map(), schemas)
+		if err != nil {
+			return nil, err
+		}
+		// The operation's own parameter replaces the one that its path declares.
+		all = append(slices.DeleteFunc(all, func(old parameter) bool {
+			return old.group == p.group && (old.name == p.name || p.group == registry.GroupHeaders && strings.EqualFold(old.name, p.name))
+		}), p)
+	}
+	rank := func(p parameter) int {
+		if p.group == registry.GroupPath {
+			return strings.Index(op.path, "{"+p.name+"}")
+		} else if p.group == registry.GroupQuery {
+			return len(op.path)
+		}
+		return len(op.path) + 1
+	}
+	slices.SortStableFunc(all, func(a, b parameter) int { return cmp.Compare(rank(a), rank(b)) })
+	rest := op.path
+	for _, p := range all {
+		if rank(p) < 0 {
+			return nil, fmt.Errorf("the path parameter %q is not in the route", p.name)
+		} else if p.group == registry.GroupPath {
+			rest = strings.Replace(rest, "{"+p.name+"}", "", 1)
+		}
+	}
+	if strings.ContainsAny(rest, "{}?#") || !strings.HasPrefix(rest, "/") {
+		return nil, errors.New("the route must be a path that starts with /, with one parameter declared for each {name}")
+	}
+	return all, nil
+}
+
+func readParameter(declared map[string]gjson.Result, schemas *bundle) (parameter, error) {
+	p := parameter{
+		name: declared["name"].Str, required: declared["required"].Bool(), allowSlash: declared["x-calternal-allow-slash"].Bool(),
+	}
+	switch in := declared["in"].Str; in {
+	case "path":
+		p.group, p.required = registry.GroupPath, true
+	case "query":
+		p.group = registry.GroupQuery
+		p.repeats = declared["explode"].Type != gjson.False && cmp.Or(declared["style"].Str, "form") == "form"
+	case "header":
+		p.group = registry.GroupHeaders
+	default:
+		return p, fmt.Errorf("the parameter %q is in %q: use path, query or header", p.name, in)
+	}
+	if p.allowSlash && p.group != registry.GroupPath {
+		return p, fmt.Errorf("%q has x-calternal-allow-slash, which is for path parameters", p.name)
+	}
+	if !declared["schema"].Exists() {
+		return p, fmt.Errorf("the parameter %q has no schema", p.name)
+	}
+	var notes object
+	if description := declared["description"]; description.Exists() {
+		notes.add("description", description.Raw)
+	}
+	if example := declared["example"]; example.Exists() {
+		notes.add("examples", "["+example.Raw+"]")
+	}
+	p.schema = merge(schemas.top(declared["schema"]), notes)
+	return p, nil
+}
+
+func closedObject(properties object, required []string) string {
+	schema := object{{"type", `"object"`}, {"properties", properties.String()}}
+	if len(required) > 0 {
+		schema.add("required", "["+strings.Join(required, ",")+"]")
+	}
+	schema.add("additionalProperties", "false")
+	return schema.String()
+}
+
+// jsonContent is the schema of a request's or a response's JSON.
+func jsonContent(message gjson.Result) (gjson.Result, error) {
+	media, ok := message.Get("content").Map()[jsonType]
+	if !ok {
+		return media, errors.New("is not " + jsonType + ", the only content type that an action can carry")
+	}
+	return media.Get("schema"), nil
+}

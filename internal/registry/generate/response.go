@@ -1,0 +1,65 @@
+package generate
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// describeResponse fills in the action's result, from the first successful
+// response that has content.
+func (d *document) describeResponse(op operation, action *registry.Action) error {
+	for status, response := range op.members["responses"].ForEach {
+		if !strings.HasPrefix(status.Str, "2") {
+			continue
+		}
+		response, err := d.follow(response)
+		if err != nil {
+			return err
+		}
+		action.ResponseEncoding = registry.EncodingEmpty
+		if len(response.Get("content").Map()) == 0 {
+			continue
+		}
+		schema, err := jsonContent(response)
+		if err != nil {
+			return fmt.Errorf("the response %w", err)
+		}
+		schemas := d.newBundle()
+		sealed, err := schemas.seal(schemas.top(schema))
+		if err != nil {
+			return err
+		}
+		action.ResponseEncoding, action.OutputSchema = registry.EncodingJSON, json.RawMessage(sealed)
+		break
+	}
+	if action.ResponseEncoding == "" {
+		return errors.New("no successful response is declared")
+	}
+	root := gjson.ParseBytes(action.OutputSchema)
+	result := shapeOf(root, root)
+	items := result.property("items")
+	action.Paged = items.Exists() && result.property("next_cursor").Exists() &&
+		slices.ContainsFunc(action.Fields, func(f registry.Field) bool { return f.Group == registry.GroupQuery && f.Name == "cursor" })
+
+	row := result
+	if items.Exists() {
+		row = shapeOf(root, items)
+	}
+	if row.kind() == registry.TypeArray {
+		row = shapeOf(root, row.keywords["items"])
+	}
+	for _, column := range op.members["x-calternal-columns"].Array() {
+		if first, _, _ := strings.Cut(column.Str, "."); !row.property(first).Exists() {
+			return fmt.Errorf("x-calternal-columns has %s, which is not a field of the result", column.Raw)
+		}
+		action.Columns = append(action.Columns, column.Str)
+	}
+	return nil
+}
