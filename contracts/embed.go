@@ -10,3 +10,13 @@ import _ "embed" // for go:embed
 //
 //go:embed actions.json
 var Actions string
+
+// Policy declares what each operation requires of its caller.
+//
+//go:embed action-policy.json
+var Policy string
+
+// Authority adds reviewed requirements to Policy.
+//
+//go:embed action-authority.json
+var Authority string
