@@ -1,0 +1,81 @@
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/auth"
+	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/tree"
+)
+
+// Backend is what handlers work on.
+type Backend struct {
+	Store *store.Store
+	Tree  *tree.Tree
+	Log   *slog.Logger
+}
+
+// Call is one authorized request, as its handler sees it.
+type Call struct {
+	// Context carries Tx. A request dispatched with it joins Tx through a
+	// savepoint, and commits or rolls back with this one.
+	Context context.Context
+	// Caller is nil on a public route.
+	Caller *auth.Caller
+	// Tx can write only if the route's policy says that it mutates.
+	Tx   *store.Tx
+	Home *tree.Home
+	// Header holds the reply's headers.
+	Header http.Header
+}
+
+type request struct {
+	*Backend
+	id      string
+	mutates bool
+	caller  *auth.Caller
+	header  http.Header
+}
+
+type (
+	requestKey struct{}
+	txKey      struct{}
+)
+
+// Admit marks r as a call of the operation id by a caller whom policy allows.
+func (b *Backend) Admit(w http.ResponseWriter, r *http.Request, id string, policy registry.Policy, caller *auth.Caller) *http.Request {
+	admitted := &request{Backend: b, id: id, mutates: policy.Mutates, caller: caller, header: w.Header()}
+	return r.WithContext(context.WithValue(r.Context(), requestKey{}, admitted))
+}
+
+// requestOf panics for a request that was never admitted, which fails closed.
+func requestOf(ctx context.Context) *request { return ctx.Value(requestKey{}).(*request) }
+
+func (r *request) transact(ctx context.Context, handle func(*Call) error) error {
+	call := func(tx *store.Tx) error {
+		var scope tree.Scope
+		if r.caller != nil {
+			scope.User = r.caller.User.Key
+		}
+		return handle(&Call{
+			Context: context.WithValue(ctx, txKey{}, tx),
+			Caller:  r.caller, Tx: tx, Home: r.Tree.Home(tx, scope), Header: r.header,
+		})
+	}
+	if outer, nested := ctx.Value(txKey{}).(*store.Tx); nested {
+		return outer.Savepoint(func() error { return call(outer) })
+	}
+	if r.mutates {
+		return r.Store.Write(ctx, call)
+	}
+	return r.Store.Read(ctx, call)
+}
+
+// reject drops the ETag of a revision that may never have been committed.
+func (r *request) reject(err error) *ErrorReply {
+	r.header.Del("ETag")
+	return r.reply(r.id, err)
+}

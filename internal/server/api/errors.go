@@ -1,0 +1,106 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"syscall"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/calternal/calternal/internal/server/fault"
+)
+
+// ErrorReply is the body of every failure.
+type ErrorReply struct {
+	Problem Problem `json:"error"`
+
+	status int
+}
+
+// Problem says what went wrong.
+type Problem struct {
+	Code    string         `json:"code" doc:"Stable, for programs"`
+	Message string         `json:"message" doc:"For people"`
+	Details map[string]any `json:"details,omitempty" doc:"Depends on the code; hint names the next step"`
+}
+
+func (e *ErrorReply) Error() string { return e.Problem.Message }
+
+// GetStatus implements huma.StatusError.
+func (e *ErrorReply) GetStatus() int { return e.status }
+
+func statusOf(kind fault.Kind) int {
+	return [...]int{
+		fault.Invalid:          http.StatusUnprocessableEntity,
+		fault.Unauthenticated:  http.StatusUnauthorized,
+		fault.Forbidden:        http.StatusForbidden,
+		fault.NotFound:         http.StatusNotFound,
+		fault.Conflict:         http.StatusConflict,
+		fault.Stale:            http.StatusPreconditionFailed,
+		fault.RevisionRequired: http.StatusPreconditionRequired,
+		fault.TooLarge:         http.StatusRequestEntityTooLarge,
+		fault.Unavailable:      http.StatusServiceUnavailable,
+		fault.StorageFull:      http.StatusInsufficientStorage,
+	}[kind]
+}
+
+func replyTo(f *fault.Error) *ErrorReply {
+	return &ErrorReply{status: statusOf(f.Kind), Problem: Problem{Code: f.Code, Message: f.Message, Details: f.Details}}
+}
+
+// reply shows a fault as it is. Any other error goes only to the log.
+func (b *Backend) reply(operation string, err error) *ErrorReply {
+	if known, ok := errors.AsType[*fault.Error](err); ok {
+		return replyTo(known)
+	}
+	if errors.Is(err, syscall.ENOSPC) {
+		return replyTo(fault.DiskFull())
+	}
+	if !errors.Is(err, context.Canceled) {
+		b.Log.Error("request failed", "operation", operation, "error", err)
+	}
+	return &ErrorReply{status: http.StatusInternalServerError,
+		Problem: Problem{Code: "internal", Message: "the server failed; its log has the cause"}}
+}
+
+// Refuse answers a request for operation with err.
+func (b *Backend) Refuse(w http.ResponseWriter, operation string, err error) {
+	reply := b.reply(operation, err)
+	if reply.status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(reply.status)
+	_ = marshal(w, reply) // fails only when the caller has gone
+}
+
+// fromHuma words huma's own refusals as ours. It leaves out the values that
+// huma would echo, since they may be large or secret.
+func fromHuma(status int, message string, causes ...error) huma.StatusError {
+	const most = 5
+	var reasons []string
+	for _, cause := range causes[:min(len(causes), most)] {
+		detail, ok := errors.AsType[*huma.ErrorDetail](cause)
+		switch {
+		case !ok:
+			continue
+		case detail.Location == "header.If-Match":
+			return replyTo(fault.New(fault.RevisionRequired, "revision_required", "this change needs the current revision in If-Match").
+				Hint("read it first, and send its etag"))
+		}
+		reasons = append(reasons, detail.Location+": "+detail.Message)
+	}
+	if len(reasons) > 0 {
+		message = strings.Join(reasons, "; ")
+	}
+	code := "invalid_input"
+	switch {
+	case status == http.StatusRequestEntityTooLarge:
+		code = "too_large"
+	case status >= http.StatusInternalServerError:
+		code = "internal"
+	}
+	return &ErrorReply{status: status, Problem: Problem{Code: code, Message: message}}
+}

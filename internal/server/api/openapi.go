@@ -1,0 +1,54 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// OpenAPI describes the routes of areas with their declared policies. A route
+// with no declaration is an error.
+func OpenAPI(areas []Area, policies map[string]registry.Policy) ([]byte, error) {
+	described := huma.NewAPI(config(), &capture{})
+	document := described.OpenAPI()
+	document.Info = &huma.Info{Title: "calternal", Version: "1", License: &huma.License{Name: "MIT", Identifier: "MIT"}}
+	document.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+		string(registry.CredentialBearer): {Type: "http", Scheme: "bearer"},
+		string(registry.CredentialCookie): {Type: "apiKey", In: "cookie", Name: "calternal_session"},
+	}
+	for _, area := range areas {
+		document.Tags = append(document.Tags, &huma.Tag{Name: area.Name, Description: area.Help})
+		for _, route := range area.Routes {
+			policy, declared := policies[route.ID]
+			if !declared {
+				return nil, fmt.Errorf("operation %s has no declaration: add it to contracts/action-policy.json", route.ID)
+			}
+			route.register(described, route.documented(area.Name, policy))
+		}
+	}
+	compact, err := json.Marshal(document)
+	if err != nil {
+		return nil, err
+	}
+	var indented bytes.Buffer
+	err = json.Indent(&indented, append(compact, '\n'), "", "  ")
+	return indented.Bytes(), err
+}
+
+func (r Route) documented(area string, policy registry.Policy) huma.Operation {
+	operation := r.operation()
+	operation.Tags = []string{area}
+	operation.Extensions = map[string]any{"x-calternal-verb": r.Verb, "x-calternal-policy": policy}
+	if r.Columns != nil {
+		operation.Extensions["x-calternal-columns"] = r.Columns
+	}
+	operation.Security = []map[string][]string{}
+	for _, credential := range policy.Credentials {
+		operation.Security = append(operation.Security, map[string][]string{string(credential): {}})
+	}
+	return operation
+}

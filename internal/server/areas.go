@@ -1,0 +1,36 @@
+package server
+
+import (
+	"github.com/calternal/calternal/contracts"
+	"github.com/calternal/calternal/internal/registry/generate"
+	"github.com/calternal/calternal/internal/server/account"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/notes"
+	"github.com/calternal/calternal/internal/server/system"
+	"github.com/calternal/calternal/internal/server/tree"
+)
+
+// areas is every route of the server.
+func areas() []api.Area {
+	return []api.Area{
+		notes.Area(),
+		account.Area(),
+		account.Tokens(),
+		account.Users(),
+		system.Area(),
+	}
+}
+
+// indexers run after every change of a file, whichever area made it.
+func indexers() []tree.Indexer {
+	return []tree.Indexer{notes.Index}
+}
+
+// OpenAPI describes every route with its declared policy.
+func OpenAPI() ([]byte, error) {
+	policies, err := generate.ParseDeclarations([]byte(contracts.Policy), []byte(contracts.Authority))
+	if err != nil {
+		return nil, err
+	}
+	return api.OpenAPI(areas(), policies)
+}

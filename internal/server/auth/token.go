@@ -1,0 +1,81 @@
+package auth
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/store"
+)
+
+// Token describes a bearer token. It never holds the secret.
+type Token struct {
+	ID        string           `json:"id"`
+	Name      string           `json:"name"`
+	Scopes    []registry.Scope `json:"scopes" nullable:"false"`
+	CreatedAt time.Time        `json:"created_at"`
+	ExpiresAt *time.Time       `json:"expires_at"`
+
+	assertedAt time.Time
+}
+
+const tokenColumns = "t.id, t.name, t.scopes, t.created_at, t.expires_at, t.asserted_at"
+
+func (t *Token) fields() []any {
+	return []any{&t.ID, &t.Name, store.JSON(&t.Scopes), &t.CreatedAt, &t.ExpiresAt, &t.assertedAt}
+}
+
+// A secret has 130 random bits, so a fast hash is enough to protect it.
+func hash(secret string) []byte {
+	sum := sha256.Sum256([]byte(secret))
+	return sum[:]
+}
+
+// Authenticate returns the caller whose token is secret.
+func Authenticate(tx *store.Tx, secret string) (*Caller, error) {
+	caller, err := store.One(tx, func(c *Caller) []any { return append(c.User.fields(), c.Token.fields()...) },
+		"SELECT "+userColumns+", "+tokenColumns+` FROM tokens t JOIN users u ON u.key = t.user
+		WHERE t.hash = ? AND (t.expires_at IS NULL OR t.expires_at > ?)`, hash(secret), tx.Now())
+	if err != nil {
+		return nil, store.OrElse(err, fault.New(fault.Unauthenticated, "unauthenticated", "the token is unknown, expired or revoked"))
+	}
+	return &caller, nil
+}
+
+// Mint creates a token for user with the name, scopes and expiry of wanted,
+// and returns its secret, which cannot be had again.
+func (c *Caller) Mint(tx *store.Tx, user User, wanted Token) (token Token, secret string, err error) {
+	if err := c.holds(wanted.Scopes); err != nil {
+		return Token{}, "", err
+	}
+	token = wanted
+	token.ID, token.CreatedAt, token.assertedAt = store.NewID(), tx.Now(), c.Token.assertedAt
+	token.Scopes = slices.Compact(slices.Sorted(slices.Values(wanted.Scopes)))
+	if limit := c.Token.ExpiresAt; limit != nil && (token.ExpiresAt == nil || token.ExpiresAt.After(*limit)) {
+		token.ExpiresAt = limit
+	}
+	secret = "cal_" + strings.ToLower(rand.Text())
+	err = tx.Exec("INSERT INTO tokens (id, user, name, hash, scopes, asserted_at, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		token.ID, user.Key, token.Name, hash(secret), store.JSON(&token.Scopes), token.assertedAt, token.CreatedAt, token.ExpiresAt)
+	return token, secret, err
+}
+
+// Tokens returns up to limit of the caller's tokens that follow after, oldest first.
+func (c *Caller) Tokens(tx *store.Tx, after Token, limit int) ([]Token, error) {
+	return store.All(tx, (*Token).fields, "SELECT "+tokenColumns+` FROM tokens t
+		WHERE t.user = ? AND (t.created_at, t.id) > (?, ?) ORDER BY t.created_at, t.id LIMIT ?`,
+		c.User.Key, after.CreatedAt, after.ID, limit)
+}
+
+// Revoke ends one of the caller's tokens.
+func (c *Caller) Revoke(tx *store.Tx, id string) error {
+	removed, err := tx.Count("DELETE FROM tokens WHERE user = ? AND id = ?", c.User.Key, id)
+	if err == nil && removed == 0 {
+		return fault.Missing("no token has the ID %q", id)
+	}
+	return err
+}

@@ -1,0 +1,64 @@
+package auth
+
+import (
+	"time"
+
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/store"
+)
+
+// Role is a user's standing on the server. No Role reads another user's Home.
+type Role string
+
+// The Roles. A data folder has one owner, made with it.
+const (
+	Owner  Role = "owner"
+	Admin  Role = "admin"
+	Member Role = "member"
+)
+
+func (r Role) administers() bool { return r == Owner || r == Admin }
+
+// Scopes are the most that a credential of this Role can hold.
+func (r Role) Scopes() []registry.Scope {
+	if r.administers() {
+		return []registry.Scope{registry.ScopeData, registry.ScopeAccount, registry.ScopeAdmin}
+	}
+	return []registry.Scope{registry.ScopeData, registry.ScopeAccount}
+}
+
+// User is a person with a Home.
+type User struct {
+	Key       int64     `json:"-"`
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Role      Role      `json:"role" enum:"owner,admin,member"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+const userColumns = "u.key, u.id, u.name, u.role, u.created_at"
+
+func (u *User) fields() []any { return []any{&u.Key, &u.ID, &u.Name, &u.Role, &u.CreatedAt} }
+
+// AddUser creates a user with an empty Home.
+func AddUser(tx *store.Tx, name string, role Role) (User, error) {
+	user, err := store.One(tx, (*User).fields, `INSERT INTO users (id, name, role, created_at) VALUES (?, ?, ?, ?)
+		ON CONFLICT (name) DO NOTHING RETURNING key, id, name, role, created_at`, store.NewID(), name, role, tx.Now())
+	return user, store.OrElse(err, fault.New(fault.Conflict, "name_taken", "a user named %q already exists", name).Hint("choose another name"))
+}
+
+// Users returns up to limit users whose names sort after the given one.
+func Users(tx *store.Tx, after string, limit int) ([]User, error) {
+	return store.All(tx, (*User).fields, "SELECT "+userColumns+" FROM users u WHERE u.name > ? ORDER BY u.name LIMIT ?", after, limit)
+}
+
+// LocalOwner is the caller in a process that opened the data folder itself.
+// Being able to read the folder is the credential.
+func LocalOwner(tx *store.Tx) (*Caller, error) {
+	user, err := store.One(tx, (*User).fields, "SELECT "+userColumns+" FROM users u WHERE u.role = ?", Owner)
+	if err != nil {
+		return nil, err
+	}
+	return &Caller{User: user, Local: true, Token: Token{Name: "local", Scopes: Owner.Scopes(), assertedAt: tx.Now()}}, nil
+}

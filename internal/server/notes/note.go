@@ -1,0 +1,116 @@
+package notes
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/calternal/calternal/internal/markdown"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/tree"
+)
+
+const (
+	// maxSize is the largest file that these routes read or edit in memory.
+	maxSize = 16 << 20
+	// maxEcho is the largest Note whose body comes back from a change. Past it,
+	// a change that succeeded could have a reply too large for its caller.
+	maxEcho = 256 << 10
+)
+
+// Properties is a JSON object kept as text, so its order and digits survive.
+type Properties struct{ json.RawMessage }
+
+// Schema implements huma.SchemaProvider.
+func (Properties) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true, Examples: []any{map[string]string{"state": "draft"}}}
+}
+
+func noProperties() Properties { return Properties{json.RawMessage("{}")} }
+
+// NoteSummary is a Note without its body.
+type NoteSummary struct {
+	ID         string     `json:"id"`
+	Title      string     `json:"title"`
+	Path       tree.Path  `json:"path"`
+	Folder     tree.Path  `json:"folder" doc:"Empty at the top of the Home"`
+	Properties Properties `json:"properties" doc:"The frontmatter"`
+	ETag       string     `json:"etag" doc:"For If-Match"`
+	Revision   int64      `json:"revision"`
+	Size       int64      `json:"size" doc:"Of the whole file, in bytes"`
+	CreatedAt  time.Time  `json:"created_at"`
+	UpdatedAt  time.Time  `json:"updated_at"`
+	TrashedAt  *time.Time `json:"trashed_at,omitempty"`
+}
+
+// Note is a Markdown file.
+type Note struct {
+	NoteSummary
+	PropertiesError string  `json:"properties_error,omitempty" doc:"Why the frontmatter could not be read"`
+	Body            *string `json:"body,omitempty" doc:"Without the frontmatter. The reply to a change omits it past 256 KiB"`
+}
+
+func summarize(home *tree.Home, item tree.Item, properties Properties) NoteSummary {
+	return NoteSummary{
+		ID: item.ID, Title: markdown.Title(item.Path.Name()), Path: item.Path, Folder: item.Path.Folder(), Properties: properties,
+		ETag: home.ETag(item), Revision: item.Revision, Size: item.Content.Size,
+		CreatedAt: item.CreatedAt, UpdatedAt: item.UpdatedAt, TrashedAt: item.TrashedAt,
+	}
+}
+
+// find returns the Note with this ID. Any other item is missing here.
+func find(home *tree.Home, id string) (tree.Item, error) {
+	item, err := home.Get(id)
+	if fault.Is(err, fault.NotFound) || err == nil && item.Kind != tree.Note {
+		return tree.Item{}, fault.Missing("no Note has the ID %q", id).Hint("find IDs with: calternal action notes list")
+	}
+	return item, err
+}
+
+func parse(home *tree.Home, content tree.Content) (markdown.Document, error) {
+	if content.Size > maxSize {
+		return markdown.Document{}, errTooLarge()
+	}
+	data, err := home.Read(content, maxSize)
+	return markdown.Parse(data), err
+}
+
+func errTooLarge() error {
+	return fault.New(fault.TooLarge, "too_large", "the Note is larger than %d MiB, the most that is read or edited as a Note", maxSize>>20)
+}
+
+// readProperties never fails: malformed frontmatter must not hide a Note.
+func readProperties(document markdown.Document) (properties Properties, problem string) {
+	raw, err := document.Properties()
+	if err != nil {
+		return noProperties(), err.Error()
+	}
+	return Properties{raw}, ""
+}
+
+func show(c *api.Call, item tree.Item) (Note, error) {
+	document, err := parse(c.Home, item.Content)
+	if err != nil {
+		return Note{}, err
+	}
+	properties, problem := readProperties(document)
+	c.Header.Set("ETag", c.Home.ETag(item))
+	return Note{NoteSummary: summarize(c.Home, item, properties), PropertiesError: problem, Body: new(document.Body())}, nil
+}
+
+// changed returns the function that turns the outcome of a change into its reply.
+func changed(c *api.Call) func(tree.Item, error) (Note, error) {
+	return func(item tree.Item, err error) (Note, error) {
+		if err != nil {
+			return Note{}, err
+		}
+		if item.Content.Size <= maxEcho {
+			return show(c, item)
+		}
+		properties, problem, err := frontmatter(c.Home, item)
+		c.Header.Set("ETag", c.Home.ETag(item))
+		return Note{NoteSummary: summarize(c.Home, item, properties), PropertiesError: problem}, err
+	}
+}

@@ -1,0 +1,51 @@
+package notes
+
+import (
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/tree"
+)
+
+func get(c *api.Call, in *ByID) (Note, error) {
+	item, err := find(c.Home, in.ID)
+	if err != nil {
+		return Note{}, err
+	}
+	return show(c, item)
+}
+
+type listed struct {
+	tree.Item
+	properties []byte
+}
+
+func (l *listed) fields() []any { return append(l.Fields(), &l.properties) }
+
+func list(c *api.Call, in *struct {
+	Folder  string `query:"folder" doc:"Only Notes in this folder or below it"`
+	Trashed bool   `query:"trashed" doc:"List the Notes in the Trash instead"`
+	api.Paging
+}) (page api.Page[NoteSummary], err error) {
+	folder, err := tree.ParsePath(in.Folder)
+	if err != nil {
+		return page, err
+	}
+	where := c.Home.Visible().And("i.trashed_at IS NOT NULL")
+	if !in.Trashed {
+		// A mistyped folder must not read as an empty one.
+		if err := c.Home.RequireFolder(folder); err != nil {
+			return page, err
+		}
+		where = c.Home.Live()
+	}
+	return api.List(c, in.Paging, api.Keyset[listed, tree.Place, NoteSummary]{
+		Fetch: func(after tree.Place, limit int) ([]listed, error) {
+			where := tree.BelowAfter(where.And("i.kind = 'note'"), folder, after)
+			return store.All(c.Tx, (*listed).fields, "SELECT "+tree.Columns+`, coalesce(p.properties, '{}')
+				FROM items i LEFT JOIN note_properties p ON p.item = i.key
+				WHERE `+where.SQL+" ORDER BY i.path, i.key LIMIT ?", where.With(limit)...)
+		},
+		Key:  func(l listed) tree.Place { return l.Place() },
+		Item: func(l listed) NoteSummary { return summarize(c.Home, l.Item, Properties{l.properties}) },
+	})
+}

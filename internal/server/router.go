@@ -1,0 +1,80 @@
+package server
+
+import (
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+)
+
+// router keeps one ServeMux for each section of the URL space, such as
+// /api/v1/notes, and fills it when a request first goes there.
+type router struct {
+	backend  *api.Backend
+	actions  *registry.Registry
+	sections map[string]*section
+}
+
+type section struct {
+	routes []api.Route
+	once   sync.Once
+	mux    *http.ServeMux
+}
+
+func newRouter(backend *api.Backend, actions *registry.Registry, areas []api.Area) *router {
+	r := &router{backend: backend, actions: actions, sections: map[string]*section{}}
+	for _, area := range areas {
+		for _, route := range area.Routes {
+			name := sectionOf(route.Path)
+			if r.sections[name] == nil {
+				r.sections[name] = &section{}
+			}
+			r.sections[name].routes = append(r.sections[name].routes, route)
+		}
+	}
+	return r
+}
+
+// sectionOf returns the first three segments of a URL's path.
+func sectionOf(urlPath string) string {
+	slashes := 0
+	for i := range len(urlPath) {
+		if urlPath[i] == '/' {
+			if slashes++; slashes == 4 {
+				return urlPath[:i]
+			}
+		}
+	}
+	return urlPath
+}
+
+func (r *router) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+
+	// ServeMux would redirect a path with dots or double slashes to another route.
+	urlPath := request.URL.EscapedPath()
+	found := r.sections[sectionOf(urlPath)]
+	if found == nil || path.Clean(urlPath) != urlPath {
+		r.noRoute(w, request)
+		return
+	}
+	found.once.Do(func() {
+		found.mux = http.NewServeMux()
+		found.mux.HandleFunc("/", r.noRoute)
+		for _, route := range found.routes {
+			// A proxy may decode the %2F in a Home path, so it takes all that is left.
+			pattern := strings.Replace(route.Path, "{path}", "{path...}", 1)
+			found.mux.Handle(route.Method+" "+pattern, r.guard(route))
+		}
+	})
+	found.mux.ServeHTTP(w, request)
+}
+
+func (r *router) noRoute(w http.ResponseWriter, request *http.Request) {
+	r.backend.Refuse(w, "", fault.New(fault.NotFound, "route_not_found", "this server has no route %s %.200q", request.Method, request.URL.EscapedPath()))
+}

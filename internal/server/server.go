@@ -1,0 +1,114 @@
+// Package server is the calternal server: one HTTP handler over a data folder.
+//
+// `serve` puts it on the network and --local calls it in process. Both go
+// through the same router, policy and handlers. Opening it builds no route, and
+// a request builds only its own.
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/auth"
+	"github.com/calternal/calternal/internal/server/blob"
+	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/tree"
+)
+
+// Why Open refuses a folder.
+var (
+	ErrNoData  = store.ErrNoData
+	ErrForeign = store.ErrForeign
+	ErrNewer   = store.ErrNewer
+)
+
+const (
+	headerTimeout = 10 * time.Second
+	idleTimeout   = 2 * time.Minute
+	maxHeader     = 64 << 10
+	// shutdownGrace is how long running requests get to finish.
+	shutdownGrace = 10 * time.Second
+)
+
+// Options say how to open a server.
+type Options struct {
+	// Create allows a missing or empty folder to become a data folder.
+	Create bool
+	// Log gets the causes of internal errors; nil discards them.
+	Log *slog.Logger
+	// Now is the clock; nil means time.Now.
+	Now func() time.Time
+}
+
+// Server is an open data folder with its routes.
+type Server struct {
+	backend *api.Backend
+	router  *router
+}
+
+// Open opens the data folder dir.
+func Open(ctx context.Context, dir string, o Options) (*Server, error) {
+	actions, err := registry.Embedded()
+	if err != nil {
+		return nil, err
+	}
+	data, err := store.Open(ctx, dir, store.Options{Create: o.Create, Now: o.Now, Seed: func(tx *store.Tx) error {
+		_, err := auth.AddUser(tx, "owner", auth.Owner)
+		return err
+	}})
+	if err != nil {
+		return nil, err
+	}
+	if o.Log == nil {
+		o.Log = slog.New(slog.DiscardHandler)
+	}
+	backend := &api.Backend{Store: data, Tree: tree.New(blob.New(data.Dir()), indexers()...), Log: o.Log}
+	return &Server{backend: backend, router: newRouter(backend, actions, areas())}, nil
+}
+
+// Created reports whether Open made the data folder.
+func (s *Server) Created() bool { return s.backend.Store.Created() }
+
+// Handler serves callers who bring a bearer token.
+func (s *Server) Handler() http.Handler { return s.router }
+
+// OwnerHandler serves every request as the folder's owner. It is for this
+// process alone, and must never be put on a listener.
+func (s *Server) OwnerHandler() http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), ownerKey{}, true)))
+	})
+}
+
+// Serve answers on listener until ctx ends, then lets running requests finish.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	front := &http.Server{
+		Handler:           s.Handler(),
+		ReadHeaderTimeout: headerTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeader,
+		ErrorLog:          slog.NewLogLogger(s.backend.Log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- front.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	if err := front.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return front.Close()
+}
+
+// Close closes the data folder.
+func (s *Server) Close() error { return s.backend.Store.Close() }

@@ -1,0 +1,72 @@
+// Package servertest runs the real server for a test, on loopback and a
+// temporary data folder.
+package servertest
+
+import (
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/calternal/calternal/internal/server"
+)
+
+// Server is a running server. It stops when its test ends.
+type Server struct {
+	// Client calls it as the owner, with every scope and a fresh assertion.
+	Client
+	Dir string
+	// Handler takes bearer tokens, and Owner is what --local calls.
+	Handler http.Handler
+	Owner   http.Handler
+
+	skew atomic.Int64
+}
+
+// Start starts a server with an empty Home.
+func Start(t testing.TB) *Server {
+	t.Helper()
+	s := &Server{Dir: filepath.Join(t.TempDir(), "home")}
+	opened, err := server.Open(t.Context(), s.Dir, server.Options{
+		Create: true,
+		Log:    slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Now:    func() time.Time { return time.Now().Add(time.Duration(s.skew.Load())) },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Handler, s.Owner = opened.Handler(), opened.OwnerHandler()
+	front := httptest.NewServer(s.Handler)
+	t.Cleanup(func() {
+		front.CloseClientConnections()
+		front.Close()
+		if err := opened.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	s.Client = Client{URL: front.URL, t: t}
+	s.Token = s.Mint("data", "account", "admin")
+	return s
+}
+
+// Advance moves the server's clock forward.
+func (s *Server) Advance(d time.Duration) { s.skew.Add(int64(d)) }
+
+// Mint returns a new token of the owner's, as `--local token create` does.
+func (s *Server) Mint(scopes ...string) string {
+	s.t.Helper()
+	recorder := httptest.NewRecorder()
+	s.Owner.ServeHTTP(recorder, s.request(http.MethodPost, "/api/v1/tokens", JSON{"name": "test", "scopes": scopes}))
+	reply := Reply{t: s.t, Status: recorder.Code, Body: recorder.Body.String()}
+	return reply.Want(http.StatusCreated).Text("token")
+}
+
+// Member adds a user with the member Role and returns their client.
+func (s *Server) Member(name string) Client {
+	s.t.Helper()
+	admin := s.As(s.Mint("data", "account", "admin"))
+	return s.As(admin.Do(http.MethodPost, "/api/v1/users", JSON{"name": name}).Want(http.StatusCreated).Text("token"))
+}

@@ -1,0 +1,65 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+const (
+	databaseFile = "calternal.db"
+	migrateLock  = "migrate.lock"
+)
+
+// Why a folder cannot be opened.
+var (
+	ErrNoData  = errors.New("is not a data folder")
+	ErrForeign = errors.New("holds other files, so it cannot be a data folder")
+	ErrNewer   = errors.New("was written by a newer calternal")
+)
+
+// prepareFolder leaves a database file, perhaps still empty, in a folder that
+// only its owner can enter. Without create it changes nothing.
+func prepareFolder(dir string, create bool) error {
+	database := filepath.Join(dir, databaseFile)
+	if _, err := os.Stat(database); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if !create {
+		return fmt.Errorf("%s %w", dir, ErrNoData)
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(entries, isForeign) {
+		// The files may be those of a process that got here first.
+		if _, err := os.Stat(database); err == nil {
+			return nil
+		}
+		return fmt.Errorf("%s %w", dir, ErrForeign)
+	}
+	if err := os.Chmod(dir, 0o700); err != nil {
+		return err
+	}
+	// SQLite gives its journal the mode of this file. O_EXCL matters: closing a
+	// second descriptor of an open database would drop this process's locks.
+	file, err := os.OpenFile(database, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// isForeign passes over what a system puts in a folder that is otherwise empty.
+func isForeign(entry fs.DirEntry) bool {
+	return !slices.Contains([]string{"lost+found", ".DS_Store", "desktop.ini"}, entry.Name())
+}

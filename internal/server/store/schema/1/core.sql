@@ -1,0 +1,83 @@
+-- DATETIME columns hold Unix milliseconds.
+
+-- One row. A restored backup gets a new epoch, which ends every ETag and
+-- cursor that was handed out before.
+CREATE TABLE meta (
+	epoch TEXT NOT NULL
+);
+
+CREATE TABLE users (
+	key        INTEGER PRIMARY KEY,
+	id         TEXT NOT NULL UNIQUE,
+	name       TEXT NOT NULL UNIQUE COLLATE NOCASE,
+	role       TEXT NOT NULL,
+	created_at DATETIME NOT NULL
+);
+
+CREATE TABLE tokens (
+	key         INTEGER PRIMARY KEY,
+	id          TEXT NOT NULL UNIQUE,
+	user        INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+	name        TEXT NOT NULL,
+	hash        BLOB NOT NULL UNIQUE,
+	scopes      TEXT NOT NULL,
+	asserted_at DATETIME NOT NULL,
+	created_at  DATETIME NOT NULL,
+	expires_at  DATETIME
+);
+
+-- data is NULL when the content is in a file named by its hash.
+CREATE TABLE contents (
+	hash TEXT NOT NULL UNIQUE,
+	data BLOB
+);
+
+-- An item in the Trash keeps the path that it had. trashed_with is the item
+-- whose removal took it there, which may be itself.
+CREATE TABLE items (
+	key          INTEGER PRIMARY KEY,
+	id           TEXT NOT NULL UNIQUE,
+	user         INTEGER NOT NULL REFERENCES users,
+	kind         TEXT NOT NULL,
+	path         TEXT NOT NULL,
+	folder       TEXT NOT NULL,
+	revision     INTEGER NOT NULL,
+	hash         TEXT NOT NULL,
+	size         INTEGER NOT NULL,
+	modified_ns  INTEGER NOT NULL,
+	created_at   DATETIME NOT NULL,
+	updated_at   DATETIME NOT NULL,
+	trashed_at   DATETIME,
+	trashed_with INTEGER
+);
+CREATE UNIQUE INDEX items_by_path ON items (user, path) WHERE trashed_at IS NULL;
+CREATE INDEX items_by_folder ON items (user, folder, path) WHERE trashed_at IS NULL;
+CREATE INDEX notes_by_path ON items (user, path) WHERE trashed_at IS NULL AND kind = 'note';
+CREATE INDEX trash_by_path ON items (user, path) WHERE trashed_at IS NOT NULL;
+CREATE INDEX trash_by_root ON items (trashed_with) WHERE trashed_with IS NOT NULL;
+
+-- What an item was before each change of its content or path.
+CREATE TABLE revisions (
+	item        INTEGER NOT NULL REFERENCES items ON DELETE CASCADE,
+	revision    INTEGER NOT NULL,
+	path        TEXT NOT NULL,
+	hash        TEXT NOT NULL,
+	size        INTEGER NOT NULL,
+	saved_at    DATETIME NOT NULL,
+	replaced_at DATETIME NOT NULL,
+	PRIMARY KEY (item, revision)
+) WITHOUT ROWID;
+
+-- AUTOINCREMENT: a sequence number is never used twice, even after pruning.
+CREATE TABLE changes (
+	seq      INTEGER PRIMARY KEY AUTOINCREMENT,
+	user     INTEGER NOT NULL,
+	kind     TEXT NOT NULL,
+	id       TEXT NOT NULL,
+	revision INTEGER NOT NULL,
+	old_path TEXT NOT NULL,
+	new_path TEXT NOT NULL,
+	deleted  INTEGER NOT NULL,
+	at       DATETIME NOT NULL
+);
+CREATE INDEX changes_by_user ON changes (user);

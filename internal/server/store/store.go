@@ -1,0 +1,106 @@
+// Package store owns a data folder and the SQLite database in it.
+//
+// Several processes may open one folder. A commit is on disk before it
+// returns. Each process has one writer and a few readers, all opened on first
+// use, so a command that only reads never takes the write lock.
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/ncruces/go-sqlite3/driver"
+)
+
+// Options say how to open a data folder.
+type Options struct {
+	// Create allows a missing or empty folder to become a data folder.
+	Create bool
+	// Seed adds a new folder's first rows, in the transaction that creates it.
+	Seed func(*Tx) error
+	// Now is the clock; nil means time.Now.
+	Now func() time.Time
+}
+
+// Store is an open data folder. It is safe for concurrent use.
+type Store struct {
+	dir     string
+	epoch   string
+	created bool
+	now     func() time.Time
+	db      *sql.DB
+	writer  *pool
+	readers *pool
+}
+
+// Open opens the data folder dir and brings its format up to date.
+func Open(ctx context.Context, dir string, o Options) (*Store, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := prepareFolder(dir, o.Create); err != nil {
+		return nil, err
+	}
+	db, err := driver.Open(dataSource(filepath.Join(dir, databaseFile)))
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{
+		dir: dir, now: o.Now, db: db,
+		writer:  newPool(db, 1, "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA foreign_keys=ON; PRAGMA cache_size=-16384"),
+		readers: newPool(db, max(4, 2*runtime.GOMAXPROCS(0)), "PRAGMA query_only=ON"),
+	}
+	if s.now == nil {
+		s.now = time.Now
+	}
+	if err := s.load(ctx, o); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func dataSource(file string) string {
+	// A URI's path starts with a slash, before a Windows drive letter too.
+	path := "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")
+	source := url.URL{Scheme: "file", OmitHost: true, Path: path,
+		RawQuery: "mode=rw&_timefmt=unixepoch_milli&_pragma=busy_timeout(20000)"}
+	return source.String()
+}
+
+func (s *Store) load(ctx context.Context, o Options) error {
+	if err := s.migrate(ctx, o); err != nil {
+		return err
+	}
+	err := s.Read(ctx, func(tx *Tx) (err error) {
+		s.epoch, err = Value[string](tx, "SELECT epoch FROM meta")
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("reading the data folder %s: %w", s.dir, err)
+	}
+	return nil
+}
+
+// Dir is the folder's absolute path.
+func (s *Store) Dir() string { return s.dir }
+
+// Created reports whether this Open made the data folder.
+func (s *Store) Created() bool { return s.created }
+
+// Close closes the database. No transaction may be running.
+func (s *Store) Close() error {
+	return errors.Join(s.readers.close(), s.writer.close(), s.db.Close())
+}
+
+// NewID returns an identifier of 80 random bits. It holds only lower-case
+// letters and digits, so it is never taken for a flag.
+func NewID() string { return strings.ToLower(rand.Text()[:16]) }

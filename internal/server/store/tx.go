@@ -1,0 +1,176 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/calternal/calternal/internal/server/fault"
+)
+
+// Tx is one transaction. It begins at its first statement, so whatever its
+// owner does before that holds no lock. A writing Tx takes the write lock then,
+// even for a query: what it has read is still true when it commits.
+//
+// A Tx belongs to one goroutine.
+type Tx struct {
+	ctx    context.Context
+	store  *Store
+	pool   *pool
+	begin  string
+	conn   *conn
+	now    time.Time
+	failed error
+}
+
+// Read runs fn on one snapshot. A statement that writes fails.
+func (s *Store) Read(ctx context.Context, fn func(*Tx) error) error {
+	return (&Tx{ctx: ctx, store: s, pool: s.readers, begin: "BEGIN"}).run(fn)
+}
+
+// Write runs fn, and commits durably unless it fails or panics.
+func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
+	return (&Tx{ctx: ctx, store: s, pool: s.writer, begin: "BEGIN IMMEDIATE"}).run(fn)
+}
+
+func (tx *Tx) run(fn func(*Tx) error) (err error) {
+	defer func() { _ = tx.end("ROLLBACK") }()
+	if err := fn(tx); err != nil {
+		return err
+	}
+	if tx.failed != nil {
+		return tx.failed
+	}
+	return explain(tx.end("COMMIT"))
+}
+
+// end is not interrupted by a caller who has left: half a commit helps nobody.
+func (tx *Tx) end(statement string) error {
+	c := tx.conn
+	if tx.conn, tx.failed = nil, sql.ErrTxDone; c == nil {
+		return nil
+	}
+	_, err := c.exec(context.WithoutCancel(tx.ctx), statement)
+	tx.pool.give(c, err == nil)
+	return err
+}
+
+func (tx *Tx) open() (*conn, error) {
+	if tx.failed != nil || tx.conn != nil {
+		return tx.conn, tx.failed
+	}
+	c, err := tx.pool.take(tx.ctx)
+	if err != nil {
+		return nil, tx.check(err)
+	}
+	tx.conn = c
+	_, err = c.exec(tx.ctx, tx.begin)
+	return c, tx.check(err)
+}
+
+// check makes an error final. SQLite may have rolled back by itself, and a
+// later statement would then commit alone.
+func (tx *Tx) check(err error) error {
+	if err == nil {
+		return nil
+	}
+	if tx.ctx.Err() != nil {
+		err = tx.ctx.Err()
+	}
+	tx.failed = explain(err)
+	return tx.failed
+}
+
+// explain names the causes that an operator can mend.
+func explain(err error) error {
+	switch {
+	case errors.Is(err, sqlite3.BUSY):
+		return fault.New(fault.Unavailable, "busy", "another process is holding the data folder").Hint("try again")
+	case errors.Is(err, sqlite3.FULL):
+		return fault.DiskFull()
+	}
+	return err
+}
+
+// Peek runs fn, which only reads, without beginning tx. It lets a handler read,
+// do slow work with no lock held, and then write, checking again what it read.
+func (tx *Tx) Peek(fn func(*Tx) error) error {
+	if tx.conn != nil {
+		return fn(tx)
+	}
+	return tx.store.Read(tx.ctx, fn)
+}
+
+// Savepoint runs fn and undoes its changes, and only those, if it fails.
+func (tx *Tx) Savepoint(fn func() error) error {
+	if err := tx.Exec("SAVEPOINT nested"); err != nil {
+		return err
+	}
+	failed := fn()
+	if failed != nil {
+		if err := tx.Exec("ROLLBACK TO nested"); err != nil {
+			return err
+		}
+	}
+	if err := tx.Exec("RELEASE nested"); err != nil {
+		return err
+	}
+	return failed
+}
+
+// Exec runs one statement.
+func (tx *Tx) Exec(query string, args ...any) error {
+	_, err := tx.exec(query, args)
+	return err
+}
+
+// Count runs one statement and returns how many rows it changed.
+func (tx *Tx) Count(query string, args ...any) (int64, error) {
+	result, err := tx.exec(query, args)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// Insert runs one INSERT and returns the new row's key.
+func (tx *Tx) Insert(query string, args ...any) (int64, error) {
+	result, err := tx.exec(query, args)
+	if err != nil {
+		return 0, err
+	}
+	return result.LastInsertId()
+}
+
+func (tx *Tx) exec(query string, args []any) (sql.Result, error) {
+	c, err := tx.open()
+	if err != nil {
+		return nil, err
+	}
+	result, err := c.exec(tx.ctx, query, args...)
+	return result, tx.check(err)
+}
+
+// script runs several statements that are not worth keeping prepared.
+func (tx *Tx) script(statements string) error {
+	c, err := tx.open()
+	if err != nil {
+		return err
+	}
+	_, err = c.ExecContext(tx.ctx, statements)
+	return tx.check(err)
+}
+
+// Now is the one time of all that tx writes, at the precision that is stored.
+func (tx *Tx) Now() time.Time {
+	if tx.now.IsZero() {
+		tx.now = tx.store.now().UTC().Truncate(time.Millisecond)
+	}
+	return tx.now
+}
+
+// Epoch names this history of the data folder.
+func (tx *Tx) Epoch() string { return tx.store.epoch }

@@ -1,0 +1,79 @@
+package tree
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+
+	"github.com/calternal/calternal/internal/server/store"
+)
+
+// MaxInline is the size up to which content lives in the database, where it
+// shares the transaction's one sync. Larger content gets a file.
+const MaxInline = 128 << 10
+
+// Content names a file's bytes.
+type Content struct {
+	// Hash is the SHA-256, in hexadecimal.
+	Hash string
+	Size int64
+
+	// inline holds small staged bytes until a transaction stores them.
+	inline []byte
+}
+
+// Stage prepares data to become a file's content. It may write to disk, so it
+// belongs before the transaction's first statement.
+func (t *Tree) Stage(data []byte) (Content, error) {
+	if len(data) > MaxInline {
+		hash, size, err := t.blobs.Put(bytes.NewReader(data))
+		return Content{Hash: hash, Size: size}, err
+	}
+	sum := sha256.Sum256(data)
+	return Content{Hash: hex.EncodeToString(sum[:]), Size: int64(len(data)), inline: data}, nil
+}
+
+func (h *Home) keep(content Content) error {
+	return h.Tx.Exec("INSERT OR IGNORE INTO contents (hash, data) VALUES (?, ?)", content.Hash, content.inline)
+}
+
+// Reader reads content. It stays valid after the transaction has ended.
+type Reader interface {
+	io.ReadSeekCloser
+	io.ReaderAt
+}
+
+type inlineReader struct{ *bytes.Reader }
+
+func (inlineReader) Close() error { return nil }
+
+// Open opens the content of an item or revision that h has returned.
+func (h *Home) Open(content Content) (Reader, error) {
+	if content.Size > MaxInline {
+		return h.blobs.Open(content.Hash)
+	}
+	data, err := h.Read(content, MaxInline)
+	return inlineReader{bytes.NewReader(data)}, err
+}
+
+// Read returns content, or its first limit bytes. The caller must not change them.
+func (h *Home) Read(content Content, limit int64) (data []byte, err error) {
+	size := min(content.Size, limit)
+	if content.Size > MaxInline {
+		file, err := h.blobs.Open(content.Hash)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		data = make([]byte, size)
+		_, err = io.ReadFull(file, data)
+		return data, err
+	}
+	if data = content.inline; data == nil {
+		if data, err = store.Value[[]byte](h.Tx, "SELECT data FROM contents WHERE hash = ?", content.Hash); err != nil {
+			return nil, err
+		}
+	}
+	return data[:size], nil
+}

@@ -1,0 +1,62 @@
+package tree
+
+import (
+	"time"
+
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/store"
+)
+
+// Revision is what a file was at one time.
+type Revision struct {
+	Number  int64
+	Path    Path
+	Content Content
+	SavedAt time.Time
+}
+
+func (r *Revision) fields() []any {
+	return []any{&r.Number, &r.Path, &r.Content.Hash, &r.Content.Size, &r.SavedAt}
+}
+
+// History returns up to limit of item's revisions that are numbered below
+// before, newest first. The present revision is one of them.
+func (h *Home) History(item Item, before int64, limit int) ([]Revision, error) {
+	earlier, err := store.All(h.Tx, (*Revision).fields,
+		"SELECT revision, path, hash, size, saved_at FROM revisions WHERE item = ? AND revision < ? ORDER BY revision DESC LIMIT ?",
+		item.Key, before, limit)
+	if err != nil || item.Revision >= before {
+		return earlier, err
+	}
+	all := append([]Revision{{Number: item.Revision, Path: item.Path, Content: item.Content, SavedAt: item.UpdatedAt}}, earlier...)
+	return all[:min(limit, len(all))], nil
+}
+
+// Revision returns one of item's revisions.
+func (h *Home) Revision(item Item, number int64) (Revision, error) {
+	found, err := h.History(item, number+1, 1)
+	if err != nil {
+		return Revision{}, err
+	}
+	if len(found) == 0 || found[0].Number != number {
+		return Revision{}, fault.Missing("%q has no revision %d", item.Path, number)
+	}
+	return found[0], nil
+}
+
+// Revert gives a file the content of an earlier revision, as a new revision.
+func (h *Home) Revert(item Item, etag string, number int64) (Item, error) {
+	earlier, err := h.Revision(item, number)
+	if err != nil {
+		return Item{}, err
+	}
+	return h.Replace(item.ID, etag, earlier.Content, h.Tx.Now())
+}
+
+func (h *Home) remember(old Item) error {
+	if old.Kind == Folder {
+		return nil
+	}
+	return h.Tx.Exec("INSERT INTO revisions (item, revision, path, hash, size, saved_at, replaced_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		old.Key, old.Revision, old.Path, old.Content.Hash, old.Content.Size, old.UpdatedAt, h.Tx.Now())
+}
