@@ -1,6 +1,7 @@
 package httpx
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -28,6 +29,7 @@ func (t handlerTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	w := &handlerWriter{
 		header:   http.Header{},
 		pipe:     writer,
+		head:     request.Method == http.MethodHead,
 		response: &http.Response{Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Request: request, Body: body},
 		ready:    make(chan struct{}),
 	}
@@ -42,7 +44,8 @@ func (t handlerTransport) RoundTrip(request *http.Request) (*http.Response, erro
 			if value := recover(); value != nil {
 				failed = &panicError{value}
 			}
-			writer.CloseWithError(failed)
+			// A body that was cut short must not end as if it were whole.
+			writer.CloseWithError(cmp.Or(failed, ctx.Err(), w.shortfall()))
 		}()
 		t.handler.ServeHTTP(w, inbound(ctx, request))
 		w.WriteHeader(http.StatusOK)
@@ -99,6 +102,11 @@ type handlerWriter struct {
 	pipe     *io.PipeWriter
 	response *http.Response
 	ready    chan struct{} // closed when response is complete but for its body
+
+	// The handler's own copies, since response is the caller's once it is ready.
+	head            bool
+	status          int
+	length, written int64
 }
 
 func (w *handlerWriter) started() bool {
@@ -121,18 +129,30 @@ func (w *handlerWriter) WriteHeader(status int) {
 	if length, err := strconv.ParseInt(w.header.Get("Content-Length"), 10, 64); err == nil {
 		w.response.ContentLength = length
 	}
+	w.status, w.length = status, w.response.ContentLength
 	close(w.ready)
 }
 
 func (w *handlerWriter) Write(p []byte) (int, error) {
 	w.WriteHeader(http.StatusOK)
-	switch status := w.response.StatusCode; {
-	case len(p) == 0, w.response.Request.Method == http.MethodHead:
+	if len(p) == 0 || w.bodiless() {
 		return len(p), nil
-	case status == http.StatusNoContent, status == http.StatusNotModified:
-		return 0, http.ErrBodyNotAllowed
 	}
-	return w.pipe.Write(p)
+	n, err := w.pipe.Write(p)
+	w.written += int64(n)
+	return n, err
+}
+
+func (w *handlerWriter) bodiless() bool {
+	return w.head || w.status == http.StatusNoContent || w.status == http.StatusNotModified
+}
+
+// shortfall reports a body that is shorter than its Content-Length.
+func (w *handlerWriter) shortfall() error {
+	if !w.bodiless() && w.written < w.length {
+		return io.ErrUnexpectedEOF
+	}
+	return nil
 }
 
 // Flush sends the head. The body needs no flushing, as nothing holds it back.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -26,22 +27,30 @@ func redact(action *registry.Action, in registry.Input) (Request, error) {
 		}
 		if field.Group == registry.GroupBody {
 			secretProperties = append(secretProperties, field.Name)
-		} else if values := groups[field.Group]; (*values)[field.Name] != nil {
-			*values = maps.Clone(*values)
-			(*values)[field.Name] = json.RawMessage(mask)
+			continue
 		}
+		values := maps.Clone(*groups[field.Group])
+		for name := range values {
+			if name == field.Name || (field.Group == registry.GroupHeaders && strings.EqualFold(name, field.Name)) {
+				values[name] = json.RawMessage(mask)
+			}
+		}
+		*groups[field.Group] = values
 	}
 	if len(in.Body) > 0 && (secretProperties != nil || bytes.Contains(action.InputSchema, []byte(`"writeOnly"`))) {
-		schema := gjson.GetBytes(action.InputSchema, "properties.body")
-		in.Body = appendMasked(nil, gjson.ParseBytes(in.Body), alternatives(schema), secretProperties)
+		m := masker{root: gjson.ParseBytes(action.InputSchema)}
+		in.Body = m.append(nil, gjson.ParseBytes(in.Body), m.collect(nil, m.root.Get("properties.body")), secretProperties)
 	}
 	return build(action, in)
 }
 
-// appendMasked copies a value, hiding its named properties and whatever one of
+// masker walks a body beside the input schema, which references point into.
+type masker struct{ root gjson.Result }
+
+// append copies a value, hiding its named properties and whatever one of
 // its schemas marks writeOnly, at any depth. Null stays: it clears a secret and
 // reveals none.
-func appendMasked(out []byte, value gjson.Result, schemas []gjson.Result, named []string) []byte {
+func (m masker) append(out []byte, value gjson.Result, schemas []gjson.Result, named []string) []byte {
 	secret := slices.ContainsFunc(schemas, func(schema gjson.Result) bool { return schema.Get("writeOnly").Bool() })
 	switch {
 	case secret && value.Type != gjson.Null:
@@ -65,14 +74,14 @@ func appendMasked(out []byte, value gjson.Result, schemas []gjson.Result, named 
 		if isObject && slices.Contains(named, key.Str) && member.Type != gjson.Null {
 			out = append(out, mask...)
 		} else {
-			out = appendMasked(out, member, memberSchemas(schemas, isObject, key.Str), nil)
+			out = m.append(out, member, m.members(schemas, isObject, key.Str), nil)
 		}
 	}
 	return append(out, brackets[1])
 }
 
-// memberSchemas finds what describes an object's property or an array's element.
-func memberSchemas(schemas []gjson.Result, isObject bool, name string) []gjson.Result {
+// members finds what describes an object's property or an array's element.
+func (m masker) members(schemas []gjson.Result, isObject bool, name string) []gjson.Result {
 	var found []gjson.Result
 	for _, schema := range schemas {
 		member := schema.Get("items")
@@ -81,20 +90,24 @@ func memberSchemas(schemas []gjson.Result, isObject bool, name string) []gjson.R
 				member = schema.Get("additionalProperties")
 			}
 		}
-		found = append(found, alternatives(member)...)
+		found = m.collect(found, member)
 	}
 	return found
 }
 
-// alternatives lists a schema and those that it combines.
-func alternatives(schema gjson.Result) []gjson.Result {
-	if !schema.IsObject() {
-		return nil
+// collect adds a schema and those that it refers to or combines, each once, so
+// that a cycle of references ends.
+func (m masker) collect(found []gjson.Result, schema gjson.Result) []gjson.Result {
+	if !schema.IsObject() || slices.ContainsFunc(found, func(other gjson.Result) bool { return other.Raw == schema.Raw }) {
+		return found
 	}
-	found := []gjson.Result{schema}
+	found = append(found, schema)
+	if name, ok := strings.CutPrefix(schema.Get("$ref").Str, "#/$defs/"); ok {
+		found = m.collect(found, m.root.Get("$defs."+gjson.Escape(name)))
+	}
 	for _, keyword := range [...]string{"allOf", "anyOf", "oneOf"} {
 		for _, branch := range schema.Get(keyword).Array() {
-			found = append(found, alternatives(branch)...)
+			found = m.collect(found, branch)
 		}
 	}
 	return found

@@ -27,13 +27,10 @@ type Request struct {
 	Body json.RawMessage `json:"body"`
 }
 
-// build maps valid input onto the action's route.
+// build maps input onto the action's route. Validation has already refused
+// null parameters and the dot segments that escaping leaves alone.
 func build(action *registry.Action, in registry.Input) (Request, error) {
 	path, err := buildPath(action, in.Path)
-	if err != nil {
-		return Request{}, err
-	}
-	query, err := buildQuery(in.Query)
 	if err != nil {
 		return Request{}, err
 	}
@@ -41,18 +38,9 @@ func build(action *registry.Action, in registry.Input) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
-	request := Request{Method: action.Method, URI: path + query, Headers: headers}
-	if action.RequestEncoding == registry.EncodingJSON {
-		request.Body = in.Body
-		// With every field left out, the body is still an object.
-		if len(in.Body) == 0 {
-			request.Body = nil
-			if slices.ContainsFunc(action.Fields, func(f registry.Field) bool { return f.Group == registry.GroupBody }) {
-				request.Body = json.RawMessage("{}")
-			}
-		}
-	}
-	if request.Body != nil {
+	request := Request{Method: action.Method, URI: path + buildQuery(in.Query), Headers: headers}
+	if body := action.Body(in); len(body) > 0 {
+		request.Body = body
 		headers["Content-Type"] = cmp.Or(action.RequestContentType, "application/json")
 	}
 	return request, nil
@@ -64,13 +52,10 @@ func buildPath(action *registry.Action, values map[string]json.RawMessage) (stri
 		if field.Group != registry.GroupPath {
 			continue
 		}
-		parts, err := texts(registry.GroupPath, field.Name, values[field.Name])
-		if err != nil {
-			return "", err
-		}
-		value := strings.Join(parts, ",")
-		if err := checkSegments(field, value); err != nil {
-			return "", err
+		// An empty array would turn an item's route into its collection's.
+		value := strings.Join(texts(values[field.Name]), ",")
+		if value == "" {
+			return "", failure.New(failure.InvalidInput, "path.%s cannot be empty", field.Name)
 		}
 		// Escaping covers braces, so a value cannot pose as a later parameter.
 		path = strings.ReplaceAll(path, "{"+field.Name+"}", url.PathEscape(value))
@@ -78,50 +63,23 @@ func buildPath(action *registry.Action, values map[string]json.RawMessage) (stri
 	return path, nil
 }
 
-// checkSegments refuses what a server or a proxy would resolve to another
-// route: escaping leaves dots alone, and an empty ID names the collection.
-func checkSegments(field registry.Field, value string) error {
-	if value == "" {
-		return failure.New(failure.InvalidInput, "path.%s is empty", field.Name).
-			WithHint("if it comes from a variable, check that the variable is set")
-	}
-	if !field.AllowSlash && strings.Contains(value, "/") {
-		return failure.New(failure.InvalidInput, "path.%s cannot hold a slash", field.Name).
-			WithHint("give the item's %s, not its path", field.Name)
-	}
-	for segment := range strings.SplitSeq(value, "/") {
-		if segment == "" || segment == "." || segment == ".." {
-			return failure.New(failure.InvalidInput, `path.%s cannot have an empty, "." or ".." segment`, field.Name).
-				WithHint("name the item itself, with no leading, trailing or doubled slash")
-		}
-	}
-	return nil
-}
-
 // buildQuery repeats a name for each element of an array.
-func buildQuery(values map[string]json.RawMessage) (string, error) {
+func buildQuery(values map[string]json.RawMessage) string {
 	query := url.Values{}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		parts, err := texts(registry.GroupQuery, name, values[name])
-		if err != nil {
-			return "", err
-		}
-		query[name] = parts
+	for name, value := range values {
+		query[name] = texts(value)
 	}
 	// Every server reads %20 as a space; not all of them read + as one.
 	if encoded := strings.ReplaceAll(query.Encode(), "+", "%20"); encoded != "" {
-		return "?" + encoded, nil
+		return "?" + encoded
 	}
-	return "", nil
+	return ""
 }
 
 func buildHeaders(values map[string]json.RawMessage) (map[string]string, error) {
 	headers := make(map[string]string, len(values)+1)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		parts, err := texts(registry.GroupHeaders, name, values[name])
-		if err != nil {
-			return nil, err
-		}
+		parts := texts(values[name])
 		if err := httpx.CheckHeader(name, parts...); err != nil {
 			return nil, err
 		}
@@ -152,22 +110,14 @@ func quoteETag(tag string) string {
 
 // texts gives a parameter's value, or each element of an array, as text. A
 // number keeps its digits, and an object is its JSON.
-func texts(group registry.Group, name string, raw json.RawMessage) ([]string, error) {
-	elements := []gjson.Result{gjson.ParseBytes(raw)}
-	if elements[0].IsArray() {
-		elements = elements[0].Array()
-	}
-	parts := make([]string, len(elements))
-	for i, element := range elements {
-		switch element.Type {
-		case gjson.Null:
-			return nil, failure.New(failure.InvalidInput, "%s.%s cannot be null: only a body can carry null", group, name).
-				WithHint("give it a value, or leave it out")
-		case gjson.String:
-			parts[i] = element.Str
-		default:
-			parts[i] = strings.TrimSpace(element.Raw)
+func texts(raw json.RawMessage) []string {
+	var parts []string
+	for _, element := range gjson.ParseBytes(raw).Array() {
+		if element.Type == gjson.String {
+			parts = append(parts, element.Str)
+		} else {
+			parts = append(parts, strings.TrimSpace(element.Raw))
 		}
 	}
-	return parts, nil
+	return parts
 }
