@@ -1,0 +1,116 @@
+// Package action is `calternal action`: the registry as commands.
+//
+// It names no area and no verb, so a new route needs no change here. It builds
+// the verbs of one area and the flags of one verb, whichever the line names.
+// Values reach the request exactly as given, and stdin is read only for "-".
+package action
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// NewCommand returns `action`. Its areas are added when the line needs them.
+func NewCommand(a *app.App) *cobra.Command {
+	cmd := app.GroupOf("area or command", "action AREA VERB | COMMAND", "Find, explain and run any action of the server.",
+		newListCommand(a), newAreasCommand(a), newExplainCommand(a), newRunCommand(a))
+	cmd.Example = `calternal action list --search trash
+calternal action explain create_note
+calternal action notes create --title Plan --dry-run`
+	cmd.Annotations[app.HelpFooter] = "An action changes data only with --confirm; --dry-run shows its request."
+	a.Defer(cmd, func() error { return addAreas(a, cmd) })
+	return cmd
+}
+
+func addAreas(a *app.App, parent *cobra.Command) error {
+	actions, err := a.Registry()
+	if err != nil {
+		return err
+	}
+	parent.AddGroup(&cobra.Group{ID: "areas", Title: "Areas"})
+	for _, area := range actions.Areas() {
+		cmd := app.GroupOf("verb", area.Name, oneLine(area.Help))
+		cmd.GroupID = "areas"
+		parent.AddCommand(cmd)
+		a.Defer(cmd, func() error {
+			addVerbs(a, cmd, actions.Summaries(area.Name))
+			return nil
+		})
+	}
+	return nil
+}
+
+func addVerbs(a *app.App, area *cobra.Command, summaries []registry.Summary) {
+	area.AddGroup(&cobra.Group{ID: "verbs", Title: "Verbs"})
+	for _, summary := range summaries {
+		// One action's alias must not take the place of another's verb.
+		aliases := slices.DeleteFunc(summary.Names(), func(name string) bool {
+			return slices.ContainsFunc(summaries, func(other registry.Summary) bool { return other.Verb == name })
+		})
+		entry := &cobra.Command{Use: summary.Verb, Aliases: aliases, Short: oneLine(summary.Help), GroupID: "verbs"}
+		a.AddLazy(area, entry, func() (*cobra.Command, error) {
+			action, err := a.Action(summary.ID)
+			if err != nil {
+				return nil, err
+			}
+			cmd := newVerbCommand(a, action)
+			cmd.Aliases = aliases
+			return cmd, nil
+		})
+	}
+}
+
+func newRunCommand(a *app.App) *cobra.Command {
+	var in inputFlags
+	cmd := &cobra.Command{
+		Use:   "run ID",
+		Short: "Run an action by its ID, with JSON input",
+		Long: `Run an action by its ID. The input is a JSON object of at most 128 KiB, with
+any of the groups path, query, headers and body.`,
+		Example: `calternal action run list_notes --input '{"query":{"limit":5}}' --json
+calternal action run create_note --input @note.json --confirm`,
+		Args:              app.Args("ID"),
+		ValidArgsFunction: completeActions(a),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			action, err := a.Action(args[0])
+			if err != nil {
+				return err
+			}
+			return run(cmd.Context(), a, action, in.builder(a, action, cmd.Flags()))
+		},
+	}
+	in.bind(cmd)
+	return app.AcceptAll(cmd)
+}
+
+// run is the one path from a line's input to its printed result.
+func run(ctx context.Context, a *app.App, action *registry.Action, input *builder) error {
+	if !slices.Contains(action.Surfaces, registry.SurfaceCLI) {
+		return failure.New(failure.Usage, "%s is not offered on the command line", action.ID).
+			WithHint("see 'calternal action explain %s'", action.ID)
+	}
+	in, err := input.build(ctx)
+	if err != nil {
+		return err
+	}
+	call := a.Invoker().Run
+	if a.All {
+		call = a.Invoker().All
+	}
+	result, err := call(ctx, action, in)
+	if err != nil {
+		return err
+	}
+	return a.Print(result, action.Columns)
+}
+
+// oneLine makes a registry's text fit for a row of help or a completion.
+func oneLine(text string) string { return output.Clean(strings.Join(strings.Fields(text), " ")) }

@@ -1,0 +1,118 @@
+package action
+
+import (
+	"encoding/json"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
+
+	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// example is a line for a POSIX shell, in parts that a break must not split.
+type example []string
+
+// exampleOf spells the action's example input as a command that sends it.
+func exampleOf(a *app.App, action *registry.Action) example {
+	program := "calternal"
+	if file := a.TargetFlags.Registry; file != "" {
+		program += " --registry " + output.ShellQuote(file)
+	}
+	line := example{program + " action " + output.ShellQuote(action.Area) + " " + output.ShellQuote(action.Verb)}
+	if parts, ok := exampleFields(action); ok {
+		line = append(line, parts...)
+	} else {
+		line = example{"printf %s " + output.ShellQuote(string(exampleJSON(action))) + " |", line[0], "--input -"}
+	}
+	if action.Mutates {
+		line = append(line, "--confirm")
+	}
+	return line
+}
+
+func exampleJSON(action *registry.Action) []byte {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	// The example was decoded from JSON, so it encodes.
+	_ = encoder.Encode(action.Example)
+	return pretty.Ugly([]byte(text.String()))
+}
+
+// exampleFields reports false when arguments and flags cannot say it all.
+func exampleFields(action *registry.Action) (parts []string, ok bool) {
+	in := gjson.ParseBytes(exampleJSON(action))
+	unsaid := len(in.Get("body").Map())
+	for _, field := range action.Fields {
+		value := in.Get(string(field.Group) + "." + gjson.Escape(field.Name))
+		if !value.Exists() {
+			continue
+		}
+		if field.Group == registry.GroupBody {
+			unsaid--
+		}
+		words, ok := exampleWords(field, value)
+		if !ok {
+			return nil, false
+		}
+		parts = append(parts, words...)
+	}
+	body := in.Get("body")
+	return parts, unsaid == 0 && (!body.Exists() || body.IsObject())
+}
+
+func exampleWords(field registry.Field, value gjson.Result) (words []string, ok bool) {
+	switch {
+	case value.Type == gjson.Null:
+		return []string{"--null " + shortName(field)}, true
+	case field.Secret:
+		return nil, false
+	case field.Type == registry.TypeBoolean && field.Flag != "":
+		return []string{strings.TrimSuffix("--"+field.Flag+"="+value.Raw, "=true")}, true
+	}
+	items := []gjson.Result{value}
+	if field.Type == registry.TypeArray {
+		items = value.Array()
+	}
+	for _, item := range items {
+		text := item.Raw
+		if scalarType(field) == registry.TypeString {
+			text = item.Str
+		}
+		dashed := strings.HasPrefix(text, "-")
+		switch {
+		case strings.ContainsFunc(text, unicode.IsControl), field.Flag == "" && (dashed || len(items) > 1):
+			return nil, false
+		case field.Flag == "":
+			words = append(words, output.ShellQuote(text))
+		case dashed:
+			words = append(words, "--"+field.Flag+"="+output.ShellQuote(text))
+		default:
+			words = append(words, "--"+field.Flag+" "+output.ShellQuote(text))
+		}
+	}
+	return words, len(words) > 0
+}
+
+func (e example) String() string { return strings.Join(e, " ") }
+
+// wrapped continues the command on further lines to fit a help page.
+func (e example) wrapped() string {
+	const room = app.PageWidth - len("  ")
+	if line := e.String(); len(line) <= room {
+		return line
+	}
+	lines := []string{e[0]}
+	for _, part := range e[1:] {
+		if last := &lines[len(lines)-1]; len(*last)+len(part)+len(`  \`) <= room {
+			*last += " " + part
+		} else {
+			lines = append(lines, "  "+part)
+		}
+	}
+	return strings.Join(lines, " \\\n")
+}

@@ -1,0 +1,231 @@
+package action
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/textfile"
+)
+
+const stdin = "-"
+
+// inputFlags are the flags that every action takes.
+type inputFlags struct {
+	input, inputFile  string
+	fieldFiles, nulls []string
+}
+
+func (f *inputFlags) bind(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.input, "input", "", "the whole input: `JSON`, @FILE, or - for stdin")
+	flags.StringVar(&f.inputFile, "input-file", "", "read the whole input from `FILE`; - is stdin")
+	flags.StringArrayVar(&f.fieldFiles, "field-file", nil, "read one field from a file, as `NAME=FILE`; - is stdin")
+	flags.StringArrayVar(&f.nulls, "null", nil, "send `FIELD` as null")
+}
+
+// builder assembles one call's input: the whole input first, and over it the
+// single fields, each from at most one source.
+type builder struct {
+	inputFlags
+	app                    *app.App
+	action                 *registry.Action
+	hasInput, hasInputFile bool
+	literals               []literal
+}
+
+// literal is an argument, or every occurrence of a field's flag.
+type literal struct {
+	field registry.Field
+	texts []string
+}
+
+// assignment is a field's value, or the file that holds it.
+type assignment struct {
+	field registry.Field
+	value json.RawMessage
+	file  string
+}
+
+func (f *inputFlags) builder(a *app.App, action *registry.Action, flags *pflag.FlagSet) *builder {
+	return &builder{inputFlags: *f, app: a, action: action, hasInput: flags.Changed("input"), hasInputFile: flags.Changed("input-file")}
+}
+
+func (b *builder) mayHoldArguments() bool {
+	return b.hasInput || b.hasInputFile || len(b.fieldFiles) > 0
+}
+
+// build finds every mistake on the line before it reads a file, so that a
+// refused command leaves stdin unread.
+func (b *builder) build(ctx context.Context) (in registry.Input, err error) {
+	inputFile, err := b.wholeInputFile()
+	if err != nil {
+		return in, err
+	}
+	assignments, err := b.assignments()
+	if err != nil {
+		return in, err
+	}
+	if err := checkSources(assignments, inputFile); err != nil {
+		return in, err
+	}
+	whole := []byte(b.input)
+	if inputFile != "" {
+		if whole, err = b.read(ctx, inputFile); err != nil {
+			return in, err
+		}
+	}
+	if b.hasInput || b.hasInputFile {
+		if in, err = registry.ParseInput(whole); err != nil {
+			return in, err
+		}
+	}
+	for _, set := range assignments {
+		if set.file != "" {
+			if set.value, err = b.readField(ctx, set.field, set.file); err != nil {
+				return in, err
+			}
+		}
+		if err := in.Set(set.field, set.value); err != nil {
+			return in, err
+		}
+	}
+	return in, nil
+}
+
+// wholeInputFile is "" when the whole input is inline or absent.
+func (b *builder) wholeInputFile() (string, error) {
+	name, isFile := strings.CutPrefix(b.input, "@")
+	switch {
+	case b.hasInput && b.hasInputFile:
+		return "", usage("--input and --input-file are both given").WithHint("leave out one of them")
+	case b.hasInputFile:
+		name = b.inputFile
+	case !isFile && name != stdin:
+		return "", nil
+	}
+	if name == "" {
+		return "", usage("the input file's name is empty").WithHint("name a file, or - for stdin")
+	}
+	return name, nil
+}
+
+func (b *builder) assignments() ([]assignment, error) {
+	var all []assignment
+	for _, given := range b.literals {
+		if given.field.Secret {
+			name := shortName(given.field)
+			return nil, usage("%s is a secret, and a command line is visible to other users", name).
+				WithHint("use --field-file %s=FILE, or %s=- for stdin", name, name)
+		}
+		value, err := literalValue(given.field, given.texts)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, assignment{field: given.field, value: value})
+	}
+	for _, pair := range b.fieldFiles {
+		name, file, _ := strings.Cut(pair, "=")
+		if name == "" || file == "" {
+			return nil, usage("--field-file needs a field and a file").WithHint("write --field-file NAME=FILE, or NAME=- for stdin")
+		}
+		field, err := findField(b.action, name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, assignment{field: field, file: file})
+	}
+	for _, name := range b.nulls {
+		field, err := findField(b.action, name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, assignment{field: field, value: json.RawMessage("null")})
+	}
+	return all, nil
+}
+
+func checkSources(assignments []assignment, inputFile string) error {
+	stdinTaken := inputFile == stdin
+	for i, set := range assignments {
+		if set.file == stdin && stdinTaken {
+			return usage("stdin is asked for twice").WithHint("read all but one of the values from files")
+		}
+		stdinTaken = stdinTaken || set.file == stdin
+		if slices.ContainsFunc(assignments[:i], func(earlier assignment) bool { return fullName(earlier.field) == fullName(set.field) }) {
+			return usage("%s is given twice", shortName(set.field)).WithHint("give it once: directly, with --field-file or with --null")
+		}
+	}
+	return nil
+}
+
+// findField takes a field's flag, its GROUP.NAME, or a name that is unique.
+func findField(action *registry.Action, name string) (registry.Field, error) {
+	var named []registry.Field
+	var known []string
+	for _, field := range action.Fields {
+		if name != "" && name == field.Flag || name == fullName(field) {
+			return field, nil
+		}
+		if name == field.Name {
+			named = append(named, field)
+		}
+		known = append(known, shortName(field))
+	}
+	if len(named) == 1 {
+		return named[0], nil
+	}
+	if len(named) > 1 {
+		return registry.Field{}, usage("%s has several fields named %q", action.ID, name).
+			WithHint("write %s or %s", fullName(named[0]), fullName(named[1]))
+	}
+	return registry.Field{}, app.Unknown("field", name, known, "see 'calternal action explain "+action.ID+"'")
+}
+
+func fullName(field registry.Field) string { return string(field.Group) + "." + field.Name }
+
+// readField keeps a body's text byte for byte. A secret or a parameter is one
+// line, so it loses the line ending that editors and echo add.
+func (b *builder) readField(ctx context.Context, field registry.Field, file string) (json.RawMessage, error) {
+	content, err := b.read(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	text := string(content)
+	if line, ok := strings.CutSuffix(text, "\n"); ok && (field.Secret || field.Group != registry.GroupBody) {
+		text = strings.TrimSuffix(line, "\r")
+	}
+	return encode(shortName(field)+" in "+fileLabel(file), field.Type, text)
+}
+
+func (b *builder) read(ctx context.Context, file string) ([]byte, error) {
+	content, err := b.app.ReadText(ctx, file, registry.MaxInput)
+	if err == nil || ctx.Err() != nil {
+		return content, err
+	}
+	hint := failure.From(err).Hint
+	if errors.Is(err, textfile.ErrTooLarge) {
+		hint = "send less in one call"
+	}
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		err, hint = path.Err, "check the file's name"
+	}
+	return nil, invalid("cannot read %s: %w", fileLabel(file), err).WithHint("%s", hint)
+}
+
+func fileLabel(file string) string {
+	if file == stdin {
+		return "stdin"
+	}
+	return file
+}

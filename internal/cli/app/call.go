@@ -1,0 +1,104 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/pretty"
+
+	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// Action finds an action by its ID, name or alias.
+func (a *App) Action(name string) (*registry.Action, error) {
+	actions, err := a.Registry()
+	if err != nil {
+		return nil, err
+	}
+	return actions.Action(name)
+}
+
+// Call runs an action for a named command, and reads every page of a list. The
+// command's name states the intent, so no --confirm is needed. Under --dry-run
+// a read still runs, and a write returns its Plan.
+func (a *App) Call(ctx context.Context, id string, in registry.Input) (invoke.Result, error) {
+	action, err := a.Action(id)
+	if err != nil {
+		return invoke.Result{}, err
+	}
+	return a.call(ctx, action, in)
+}
+
+// Show is Call, with the result printed.
+func (a *App) Show(ctx context.Context, id string, in registry.Input) error {
+	action, err := a.Action(id)
+	if err != nil {
+		return err
+	}
+	result, err := a.call(ctx, action, in)
+	if err != nil {
+		return err
+	}
+	return a.Print(result, action.Columns)
+}
+
+func (a *App) call(ctx context.Context, action *registry.Action, in registry.Input) (invoke.Result, error) {
+	invoker := a.Invoker()
+	invoker.Confirm = true
+	invoker.DryRun = a.DryRun && action.Mutates
+	if action.Paged {
+		return invoker.All(ctx, action, in)
+	}
+	return invoker.Run(ctx, action, in)
+}
+
+// Print writes a result, or the request of a dry run. When the output does not
+// show that a list goes on, it says so on stderr.
+func (a *App) Print(result invoke.Result, columns []string) error {
+	if result.Plan != nil {
+		return a.printPlan(result.Plan)
+	}
+	if err := a.printer.Result(result.JSON, columns); err != nil {
+		return err
+	}
+	if result.NextCursor != "" && (!a.JSON || a.JQ != "") {
+		a.printer.Notice("there are more results: add --all, or go on with --cursor=%s", output.ShellQuote(result.NextCursor))
+	}
+	return nil
+}
+
+func (a *App) printPlan(plan *invoke.Request) error {
+	if a.printer.Machine() {
+		return a.printer.Value(plan, nil)
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s %s\n", plan.Method, plan.URI)
+	for _, name := range slices.Sorted(maps.Keys(plan.Headers)) {
+		fmt.Fprintf(&text, "%s: %s\n", name, plan.Headers[name])
+	}
+	if len(plan.Body) > 0 {
+		fmt.Fprintf(&text, "\n%s", pretty.Pretty(plan.Body))
+	}
+	if err := WriteText(a.Stdout, text.String()); err != nil {
+		return err
+	}
+	a.printer.Chatter("dry run: nothing was sent")
+	return nil
+}
+
+// WriteText writes lines that may hold a registry's or a user's words, without
+// any control sequence among them.
+func WriteText(w io.Writer, text string) error {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = output.Clean(line)
+	}
+	_, err := io.WriteString(w, strings.Join(lines, "\n"))
+	return err
+}

@@ -1,0 +1,42 @@
+package app
+
+import "github.com/spf13/cobra"
+
+// Defer puts off grow, which gives cmd its children or flags, until the line
+// ends at cmd or names a child that cmd does not have yet.
+func (a *App) Defer(cmd *cobra.Command, grow func() error) { a.deferred[cmd] = grow }
+
+// AddLazy adds entry, which needs only what a listing shows, to parent. When
+// the line names it, the result of build takes its place.
+func (a *App) AddLazy(parent, entry *cobra.Command, build func() (*cobra.Command, error)) {
+	// Cobra completes only the names of commands that can run.
+	entry.Run = func(*cobra.Command, []string) {}
+	parent.AddCommand(entry)
+	a.Defer(entry, func() error {
+		built, err := build()
+		if err != nil {
+			return err
+		}
+		built.GroupID = entry.GroupID
+		parent.RemoveCommand(entry)
+		parent.AddCommand(built)
+		return nil
+	})
+}
+
+// Resolve builds the commands on the path that words name, and no others. It
+// returns the last of them, and the words that are left for it.
+func (a *App) Resolve(root *cobra.Command, words []string) (*cobra.Command, []string, error) {
+	for {
+		// Find fails only for a root that does not check its own arguments.
+		cmd, rest, _ := root.Find(words)
+		grow, ok := a.deferred[cmd]
+		if !ok {
+			return cmd, rest, nil
+		}
+		delete(a.deferred, cmd)
+		if err := grow(); err != nil {
+			return nil, nil, err
+		}
+	}
+}

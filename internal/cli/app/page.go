@@ -1,0 +1,103 @@
+package app
+
+import (
+	"io"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// PageWidth is the widest line of a page whose words allow it.
+	PageWidth = 80
+	// maxName keeps one long name from squeezing a whole table's second column.
+	maxName = 26
+)
+
+// Page is a screen of help: sections with an empty line between them. A
+// section with nothing in it is left out.
+type Page struct{ sections []string }
+
+// Row is a name and what it means.
+type Row struct{ Name, Meaning string }
+
+// Paragraph adds text, and wraps the lines of it that are too long.
+func (p *Page) Paragraph(text string) {
+	var section strings.Builder
+	for line := range strings.Lines(text) {
+		section.WriteString(wrap(strings.TrimSuffix(line, "\n"), 0))
+	}
+	p.add(section.String())
+}
+
+// Block adds indented text that must not be wrapped, such as a command.
+func (p *Page) Block(title, text string) {
+	if text == "" {
+		return
+	}
+	if !strings.HasPrefix(text, "  ") {
+		text = "  " + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n  ")
+	}
+	p.add(title + ":\n" + strings.TrimSuffix(text, "\n") + "\n")
+}
+
+// Table adds two aligned columns.
+func (p *Page) Table(title string, rows []Row) {
+	if len(rows) == 0 {
+		return
+	}
+	column := 0
+	for _, row := range rows {
+		if n := width(row.Name); n <= maxName {
+			column = max(column, n)
+		}
+	}
+	indent := column + 4
+	var section strings.Builder
+	section.WriteString(title + ":\n")
+	for _, row := range rows {
+		section.WriteString("  " + row.Name)
+		switch gap := indent - 2 - width(row.Name); {
+		case row.Meaning == "":
+		case gap < 2:
+			section.WriteString("\n" + strings.Repeat(" ", indent))
+		default:
+			section.WriteString(strings.Repeat(" ", gap))
+		}
+		section.WriteString(wrap(row.Meaning, indent))
+	}
+	p.add(section.String())
+}
+
+// Print writes the page in one piece.
+func (p *Page) Print(w io.Writer) error { return WriteText(w, strings.Join(p.sections, "\n")) }
+
+func (p *Page) add(section string) {
+	if section != "" {
+		p.sections = append(p.sections, section)
+	}
+}
+
+// wrap breaks text that starts at the given column, and ends its last line.
+func wrap(text string, indent int) string {
+	if indent+width(text) <= PageWidth && !strings.Contains(text, "\n") {
+		return text + "\n"
+	}
+	var lines strings.Builder
+	column := indent
+	for word := range strings.FieldsSeq(text) {
+		switch {
+		case column == indent:
+		case column+1+width(word) > PageWidth:
+			lines.WriteString("\n" + strings.Repeat(" ", indent))
+			column = indent
+		default:
+			lines.WriteByte(' ')
+			column++
+		}
+		lines.WriteString(word)
+		column += width(word)
+	}
+	return lines.String() + "\n"
+}
+
+func width(text string) int { return utf8.RuneCountInString(text) }

@@ -1,0 +1,106 @@
+// Package cli is calternal's command line: the root, the exit codes, and one
+// file for each named command.
+//
+// Stdout carries only results. Every failure leaves through one function, as
+// one message on stderr and one documented exit code.
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/calternal/calternal/internal/cli/action"
+	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/failure"
+)
+
+// The sections of the root's help page.
+const (
+	sectionData    = "Data"
+	sectionAccount = "Servers and accounts"
+	sectionOther   = "This program"
+)
+
+// command is what the root knows of a command that the line does not name.
+type command struct {
+	section, name, short string
+	build                func(*app.App) *cobra.Command
+}
+
+func commands() []command {
+	return []command{
+		{sectionData, "action", "Find, explain and run any action of the server", action.NewCommand},
+		{sectionAccount, "login", "Sign in to a server", newLoginCommand},
+		{sectionAccount, "logout", "Forget a server's stored token", newLogoutCommand},
+		{sectionAccount, "status", "Show the target and who you are there", newStatusCommand},
+		{sectionAccount, "profile", "Save and choose servers and data folders", newProfileCommand},
+		{sectionAccount, "token", "Create, list and revoke tokens", newTokenCommand},
+		{sectionAccount, "serve", "Serve a data folder over HTTP", newServeCommand},
+		{sectionOther, "completions", "Print a shell's completion script", newCompletionsCommand},
+		{sectionOther, "version", "Show the version", newVersionCommand},
+	}
+}
+
+// Run executes one command line and returns its exit status.
+func Run(ctx context.Context, env app.Env, args []string) int {
+	a := app.New(env, args)
+	return report(a, a.Finish(execute(ctx, a, args)))
+}
+
+func execute(ctx context.Context, a *app.App, args []string) error {
+	root := newRoot(a)
+	// A nil list would make Cobra read the process's own arguments.
+	root.SetArgs(append([]string{}, args...))
+	if len(args) > 1 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd) {
+		// Completion is silent: with a broken registry it just offers less.
+		root.SetErr(io.Discard)
+		root.PersistentPreRunE = nil
+		_, _, _ = a.Resolve(root, args[1:len(args)-1])
+		return root.ExecuteContext(ctx)
+	}
+	cmd, _, err := a.Resolve(root, args)
+	if err != nil {
+		return err
+	}
+	if err := a.Check(cmd); err != nil {
+		return err
+	}
+	var helpErr error
+	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { helpErr = app.Help(cmd) })
+	if err := root.ExecuteContext(ctx); err != nil {
+		return err
+	}
+	return helpErr
+}
+
+func newRoot(a *app.App) *cobra.Command {
+	root := app.Group("calternal", "A command line that scripts and agents can trust with your data.")
+	root.Example = `calternal --local ./my-home action notes create --title Plan --confirm
+calternal --local ./my-home action notes list
+calternal action notes --help`
+	root.Annotations[app.HelpFooter] = exitCodeHelp
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return a.Prepare(cmd) }
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return failure.New(failure.Usage, "%w", err).WithHint("see '%s --help'", cmd.CommandPath())
+	})
+	a.Bind(root.PersistentFlags())
+	addVersionFlag(a, root)
+
+	for _, section := range []string{sectionData, sectionAccount, sectionOther} {
+		root.AddGroup(&cobra.Group{ID: section, Title: section})
+	}
+	for _, c := range commands() {
+		entry := &cobra.Command{Use: c.name, Short: c.short, GroupID: c.section}
+		a.AddLazy(root, entry, func() (*cobra.Command, error) { return c.build(a), nil })
+	}
+	root.SetHelpCommand(newHelpCommand(a))
+	root.InitDefaultHelpCmd()
+	return root
+}
