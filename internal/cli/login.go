@@ -108,11 +108,14 @@ func aimAtServer(a *app.App, args []string, mayCreate bool) (*target.Target, err
 	}
 	if len(args) == 0 && flags.Server == "" {
 		home, err := a.Target.Target()
-		if err == nil && home.URL == nil {
-			err = failure.New(failure.Usage, "%s is a data folder, which needs no signing in or out", home.Local).
+		if err != nil {
+			return nil, err
+		}
+		if home.URL == nil {
+			return nil, failure.New(failure.Usage, "%s is a data folder, which needs no signing in or out", home.Local).
 				WithHint("give a server's URL")
 		}
-		return home, err
+		return a.Target.Aim(home.Profile, home.ChosenBy)
 	}
 	server := flags.Server
 	if len(args) > 0 {

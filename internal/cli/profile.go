@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/target"
 	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/failure"
 )
@@ -131,6 +132,10 @@ func addProfile(ctx context.Context, a *app.App, name, store string) error {
 		return failure.New(failure.Usage, "a profile is for one server or one data folder").
 			WithHint("give either --server URL or --local DIR")
 	}
+	if flags.Local != "" && (flags.CAFile+flags.ClientCert+flags.ClientKey != "" || len(flags.Headers) > 0 || flags.AllowHTTP) {
+		return failure.New(failure.Usage, "a data folder has no connection settings to save").
+			WithHint("leave out --ca-file, --client-cert, --client-key, --header and --allow-http")
+	}
 	if err := config.CheckName(name); err != nil {
 		return err
 	}
@@ -204,7 +209,7 @@ func savedProfile(a *app.App, name string) (*config.Profile, error) {
 }
 
 // saveProfile saves the target, or on a dry run works out what would be saved.
-func saveProfile(ctx context.Context, a *app.App, backend config.Backend, settle func(*config.Config, *config.Profile) error) (config.Profile, error) {
+func saveProfile(ctx context.Context, a *app.App, backend config.Backend, settle target.Settle) (config.Profile, error) {
 	if a.DryRun {
 		return a.Target.Rehearse(backend, settle)
 	}

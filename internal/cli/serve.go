@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -14,11 +15,15 @@ import (
 
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/server"
 )
 
-const defaultListenAddress = "127.0.0.1:8420"
+const (
+	defaultListenAddress = "127.0.0.1:8420"
+	maxPEMFile           = 1 << 20
+)
 
 type serveOptions struct{ listen, certFile, keyFile string }
 
@@ -122,7 +127,13 @@ func (o serveOptions) tlsConfig() (*tls.Config, error) {
 	if o.certFile == "" || o.keyFile == "" {
 		return nil, failure.New(failure.Usage, "--tls-cert and --tls-key go together").WithHint("give both, or neither")
 	}
-	pair, err := tls.LoadX509KeyPair(o.certFile, o.keyFile)
+	var pair tls.Certificate
+	chain, chainErr := config.ReadText(o.certFile, maxPEMFile)
+	key, keyErr := config.ReadText(o.keyFile, maxPEMFile)
+	err := cmp.Or(chainErr, keyErr)
+	if err == nil {
+		pair, err = tls.X509KeyPair(chain, key)
+	}
 	if err != nil {
 		return nil, failure.New(failure.Usage, "cannot use the certificate: %w", err).
 			WithHint("--tls-cert and --tls-key take a PEM certificate chain and its unencrypted key")

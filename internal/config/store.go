@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/gofrs/flock"
 	"github.com/spf13/viper"
@@ -149,12 +150,14 @@ func ReadText(path string, limit int64) ([]byte, error) {
 var errNewer = errors.New("it was written by a newer calternal")
 
 func decode(data []byte, into any) error {
+	// viper would take the last of two equal keys, and names no line.
+	_, err := jsontext.NewDecoder(bytes.NewReader(data)).ReadValue()
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.ByteOffset], []byte("\n")), syntax.Err)
+	}
 	reader := viper.New()
 	reader.SetConfigType("json")
-	if err := reader.ReadConfig(bytes.NewReader(data)); err != nil {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n")), syntax)
-		}
+	if reader.ReadConfig(bytes.NewReader(data)) != nil {
 		return errors.New("it is not a JSON object")
 	}
 	// The version comes first: a newer file is expected to have unknown keys.
@@ -165,7 +168,7 @@ func decode(data []byte, into any) error {
 		return fmt.Errorf(`it needs "version": %d`, version)
 	}
 	var keys mapstructure.Metadata
-	err := reader.Unmarshal(into, func(c *mapstructure.DecoderConfig) {
+	err = reader.Unmarshal(into, func(c *mapstructure.DecoderConfig) {
 		// viper's defaults would split a path on commas and take 1 for true.
 		c.TagName, c.Metadata, c.DecodeHook, c.WeaklyTypedInput = "json", &keys, nil, false
 	})

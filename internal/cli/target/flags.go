@@ -29,7 +29,7 @@ func (f *Flags) Bind(set *pflag.FlagSet) {
 	set.Var((*nonEmpty)(&f.ClientKey), "client-key", "the client certificate's key, a PEM `FILE`")
 	set.StringArrayVar(&f.Headers, "header", nil, "send an extra `HEADER`: 'Name: value', or @FILE (repeatable)")
 	set.BoolVar(&f.AllowHTTP, "allow-http", false, "let a token go over plain HTTP beyond loopback")
-	set.Var((*positive)(&f.Timeout), "timeout", "give up on a request after `DURATION`, such as 90s")
+	set.Var((*positive)(&f.Timeout), "timeout", "give up when the server is silent for `DURATION` (default 30s)")
 }
 
 // nonEmpty refuses "", so that --local "$UNSET" cannot fall through to the

@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -39,17 +40,52 @@ func (r *Resolver) givenHeaders() []string {
 	return lines
 }
 
-// headers gathers a target's extra headers.
+// headers gathers a target's extra headers. One that the flags give hides a
+// saved one of the same name.
 func (r *Resolver) headers(ctx context.Context, target *Target) (http.Header, error) {
-	headers := http.Header{}
+	files, err := r.headerFiles()
+	if err != nil {
+		return nil, err
+	}
+	given, err := readHeaderFiles(files)
+	if err != nil {
+		return nil, err
+	}
 	for _, line := range r.givenHeaders() {
-		if !addHeader(headers, line) {
+		if !addHeader(given, line) {
 			// The line is not repeated, because it may hold a secret.
 			return nil, failure.New(failure.Usage, "--header is not of the form 'Name: value'").
 				WithHint("write --header 'X-Team: garden', or --header @FILE with one header on each line")
 		}
 	}
-	for _, path := range target.HeaderFiles {
+	headers, err := r.savedHeaders(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(headers, given)
+	return headers, nil
+}
+
+func (r *Resolver) savedHeaders(ctx context.Context, target *Target) (http.Header, error) {
+	headers, err := readHeaderFiles(target.HeaderFiles)
+	if err != nil || target.Headers.IsZero() {
+		return headers, err
+	}
+	where := r.Store().Describe(target.Headers.Store)
+	text, err := r.Store().Secret(ctx, target.Server, target.Headers)
+	if errors.Is(err, config.ErrNoSecret) {
+		err = failure.New(failure.Unauthenticated, "the extra headers of profile %q are not in %s", target.Name, where).
+			WithHint("run `calternal login` with --header to save them again")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return headers, addHeaders(headers, text, where)
+}
+
+func readHeaderFiles(paths []string) (http.Header, error) {
+	headers := http.Header{}
+	for _, path := range paths {
 		text, err := config.ReadText(path, maxHeaderFile)
 		if err != nil {
 			return nil, failure.New(failure.Usage, "cannot read extra headers: %w", err).
@@ -59,19 +95,7 @@ func (r *Resolver) headers(ctx context.Context, target *Target) (http.Header, er
 			return nil, err
 		}
 	}
-	if target.Headers.IsZero() {
-		return headers, nil
-	}
-	where := r.Store().Describe(target.Headers.Store)
-	text, err := r.Store().Secret(ctx, target.Server, target.Headers)
-	if errors.Is(err, config.ErrNoSecret) {
-		err = failure.New(failure.Unauthenticated, "the extra headers of profile %q are not in %s", target.Name, where).
-			WithHint("give them with --header; `calternal login` saves them again")
-	}
-	if err != nil {
-		return nil, err
-	}
-	return headers, addHeaders(headers, text, where)
+	return headers, nil
 }
 
 // addHeaders reads one header from each line that is not blank or a comment.

@@ -146,14 +146,15 @@ func (r *Resolver) clientOptions() httpx.Options {
 	return options
 }
 
-// Close releases the data folder, if one was opened.
+// Close releases the connections or the data folder. It is the last call.
 func (r *Resolver) Close() error {
-	folder := r.folder
-	if folder == nil {
+	if r.client != nil {
+		r.client.Close()
+	}
+	if r.folder == nil {
 		return nil
 	}
-	r.folder, r.client = nil, nil
-	return folder.Close()
+	return r.folder.Close()
 }
 
 func (r *Resolver) notify(format string, args ...any) {

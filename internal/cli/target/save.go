@@ -8,34 +8,30 @@ import (
 	"github.com/calternal/calternal/internal/config"
 )
 
+// Settle has the last word on a profile that is about to be saved, and sees the
+// latest configuration. It may name the profile, refuse it or make it current.
+type Settle func(*config.Config, *config.Profile) error
+
 // Save records the target as a profile, with the connection flags and a token
-// that was offered. settle runs under the lock: it names the profile, and may
-// refuse it or make it current. A profile of that name is replaced.
+// that was offered. It replaces a profile of the same name.
 //
 // New secrets are stored and read back first, the configuration is switched to
 // them, and only then are the old ones deleted. So a failure at any step leaves
 // the last login working.
-func (r *Resolver) Save(ctx context.Context, backend config.Backend, settle func(*config.Config, *config.Profile) error) (saved config.Profile, err error) {
+func (r *Resolver) Save(ctx context.Context, backend config.Backend, settle Settle) (config.Profile, error) {
 	target, err := r.Target()
 	if err != nil {
-		return saved, err
+		return config.Profile{}, err
 	}
 	store, profile := r.Store(), target.Profile
-	var unused []config.Ref
-	defer func() {
-		for _, ref := range unused {
-			if err := store.DeleteSecret(context.WithoutCancel(ctx), profile.Server, ref); err != nil {
-				r.notify("a secret that is no longer used stays in %s: %v", store.Describe(ref.Store), err)
-			}
-		}
-	}()
+	var added, replaced []config.Ref
+	defer func() { r.sweep(context.WithoutCancel(ctx), profile.Server, append(added, replaced...)) }()
 	for ref, value := range r.newSecrets(&profile) {
 		if *ref, err = store.AddSecret(ctx, profile.Server, backend, value); err != nil {
-			return saved, err
+			return config.Profile{}, err
 		}
-		unused = append(unused, *ref)
+		added = append(added, *ref)
 	}
-	var replaced []config.Ref
 	err = store.Update(ctx, func(all *config.Config) error {
 		if err := settle(all, &profile); err != nil {
 			return err
@@ -47,18 +43,32 @@ func (r *Resolver) Save(ctx context.Context, backend config.Backend, settle func
 		}
 		return nil
 	})
+	if err == nil && len(added) > 0 && backend == config.InFile {
+		r.notify("secrets are saved in %s, which only your user can read but is not encrypted", store.Describe(backend))
+	}
+	return profile, err
+}
+
+// sweep deletes those of refs that no profile uses. It goes by the saved
+// configuration, because a write that failed late may still have taken effect.
+func (r *Resolver) sweep(ctx context.Context, server string, refs []config.Ref) {
+	store := r.Store()
+	all, err := store.Load()
 	if err != nil {
-		return saved, err
+		return
 	}
-	if len(unused) > 0 && backend == config.InFile {
-		r.notify("saved in %s, which is not encrypted; only your user can read it", store.Describe(backend))
+	for _, ref := range refs {
+		if slices.ContainsFunc(all.Profiles, func(p config.Profile) bool { return slices.Contains(p.Refs(), ref) }) {
+			continue
+		}
+		if err := store.DeleteSecret(ctx, server, ref); err != nil {
+			r.notify("a secret that is no longer used stays in %s: %v", store.Describe(ref.Store), err)
+		}
 	}
-	unused = slices.DeleteFunc(replaced, func(ref config.Ref) bool { return slices.Contains(profile.Refs(), ref) })
-	return profile, nil
 }
 
 // Rehearse returns what Save would, and writes nothing.
-func (r *Resolver) Rehearse(backend config.Backend, settle func(*config.Config, *config.Profile) error) (config.Profile, error) {
+func (r *Resolver) Rehearse(backend config.Backend, settle Settle) (config.Profile, error) {
 	target, err := r.Target()
 	if err != nil {
 		return config.Profile{}, err

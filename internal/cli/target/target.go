@@ -49,7 +49,7 @@ func (r *Resolver) find() (*Target, error) {
 	if err != nil || saved == nil {
 		return nil, err
 	}
-	return r.Aim(*saved, chosenBy)
+	return r.adopt(*saved, chosenBy)
 }
 
 func (r *Resolver) variables() (server, local, profile setting) {
@@ -109,9 +109,21 @@ func (r *Resolver) ForServer(saved *config.Config, rawURL string, named *config.
 	return found, err
 }
 
-// Aim makes profile the target, whatever else would have chosen one, and lays
-// the connection flags over it.
+// Aim makes profile the target, whatever else would have chosen one, as it
+// would be saved: headers that the flags give replace all of its own.
 func (r *Resolver) Aim(profile config.Profile, chosenBy string) (*Target, error) {
+	if len(r.flags.Headers) > 0 {
+		files, err := r.headerFiles()
+		if err != nil {
+			return nil, err
+		}
+		profile.HeaderFiles, profile.Headers = files, config.Ref{}
+	}
+	return r.adopt(profile, chosenBy)
+}
+
+// adopt makes profile the target, with the connection flags laid over it.
+func (r *Resolver) adopt(profile config.Profile, chosenBy string) (*Target, error) {
 	target := &Target{Profile: profile, ChosenBy: chosenBy}
 	var err error
 	if profile.Local != "" {
@@ -144,12 +156,7 @@ func (r *Resolver) overlay(profile *config.Profile) error {
 		}
 		*field = absolute
 	}
-	if len(r.flags.Headers) == 0 {
-		return nil
-	}
-	files, err := r.headerFiles()
-	profile.HeaderFiles, profile.Headers = files, config.Ref{}
-	return err
+	return nil
 }
 
 // Override names the variable, if any, that sends commands somewhere other than
