@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 )
 
@@ -24,8 +23,6 @@ import (
 // Offsets count from the start of the third section and share one line, so a
 // change to one action changes that line, the first line and the action's own.
 const headFormat = `{"version":%d,"layout":{"index":%d,"actions":%d,"crc32":%d},"index":` + "\n"
-
-var errMisplaced = errors.New("its index does not match its actions")
 
 // sections are the parts of a file that is laid out as Encode wrote it.
 type sections struct {
@@ -48,6 +45,16 @@ func (s sections) head() string {
 	return fmt.Sprintf(headFormat, Version, len(s.index), len(s.entries), checksum(s.index))
 }
 
+// offset is the [START,BYTES] of a name's entry. Searching for the key's text
+// is many times quicker than parsing the keys before it, and the checksum has
+// shown that it is spelt as Encode spells it.
+func (s sections) offset(name string) gjson.Result {
+	_, line, _ := strings.Cut(s.index, "\n\"offsets\":")
+	line, _, _ = strings.Cut(line, "\n")
+	_, rest, _ := strings.Cut(line, plainJSON(name)+":")
+	return gjson.Parse(rest)
+}
+
 // checksum goes through a small buffer, because touching fresh memory for a
 // copy of a large index costs more than summing it.
 func checksum(text string) uint32 {
@@ -58,19 +65,22 @@ func checksum(text string) uint32 {
 
 // rebuild lays a reformatted or edited file out again. The entries are the
 // truth; only the areas' help is taken from the old index.
-func rebuild(data string) ([]byte, error) {
+func rebuild(data []byte) ([]byte, error) {
 	var file struct {
-		Version int `json:"version"`
+		Version int             `json:"version"`
+		Layout  json.RawMessage `json:"layout"`
 		Index   struct {
-			Areas []Area `json:"areas"`
+			Areas     []Area          `json:"areas"`
+			Offsets   json.RawMessage `json:"offsets"`
+			Summaries json.RawMessage `json:"summaries"`
 		} `json:"index"`
 		Actions []Action `json:"actions"`
 	}
-	if err := jsonv2.Unmarshal([]byte(data), &file); err != nil {
-		return nil, describeJSON([]byte(data), err)
+	if err := DecodeStrict(data, &file); err != nil {
+		return nil, err
 	}
-	if file.Version != Version || file.Actions == nil {
-		return nil, errors.New(`it needs "version" and "actions"`)
+	if file.Actions == nil {
+		return nil, errors.New(`it has no "actions"`)
 	}
 	help := map[string]string{}
 	for _, area := range file.Index.Areas {
@@ -142,13 +152,25 @@ func checkNames(actions []Action) error {
 }
 
 // complete refuses an entry that lacks something whose zero value would be
-// taken for a fact: above all, a write must not pass for a read.
+// taken for a fact: above all, a write must not pass for a read, nor a field
+// for --confirm.
 func (a *Action) complete() error {
-	if slices.Contains([]string{a.ID, a.Name, a.Area, a.Verb, a.Method}, "") || !strings.HasPrefix(a.Path, "/") || len(a.InputSchema) == 0 {
-		return fmt.Errorf("the action %s lacks its id, name, area, verb, method, path or input_schema", quote(a.ID))
+	if slices.Contains([]string{a.ID, a.Name, a.Area, a.Verb, a.Method, string(a.Authority)}, "") ||
+		!strings.HasPrefix(a.Path, "/") || len(a.InputSchema) == 0 {
+		return fmt.Errorf("the action %s lacks its id, name, area, verb, authority, method, path or input_schema", quote(a.ID))
 	}
 	if err := a.Check(a.Method); err != nil {
 		return fmt.Errorf("%s: %w", a.ID, err)
+	}
+	taken := ReservedFlags()
+	for _, field := range a.Fields {
+		if field.Group == GroupPath {
+			continue
+		}
+		if field.Flag == "" || slices.Contains(taken, field.Flag) {
+			return fmt.Errorf("%s: the flag %s is empty, reserved or repeated", a.ID, quote(field.Flag))
+		}
+		taken = append(taken, field.Flag)
 	}
 	return nil
 }

@@ -3,15 +3,10 @@ package registry
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"maps"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
-	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
@@ -129,37 +124,6 @@ func (in *Input) size() int {
 }
 
 func parameterGroups() []Group { return []Group{GroupPath, GroupQuery, GroupHeaders} }
-
-// CheckJSON refuses anything but one strict JSON value, naming the line and
-// the column. It repeats at most one character of a value.
-func CheckJSON(data []byte) error {
-	if jsontext.Value(data).IsValid() {
-		return nil
-	}
-	return describeJSON(data, jsonv2.Unmarshal(data, new(jsontext.Value)))
-}
-
-// describeJSON turns a decoder's byte offset into a place that an editor shows.
-func describeJSON(data []byte, err error) error {
-	var offset int64
-	var cause string
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		offset, cause = syntax.ByteOffset, syntax.Err.Error()
-		switch {
-		case errors.Is(err, jsontext.ErrDuplicateName):
-			cause = fmt.Sprintf("the key %s is repeated", quote(syntax.JSONPointer.LastToken()))
-		case errors.Is(err, io.ErrUnexpectedEOF):
-			cause = "it ends too soon"
-		}
-	} else if semantic, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
-		offset, cause = semantic.ByteOffset, fmt.Sprintf("the value at %q has the wrong type", semantic.JSONPointer)
-	} else {
-		return err
-	}
-	before := data[:min(offset, int64(len(data)))]
-	line := before[bytes.LastIndexByte(before, '\n')+1:]
-	return fmt.Errorf("line %d, column %d: %s", bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1, cause)
-}
 
 // syntaxHint recognises what shells and habits do to JSON on a command line.
 func syntaxHint(data []byte) string {

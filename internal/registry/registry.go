@@ -10,7 +10,9 @@ package registry
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -20,9 +22,6 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/suggest"
 )
-
-// Version is the newest format of the contract files that this build reads.
-const Version = 1
 
 // Registry is an opened actions.json.
 type Registry struct {
@@ -42,13 +41,13 @@ func Embedded() (*Registry, error) { return Parse(contracts.Actions) }
 
 // Parse opens a registry. It keeps data, and copies none of it.
 func Parse(data string) (*Registry, error) {
-	if version := gjson.Get(data, "version"); version.Type == gjson.Number && version.Num > Version {
-		return nil, failure.New(failure.Failed, "the registry has version %s, and this calternal reads version %d", version.Raw, Version).
-			WithHint("upgrade calternal")
-	}
 	parts, intact := split(data)
 	if !intact {
-		rebuilt, err := rebuild(data)
+		text, err := ReadContract("the registry", strings.NewReader(data))
+		if err != nil {
+			return nil, err
+		}
+		rebuilt, err := rebuild(text)
 		if err != nil {
 			return nil, damaged(err)
 		}
@@ -91,20 +90,18 @@ func (r *Registry) Summaries(area string) []Summary {
 // Action finds an action by its ID, its name or an alias. The caller owns the
 // result. An unknown name is a failure.Usage with a suggestion.
 func (r *Registry) Action(name string) (*Action, error) {
-	at := gjson.Get(r.index, "offsets."+gjson.Escape(name))
+	at := r.offset(name)
 	if !at.IsArray() {
 		return nil, r.unknown(name)
 	}
 	start, size := at.Get("0").Int(), at.Get("1").Int()
 	if start < 0 || size < 0 || size > int64(len(r.entries))-start {
-		return nil, damaged(errMisplaced)
+		return nil, damaged(fmt.Errorf("the index points past the end for %s", name))
 	}
 	var action Action
-	if err := jsonv2.Unmarshal([]byte(r.entries[start:start+size]), &action); err != nil {
-		return nil, damaged(err)
-	}
-	if !slices.Contains(action.Names(), name) {
-		return nil, damaged(errMisplaced)
+	err := jsonv2.Unmarshal([]byte(r.entries[start:start+size]), &action, jsonv2.RejectUnknownMembers(true))
+	if err != nil || !slices.Contains(action.Names(), name) {
+		return nil, damaged(fmt.Errorf("the entry for %s is unreadable, or is not where the index says", name))
 	}
 	if err := action.complete(); err != nil {
 		return nil, damaged(err)
@@ -143,8 +140,7 @@ func (r *Registry) unknown(name string) error {
 }
 
 func damaged(cause error) error {
-	return failure.New(failure.Failed, "the registry is damaged, or is not a registry: %w", cause).
-		WithHint("generate it again, or use a fresh copy")
+	return unreadable("the registry", cause)
 }
 
 // texts is a JSON array's elements as text, or nil when there are none.

@@ -1,13 +1,11 @@
 package generate
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-
-	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/registry"
 )
@@ -140,27 +138,16 @@ func among[T ~string](what string, values []T, known ...T) error {
 
 // readOperations decodes a declaration file, and refuses any key that T lacks.
 func readOperations[T any](name string, data []byte) (map[string]T, error) {
-	if err := registry.CheckJSON(data); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	if version := gjson.GetBytes(data, "version"); version.Num > registry.Version {
-		return nil, fmt.Errorf("%s has version %s, and this calternal reads version %d: upgrade calternal", name, version.Raw, registry.Version)
+	text, err := registry.ReadContract(name, bytes.NewReader(data))
+	if err != nil {
+		return nil, err
 	}
 	var file struct {
 		Version    int          `json:"version"`
 		Operations map[string]T `json:"operations"`
 	}
-	err := jsonv2.Unmarshal(data, &file, jsonv2.RejectUnknownMembers(true))
-	if semantic, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
-		if errors.Is(err, jsonv2.ErrUnknownName) {
-			return nil, fmt.Errorf("%s: unknown key %q at %s", name, semantic.JSONPointer.LastToken(), semantic.JSONPointer)
-		}
-		return nil, fmt.Errorf("%s: the value at %q has the wrong type", name, semantic.JSONPointer)
-	} else if err != nil {
+	if err := registry.DecodeStrict(text, &file); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	if file.Version != registry.Version {
-		return nil, fmt.Errorf(`%s needs "version": %d`, name, registry.Version)
 	}
 	return file.Operations, nil
 }

@@ -1,0 +1,84 @@
+package registry
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/textfile"
+)
+
+const (
+	// Version is the newest format of the contract files that this build reads.
+	Version = 1
+
+	maxContract = 256 << 20
+)
+
+// ReadContract returns a registry's or a declaration file's JSON, however an
+// editor saved it, once it is known to be of this build's version.
+func ReadContract(name string, r io.Reader) ([]byte, error) {
+	text, err := textfile.Read(r, maxContract)
+	if err == nil {
+		err = CheckJSON(text)
+	}
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	switch version := gjson.GetBytes(text, "version"); {
+	case version.Num > Version:
+		return nil, failure.New(failure.Failed, "%s has version %s, and this calternal reads version %d", name, version.Raw, Version).
+			WithHint("upgrade calternal")
+	case version.Num != Version:
+		return nil, unreadable(name, fmt.Errorf(`it needs "version": %d`, Version))
+	}
+	return text, nil
+}
+
+func unreadable(name string, cause error) error {
+	return failure.New(failure.Failed, "%s is damaged, or is another kind of file: %w", name, cause).
+		WithHint("correct it, or use a fresh copy")
+}
+
+// CheckJSON refuses anything but one strict JSON value, naming the line and
+// the column. It repeats at most one character or escape of a value.
+func CheckJSON(data []byte) error {
+	if jsontext.Value(data).IsValid() {
+		return nil
+	}
+	return DecodeStrict(data, new(jsontext.Value))
+}
+
+// DecodeStrict unmarshals data, and refuses a key that is unknown or repeated.
+// Its errors give the place as an editor shows it.
+func DecodeStrict(data []byte, into any) error {
+	err := jsonv2.Unmarshal(data, into, jsonv2.RejectUnknownMembers(true))
+	var offset int64
+	var cause string
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		offset, cause = syntax.ByteOffset, syntax.Err.Error()
+		switch {
+		case errors.Is(err, jsontext.ErrDuplicateName):
+			cause = fmt.Sprintf("the key %s is repeated", quote(syntax.JSONPointer.LastToken()))
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			offset, cause = int64(len(data)), "it ends too soon"
+		}
+	} else if semantic, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
+		offset, cause = semantic.ByteOffset, fmt.Sprintf("the value at %q has the wrong type", semantic.JSONPointer)
+		if errors.Is(err, jsonv2.ErrUnknownName) {
+			cause = fmt.Sprintf("unknown key %s in %q", quote(semantic.JSONPointer.LastToken()), semantic.JSONPointer.Parent())
+		}
+	} else {
+		return err
+	}
+	before := data[:min(offset, int64(len(data)))]
+	line := before[bytes.LastIndexByte(before, '\n')+1:]
+	return fmt.Errorf("line %d, column %d: %s", bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1, cause)
+}
