@@ -48,8 +48,6 @@ func prepareFolder(dir string, create bool) error {
 	if err := os.Chmod(dir, 0o700); err != nil {
 		return err
 	}
-	// SQLite gives its journal the mode of this file. O_EXCL matters: closing a
-	// second descriptor of an open database would drop this process's locks.
 	file, err := os.OpenFile(database, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return nil

@@ -71,8 +71,10 @@ func Open(ctx context.Context, dir string, o Options) (*Store, error) {
 func dataSource(file string) string {
 	// A URI's path starts with a slash, before a Windows drive letter too.
 	path := "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")
+	// modeof keeps the journal as private as the database. SQLite reads + as itself.
+	modeOf := strings.ReplaceAll(url.QueryEscape(file), "+", "%20")
 	source := url.URL{Scheme: "file", OmitHost: true, Path: path,
-		RawQuery: "mode=rw&_timefmt=unixepoch_milli&_pragma=busy_timeout(20000)"}
+		RawQuery: "mode=rw&_timefmt=unixepoch_milli&_pragma=busy_timeout(20000)&modeof=" + modeOf}
 	return source.String()
 }
 
