@@ -75,7 +75,7 @@ func cmdServer(ts *testscript.TestScript, neg bool, args []string) {
 	if neg || len(args) > 0 {
 		ts.Fatalf("usage: server")
 	}
-	server := servertest.Start(ts.Value(testKey{}).(*testing.T))
+	server := servertest.Start(ts.Value(testKey{}).(testing.TB))
 	ts.Setenv("URL", server.URL)
 	ts.Setenv("TOKEN", server.Token)
 	aim(ts, server.URL, server.Token)
