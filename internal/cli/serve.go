@@ -25,7 +25,11 @@ const (
 	maxPEMFile           = 1 << 20
 )
 
-type serveOptions struct{ listen, certFile, keyFile string }
+type serveOptions struct {
+	listen, certFile, keyFile string
+	// secure is set even by empty flags, so unset variables cannot turn TLS off.
+	secure bool
+}
 
 func newServeCommand(a *app.App) *cobra.Command {
 	var o serveOptions
@@ -43,7 +47,10 @@ requests in progress finish and the exit code is 0.`,
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return nil, cobra.ShellCompDirectiveFilterDirs
 		},
-		RunE: func(cmd *cobra.Command, args []string) error { return serveFolder(cmd.Context(), a, args[0], o) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o.secure = cmd.Flags().Changed("tls-cert") || cmd.Flags().Changed("tls-key")
+			return serveFolder(cmd.Context(), a, args[0], o)
+		},
 	}
 	cmd.Flags().StringVar(&o.listen, "listen", defaultListenAddress, "listen on `ADDR`, as HOST:PORT; port 0 picks a free one")
 	cmd.Flags().StringVar(&o.certFile, "tls-cert", "", "serve HTTPS with the certificate chain in the PEM `FILE`")
@@ -121,11 +128,11 @@ func listenAddress(text string) (*net.TCPAddr, error) {
 
 // tlsConfig returns nil for plain HTTP.
 func (o serveOptions) tlsConfig() (*tls.Config, error) {
-	if o.certFile == "" && o.keyFile == "" {
+	if !o.secure {
 		return nil, nil
 	}
 	if o.certFile == "" || o.keyFile == "" {
-		return nil, failure.New(failure.Usage, "--tls-cert and --tls-key go together").WithHint("give both, or neither")
+		return nil, failure.New(failure.Usage, "--tls-cert and --tls-key each need a file").WithHint("give both, or neither")
 	}
 	var pair tls.Certificate
 	chain, chainErr := config.ReadText(o.certFile, maxPEMFile)

@@ -53,7 +53,7 @@ func newTokenCreateCommand(a *app.App) *cobra.Command {
 		Short: "Create a token and print it, once",
 		Long: `Create a token and print it alone on stdout. It is never shown again.
 
-This needs --local, or a token with the account scope that was created moments ago.`,
+This needs --local, or a token with the account scope that --local has just created.`,
 		Example: `  calternal --local ./my-home token create --name laptop
   calternal --local ./my-home token create --name ops --scope data --scope account --json`,
 		Args:              app.Args(),

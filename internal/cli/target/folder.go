@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"errors"
+	"syscall"
 
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/server"
@@ -18,6 +19,9 @@ func (r *Resolver) OpenFolder(ctx context.Context, dir string, options server.Op
 			WithHint("check the path; only a write or `calternal serve` creates a data folder")
 	case errors.Is(err, server.ErrForeign):
 		return nil, failure.New(failure.Usage, "%s is not a data folder, and holds other files", dir).
+			WithHint("name a data folder, or a new or empty folder")
+	case errors.Is(err, syscall.ENOTDIR):
+		return nil, failure.New(failure.Usage, "%s is not a folder", dir).
 			WithHint("name a data folder, or a new or empty folder")
 	case errors.Is(err, server.ErrNewer):
 		return nil, failure.New(failure.Failed, "the data folder %s was written by a newer calternal", dir).

@@ -23,6 +23,16 @@ type Target struct {
 // setting is a value and the name by which the user gave it.
 type setting struct{ name, value string }
 
+// blame names the setting in a failure: a variable may be long forgotten.
+func (s setting) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	blamed := *failure.From(err)
+	blamed.Message = s.name + ": " + blamed.Message
+	return &blamed
+}
+
 // Target settles which server or folder is meant. It uses neither the keyring
 // nor the network, and reads no configuration for a folder given by its path.
 func (r *Resolver) Target() (*Target, error) {
@@ -74,13 +84,13 @@ func (r *Resolver) choose(server, local, profile setting) (*config.Profile, stri
 	var named *config.Profile
 	if profile.value != "" {
 		if named, err = saved.Profile(profile.value); err != nil {
-			return nil, "", err
+			return nil, "", profile.blame(err)
 		}
 	}
 	switch {
 	case server.value != "":
 		found, err := r.ForServer(saved, server.value, named)
-		return found, server.name, err
+		return found, server.name, server.blame(err)
 	case named != nil:
 		return named, profile.name, nil
 	}
