@@ -78,11 +78,12 @@ func (d Document) insert(text string, at spot) (string, error) {
 	body := before + text
 	state, apart := above.readOn(body, start)
 	if !apart {
-		// The blank line copies the ending above it, so that CR and LF cannot pair up.
-		body = before + before[start-1:] + text
-		if strings.HasSuffix(before, "\r\n") {
-			body = before + "\r\n" + text
+		gap := newline
+		if strings.HasSuffix(before, "\r") {
+			// An LF would only pair up with it.
+			gap = "\r"
 		}
+		body = before + gap + text
 		if state, apart = above.readOn(body, start); !apart {
 			return "", malformed("the %s that opens on line %d is never closed, and would swallow the text; close it first",
 				above.leaf.name(), d.lineOf(above.leafStart))
@@ -107,19 +108,34 @@ func (d Document) insert(text string, at spot) (string, error) {
 		d.lineOf(at.following.start))
 }
 
-// readOn scans body from start. It reports whether those lines stand apart: not
-// inside the code or HTML above them, and making no heading of the text above.
+// readOn scans body from start, and reports whether those lines stand apart
+// from the block above them.
 func (s scanner) readOn(body string, start int) (scanner, bool) {
 	for l := range lines(body, start) {
-		if strings.Trim(l.text, blanks) != "" && s.leafStart < start {
-			rest, matched := s.continueContainers(strings.TrimRight(expandTabs(l.text), " "))
-			if matched == s.depth && (s.inVerbatim() || s.leaf == paragraph && underlineLevel(rest) > 0) {
-				return s, false
-			}
-		}
+		above := s
 		s.feed(body, l)
+		if text := spaced(l.text); text != "" && above.leafStart < start && above.captures(text, s) {
+			return s, false
+		}
 	}
 	return s, true
+}
+
+// captures reports whether a line that takes s to next joins the open block by
+// accident: as code or HTML, as its underline, or as more of a list item,
+// quotation or table without being written as one.
+func (s scanner) captures(text string, next scanner) bool {
+	rest, matched := s.continueContainers(text)
+	continued := s.inText() && next.inText() && next.leafStart == s.leafStart
+	switch {
+	case matched < s.depth:
+		return continued
+	case s.leaf == paragraph:
+		return underlineLevel(rest) > 0
+	case s.leaf == table:
+		return continued && !strings.Contains(rest, "|")
+	}
+	return s.inVerbatim()
 }
 
 func (l leaf) name() string {

@@ -41,8 +41,9 @@ type scanner struct {
 	containers [maxNesting]int
 	depth      int
 	// emptyItem is set while the innermost list item has no content.
-	emptyItem bool
-	leaf      leaf
+	emptyItem  bool
+	afterBlank bool
+	leaf       leaf
 	// leafStart is the offset of the leaf's first line.
 	leafStart int
 	// closer ends a fenced or raw leaf; raw HTML with none ends at a blank line.
@@ -68,7 +69,13 @@ func (s *scanner) inVerbatim() bool { return s.leaf == fencedCode || s.leaf == r
 
 // feed takes the next line of text, and returns the heading that it completes.
 func (s *scanner) feed(text string, l line) (heading, bool) {
-	rest, matched := s.continueContainers(strings.TrimRight(expandTabs(l.text), " "))
+	rest := spaced(l.text)
+	// A second blank line changes nothing.
+	if rest == "" && s.afterBlank {
+		return heading{}, false
+	}
+	s.afterBlank = rest == ""
+	rest, matched := s.continueContainers(rest)
 	if matched == s.depth && s.inVerbatim() {
 		s.continueVerbatim(rest)
 		return heading{}, false

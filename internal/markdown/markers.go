@@ -6,8 +6,7 @@ import "strings"
 // trailing spaces dropped; content has also lost its indentation.
 
 const (
-	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	digits  = "0123456789"
+	digits = "0123456789"
 	// blockTags are the elements that start raw HTML wherever they begin a line.
 	blockTags = " address article aside base basefont blockquote body caption center col colgroup dd details" +
 		" dialog dir div dl dt fieldset figcaption figure footer form frame frameset h1 h2 h3 h4 h5 h6 head header" +
@@ -15,19 +14,23 @@ const (
 		" summary table tbody td tfoot th thead title tr track ul "
 )
 
-func expandTabs(text string) string {
-	if !strings.Contains(text, "\t") {
+// spaced returns a line without trailing blanks, and with tabs as spaces.
+func spaced(text string) string {
+	text = strings.TrimRight(text, blanks)
+	tabs := strings.Count(text, "\t")
+	if tabs == 0 {
 		return text
 	}
-	expanded := make([]byte, 0, len(text)+codeIndent)
+	var b strings.Builder
+	b.Grow(len(text) + tabs*(codeIndent-1))
 	for _, c := range []byte(text) {
 		if c == '\t' {
-			expanded = append(expanded, "    "[len(expanded)%codeIndent:]...)
+			b.WriteString("    "[b.Len()%codeIndent:])
 		} else {
-			expanded = append(expanded, c)
+			b.WriteByte(c)
 		}
 	}
-	return string(expanded)
+	return b.String()
 }
 
 // unindent returns a line's content, or nothing if it is indented as code.
@@ -149,21 +152,21 @@ func htmlStart(content string, interrupting bool) (closer string, ok bool) {
 		return ">", startsWithLetter(declaration)
 	}
 	tag, closing := strings.CutPrefix(content[1:], "/")
-	after := strings.TrimLeft(tag, letters+digits+"-")
+	after := strings.TrimLeftFunc(tag, func(r rune) bool { return isLetter(r) || r >= '0' && r <= '9' || r == '-' })
 	name := strings.ToLower(tag[:len(tag)-len(after)])
 	if !startsWithLetter(name) || after != "" && after[0] != ' ' && after[0] != '>' && !strings.HasPrefix(after, "/>") {
 		return "", false
 	}
-	switch {
-	case name == "pre" || name == "script" || name == "style" || name == "textarea":
+	if name == "pre" || name == "script" || name == "style" || name == "textarea" {
 		return "</" + name + ">", !closing
-	case strings.Contains(blockTags, " "+name+" "):
-		return "", true
 	}
-	// Any other tag must be alone on its line, and cannot interrupt a paragraph.
-	return "", !interrupting && after != "" && strings.IndexByte(after, '>') == len(after)-1
+	// An inline tag must be alone on its line, and cannot interrupt a paragraph.
+	alone := !interrupting && after != "" && strings.IndexByte(after, '>') == len(after)-1
+	return "", alone || strings.Contains(blockTags, " "+name+" ")
 }
 
 func startsWithLetter(text string) bool {
-	return text != "" && strings.IndexByte(letters, text[0]) >= 0
+	return text != "" && isLetter(rune(text[0]))
 }
+
+func isLetter(r rune) bool { return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' }

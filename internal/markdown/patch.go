@@ -35,8 +35,8 @@ func (d Document) SetProperties(patch json.RawMessage) ([]byte, error) {
 	// Anchors and rarer syntax can make a splice mean more than was asked.
 	_, spliced, _, _ := split(d.opening + d.yaml + d.closing)
 	if _, after, err := readYAML(spliced); err != nil || spliced != d.yaml || string(after) != canonicalOf(want, true) {
-		return nil, malformed("cannot make this change without altering other properties, " +
-			"which may refer to it by an alias; edit the frontmatter in the file itself")
+		return nil, malformed("cannot make this change alone, because of an alias or other unusual YAML; " +
+			"edit the frontmatter in the file itself")
 	}
 	return d.encode()
 }

@@ -77,7 +77,7 @@ func TestSetPropertiesOnRandomFrontmatter(t *testing.T) {
 	spellings := []string{
 		"", " ~", " é ü", " a#b # c", " one\n  two", "\n  below", " 'it''s # x'", " \"a\\\"\n  b\" # c", " []", " {}",
 		" [a, [b], {c: d}, e: f, ] # c", " [ # c\n  a, # d\n  ]", " {a, b: }", " |\n  x\n\n  # y", " >- # c\n  x\n  y", " |",
-		"\n- a\n-\n- - b", " # c\n  - k: v\n    l:", "\n  k:\n    - x # c\n  l: 'y'", " !!str 1", " &n [1]", " &m\n  - 1",
+		"\n- a\n-\n- - b", " # c\n  - k: v\n    l:", "\n  k:\n    - x # c\n  l: 'y'", " !!str 1", " ! 'x'", " &n [1]", " &m\n  - 1",
 		" !!map\n  k: v", " \"a\u2028b\"", "\t1",
 	}
 	values := []string{

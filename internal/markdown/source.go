@@ -98,7 +98,9 @@ func isBlockCollection(n *yaml.Node) bool {
 // afterDecorations passes a node's anchor and tag.
 func (s source) afterDecorations(n *yaml.Node) int {
 	offset := s.start(n)
-	for _, present := range []bool{n.Anchor != "", n.Style&yaml.TaggedStyle != 0} {
+	// The parser does not mark a node whose tag is a lone !.
+	tagged := n.Style&yaml.TaggedStyle != 0 || s.at(offset) == '!'
+	for _, present := range []bool{n.Anchor != "", tagged} {
 		if present {
 			offset = s.skip(offset)
 			for offset < len(s.text) && strings.IndexByte(whitespace+",]}", s.text[offset]) < 0 {
