@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -45,14 +46,19 @@ func (s sections) head() string {
 	return fmt.Sprintf(headFormat, Version, len(s.index), len(s.entries), checksum(s.index))
 }
 
-// offset is the [START,BYTES] of a name's entry. Searching for the key's text
-// is many times quicker than parsing the keys before it, and the checksum has
-// shown that it is spelt as Encode spells it.
+// offset is the [START,BYTES] of a name's entry. The offsets are sorted, and
+// parted by tabs, which no JSON string can hold, so they can be bisected.
 func (s sections) offset(name string) gjson.Result {
-	_, line, _ := strings.Cut(s.index, "\n\"offsets\":")
+	_, line, _ := strings.Cut(s.index, "\n\"offsets\":{")
 	line, _, _ = strings.Cut(line, "\n")
-	_, rest, _ := strings.Cut(line, plainJSON(name)+":")
-	return gjson.Parse(rest)
+	from := func(at int) string { return line[strings.LastIndexByte(line[:at], '\t')+1:] }
+	key := plainJSON(name) + ":"
+	value, found := strings.CutPrefix(from(sort.Search(len(line), func(at int) bool { return from(at) >= key })), key)
+	if !found {
+		return gjson.Result{}
+	}
+	value, _, _ = strings.Cut(value, "\t")
+	return gjson.Parse(value)
 }
 
 // checksum goes through a small buffer, because touching fresh memory for a
@@ -121,9 +127,10 @@ func Encode(actions []Action, areaHelp map[string]string) ([]byte, error) {
 			rows = nil
 		}
 	}
+	slices.Sort(offsets)
 	parts := sections{
 		index: fmt.Sprintf("{\"areas\":[\n%s\n],\n\"offsets\":{%s},\n\"summaries\":{\n%s\n}}",
-			strings.Join(areas, ",\n"), strings.Join(offsets, ","), strings.Join(groups, ",\n")),
+			strings.Join(areas, ",\n"), strings.Join(offsets, ",\t"), strings.Join(groups, ",\n")),
 		entries: opening + strings.Join(entries, ",\n") + "\n]}\n",
 	}
 	return []byte(parts.head() + parts.index + parts.entries), nil

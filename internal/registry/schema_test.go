@@ -74,6 +74,18 @@ func TestVerdictsMatchTheLibrary(t *testing.T) {
 	}
 }
 
+func TestNumbersPastFloat64AreJudged(t *testing.T) {
+	action := Action{RequestEncoding: EncodingJSON, InputSchema: json.RawMessage(`{"properties":{"body":{"uniqueItems":true,"contains":{"minimum":1}}}}`)}
+	for body, valid := range map[string]bool{
+		`[9007199254740992,9007199254740993]`: true, `[18446744073709551615,18446744073709551615]`: false,
+		`[1e999,2]`: true, `[-1e999]`: false,
+	} {
+		if err := action.Validate(Input{Body: json.RawMessage(body)}); (err == nil) != valid {
+			t.Errorf("%s: got %v", body, err)
+		}
+	}
+}
+
 func TestFormats(t *testing.T) {
 	for _, c := range []struct{ format, good, bad string }{
 		{"date", `"2028-02-29"`, `"03/04/27"`},

@@ -7,10 +7,10 @@ package textfile
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -35,7 +35,7 @@ func Read(r io.Reader, limit int64) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	switch {
 	case int64(len(raw)) > rawLimit || int64(len(text)) > limit:
-		return nil, failure.New(failure.InvalidInput, "the text is %w of %s", ErrTooLarge, humanize.IBytes(uint64(limit)))
+		return nil, failure.New(failure.InvalidInput, "the text is %w of %s", ErrTooLarge, size(limit))
 	case err != nil || !utf8.Valid(text) || replaced(raw, text):
 		return nil, failure.New(failure.InvalidInput, "the text is %w", ErrNotText).WithHint("save it as UTF-8")
 	}
@@ -47,4 +47,15 @@ func Read(r io.Reader, limit int64) ([]byte, error) {
 func replaced(raw, text []byte) bool {
 	count := func(in []byte, s string) int { return bytes.Count(in, []byte(s)) }
 	return count(text, "\ufffd") > count(raw, "\ufffd")+count(raw, "\xfd\xff")+count(raw, "\xff\xfd")
+}
+
+// size writes a limit without rounding it.
+func size(limit int64) string {
+	switch {
+	case limit%(1<<20) == 0:
+		return fmt.Sprintf("%d MiB", limit>>20)
+	case limit%(1<<10) == 0:
+		return fmt.Sprintf("%d KiB", limit>>10)
+	}
+	return fmt.Sprintf("%d bytes", limit)
 }

@@ -19,8 +19,12 @@ func addExample(action *registry.Action) error {
 	root := gjson.ParseBytes(action.InputSchema)
 	wantsBody := action.BodyRequired &&
 		!slices.ContainsFunc(action.Fields, func(f registry.Field) bool { return f.Group == registry.GroupBody && f.Required })
+	groups := map[registry.Group]shape{}
+	for group, schema := range root.Get("properties").ForEach {
+		groups[registry.Group(group.Str)] = shapeOf(root, schema)
+	}
 	for _, field := range action.Fields {
-		schema := shapeOf(root, root.Get("properties."+string(field.Group))).property(field.Name)
+		schema := groups[field.Group].properties[field.Name]
 		if wantsBody && field.Group == registry.GroupBody && shapeOf(root, schema).keywords["examples"].Exists() {
 			wantsBody = false
 		} else if !field.Required {
@@ -68,9 +72,9 @@ func sample(root, schema gjson.Result, name string, depth int) string {
 		return "[" + sample(root, form.keywords["items"], name, depth+1) + "]"
 	default:
 		var members object
-		for _, p := range form.properties {
-			if slices.Contains(form.required, p.name) {
-				members.add(p.name, sample(root, p.schema, p.name, depth+1))
+		for _, name := range form.order {
+			if slices.Contains(form.required, name) {
+				members.add(name, sample(root, form.properties[name], name, depth+1))
 			}
 		}
 		return members.String()

@@ -26,10 +26,10 @@ func fields(root gjson.Result, parameters []parameter, bodyRequired bool) ([]reg
 		all = append(all, field)
 	}
 	body := shapeOf(root, root.Get("properties.body"))
-	for _, p := range body.properties {
-		field := describeField(root, p.schema, registry.GroupBody, p.name)
+	for _, name := range body.order {
+		field := describeField(root, body.properties[name], registry.GroupBody, name)
 		// An optional body's fields are needed only when there is a body.
-		field.Required = bodyRequired && slices.Contains(body.required, p.name)
+		field.Required = bodyRequired && slices.Contains(body.required, name)
 		all = append(all, field)
 	}
 	return all, nil

@@ -44,8 +44,8 @@ func (d *document) describeResponse(op operation, action *registry.Action) error
 	}
 	root := gjson.ParseBytes(action.OutputSchema)
 	result := shapeOf(root, root)
-	items := result.property("items")
-	action.Paged = items.Exists() && result.property("next_cursor").Exists() &&
+	items := result.properties["items"]
+	action.Paged = items.Exists() && result.properties["next_cursor"].Exists() &&
 		slices.ContainsFunc(action.Fields, func(f registry.Field) bool { return f.Group == registry.GroupQuery && f.Name == "cursor" })
 
 	row := result
@@ -56,7 +56,7 @@ func (d *document) describeResponse(op operation, action *registry.Action) error
 		row = shapeOf(root, row.keywords["items"])
 	}
 	for _, column := range op.members["x-calternal-columns"].Array() {
-		if first, _, _ := strings.Cut(column.Str, "."); !row.property(first).Exists() {
+		if first, _, _ := strings.Cut(column.Str, "."); !row.properties[first].Exists() {
 			return fmt.Errorf("x-calternal-columns has %s, which is not a field of the result", column.Raw)
 		}
 		action.Columns = append(action.Columns, column.Str)

@@ -13,20 +13,17 @@ import (
 // between one form and null. The outermost use of a keyword wins.
 type shape struct {
 	keywords   map[string]gjson.Result
-	properties []property
-	required   []string
+	properties map[string]gjson.Result
+	// order holds the properties' names as the document orders them.
+	order    []string
+	required []string
 	// orNull is set when null is an alternative to the form that keywords give.
 	orNull bool
 }
 
-type property struct {
-	name   string
-	schema gjson.Result
-}
-
 // shapeOf reads a schema that is part of the self-contained schema root.
 func shapeOf(root, schema gjson.Result) shape {
-	s := shape{keywords: map[string]gjson.Result{}}
+	s := shape{keywords: map[string]gjson.Result{}, properties: map[string]gjson.Result{}}
 	var seen []string
 	for queue := []gjson.Result{schema}; len(queue) > 0; queue = queue[1:] {
 		for key, value := range queue[0].ForEach {
@@ -49,8 +46,8 @@ func shapeOf(root, schema gjson.Result) shape {
 				}
 			case "properties":
 				for name, member := range value.ForEach {
-					if !s.property(name.Str).Exists() {
-						s.properties = append(s.properties, property{name.Str, member})
+					if !s.properties[name.Str].Exists() {
+						s.properties[name.Str], s.order = member, append(s.order, name.Str)
 					}
 				}
 			case "required":
@@ -65,15 +62,6 @@ func shapeOf(root, schema gjson.Result) shape {
 
 func defined(root gjson.Result, ref string) gjson.Result {
 	return root.Get("$defs." + gjson.Escape(strings.TrimPrefix(ref, defsPrefix)))
-}
-
-func (s shape) property(name string) gjson.Result {
-	for _, p := range s.properties {
-		if p.name == name {
-			return p.schema
-		}
-	}
-	return gjson.Result{}
 }
 
 // kind is the schema's one type apart from null, or TypeJSON.
