@@ -117,7 +117,7 @@ func succeed(t *testing.T, client *httpx.Client, r httpx.Request) string {
 }
 
 // wantFailure checks an error's class, and words of its message or hint.
-func wantFailure(t *testing.T, err error, code failure.Code, words ...string) *failure.Error {
+func wantFailure(t *testing.T, err error, code failure.Code, words ...string) failure.Error {
 	t.Helper()
 	if err == nil {
 		t.Fatalf("succeeded, want %s", code)
@@ -132,5 +132,5 @@ func wantFailure(t *testing.T, err error, code failure.Code, words ...string) *f
 			t.Errorf("%q does not say %q", text, word)
 		}
 	}
-	return f
+	return *f
 }
