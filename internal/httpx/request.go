@@ -127,7 +127,7 @@ func (x *exchange) forbidReplay(request *http.Request) {
 	request.Body = io.NopCloser(strings.NewReader(""))
 	request.TransferEncoding = []string{"identity"}
 	if !x.reads() {
-		request.Header["content-length"] = []string{"0"} //nolint:staticcheck // The spelling is the point.
+		request.Header["content-length"] = []string{"0"}
 	}
 }
 
