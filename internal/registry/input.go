@@ -129,7 +129,7 @@ func parameterGroups() []Group { return []Group{GroupPath, GroupQuery, GroupHead
 func syntaxHint(data []byte) string {
 	text := strings.TrimSpace(string(data))
 	switch {
-	case !strings.ContainsAny(text, "{[\"\n") && strings.HasSuffix(strings.ToLower(text), ".json"):
+	case quote(text) == `"`+text+`"` && !strings.ContainsAny(text, "{[") && strings.HasSuffix(strings.ToLower(text), ".json"):
 		return "to read a file, write --input @" + text
 	case strings.HasPrefix(text, "'") || strings.HasPrefix(text, "{") && (strings.Contains(text, `{\"`) || strings.Contains(text, ":") && !strings.Contains(text, `"`)):
 		return "JSON needs double quotes, and a shell may have changed them; put it in a file and use --input-file FILE"

@@ -83,6 +83,8 @@ func TestOneLimitForTextAndFields(t *testing.T) {
 func FuzzInput(f *testing.F) {
 	f.Add(`{"path":{"id":"t1","file":"a/b"},"headers":{"If-Match":"1"},"body":{"title":"a","at":"2027-01-02T03:04:05Z","steps":[{"name":"a","next":null}]}}`)
 	f.Add(`{"query":{"limit":1e3},"body":{"uid":-0.0}}`)
+	f.Add("\x1b[2J.json")
+	f.Add("a\rb.json")
 	action := sampleAction()
 	f.Fuzz(func(t *testing.T, text string) {
 		in, err := ParseInput([]byte(text))

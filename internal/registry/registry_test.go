@@ -28,6 +28,9 @@ func catalogue(count, size int) []Action {
 		}
 		action.InputSchema = json.RawMessage(`{"type":"object"}`)
 		action.Fields = action.Fields[:4]
+		for i := range action.Fields {
+			action.Fields[i].Type = TypeString
+		}
 		const property = `{"type":"string","description":"What this field of the result holds"},`
 		action.OutputSchema = json.RawMessage(`{"anyOf":[` + strings.Repeat(property, max(0, size-900)/len(property)) + `{"maximum":9007199254740993}]}`)
 		actions = append(actions, action)
@@ -136,6 +139,7 @@ func TestParseRefuses(t *testing.T) {
 		"write as a read":  {edit(`"mutates":true,`, ``), "mutates must be true"},
 		"no route":         {edit(`"method":"PUT",`, ``), "lacks its"},
 		"misspelt key":     {edit(`"fresh_auth"`, `"freshauth"`), `unknown key "freshauth"`},
+		"unknown type":     {edit(`"type":"string"`, `"type":"text"`), "unknown group or type"},
 		"a global as flag": {edit(`"flag":"limit"`, `"flag":"confirm"`), `"confirm" is empty, reserved`},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -97,12 +97,14 @@ func (d *document) parameters(op operation, schemas *bundle) ([]parameter, error
 		}), p)
 	}
 	rank := func(p parameter) int {
-		if p.group == registry.GroupPath {
+		switch p.group {
+		case registry.GroupPath:
 			return strings.Index(op.path, "{"+p.name+"}")
-		} else if p.group == registry.GroupQuery {
+		case registry.GroupQuery:
 			return len(op.path)
+		default:
+			return len(op.path) + 1
 		}
-		return len(op.path) + 1
 	}
 	slices.SortStableFunc(all, func(a, b parameter) int { return cmp.Compare(rank(a), rank(b)) })
 	rest := op.path
