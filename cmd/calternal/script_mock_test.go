@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -24,10 +23,8 @@ import (
 //	                      queue a reply; the last one in the queue repeats
 //	mock pass             queue a request that goes to the real server
 //	mock lose [STATUS]    the same, but answer STATUS, or drop the connection
-//	mock hang             queue a request that is never answered
 //	mock reset            empty the queue and the log
 //	mock count N          require that exactly N requests have arrived
-//	mock await N          wait until N have
 //	mock log              print each as "METHOD URI BODY"
 //	mock stop             stop listening
 func cmdMock(ts *testscript.TestScript, neg bool, args []string) {
@@ -45,8 +42,6 @@ func cmdMock(ts *testscript.TestScript, neg bool, args []string) {
 		m.enqueue(m.real.ServeHTTP)
 	case "lose":
 		m.enqueue(m.lose(ts, args))
-	case "hang":
-		m.enqueue(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	case "reset":
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -54,12 +49,6 @@ func cmdMock(ts *testscript.TestScript, neg bool, args []string) {
 	case "count":
 		if got := m.requests(); len(got) != number(ts, args) {
 			ts.Fatalf("got %d requests, want %s: %q", len(got), args[0], got)
-		}
-	case "await":
-		for limit := time.Now().Add(time.Minute); len(m.requests()) < number(ts, args); time.Sleep(5 * time.Millisecond) {
-			if time.Now().After(limit) {
-				ts.Fatalf("the requests never came")
-			}
 		}
 	case "log":
 		_, err := fmt.Fprintln(ts.Stdout(), strings.Join(m.requests(), "\n"))
@@ -82,15 +71,19 @@ type mock struct {
 	log   []string
 }
 
-func (m *mock) start(ts *testscript.TestScript, prefix string) {
+func (m *mock) listen(cleanup func(func())) {
 	m.real = http.NotFoundHandler()
+	m.server = httptest.NewServer(m)
+	cleanup(m.server.Close)
+}
+
+func (m *mock) start(ts *testscript.TestScript, prefix string) {
+	m.listen(ts.Defer)
 	if address := ts.Getenv("URL"); address != "" {
 		upstream, err := url.Parse(address)
 		ts.Check(err)
 		m.real = http.StripPrefix(prefix, httputil.NewSingleHostReverseProxy(upstream))
 	}
-	m.server = httptest.NewServer(m)
-	ts.Defer(m.server.Close)
 	ts.Setenv("MOCK", m.server.URL)
 	aim(ts, m.server.URL+prefix, cmp.Or(ts.Getenv("TOKEN"), "mock-token"))
 }

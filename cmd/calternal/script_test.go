@@ -9,7 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-var update = flag.Bool("update", false, "rewrite the expected output in scripts, and the files in completions/")
+var update = flag.Bool("update", false, "rewrite the expected output in scripts")
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"calternal": main})
@@ -42,8 +42,7 @@ func isolate(env *testscript.Env) error {
 	env.Setenv("USERPROFILE", home)
 	env.Setenv("CALTERNAL_CONFIG_DIR", filepath.Join(env.WorkDir, "config"))
 	env.Setenv("CALTERNAL_STATE_DIR", filepath.Join(env.WorkDir, "state"))
-	// A race-enabled binary otherwise sleeps for a second on exit.
-	env.Setenv("GORACE", "atexit_sleep_ms=0")
+	env.Vars = append(env.Vars, quickExit)
 	sample, err := filepath.Abs(sampleRegistry)
 	env.Setenv("SAMPLE", sample)
 	env.Values[testKey{}] = env.T()
@@ -53,6 +52,9 @@ func isolate(env *testscript.Env) error {
 	}
 	return os.Mkdir(home, 0o700)
 }
+
+// quickExit keeps a race-enabled binary from sleeping for a second on exit.
+const quickExit = "GORACE=atexit_sleep_ms=0"
 
 // sampleRegistry has the kinds of field that the embedded registry lacks.
 const sampleRegistry = "../../testdata/sample/actions.json"

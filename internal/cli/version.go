@@ -25,11 +25,12 @@ func newVersionCommand(a *app.App) *cobra.Command {
 func addVersionFlag(a *app.App, root *cobra.Command) {
 	asked := root.Flags().Bool("version", false, "show the version")
 	root.Flags().Lookup("version").Annotations = map[string][]string{app.HelpOmit: nil}
-	root.RunE = func(cmd *cobra.Command, _ []string) error {
+	alone := root.RunE
+	root.RunE = func(cmd *cobra.Command, args []string) error {
 		if *asked {
 			return printVersion(a)
 		}
-		return app.Help(cmd)
+		return alone(cmd, args)
 	}
 }
 

@@ -109,7 +109,7 @@ func run(ctx context.Context, a *app.App, action *registry.Action, input *builde
 	if err != nil {
 		return err
 	}
-	return a.Print(result, action.Columns)
+	return a.Print(action, result)
 }
 
 // oneLine makes a registry's text fit for a row of help or a completion.

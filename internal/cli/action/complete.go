@@ -35,13 +35,8 @@ func choices(field registry.Field) cobra.CompletionFunc {
 		values = []string{"true", "false"}
 	}
 	return func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		return offer(values, unescape(typed))
+		return offer(values, typed)
 	}
-}
-
-// unescape removes the quoting that some shells leave on a half-typed word.
-func unescape(typed string) string {
-	return strings.ReplaceAll(strings.TrimLeft(typed, `'"`), `\ `, " ")
 }
 
 func completeArguments(action *registry.Action) cobra.CompletionFunc {

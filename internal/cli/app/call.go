@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/pretty"
 
 	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
@@ -45,7 +46,7 @@ func (a *App) Show(ctx context.Context, id string, in registry.Input) error {
 	if err != nil {
 		return err
 	}
-	return a.Print(result, action.Columns)
+	return a.Print(action, result)
 }
 
 func (a *App) call(ctx context.Context, action *registry.Action, in registry.Input) (invoke.Result, error) {
@@ -60,11 +61,16 @@ func (a *App) call(ctx context.Context, action *registry.Action, in registry.Inp
 
 // Print writes a result, or the request of a dry run. When the output does not
 // show that a list goes on, it says so on stderr.
-func (a *App) Print(result invoke.Result, columns []string) error {
+func (a *App) Print(action *registry.Action, result invoke.Result) error {
 	if result.Plan != nil {
 		return a.printPlan(result.Plan)
 	}
-	if err := a.printer.Result(result.JSON, columns); err != nil {
+	if err := a.printer.Result(result.JSON, action.Columns); err != nil {
+		if action.Mutates {
+			// A usage code would promise that nothing was sent.
+			return failure.New(failure.Failed, "the change was applied, but its result cannot be shown: %w", err).
+				WithHint("do not send it again")
+		}
 		return err
 	}
 	if result.NextCursor != "" && (!a.JSON || a.JQ != "") {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,7 +35,13 @@ func GroupOf(noun, use, short string, children ...*cobra.Command) *cobra.Command
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return Help(cmd) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// These flags show that a script meant to run something.
+			if slices.ContainsFunc([]string{"confirm", "dry-run", "json", "jq"}, cmd.Flags().Changed) {
+				return failure.New(failure.Usage, "missing %s", noun).WithHint("%s", seeHelp(cmd))
+			}
+			return Help(cmd)
+		},
 	}
 	group.AddCommand(children...)
 	return group
