@@ -71,10 +71,11 @@ func addVerbs(a *app.App, area *cobra.Command, summaries []registry.Summary) {
 func newRunCommand(a *app.App) *cobra.Command {
 	var in inputFlags
 	cmd := &cobra.Command{
-		Use:   "run ID",
+		Use:   "run ID [--input JSON]",
 		Short: "Run an action by its ID, with JSON input",
 		Long: `Run an action by its ID. The input is a JSON object of at most 128 KiB, with
-any of the groups path, query, headers and body.`,
+any of the groups path, query, headers and body. --field-file and --null replace
+single fields of it, and a secret field is best given by --field-file.`,
 		Example: `calternal action run list_notes --input '{"query":{"limit":5}}' --json
 calternal action run create_note --input @note.json --confirm`,
 		Args:              app.Args("ID"),

@@ -17,6 +17,9 @@ const (
 	listMark  = "calternal_list"
 )
 
+// mostListed is how many names still make a readable hint.
+const mostListed = 15
+
 // Group returns a command that only holds others. Alone it prints its help;
 // with an unknown word it fails, with a suggestion.
 func Group(use, short string, children ...*cobra.Command) *cobra.Command {
@@ -54,13 +57,17 @@ func UnknownChild(cmd *cobra.Command, word string) error {
 	if !isGroup(cmd) {
 		return failure.New(failure.Usage, "unexpected argument %q", word).WithHint("%s", seeHelp(cmd))
 	}
-	var names []string
+	var names, aliases []string
 	for _, child := range cmd.Commands() {
 		if !child.Hidden {
-			names = append(append(names, child.Name()), child.Aliases...)
+			names, aliases = append(names, child.Name()), append(aliases, child.Aliases...)
 		}
 	}
-	return Unknown(cmd.Annotations[childNoun], word, names, seeHelp(cmd))
+	otherwise := seeHelp(cmd)
+	if len(names) <= mostListed {
+		otherwise = "choose one of " + strings.Join(names, ", ")
+	}
+	return Unknown(cmd.Annotations[childNoun], word, append(names, aliases...), otherwise)
 }
 
 // Unknown is the failure for a word that is none of names. Its hint is the
@@ -78,7 +85,7 @@ func Args(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) > len(names) {
 			return failure.New(failure.Usage, "unexpected argument %q", args[len(names)]).
-				WithHint("quote a value that holds spaces; usage: %s", usageLine(cmd))
+				WithHint("usage: %s; quote a value that holds spaces", usageLine(cmd))
 		}
 		if len(args) < len(names) && !strings.HasPrefix(names[len(args)], "[") {
 			return Missing(cmd, names[len(args)])

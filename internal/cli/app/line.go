@@ -65,10 +65,26 @@ func (a *App) Check(cmd *cobra.Command) error {
 		case depth > 0:
 			depth--
 		case isGroup(cmd):
-			return UnknownChild(cmd, word)
+			return a.unknownWord(cmd, word)
 		}
 	}
 	return nil
+}
+
+// unknownWord also recognises an area or an action that is in the wrong place.
+func (a *App) unknownWord(group *cobra.Command, word string) error {
+	unknown := failure.From(UnknownChild(group, word))
+	actions, err := a.Registry()
+	if err != nil || word == "" {
+		return unknown
+	}
+	if action, err := actions.Action(word); err == nil {
+		return unknown.WithHint("did you mean 'calternal action %s %s'?", action.Area, action.Verb)
+	}
+	if !group.HasParent() && len(actions.Summaries(word)) > 0 {
+		return unknown.WithHint("did you mean 'calternal action %s'?", word)
+	}
+	return unknown
 }
 
 type checker struct {
@@ -146,7 +162,7 @@ func (c *checker) unknown(name string) error {
 	if isGroup(c.cmd) {
 		return err.WithHint("a command's own flags go after its name; %s", seeHelp(c.cmd))
 	}
-	return err.WithHint("an argument that starts with - goes after --; %s", seeHelp(c.cmd))
+	return err.WithHint("usage: %s; an argument that starts with - goes after --", usageLine(c.cmd))
 }
 
 // booleanWord leaves out 0 and 1, which are ordinary IDs on many servers.
