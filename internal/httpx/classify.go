@@ -86,14 +86,14 @@ func (x *exchange) refused(response *http.Response) *failure.Error {
 		f.Hint = "if the server has moved, use its new address; if that is a sign-in page, a proxy is answering in the API's place"
 	}
 
-	// Our server says these only after rolling back. Any other 5xx can come
+	// Our server says these only after rolling back. Any other 5xx or 429 can come
 	// from a gateway after the commit, and 303 is how a form reports success.
-	rolledBack := message != "" && (code == "busy" || code == "storage_full") &&
-		(status == http.StatusServiceUnavailable || status == http.StatusInsufficientStorage)
+	rolledBack := message != "" && (code == "busy" && status == http.StatusServiceUnavailable ||
+		code == "storage_full" && status == http.StatusInsufficientStorage)
 	switch {
 	case rolledBack:
 		f.Code = failure.Unavailable
-	case x.Mutates && (status == http.StatusSeeOther || (status >= 500 && status != http.StatusNotImplemented)):
+	case x.Mutates && (status == http.StatusSeeOther || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented):
 		return x.uncertain(f)
 	}
 	return f
