@@ -4,6 +4,8 @@ package main
 
 import (
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
@@ -32,10 +34,11 @@ func TestEveryExampleRuns(t *testing.T) {
 	for name, file := range map[string]string{"embedded": "", "sample": absolute(t, sampleRegistry)} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			gateway := new(mock)
-			gateway.listen(t.Cleanup)
+			gateway := &mock{real: http.NotFoundHandler()}
+			server := httptest.NewServer(gateway)
+			defer server.Close()
 			home := t.TempDir()
-			env := append(environment(t, home), "CALTERNAL_REGISTRY="+file, "CALTERNAL_SERVER="+gateway.server.URL)
+			env := append(environment(t, home), "CALTERNAL_REGISTRY="+file, "CALTERNAL_SERVER="+server.URL)
 			ids := strings.Fields(sh(t, env, `calternal action list --jq '.[] | select(.surfaces | index("cli")) | .id'`))
 			if len(ids) == 0 {
 				t.Fatal("no actions")

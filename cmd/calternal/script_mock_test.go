@@ -71,19 +71,15 @@ type mock struct {
 	log   []string
 }
 
-func (m *mock) listen(cleanup func(func())) {
-	m.real = http.NotFoundHandler()
-	m.server = httptest.NewServer(m)
-	cleanup(m.server.Close)
-}
-
 func (m *mock) start(ts *testscript.TestScript, prefix string) {
-	m.listen(ts.Defer)
+	m.real = http.NotFoundHandler()
 	if address := ts.Getenv("URL"); address != "" {
 		upstream, err := url.Parse(address)
 		ts.Check(err)
 		m.real = http.StripPrefix(prefix, httputil.NewSingleHostReverseProxy(upstream))
 	}
+	m.server = httptest.NewServer(m)
+	ts.Defer(m.server.Close)
 	ts.Setenv("MOCK", m.server.URL)
 	aim(ts, m.server.URL+prefix, cmp.Or(ts.Getenv("TOKEN"), "mock-token"))
 }
