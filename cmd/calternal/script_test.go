@@ -35,13 +35,15 @@ func TestScript(t *testing.T) {
 }
 
 // isolate gives a script its own home and configuration. testscript passes on
-// almost none of the environment, so there is no session bus, proxy or token.
+// almost none of the environment, so there is no proxy or token. The session bus
+// must be named, or the user's own would be found.
 func isolate(env *testscript.Env) error {
 	home := filepath.Join(env.WorkDir, "home")
 	env.Setenv("HOME", home)
 	env.Setenv("USERPROFILE", home)
 	env.Setenv("CALTERNAL_CONFIG_DIR", filepath.Join(env.WorkDir, "config"))
 	env.Setenv("CALTERNAL_STATE_DIR", filepath.Join(env.WorkDir, "state"))
+	env.Setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path="+filepath.Join(env.WorkDir, "no-bus"))
 	env.Vars = append(env.Vars, quickExit)
 	sample, err := filepath.Abs(sampleRegistry)
 	env.Setenv("SAMPLE", sample)

@@ -24,8 +24,8 @@ func readToken(ctx context.Context, a *app.App, server string, o loginOptions) (
 		return promptForToken(ctx, a, int(stdin.Fd()), server)
 	case atTerminal || !o.withToken:
 		return "", failure.New(failure.Unauthenticated, "signing in to %s needs a token", server).
-			WithHint("pipe one to `calternal login %s --with-token`; on the server's machine, "+
-				"`calternal --local DIR token create --name NAME` makes one", output.ShellQuote(server))
+			WithHint("pipe one to 'calternal login %s --with-token'; on the server's machine, "+
+				"'calternal --local DIR token create --name NAME' makes one", output.ShellQuote(server))
 	}
 	text, err := a.ReadText(ctx, "-", maxTokenInput)
 	if err != nil && ctx.Err() == nil {

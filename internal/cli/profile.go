@@ -40,7 +40,7 @@ Nothing is contacted or opened. The first profile becomes the current one.`,
 			Short:             "Make a profile the current one",
 			Example:           "  calternal profile use work",
 			Args:              app.Args("NAME"),
-			ValidArgsFunction: profileCompleter(a),
+			ValidArgsFunction: completeProfiles(a),
 			RunE:              func(cmd *cobra.Command, args []string) error { return useProfile(cmd.Context(), a, args[0]) },
 		},
 		&cobra.Command{
@@ -48,7 +48,7 @@ Nothing is contacted or opened. The first profile becomes the current one.`,
 			Short:             "Show a profile's settings, but never its secrets",
 			Example:           "  calternal profile show work",
 			Args:              app.Args("[NAME]"),
-			ValidArgsFunction: profileCompleter(a),
+			ValidArgsFunction: completeProfiles(a),
 			RunE:              func(_ *cobra.Command, args []string) error { return showProfile(a, args) },
 		},
 		&cobra.Command{
@@ -56,14 +56,14 @@ Nothing is contacted or opened. The first profile becomes the current one.`,
 			Short:             "Forget a profile and its secrets; no data is deleted",
 			Example:           "  calternal profile remove work",
 			Args:              app.Args("NAME"),
-			ValidArgsFunction: profileCompleter(a),
+			ValidArgsFunction: completeProfiles(a),
 			RunE:              func(cmd *cobra.Command, args []string) error { return removeProfile(cmd.Context(), a, args[0]) },
 		},
 	)
 }
 
-// profileCompleter completes a first argument with the profiles' names.
-func profileCompleter(a *app.App) cobra.CompletionFunc {
+// completeProfiles completes a first argument with the profiles' names.
+func completeProfiles(a *app.App) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 		all, err := config.Open(a.Getenv).Load()
 		if err != nil || len(args) > 0 {
@@ -117,7 +117,7 @@ func showProfile(a *app.App, args []string) error {
 	if len(args) > 0 {
 		name = args[0]
 	} else if name == "" {
-		return failure.New(failure.Usage, "no profile is current").WithHint("name one; `calternal profile list` shows them")
+		return failure.New(failure.Usage, "no profile is current").WithHint("name one; 'calternal profile list' shows them")
 	}
 	profile, err := all.Profile(name)
 	if err != nil {
@@ -153,7 +153,7 @@ func addProfile(ctx context.Context, a *app.App, name, store string) error {
 	saved, err := saveProfile(ctx, a, backend, func(all *config.Config, _ *config.Profile) error {
 		if all.Find(name) != nil {
 			return failure.New(failure.Conflict, "a profile is already named %q", name).
-				WithHint("choose another name, or run `calternal profile remove %s` first", name)
+				WithHint("choose another name, or run 'calternal profile remove %s' first", name)
 		}
 		if first = len(all.Profiles) == 0; first {
 			all.Current = name

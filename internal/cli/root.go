@@ -92,6 +92,8 @@ calternal action notes --help`
 	})
 	a.Bind(root.PersistentFlags())
 	addVersionFlag(a, root)
+	// This fails only for a flag that does not exist.
+	_ = root.RegisterFlagCompletionFunc("profile", completeProfiles(a))
 
 	for _, section := range []string{sectionData, sectionAccount, sectionOther} {
 		root.AddGroup(&cobra.Group{ID: section, Title: section})

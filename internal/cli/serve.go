@@ -15,9 +15,9 @@ import (
 
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/output"
-	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/server"
+	"github.com/calternal/calternal/internal/textfile"
 )
 
 const (
@@ -66,7 +66,7 @@ type serveReport struct {
 
 func serveFolder(ctx context.Context, a *app.App, dir string, o serveOptions) (err error) {
 	if dir == "" {
-		return failure.New(failure.Usage, "DIR is empty").WithHint("name the data folder, as in `calternal serve ./my-home`")
+		return failure.New(failure.Usage, "DIR is empty").WithHint("name the data folder, as in 'calternal serve ./my-home'")
 	}
 	if dir, err = filepath.Abs(dir); err != nil {
 		return err
@@ -135,8 +135,8 @@ func (o serveOptions) tlsConfig() (*tls.Config, error) {
 		return nil, failure.New(failure.Usage, "--tls-cert and --tls-key each need a file").WithHint("give both, or neither")
 	}
 	var pair tls.Certificate
-	chain, chainErr := config.ReadText(o.certFile, maxPEMFile)
-	key, keyErr := config.ReadText(o.keyFile, maxPEMFile)
+	chain, chainErr := textfile.ReadFile(o.certFile, maxPEMFile)
+	key, keyErr := textfile.ReadFile(o.keyFile, maxPEMFile)
 	err := cmp.Or(chainErr, keyErr)
 	if err == nil {
 		pair, err = tls.X509KeyPair(chain, key)

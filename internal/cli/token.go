@@ -98,7 +98,7 @@ func createToken(ctx context.Context, a *app.App, request tokenRequest) error {
 	token := gjson.GetBytes(created.JSON, "token")
 	if token.Str == "" {
 		return failure.New(failure.OutcomeUnknown, "the server's reply holds no token").
-			WithHint("`calternal token list` shows whether one was created")
+			WithHint("'calternal token list' shows whether one was created")
 	}
 	if err := a.Printer().Result(json.RawMessage(token.Raw), nil); err != nil {
 		return err

@@ -64,7 +64,7 @@ func (c *Config) Profile(name string) (*Profile, error) {
 	if near := suggest.Closest(name, c.Names()); near != "" {
 		return nil, unknown.WithHint("did you mean %q?", near)
 	}
-	return nil, unknown.WithHint("`calternal profile list` shows the saved ones")
+	return nil, unknown.WithHint("'calternal profile list' shows the saved ones")
 }
 
 // Names lists the profiles' names.

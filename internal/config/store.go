@@ -124,7 +124,7 @@ func (s *Store) read(name string, into any) error {
 	if s.dir == "" {
 		return nil
 	}
-	data, err := ReadText(filepath.Join(s.dir, name), maxFileSize)
+	data, err := textfile.ReadFile(filepath.Join(s.dir, name), maxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -135,16 +135,6 @@ func (s *Store) read(name string, into any) error {
 		return s.unreadable(name, err)
 	}
 	return nil
-}
-
-// ReadText reads a file of at most limit bytes as UTF-8, however it was saved.
-func ReadText(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return textfile.Read(file, limit)
 }
 
 var errNewer = errors.New("it was written by a newer calternal")

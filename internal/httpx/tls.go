@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"os"
 	"strings"
 
 	"github.com/calternal/calternal/internal/failure"
@@ -64,12 +63,7 @@ func clientCertificate(certFile, keyFile string) (tls.Certificate, error) {
 }
 
 func readPEM(what, path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, failure.New(failure.Usage, "cannot read the %s: %w", what, err)
-	}
-	defer func() { _ = file.Close() }()
-	text, err := textfile.Read(file, maxPEM)
+	text, err := textfile.ReadFile(path, maxPEM)
 	if err != nil {
 		return nil, failure.New(failure.Usage, "cannot read the %s %s: %w", what, path, err).
 			WithHint("give a PEM file")

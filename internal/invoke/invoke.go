@@ -93,7 +93,7 @@ func onWire(action *registry.Action, request, shown Request) httpx.Request {
 		Header:      make(map[string][]string, len(request.Headers)),
 		Mutates:     action.Mutates,
 		SafeRead:    action.Replay == registry.ReplaySafeRead,
-		Check: fmt.Sprintf("check the current state before you repeat it (`calternal action %s --help` lists the verbs that read it)",
+		Check: fmt.Sprintf("check the current state before you repeat it ('calternal action %s --help' lists the verbs that read it)",
 			action.Area),
 	}
 	for name, value := range request.Headers {

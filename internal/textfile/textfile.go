@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -40,6 +41,16 @@ func Read(r io.Reader, limit int64) ([]byte, error) {
 		return nil, failure.New(failure.InvalidInput, "the text is %w", ErrNotText).WithHint("save it as UTF-8")
 	}
 	return text, nil
+}
+
+// ReadFile is Read for the file at path.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return Read(file, limit)
 }
 
 // replaced reports whether text holds a U+FFFD that raw did not: the UTF-16

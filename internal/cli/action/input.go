@@ -180,6 +180,10 @@ func findField(action *registry.Action, name string) (registry.Field, error) {
 		if name == field.Name {
 			named = append(named, field)
 		}
+		if key, inside := strings.CutPrefix(name, field.Name+"."); inside && field.Type == registry.TypeObject {
+			return registry.Field{}, usage("%q is inside the field %s", key, field.Name).
+				WithHint(`give the field as JSON, as in --%s '{%q:null}'`, field.Flag, key)
+		}
 		known = append(known, shortName(field))
 	}
 	if len(named) == 1 {

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"os"
 
 	"github.com/calternal/calternal/internal/textfile"
 )
@@ -31,10 +30,5 @@ func (a *App) readText(name string, limit int64) ([]byte, error) {
 	if name == "-" {
 		return textfile.Read(a.Stdin, limit)
 	}
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return textfile.Read(file, limit)
+	return textfile.ReadFile(name, limit)
 }

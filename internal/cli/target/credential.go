@@ -124,7 +124,7 @@ func cleanToken(text, where string) (string, error) {
 		return token, nil
 	}
 	return "", failure.New(failure.Usage, "%s holds %s", where, problem).
-		WithHint("give the token alone, on one line, as `calternal token create` prints it")
+		WithHint("give the token alone, on one line, as 'calternal token create' prints it")
 }
 
 // SignedIn is Credential, but fails, saying how to sign in, when there is none.
@@ -163,7 +163,7 @@ func (r *Resolver) explain(refused *failure.Error) error {
 		hint = "pipe a token to `" + login + "`, or set CALTERNAL_TOKEN and CALTERNAL_TOKEN_SERVER"
 	case SourceInput:
 		message = refusal("that token")
-		hint = "nothing was saved; on the server's machine, `calternal --local DIR token create --name NAME` makes a new one"
+		hint = "nothing was saved; on the server's machine, 'calternal --local DIR token create --name NAME' makes a new one"
 	case SourceEnvironment:
 		message = refusal("the token in CALTERNAL_TOKEN")
 		hint = "replace it, or unset CALTERNAL_TOKEN and pipe a token to `" + login + "`"

@@ -16,7 +16,7 @@ func (r *Resolver) OpenFolder(ctx context.Context, dir string, options server.Op
 	switch {
 	case errors.Is(err, server.ErrNoData):
 		return nil, failure.New(failure.NotFound, "there is no data folder at %s", dir).
-			WithHint("check the path; only a write or `calternal serve` creates a data folder")
+			WithHint("check the path; only a write or 'calternal serve' creates a data folder")
 	case errors.Is(err, server.ErrForeign):
 		return nil, failure.New(failure.Usage, "%s is not a data folder, and holds other files", dir).
 			WithHint("name a data folder, or a new or empty folder")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/textfile"
 )
 
 const maxHeaderFile = 64 << 10
@@ -75,7 +76,7 @@ func (r *Resolver) savedHeaders(ctx context.Context, target *Target) (http.Heade
 	text, err := r.Store().Secret(ctx, target.Server, target.Headers)
 	if errors.Is(err, config.ErrNoSecret) {
 		err = failure.New(failure.Unauthenticated, "the extra headers of profile %q are not in %s", target.Name, where).
-			WithHint("run `calternal login` with --header to save them again")
+			WithHint("run 'calternal login' with --header to save them again")
 	}
 	if err != nil {
 		return nil, err
@@ -86,7 +87,7 @@ func (r *Resolver) savedHeaders(ctx context.Context, target *Target) (http.Heade
 func readHeaderFiles(paths []string) (http.Header, error) {
 	headers := http.Header{}
 	for _, path := range paths {
-		text, err := config.ReadText(path, maxHeaderFile)
+		text, err := textfile.ReadFile(path, maxHeaderFile)
 		if err != nil {
 			return nil, failure.New(failure.Usage, "cannot read extra headers: %w", err).
 				WithHint("give --header @FILE with a text file of at most 64 KiB")

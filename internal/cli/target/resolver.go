@@ -12,8 +12,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"strings"
+	"sync"
 
 	"golang.org/x/term"
 
@@ -22,6 +24,7 @@ import (
 	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server"
+	"github.com/calternal/calternal/internal/textfile"
 )
 
 const maxRegistryFile = 64 << 20
@@ -36,8 +39,8 @@ type Env struct {
 	Notify func(string)
 }
 
-// Resolver answers for one command line, and remembers its answers. It is not
-// safe for concurrent use; the client that it returns is.
+// Resolver answers for one command line, and remembers its answers. Only
+// Connect, and the client that it returns, are safe for concurrent use.
 type Resolver struct {
 	flags *Flags
 	env   Env
@@ -46,6 +49,7 @@ type Resolver struct {
 	registry   *registry.Registry
 	target     *Target
 	credential *Credential
+	connecting sync.Mutex
 	client     *httpx.Client
 	folder     *server.Server
 }
@@ -81,7 +85,7 @@ func (r *Resolver) Registry() (*registry.Registry, error) {
 
 func readRegistry(path string) (*registry.Registry, error) {
 	var parsed *registry.Registry
-	data, err := config.ReadText(path, maxRegistryFile)
+	data, err := textfile.ReadFile(path, maxRegistryFile)
 	if err == nil {
 		parsed, err = registry.Parse(string(data))
 	}
@@ -105,6 +109,8 @@ func (r *Resolver) Prefix() (string, error) {
 // Connect returns a client for the target. Only a request that mutates may
 // create a data folder.
 func (r *Resolver) Connect(ctx context.Context, mutates bool) (*httpx.Client, error) {
+	r.connecting.Lock()
+	defer r.connecting.Unlock()
 	if r.client != nil {
 		return r.client, nil
 	}
@@ -113,7 +119,9 @@ func (r *Resolver) Connect(ctx context.Context, mutates bool) (*httpx.Client, er
 		return nil, err
 	}
 	if target.URL == nil {
-		if r.folder, err = r.OpenFolder(ctx, target.Local, server.Options{Create: mutates}); err != nil {
+		// There is no server whose log could hold the cause of an internal error.
+		log := slog.New(slog.NewTextHandler(r.env.Stderr, nil))
+		if r.folder, err = r.OpenFolder(ctx, target.Local, server.Options{Create: mutates, Log: log}); err != nil {
 			return nil, err
 		}
 		r.client = httpx.InProcess(r.folder.OwnerHandler(), r.clientOptions())

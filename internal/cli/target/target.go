@@ -40,7 +40,7 @@ func (r *Resolver) Target() (*Target, error) {
 	if err == nil && target == nil {
 		err = failure.New(failure.Unauthenticated, "no server or data folder is chosen").
 			WithHint("give --server URL, --local DIR or --profile NAME, or set CALTERNAL_SERVER, CALTERNAL_LOCAL or " +
-				"CALTERNAL_PROFILE; `calternal login SERVER` saves a profile and makes it current")
+				"CALTERNAL_PROFILE; 'calternal login SERVER' saves a profile and makes it current")
 	}
 	return target, err
 }

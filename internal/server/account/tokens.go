@@ -33,24 +33,36 @@ func createToken(c *api.Call, in *struct {
 		Name          string           `json:"name" minLength:"1" maxLength:"100" doc:"What the token is for" example:"laptop"`
 		Scopes        []registry.Scope `json:"scopes,omitempty" enum:"data,account,admin" minItems:"1" default:"data" doc:"What it may reach"`
 		ExpiresInDays int              `json:"expires_in_days,omitempty" minimum:"1" maximum:"3650" doc:"Without this it lasts until revoked"`
+		User          string           `json:"user,omitempty" doc:"Create it for this user; needs --local"`
 	}
 }) (NewToken, error) {
+	user, err := c.Caller.ActFor(c.Tx, in.Body.User)
+	if err != nil {
+		return NewToken{}, err
+	}
 	wanted := auth.Token{Name: in.Body.Name, Scopes: in.Body.Scopes}
 	if days := in.Body.ExpiresInDays; days > 0 {
 		wanted.ExpiresAt = new(c.Tx.Now().AddDate(0, 0, days))
 	}
-	token, secret, err := c.Caller.Mint(c.Tx, c.Caller.User, wanted)
+	token, secret, err := c.Caller.Mint(c.Tx, user, wanted)
 	return NewToken{Secret: secret, Token: token}, err
 }
 
-func listTokens(c *api.Call, in *struct{ api.Paging }) (api.Page[auth.Token], error) {
+func listTokens(c *api.Call, in *struct {
+	User string `query:"user" doc:"List this user's; needs --local"`
+	api.Paging
+}) (page api.Page[auth.Token], err error) {
+	user, err := c.Caller.ActFor(c.Tx, in.User)
+	if err != nil {
+		return page, err
+	}
 	type key struct {
 		Created time.Time
 		ID      string
 	}
 	return api.List(c, in.Paging, api.Keyset[auth.Token, key, auth.Token]{
 		Fetch: func(after key, limit int) ([]auth.Token, error) {
-			return c.Caller.Tokens(c.Tx, auth.Token{CreatedAt: after.Created, ID: after.ID}, limit)
+			return auth.Tokens(c.Tx, user, auth.Token{CreatedAt: after.Created, ID: after.ID}, limit)
 		},
 		Key:  func(t auth.Token) key { return key{t.CreatedAt, t.ID} },
 		Item: api.Same[auth.Token],

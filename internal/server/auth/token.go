@@ -52,6 +52,11 @@ func (c *Caller) Mint(tx *store.Tx, user User, wanted Token) (token Token, secre
 	if err := c.holds(wanted.Scopes); err != nil {
 		return Token{}, "", err
 	}
+	for _, scope := range wanted.Scopes {
+		if !slices.Contains(user.Role.Scopes(), scope) {
+			return Token{}, "", fault.Invalidf("a %s cannot hold the %s scope", user.Role, scope)
+		}
+	}
 	token = wanted
 	token.ID, token.CreatedAt, token.assertedAt = store.NewID(), tx.Now(), c.Token.assertedAt
 	token.Scopes = slices.Compact(slices.Sorted(slices.Values(wanted.Scopes)))
@@ -64,16 +69,16 @@ func (c *Caller) Mint(tx *store.Tx, user User, wanted Token) (token Token, secre
 	return token, secret, err
 }
 
-// Tokens returns up to limit of the caller's tokens that follow after, oldest first.
-func (c *Caller) Tokens(tx *store.Tx, after Token, limit int) ([]Token, error) {
+// Tokens returns up to limit of a user's tokens that follow after, oldest first.
+func Tokens(tx *store.Tx, user User, after Token, limit int) ([]Token, error) {
 	return store.All(tx, (*Token).fields, "SELECT "+tokenColumns+` FROM tokens t
 		WHERE t.user = ? AND (t.created_at, t.id) > (?, ?) ORDER BY t.created_at, t.id LIMIT ?`,
-		c.User.Key, after.CreatedAt, after.ID, limit)
+		user.Key, after.CreatedAt, after.ID, limit)
 }
 
-// Revoke ends one of the caller's tokens.
+// Revoke ends one of the caller's tokens. A local caller may end anyone's.
 func (c *Caller) Revoke(tx *store.Tx, id string) error {
-	removed, err := tx.Count("DELETE FROM tokens WHERE user = ? AND id = ?", c.User.Key, id)
+	removed, err := tx.Count("DELETE FROM tokens WHERE (user = ? OR ?) AND id = ?", c.User.Key, c.Local, id)
 	if err == nil && removed == 0 {
 		return fault.Missing("no token has the ID %q", id)
 	}

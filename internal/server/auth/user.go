@@ -53,6 +53,19 @@ func Users(tx *store.Tx, after string, limit int) ([]User, error) {
 	return store.All(tx, (*User).fields, "SELECT "+userColumns+" FROM users u WHERE u.name > ? ORDER BY u.name LIMIT ?", after, limit)
 }
 
+// ActFor returns the user with this name, or the caller's own for none. Only a
+// local caller may name one: it could read their Home from the disk anyway.
+func (c *Caller) ActFor(tx *store.Tx, name string) (User, error) {
+	if name == "" {
+		return c.User, nil
+	}
+	if !c.Local {
+		return User{}, fault.New(fault.Forbidden, "forbidden", "a token cannot act for another user").Hint("run it with --local on the server's machine")
+	}
+	user, err := store.One(tx, (*User).fields, "SELECT "+userColumns+" FROM users u WHERE u.name = ?", name)
+	return user, store.OrElse(err, fault.Missing("no user is named %q", name))
+}
+
 // LocalOwner is the caller in a process that opened the data folder itself.
 // Being able to read the folder is the credential.
 func LocalOwner(tx *store.Tx) (*Caller, error) {

@@ -65,10 +65,10 @@ func TestEveryEditNeedsTheCurrentRevision(t *testing.T) {
 	} {
 		s.Do(edit.method, uri(stale)+edit.route, edit.with).Fails(428, "revision_required")
 		for _, etag := range []string{stale.Text("etag"), other.Text("etag"), "*"} {
-			s.Do(edit.method, uri(stale)+edit.route, edit.with, "If-Match", etag).
-				Fails(412, "stale_revision").Has("error.details.current_etag", current.Text("etag"))
+			s.Do(edit.method, uri(stale)+edit.route, edit.with, "If-Match", etag).Fails(412, "stale_revision")
 		}
 	}
+	change(s.Client, stale, "DELETE", "", nil).Has("error.details.current_etag", current.Text("etag"))
 	if got := s.Get(uri(stale)); got.Body != current.Body || got.Header.Get("ETag") != current.Text("etag") {
 		t.Errorf("refused edits changed the Note: %s", got.Body)
 	}
@@ -128,6 +128,7 @@ func TestTrashFreesTheNameAndRestoreKeepsIdentity(t *testing.T) {
 	s.Do("POST", uri(note)+"/restore", body{"title": "Old plan"}).Has("id", note.Text("id")).Has("body", "first").Has("trashed_at", "")
 	s.Do("POST", uri(note)+"/restore", nil).Fails(409, "not_in_trash")
 	s.Get(all).Has("items.#.title", `["Old plan","Plan"]`)
+	s.Get(uri(note)+"/revisions").Has("items.#.revision", "[3,2,1]").Has("items.#.path", `["Old plan.md","Plan.md","Plan.md"]`)
 }
 
 func TestHistoryKeepsWhatWasReplaced(t *testing.T) {

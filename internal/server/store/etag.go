@@ -9,8 +9,9 @@ import (
 
 // ETag is the quoted entity tag of one revision of a resource. It fits no other
 // resource, and no other epoch, where the same number may mean other content.
-func (tx *Tx) ETag(id string, revision int64) string {
-	sum := sha256.Sum256([]byte(tx.Epoch() + id))
+// identity is the resource's ID and whatever else the tag should cover.
+func (tx *Tx) ETag(identity string, revision int64) string {
+	sum := sha256.Sum256([]byte(tx.Epoch() + identity))
 	return fmt.Sprintf(`"%d-%x"`, revision, sum[:5])
 }
 
@@ -19,6 +20,9 @@ func (tx *Tx) ETag(id string, revision int64) string {
 func Match(name, current, given string) error {
 	if given == current {
 		return nil
+	}
+	if given == "*" {
+		return fault.New(fault.Stale, "stale_revision", "If-Match takes no wildcard").Hint("read %q, and send its etag", name)
 	}
 	return fault.New(fault.Stale, "stale_revision", "%q has changed since that revision was read", name).
 		With("current_etag", current).Hint("read it again, and make your change to what is there now")

@@ -12,6 +12,10 @@ import (
 const (
 	databaseFile = "calternal.db"
 	migrateLock  = "migrate.lock"
+	// markerFile is written after the first commit. It tells a database that was
+	// emptied from one that is still being created.
+	markerFile = "README.txt"
+	markerText = "This is a calternal data folder. Change it only through calternal.\n"
 )
 
 // Why a folder cannot be opened.
@@ -22,10 +26,12 @@ var (
 )
 
 // prepareFolder leaves a database file, perhaps still empty, in a folder that
-// only its owner can enter. Without create it changes nothing.
+// only its owner can enter. Without create it adds nothing.
 func prepareFolder(dir string, create bool) error {
 	database := filepath.Join(dir, databaseFile)
-	if _, err := os.Stat(database); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(database); err == nil {
+		return makePrivate(dir)
+	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if !create {
@@ -45,7 +51,7 @@ func prepareFolder(dir string, create bool) error {
 		}
 		return fmt.Errorf("%s %w", dir, ErrForeign)
 	}
-	if err := os.Chmod(dir, 0o700); err != nil {
+	if err := makePrivate(dir); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(database, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
@@ -55,6 +61,15 @@ func prepareFolder(dir string, create bool) error {
 		return err
 	}
 	return file.Close()
+}
+
+// makePrivate also mends a folder that lost its mode in an archive or a copy.
+func makePrivate(dir string) error {
+	info, err := os.Stat(dir)
+	if err != nil || info.Mode().Perm()&0o077 == 0 {
+		return err
+	}
+	return os.Chmod(dir, info.Mode().Perm()&0o700)
 }
 
 // isForeign passes over what a system puts in a folder that is otherwise empty.

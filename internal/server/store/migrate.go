@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -36,6 +38,10 @@ func (s *Store) migrate(ctx context.Context, o Options) error {
 	if version, err = s.version(ctx); err != nil || version == Version {
 		return err
 	}
+	marker := filepath.Join(s.dir, markerFile)
+	if _, err := os.Stat(marker); version == 0 && err == nil {
+		return fmt.Errorf("reading the data folder %s: %w", s.dir, errDamaged())
+	}
 	if version == 0 && !o.Create {
 		return fmt.Errorf("%s %w", s.dir, ErrNoData)
 	}
@@ -60,7 +66,7 @@ func (s *Store) migrate(ctx context.Context, o Options) error {
 		return fmt.Errorf("preparing the data folder %s: %w", s.dir, err)
 	}
 	s.created = version == 0
-	return atomicfile.SyncDir(filepath.Dir(s.dir))
+	return errors.Join(atomicfile.Write(marker, []byte(markerText), 0o600), atomicfile.SyncDir(filepath.Dir(s.dir)))
 }
 
 func (s *Store) version(ctx context.Context) (version int, err error) {

@@ -68,6 +68,19 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	}
 }
 
+func TestDamagedDatabaseNeverReadsAsANewOne(t *testing.T) {
+	for _, content := range []string{"", strings.Repeat("not a database", 100)} {
+		dir := t.TempDir()
+		s, err := store.Open(t.Context(), dir, store.Options{Create: true})
+		must(t, err)
+		must(t, s.Close())
+		must(t, os.WriteFile(filepath.Join(dir, "calternal.db"), []byte(content), 0o600))
+		if _, err := store.Open(t.Context(), dir, store.Options{Create: true}); err == nil || !strings.Contains(err.Error(), "damaged") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func TestFolderIsPrivateAndCommitsAreSynced(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "a #1 50% home")
 	must(t, os.Mkdir(dir, 0o755))

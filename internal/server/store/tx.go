@@ -91,6 +91,8 @@ func explain(err error) error {
 		return fault.New(fault.Unavailable, "busy", "another process is holding the data folder").Hint("try again")
 	case errors.Is(err, sqlite3.FULL):
 		return fault.DiskFull()
+	case errors.Is(err, sqlite3.CORRUPT), errors.Is(err, sqlite3.NOTADB):
+		return errDamaged()
 	}
 	return err
 }
@@ -174,3 +176,7 @@ func (tx *Tx) Now() time.Time {
 
 // Epoch names this history of the data folder.
 func (tx *Tx) Epoch() string { return tx.store.epoch }
+
+func errDamaged() error {
+	return fault.New(fault.Unavailable, "storage_damaged", "the data folder's database is damaged").Hint("restore the folder from a backup")
+}

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"slices"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/fault"
@@ -53,10 +54,14 @@ func (h *Home) Revert(item Item, etag string, number int64) (Item, error) {
 	return h.Replace(item.ID, etag, earlier.Content, h.Tx.Now())
 }
 
-func (h *Home) remember(old Item) error {
-	if old.Kind == Folder {
-		return nil
+// reviseAll starts a new revision of each selected item, and keeps in its
+// history what each file was until now.
+func (h *Home) reviseAll(where store.Where) error {
+	args := slices.Concat([]any{h.Tx.Now()}, where.Args)
+	err := h.Tx.Exec(`INSERT INTO revisions (item, revision, path, hash, size, saved_at, replaced_at)
+		SELECT i.key, i.revision, i.path, i.hash, i.size, i.updated_at, ? FROM items i WHERE i.kind != 'folder' AND `+where.SQL, args...)
+	if err != nil {
+		return err
 	}
-	return h.Tx.Exec("INSERT INTO revisions (item, revision, path, hash, size, saved_at, replaced_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		old.Key, old.Revision, old.Path, old.Content.Hash, old.Content.Size, old.UpdatedAt, h.Tx.Now())
+	return h.Tx.Exec("UPDATE items AS i SET revision = revision + 1, updated_at = ? WHERE "+where.SQL, args...)
 }

@@ -82,8 +82,12 @@ func (h *Home) one(where store.Where) (Item, error) {
 	return store.One(h.Tx, (*Item).Fields, "SELECT "+Columns+" FROM items i WHERE "+where.SQL, where.Args...)
 }
 
-// ETag is the quoted entity tag of item's present revision.
-func (h *Home) ETag(item Item) string { return h.Tx.ETag(item.ID, item.Revision) }
+// ETag is the quoted entity tag of item's present revision. It covers the
+// content and name too, because a copy of the data folder that was put back can
+// reach the same revision by other edits.
+func (h *Home) ETag(item Item) string {
+	return h.Tx.ETag(item.ID+item.Content.Hash+item.Path.Name(), item.Revision)
+}
 
 // Match refuses to go on unless etag is item's, and item is not in the Trash.
 func (h *Home) Match(item Item, etag string) error {

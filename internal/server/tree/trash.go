@@ -17,7 +17,10 @@ func (h *Home) Trash(id, etag string) (Item, error) {
 	}
 	subtree := atOrBelow(item.Path)
 	where := h.Live().And(subtree.SQL, subtree.Args...)
-	err = h.Tx.Exec("UPDATE items AS i SET trashed_at = ?, trashed_with = ?, revision = revision + 1 WHERE "+where.SQL,
+	if err := h.reviseAll(where); err != nil {
+		return Item{}, err
+	}
+	err = h.Tx.Exec("UPDATE items AS i SET trashed_at = ?, trashed_with = ? WHERE "+where.SQL,
 		slices.Concat([]any{h.Tx.Now(), item.Key}, where.Args)...)
 	if err != nil {
 		return Item{}, err
@@ -47,14 +50,14 @@ func (h *Home) Restore(id string, to Path) (Item, error) {
 	if err != nil {
 		return Item{}, err
 	}
+	if err := h.reviseAll(companions); err != nil {
+		return Item{}, err
+	}
 	if err := h.relocate(Below(companions, old.Path), old.Path, item.Path); err != nil {
 		return Item{}, err
 	}
 	err = h.Tx.Exec("UPDATE items SET kind = ?, path = ?, folder = ? WHERE key = ?", item.Kind, item.Path, item.Path.Folder(), item.Key)
 	if err != nil {
-		return Item{}, err
-	}
-	if err := h.Tx.Exec("UPDATE items AS i SET revision = revision + 1 WHERE "+companions.SQL, companions.Args...); err != nil {
 		return Item{}, err
 	}
 	if err := h.logAll(companions, "''", store.Cond("i.path")); err != nil {

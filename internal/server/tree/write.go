@@ -139,13 +139,12 @@ func (h *Home) insert(item Item) (_ Item, err error) {
 
 // revise stores item as the revision after old.
 func (h *Home) revise(old, item Item) (Item, error) {
-	if err := h.remember(old); err != nil {
+	if err := h.reviseAll(store.Cond("i.key = ?", old.Key)); err != nil {
 		return Item{}, err
 	}
 	item.Revision, item.UpdatedAt = old.Revision+1, h.Tx.Now()
-	err := h.Tx.Exec(`UPDATE items SET kind = ?, path = ?, folder = ?, revision = ?, hash = ?, size = ?, modified_ns = ?, updated_at = ?
-		WHERE key = ?`,
-		item.Kind, item.Path, item.Path.Folder(), item.Revision, item.Content.Hash, item.Content.Size, item.ModifiedNS, item.UpdatedAt, item.Key)
+	err := h.Tx.Exec(`UPDATE items SET kind = ?, path = ?, folder = ?, hash = ?, size = ?, modified_ns = ? WHERE key = ?`,
+		item.Kind, item.Path, item.Path.Folder(), item.Content.Hash, item.Content.Size, item.ModifiedNS, item.Key)
 	if err != nil {
 		return Item{}, err
 	}

@@ -56,7 +56,7 @@ CREATE INDEX notes_by_path ON items (user, path) WHERE trashed_at IS NULL AND ki
 CREATE INDEX trash_by_path ON items (user, path) WHERE trashed_at IS NOT NULL;
 CREATE INDEX trash_by_root ON items (trashed_with) WHERE trashed_with IS NOT NULL;
 
--- What an item was before each change of its content or path.
+-- What an item was before each of its changes.
 CREATE TABLE revisions (
 	item        INTEGER NOT NULL REFERENCES items ON DELETE CASCADE,
 	revision    INTEGER NOT NULL,
