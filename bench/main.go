@@ -26,6 +26,8 @@ type suite struct {
 func suites() []suite {
 	return []suite{
 		{"startup", startup},
+		{"transfer", largeTransfers},
+		{"small-files", smallFiles},
 	}
 }
 

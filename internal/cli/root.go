@@ -13,12 +13,14 @@ import (
 
 	"github.com/calternal/calternal/internal/cli/action"
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/files"
 	"github.com/calternal/calternal/internal/failure"
 )
 
 // The sections of the root's help page.
 const (
 	sectionData    = "Data"
+	sectionFiles   = "Files"
 	sectionAccount = "Servers and accounts"
 	sectionOther   = "This program"
 )
@@ -32,6 +34,16 @@ type command struct {
 func commands() []command {
 	return []command{
 		{sectionData, "action", "Find, explain and run any action of the server", action.NewCommand},
+		{sectionFiles, "ls", "List files and folders", files.NewLs},
+		{sectionFiles, "put", "Upload a file or folder; resumes", files.NewPut},
+		{sectionFiles, "get", "Download a file, folder or ZIP; resumes", files.NewGet},
+		{sectionFiles, "cat", "Print files", files.NewCat},
+		{sectionFiles, "mkdir", "Create a folder", files.NewMkdir},
+		{sectionFiles, "mv", "Move or rename", files.NewMv},
+		{sectionFiles, "rm", "Move to the Trash", files.NewRm},
+		{sectionFiles, "restore", "Take out of the Trash, or bring back a revision", files.NewRestore},
+		{sectionFiles, "share", "Create, list and revoke public links", files.NewShare},
+		{sectionFiles, "watch", "Follow changes as they happen", files.NewWatch},
 		{sectionAccount, "login", "Sign in to a server", newLoginCommand},
 		{sectionAccount, "logout", "Forget a server's stored token", newLogoutCommand},
 		{sectionAccount, "status", "Show the target and who you are there", newStatusCommand},
@@ -95,7 +107,7 @@ calternal action notes --help`
 	// This fails only for a flag that does not exist.
 	_ = root.RegisterFlagCompletionFunc("profile", completeProfiles(a))
 
-	for _, section := range []string{sectionData, sectionAccount, sectionOther} {
+	for _, section := range []string{sectionData, sectionFiles, sectionAccount, sectionOther} {
 		root.AddGroup(&cobra.Group{ID: section, Title: section})
 	}
 	for _, c := range commands() {

@@ -10,7 +10,6 @@ import (
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/target"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/registry"
 )
 
 func newStatusCommand(a *app.App) *cobra.Command {
@@ -59,7 +58,7 @@ func checkStatus(ctx context.Context, a *app.App) (*statusReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	account, err := a.Call(ctx, "get_account", registry.Input{})
+	account, err := a.Session().Call(ctx, "get_account", nil)
 	if err != nil {
 		return nil, err
 	}

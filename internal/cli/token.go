@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
@@ -24,7 +23,7 @@ func newTokenCommand(a *app.App) *cobra.Command {
 			Args:              app.Args(),
 			ValidArgsFunction: cobra.NoFileCompletions,
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				return a.Show(cmd.Context(), "list_tokens", registry.Input{})
+				return a.Show(cmd.Context(), "list_tokens", nil)
 			},
 		},
 		&cobra.Command{
@@ -39,15 +38,10 @@ func newTokenCommand(a *app.App) *cobra.Command {
 	)
 }
 
-// tokenRequest is the body of create_token. What is left out takes the server's default.
-type tokenRequest struct {
-	Name          string   `json:"name"`
-	Scopes        []string `json:"scopes,omitempty"`
-	ExpiresInDays *int     `json:"expires_in_days,omitempty"`
-}
-
 func newTokenCreateCommand(a *app.App) *cobra.Command {
-	var request tokenRequest
+	var name string
+	var scopes []string
+	values := registry.Values{}
 	cmd := &cobra.Command{
 		Use:   "create --name NAME",
 		Short: "Create a token and print it, once",
@@ -58,40 +52,38 @@ This needs --local, or a token with the account scope that --local has just crea
   calternal --local ./my-home token create --name ops --scope data --scope account --json`,
 		Args:              app.Args(),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return createToken(cmd.Context(), a, request) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if name == "" {
+				return failure.New(failure.Usage, "a token needs a name").WithHint("say what it is for, as in --name laptop")
+			}
+			if values["name"] = name; scopes != nil {
+				values["scopes"] = scopes
+			}
+			return createToken(cmd.Context(), a, values)
+		},
 	}
-	cmd.Flags().StringVar(&request.Name, "name", "", "a `NAME` that says what the token is for (required)")
-	cmd.Flags().StringArrayVar(&request.Scopes, "scope", nil, "a `SCOPE` to grant: data (the default), account or admin (repeatable)")
+	cmd.Flags().StringVar(&name, "name", "", "a `NAME` that says what the token is for (required)")
+	cmd.Flags().StringArrayVar(&scopes, "scope", nil, "a `SCOPE` to grant: data (the default), account or admin (repeatable)")
 	// pflag's own integers would read 010 as 8.
 	cmd.Flags().Func("expires-in-days", "end the token after `N` days", func(text string) error {
 		days, err := strconv.Atoi(text)
 		if err != nil {
 			return failure.New(failure.Usage, "give a whole number of days")
 		}
-		request.ExpiresInDays = &days
+		values["expires_in_days"] = days
 		return nil
 	})
-	scopes := []string{string(registry.ScopeData), string(registry.ScopeAccount), string(registry.ScopeAdmin)}
+	known := []string{string(registry.ScopeData), string(registry.ScopeAccount), string(registry.ScopeAdmin)}
 	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions(scopes, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions(known, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
-func createToken(ctx context.Context, a *app.App, request tokenRequest) error {
-	// encoding/json would replace bytes that are not UTF-8.
-	if request.Name == "" || !utf8.ValidString(request.Name) {
-		return failure.New(failure.Usage, "a token needs a name, in UTF-8").
-			WithHint("say what it is for, as in --name laptop")
-	}
-	body, err := json.Marshal(request)
-	if err != nil {
-		return err
-	}
-	input := registry.Input{Body: body}
+func createToken(ctx context.Context, a *app.App, input registry.Values) error {
 	if a.DryRun || a.Printer().Machine() {
 		return a.Show(ctx, "create_token", input)
 	}
-	created, err := a.Call(ctx, "create_token", input)
+	created, err := a.Session().Call(ctx, "create_token", input)
 	if err != nil {
 		return err
 	}
@@ -108,13 +100,8 @@ func createToken(ctx context.Context, a *app.App, request tokenRequest) error {
 }
 
 func revokeToken(ctx context.Context, a *app.App, id string) error {
-	if !a.Confirm && !a.DryRun {
-		return failure.New(failure.ConfirmationRequired, "revoking a token cannot be undone").
-			WithHint("add --confirm to revoke it, or --dry-run to see the request")
-	}
-	quoted, err := json.Marshal(id)
-	if err != nil {
+	if err := a.RequireConfirm("revoking a token"); err != nil {
 		return err
 	}
-	return a.Show(ctx, "revoke_token", registry.Input{Path: map[string]json.RawMessage{"id": quoted}})
+	return a.Show(ctx, "revoke_token", registry.Values{"id": id})
 }

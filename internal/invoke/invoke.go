@@ -12,6 +12,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"net/http"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -44,25 +46,14 @@ type Result struct {
 
 // Run validates the input and then either plans the request or sends it.
 func (v *Invoker) Run(ctx context.Context, action *registry.Action, in registry.Input) (Result, error) {
-	if err := action.Validate(in); err != nil {
-		return Result{}, err
-	}
-	request, err := build(action, in)
-	if err != nil {
-		return Result{}, err
-	}
-	shown, err := redact(action, in)
+	request, shown, err := prepare(action, in)
 	if err != nil {
 		return Result{}, err
 	}
 	if v.DryRun {
 		return v.plan(shown)
 	}
-	if action.Mutates && !v.Confirm {
-		return Result{}, failure.New(failure.ConfirmationRequired, "%s %s changes data and needs --confirm", action.Area, action.Verb).
-			WithHint("add --confirm to run it, or --dry-run to see the request first")
-	}
-	client, err := v.Connect(ctx, action.Mutates)
+	client, err := v.admit(ctx, action)
 	if err != nil {
 		return Result{}, err
 	}
@@ -71,6 +62,50 @@ func (v *Invoker) Run(ctx context.Context, action *registry.Action, in registry.
 		return Result{}, err
 	}
 	return shape(action, reply)
+}
+
+// Open is Run for streams, which have no limit on size. A body, whose length is
+// -1 when unknown, takes the place of the input's. The caller closes the
+// response. A stream has no plan, so a dry run is refused.
+func (v *Invoker) Open(ctx context.Context, action *registry.Action, in registry.Input, body io.Reader, length int64) (*http.Response, error) {
+	request, shown, err := prepare(action, in)
+	if err != nil {
+		return nil, err
+	}
+	if v.DryRun {
+		return nil, failure.New(failure.Failed, "%s was not sent, because this is a dry run", action.ID)
+	}
+	client, err := v.admit(ctx, action)
+	if err != nil {
+		return nil, err
+	}
+	wire := onWire(action, request, shown)
+	if body != nil {
+		wire.Body, wire.Length = body, length
+		wire.Header.Set("Content-Type", action.RequestContentType)
+	}
+	return client.Do(ctx, wire)
+}
+
+// prepare returns the request to send, and the same without its secrets.
+func prepare(action *registry.Action, in registry.Input) (request, shown Request, err error) {
+	if err := action.Validate(in); err != nil {
+		return request, shown, err
+	}
+	if request, err = build(action, in); err != nil {
+		return request, shown, err
+	}
+	shown, err = redact(action, in)
+	return request, shown, err
+}
+
+// admit is the write rule.
+func (v *Invoker) admit(ctx context.Context, action *registry.Action) (*httpx.Client, error) {
+	if action.Mutates && !v.Confirm {
+		return nil, failure.New(failure.ConfirmationRequired, "%s %s changes data and needs --confirm", action.Area, action.Verb).
+			WithHint("add --confirm to run it, or --dry-run to see the request first")
+	}
+	return v.Connect(ctx, action.Mutates)
 }
 
 func (v *Invoker) plan(request Request) (Result, error) {

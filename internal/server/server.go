@@ -50,6 +50,7 @@ type Options struct {
 type Server struct {
 	backend *api.Backend
 	router  *router
+	stop    context.CancelFunc
 }
 
 // Open opens the data folder dir.
@@ -69,7 +70,9 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
 	backend := &api.Backend{Store: data, Tree: tree.New(blob.New(data.Dir()), indexers()...), Log: o.Log}
-	return &Server{backend: backend, router: newRouter(backend, actions, areas())}, nil
+	s := &Server{backend: backend, router: newRouter(backend, actions, areas())}
+	backend.Stopping, s.stop = context.WithCancel(context.Background())
+	return s, nil
 }
 
 // Created reports whether Open made the data folder.
@@ -102,6 +105,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		return err
 	case <-ctx.Done():
 	}
+	s.stop()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	if err := front.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
@@ -111,4 +115,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 }
 
 // Close closes the data folder.
-func (s *Server) Close() error { return s.backend.Store.Close() }
+func (s *Server) Close() error {
+	s.stop()
+	return s.backend.Store.Close()
+}

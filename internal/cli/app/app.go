@@ -9,6 +9,7 @@ package app
 
 import (
 	"io"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -52,12 +53,13 @@ type App struct {
 	args     []string
 	deferred map[*cobra.Command]func() error
 	printer  *output.Printer
+	session  *invoke.Session
 }
 
 // New returns the state for one run of args.
 func New(env Env, args []string) *App {
 	a := &App{Env: env, args: args, deferred: map[*cobra.Command]func() error{}}
-	a.Registry = target.New(&a.TargetFlags, target.Env{Getenv: env.Getenv}).Registry
+	a.Registry = sync.OnceValues(target.New(&a.TargetFlags, target.Env{Getenv: env.Getenv}).Registry)
 	return a
 }
 
@@ -91,6 +93,7 @@ func (a *App) Prepare(cmd *cobra.Command) error {
 		Verbose: a.Verbose,
 		Notify:  func(message string) { a.printer.Notice("%s", message) },
 	})
+	a.session = invoke.NewSession(a.Registry, *a.Invoker())
 	var err error
 	a.printer, err = output.New(a.Stdout, a.Stderr, output.Options{JSON: a.JSON, JQ: a.JQ, Getenv: a.Getenv, Context: cmd.Context()})
 	return err

@@ -25,38 +25,29 @@ func (a *App) Action(name string) (*registry.Action, error) {
 	return actions.Action(name)
 }
 
-// Call runs an action for a named command, and reads every page of a list. The
-// command's name states the intent, so no --confirm is needed. Under --dry-run
-// a read still runs, and a write returns its Plan.
-func (a *App) Call(ctx context.Context, id string, in registry.Input) (invoke.Result, error) {
-	action, err := a.Action(id)
-	if err != nil {
-		return invoke.Result{}, err
-	}
-	return a.call(ctx, action, in)
-}
+// Session runs actions for a named command. It exists once a command runs.
+func (a *App) Session() *invoke.Session { return a.session }
 
-// Show is Call, with the result printed.
-func (a *App) Show(ctx context.Context, id string, in registry.Input) error {
-	action, err := a.Action(id)
+// Show runs an action as Session.Call does, and prints the result.
+func (a *App) Show(ctx context.Context, id string, values registry.Values) error {
+	action, err := a.session.Action(id)
 	if err != nil {
 		return err
 	}
-	result, err := a.call(ctx, action, in)
+	result, err := a.session.Call(ctx, id, values)
 	if err != nil {
 		return err
 	}
 	return a.Print(action, result)
 }
 
-func (a *App) call(ctx context.Context, action *registry.Action, in registry.Input) (invoke.Result, error) {
-	invoker := a.Invoker()
-	invoker.Confirm = true
-	invoker.DryRun = a.DryRun && action.Mutates
-	if action.Paged {
-		return invoker.All(ctx, action, in)
+// RequireConfirm stops a named command whose effect cannot be undone.
+func (a *App) RequireConfirm(effect string) error {
+	if a.Confirm || a.DryRun {
+		return nil
 	}
-	return invoker.Run(ctx, action, in)
+	return failure.New(failure.ConfirmationRequired, "%s cannot be undone", effect).
+		WithHint("add --confirm to do it, or --dry-run to see the plan")
 }
 
 // Print writes a result, or the request of a dry run. When the output does not

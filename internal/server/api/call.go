@@ -16,6 +16,9 @@ type Backend struct {
 	Store *store.Store
 	Tree  *tree.Tree
 	Log   *slog.Logger
+	// Stopping ends when the server begins to shut down. A reply that would
+	// otherwise never finish must watch it.
+	Stopping context.Context
 }
 
 // Call is one authorized request, as its handler sees it.
@@ -54,15 +57,19 @@ func (b *Backend) Admit(w http.ResponseWriter, r *http.Request, id string, polic
 // requestOf panics for a request that was never admitted, which fails closed.
 func requestOf(ctx context.Context) *request { return ctx.Value(requestKey{}).(*request) }
 
+// scope reaches nothing on a public route, since no user has the key zero.
+func (r *request) scope() tree.Scope {
+	if r.caller == nil {
+		return tree.Scope{}
+	}
+	return tree.Scope{User: r.caller.User.Key}
+}
+
 func (r *request) transact(ctx context.Context, handle func(*Call) error) error {
 	call := func(tx *store.Tx) error {
-		var scope tree.Scope
-		if r.caller != nil {
-			scope.User = r.caller.User.Key
-		}
 		return handle(&Call{
 			Context: context.WithValue(ctx, txKey{}, tx),
-			Caller:  r.caller, Tx: tx, Home: r.Tree.Home(tx, scope), Header: r.header,
+			Caller:  r.caller, Tx: tx, Home: r.Tree.Home(tx, r.scope()), Header: r.header,
 		})
 	}
 	if outer, nested := ctx.Value(txKey{}).(*store.Tx); nested {

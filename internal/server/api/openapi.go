@@ -20,8 +20,11 @@ func OpenAPI(areas []Area, policies map[string]registry.Policy) ([]byte, error) 
 		string(registry.CredentialBearer): {Type: "http", Scheme: "bearer"},
 		string(registry.CredentialCookie): {Type: "apiKey", In: "cookie", Name: "calternal_session"},
 	}
+	document.OnAddOperation = append(document.OnAddOperation, allowSlash)
 	for _, area := range areas {
-		document.Tags = append(document.Tags, &huma.Tag{Name: area.Name, Description: area.Help})
+		if area.Help != "" {
+			document.Tags = append(document.Tags, &huma.Tag{Name: area.Name, Description: area.Help})
+		}
 		for _, route := range area.Routes {
 			policy, declared := policies[route.ID]
 			if !declared {
@@ -51,4 +54,13 @@ func (r Route) documented(area string, policy registry.Policy) huma.Operation {
 		operation.Security = append(operation.Security, map[string][]string{string(credential): {}})
 	}
 	return operation
+}
+
+// allowSlash marks the parameter that holds a Home path or a Tag's.
+func allowSlash(_ *huma.OpenAPI, operation *huma.Operation) {
+	for _, parameter := range operation.Parameters {
+		if parameter.In == "path" && parameter.Name == "path" {
+			parameter.Extensions = map[string]any{"x-calternal-allow-slash": true}
+		}
+	}
 }

@@ -20,7 +20,8 @@ const (
 	bodyTimeout = 30 * time.Second
 )
 
-// Area is a group of routes, and so of commands.
+// Area is a group of routes, and so of commands. Several packages may add to an
+// area of one Name, and one of them gives its Help.
 type Area struct {
 	Name   string
 	Help   string

@@ -6,8 +6,6 @@
 package blob
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"os"
@@ -23,30 +21,30 @@ type Store struct{ dir string }
 func New(dataDir string) *Store { return &Store{dir: filepath.Join(dataDir, "blobs")} }
 
 // Put stores what r yields.
-func (s *Store) Put(r io.Reader) (hash string, size int64, err error) {
+func (s *Store) Put(r io.Reader) (Info, error) {
 	if err := mkdir(s.dir); err != nil {
-		return "", 0, err
+		return Info{}, err
 	}
 	temp, err := os.CreateTemp(s.dir, "incoming-")
 	if err != nil {
-		return "", 0, err
+		return Info{}, err
 	}
 	defer os.Remove(temp.Name()) //nolint:errcheck // gone already unless Put failed
 
-	digest := sha256.New()
-	size, err = io.Copy(io.MultiWriter(temp, digest), r)
+	digest := NewDigest()
+	_, err = io.Copy(io.MultiWriter(temp, digest), r)
 	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
-		return "", 0, err
+		return Info{}, err
 	}
-	hash = hex.EncodeToString(digest.Sum(nil))
+	hash := digest.Info().Hash
 	shard := filepath.Dir(s.path(hash))
 	if err := mkdir(shard); err != nil {
-		return "", 0, err
+		return Info{}, err
 	}
 	if err := os.Rename(temp.Name(), s.path(hash)); err != nil {
-		return "", 0, err
+		return Info{}, err
 	}
-	return hash, size, atomicfile.SyncDir(shard)
+	return digest.Info(), atomicfile.SyncDir(shard)
 }
 
 // Open opens a blob for reading.

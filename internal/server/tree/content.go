@@ -2,10 +2,9 @@ package tree
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"io"
 
+	"github.com/calternal/calternal/internal/server/blob"
 	"github.com/calternal/calternal/internal/server/store"
 )
 
@@ -13,11 +12,10 @@ import (
 // shares the transaction's one sync. Larger content gets a file.
 const MaxInline = 128 << 10
 
-// Content names a file's bytes.
+// Content names a file's bytes. Its CRCs are set only when it was just staged,
+// or came from Checksum.
 type Content struct {
-	// Hash is the SHA-256, in hexadecimal.
-	Hash string
-	Size int64
+	blob.Info
 
 	// inline holds small staged bytes until a transaction stores them.
 	inline []byte
@@ -27,15 +25,25 @@ type Content struct {
 // belongs before the transaction's first statement.
 func (t *Tree) Stage(data []byte) (Content, error) {
 	if len(data) > MaxInline {
-		hash, size, err := t.blobs.Put(bytes.NewReader(data))
-		return Content{Hash: hash, Size: size}, err
+		info, err := t.blobs.Put(bytes.NewReader(data))
+		return Content{Info: info}, err
 	}
-	sum := sha256.Sum256(data)
-	return Content{Hash: hex.EncodeToString(sum[:]), Size: int64(len(data)), inline: data}, nil
+	digest := blob.NewDigest()
+	_, err := digest.Write(data)
+	return Content{Info: digest.Info(), inline: data}, err
 }
 
 func (h *Home) keep(content Content) error {
-	return h.Tx.Exec("INSERT OR IGNORE INTO contents (hash, data) VALUES (?, ?)", content.Hash, content.inline)
+	return h.Tx.Exec("INSERT OR IGNORE INTO contents (hash, crc32c, crc32, data) VALUES (?, ?, ?, ?)",
+		content.Hash, content.CRC32C, content.CRC32, content.inline)
+}
+
+// Checksum returns the whole Info of an item's or revision's content.
+func (h *Home) Checksum(content Content) (blob.Info, error) {
+	info, err := store.One(h.Tx, func(i *blob.Info) []any { return []any{&i.CRC32C, &i.CRC32} },
+		"SELECT crc32c, crc32 FROM contents WHERE hash = ?", content.Hash)
+	info.Hash, info.Size = content.Hash, content.Size
+	return info, err
 }
 
 // Reader reads content. It stays valid after the transaction has ended.

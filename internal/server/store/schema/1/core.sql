@@ -28,8 +28,10 @@ CREATE TABLE tokens (
 
 -- data is NULL when the content is in a file named by its hash.
 CREATE TABLE contents (
-	hash TEXT NOT NULL UNIQUE,
-	data BLOB
+	hash   TEXT NOT NULL UNIQUE,
+	crc32c INTEGER NOT NULL,
+	crc32  INTEGER NOT NULL,
+	data   BLOB
 );
 
 -- An item in the Trash keeps the path that it had. trashed_with is the item

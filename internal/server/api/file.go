@@ -1,0 +1,43 @@
+package api
+
+import (
+	"time"
+
+	"github.com/calternal/calternal/internal/server/tree"
+)
+
+// ByPath is the input that names a place in the Home. It must end its route.
+type ByPath struct {
+	Path string `path:"path" doc:"A path in your Home" example:"Projects/Plan.md"`
+}
+
+// Stat returns the item at the canonical form of the path.
+func (p ByPath) Stat(home *tree.Home) (tree.Item, error) {
+	path, err := tree.ParsePath(p.Path)
+	if err != nil {
+		return tree.Item{}, err
+	}
+	return home.Stat(path)
+}
+
+// File is an item of the tree, as every area shows it.
+type File struct {
+	ID         string     `json:"id"`
+	Kind       tree.Kind  `json:"kind" enum:"folder,file,note"`
+	Name       string     `json:"name"`
+	Path       tree.Path  `json:"path"`
+	Size       int64      `json:"size"`
+	SHA256     string     `json:"sha256,omitempty"`
+	ETag       string     `json:"etag" doc:"For If-Match"`
+	Revision   int64      `json:"revision"`
+	ModifiedAt time.Time  `json:"modified_at" doc:"The file's own modification time"`
+	TrashedAt  *time.Time `json:"trashed_at,omitempty"`
+}
+
+// File shows an item.
+func (c *Call) File(item tree.Item) File {
+	return File{
+		ID: item.ID, Kind: item.Kind, Name: item.Path.Name(), Path: item.Path, Size: item.Content.Size, SHA256: item.Content.Hash,
+		ETag: c.Home.ETag(item), Revision: item.Revision, ModifiedAt: time.Unix(0, item.ModifiedNS).UTC(), TrashedAt: item.TrashedAt,
+	}
+}

@@ -1,0 +1,105 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/calternal/calternal/internal/server/auth"
+	"github.com/calternal/calternal/internal/server/tree"
+)
+
+// Wire describes the bodies of a Raw route.
+type Wire struct {
+	// Request is the content type of a body that the handler reads itself.
+	Request string
+	// Response is the content type of a successful reply, if it has a body.
+	Response string
+	// Headers names the headers of a successful reply.
+	Headers []string
+	// Unchecked leaves the parameters to the handler, for a protocol that
+	// prescribes its own refusals. They are still documented.
+	Unchecked bool
+}
+
+// Raw declares a route that streams. Its handler writes the reply, and holds a
+// transaction only inside Transact or Snapshot. An error that it returns is the
+// reply if none has begun, and otherwise cuts the connection, so that half a
+// body never looks whole.
+func Raw[In any](op Op, wire Wire, handle func(*Exchange, *In) error) Route {
+	return Route{Op: op, register: func(target huma.API, operation huma.Operation) {
+		wire.describe(&operation)
+		huma.Register(target, operation, func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
+			return &huma.StreamResponse{Body: func(reply huma.Context) {
+				r, w := humago.Unwrap(reply)
+				requestOf(ctx).exchange(w, r, func(x *Exchange) error { return handle(x, in) })
+			}}, nil
+		})
+	}}
+}
+
+func (w Wire) describe(operation *huma.Operation) {
+	content := func(contentType string) map[string]*huma.MediaType {
+		return map[string]*huma.MediaType{contentType: {Schema: &huma.Schema{Type: huma.TypeString}}}
+	}
+	operation.SkipValidateParams = w.Unchecked
+	if w.Request != "" {
+		operation.RequestBody = &huma.RequestBody{Content: content(w.Request)}
+	}
+	if operation.DefaultStatus == 0 {
+		operation.DefaultStatus = http.StatusOK
+	}
+	success := &huma.Response{Description: http.StatusText(operation.DefaultStatus), Headers: map[string]*huma.Param{}}
+	if w.Response != "" {
+		success.Content = content(w.Response)
+	}
+	for _, name := range w.Headers {
+		success.Headers[name] = &huma.Param{Schema: &huma.Schema{Type: huma.TypeString}}
+	}
+	operation.Responses = map[string]*huma.Response{strconv.Itoa(operation.DefaultStatus): success}
+}
+
+// Exchange is one authorized request to a Raw route.
+type Exchange struct {
+	Writer  http.ResponseWriter
+	Request *http.Request
+	// Caller is nil on a public route.
+	Caller *auth.Caller
+	*Backend
+
+	request *request
+}
+
+// Transact runs fn in a transaction that can write if the route mutates.
+func (x *Exchange) Transact(fn func(*Call) error) error {
+	return x.request.transact(x.Request.Context(), fn)
+}
+
+// Snapshot runs fn in a transaction that only reads.
+func (x *Exchange) Snapshot(fn func(*Call) error) error {
+	reading := *x.request
+	reading.mutates = false
+	return reading.transact(x.Request.Context(), fn)
+}
+
+// Scope is the part of a Home that the caller may reach.
+func (x *Exchange) Scope() tree.Scope { return x.request.scope() }
+
+func (r *request) exchange(w http.ResponseWriter, request *http.Request, handle func(*Exchange) error) {
+	watched := &watchedWriter{ResponseWriter: w}
+	err := handle(&Exchange{Writer: watched, Request: request, Caller: r.caller, Backend: r.Backend, request: r})
+	if err == nil {
+		return
+	}
+	if watched.begun {
+		r.reply(r.id, err)
+		panic(http.ErrAbortHandler)
+	}
+	for _, name := range []string{"ETag", "Content-Length", "Content-Range", "Content-Disposition"} {
+		w.Header().Del(name)
+	}
+	r.Refuse(w, r.id, err)
+}

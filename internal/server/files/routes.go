@@ -1,0 +1,8 @@
+package files
+
+import (
+	"github.com/calternal/calternal/internal/server/api"
+)
+
+// Area is the routes.
+func Area() api.Area { return api.Area{Name: "files", Help: "Files and folders in your Home"} }

@@ -1,0 +1,41 @@
+package transfer
+
+import (
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/calternal/calternal/internal/failure"
+)
+
+// Remote is a place in a Home, as a user wrote it.
+type Remote struct {
+	// Path is spelt as the server spells it. It is empty for the Home itself.
+	Path string
+	// Into is set by a trailing slash, which means "into this folder".
+	Into bool
+}
+
+// ParseRemote reads a command's argument. An empty one is refused, so that an
+// unset variable never means the whole Home.
+func ParseRemote(text string) (Remote, error) {
+	if text == "" {
+		return Remote{}, failure.New(failure.Usage, "the remote path is empty").WithHint("write / for the top of your Home")
+	}
+	path, into := strings.CutSuffix(text, "/")
+	return Remote{Path: norm.NFC.String(strings.TrimPrefix(path, "/")), Into: into}, nil
+}
+
+// For is the path that a copy of something called name gets.
+func (r Remote) For(name string) string {
+	if !r.Into {
+		return r.Path
+	}
+	return Join(r.Path, name)
+}
+
+// Join is the remote path of relative below folder. It cleans nothing: a bad
+// path is for the server to refuse, not for us to turn into another.
+func Join(folder, relative string) string {
+	return strings.TrimPrefix(folder+"/"+norm.NFC.String(relative), "/")
+}
