@@ -117,9 +117,21 @@ type Encoding string
 const (
 	EncodingJSON  Encoding = "json"
 	EncodingEmpty Encoding = "empty"
+	// EncodingText is UTF-8 text, held in a JSON string.
+	EncodingText Encoding = "text"
+	// EncodingBase64 is any bytes, held in a JSON string as base64.
+	EncodingBase64 Encoding = "base64"
+	// EncodingEvents is what a server-sent event stream gave during one poll.
+	EncodingEvents Encoding = "events"
 )
 
-// Group is one of the four parts of an input.
+// The bounds of a poll's window, in milliseconds.
+const (
+	DefaultPollMS = 1000
+	MaxPollMS     = 10_000
+)
+
+// Group is one of the parts of an input.
 type Group string
 
 // The groups.
@@ -128,12 +140,17 @@ const (
 	GroupQuery   Group = "query"
 	GroupHeaders Group = "headers"
 	GroupBody    Group = "body"
+	// GroupPoll is how long to listen to an event stream. It is never sent.
+	GroupPoll Group = "poll_ms"
 )
 
 // Field is a parameter or a top-level property of the body.
 type Field struct {
 	Group Group  `json:"group"`
 	Name  string `json:"name"`
+	// Whole is set when the field is all of its group, and so has its name: a
+	// text or byte body, or poll_ms.
+	Whole bool `json:"whole,omitempty"`
 	// Flag is the long flag without its dashes, unique within the action and
 	// never reserved. It is empty for a path parameter, which is positional.
 	Flag string `json:"flag,omitempty"`
@@ -150,6 +167,14 @@ type Field struct {
 	// AllowSlash lets a path parameter hold /, which is sent as %2F.
 	AllowSlash bool   `json:"allow_slash,omitempty"`
 	Help       string `json:"help,omitempty"`
+}
+
+// Address is where an input holds the field, such as query.limit.
+func (f Field) Address() string {
+	if f.Whole {
+		return string(f.Group)
+	}
+	return string(f.Group) + "." + f.Name
 }
 
 // Type is how a flag's text becomes a JSON value.
@@ -173,4 +198,5 @@ type Input struct {
 	Query   map[string]json.RawMessage `json:"query,omitempty"`
 	Headers map[string]json.RawMessage `json:"headers,omitempty"`
 	Body    json.RawMessage            `json:"body,omitempty"`
+	PollMS  json.RawMessage            `json:"poll_ms,omitempty"`
 }

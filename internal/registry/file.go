@@ -171,7 +171,7 @@ func (a *Action) complete() error {
 	}
 	taken := ReservedFlags()
 	for _, field := range a.Fields {
-		if !slices.Contains(append(parameterGroups(), GroupBody), field.Group) ||
+		if !slices.Contains(append(parameterGroups(), GroupBody, GroupPoll), field.Group) ||
 			!slices.Contains([]Type{TypeString, TypeInteger, TypeNumber, TypeBoolean, TypeArray, TypeObject, TypeJSON}, field.Type) {
 			return fmt.Errorf("%s: the field %s has an unknown group or type", a.ID, quote(field.Name))
 		}

@@ -19,7 +19,7 @@ const MaxInput = 128 << 10
 
 const shapeHint = `the input has the form {"path": {...}, "query": {...}, "headers": {...}, "body": {...}}; 'calternal action explain' shows an example`
 
-// ParseInput reads one JSON object with the four groups. It refuses whatever
+// ParseInput reads one JSON object with the groups. It refuses whatever
 // two parsers could read differently: repeated keys and broken Unicode.
 func ParseInput(data []byte) (Input, error) {
 	if len(data) > MaxInput {
@@ -40,8 +40,8 @@ func ParseInput(data []byte) (Input, error) {
 		group := Group(key.Str)
 		values := in.parameters(group)
 		switch {
-		case group == GroupBody:
-			in.Body = json.RawMessage(value.Raw)
+		case in.whole(group) != nil:
+			*in.whole(group) = json.RawMessage(value.Raw)
 		case values == nil:
 			return Input{}, unknownGroup(key.Str)
 		case value.IsObject():
@@ -61,6 +61,10 @@ func ParseInput(data []byte) (Input, error) {
 func (in *Input) Set(field Field, value json.RawMessage) error {
 	if err := CheckJSON(value); err != nil {
 		return invalid("%s is not valid JSON: %w", field.label(), err)
+	}
+	if whole := in.whole(field.Group); whole != nil && field.Whole {
+		*whole = value
+		return nil
 	}
 	if values := in.parameters(field.Group); values != nil {
 		if *values == nil {
@@ -106,6 +110,18 @@ func (in *Input) parameters(group Group) *map[string]json.RawMessage {
 	}
 }
 
+// whole is the value of a group that is held in one piece, or nil for any other.
+func (in *Input) whole(group Group) *json.RawMessage {
+	switch group {
+	case GroupBody:
+		return &in.Body
+	case GroupPoll:
+		return &in.PollMS
+	default:
+		return nil
+	}
+}
+
 // size is the length of the input as one document, with no space added.
 func (in *Input) size() int {
 	total := len("{")
@@ -117,8 +133,10 @@ func (in *Input) size() int {
 			}
 		}
 	}
-	if len(in.Body) > 0 {
-		total += len(in.Body) + len(`"body":,`)
+	for _, group := range []Group{GroupBody, GroupPoll} {
+		if value := *in.whole(group); len(value) > 0 {
+			total += len(group) + len(value) + len(`"":,`)
+		}
 	}
 	return total
 }
@@ -141,7 +159,7 @@ func syntaxHint(data []byte) string {
 
 func unknownGroup(name string) error {
 	err := invalid("the input has an unknown group %s", quote(name))
-	if near := suggest.Closest(name, []string{"path", "query", "headers", "body"}); near != "" {
+	if near := suggest.Closest(name, []string{"path", "query", "headers", "body", "poll_ms"}); near != "" {
 		return err.WithHint("did you mean %q?", near)
 	}
 	return err.WithHint(shapeHint)

@@ -8,10 +8,10 @@ import (
 
 // Check refuses a policy that contradicts itself or its route's method.
 func (p Policy) Check(method string) error {
-	safe := method == "GET" || method == "HEAD"
+	safe := method == "GET" || method == "HEAD" || method == "OPTIONS"
 	switch {
 	case p.Replay == ReplaySafeRead && !safe:
-		return fmt.Errorf("replay is safe_read, which is for GET and HEAD, but the method is %s", method)
+		return fmt.Errorf("replay is safe_read, which is for GET, HEAD and OPTIONS, but the method is %s", method)
 	case p.Replay == ReplaySafeRead && p.Mutates:
 		return errors.New("replay is safe_read, but the operation mutates")
 	case !p.Mutates && slices.Contains([]string{"PUT", "PATCH", "DELETE"}, method):

@@ -43,7 +43,7 @@ func (p place) String() string {
 	if p.field.Name == "" {
 		return string(p.group) + p.below
 	}
-	name := string(p.group) + "." + p.field.Name + p.below
+	name := p.field.Address() + p.below
 	switch {
 	case p.field.Flag == "":
 		return name

@@ -40,11 +40,21 @@ func (a *Action) Validate(in Input) error {
 		if a.RequestEncoding == "" {
 			return invalid("%s takes no body", a.ID).WithHint("%s", a.explainHint())
 		}
-		value := gjson.ParseBytes(body)
-		if err := v.check(v.root.Get("properties.body"), value, place{group: GroupBody}); err != nil {
+		value, at := gjson.ParseBytes(body), a.placeOf(GroupBody)
+		if err := v.check(v.root.Get("properties.body"), value, at); err != nil {
 			return err
 		}
-		given[GroupBody] = keys(value)
+		if given[GroupBody] = keys(value); at.field.Whole {
+			given[GroupBody] = []string{at.field.Name}
+		}
+	}
+	if len(in.PollMS) > 0 {
+		if a.ResponseEncoding != EncodingEvents {
+			return invalid("%s is not an event stream, so it takes no poll_ms", a.ID).WithHint("leave out poll_ms")
+		}
+		if err := v.check(v.root.Get("properties.poll_ms"), gjson.ParseBytes(in.PollMS), a.placeOf(GroupPoll)); err != nil {
+			return err
+		}
 	}
 	// What is absent comes last, because a misspelt field is also a missing one.
 	var missing []string
@@ -56,10 +66,18 @@ func (a *Action) Validate(in Input) error {
 	return v.missing(missing)
 }
 
-// Body is the body to send: in's own, or {} when the action needs a body and
+// placeOf is a group's place, which is a field's if one field is all of it.
+func (a *Action) placeOf(group Group) place {
+	if field, ok := a.field(group, string(group)); ok && field.Whole {
+		return place{group: group, field: field}
+	}
+	return place{group: group}
+}
+
+// Body is the body to send: in's own, or {} when the action needs JSON and
 // in has set none of its fields.
 func (a *Action) Body(in Input) json.RawMessage {
-	if len(in.Body) == 0 && a.BodyRequired {
+	if len(in.Body) == 0 && a.BodyRequired && !a.placeOf(GroupBody).field.Whole {
 		return json.RawMessage("{}")
 	}
 	return in.Body
@@ -132,6 +150,9 @@ func (v validator) unknownField(parent place, name string, known []string) error
 	err := invalid("%s has no field %s", parent, quote(name))
 	if parent.field.Name == "" {
 		for _, field := range v.action.Fields {
+			if field.answersTo(name) && field.Whole {
+				return err.WithHint("%q belongs at the top of the input", field.Name)
+			}
 			if field.answersTo(name) {
 				return err.WithHint("%q belongs in %s", field.Name, field.Group)
 			}

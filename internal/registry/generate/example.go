@@ -25,6 +25,9 @@ func addExample(action *registry.Action) error {
 	}
 	for _, field := range action.Fields {
 		schema := groups[field.Group].properties[field.Name]
+		if field.Whole {
+			schema = root.Get("properties." + field.Name)
+		}
 		if wantsBody && field.Group == registry.GroupBody && shapeOf(root, schema).keywords["examples"].Exists() {
 			wantsBody = false
 		} else if !field.Required {

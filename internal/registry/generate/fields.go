@@ -11,8 +11,9 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// fields lists the parameters, then the body's top-level properties.
-func fields(root gjson.Result, parameters []parameter, bodyRequired bool) ([]registry.Field, error) {
+// fields lists the parameters, then the body's top-level properties or the
+// body itself, then poll_ms.
+func fields(root gjson.Result, parameters []parameter, action *registry.Action) ([]registry.Field, error) {
 	all := []registry.Field{}
 	for _, p := range parameters {
 		field := describeField(root, gjson.Parse(p.schema), p.group, p.name)
@@ -29,8 +30,19 @@ func fields(root gjson.Result, parameters []parameter, bodyRequired bool) ([]reg
 	for _, name := range body.order {
 		field := describeField(root, body.properties[name], registry.GroupBody, name)
 		// An optional body's fields are needed only when there is a body.
-		field.Required = bodyRequired && slices.Contains(body.required, name)
+		field.Required = action.BodyRequired && slices.Contains(body.required, name)
 		all = append(all, field)
+	}
+	whole := func(group registry.Group, required bool) {
+		field := describeField(root, root.Get("properties."+string(group)), group, string(group))
+		field.Whole, field.Required = true, required
+		all = append(all, field)
+	}
+	if action.RequestEncoding == registry.EncodingText || action.RequestEncoding == registry.EncodingBase64 {
+		whole(registry.GroupBody, action.BodyRequired)
+	}
+	if action.ResponseEncoding == registry.EncodingEvents {
+		whole(registry.GroupPoll, false)
 	}
 	return all, nil
 }
@@ -90,7 +102,7 @@ func assignFlags(all []registry.Field) error {
 		if field.Group == registry.GroupPath {
 			continue
 		}
-		flag, name := kebab(field.Name), string(field.Group)+"."+field.Name
+		flag, name := kebab(field.Name), field.Address()
 		if flag == "" {
 			return fmt.Errorf("%s has no letter or digit to make a flag from: rename the field", name)
 		}

@@ -72,10 +72,13 @@ func (d *document) action(op operation, policy registry.Policy, custom override)
 	if err := errors.Join(checkSummary(action.Summary), policy.Check(op.method), checkPublished(op, policy)); err != nil {
 		return action, err
 	}
+	if err := d.describeResponse(op, &action); err != nil {
+		return action, err
+	}
 	if err := d.describeRequest(op, &action); err != nil {
 		return action, err
 	}
-	if err := d.describeResponse(op, &action); err != nil {
+	if err := describeList(op, &action); err != nil {
 		return action, err
 	}
 	if err := assignFlags(action.Fields); err != nil {

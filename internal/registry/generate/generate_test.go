@@ -192,7 +192,7 @@ func TestGenerationFails(t *testing.T) {
 		{`/tasks/{id}`, `/tasks/{id}/{more}`, "one parameter declared for each"},
 		{`/tasks/{id}`, `/tasks`, `"id" is not in the route`},
 		{`["title"],` + "\n", `["titel"],`, "not a field of the result"},
-		{`application/json`, `text/plain`, "is not application/json"},
+		{`application/json`, `multipart/form-data`, "an action cannot send"},
 		{`"204"`, `"404"`, "no successful response"},
 		{`schemas/Next`, `schemas/Gone`, "leads nowhere"},
 		{`#/components/schemas/Next`, `other.json`, "not within the document"},

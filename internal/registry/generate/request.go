@@ -13,8 +13,6 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-const jsonType = "application/json"
-
 // parameter is an OpenAPI parameter whose schema has been inlined.
 type parameter struct {
 	group      registry.Group
@@ -26,7 +24,8 @@ type parameter struct {
 	schema  string
 }
 
-// describeRequest fills in the action's input schema and its fields.
+// describeRequest fills in the action's input schema and its fields, once its
+// response is known.
 func (d *document) describeRequest(op operation, action *registry.Action) error {
 	schemas := d.newBundle()
 	parameters, err := d.parameters(op, schemas)
@@ -59,22 +58,29 @@ func (d *document) describeRequest(op operation, action *registry.Action) error 
 		return err
 	}
 	if body.Exists() {
-		schema, err := jsonContent(body)
+		form, err := mediaOf(body)
 		if err != nil {
 			return fmt.Errorf("the request %w", err)
 		}
-		groups.add("body", schemas.top(schema))
-		action.RequestEncoding, action.RequestContentType = registry.EncodingJSON, jsonType
+		schema, err := form.bodySchema(schemas)
+		if err != nil {
+			return fmt.Errorf("the request %w", err)
+		}
+		groups.add("body", schema)
+		action.RequestEncoding, action.RequestContentType = form.encoding, form.contentType
 		if action.BodyRequired = body.Get("required").Bool(); action.BodyRequired {
 			required = append(required, `"body"`)
 		}
+	}
+	if action.ResponseEncoding == registry.EncodingEvents {
+		groups.add(string(registry.GroupPoll), pollSchema())
 	}
 	sealed, err := schemas.seal(closedObject(groups, required))
 	if err != nil {
 		return err
 	}
 	action.InputSchema = json.RawMessage(sealed)
-	action.Fields, err = fields(gjson.Parse(sealed), parameters, action.BodyRequired)
+	action.Fields, err = fields(gjson.Parse(sealed), parameters, action)
 	return err
 }
 
@@ -160,13 +166,4 @@ func closedObject(properties object, required []string) string {
 	}
 	schema.add("additionalProperties", "false")
 	return schema.String()
-}
-
-// jsonContent is the schema of a request's or a response's JSON.
-func jsonContent(message gjson.Result) (gjson.Result, error) {
-	media, ok := message.Get("content").Map()[jsonType]
-	if !ok {
-		return media, errors.New("is not " + jsonType + ", the only content type that an action can carry")
-	}
-	return media.Get("schema"), nil
 }

@@ -24,24 +24,33 @@ func (d *document) describeResponse(op operation, action *registry.Action) error
 			return err
 		}
 		action.ResponseEncoding = registry.EncodingEmpty
-		if len(response.Get("content").Map()) == 0 {
+		if len(response.Get("content").Map()) == 0 || op.method == "HEAD" {
 			continue
 		}
-		schema, err := jsonContent(response)
+		form, err := mediaOf(response)
 		if err != nil {
 			return fmt.Errorf("the response %w", err)
 		}
+		if action.ResponseEncoding = form.encoding; form.encoding != registry.EncodingJSON {
+			action.OutputSchema = json.RawMessage(envelopeSchema(form.encoding))
+			break
+		}
 		schemas := d.newBundle()
-		sealed, err := schemas.seal(schemas.top(schema))
+		sealed, err := schemas.seal(schemas.top(form.schema))
 		if err != nil {
 			return err
 		}
-		action.ResponseEncoding, action.OutputSchema = registry.EncodingJSON, json.RawMessage(sealed)
+		action.OutputSchema = json.RawMessage(sealed)
 		break
 	}
 	if action.ResponseEncoding == "" {
 		return errors.New("no successful response is declared")
 	}
+	return nil
+}
+
+// describeList fills in how the result is paged and shown as a table.
+func describeList(op operation, action *registry.Action) error {
 	root := gjson.ParseBytes(action.OutputSchema)
 	result := shapeOf(root, root)
 	items := result.properties["items"]
