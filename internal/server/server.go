@@ -11,12 +11,17 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/blob"
+	"github.com/calternal/calternal/internal/server/files"
+	"github.com/calternal/calternal/internal/server/jobs"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tree"
 )
@@ -50,10 +55,15 @@ type Options struct {
 type Server struct {
 	backend *api.Backend
 	router  *router
+	jobs    *jobs.Runner
 	stop    context.CancelFunc
+	// finishJobs runs the jobs that are due, if the owner has written anything.
+	finishJobs func()
+	ownerWrote atomic.Bool
 }
 
-// Open opens the data folder dir.
+// Open opens the data folder dir. Once ctx has ended, Close leaves jobs to the
+// next process.
 func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	actions, err := registry.Embedded()
 	if err != nil {
@@ -71,8 +81,19 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	}
 	backend := &api.Backend{Store: data, Tree: tree.New(blob.New(data.Dir()), indexers()...), Log: o.Log}
 	s := &Server{backend: backend, router: newRouter(backend, actions, areas())}
+	s.jobs = jobs.New(data, o.Log, jobKinds(backend)...)
+	s.finishJobs = func() {
+		if s.ownerWrote.Load() {
+			s.jobs.Drain(ctx)
+		}
+	}
 	backend.Stopping, s.stop = context.WithCancel(context.Background())
 	return s, nil
+}
+
+// jobKinds is all the work that runs outside a request.
+func jobKinds(backend *api.Backend) []jobs.Kind {
+	return []jobs.Kind{files.Maintenance(backend, maintenance())}
 }
 
 // Created reports whether Open made the data folder.
@@ -85,12 +106,21 @@ func (s *Server) Handler() http.Handler { return s.router }
 // process alone, and must never be put on a listener.
 func (s *Server) OwnerHandler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, r.Method) {
+			s.ownerWrote.Store(true)
+		}
 		s.router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), ownerKey{}, true)))
 	})
 }
 
-// Serve answers on listener until ctx ends, then lets running requests finish.
+// Serve answers on listener and runs jobs until ctx ends, then lets running
+// requests finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	var working sync.WaitGroup
+	working.Go(func() { s.jobs.Work(s.backend.Stopping) })
+	defer working.Wait()
+	defer s.stop()
+
 	front := &http.Server{
 		Handler:           s.Handler(),
 		ReadHeaderTimeout: headerTimeout,
@@ -114,8 +144,10 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return front.Close()
 }
 
-// Close closes the data folder.
+// Close closes the data folder. After a write through OwnerHandler it first runs
+// the jobs that are due, since no server may be there to run them.
 func (s *Server) Close() error {
 	s.stop()
+	s.finishJobs()
 	return s.backend.Store.Close()
 }

@@ -78,6 +78,12 @@ func (h *Home) RequireFolder(path Path) error {
 	return err
 }
 
+// Select returns the first items that match where, in the order of their Places.
+func (h *Home) Select(where store.Where, limit int) ([]Item, error) {
+	return store.All(h.Tx, (*Item).Fields,
+		"SELECT "+Columns+" FROM items i WHERE "+where.SQL+" ORDER BY i.path, i.key LIMIT ?", where.With(limit)...)
+}
+
 func (h *Home) one(where store.Where) (Item, error) {
 	return store.One(h.Tx, (*Item).Fields, "SELECT "+Columns+" FROM items i WHERE "+where.SQL, where.Args...)
 }
@@ -92,7 +98,11 @@ func (h *Home) ETag(item Item) string {
 // Match refuses to go on unless etag is item's, and item is not in the Trash.
 func (h *Home) Match(item Item, etag string) error {
 	if item.TrashedAt != nil {
-		return fault.New(fault.Conflict, "in_trash", "%q is in the Trash", item.Path).Hint("restore it first")
+		return inTrash(item)
 	}
 	return store.Match(string(item.Path), h.ETag(item), etag)
+}
+
+func inTrash(item Item) error {
+	return fault.New(fault.Conflict, "in_trash", "%q is in the Trash", item.Path).Hint("restore it first")
 }

@@ -40,7 +40,7 @@ func (h *Home) Restore(id string, to Path) (Item, error) {
 		return Item{}, err
 	}
 	if old.TrashedAt == nil {
-		return Item{}, fault.New(fault.Conflict, "not_in_trash", "%q is not in the Trash", old.Path)
+		return Item{}, notInTrash(old)
 	}
 	item := old.at(cmp.Or(to, old.Path))
 	if err := h.makeRoom(item.Path); err != nil {
@@ -70,6 +70,31 @@ func (h *Home) Restore(id string, to Path) (Item, error) {
 		return Item{}, err
 	}
 	return item, h.index(item)
+}
+
+// Purge removes an item from the Trash for good, with its history and what was
+// below it when it went there, if etag is still its own. The change log heard of
+// its end when it was trashed.
+func (h *Home) Purge(id, etag string) error {
+	item, err := h.Get(id)
+	if err != nil {
+		return err
+	}
+	if item.TrashedAt == nil {
+		return notInTrash(item).Hint("only what is in the Trash can be removed for good")
+	}
+	if err := store.Match(string(item.Path), h.ETag(item), etag); err != nil {
+		return err
+	}
+	companions, err := h.companions(item)
+	if err != nil {
+		return err
+	}
+	return h.Tx.Exec("DELETE FROM items AS i WHERE "+companions.SQL, companions.Args...)
+}
+
+func notInTrash(item Item) *fault.Error {
+	return fault.New(fault.Conflict, "not_in_trash", "%q is not in the Trash", item.Path)
 }
 
 // companions selects a trashed item and what went to the Trash with it from

@@ -20,6 +20,17 @@ func (h *Home) Create(path Path, content Content, modified time.Time) (Item, err
 	return h.insert(Item{Kind: kindOfFile(path), Path: path, Content: content, ModifiedNS: modified.UnixNano()})
 }
 
+// Mkdir returns the folder at path. It creates it, and any above it, if missing.
+func (h *Home) Mkdir(path Path) (Item, error) {
+	if item, err := h.Stat(path); err == nil && item.Kind == Folder {
+		return item, nil
+	}
+	if err := h.makeRoom(path); err != nil {
+		return Item{}, err
+	}
+	return h.insertFolder(path)
+}
+
 // Replace gives a file new content if etag is still its own. The old content
 // stays in its history. The same content again is no change.
 func (h *Home) Replace(id, etag string, content Content, modified time.Time) (Item, error) {
@@ -121,8 +132,12 @@ func (h *Home) ensureFolder(path Path) error {
 	if err := h.ensureFolder(path.Folder()); err != nil {
 		return err
 	}
-	_, err := h.insert(Item{Kind: Folder, Path: path, ModifiedNS: h.Tx.Now().UnixNano()})
+	_, err := h.insertFolder(path)
 	return err
+}
+
+func (h *Home) insertFolder(path Path) (Item, error) {
+	return h.insert(Item{Kind: Folder, Path: path, ModifiedNS: h.Tx.Now().UnixNano()})
 }
 
 func (h *Home) insert(item Item) (_ Item, err error) {

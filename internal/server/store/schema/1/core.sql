@@ -56,7 +56,8 @@ CREATE UNIQUE INDEX items_by_path ON items (user, path) WHERE trashed_at IS NULL
 CREATE INDEX items_by_folder ON items (user, folder, path) WHERE trashed_at IS NULL;
 CREATE INDEX notes_by_path ON items (user, path) WHERE trashed_at IS NULL AND kind = 'note';
 CREATE INDEX trash_by_path ON items (user, path) WHERE trashed_at IS NOT NULL;
-CREATE INDEX trash_by_root ON items (trashed_with) WHERE trashed_with IS NOT NULL;
+CREATE INDEX trash_by_root ON items (trashed_with, path) WHERE trashed_with IS NOT NULL;
+CREATE INDEX items_by_hash ON items (hash);
 
 -- What an item was before each of its changes.
 CREATE TABLE revisions (
@@ -69,6 +70,8 @@ CREATE TABLE revisions (
 	replaced_at DATETIME NOT NULL,
 	PRIMARY KEY (item, revision)
 ) WITHOUT ROWID;
+CREATE INDEX revisions_by_hash ON revisions (hash);
+CREATE INDEX revisions_by_age ON revisions (replaced_at);
 
 -- AUTOINCREMENT: a sequence number is never used twice, even after pruning.
 CREATE TABLE changes (
