@@ -1,8 +1,67 @@
+// Package archive is the route that downloads a selection as a ZIP.
+//
+// Bytes of two different archives never join: a window past the first must name
+// its revision, and is refused once the selection has changed.
 package archive
 
 import (
+	"net/http"
+	"strings"
+
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/archive/zipped"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/tree"
 )
 
-// Area is the routes.
-func Area() api.Area { return api.Area{Name: "files", Help: ""} }
+// Area is the ZIP route of the files area.
+func Area() api.Area {
+	return api.Area{Name: "files", Routes: []api.Route{
+		api.Raw(api.Op{ID: "download_zip", Verb: "zip", Method: http.MethodPost, Path: "/api/v1/files/zip",
+			Help: "Download files and folders as a ZIP, whole or in windows",
+			Description: "For windows, set offset to 0 and give a chunk_size. Send the first reply's etag as revision, add each reply's " +
+				"length to offset, and stop at an empty reply. A 409 means that the source changed: start again at 0. " +
+				"Windows cover at most 10,000 entries and 8 MiB of paths."},
+			api.Wire{Response: zipped.ContentType, Headers: []string{"ETag", "Repr-Digest", "Content-Disposition"}}, download),
+	}}
+}
+
+func download(x *api.Exchange, in *struct {
+	Body struct {
+		Paths     []string `json:"paths" minItems:"1" maxItems:"1000" doc:"Files and folders; / is the whole Home" example:"[\"Projects\"]"`
+		Offset    int64    `json:"offset,omitempty" minimum:"0" doc:"The first byte to send"`
+		ChunkSize int64    `json:"chunk_size,omitempty" minimum:"1" doc:"Most bytes to send; without it, all the rest"`
+		Revision  string   `json:"revision,omitempty" maxLength:"100" doc:"The first reply's etag; needed past offset 0"`
+	}
+}) error {
+	body := in.Body
+	if body.Offset > 0 && body.Revision == "" {
+		return fault.Invalidf("an offset past 0 needs a revision").Hint("send the etag of the first reply as revision")
+	}
+	paths := make([]tree.Path, len(body.Paths))
+	for i, text := range body.Paths {
+		// An unset variable must not select everything.
+		if text == "" {
+			return fault.Invalidf("a path is empty").Hint("write / for the whole Home")
+		}
+		var err error
+		if paths[i], err = tree.ParsePath(text); err != nil {
+			return err
+		}
+	}
+	var selection *zipped.Archive
+	err := x.Snapshot(func(c *api.Call) (err error) {
+		selection, err = zipped.Of(c.Home, paths, body.Offset > 0 || body.ChunkSize > 0)
+		return err
+	})
+	// A shell may have taken the revision's quotes off.
+	if revision := strings.Trim(body.Revision, `"`); revision != "" &&
+		(fault.Is(err, fault.NotFound) || err == nil && selection.Revision() != `"`+revision+`"`) {
+		return fault.New(fault.Conflict, "source_changed", "the selection has changed since that revision of its ZIP").
+			Hint("discard what you received, and start again at offset 0")
+	}
+	if err != nil {
+		return err
+	}
+	return selection.Serve(x, body.Offset, body.ChunkSize)
+}
