@@ -1,8 +1,54 @@
+// Package downloads has the routes that send the content of files.
+//
+// No transaction is open while bytes are sent, so a slow reader holds up nobody,
+// and memory does not grow with what is asked for.
 package downloads
 
 import (
+	"net/http"
+
 	"github.com/calternal/calternal/internal/server/api"
 )
 
-// Area is the routes.
-func Area() api.Area { return api.Area{Name: "files", Help: ""} }
+// Area is the download routes.
+func Area() api.Area {
+	return api.Area{Name: "files", Routes: []api.Route{
+		api.Raw(api.Op{ID: "download_file", Verb: "download", Method: http.MethodGet, Path: "/api/v1/files/content/{path}",
+			Help:        "Read a file's bytes, or a range of them",
+			Description: "Repr-Digest gives the SHA-256 and CRC32C of the whole file, with a range too."},
+			api.ContentWire(), download),
+		api.Raw(api.Op{ID: "download_pack", Verb: "download-pack", Method: http.MethodPost, Path: "/api/v1/packs/download",
+			Help:        "Read many small files as one tar archive",
+			Description: "Entries are named by their paths. It leaves out folders, files over 1 MiB, and whatever is missing, in the Trash or unreadable."},
+			api.Wire{Response: packType}, pack),
+	}}
+}
+
+type downloadInput struct {
+	api.ByPath
+	api.Ranged
+	Revision int64 `query:"revision" minimum:"1" doc:"An earlier revision's number"`
+}
+
+func download(x *api.Exchange, in *downloadInput) error {
+	var file api.Download
+	err := x.Snapshot(func(c *api.Call) error {
+		item, err := in.Stat(c.Home)
+		if err != nil {
+			return err
+		}
+		if in.Revision != 0 && in.Revision != item.Revision {
+			earlier, err := c.Home.Revision(item, in.Revision)
+			if err != nil {
+				return err
+			}
+			item.Revision, item.Path, item.Content, item.ModifiedNS = earlier.Number, earlier.Path, earlier.Content, earlier.SavedAt.UnixNano()
+		}
+		file, err = c.Download(item)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return api.ServeContent(x, file)
+}

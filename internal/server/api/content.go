@@ -1,0 +1,186 @@
+package api
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/blob"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/tree"
+)
+
+// A reader that takes less than one slice within the timeout is cut off. No
+// limit applies to the whole of a reply.
+const (
+	writeSlice   = 256 << 10
+	writeTimeout = 2 * time.Minute
+)
+
+// Ranged is the input of a route that answers with ServeContent.
+type Ranged struct {
+	Range       string `header:"Range" doc:"The bytes to send, as in bytes=0-737279"`
+	IfRange     string `header:"If-Range" doc:"An etag; if the file no longer has it, Range is ignored and the whole file is sent"`
+	IfNoneMatch string `header:"If-None-Match" doc:"An etag; if the file still has it, the reply is 304"`
+}
+
+// ContentWire describes a route that answers with ServeContent.
+func ContentWire() Wire {
+	return Wire{Response: "application/octet-stream", Headers: []string{
+		"Accept-Ranges", "Content-Disposition", "Content-Range", "ETag", "Last-Modified", "Repr-Digest",
+	}}
+}
+
+// Download is a file that is open for ServeContent. It outlives its transaction.
+type Download struct {
+	file   File
+	info   blob.Info
+	reader tree.Reader
+}
+
+// Download opens a file.
+func (c *Call) Download(item tree.Item) (d Download, err error) {
+	if item.Kind == tree.Folder {
+		return d, fault.New(fault.Conflict, "is_folder", "%q is a folder", item.Path).Hint("download the files in it, or a ZIP of it")
+	}
+	d.file = c.File(item)
+	if d.info, err = c.Home.Checksum(item.Content); err != nil {
+		return d, err
+	}
+	d.reader, err = c.Home.Open(item.Content)
+	return d, err
+}
+
+// ServeContent answers with a file or the ranges of it that were asked for, and
+// closes it. It must be called outside any transaction.
+func ServeContent(x *Exchange, d Download) error {
+	defer d.reader.Close()
+	digest, err := reprDigest(d.info)
+	if err != nil {
+		return err
+	}
+	header := x.Writer.Header()
+	header.Set("ETag", d.file.ETag)
+	header.Set("Last-Modified", d.file.ModifiedAt.Format(http.TimeFormat))
+	header.Set("Repr-Digest", digest)
+	w := x.Attachment(d.file.Name, "application/octet-stream")
+
+	// The uploader chooses the modification time, so two contents can share it.
+	// Without one, net/http trusts no condition that gives a date.
+	held := &refusalHolder{Attachment: w}
+	http.ServeContent(held, x.Request, "", time.Time{}, d.reader)
+	if held.status == 0 {
+		return w.err
+	}
+	header.Del("Repr-Digest")
+	switch held.status {
+	case http.StatusRequestedRangeNotSatisfiable:
+		header.Del("Content-Disposition")
+		header.Set("Content-Range", fmt.Sprintf("bytes */%d", d.file.Size))
+		header.Set("Content-Type", "application/json")
+		header.Set("Cache-Control", "no-store")
+		w.WriteHeader(held.status)
+		return marshal(w, replyTo(fault.New(fault.Invalid, "range_not_satisfiable", "that range is not within the %d bytes of %q", d.file.Size, d.file.Name).
+			With("size", d.file.Size).Hint("give a range as bytes=FIRST-LAST, counting from 0")))
+	case http.StatusPreconditionFailed:
+		return fault.New(fault.Stale, "stale_revision", "%q has changed since that revision was read", d.file.Name).With("current_etag", d.file.ETag)
+	}
+	return fmt.Errorf("cannot seek in content %s", d.info.Hash)
+}
+
+// reprDigest follows RFC 9530: it describes the whole file, even on a 206.
+func reprDigest(info blob.Info) (string, error) {
+	sum, err := hex.DecodeString(info.Hash)
+	encode := base64.StdEncoding.EncodeToString
+	return fmt.Sprintf("sha-256=:%s:, crc32c=:%s:", encode(sum), encode(binary.BigEndian.AppendUint32(nil, info.CRC32C))), err
+}
+
+// Attachment writes a reply of users' bytes, and gives up on a reader that has
+// stopped reading.
+type Attachment struct {
+	http.ResponseWriter
+	err error
+}
+
+// Attachment sets the headers that make a browser save the reply under name,
+// and never run it as a page of this origin.
+func (x *Exchange) Attachment(name, contentType string) *Attachment {
+	header := x.Writer.Header()
+	header.Set("Content-Type", contentType)
+	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
+	header.Set("X-Content-Type-Options", "nosniff")
+	// nginx would first copy the reply to its own disk.
+	header.Set("X-Accel-Buffering", "no")
+	return &Attachment{ResponseWriter: x.Writer}
+}
+
+func (a *Attachment) Write(p []byte) (n int, err error) {
+	for n < len(p) && err == nil {
+		a.renew()
+		var wrote int
+		wrote, err = a.ResponseWriter.Write(p[n:min(len(p), n+writeSlice)])
+		n += wrote
+	}
+	return n, a.note(err)
+}
+
+// ReadFrom copies in slices that still reach sendfile, which sees through one
+// io.LimitedReader but not through two.
+func (a *Attachment) ReadFrom(r io.Reader) (n int64, err error) {
+	rest, ok := r.(*io.LimitedReader)
+	if !ok {
+		return io.Copy(struct{ io.Writer }{a}, r)
+	}
+	for rest.N > 0 && err == nil {
+		a.renew()
+		var wrote int64
+		wrote, err = io.CopyN(a.ResponseWriter, rest.R, min(rest.N, writeSlice))
+		n, rest.N = n+wrote, rest.N-wrote
+	}
+	return n, a.note(err)
+}
+
+func (a *Attachment) renew() {
+	// A writer in this process has no deadlines, and needs none.
+	_ = http.NewResponseController(a.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTimeout))
+}
+
+// note keeps a reader's departure, which is no failure of ours, out of the log.
+func (a *Attachment) note(err error) error {
+	if _, network := errors.AsType[*net.OpError](err); network || errors.Is(err, io.ErrClosedPipe) {
+		err = errors.Join(err, context.Canceled)
+	}
+	a.err = err
+	return err
+}
+
+// refusalHolder holds back net/http's plain-text refusals, so that ours can
+// take their place.
+type refusalHolder struct {
+	*Attachment
+	status int
+}
+
+func (h *refusalHolder) WriteHeader(status int) {
+	if status >= http.StatusBadRequest {
+		h.status = status
+		return
+	}
+	h.Attachment.WriteHeader(status)
+}
+
+func (h *refusalHolder) Write(p []byte) (int, error) {
+	if h.status != 0 {
+		return len(p), nil
+	}
+	return h.Attachment.Write(p)
+}

@@ -1,0 +1,130 @@
+package transfer
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/calternal/calternal/internal/failure"
+)
+
+// Destination is where a download lands. Nothing is written outside Root.
+type Destination struct {
+	Root *os.Root
+	// Name is relative to Root, and its folder must exist.
+	Name string
+	// Replace is what Lstat gave for the one file that may be replaced. With nil,
+	// the name must be free.
+	Replace fs.FileInfo
+}
+
+// openDestination returns the place of a file that the user named, and what is
+// there now, if anything. It makes the folders above. The caller closes Root.
+func openDestination(local string) (to Destination, present fs.FileInfo, err error) {
+	if present, err = presentFile(local); err != nil {
+		return to, nil, err
+	}
+	// A link that the user named is followed, as cp does.
+	if present != nil {
+		if local, err = filepath.EvalSymlinks(local); err != nil {
+			return to, nil, err
+		}
+	}
+	to.Name = filepath.Base(local)
+	to.Root, err = makeRoot(filepath.Dir(local))
+	return to, present, err
+}
+
+// presentFile returns the regular file that the user named, or nil for a free name.
+func presentFile(local string) (fs.FileInfo, error) {
+	if _, err := os.Lstat(local); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	info, err := os.Stat(local)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, failure.New(failure.Usage, "%q is a folder", local).WithHint("end it with / to download into it")
+	case !info.Mode().IsRegular():
+		return nil, failure.New(failure.Usage, "%q is not a regular file", local).WithHint("give - to write to stdout, and redirect that")
+	}
+	return info, nil
+}
+
+func makeRoot(folder string) (*os.Root, error) {
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return nil, err
+	}
+	return os.OpenRoot(folder)
+}
+
+// errReplaceRefused is the failure for a different file at a download's name.
+func errReplaceRefused(local string) error {
+	return failure.New(failure.ConfirmationRequired, "%q already exists with other content", local).
+		WithHint("add --confirm to replace it, which cannot be undone, or choose another name")
+}
+
+// path is the destination as the user would write it.
+func (d Destination) path() string { return filepath.Join(d.Root.Name(), d.Name) }
+
+// beside is the name of another file in the destination's folder.
+func (d Destination) beside(name string) string { return filepath.Join(filepath.Dir(d.Name), name) }
+
+// perm keeps the new content of a private file private while it arrives.
+func (d Destination) perm() fs.FileMode {
+	if d.Replace != nil {
+		return d.Replace.Mode().Perm() | 0o600
+	}
+	return 0o666
+}
+
+// take gives the destination's name to a verified and synced file beside it,
+// unless something other than Replace has that name by now.
+func (d Destination) take(temp string) error {
+	if d.Replace != nil {
+		if err := d.Root.Chmod(temp, d.Replace.Mode().Perm()); err != nil && !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+		now, err := d.Root.Lstat(d.Name)
+		if err == nil && os.SameFile(now, d.Replace) && now.Size() == d.Replace.Size() && now.ModTime().Equal(d.Replace.ModTime()) {
+			return d.Root.Rename(temp, d.Name)
+		}
+	}
+	err := renameNew(d.Root, temp, d.Name)
+	if errors.Is(err, fs.ErrExist) {
+		return failure.New(failure.Conflict, "%q appeared or changed during the download, and was left as it is", d.path()).
+			WithHint("look at it; to replace it, run the command again with --confirm")
+	}
+	return err
+}
+
+// renameIfFree stands in where the system cannot check and rename in one step.
+func renameIfFree(root *os.Root, from, to string) error {
+	switch _, err := root.Lstat(to); {
+	case err == nil:
+		return fs.ErrExist
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
+	}
+	return root.Rename(from, to)
+}
+
+// syncEach puts files on disk, or with os.O_RDONLY the names in folders.
+func syncEach(root *os.Root, flag int, names ...string) error {
+	if flag == os.O_RDONLY && runtime.GOOS == "windows" {
+		return nil // A folder cannot be synced there; NTFS journals the rename.
+	}
+	for _, name := range names {
+		file, err := root.OpenFile(name, flag, 0)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(file.Sync(), file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,38 @@
+package transfer
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// renameNew renames within one folder, and fails with fs.ErrExist rather than replace.
+func renameNew(root *os.Root, from, to string) error {
+	folder, err := root.Open(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	fd := int(folder.Fd())
+	err = unix.Renameat2(fd, filepath.Base(from), fd, filepath.Base(to), unix.RENAME_NOREPLACE)
+	if errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) { // as on NFS
+		return renameIfFree(root, from, to)
+	}
+	return os.NewSyscallError("rename", err)
+}
+
+// syncMany is syncEach in one call to the disk. That call also waits for other
+// programs' writes, so it is not worth making for a few names.
+func syncMany(root *os.Root, flag int, names ...string) error {
+	if len(names) <= 8 {
+		return syncEach(root, flag, names...)
+	}
+	folder, err := root.Open(filepath.Dir(names[0]))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return os.NewSyscallError("syncfs", unix.Syncfs(int(folder.Fd())))
+}
