@@ -33,6 +33,9 @@ func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	x.client.tracer.response(x, response, time.Since(start))
+	if x.MayIdle && response.StatusCode == http.StatusOK {
+		watch = &watchdog{cancel: cancel}
+	}
 	response.Body = &download{body: response.Body, watch: watch, classify: func(err error) error {
 		return x.broken(caller, causeOf(ctx, err))
 	}}

@@ -73,14 +73,7 @@ func New(o Options) (*Client, error) {
 			return nil, err
 		}
 	}
-	// A transport of our own has no timeouts that could undercut Timeout.
-	transport := &http.Transport{
-		Proxy:                  http.ProxyFromEnvironment,
-		ForceAttemptHTTP2:      true,
-		MaxIdleConnsPerHost:    maxParallel,
-		IdleConnTimeout:        30 * time.Second,
-		MaxResponseHeaderBytes: MaxFailure,
-	}
+	transport := newTransport()
 	if o.Server.Scheme == "https" {
 		config, err := tlsConfig(o)
 		if err != nil {

@@ -1,6 +1,7 @@
 package httpx
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -63,7 +64,7 @@ func (c *Client) JSON(ctx context.Context, r Request, required bool) (Reply, err
 
 func (x *exchange) tooLarge(response *http.Response) *failure.Error {
 	f := failure.New(failure.Failed, "the result is %w", ErrTooLarge).
-		WithHint("ask for less at a time, with a smaller --limit if the action has one")
+		WithHint("%s", cmp.Or(x.Smaller, "ask for less at a time"))
 	if x.Mutates {
 		f = failure.New(failure.Failed, "the change was applied, but its result is %w", ErrTooLarge).
 			WithHint("do not send it again")

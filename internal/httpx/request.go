@@ -35,6 +35,11 @@ type Request struct {
 	SafeRead bool
 	// Check tells the user how to learn whether an uncertain write took effect.
 	Check string
+	// Smaller tells the user how to avoid a result that is too large.
+	Smaller string
+	// MayIdle exempts the reply's body from the timeout, for a caller that
+	// bounds its own wait.
+	MayIdle bool
 
 	// RedactedURI is what a trace shows when URI holds a secret.
 	RedactedURI string

@@ -5,6 +5,9 @@
 // network nor a credential, and wins over confirmation. An action that mutates
 // runs only when confirmed. No input can change which route is called or who
 // is calling, and values keep their exact text in both directions.
+//
+// A reply that is not JSON comes in an envelope of at most 1 MiB, which says
+// whether it is complete and holds no header that could carry a session.
 package invoke
 
 import (
@@ -14,7 +17,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -27,6 +30,9 @@ import (
 type Invoker struct {
 	// Connect is called only when a request is about to be sent.
 	Connect func(ctx context.Context, mutates bool) (*httpx.Client, error)
+	// ConnectPublic takes its place for an action that accepts no credential.
+	// It may be nil.
+	ConnectPublic func(ctx context.Context, mutates bool) (*httpx.Client, error)
 	// Prefix gives the server's escaped path prefix for a dry run. It may be nil.
 	Prefix func() (string, error)
 
@@ -36,8 +42,16 @@ type Invoker struct {
 // Result is what an action gave.
 type Result struct {
 	// JSON is the route's reply byte for byte, {"ok": true} for an empty one,
-	// or the plan of a dry run.
+	// an envelope for any other, or the plan of a dry run.
 	JSON json.RawMessage
+	// Status is the reply's HTTP status.
+	Status int
+	// Empty is set when the reply has no body.
+	Empty bool
+	// Content is what an envelope holds, decoded.
+	Content *Content
+	// Headers are the safe headers of an envelope or an empty reply.
+	Headers map[string]string
 	// Plan is set by a dry run.
 	Plan *Request
 	// NextCursor is set when a paged action has more to give.
@@ -57,7 +71,19 @@ func (v *Invoker) Run(ctx context.Context, action *registry.Action, in registry.
 	if err != nil {
 		return Result{}, err
 	}
-	reply, err := client.JSON(ctx, onWire(action, request, shown), action.ResponseEncoding == registry.EncodingJSON)
+	wire := onWire(action, request, shown)
+	switch action.ResponseEncoding {
+	case registry.EncodingEvents:
+		return poll(ctx, client, wire, action, in)
+	case registry.EncodingText, registry.EncodingBase64:
+		response, err := client.Do(ctx, wire)
+		if err != nil {
+			return Result{}, err
+		}
+		defer func() { _ = response.Body.Close() }()
+		return enclose(action, in, wire.Header.Get("Range") != "", response)
+	}
+	reply, err := client.JSON(ctx, wire, action.ResponseEncoding == registry.EncodingJSON)
 	if err != nil {
 		return Result{}, err
 	}
@@ -68,6 +94,9 @@ func (v *Invoker) Run(ctx context.Context, action *registry.Action, in registry.
 // -1 when unknown, takes the place of the input's. The caller closes the
 // response. A stream has no plan, so a dry run is refused.
 func (v *Invoker) Open(ctx context.Context, action *registry.Action, in registry.Input, body io.Reader, length int64) (*http.Response, error) {
+	if body != nil && action.RequestEncoding != registry.EncodingJSON {
+		in.Body = json.RawMessage(`""`) // This satisfies a route that requires one.
+	}
 	request, shown, err := prepare(action, in)
 	if err != nil {
 		return nil, err
@@ -105,6 +134,9 @@ func (v *Invoker) admit(ctx context.Context, action *registry.Action) (*httpx.Cl
 		return nil, failure.New(failure.ConfirmationRequired, "%s %s changes data and needs --confirm", action.Area, action.Verb).
 			WithHint("add --confirm to run it, or --dry-run to see the request first")
 	}
+	if len(action.Credentials) == 0 && v.ConnectPublic != nil {
+		return v.ConnectPublic(ctx, action.Mutates)
+	}
 	return v.Connect(ctx, action.Mutates)
 }
 
@@ -130,6 +162,10 @@ func onWire(action *registry.Action, request, shown Request) httpx.Request {
 		SafeRead:    action.Replay == registry.ReplaySafeRead,
 		Check: fmt.Sprintf("check the current state before you repeat it ('calternal action %s --help' lists the verbs that read it)",
 			action.Area),
+		Smaller: "'calternal get' and 'calternal cat' read a file or a Note of any size",
+	}
+	if slices.ContainsFunc(action.Fields, func(f registry.Field) bool { return f.Flag == "limit" }) {
+		wire.Smaller = "ask for less at a time, with a smaller --limit"
 	}
 	for name, value := range request.Headers {
 		wire.Header.Set(name, value)
@@ -138,17 +174,16 @@ func onWire(action *registry.Action, request, shown Request) httpx.Request {
 		}
 	}
 	if request.Body != nil {
-		wire.Body, wire.Length = bytes.NewReader(request.Body), int64(len(request.Body))
+		wire.Body, wire.Length = bytes.NewReader(request.payload), int64(len(request.payload))
 	}
 	return wire
 }
 
 func shape(action *registry.Action, reply httpx.Reply) (Result, error) {
 	if reply.JSON == nil {
-		document, err := acknowledge(reply)
-		return Result{JSON: document}, err
+		return acknowledge(action.Method, reply.Status, reply.Header)
 	}
-	result := Result{JSON: reply.JSON}
+	result := Result{JSON: reply.JSON, Status: reply.Status}
 	if action.Paged {
 		switch cursor := gjson.GetBytes(reply.JSON, "next_cursor"); cursor.Type {
 		case gjson.Null:
@@ -159,33 +194,4 @@ func shape(action *registry.Action, reply httpx.Reply) (Result, error) {
 		}
 	}
 	return result, nil
-}
-
-// acknowledge stands in for an empty reply. It passes on only the headers that
-// describe a resource or a transfer, never a session's.
-func acknowledge(reply httpx.Reply) (json.RawMessage, error) {
-	headers := map[string]string{}
-	for _, name := range [...]string{
-		"etag", "last-modified", "location", "accept-ranges", "content-range",
-		"tus-resumable", "upload-offset", "upload-length", "upload-expires",
-	} {
-		if values := reply.Header.Values(name); len(values) > 0 {
-			headers[name] = strings.Join(values, ", ")
-		}
-	}
-	return encode(struct {
-		OK      bool              `json:"ok"`
-		Headers map[string]string `json:"headers,omitempty"`
-	}{true, headers})
-}
-
-// encode marshals without the HTML escaping that would alter a user's text.
-func encode(value any) (json.RawMessage, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return nil, err
-	}
-	return bytes.TrimSpace(buffer.Bytes()), nil
 }

@@ -2,6 +2,7 @@ package invoke
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"maps"
 	"net/http"
@@ -25,6 +26,11 @@ type Request struct {
 	Headers map[string]string `json:"headers"`
 	// Body is nil when the request has none.
 	Body json.RawMessage `json:"body"`
+	// BodyEncoding is set when Body is a string that stands for text or bytes.
+	BodyEncoding registry.Encoding `json:"body_encoding,omitempty"`
+
+	// payload is Body as it is sent.
+	payload []byte
 }
 
 // build maps input onto the action's route. Validation has already refused
@@ -40,10 +46,24 @@ func build(action *registry.Action, in registry.Input) (Request, error) {
 	}
 	request := Request{Method: action.Method, URI: path + buildQuery(in.Query), Headers: headers}
 	if body := action.Body(in); len(body) > 0 {
-		request.Body = body
 		headers["Content-Type"] = cmp.Or(action.RequestContentType, "application/json")
+		err = request.setBody(action.RequestEncoding, body)
 	}
-	return request, nil
+	return request, err
+}
+
+func (r *Request) setBody(encoding registry.Encoding, body json.RawMessage) (err error) {
+	r.Body, r.payload = body, body
+	switch encoding {
+	case registry.EncodingText:
+		r.BodyEncoding, r.payload = encoding, []byte(gjson.ParseBytes(body).Str)
+	case registry.EncodingBase64:
+		r.BodyEncoding = encoding
+		if r.payload, err = base64.StdEncoding.DecodeString(gjson.ParseBytes(body).Str); err != nil {
+			return failure.New(failure.InvalidInput, "body must be base64").WithHint("--field-file body=FILE encodes a file")
+		}
+	}
+	return nil
 }
 
 func buildPath(action *registry.Action, values map[string]json.RawMessage) (string, error) {

@@ -75,7 +75,8 @@ func newRunCommand(a *app.App) *cobra.Command {
 		Short: "Run an action by its ID, with JSON input",
 		Long: `Run an action by its ID. The input is a JSON object of at most 128 KiB, with
 any of the groups path, query, headers and body. --field-file and --null replace
-single fields of it, and a secret field is best given by --field-file.`,
+single fields of it, and a secret field is best given by --field-file.
+A text or byte body is a string in body; poll_ms bounds an event stream.`,
 		Example: `calternal action run list_notes --input '{"query":{"limit":5}}' --json
 calternal action run create_note --input @note.json --confirm`,
 		Args:              app.Args("ID"),
@@ -98,6 +99,11 @@ func run(ctx context.Context, a *app.App, action *registry.Action, input *builde
 		return failure.New(failure.Usage, "%s is not offered on the command line", action.ID).
 			WithHint("see 'calternal action explain %s'", action.ID)
 	}
+	if input.hasOutput {
+		if err := checkOutput(a, action, input.output); err != nil {
+			return err
+		}
+	}
 	in, err := input.build(ctx)
 	if err != nil {
 		return err
@@ -109,6 +115,9 @@ func run(ctx context.Context, a *app.App, action *registry.Action, input *builde
 	result, err := call(ctx, action, in)
 	if err != nil {
 		return err
+	}
+	if input.hasOutput {
+		return save(a, action, result, input.output)
 	}
 	return a.Print(action, result)
 }

@@ -46,9 +46,16 @@ func exampleJSON(action *registry.Action) []byte {
 // exampleFields reports false when arguments and flags cannot say it all.
 func exampleFields(action *registry.Action) (parts []string, ok bool) {
 	in := gjson.ParseBytes(exampleJSON(action))
-	unsaid := len(in.Get("body").Map())
+	body := in.Get("body")
+	unsaid := len(body.Map())
+	if body.Exists() && !body.IsObject() {
+		unsaid = 1
+	}
 	for _, field := range action.Fields {
 		value := in.Get(string(field.Group) + "." + gjson.Escape(field.Name))
+		if field.Whole {
+			value = in.Get(field.Name)
+		}
 		if !value.Exists() {
 			continue
 		}
@@ -61,8 +68,7 @@ func exampleFields(action *registry.Action) (parts []string, ok bool) {
 		}
 		parts = append(parts, words...)
 	}
-	body := in.Get("body")
-	return parts, unsaid == 0 && (!body.Exists() || body.IsObject())
+	return parts, unsaid == 0
 }
 
 func exampleWords(field registry.Field, value gjson.Result) (words []string, ok bool) {

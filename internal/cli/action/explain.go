@@ -67,7 +67,7 @@ func explain(a *app.App, action *registry.Action) error {
 		if field.Type == registry.TypeArray {
 			kind += " of " + string(field.Items)
 		}
-		fields = append(fields, app.Row{Name: fullName(field), Meaning: strings.TrimSuffix(kind+": "+meaning(field), ": ")})
+		fields = append(fields, app.Row{Name: field.Address(), Meaning: strings.TrimSuffix(kind+": "+meaning(field), ": ")})
 	}
 	page.Table("Input", fields)
 	page.Block("Example input", string(pretty.Pretty(exampleJSON(action))))

@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -21,8 +22,8 @@ const stdin = "-"
 
 // inputFlags are the flags that every action takes.
 type inputFlags struct {
-	input, inputFile  string
-	fieldFiles, nulls []string
+	input, inputFile, output string
+	fieldFiles, nulls        []string
 }
 
 func (f *inputFlags) bind(cmd *cobra.Command) {
@@ -32,16 +33,17 @@ func (f *inputFlags) bind(cmd *cobra.Command) {
 	flags.StringVar(&f.inputFile, "input-file", "", "read the whole input from `FILE`; - is stdin")
 	flags.StringArrayVar(&f.fieldFiles, "field-file", nil, "read one field from a file, as `NAME=FILE`; - is stdin")
 	flags.StringArrayVar(&f.nulls, "null", nil, "send `FIELD` as null")
+	flags.StringVar(&f.output, "output", "", "write the reply's bytes to `FILE`; - is stdout")
 }
 
 // builder assembles one call's input: the whole input first, and over it the
 // single fields, each from at most one source.
 type builder struct {
 	inputFlags
-	app                    *app.App
-	action                 *registry.Action
-	hasInput, hasInputFile bool
-	literals               []literal
+	app                               *app.App
+	action                            *registry.Action
+	hasInput, hasInputFile, hasOutput bool
+	literals                          []literal
 }
 
 // literal is an argument, or every occurrence of a field's flag.
@@ -58,7 +60,10 @@ type assignment struct {
 }
 
 func (f *inputFlags) builder(a *app.App, action *registry.Action, flags *pflag.FlagSet) *builder {
-	return &builder{inputFlags: *f, app: a, action: action, hasInput: flags.Changed("input"), hasInputFile: flags.Changed("input-file")}
+	return &builder{
+		inputFlags: *f, app: a, action: action,
+		hasInput: flags.Changed("input"), hasInputFile: flags.Changed("input-file"), hasOutput: flags.Changed("output"),
+	}
 }
 
 func (b *builder) mayHoldArguments() bool {
@@ -162,7 +167,7 @@ func checkSources(assignments []assignment, inputFile string) error {
 			return usage("stdin is asked for twice").WithHint("read all but one of the values from files")
 		}
 		stdinTaken = stdinTaken || set.file == stdin
-		if slices.ContainsFunc(assignments[:i], func(earlier assignment) bool { return fullName(earlier.field) == fullName(set.field) }) {
+		if slices.ContainsFunc(assignments[:i], func(earlier assignment) bool { return earlier.field.Address() == set.field.Address() }) {
 			return usage("%s is given twice", shortName(set.field)).WithHint("give it once: directly, with --field-file or with --null")
 		}
 	}
@@ -174,7 +179,7 @@ func findField(action *registry.Action, name string) (registry.Field, error) {
 	var named []registry.Field
 	var known []string
 	for _, field := range action.Fields {
-		if name != "" && name == field.Flag || name == fullName(field) {
+		if name != "" && name == field.Flag || name == field.Address() {
 			return field, nil
 		}
 		if name == field.Name {
@@ -191,16 +196,17 @@ func findField(action *registry.Action, name string) (registry.Field, error) {
 	}
 	if len(named) > 1 {
 		return registry.Field{}, usage("%s has several fields named %q", action.ID, name).
-			WithHint("write %s or %s", fullName(named[0]), fullName(named[1]))
+			WithHint("write %s or %s", named[0].Address(), named[1].Address())
 	}
 	return registry.Field{}, app.Unknown("field", name, known, "see 'calternal action explain "+action.ID+"'")
 }
 
-func fullName(field registry.Field) string { return string(field.Group) + "." + field.Name }
-
 // readField keeps a body's text byte for byte. A secret or a parameter is one
 // line, so it loses the line ending that editors and echo add.
 func (b *builder) readField(ctx context.Context, field registry.Field, file string) (json.RawMessage, error) {
+	if field.Whole && field.Group == registry.GroupBody && b.action.RequestEncoding == registry.EncodingBase64 {
+		return b.readBytes(ctx, file)
+	}
 	content, err := b.read(ctx, file)
 	if err != nil {
 		return nil, err
@@ -212,10 +218,31 @@ func (b *builder) readField(ctx context.Context, field registry.Field, file stri
 	return encode(shortName(field)+" in "+fileLabel(file), field.Type, text)
 }
 
+// readBytes gives a file's exact bytes as base64.
+func (b *builder) readBytes(ctx context.Context, file string) (json.RawMessage, error) {
+	const most = registry.MaxInput / 4 * 3
+	content, err := b.app.ReadBytes(ctx, file, most)
+	if err != nil {
+		return nil, unreadable(ctx, file, err)
+	}
+	if len(content) == most {
+		return nil, invalid("%s is too large: as base64 it passes the input limit of %d KiB", fileLabel(file), registry.MaxInput>>10).
+			WithHint("send chunks of 64 KiB, or use 'calternal put'")
+	}
+	return json.RawMessage(`"` + base64.StdEncoding.EncodeToString(content) + `"`), nil
+}
+
 func (b *builder) read(ctx context.Context, file string) ([]byte, error) {
 	content, err := b.app.ReadText(ctx, file, registry.MaxInput)
-	if err == nil || ctx.Err() != nil {
-		return content, err
+	if err != nil {
+		return nil, unreadable(ctx, file, err)
+	}
+	return content, nil
+}
+
+func unreadable(ctx context.Context, file string, err error) error {
+	if ctx.Err() != nil {
+		return err
 	}
 	hint := failure.From(err).Hint
 	if errors.Is(err, textfile.ErrTooLarge) {
@@ -224,7 +251,7 @@ func (b *builder) read(ctx context.Context, file string) ([]byte, error) {
 	if path, ok := errors.AsType[*fs.PathError](err); ok {
 		err, hint = path.Err, "check the file's name"
 	}
-	return nil, invalid("cannot read %s: %w", fileLabel(file), err).WithHint("%s", hint)
+	return invalid("cannot read %s: %w", fileLabel(file), err).WithHint("%s", hint)
 }
 
 func fileLabel(file string) string {

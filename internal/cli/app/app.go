@@ -120,9 +120,10 @@ func (a *App) Printer() *output.Printer { return a.printer }
 // Invoker runs actions under the line's --confirm and --dry-run.
 func (a *App) Invoker() *invoke.Invoker {
 	return &invoke.Invoker{
-		Connect: a.Target.Connect,
-		Prefix:  a.Target.Prefix,
-		Confirm: a.Confirm,
-		DryRun:  a.DryRun,
+		Connect:       a.Target.Connect,
+		ConnectPublic: a.Target.ConnectPublic,
+		Prefix:        a.Target.Prefix,
+		Confirm:       a.Confirm,
+		DryRun:        a.DryRun,
 	}
 }

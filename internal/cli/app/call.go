@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
 
 	"github.com/calternal/calternal/internal/cli/output"
@@ -51,22 +52,20 @@ func (a *App) RequireConfirm(effect string) error {
 }
 
 // Print writes a result, or the request of a dry run. When the output does not
-// show that a list goes on, it says so on stderr.
-func (a *App) Print(action *registry.Action, result invoke.Result) error {
-	if result.Plan != nil {
+// show that there is more, it says so on stderr.
+func (a *App) Print(action *registry.Action, result invoke.Result) (err error) {
+	switch {
+	case result.Plan != nil:
 		return a.printPlan(result.Plan)
+	case result.Content != nil && !a.printer.Machine():
+		err = a.printContent(action, result)
+	default:
+		err = a.printer.Result(result.JSON, action.Columns)
 	}
-	if err := a.printer.Result(result.JSON, action.Columns); err != nil {
-		if action.Mutates {
-			// A usage code would promise that nothing was sent.
-			return failure.New(failure.Failed, "the change was applied, but its result cannot be shown: %w", err).
-				WithHint("do not send it again")
-		}
-		return err
+	if err != nil {
+		return invoke.Unusable(action, err)
 	}
-	if result.NextCursor != "" && (!a.JSON || a.JQ != "") {
-		a.printer.Notice("there are more results: add --all, or go on with --cursor=%s", output.ShellQuote(result.NextCursor))
-	}
+	a.Caveats(result, a.JSON && a.JQ == "")
 	return nil
 }
 
@@ -79,7 +78,12 @@ func (a *App) printPlan(plan *invoke.Request) error {
 	for _, name := range slices.Sorted(maps.Keys(plan.Headers)) {
 		fmt.Fprintf(&text, "%s: %s\n", name, plan.Headers[name])
 	}
-	if len(plan.Body) > 0 {
+	switch body := gjson.ParseBytes(plan.Body).Str; {
+	case plan.BodyEncoding == registry.EncodingText:
+		fmt.Fprintf(&text, "\n%s\n", strings.TrimSuffix(body, "\n"))
+	case plan.BodyEncoding == registry.EncodingBase64:
+		fmt.Fprintf(&text, "\nbase64: %s\n", body)
+	case len(plan.Body) > 0:
 		fmt.Fprintf(&text, "\n%s", pretty.Pretty(plan.Body))
 	}
 	if err := WriteText(a.Stdout, text.String()); err != nil {

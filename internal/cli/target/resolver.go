@@ -40,7 +40,7 @@ type Env struct {
 }
 
 // Resolver answers for one command line, and remembers its answers. Only
-// Connect, and the client that it returns, are safe for concurrent use.
+// Connect, ConnectPublic and their clients are safe for concurrent use.
 type Resolver struct {
 	flags *Flags
 	env   Env
@@ -51,6 +51,7 @@ type Resolver struct {
 	credential *Credential
 	connecting sync.Mutex
 	client     *httpx.Client
+	anonymous  *httpx.Client
 	folder     *server.Server
 }
 
@@ -135,6 +136,27 @@ func (r *Resolver) Connect(ctx context.Context, mutates bool) (*httpx.Client, er
 	return r.client, err
 }
 
+// ConnectPublic is Connect for a route that takes no credential. It neither
+// looks for a token nor sends one.
+func (r *Resolver) ConnectPublic(ctx context.Context, mutates bool) (*httpx.Client, error) {
+	client, err := r.anonymousClient(ctx)
+	if client == nil && err == nil {
+		return r.Connect(ctx, mutates)
+	}
+	return client, err
+}
+
+// anonymousClient is nil for a data folder.
+func (r *Resolver) anonymousClient(ctx context.Context) (*httpx.Client, error) {
+	r.connecting.Lock()
+	defer r.connecting.Unlock()
+	target, err := r.Target()
+	if err == nil && target.URL != nil && r.anonymous == nil {
+		r.anonymous, err = r.remoteClient(ctx, target, "")
+	}
+	return r.anonymous, err
+}
+
 func (r *Resolver) remoteClient(ctx context.Context, target *Target, token string) (*httpx.Client, error) {
 	headers, err := r.headers(ctx, target)
 	if err != nil {
@@ -156,8 +178,10 @@ func (r *Resolver) clientOptions() httpx.Options {
 
 // Close releases the connections or the data folder. It is the last call.
 func (r *Resolver) Close() error {
-	if r.client != nil {
-		r.client.Close()
+	for _, client := range []*httpx.Client{r.client, r.anonymous} {
+		if client != nil {
+			client.Close()
+		}
 	}
 	if r.folder == nil {
 		return nil

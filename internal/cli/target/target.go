@@ -145,7 +145,7 @@ func (r *Resolver) adopt(profile config.Profile, chosenBy string) (*Target, erro
 	if err != nil {
 		return nil, err
 	}
-	r.target, r.credential, r.client = target, nil, nil
+	r.target, r.credential, r.client, r.anonymous = target, nil, nil, nil
 	return target, nil
 }
 

@@ -180,7 +180,7 @@ func TestGenerationFails(t *testing.T) {
 		{`"put_task"`, `"list_tasks"`, `both have the name "list_tasks"`},
 		{`"put_task"`, `"list"`, `both have the command "tasks list"`},
 		{`"put_task"`, `"--put"`, "must be letters"},
-		{`"/tasks":{`, `"/tasks":{"head":` + listTasks + `,`, "list_tasks and list_tasks both have"},
+		{`"/tasks":{`, `"/tasks":{"options":` + listTasks + `,`, "list_tasks and list_tasks both have"},
 		{`["tasks"]`, `["run"]`, "would hide 'calternal action run'"},
 		{`"List Tasks"`, `""`, "must be one line"},
 		{`"uid"`, `"confirm"`, "body.confirm would take the reserved flag --confirm"},

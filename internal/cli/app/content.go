@@ -1,0 +1,84 @@
+package app
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// printContent shows a reply that is not JSON. A pipe gets it exactly; a
+// terminal gets text without its control characters, and never bytes.
+func (a *App) printContent(action *registry.Action, result invoke.Result) error {
+	binary := action.ResponseEncoding == registry.EncodingBase64
+	if binary && output.IsTerminal(a.Stdout) {
+		a.printer.Notice("the bytes are not shown on a terminal: save them with --output FILE")
+		return a.printer.Value(result.Headers, nil)
+	}
+	if binary {
+		if err := Savable(result); err != nil {
+			return err
+		}
+	}
+	return a.WriteContent(result.Content.Bytes)
+}
+
+// WriteContent writes to stdout exactly, unless it is a terminal.
+func (a *App) WriteContent(data []byte) (err error) {
+	if output.IsTerminal(a.Stdout) && len(data) > 0 {
+		text := output.Clean(string(data))
+		if text[len(text)-1] != '\n' {
+			text += "\n"
+		}
+		data = []byte(text)
+	}
+	if _, err := a.Stdout.Write(data); err != nil {
+		return fmt.Errorf("cannot write the result: %w", err)
+	}
+	return nil
+}
+
+// Savable refuses a result whose bytes would pass for something they are not.
+func Savable(result invoke.Result) error {
+	switch content := result.Content; {
+	case result.Status == http.StatusAccepted:
+		return failure.New(failure.Unavailable, "the server answered 202 Accepted: the content is not ready, and nothing was written").
+			WithHint("ask again later")
+	case content != nil && content.Cut && !content.Part:
+		return failure.New(failure.Failed, "the body is larger than the %d KiB that an action returns, so nothing was written", invoke.MaxContent>>10).
+			WithHint("use 'calternal get' or 'calternal cat', or ask for a range or a window at a time")
+	}
+	return nil
+}
+
+// Caveats says on stderr in what way a result is not all that was asked for.
+// It leaves out what the result's JSON tells, if the user sees all of that.
+func (a *App) Caveats(result invoke.Result, seesJSON bool) {
+	content := result.Content
+	if result.Status == http.StatusAccepted && (!seesJSON || content == nil && !result.Empty) {
+		a.printer.Notice("the server answered 202 Accepted: the work is not finished yet")
+	}
+	if seesJSON {
+		return
+	}
+	if result.NextCursor != "" {
+		a.printer.Notice("there are more results: add --all, or go on with --cursor=%s", output.ShellQuote(result.NextCursor))
+	}
+	if content == nil {
+		return
+	}
+	if content.RangeIgnored {
+		a.printer.Notice("the server sent the content from its start, not the range; it may have changed")
+	}
+	switch {
+	case content.Cut && content.Part:
+		a.printer.Notice("the result is incomplete: it stops after %d bytes, the limit of one call; ask again from there", len(content.Bytes))
+	case content.Cut:
+		a.printer.Notice("the result is incomplete: it stops after %d bytes, the limit of one call; 'calternal get' and 'calternal cat' have none", len(content.Bytes))
+	case !content.Complete:
+		a.printer.Chatter("the poll ended; later events need another")
+	}
+}

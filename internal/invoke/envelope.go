@@ -1,0 +1,201 @@
+package invoke
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"sort"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// MaxContent is the most raw bytes in an envelope. As base64 they leave 64 KiB
+// of a result for the headers.
+const MaxContent = 720 << 10
+
+// Content is the body of a reply that is not JSON.
+type Content struct {
+	Bytes []byte
+	// Complete is set when the reply was read to its end.
+	Complete bool
+	// Cut is set when reading stopped at the limit of one result. A poll whose
+	// window ended is neither complete nor cut.
+	Cut bool
+	// Part is set when the caller asked for a part and got one: a range, a
+	// window or a poll.
+	Part bool
+	// RangeIgnored is set when the server sent the whole in place of a range.
+	RangeIgnored bool
+}
+
+// envelope stands in for a reply that is not JSON. At most one of the three
+// contents is set.
+type envelope struct {
+	OK       bool              `json:"ok,omitzero"`
+	Text     *string           `json:"text,omitzero"`
+	Base64   *string           `json:"base64,omitzero"`
+	Events   *string           `json:"events,omitzero"`
+	Headers  map[string]string `json:"headers,omitzero"`
+	Complete *bool             `json:"complete,omitzero"`
+	Status   int               `json:"status,omitzero"`
+}
+
+// safeHeaders passes on only what describes a resource or a transfer, never a
+// session.
+func safeHeaders(header http.Header) map[string]string {
+	safe := map[string]string{}
+	for _, name := range [...]string{
+		"content-type", "content-length", "content-disposition", "content-range", "accept-ranges",
+		"etag", "last-modified", "location", "retry-after", "repr-digest",
+		"tus-resumable", "tus-version", "tus-extension", "tus-max-size", "tus-checksum-algorithm",
+		"upload-offset", "upload-length", "upload-metadata", "upload-expires", "upload-crc32c",
+	} {
+		if values := header.Values(name); len(values) > 0 {
+			safe[name] = strings.Join(values, ", ")
+		}
+	}
+	return safe
+}
+
+// notable is a status that must not pass for the thing itself, or else zero.
+func notable(status int) int {
+	if status == http.StatusAccepted || status == http.StatusNotModified {
+		return status
+	}
+	return 0
+}
+
+// acknowledge stands in for an empty reply.
+func acknowledge(method string, status int, header http.Header) (result Result, err error) {
+	headers := safeHeaders(header)
+	if method != http.MethodHead {
+		delete(headers, "content-length")
+		delete(headers, "content-type")
+	}
+	if len(headers) == 0 {
+		headers = nil
+	}
+	result = Result{Status: status, Headers: headers, Empty: true}
+	result.JSON, err = encode(envelope{OK: true, Headers: headers, Status: notable(status)})
+	return result, err
+}
+
+// enclose reads a text or byte reply as far as one result allows.
+func enclose(action *registry.Action, in registry.Input, ranged bool, response *http.Response) (Result, error) {
+	data, err := io.ReadAll(io.LimitReader(response.Body, MaxContent+1))
+	if err != nil {
+		return Result{}, err
+	}
+	status := response.StatusCode
+	if len(data) == 0 && status != http.StatusOK && status != http.StatusPartialContent {
+		return acknowledge(action.Method, status, response.Header)
+	}
+	headers := safeHeaders(response.Header)
+	kept := data[:min(len(data), MaxContent, room(headers)/4*3)]
+	if action.ResponseEncoding == registry.EncodingText {
+		if kept = fitText(data, room(headers)); !utf8.Valid(kept) {
+			return Result{}, Unusable(action, failure.New(failure.Failed, "the reply is not UTF-8 text").
+				WithHint("if you asked for a range, start and end it between characters; 'calternal get' downloads any file"))
+		}
+	}
+	content := &Content{
+		Bytes: kept, Complete: len(kept) == len(data), Cut: len(kept) < len(data),
+		Part:         status == http.StatusPartialContent || asksForWindow(in),
+		RangeIgnored: ranged && status == http.StatusOK,
+	}
+	if content.Cut {
+		narrow(headers, len(kept))
+	}
+	return seal(action.ResponseEncoding, status, headers, content)
+}
+
+func seal(encoding registry.Encoding, status int, headers map[string]string, content *Content) (Result, error) {
+	document := envelope{Headers: headers, Complete: &content.Complete, Status: notable(status)}
+	switch encoding {
+	case registry.EncodingText:
+		document.Text = new(string(content.Bytes))
+	case registry.EncodingEvents:
+		document.Events = new(string(content.Bytes))
+	default:
+		document.Base64 = new(base64.StdEncoding.EncodeToString(content.Bytes))
+	}
+	text, err := encode(document)
+	return Result{JSON: text, Status: status, Headers: headers, Content: content}, err
+}
+
+// room is how much of a result is left for its content, as JSON spells it.
+func room(headers map[string]string) int {
+	const rest = 128           // the other members, and what narrow may add
+	text, _ := encode(headers) // Strings always encode.
+	return max(httpx.MaxResult-len(text)-rest, 0)
+}
+
+// spelledSize is the length of text inside a JSON string, where one byte can take six.
+func spelledSize(text []byte) int {
+	quoted, _ := encode(string(text)) // Strings always encode.
+	return len(quoted) - len(`""`)
+}
+
+// fitText is the longest start of text that is within both limits and does not
+// end inside a character.
+func fitText(text []byte, room int) []byte {
+	upTo := func(end int) []byte {
+		for back := 1; back < utf8.UTFMax && 0 < end && end < len(text) && !utf8.RuneStart(text[end]); back++ {
+			end--
+		}
+		return text[:end]
+	}
+	most := min(len(text), MaxContent)
+	if spelledSize(upTo(most)) > room {
+		most = sort.Search(most, func(end int) bool { return spelledSize(upTo(end+1)) > room })
+	}
+	return upTo(most)
+}
+
+// narrow makes the headers of a cut range describe the bytes that were kept, so
+// that a loop which advances from them skips nothing.
+func narrow(headers map[string]string, kept int) {
+	var first, last int64
+	var size string
+	if _, err := fmt.Sscanf(headers["content-range"], "bytes %d-%d/%s", &first, &last, &size); err == nil {
+		headers["content-range"] = fmt.Sprintf("bytes %d-%d/%s", first, first+int64(kept)-1, size)
+		headers["content-length"] = strconv.Itoa(kept)
+	}
+}
+
+// asksForWindow recognises the input of an archive that is read piece by piece.
+func asksForWindow(in registry.Input) bool {
+	return gjson.GetBytes(in.Body, "chunk_size").Type == gjson.Number || gjson.GetBytes(in.Body, "offset").Type == gjson.Number
+}
+
+// Unusable reports a failure that came after the server's success. For a write
+// it says that the change stands.
+func Unusable(action *registry.Action, err error) error {
+	if !action.Mutates {
+		return err
+	}
+	// A usage code would promise that nothing was sent.
+	return failure.New(failure.Failed, "the change was applied, but its result cannot be shown: %w", err).
+		WithHint("do not send it again")
+}
+
+// encode marshals without the HTML escaping that would alter a user's text.
+func encode(value any) (json.RawMessage, error) {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return nil, err
+	}
+	return bytes.TrimSpace(buffer.Bytes()), nil
+}
