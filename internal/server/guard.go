@@ -24,24 +24,29 @@ func (r *router) guard(route api.Route) http.Handler {
 		var caller *auth.Caller
 		policy, err := declared()
 		if err == nil && len(policy.Credentials) > 0 {
-			caller, err = r.authorize(request, policy)
+			err = r.backend.Store.Read(request.Context(), func(tx *store.Tx) (err error) {
+				caller, err = authorize(tx, request, policy)
+				return err
+			})
 		}
 		if err != nil {
 			r.backend.Refuse(w, route.ID, err)
 			return
 		}
-		handler().ServeHTTP(w, r.backend.Admit(w, request, route.ID, policy, caller))
+		recheck := func(tx *store.Tx) error {
+			_, err := authorize(tx, request, policy)
+			return err
+		}
+		handler().ServeHTTP(w, r.backend.Admit(w, request, route.ID, policy, caller, recheck))
 	})
 }
 
-func (r *router) authorize(request *http.Request, policy registry.Policy) (caller *auth.Caller, err error) {
-	err = r.backend.Store.Read(request.Context(), func(tx *store.Tx) error {
-		if caller, err = identify(tx, request); err != nil {
-			return err
-		}
-		return caller.Authorize(policy, tx.Now())
-	})
-	return caller, err
+func authorize(tx *store.Tx, request *http.Request, policy registry.Policy) (*auth.Caller, error) {
+	caller, err := identify(tx, request)
+	if err != nil {
+		return nil, err
+	}
+	return caller, caller.Authorize(policy, tx.Now())
 }
 
 func identify(tx *store.Tx, request *http.Request) (*auth.Caller, error) {

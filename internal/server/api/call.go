@@ -41,6 +41,7 @@ type request struct {
 	mutates bool
 	caller  *auth.Caller
 	header  http.Header
+	recheck func(*store.Tx) error
 }
 
 type (
@@ -49,10 +50,17 @@ type (
 )
 
 // Admit marks r as a call of the operation id by a caller whom policy allows.
-func (b *Backend) Admit(w http.ResponseWriter, r *http.Request, id string, policy registry.Policy, caller *auth.Caller) *http.Request {
-	admitted := &request{Backend: b, id: id, mutates: policy.Mutates, caller: caller, header: w.Header()}
+// recheck tells whether that is still so in a later transaction.
+func (b *Backend) Admit(w http.ResponseWriter, r *http.Request, id string, policy registry.Policy, caller *auth.Caller,
+	recheck func(*store.Tx) error,
+) *http.Request {
+	admitted := &request{Backend: b, id: id, mutates: policy.Mutates, caller: caller, header: w.Header(), recheck: recheck}
 	return r.WithContext(context.WithValue(r.Context(), requestKey{}, admitted))
 }
+
+// Reauthorize fails once the caller's credential has been revoked or has
+// expired. A reply with no end calls it in each transaction that it reads from.
+func (x *Exchange) Reauthorize(c *Call) error { return x.request.recheck(c.Tx) }
 
 // requestOf panics for a request that was never admitted, which fails closed.
 func requestOf(ctx context.Context) *request { return ctx.Value(requestKey{}).(*request) }

@@ -32,7 +32,7 @@ func TestNestedDispatchJoinsTheRequestsTransaction(t *testing.T) {
 		})
 		recorder := httptest.NewRecorder()
 		request := httptest.NewRequestWithContext(ctx, "POST", "/", nil)
-		route.Handler().ServeHTTP(recorder, backend.Admit(recorder, request, "add", registry.Policy{Mutates: true}, nil))
+		route.Handler().ServeHTTP(recorder, backend.Admit(recorder, request, "add", registry.Policy{Mutates: true}, nil, nil))
 		return recorder.Body.String()
 	}
 	succeed := func(*api.Call) error { return nil }

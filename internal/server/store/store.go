@@ -39,6 +39,8 @@ type Store struct {
 	db      *sql.DB
 	writer  *pool
 	readers *pool
+
+	watchers watchers
 }
 
 // Open opens the data folder dir and brings its format up to date.
@@ -100,6 +102,7 @@ func (s *Store) Created() bool { return s.created }
 
 // Close closes the database. No transaction may be running.
 func (s *Store) Close() error {
+	s.watchers.close()
 	return errors.Join(s.readers.close(), s.writer.close(), s.db.Close())
 }
 

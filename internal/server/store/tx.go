@@ -33,7 +33,11 @@ func (s *Store) Read(ctx context.Context, fn func(*Tx) error) error {
 
 // Write runs fn, and commits durably unless it fails or panics.
 func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
-	return (&Tx{ctx: ctx, store: s, pool: s.writer, begin: "BEGIN IMMEDIATE"}).run(fn)
+	err := (&Tx{ctx: ctx, store: s, pool: s.writer, begin: "BEGIN IMMEDIATE"}).run(fn)
+	if err == nil {
+		s.watchers.wake()
+	}
+	return err
 }
 
 func (tx *Tx) run(fn func(*Tx) error) (err error) {
