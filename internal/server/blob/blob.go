@@ -1,18 +1,26 @@
 // Package blob keeps large content in files named by their SHA-256.
 //
 // A file has its name only once its bytes are on disk, and the name is on disk
-// before Put returns, so a row that is committed afterwards never points at
-// missing content.
+// before Put or Adopt returns, so a row that is committed afterwards never
+// points at missing content. Both leave the file with a fresh modification time.
 package blob
 
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/calternal/calternal/internal/atomicfile"
 )
+
+// syncsAtOnce is how many syncs wait together. A journalling file system
+// answers all that are waiting with one commit.
+const syncsAtOnce = 64
 
 // Store is a folder of blobs, made on first use.
 type Store struct{ dir string }
@@ -20,43 +28,77 @@ type Store struct{ dir string }
 // New returns the blobs of the data folder dataDir.
 func New(dataDir string) *Store { return &Store{dir: filepath.Join(dataDir, "blobs")} }
 
-// Put stores what r yields.
-func (s *Store) Put(r io.Reader) (Info, error) {
-	if err := mkdir(s.dir); err != nil {
-		return Info{}, err
+// Put stores contents, each under its hash.
+func (s *Store) Put(contents map[string]io.Reader) error {
+	return publish(s, contents, s.write)
+}
+
+// Adopt makes a synced part the blob called hash, by a hard link. The part
+// keeps its own name, so nothing is lost if no row comes to name the blob.
+func (s *Store) Adopt(part Part, hash string) error {
+	return publish(s, map[string]Part{hash: part}, func(hash string, part Part) error {
+		err := os.Link(part.path, s.path(hash))
+		if err == nil || errors.Is(err, fs.ErrExist) {
+			return os.Chtimes(s.path(hash), time.Time{}, time.Now())
+		}
+		// Some file systems have no hard links.
+		file, err := os.Open(part.path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return s.write(hash, file)
+	})
+}
+
+// publish has create give each source its name, and makes the names durable.
+func publish[Source any](s *Store, sources map[string]Source, create func(hash string, source Source) error) error {
+	if len(sources) == 0 {
+		return nil
 	}
+	folders := map[string]bool{filepath.Dir(s.dir): true, s.dir: true}
+	var group errgroup.Group
+	group.SetLimit(syncsAtOnce)
+	for hash, source := range sources {
+		shard := filepath.Dir(s.path(hash))
+		folders[shard] = true
+		group.Go(func() error {
+			if err := os.MkdirAll(shard, 0o700); err != nil {
+				return err
+			}
+			return create(hash, source)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for folder := range folders {
+		group.Go(func() error { return atomicfile.SyncDir(folder) })
+	}
+	return group.Wait()
+}
+
+func (s *Store) write(hash string, content io.Reader) error {
 	temp, err := os.CreateTemp(s.dir, "incoming-")
 	if err != nil {
-		return Info{}, err
+		return err
 	}
-	defer os.Remove(temp.Name()) //nolint:errcheck // gone already unless Put failed
+	defer os.Remove(temp.Name()) //nolint:errcheck // gone already unless a step failed
 
-	digest := NewDigest()
-	_, err = io.Copy(io.MultiWriter(temp, digest), r)
+	_, err = io.Copy(temp, content)
 	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
-		return Info{}, err
+		return err
 	}
-	hash := digest.Info().Hash
-	shard := filepath.Dir(s.path(hash))
-	if err := mkdir(shard); err != nil {
-		return Info{}, err
-	}
-	if err := os.Rename(temp.Name(), s.path(hash)); err != nil {
-		return Info{}, err
-	}
-	return digest.Info(), atomicfile.SyncDir(shard)
+	return os.Rename(temp.Name(), s.path(hash))
 }
 
 // Open opens a blob for reading.
 func (s *Store) Open(hash string) (*os.File, error) { return os.Open(s.path(hash)) }
 
-func (s *Store) path(hash string) string { return filepath.Join(s.dir, hash[:2], hash) }
-
-func mkdir(dir string) error {
-	if err := os.Mkdir(dir, 0o700); errors.Is(err, os.ErrExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return atomicfile.SyncDir(filepath.Dir(dir))
+// Check fails unless the blob is there.
+func (s *Store) Check(hash string) error {
+	_, err := os.Stat(s.path(hash))
+	return err
 }
+
+func (s *Store) path(hash string) string { return filepath.Join(s.dir, hash[:2], hash) }

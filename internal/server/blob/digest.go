@@ -2,8 +2,9 @@ package blob
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
 	"encoding/hex"
-	"hash"
 	"hash/crc32"
 )
 
@@ -16,25 +17,25 @@ type Info struct {
 	CRC32C, CRC32 uint32
 }
 
-// Digest computes the Info of what is written to it.
-type Digest struct {
-	info Info
-	sha  hash.Hash
+// Count extends the size and the CRCs by p. It leaves Hash, which costs ten
+// times as much, to a caller who may compute it on another core.
+func (i *Info) Count(p []byte) {
+	i.Size += int64(len(p))
+	i.CRC32C = crc32.Update(i.CRC32C, crc32.MakeTable(crc32.Castagnoli), p)
+	i.CRC32 = crc32.Update(i.CRC32, crc32.IEEETable, p)
 }
 
-// NewDigest returns the digest of no bytes.
-func NewDigest() *Digest { return &Digest{sha: sha256.New()} }
-
-func (d *Digest) Write(p []byte) (int, error) {
-	d.info.Size += int64(len(p))
-	d.info.CRC32C = crc32.Update(d.info.CRC32C, crc32.MakeTable(crc32.Castagnoli), p)
-	d.info.CRC32 = crc32.Update(d.info.CRC32, crc32.IEEETable, p)
-	return d.sha.Write(p)
-}
-
-// Info describes the bytes so far.
-func (d *Digest) Info() Info {
-	info := d.info
-	info.Hash = hex.EncodeToString(d.sha.Sum(nil))
+// InfoOf describes data.
+func InfoOf(data []byte) Info {
+	sum := sha256.Sum256(data)
+	info := Info{Hash: hex.EncodeToString(sum[:])}
+	info.Count(data)
 	return info
+}
+
+// ReprDigest is i as the value of a Repr-Digest header (RFC 9530).
+func (i *Info) ReprDigest() string {
+	sum, _ := hex.DecodeString(i.Hash) // always hexadecimal
+	encode := base64.StdEncoding.EncodeToString
+	return "sha-256=:" + encode(sum) + ":, crc32c=:" + encode(binary.BigEndian.AppendUint32(nil, i.CRC32C)) + ":"
 }

@@ -24,18 +24,47 @@ type Content struct {
 // Stage prepares data to become a file's content. It may write to disk, so it
 // belongs before the transaction's first statement.
 func (t *Tree) Stage(data []byte) (Content, error) {
-	if len(data) > MaxInline {
-		info, err := t.blobs.Put(bytes.NewReader(data))
-		return Content{Info: info}, err
+	staged, err := t.StageAll([][]byte{data})
+	return staged[0], err
+}
+
+// StageAll is Stage for many files, which share their waits for the disk.
+func (t *Tree) StageAll(files [][]byte) ([]Content, error) {
+	staged := make([]Content, len(files))
+	large := map[string]io.Reader{}
+	for i, data := range files {
+		if staged[i].Info = blob.InfoOf(data); len(data) > MaxInline {
+			large[staged[i].Hash] = bytes.NewReader(data)
+		} else {
+			staged[i].inline = data
+		}
 	}
-	digest := blob.NewDigest()
-	_, err := digest.Write(data)
-	return Content{Info: digest.Info(), inline: data}, err
+	return staged, t.blobs.Put(large)
+}
+
+// Parts is where content grows while it is being uploaded.
+func (t *Tree) Parts() blob.Parts { return t.blobs.Parts() }
+
+// StagePart is Stage for a whole part, which info describes. A large part is
+// neither read nor copied, and must never be written to again.
+func (t *Tree) StagePart(part blob.Part, info blob.Info) (_ Content, err error) {
+	content := Content{Info: info}
+	if info.Size > MaxInline {
+		return content, t.blobs.Adopt(part, info.Hash)
+	}
+	content.inline, err = part.Read(info.Size)
+	return content, err
 }
 
 func (h *Home) keep(content Content) error {
-	return h.Tx.Exec("INSERT OR IGNORE INTO contents (hash, crc32c, crc32, data) VALUES (?, ?, ?, ?)",
+	// Blobs are reclaimed under the write lock, so one that is there once this
+	// statement has taken the lock stays.
+	err := h.Tx.Exec("INSERT OR IGNORE INTO contents (hash, crc32c, crc32, data) VALUES (?, ?, ?, ?)",
 		content.Hash, content.CRC32C, content.CRC32, content.inline)
+	if err != nil || content.Size <= MaxInline {
+		return err
+	}
+	return h.blobs.Check(content.Hash)
 }
 
 // Checksum returns the whole Info of an item's or revision's content.
