@@ -1,0 +1,211 @@
+package transfer
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+const (
+	// packQuestions is how many files of a pack in doubt are asked about at once.
+	packQuestions = 16
+	// maxPackReply leaves room for a long path and a long message in every entry.
+	maxPackReply = 16 << 20
+)
+
+// packSender gets a batch of small items to the server, in as many packs as the
+// link needs.
+type packSender struct {
+	*uploader
+	waiting []Upload
+	// doubtful were in a pack of unanswered bytes, whose outcome is unknown.
+	doubtful   []packedItem
+	unanswered int64
+	// large turned out not to fit in a pack.
+	large []Upload
+}
+
+// packVerdict is the server's answer for one entry.
+type packVerdict struct {
+	Status Status `json:"status"`
+	Error  struct {
+		Code    string `json:"code"`
+		Message string `json:"message"`
+	} `json:"error"`
+}
+
+// sendSmall uploads a batch. A pack that is refused as a whole ends the run,
+// because the server refuses what is wrong with one item in its reply.
+func (u *uploader) sendSmall(ctx context.Context, items []Upload) error {
+	s := &packSender{uploader: u, waiting: items}
+	err := u.persist(ctx, func(moved func()) error {
+		for len(s.waiting)+len(s.doubtful) > 0 {
+			step, left := s.sendNext, len(s.waiting)+len(s.doubtful)
+			if len(s.doubtful) > 0 {
+				step = s.resolve
+			}
+			err := step(ctx)
+			if len(s.waiting)+len(s.doubtful) < left {
+				moved()
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil && len(s.doubtful) > 0 {
+		return inDoubt(err)
+	}
+	for i := 0; err == nil && i < len(s.large); i++ {
+		err = u.sendLarge(ctx, s.large[i])
+	}
+	return err
+}
+
+func (s *packSender) sendNext(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	body, packed := s.fill()
+	if len(packed) == 0 {
+		return nil
+	}
+	size, start := int64(len(body)), time.Now()
+	verdicts, err := s.post(ctx, body, len(packed))
+	switch {
+	case err == nil:
+		s.sizer.arrived(size, time.Since(start))
+		return s.accept(packed, verdicts)
+	case replyStatus(err) == http.StatusRequestTimeout:
+		s.requeue(packed)
+		s.sizer.lost(size)
+		return fmt.Errorf("%w: %w", err, errAgain)
+	case failure.Is(err, failure.OutcomeUnknown):
+		s.doubtful, s.unanswered = packed, size
+	default:
+		s.requeue(packed)
+		// An entry with no content has no smaller way to travel.
+		divisible := len(packed) > 1 || packed[0].Size > 0
+		if replyStatus(err) == http.StatusRequestEntityTooLarge && divisible && s.sizer.refused(size) {
+			return nil
+		}
+	}
+	return err
+}
+
+// accept reports each verdict, but sends again what was damaged on its way.
+func (s *packSender) accept(packed []packedItem, verdicts []packVerdict) error {
+	var damaged []packedItem
+	for i, item := range packed {
+		if verdicts[i].Error.Code == "checksum_mismatch" {
+			damaged = append(damaged, item)
+		} else {
+			s.report(verdicts[i].outcome(item.Upload), item.planned)
+		}
+	}
+	if len(damaged) == 0 {
+		return nil
+	}
+	s.requeue(damaged)
+	return fmt.Errorf("%q was damaged on its way to the server: %w", damaged[0].Remote, errAgain)
+}
+
+func (s *packSender) post(ctx context.Context, body []byte, entries int) ([]packVerdict, error) {
+	response, err := s.Session.Open(ctx, "upload_pack", registry.Values{}, bytes.NewReader(body), int64(len(body)))
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxPackReply))
+	if err != nil {
+		return nil, err
+	}
+	var reply struct {
+		Items []packVerdict `json:"items"`
+	}
+	if json.Unmarshal(text, &reply) != nil || len(reply.Items) != entries {
+		return nil, failure.New(failure.OutcomeUnknown, "outcome unknown: the reply does not account for the files that were sent")
+	}
+	return reply.Items, nil
+}
+
+// resolve asks which items of a pack in doubt have arrived. The others are sent
+// with the preconditions that they had, so nothing is replaced twice.
+func (s *packSender) resolve(ctx context.Context) error {
+	arrived := make([]bool, len(s.doubtful))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(packQuestions)
+	for i, item := range s.doubtful {
+		group.Go(func() error {
+			remote, err := s.Stat(ctx, item.Remote)
+			if err != nil && (endsUploads(err) || ctx.Err() != nil) {
+				return err
+			}
+			arrived[i] = err == nil && remote.IsFolder() == item.Folder && remote.SHA256 == item.sha256
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	var missing []packedItem
+	for i, item := range s.doubtful {
+		if arrived[i] {
+			s.report(item.outcome(nil), item.planned)
+		} else {
+			missing = append(missing, item)
+		}
+	}
+	if len(missing) == len(s.doubtful) {
+		s.sizer.lost(s.unanswered)
+	}
+	s.doubtful = nil
+	s.requeue(missing)
+	return nil
+}
+
+func (s *packSender) requeue(packed []packedItem) {
+	items := make([]Upload, 0, len(packed)+len(s.waiting))
+	for _, item := range packed {
+		item.Size = item.planned
+		items = append(items, item.Upload)
+	}
+	s.waiting = append(items, s.waiting...)
+}
+
+func (s *packSender) report(outcome Outcome, planned int64) {
+	s.Observer.Advance(planned)
+	s.Observer.Done(outcome)
+}
+
+func (v packVerdict) outcome(item Upload) Outcome {
+	switch v.Status {
+	case Created, Replaced, Unchanged:
+		outcome := item.outcome(nil)
+		outcome.Status = v.Status
+		return outcome
+	}
+	f := failure.New(failure.Failed, "%s", v.Error.Message)
+	switch v.Error.Code {
+	case "name_taken", "stale_revision", "not_found":
+		f = failure.New(failure.Conflict, "%q changed on the server during the upload, and was left as it is", item.Remote).
+			WithHint("your version is still in %s; upload it under another name, or run the same command again to replace the server's", item.Local)
+	case "is_folder", "not_a_folder":
+		f.Code = failure.Conflict
+	case "invalid_path", "invalid_input":
+		f.Code = failure.InvalidInput
+	case "forbidden":
+		f.Code = failure.Forbidden
+	}
+	return item.outcome(f)
+}

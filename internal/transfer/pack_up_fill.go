@@ -1,0 +1,117 @@
+package transfer
+
+import (
+	"archive/tar"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"time"
+)
+
+const (
+	// The server's limits on a pack.
+	maxPackedFile  = 1 << 20
+	maxPackEntries = 1000
+	// maxPackBytes is far below the server's limit, as packs are held in memory.
+	maxPackBytes = 2 << 20
+
+	tarBlock = 512
+	tarEnd   = 2 * tarBlock
+)
+
+var errTooLargeToPack = errors.New("too large for a pack")
+
+// packedItem is an item as it was read into a pack.
+type packedItem struct {
+	Upload
+	sha256 string
+	// planned is the size that the Observer expects.
+	planned int64
+}
+
+// packWeight is the most that an item adds to a pack: two headers, the PAX
+// records, and the content.
+func packWeight(item Upload) int64 {
+	const fixedRecords = 192
+	padded := func(n int64) int64 { return (n + tarBlock - 1) / tarBlock * tarBlock }
+	return 2*tarBlock + padded(int64(fixedRecords+len(item.Remote)+len(item.Replaces))) + padded(item.Size)
+}
+
+// fill reads waiting items into one pack, for as long as they fit.
+func (s *packSender) fill() ([]byte, []packedItem) {
+	limit, needed := min(s.sizer.limit(), maxPackBytes+tarEnd), int64(tarEnd)
+	for _, item := range s.waiting {
+		needed += packWeight(item)
+	}
+	body := bytes.NewBuffer(make([]byte, 0, min(limit, needed)))
+	archive := tar.NewWriter(body)
+	var packed []packedItem
+	var content bytes.Buffer
+	for ; len(s.waiting) > 0; s.waiting = s.waiting[1:] {
+		item := packedItem{Upload: s.waiting[0], planned: s.waiting[0].Size}
+		if len(packed) > 0 && int64(body.Len())+packWeight(item.Upload)+tarEnd > limit {
+			break
+		}
+		switch err := item.pack(archive, &content, limit); {
+		case errors.Is(err, errTooLargeToPack):
+			s.large = append(s.large, s.waiting[0])
+		case err != nil:
+			s.report(item.outcome(err), item.planned)
+		default:
+			packed = append(packed, item)
+		}
+	}
+	_ = archive.Close() // Every entry is whole, and a buffer takes any write.
+	return body.Bytes(), packed
+}
+
+// pack adds the item to archive, or fails and adds nothing.
+func (p *packedItem) pack(archive *tar.Writer, content *bytes.Buffer, limit int64) error {
+	if p.Folder {
+		return archive.WriteHeader(&tar.Header{Format: tar.FormatPAX, Typeflag: tar.TypeDir, Name: p.Remote + "/", ModTime: time.Now()})
+	}
+	if p.Size > 0 && packWeight(p.Upload)+tarEnd > limit {
+		return errTooLargeToPack
+	}
+	modified, err := readSmallSource(p.Local, content)
+	for try := 1; errors.Is(err, errFileChanging) && try < sourceReadings; try++ {
+		modified, err = readSmallSource(p.Local, content)
+	}
+	if err != nil {
+		return err
+	}
+	if p.Size = int64(content.Len()); p.Size > maxPackedFile || p.Size > 0 && packWeight(p.Upload)+tarEnd > limit {
+		return errTooLargeToPack
+	}
+	sum := sha256.Sum256(content.Bytes())
+	p.sha256 = hex.EncodeToString(sum[:])
+	records := map[string]string{"CALTERNAL.sha256": p.sha256}
+	if p.Replaces != "" {
+		records["CALTERNAL.if_match"] = p.Replaces
+	}
+	err = archive.WriteHeader(&tar.Header{
+		Format: tar.FormatPAX, Typeflag: tar.TypeReg, Name: p.Remote, Size: p.Size, ModTime: modified, PAXRecords: records,
+	})
+	if err == nil {
+		_, _ = archive.Write(content.Bytes())
+		_ = archive.Flush()
+	}
+	return err
+}
+
+// readSmallSource reads one version of a file, up to a byte past what a pack takes.
+func readSmallSource(path string, content *bytes.Buffer) (modified time.Time, _ error) {
+	source, err := openSource(path)
+	if err != nil {
+		return modified, err
+	}
+	defer source.Close()
+	content.Reset()
+	content.Grow(int(min(source.info.Size(), maxPackedFile)) + bytes.MinRead)
+	if _, err := content.ReadFrom(io.LimitReader(source, maxPackedFile+1)); err != nil {
+		return modified, unreadableSource(err)
+	}
+	return source.info.ModTime(), source.steady()
+}

@@ -1,0 +1,162 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/calternal/calternal/internal/failure"
+)
+
+const (
+	uploadsInFlight = 4
+	// uploadsAhead is how far planning may run ahead of sending, so that the
+	// total is known early and yet a huge tree is never all in memory.
+	uploadsAhead = 1 << 14
+)
+
+// Upload is one planned change to a Home.
+type Upload struct {
+	Local, Remote string
+	// Replaces is the etag of the file to replace. Without one, the upload only
+	// creates, and a file that is in its way is a conflict.
+	Replaces string
+	// Size is the size that planning saw. The file is sent as it is when read.
+	Size int64
+	// Folder asks for an empty folder.
+	Folder bool
+}
+
+// outcome is the result of an upload that ended with err.
+func (item Upload) outcome(err error) Outcome {
+	outcome := Outcome{Local: item.Local, Remote: item.Remote, Status: Created, Size: item.Size, Err: err}
+	switch {
+	case err != nil:
+		outcome.Status = Failed
+	case item.Replaces != "":
+		outcome.Status = Replaced
+	}
+	return outcome
+}
+
+// UploadPlan gives send each item, and returns when that fails or ctx ends.
+type UploadPlan func(ctx context.Context, send func(Upload) error) error
+
+// UploadOptions tune how bytes are sent.
+type UploadOptions struct {
+	// ChunkSize is the most to send in one request. Zero lets the link decide.
+	ChunkSize int64
+}
+
+// uploader is what the uploads of one run share.
+type uploader struct {
+	*Client
+	sizer *requestSizer
+}
+
+func (c *Client) newUploader(options UploadOptions) *uploader {
+	return &uploader{Client: c, sizer: newRequestSizer(options.ChunkSize)}
+}
+
+// Upload carries out a plan, small files in packs and large ones by tus, and
+// tells the Observer each outcome. An item that fails leaves the rest to go on.
+// The error is the plan's own, or a failure that every item would meet.
+func (c *Client) Upload(ctx context.Context, plan UploadPlan, options UploadOptions) error {
+	u := c.newUploader(options)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(uploadsInFlight + 1)
+	queue := make(chan Upload, uploadsAhead)
+	group.Go(func() error {
+		defer close(queue)
+		return plan(ctx, func(item Upload) error { return u.enqueue(ctx, item, queue) })
+	})
+
+	var batch []Upload
+	var weight int64
+	flush := func() {
+		if items := batch; len(items) > 0 {
+			group.Go(func() error { return u.sendSmall(ctx, items) })
+		}
+		batch, weight = nil, 0
+	}
+	for item := range queue {
+		switch {
+		case ctx.Err() != nil:
+		case item.Size > maxPackedFile:
+			group.Go(func() error { return u.sendLarge(ctx, item) })
+		default:
+			if weight+packWeight(item) > maxPackBytes || len(batch) == maxPackEntries {
+				flush()
+			}
+			batch, weight = append(batch, item), weight+packWeight(item)
+		}
+	}
+	flush()
+	stopped := ctx.Err()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return stopped
+}
+
+func (u *uploader) enqueue(ctx context.Context, item Upload, queue chan<- Upload) error {
+	if u.Session.DryRun() {
+		u.Observer.Done(item.outcome(nil))
+		return nil
+	}
+	u.Observer.Expect(item.Size)
+	select {
+	case queue <- item:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// conclude reports an item's outcome, unless its failure is the whole run's.
+func (u *uploader) conclude(ctx context.Context, outcome Outcome) error {
+	if outcome.Err != nil && (ctx.Err() != nil || endsUploads(outcome.Err)) {
+		return outcome.Err
+	}
+	u.Observer.Done(outcome)
+	return nil
+}
+
+// endsUploads reports whether the items to come would fail as this one did.
+func endsUploads(err error) bool {
+	switch failure.From(err).Code {
+	case failure.Unauthenticated, failure.Unavailable:
+		return true
+	case failure.OutcomeUnknown:
+		return replyStatus(err) != http.StatusInternalServerError // which may be one item's
+	}
+	return false
+}
+
+// replyStatus is the HTTP status that err came with, or 0.
+func replyStatus(err error) int {
+	if f, ok := errors.AsType[*failure.Error](err); ok && f.HTTP != nil {
+		return f.HTTP.Status
+	}
+	return 0
+}
+
+// serverLacks reports a 404 that is the server's own word. A proxy may answer
+// one of its own while the server restarts.
+func serverLacks(err error) bool {
+	return replyStatus(err) == http.StatusNotFound && failure.From(err).HTTP.Code == "not_found" && failure.From(err).HTTP.Body != nil
+}
+
+// inDoubt words a failure to learn whether a write took effect.
+func inDoubt(err error) error {
+	if !failure.Is(err, failure.Unavailable) && !failure.Is(err, failure.OutcomeUnknown) {
+		return err
+	}
+	f := failure.From(err).WithHint("run the same command again; it skips what has arrived")
+	if f.Code == failure.Unavailable {
+		f.Code, f.Message = failure.OutcomeUnknown, "outcome unknown: "+f.Message
+	}
+	return f
+}

@@ -1,0 +1,184 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// tusStatus is the server's account of an upload.
+type tusStatus struct {
+	Offset    int64     `json:"offset"`
+	CRC32C    string    `json:"crc32c"`
+	State     string    `json:"state"`
+	File      File      `json:"file"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// catchUp asks where the upload stands, and accepts the answer only if the
+// server's bytes are the source's.
+func (t *tusUpload) catchUp(ctx context.Context, span tusSpan) error {
+	status, err := t.ask(ctx)
+	if err != nil {
+		return err
+	}
+	if status.Offset == t.offset {
+		t.sizer.lost(t.unanswered)
+	}
+	t.unanswered = 0
+	if status.State == "done" && !t.sealed {
+		return lostUpload("an earlier run finished it")
+	}
+	if err := t.agree(ctx, span, status); err != nil {
+		return err
+	}
+	if status.State == "conflict" {
+		return t.place(ctx, span, status)
+	}
+	t.stale, t.done, t.etag = false, status.State == "done", status.File.ETag
+	return nil
+}
+
+func (t *tusUpload) ask(ctx context.Context) (status tusStatus, _ error) {
+	// HEAD makes a request that still hangs on a dead connection let go, so the
+	// offset stands still. Its refusals have no body, so the status explains them.
+	if _, err := t.request(ctx, "head_upload", registry.Values{"id": t.id}, nil, 0); passing(err) {
+		return status, err
+	}
+	status, err := invoke.Get[tusStatus](ctx, t.Session, "get_upload", registry.Values{"id": t.id})
+	if serverLacks(err) {
+		return status, lostUpload("it has expired")
+	}
+	return status, err
+}
+
+// agree moves on to the server's offset, if the CRC32C there is the source's.
+func (t *tusUpload) agree(ctx context.Context, span tusSpan, status tusStatus) error {
+	if status.Offset < t.offset || status.Offset > span.end {
+		return lostUpload("the server does not have the bytes that it acknowledged")
+	}
+	crc, err := extendCRC(ctx, t.crc, span, t.offset, status.Offset)
+	if err != nil {
+		return err
+	}
+	if crcText(crc) != status.CRC32C {
+		return lostUpload("the bytes on the server differ from the source's")
+	}
+	t.offset, t.crc = status.Offset, crc
+	t.count(t.offset)
+	return nil
+}
+
+// place deals with an upload that is whole but lost the race for its path. One
+// from an earlier run gets the precondition of this run's plan, which has seen
+// the winner. No fresh etag is ever fetched to force a write through.
+func (t *tusUpload) place(ctx context.Context, span tusSpan, status tusStatus) error {
+	if t.inherited {
+		if err := span.steady(); err != nil {
+			return err
+		}
+		values := registry.Values{"id": t.id, "path": t.item.Remote}
+		if t.item.Replaces != "" {
+			values["if_match"] = t.item.Replaces
+		}
+		t.sealed = true
+		if _, err := t.Session.Call(ctx, "finish_upload", values); !failure.Is(err, failure.Conflict) {
+			return err
+		}
+	}
+	return failure.New(failure.Conflict, "%q changed on the server during the upload, and was left as it is; your bytes are kept as upload %s until %s",
+		t.item.Remote, t.id, status.ExpiresAt.UTC().Format(time.RFC3339)).
+		WithHint("store them under another name with 'calternal action uploads finish %s --path NAME --confirm'", t.id)
+}
+
+// discard frees the server's space early. If it fails, the upload expires.
+func (t *tusUpload) discard(ctx context.Context) {
+	_, _ = t.request(ctx, "terminate_upload", registry.Values{"id": t.id}, nil, 0)
+	t.count(0)
+}
+
+func lostUpload(reason string) error {
+	return failure.New(failure.Failed, "%w: %s", errUploadLost, reason).WithHint("run the command again")
+}
+
+// sendLarge uploads one file by tus, from wherever an earlier run left it.
+func (u *uploader) sendLarge(ctx context.Context, item Upload) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	state, err := u.lockUploadState(item)
+	if err != nil {
+		return u.conclude(ctx, item.outcome(err))
+	}
+	defer state.unlock()
+	for range sourceReadings {
+		if err = u.sendFile(ctx, &item, state); !errors.Is(err, errUploadLost) && !errors.Is(err, errFileChanging) {
+			break
+		}
+	}
+	if err == nil {
+		state.forget()
+	}
+	return u.conclude(ctx, item.outcome(err))
+}
+
+// sendFile is one try at the file as it is now. It updates the item's size.
+func (u *uploader) sendFile(ctx context.Context, item *Upload, state *uploadState) error {
+	record, err := state.load()
+	if err != nil {
+		return err
+	}
+	source, err := openSource(item.Local)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	size, modified := source.info.Size(), source.info.ModTime()
+	u.Observer.Expect(size - item.Size)
+	item.Size = size
+
+	t := &tusUpload{uploader: u, item: *item, id: record.ID}
+	span := tusSpan{ReaderAt: source, end: size, last: true, steady: source.steady}
+	if record.ID != "" {
+		if record.Size == size && record.ModifiedNS == modified.UnixNano() {
+			t.inherited, t.stale = true, true
+			if err := t.sendOrRewind(ctx, span); !errors.Is(err, errUploadLost) {
+				return err
+			}
+		}
+		t.discard(ctx)
+		state.forget()
+		// The earlier run's last request may have landed after this run's plan.
+		if remote, err := u.Stat(ctx, item.Remote); err == nil && remote.ETag != item.Replaces && holdsSame(ctx, item.Local, size, remote) {
+			t.count(size)
+			return nil
+		}
+		t = &tusUpload{uploader: u, item: *item}
+	}
+	if size == 0 {
+		// The file was emptied. Creating an upload of no bytes would complete it.
+		err = t.create(ctx, unknownLength, modified)
+	} else {
+		err = t.create(ctx, size, modified)
+	}
+	if err != nil {
+		return err
+	}
+	if err := state.save(uploadRecord{ID: t.id, Size: size, ModifiedNS: modified.UnixNano()}); err != nil {
+		return err
+	}
+	return t.sendOrRewind(ctx, span)
+}
+
+// sendOrRewind takes back the progress of a try that fails.
+func (t *tusUpload) sendOrRewind(ctx context.Context, span tusSpan) error {
+	err := t.send(ctx, span)
+	if err != nil {
+		t.count(0)
+	}
+	return err
+}

@@ -1,0 +1,137 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+	"syscall"
+
+	"github.com/calternal/calternal/internal/failure"
+)
+
+// sourceReadings is how often a file that changes is read before giving up.
+const sourceReadings = 3
+
+var errFileChanging = errors.New("it keeps changing while it is read")
+
+// sourceFile is an open local file that can tell whether it has been written to.
+type sourceFile struct {
+	*os.File
+	info    fs.FileInfo
+	changed int64
+}
+
+func openSource(path string) (*sourceFile, error) {
+	// A file may have become a named pipe since it was planned, and must not block.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, unreadableSource(err)
+	}
+	s := &sourceFile{File: file, changed: changeTime(file)}
+	if s.info, err = file.Stat(); err == nil {
+		err = checkRegular(s.info.Mode())
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// steady fails unless all that was read since opening is of one version.
+func (s *sourceFile) steady() error {
+	now, err := s.Stat()
+	if err != nil {
+		return unreadableSource(err)
+	}
+	if now.Size() != s.info.Size() || !now.ModTime().Equal(s.info.ModTime()) || changeTime(s.File) != s.changed {
+		return fileChanging()
+	}
+	return nil
+}
+
+func fileChanging() error {
+	return failure.New(failure.Failed, "%w", errFileChanging).WithHint("upload it when nothing is writing to it")
+}
+
+func checkRegular(mode fs.FileMode) error {
+	switch {
+	case mode.IsRegular():
+		return nil
+	case mode&fs.ModeSymlink != 0:
+		return failure.New(failure.InvalidInput, "it is a symbolic link, which is not followed").
+			WithHint("to upload what it points to, name the link itself as LOCAL")
+	}
+	return failure.New(failure.InvalidInput, "it is not a regular file").WithHint("a Home holds only files and folders")
+}
+
+func unreadableSource(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return failure.New(failure.NotFound, "%w", err).WithHint("check the local path")
+	}
+	return failure.New(failure.Failed, "%w", err).WithHint("check that you can read it")
+}
+
+// chunkReader reads a range of a source and extends a CRC32C as it goes, while
+// the bytes are still in the processor's cache. net/http may go on reading a
+// body after the reply has come, so finish shuts it out.
+type chunkReader struct {
+	ctx      context.Context
+	source   io.ReaderAt
+	end      int64
+	progress func(int64)
+
+	mu     sync.Mutex
+	offset int64
+	crc    uint32
+	err    error
+}
+
+func (r *chunkReader) Read(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.err == nil {
+		r.err = r.ctx.Err()
+	}
+	if r.err != nil {
+		return 0, r.err
+	}
+	if r.offset == r.end {
+		return 0, io.EOF
+	}
+	p = p[:min(int64(len(p)), r.end-r.offset)]
+	if n, err := r.source.ReadAt(p, r.offset); n < len(p) {
+		if r.err = fileChanging(); !errors.Is(err, io.EOF) {
+			r.err = unreadableSource(err)
+		}
+		return 0, r.err
+	}
+	r.offset += int64(len(p))
+	r.crc = crc32.Update(r.crc, crc32.MakeTable(crc32.Castagnoli), p)
+	r.progress(r.offset)
+	return len(p), nil
+}
+
+// finish returns the CRC32C of what was read, or the source's own failure.
+func (r *chunkReader) finish() (uint32, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err := r.err
+	r.err = fs.ErrClosed
+	return r.crc, err
+}
+
+// extendCRC extends crc over the bytes of source from offset to end.
+func extendCRC(ctx context.Context, crc uint32, source io.ReaderAt, offset, end int64) (uint32, error) {
+	r := &chunkReader{ctx: ctx, source: source, offset: offset, end: end, crc: crc, progress: func(int64) {}}
+	buffer := make([]byte, min(end-offset, 128<<10))
+	for {
+		if _, err := r.Read(buffer); err != nil {
+			return r.finish()
+		}
+	}
+}
