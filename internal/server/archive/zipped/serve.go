@@ -2,12 +2,10 @@ package zipped
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"io"
-	"mime"
 	"strconv"
 
 	"github.com/calternal/calternal/internal/server/api"
@@ -34,16 +32,13 @@ func (a *Archive) Serve(x *api.Exchange, offset, limit int64) error {
 		length = min(length, limit)
 	}
 	header := x.Writer.Header()
-	header.Set("Content-Type", ContentType)
 	header.Set("Content-Length", strconv.FormatInt(length, 10))
-	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": a.name}))
 	header.Set("ETag", a.Revision())
 	header.Set("Repr-Digest", "crc32c=:"+base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, whole.crc32c))+":")
 
-	ctx := x.Request.Context()
-	out := bufio.NewWriterSize(x.Writer, 64<<10)
+	out := bufio.NewWriterSize(x.Attachment(a.name, ContentType), 64<<10)
 	err = a.write(out, offset, offset+length, func(content tree.Content) (reader tree.Reader, err error) {
-		if err := ctx.Err(); err != nil {
+		if err := x.Request.Context().Err(); err != nil {
 			return nil, err
 		}
 		err = x.Snapshot(func(c *api.Call) error {
@@ -52,14 +47,10 @@ func (a *Archive) Serve(x *api.Exchange, offset, limit int64) error {
 		})
 		return reader, err
 	})
-	if err == nil {
-		err = out.Flush()
-	}
 	if err != nil {
-		// A client that went away is no failure of ours.
-		return cmp.Or(ctx.Err(), err)
+		return err
 	}
-	return nil
+	return out.Flush()
 }
 
 // write writes the archive's bytes from start up to end.
