@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"os"
 	"testing"
 	"time"
 
@@ -168,4 +170,29 @@ func TestShutdownEndsStreams(t *testing.T) {
 	stop()
 	live.ends()
 	must(t, errors.Join(<-served, second.Close()))
+}
+
+// stalled is a connection whose reader takes nothing: only a deadline ends a write.
+type stalled struct {
+	*httptest.ResponseRecorder
+	deadline time.Time
+	t        *testing.T
+}
+
+func (s *stalled) SetWriteDeadline(at time.Time) error { s.deadline = at; return nil }
+
+func (s *stalled) Write([]byte) (int, error) {
+	if s.deadline.IsZero() {
+		s.t.Error("a write has no deadline")
+	}
+	return 0, os.ErrDeadlineExceeded
+}
+
+func TestStalledReaderIsDroppedAndFreesItsPlace(t *testing.T) {
+	s := servertest.Start(t)
+	for range 16 {
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, base+"/stream", nil)
+		s.Owner.ServeHTTP(&stalled{ResponseRecorder: httptest.NewRecorder(), t: t}, request)
+	}
+	listen(t, s.Client, "/stream", "").opens("position")
 }
