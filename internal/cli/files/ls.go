@@ -1,10 +1,121 @@
 package files
 
 import (
+	"context"
+	"encoding/json"
+
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/transfer"
 )
 
+// listing is the state and the result of ls.
+type listing struct {
+	// Items are as the server wrote them.
+	Items []json.RawMessage `json:"items"`
+	// Truncated says that --limit left some out.
+	Truncated bool `json:"truncated"`
+
+	session                     *invoke.Session
+	recursive, trash, revisions bool
+	limit                       int
+}
+
 // NewLs returns the ls command.
-func NewLs(a *app.App) *cobra.Command { return app.Group("ls", "List files and folders") }
+func NewLs(a *app.App) *cobra.Command {
+	l := &listing{Items: []json.RawMessage{}}
+	cmd := &cobra.Command{
+		Use:   "ls [-r] [PATH]",
+		Short: "List files and folders",
+		Long:  "List what a folder holds, in the order of the paths, or describe one file. With no PATH, list the top of your Home.",
+		Example: `  calternal ls -r Projects --jq '.items[].path'
+  calternal ls --trash
+  calternal ls --revisions Plan.md`,
+		Args:              app.Args("[PATH]"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			remote, err := transfer.ParseRemote(append(args, "/")[0])
+			if err != nil {
+				return err
+			}
+			return l.run(cmd.Context(), a, remote.Path)
+		},
+	}
+	cmd.Flags().BoolVarP(&l.recursive, "recursive", "r", false, "also list what folders hold, at any depth")
+	cmd.Flags().Func("limit", "list at most `N` items", counting(&l.limit))
+	cmd.Flags().BoolVar(&l.trash, "trash", false, "list what went to the Trash from PATH or below it")
+	cmd.Flags().BoolVar(&l.revisions, "revisions", false, "list a file's revisions, newest first")
+	return cmd
+}
+
+func (l *listing) run(ctx context.Context, a *app.App, path string) (err error) {
+	l.session = a.Session()
+	var columns []string
+	switch {
+	case l.revisions && (l.trash || l.recursive || path == ""):
+		return failure.New(failure.Usage, "--revisions lists the history of one file").WithHint("give its path or ID, without -r or --trash")
+	case l.revisions:
+		columns, err = []string{"revision", "size", "saved_at", "path"}, l.addRevisions(ctx, path)
+	case l.trash:
+		columns, err = []string{"id", "kind", "size", "trashed_at", "path"}, l.addTrash(ctx, path)
+	default:
+		columns, err = []string{"kind", "size", "modified_at", "path"}, l.addLive(ctx, path)
+	}
+	if err != nil {
+		return err
+	}
+	if err = a.Printer().Value(l, columns); err == nil && l.Truncated && (!a.JSON || a.JQ != "") {
+		a.Printer().Notice("there are more results: raise --limit, or leave it out")
+	}
+	return err
+}
+
+func (l *listing) addLive(ctx context.Context, path string) error {
+	err := l.add(ctx, "list_files", registry.Values{"folder": path, "recursive": l.recursive})
+	// A folder that goes away between two pages is not a file.
+	if !failure.Is(err, failure.NotFound) || path == "" || len(l.Items) > 0 {
+		return err
+	}
+	file, err := l.session.Call(ctx, "stat_file", registry.Values{"path": path})
+	l.Items = append(l.Items, file.JSON)
+	return err
+}
+
+func (l *listing) addTrash(ctx context.Context, path string) error {
+	if path != "" {
+		if err := l.add(ctx, "list_trash", registry.Values{"path": path}); err != nil {
+			return err
+		}
+	}
+	return l.add(ctx, "list_trash", registry.Values{"folder": path, "recursive": l.recursive})
+}
+
+func (l *listing) addRevisions(ctx context.Context, name string) error {
+	file, err := arranger{l.session}.find(ctx, name)
+	if err != nil {
+		return err
+	}
+	return l.add(ctx, "list_file_revisions", registry.Values{"id": file.ID})
+}
+
+// add reads one item past the limit, to learn whether there are more.
+func (l *listing) add(ctx context.Context, action string, values registry.Values) error {
+	const largestPage = 1000
+	if l.limit > 0 && l.limit < largestPage {
+		values["limit"] = l.limit + 1
+	}
+	for item, err := range invoke.Items[json.RawMessage](ctx, l.session, action, values) {
+		if err != nil {
+			return err
+		}
+		if l.Truncated = l.limit > 0 && len(l.Items) == l.limit; l.Truncated {
+			break
+		}
+		l.Items = append(l.Items, item)
+	}
+	return nil
+}

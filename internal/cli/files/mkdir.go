@@ -1,10 +1,46 @@
 package files
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/transfer"
 )
 
 // NewMkdir returns the mkdir command.
-func NewMkdir(a *app.App) *cobra.Command { return app.Group("mkdir", "Create a folder") }
+func NewMkdir(a *app.App) *cobra.Command {
+	return &cobra.Command{
+		Use:               "mkdir PATH...",
+		Short:             "Create a folder",
+		Long:              "Create folders, and any above them. One that exists already is left as it is.",
+		Example:           "  calternal mkdir Projects/Garden",
+		Args:              atLeast("PATH"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return arrange(cmd.Context(), a, args, func(h arranger, path string) (step, error) { return h.mkdir(cmd.Context(), path) })
+		},
+	}
+}
+
+func (h arranger) mkdir(ctx context.Context, path string) (step, error) {
+	if !h.DryRun() {
+		if err := h.WillWrite(ctx); err != nil {
+			return step{}, err
+		}
+	}
+	switch found, err := h.stat(ctx, path); {
+	case err != nil && !failure.Is(err, failure.NotFound):
+		return step{}, err
+	case found.IsFolder():
+		return stepOf("unchanged", found), nil
+	case h.DryRun():
+		return step{Status: "created", Path: path, Kind: "folder"}, h.foresee(ctx, path)
+	}
+	folder, err := invoke.Get[transfer.File](ctx, h.Session, "create_folder", registry.Values{"path": path})
+	return stepOf("created", folder), err
+}

@@ -1,10 +1,58 @@
 package files
 
 import (
+	"context"
+	"path"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/transfer"
 )
 
 // NewMv returns the mv command.
-func NewMv(a *app.App) *cobra.Command { return app.Group("mv", "Move or rename") }
+func NewMv(a *app.App) *cobra.Command {
+	return &cobra.Command{
+		Use:   "mv PATH... TO",
+		Short: "Move or rename",
+		Long: `Move or rename files and folders. TO is the new path; with a trailing / it is the folder to move into. Missing folders are created.
+
+Nothing is ever replaced: a path that is taken is a conflict.`,
+		Example: `  calternal mv Plan.md Garden.md
+  calternal mv Garden.md Photos Archive/2026/`,
+		Args:              atLeast("PATH", "TO"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			last := len(args) - 1
+			to, err := destinationOf(args[last], last)
+			if err != nil {
+				return err
+			}
+			return arrange(cmd.Context(), a, args[:last], func(h arranger, from string) (step, error) { return h.move(cmd.Context(), from, to) })
+		},
+	}
+}
+
+func (h arranger) move(ctx context.Context, from string, destination transfer.Remote) (step, error) {
+	file, err := h.stat(ctx, from)
+	if err != nil {
+		return step{}, err
+	}
+	to := destination.For(path.Base(file.Path))
+	switch {
+	case to == file.Path:
+		return stepOf("unchanged", file), nil
+	case strings.HasPrefix(to, file.Path+"/"):
+		return step{}, failure.New(failure.InvalidInput, "%q cannot move into itself", file.Path)
+	}
+	done, err := h.change(ctx, "moved", "move_file", file, to, registry.Values{"to": to})
+	if failure.Is(err, failure.Conflict) && !destination.Into {
+		if taken, _ := h.stat(ctx, to); taken.IsFolder() {
+			err = failure.From(err).WithHint("end it with / to move into that folder")
+		}
+	}
+	return done, err
+}
