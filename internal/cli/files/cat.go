@@ -1,10 +1,46 @@
 package files
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/transfer"
 )
 
 // NewCat returns the cat command.
-func NewCat(a *app.App) *cobra.Command { return app.Group("cat", "Print files") }
+func NewCat(a *app.App) *cobra.Command {
+	return &cobra.Command{
+		Use:   "cat REMOTE...",
+		Short: "Print files",
+		Long: `Write files to stdout, byte for byte, one after another.
+
+It goes on after a cut connection. A file is verified once it has been written,
+so check the exit code before you trust the output.`,
+		Example: `  calternal cat Projects/Plan.md
+  calternal cat Backups/site.tar | tar -x`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return app.Missing(cmd, "REMOTE")
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, args []string) error { return cat(cmd.Context(), a, args) },
+	}
+}
+
+func cat(ctx context.Context, a *app.App, args []string) (err error) {
+	if a.JQ != "" && !a.DryRun {
+		return failure.New(failure.Usage, "--jq filters a result, but stdout holds the file itself").WithHint("pipe it into jq instead")
+	}
+	remotes := make([]transfer.Remote, len(args))
+	for i, arg := range args {
+		if remotes[i], err = transfer.ParseRemote(arg); err != nil {
+			return err
+		}
+	}
+	return runTransfer(a, !a.DryRun, func(c *transfer.Client) error { return c.Cat(ctx, a.Stdout, remotes...) })
+}

@@ -1,12 +1,54 @@
 package files
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/transfer"
 )
 
 // NewGet returns the get command.
 func NewGet(a *app.App) *cobra.Command {
-	return app.Group("get", "Download a file, folder or ZIP; resumes")
+	var recursive bool
+	cmd := &cobra.Command{
+		Use:   "get [-r] REMOTE LOCAL",
+		Short: "Download a file, folder or ZIP; resumes",
+		Long: `Download a file or a folder. LOCAL names the copy itself; end it with / to
+download into that folder, or give - for stdout.
+
+Files keep their modification times, and identical ones are skipped. A file takes
+its name only once it is verified. After an interruption, run the same command
+again: it goes on from what has arrived.
+
+A local file with other content is replaced only with --confirm.`,
+		Example: `  calternal get Videos/trip.mp4 .
+  calternal get -r Projects ./projects`,
+		Args: app.Args("REMOTE", "LOCAL"),
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			if len(args) == 1 {
+				return nil, cobra.ShellCompDirectiveDefault
+			}
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return get(cmd.Context(), a, args[0], args[1], recursive)
+		},
+	}
+	cmd.Flags().BoolVarP(&recursive, "recursive", "r", false, "download a folder with all that it holds")
+	return cmd
+}
+
+func get(ctx context.Context, a *app.App, from, local string, recursive bool) error {
+	if local == "-" {
+		return cat(ctx, a, []string{from})
+	}
+	remote, err := transfer.ParseRemote(from)
+	if err != nil {
+		return err
+	}
+	return runTransfer(a, false, func(c *transfer.Client) error {
+		return c.Get(ctx, remote, local, transfer.GetOptions{Recursive: recursive, Replace: a.Confirm})
+	})
 }
