@@ -112,6 +112,10 @@ func buildHeaders(values map[string]json.RawMessage) (map[string]string, error) 
 			}
 			value = quoteETag(value)
 		}
+		// If-Range may also hold a date, which has spaces.
+		if key == "If-Range" && value != "" && !strings.Contains(value, " ") {
+			value = quoteETag(value)
+		}
 		headers[key] = value
 	}
 	return headers, nil

@@ -125,6 +125,11 @@ const (
 	EncodingEvents Encoding = "events"
 )
 
+// Enveloped reports whether a reply comes as {CONTENT, headers, complete}.
+func (e Encoding) Enveloped() bool {
+	return e == EncodingText || e == EncodingBase64 || e == EncodingEvents
+}
+
 // The bounds of a poll's window, in milliseconds.
 const (
 	DefaultPollMS = 1000

@@ -84,10 +84,19 @@ func facts(action *registry.Action) []app.Row {
 	if action.Replay == registry.ReplaySafeRead {
 		retry = "after a passing failure"
 	}
+	sends, returns := "no body", string(action.ResponseEncoding)
+	if action.RequestEncoding != "" {
+		sends = fmt.Sprintf("%s, as %s", action.RequestEncoding, action.RequestContentType)
+	}
+	if action.ResponseEncoding.Enveloped() {
+		returns = "{" + returns + ", headers, complete}"
+	}
 	return []app.Row{
 		{Name: "id", Meaning: strings.Join(action.Names(), ", ")},
 		{Name: "command", Meaning: fmt.Sprintf("calternal action %s %s", action.Area, synopsis(action))},
 		{Name: "route", Meaning: action.Method + " " + action.Path},
+		{Name: "sends", Meaning: sends},
+		{Name: "returns", Meaning: returns},
 		{Name: "authority", Meaning: authority},
 		{Name: "scopes", Meaning: join(action.Scopes)},
 		{Name: "surfaces", Meaning: join(action.Surfaces)},

@@ -68,7 +68,7 @@ func save(a *app.App, action *registry.Action, result invoke.Result, name string
 	}
 	if result.Empty {
 		a.Printer().Notice("the reply has no body, so nothing was written")
-		if name == stdout {
+		if name == stdout || action.ResponseEncoding.Enveloped() && !a.Printer().Machine() {
 			return nil
 		}
 		return a.Print(action, result)

@@ -22,7 +22,7 @@ func newVerbCommand(a *app.App, action *registry.Action) *cobra.Command {
 	var in inputFlags
 	in.bind(cmd)
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { flag.Annotations = map[string][]string{app.HelpOmit: nil} })
-	if action.ResponseEncoding != registry.EncodingJSON && action.ResponseEncoding != registry.EncodingEmpty {
+	if action.ResponseEncoding.Enveloped() {
 		cmd.Flags().Lookup("output").Annotations = nil
 	}
 	if len(action.Fields) > 0 || action.RequestEncoding != "" {

@@ -14,7 +14,7 @@ import (
 // terminal gets text without its control characters, and never bytes.
 func (a *App) printContent(action *registry.Action, result invoke.Result) error {
 	binary := action.ResponseEncoding == registry.EncodingBase64
-	if binary && output.IsTerminal(a.Stdout) {
+	if binary && !result.Empty && output.IsTerminal(a.Stdout) {
 		a.printer.Notice("the bytes are not shown on a terminal: save them with --output FILE")
 		return a.printer.Value(result.Headers, nil)
 	}
@@ -22,6 +22,10 @@ func (a *App) printContent(action *registry.Action, result invoke.Result) error 
 		if err := Savable(result); err != nil {
 			return err
 		}
+	}
+	if result.Empty {
+		a.printer.Notice("the server answered %d %s, with no body", result.Status, http.StatusText(result.Status))
+		return nil
 	}
 	return a.WriteContent(result.Content.Bytes)
 }

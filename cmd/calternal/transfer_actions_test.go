@@ -1,0 +1,94 @@
+//go:build unix
+
+package main
+
+import (
+	"archive/zip"
+	"bytes"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"github.com/calternal/calternal/internal/server/servertest"
+)
+
+// manualShell runs lines against a new server, in a folder that holds each
+// script of the manual's page under the name in its first line.
+func manualShell(t *testing.T) (dir string, env []string) {
+	for _, program := range []string{"bash", "jq", "openssl"} {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("the scripts need %s", program)
+		}
+	}
+	page, err := os.ReadFile("../../docs/transfer-actions.md")
+	check(t, err)
+	dir = t.TempDir()
+	for _, block := range strings.Split(string(page), "```bash\n")[1:] {
+		script, _, _ := strings.Cut(block, "```")
+		check(t, os.WriteFile(filepath.Join(dir, strings.Fields(script)[1]), []byte(script), 0o600))
+	}
+	server := servertest.Start(t)
+	return dir, append(environment(t, dir), "CALTERNAL_REGISTRY=",
+		"CALTERNAL_SERVER="+server.URL, "CALTERNAL_TOKEN_SERVER="+server.URL, "CALTERNAL_TOKEN="+server.Token)
+}
+
+func TestLoopsOfTheManual(t *testing.T) {
+	t.Parallel()
+	dir, env := manualShell(t)
+	content := make([]byte, 800_001)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
+	check(t, os.WriteFile(filepath.Join(dir, "source"), content, 0o600))
+
+	changes := sh(t, env, `set -e; cd; touch empty
+		bash changes.sh cursor
+		bash upload.sh source 'Trip/é 50%.bin' 2>log || { cat log; exit 1; }
+		bash upload.sh source 'Trip/é 50%.bin' "$(cut -d' ' -f2 log)"
+		bash download.sh 'Trip/é 50%.bin' copy; cmp source copy
+		bash upload.sh empty Trip/empty 2>log
+		bash download.sh Trip/empty copy 2>log; cmp empty copy
+		bash changes.sh cursor | jq -r .path`)
+	if strings.Count(changes, "Trip/é 50%.bin\n") != 1 {
+		t.Errorf("the poll gave %q", changes)
+	}
+	if again := sh(t, env, "cd; bash changes.sh cursor"); again != "" {
+		t.Errorf("the next poll gave %q", again)
+	}
+	// This wrapper adds a file between the first two windows.
+	sh(t, env, `cd; bash -c 'calternal() {
+			command calternal "$@" || return
+			if [ "$3" = download_zip ] && mkdir once 2>/dev/null; then bash upload.sh empty Trip/late 2>log; fi
+		}; export -f calternal; bash zip.sh Trip trip.zip'`)
+	archive, err := zip.OpenReader(filepath.Join(dir, "trip.zip"))
+	check(t, err)
+	defer func() { _ = archive.Close() }()
+	if _, err := fs.Stat(archive, "Trip/late"); err != nil {
+		t.Errorf("the ZIP did not start again: %v", err)
+	}
+	if got, err := fs.ReadFile(archive, "Trip/é 50%.bin"); err != nil || !bytes.Equal(got, content) {
+		t.Errorf("the ZIP holds %d bytes: %v", len(got), err)
+	}
+}
+
+func TestBytesStayOffATerminal(t *testing.T) {
+	t.Parallel()
+	_, env := manualShell(t)
+	sh(t, env, `cd; printf '\033]0;payload\007' >source; bash upload.sh source a.bin`)
+	cmd := exec.CommandContext(patience(t), "sh", "-c", `calternal action files download a.bin
+		calternal action files download a.bin --output -; echo "exit $?"`)
+	cmd.Env = env
+	display, err := pty.Start(cmd)
+	if err != nil {
+		t.Skipf("no pseudo-terminal: %v", err)
+	}
+	defer func() { _ = display.Close() }()
+	if shown := await(t, display, "exit 2"); strings.Contains(shown, "payload") || !strings.Contains(shown, "--output FILE") {
+		t.Errorf("the terminal got %q", shown)
+	}
+	check(t, cmd.Wait())
+}
