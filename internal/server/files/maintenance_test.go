@@ -1,6 +1,8 @@
 package files_test
 
 import (
+	"context"
+	"net"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -28,9 +30,14 @@ func local(t *testing.T, s *servertest.Server, later time.Duration, method strin
 	}
 }
 
+func blobs(s *servertest.Server) []string {
+	found, _ := filepath.Glob(filepath.Join(s.Dir, "blobs", "??", "*"))
+	return found
+}
+
 func wantBlobs(t *testing.T, s *servertest.Server, want int) {
 	t.Helper()
-	if found, _ := filepath.Glob(filepath.Join(s.Dir, "blobs", "??", "*")); len(found) != want {
+	if found := blobs(s); len(found) != want {
 		t.Errorf("the blobs are %q, want %d", found, want)
 	}
 }
@@ -80,5 +87,33 @@ func TestPurgeFreesContentOnceNoCopyNeedsIt(t *testing.T) {
 	local(t, s, 0, "POST")
 	wantBlobs(t, s, 1)
 	local(t, s, 2*day, "POST")
+	wantBlobs(t, s, 0)
+}
+
+func TestServeRunsTheJobsOfOtherProcesses(t *testing.T) {
+	s := servertest.Start(t)
+	serving, err := server.Open(t.Context(), s.Dir, server.Options{Now: func() time.Time { return time.Now().Add(day) }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer serving.Close()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	trashed := change(s.Client, note(s, "", "Plan", large("a")), "DELETE", items+"ID", nil).Want(200)
+	change(s.Client, trashed, "DELETE", all+"/trash/ID", nil).Want(204)
+
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	go func() {
+		for ctx.Err() == nil && len(blobs(s)) > 0 {
+			time.Sleep(5 * time.Millisecond)
+		}
+		stop()
+	}()
+	if err := serving.Serve(ctx, listener); err != nil {
+		t.Error(err)
+	}
 	wantBlobs(t, s, 0)
 }

@@ -53,25 +53,32 @@ func listTrash(c *api.Call, in *struct {
 		return page, err
 	}
 	where := c.Home.Visible().And("i.trashed_at IS NOT NULL")
-	if in.Path != "" {
-		path, err := tree.ParsePath(in.Path)
-		if err != nil {
-			return page, err
+	if in.Path == "" {
+		if !in.Recursive {
+			where = where.And("i.trashed_with = i.key OR i.folder = ?", folder)
 		}
-		where = where.And("i.path = ?", path)
-	} else if !in.Recursive {
-		where = where.And("i.trashed_with = i.key OR i.folder = ?", folder)
+		return listBelow(c, in.Paging, where, folder)
 	}
-	return listBelow(c, in.Paging, where, folder)
+	if in.Folder != "" {
+		return page, fault.Invalidf("give either folder or path")
+	}
+	path, err := tree.ParsePath(in.Path)
+	if err != nil {
+		return page, err
+	}
+	// With a range on the path as well, SQLite would scan the rest of the Trash.
+	return listAfter(c, in.Paging, func(after tree.Place) store.Where { return where.And("i.path = ? AND i.key > ?", path, after.Key) })
 }
 
 func listBelow(c *api.Call, paging api.Paging, where store.Where, folder tree.Path) (api.Page[api.File], error) {
+	return listAfter(c, paging, func(after tree.Place) store.Where { return tree.BelowAfter(where, folder, after) })
+}
+
+func listAfter(c *api.Call, paging api.Paging, rest func(after tree.Place) store.Where) (api.Page[api.File], error) {
 	return api.List(c, paging, api.Keyset[tree.Item, tree.Place, api.File]{
-		Fetch: func(after tree.Place, limit int) ([]tree.Item, error) {
-			return c.Home.Select(tree.BelowAfter(where, folder, after), limit)
-		},
-		Key:  func(item tree.Item) tree.Place { return item.Place() },
-		Item: c.File,
+		Fetch: func(after tree.Place, limit int) ([]tree.Item, error) { return c.Home.Select(rest(after), limit) },
+		Key:   func(item tree.Item) tree.Place { return item.Place() },
+		Item:  c.File,
 	})
 }
 
