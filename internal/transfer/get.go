@@ -27,9 +27,6 @@ type GetOptions struct {
 // Get copies a remote file or folder to local, which names the copy itself
 // unless it ends in a separator. It skips files that are identical already.
 func (c *Client) Get(ctx context.Context, remote Remote, local string, o GetOptions) error {
-	if local == "" {
-		return failure.New(failure.Usage, "the local path is empty").WithHint("write . for the current folder")
-	}
 	source, err := c.Stat(ctx, remote.Path)
 	if err != nil {
 		return err
@@ -37,14 +34,8 @@ func (c *Client) Get(ctx context.Context, remote Remote, local string, o GetOpti
 	if source.IsFolder() && !o.Recursive {
 		return errIsFolder(remote)
 	}
-	// No file can be called . or .., so there they can only mean "into".
-	base := filepath.Base(local)
-	if into := os.IsPathSeparator(local[len(local)-1]) || !source.IsFolder() && (base == "." || base == ".."); into && remote.Path != "" {
-		name, err := localName(path.Base(remote.Path))
-		if err != nil {
-			return err
-		}
-		local = strings.TrimSuffix(local, string(filepath.Separator)) + string(filepath.Separator) + name
+	if local, err = LocalFor(local, remote.Path, source.IsFolder()); err != nil {
+		return err
 	}
 	if source.IsFolder() {
 		return c.getFolder(ctx, source.Path, local, o.Replace)
@@ -52,8 +43,26 @@ func (c *Client) Get(ctx context.Context, remote Remote, local string, o GetOpti
 	return c.getFile(ctx, source, local, o.Replace)
 }
 
+// LocalFor is the path that the copy of a remote path gets when the user writes local.
+func LocalFor(local, remote string, folder bool) (string, error) {
+	if local == "" {
+		return "", failure.New(failure.Usage, "the local path is empty").WithHint("write . for the current folder")
+	}
+	slash := os.IsPathSeparator(local[len(local)-1])
+	// No file can be called . or .., so for a file they can only mean "into".
+	dots := !folder && (filepath.Base(local) == "." || filepath.Base(local) == "..")
+	if remote == "" || !slash && !dots {
+		return local, nil
+	}
+	if !slash {
+		local += string(filepath.Separator)
+	}
+	name, err := localName(path.Base(remote))
+	return local + name, err
+}
+
 func errIsFolder(remote Remote) error {
-	return failure.New(failure.Usage, "%q is a folder", Join(remote.Path, "")).
+	return failure.New(failure.Usage, "%q is a folder", cmp.Or(remote.Path, "/")).
 		WithHint("'calternal get -r' copies it to a local folder, and 'calternal get --zip' to a file or a pipe")
 }
 

@@ -33,14 +33,19 @@ so check the exit code before you trust the output.`,
 }
 
 func cat(ctx context.Context, a *app.App, args []string) (err error) {
-	if a.JQ != "" && !a.DryRun {
-		return failure.New(failure.Usage, "--jq filters a result, but stdout holds the file itself").WithHint("pipe it into jq instead")
-	}
 	remotes := make([]transfer.Remote, len(args))
 	for i, arg := range args {
 		if remotes[i], err = transfer.ParseRemote(arg); err != nil {
 			return err
 		}
 	}
-	return runTransfer(a, !a.DryRun, func(c *transfer.Client) error { return c.Cat(ctx, a.Stdout, remotes...) })
+	return runPiped(a, func(c *transfer.Client) error { return c.Cat(ctx, a.Stdout, remotes...) })
+}
+
+// runPiped runs a download to stdout, where a dry run shows its plan instead.
+func runPiped(a *app.App, work func(*transfer.Client) error) error {
+	if a.JQ != "" && !a.DryRun {
+		return failure.New(failure.Usage, "--jq filters a result, but stdout holds the file itself").WithHint("pipe it into jq instead")
+	}
+	return runTransfer(a, !a.DryRun, work)
 }

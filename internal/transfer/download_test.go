@@ -1,0 +1,171 @@
+package transfer
+
+import (
+	"errors"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/calternal/calternal/internal/failure"
+)
+
+func TestGetNeverSplicesWrongly(t *testing.T) {
+	old, changed := seededText(1, 1000), seededText(2, 1200)
+	ignoreRange := alterRequest(func(r *http.Request) { r.Header.Del("Range") })
+	for name, c := range map[string]struct {
+		arrange func(*getLab)
+		want    string
+		ranges  []string
+	}{
+		"resumed":       {func(*getLab) {}, old, []string{"bytes=400-"}},
+		"cut twice":     {func(l *getLab) { l.inject("file", cutAfter(100), cutAfter(50)) }, old, []string{"bytes=400-", "bytes=500-", "bytes=550-"}},
+		"range ignored": {func(l *getLab) { l.inject("file", ignoreRange) }, old, []string{"bytes=400-"}},
+		"another start": {func(l *getLab) {
+			l.inject("file", alterRequest(func(r *http.Request) { r.Header.Set("Range", "bytes=300-") }))
+		}, old, []string{"bytes=400-", ""}},
+		"another etag": {func(l *getLab) {
+			l.inject("file", alterReply(func(w *httptest.ResponseRecorder) { w.Header().Set("ETag", `"9-x"`) }))
+		}, old, []string{"bytes=400-", ""}},
+		"short range": {func(l *getLab) {
+			l.inject("file", alterRequest(func(r *http.Request) { r.Header.Set("Range", "bytes=400-699") }))
+		}, old, []string{"bytes=400-", "bytes=700-"}},
+		"changed between runs": {func(l *getLab) { l.store("f", changed) }, changed, []string{""}},
+		"changed meanwhile, If-Range dropped": {func(l *getLab) {
+			l.inject("file", alterRequest(func(r *http.Request) { l.store("f", changed); r.Header.Del("If-Range") }))
+		}, changed, []string{"bytes=400-", ""}},
+		"damaged on the way": {func(l *getLab) { l.inject("file", flipByte(7)) }, old, []string{"bytes=400-", ""}},
+		"damaged on disk": {func(l *getLab) {
+			l.write(Destination{Name: "f"}.partialStem()+partialSuffix, changed[:400])
+		}, old, []string{"bytes=400-", ""}},
+		"whole but not renamed": {func(l *getLab) {
+			l.write(Destination{Name: "f"}.partialStem()+partialSuffix, old)
+		}, old, []string{"bytes=999-"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			l := newGetLab(t)
+			l.store("f", old)
+			l.interrupt("f", "f", 400)
+			c.arrange(l)
+			l.check(l.get("f", "f", false))
+			l.holds(map[string]string{"f": c.want})
+			l.asked(c.ranges...)
+			if l.left != 0 {
+				t.Errorf("the progress is off by %d bytes", l.left)
+			}
+		})
+	}
+}
+
+func TestGetSurvivesCutsAnywhere(t *testing.T) {
+	l, random := newGetLab(t), rand.New(rand.NewPCG(1, 2))
+	want := map[string]string{}
+	for i, size := range []int{0, 1, 511, 512, 70_000, downPackFile, downPackFile + 1, 3 << 20} {
+		name := "d/" + string(rune('a'+i))
+		want[name] = seededText(byte(i), size)
+		l.store(name, want[name])
+	}
+	for _, route := range []string{"file", "pack"} {
+		l.inject(route, cutAfter(random.IntN(3000)), cutAfter(random.IntN(90_000)), cutAfter(random.IntN(1<<20)))
+	}
+	l.check(l.get("d", "d", false))
+	l.holds(want)
+}
+
+func TestGetLeavesTheOldFileOnFailure(t *testing.T) {
+	l := newGetLab(t)
+	l.store("f", seededText(1, 1000))
+	l.write("f", "good")
+	if err := l.get("f", "f", false); !failure.Is(err, failure.ConfirmationRequired) {
+		t.Errorf("replacing unasked gave %v", err)
+	}
+	l.inject("file", flipByte(1), flipByte(2), flipByte(3))
+	l.check(l.get("f", "f", true))
+	l.failed("f", failure.Failed)
+	l.inject("file", alterReply(func(w *httptest.ResponseRecorder) { w.Header().Del("Repr-Digest") }))
+	l.check(l.get("f", "f", true))
+	l.failed("f", failure.Failed)
+	l.holds(map[string]string{"f": "good"})
+}
+
+func TestGetKeepsAFileThatAppearsOrChanges(t *testing.T) {
+	for _, route := range []string{"file", "pack"} {
+		for _, existed := range []bool{false, true} {
+			l := newGetLab(t)
+			l.store("d/f", "remote")
+			if existed {
+				l.write("f", "old")
+			}
+			l.inject(route, alterRequest(func(*http.Request) { l.write("f", "just saved") }))
+			remote, local := "d", "."
+			if route == "file" {
+				remote, local = "d/f", "f"
+			}
+			l.check(l.get(remote, local, true))
+			l.failed("d/f", failure.Conflict)
+			if got, _ := os.ReadFile(filepath.Join(l.dir, "f")); string(got) != "just saved" {
+				t.Errorf("the file holds %q", got)
+			}
+			l.check(l.get(remote, local, true))
+			l.holds(map[string]string{"f": "remote"})
+		}
+	}
+}
+
+func TestGetKeepsLongNamesApart(t *testing.T) {
+	l, stem := newGetLab(t), strings.Repeat("n", 249)
+	want := map[string]string{stem + "a": seededText(1, 1000), stem + "b": seededText(2, 1000)}
+	for name, content := range want {
+		l.store(name, content)
+		l.interrupt(name, name, 400)
+	}
+	for name := range want {
+		l.check(l.get(name, name, false))
+	}
+	l.asked("bytes=400-", "bytes=400-")
+	l.holds(want)
+}
+
+func TestGetRefusesAPartialFileThatIsNotItsToUse(t *testing.T) {
+	l := newGetLab(t)
+	l.store("f", "content")
+	to, _, err := openDestination(filepath.Join(l.dir, "f"))
+	l.check(err)
+	defer to.Root.Close()
+	held, err := openPartial(to)
+	l.check(err)
+	l.check(l.get("f", "f", false))
+	l.failed("f", failure.Conflict)
+	l.check(held.Close())
+
+	l.write(to.partialStem()+tagSuffix, `{"version":2}`)
+	l.check(l.get("f", "f", false))
+	l.failed("f", failure.Failed)
+}
+
+func TestCatResumesAndFailsLoudly(t *testing.T) {
+	l, content := newGetLab(t), seededText(1, 1000)
+	l.store("f", content)
+	cat := func(faults ...getFault) (string, error) {
+		var out strings.Builder
+		l.inject("file", faults...)
+		err := l.Cat(t.Context(), &out, Remote{Path: "f"})
+		return out.String(), err
+	}
+	got, err := cat(cutAfter(400), cutAfter(100), alterRequest(func(r *http.Request) { r.Header.Del("Range") }))
+	if err != nil || got != content {
+		t.Errorf("got %d bytes and %v", len(got), err)
+	}
+	l.asked("", "bytes=400-", "bytes=500-")
+	if _, err := cat(flipByte(5)); !errors.Is(err, errDamaged) {
+		t.Errorf("damage gave %v", err)
+	}
+	got, err = cat(cutAfter(400), alterRequest(func(*http.Request) { l.store("f", seededText(2, 1000)) }))
+	if !failure.Is(err, failure.Conflict) || got != content[:400] {
+		t.Errorf("a change gave %d bytes and %v", len(got), err)
+	}
+}
