@@ -37,6 +37,16 @@ func (l *lab) close() {
 	}
 }
 
+// need fails unless a suite's programs are all on PATH.
+func need(programs ...string) error {
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			return fmt.Errorf("%w; this suite needs %s", err, strings.Join(programs, ", "))
+		}
+	}
+	return nil
+}
+
 func (l *lab) binary() string { return filepath.Join(l.scratch, "calternal") }
 
 // build compiles the binary with the flags of goreleaser.yaml.

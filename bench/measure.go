@@ -22,30 +22,46 @@ type command struct {
 	args []string
 	env  []string
 	want string // text that stdout must contain, so that a quick failure cannot pass for speed
+	// stage, if set, prepares each run and fills in args and env. Its finish verifies the
+	// result and clears it away. Neither is timed.
+	stage func(context.Context, *command) (finish func() error, err error)
 
+	runs    int
 	median  time.Duration
 	peakKiB int
 }
 
-// measure runs the commands in turns and fills in their figures. Each round has a new order,
-// so that no command always inherits the caches of the same neighbour.
+// measure runs quick commands in turns and fills in their figures.
 func (l *lab) measure(ctx context.Context, commands ...*command) error {
 	progress("measuring %d commands", len(commands))
 	for _, c := range commands {
 		for range memoryRuns {
-			peak, err := l.peakKiB(ctx, c)
-			if err != nil {
+			if _, err := l.weigh(ctx, c); err != nil {
 				return err
 			}
-			c.peakKiB = max(c.peakKiB, peak)
 		}
 	}
+	return inTurns(l.runs, commands, func(c *command) (time.Duration, error) {
+		_, took, err := l.run(ctx, c)
+		return took, err
+	})
+}
 
+// measureSlow is measure for commands that take seconds. They get at most runs runs, and each
+// of those also gives the peak memory, since the millisecond that this adds does not show.
+func (l *lab) measureSlow(ctx context.Context, runs int, commands ...*command) error {
+	progress("measuring %d commands", len(commands))
+	return inTurns(min(runs, l.runs), commands, func(c *command) (time.Duration, error) { return l.weigh(ctx, c) })
+}
+
+// inTurns gives each round a new order, so that no command always inherits the caches of the
+// same neighbour.
+func inTurns(runs int, commands []*command, run func(*command) (time.Duration, error)) error {
 	times := make([][]time.Duration, len(commands))
 	order := rand.New(rand.NewPCG(1, 1))
-	for range l.runs {
+	for range runs {
 		for _, i := range order.Perm(len(commands)) {
-			_, took, err := l.run(ctx, commands[i])
+			took, err := run(commands[i])
 			if err != nil {
 				return err
 			}
@@ -53,19 +69,31 @@ func (l *lab) measure(ctx context.Context, commands ...*command) error {
 		}
 	}
 	for i, c := range commands {
-		c.median = median(times[i])
+		c.runs, c.median = runs, median(times[i])
 	}
 	return nil
 }
 
-// run executes the command once, and returns its stdout and the time from start to exit.
-func (l *lab) run(ctx context.Context, c *command) (string, time.Duration, error) {
+// run executes the command once, as the arguments of wrapper if there is one, and returns its
+// stdout and the time from start to exit.
+func (l *lab) run(ctx context.Context, c *command, wrapper ...string) (out string, took time.Duration, err error) {
+	if c.stage != nil {
+		var finish func() error
+		if finish, err = c.stage(ctx, c); err != nil {
+			return "", 0, err
+		}
+		defer func() {
+			if wrong := finish(); wrong != nil && err == nil {
+				err = fmt.Errorf("%s: %w", strings.Join(c.args, " "), wrong)
+			}
+		}()
+	}
 	var stdout, stderr strings.Builder
-	cmd := l.process(ctx, c.env, c.args)
+	cmd := l.process(ctx, c.env, slices.Concat(wrapper, c.args))
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	start := time.Now()
-	err := cmd.Run()
-	took := time.Since(start)
+	err = cmd.Run()
+	took = time.Since(start)
 	if err != nil {
 		return "", 0, fmt.Errorf("%s: %w\n%s", cmd, cmp.Or(ctx.Err(), err), &stderr)
 	}
@@ -75,20 +103,22 @@ func (l *lab) run(ctx context.Context, c *command) (string, time.Duration, error
 	return stdout.String(), took, nil
 }
 
-// peakKiB runs the command under GNU time. Linux starts a child's ru_maxrss at its parent's
-// peak, so asking for it here would report this large process; time's own is about 1 MiB.
-func (l *lab) peakKiB(ctx context.Context, c *command) (int, error) {
+// weigh runs the command under GNU time, and raises its peak memory to this run's. Linux starts
+// a child's ru_maxrss at its parent's peak, so asking for it here would report this large
+// process; time's own is about 1 MiB.
+func (l *lab) weigh(ctx context.Context, c *command) (time.Duration, error) {
 	report := filepath.Join(l.scratch, "peak")
-	wrapped := *c
-	wrapped.args = append([]string{"time", "--format=%M", "--output=" + report}, c.args...)
-	if _, _, err := l.run(ctx, &wrapped); err != nil {
+	_, took, err := l.run(ctx, c, "time", "--format=%M", "--output="+report)
+	if err != nil {
 		return 0, err
 	}
 	text, err := os.ReadFile(report)
 	if err != nil {
 		return 0, err
 	}
-	return strconv.Atoi(strings.TrimSpace(string(text)))
+	peak, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	c.peakKiB = max(c.peakKiB, peak)
+	return took, err
 }
 
 func median(times []time.Duration) time.Duration {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -13,10 +12,8 @@ const smallHome = 100 // Notes
 
 // startup measures the commands whose cost is mostly that of starting the program.
 func startup(ctx context.Context, l *lab) ([]row, error) {
-	for _, program := range []string{"gh", "curl", "time"} {
-		if _, err := exec.LookPath(program); err != nil {
-			return nil, fmt.Errorf("%w; this suite needs gh, curl and GNU time", err)
-		}
+	if err := need("gh", "curl", "time"); err != nil {
+		return nil, err
 	}
 	// The server has a Home of its own: holding one open would spare --local some of its work.
 	var served, small, large home
