@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -65,6 +66,7 @@ func (c *Client) newUploader(options UploadOptions) *uploader {
 // The error is the plan's own, or a failure that every item would meet.
 func (c *Client) Upload(ctx context.Context, plan UploadPlan, options UploadOptions) error {
 	u := c.newUploader(options)
+	caller := ctx
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(uploadsInFlight + 1)
 	queue := make(chan Upload, uploadsAhead)
@@ -94,11 +96,9 @@ func (c *Client) Upload(ctx context.Context, plan UploadPlan, options UploadOpti
 		}
 	}
 	flush()
-	stopped := ctx.Err()
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return stopped
+	// However an interrupt finds the requests, the same plan can be made again.
+	err := group.Wait()
+	return cmp.Or(caller.Err(), err)
 }
 
 func (u *uploader) enqueue(ctx context.Context, item Upload, queue chan<- Upload) error {
@@ -115,8 +115,8 @@ func (u *uploader) enqueue(ctx context.Context, item Upload, queue chan<- Upload
 	}
 }
 
-// conclude reports an item's outcome, unless its failure is the whole run's.
-func (u *uploader) conclude(ctx context.Context, outcome Outcome) error {
+// finishItem reports an item's outcome, unless its failure is the whole run's.
+func (u *uploader) finishItem(ctx context.Context, outcome Outcome) error {
 	if outcome.Err != nil && (ctx.Err() != nil || endsUploads(outcome.Err)) {
 		return outcome.Err
 	}

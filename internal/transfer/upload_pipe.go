@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -60,12 +61,15 @@ func (u *uploader) sendPipe(ctx context.Context, item Upload, pipe io.Reader) er
 	if err == nil {
 		err = t.sendBlocks(ctx, readBlocks(ctx, pipe))
 	}
+	if err != nil && !t.sealed {
+		err = cmp.Or(ctx.Err(), err)
+	}
 	item.Size = t.offset
 	outcome := item.outcome(err)
 	if err == nil && item.Replaces != "" && t.etag == item.Replaces {
 		outcome.Status = Unchanged
 	}
-	return u.conclude(ctx, outcome)
+	return u.finishItem(ctx, outcome)
 }
 
 func (t *tusUpload) sendBlocks(ctx context.Context, blocks <-chan pipeBlock) error {

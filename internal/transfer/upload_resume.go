@@ -112,7 +112,7 @@ func (u *uploader) sendLarge(ctx context.Context, item Upload) error {
 	}
 	state, err := u.lockUploadState(item)
 	if err != nil {
-		return u.conclude(ctx, item.outcome(err))
+		return u.finishItem(ctx, item.outcome(err))
 	}
 	defer state.unlock()
 	for range sourceReadings {
@@ -123,7 +123,7 @@ func (u *uploader) sendLarge(ctx context.Context, item Upload) error {
 	if err == nil {
 		state.forget()
 	}
-	return u.conclude(ctx, item.outcome(err))
+	return u.finishItem(ctx, item.outcome(err))
 }
 
 // sendFile is one try at the file as it is now. It updates the item's size.
