@@ -9,8 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -26,10 +24,6 @@ const zipRestarts = 3
 // by a ZIP that has been verified. An empty remote path is the Home itself.
 func (c *Client) GetZip(ctx context.Context, remotes []string, local string, replace bool) error {
 	z := c.newZipStream(remotes)
-	local, err := zipTarget(remotes, local)
-	if err != nil {
-		return err
-	}
 	present, err := presentFile(local)
 	if err != nil {
 		return err
@@ -50,22 +44,6 @@ func (c *Client) GetZip(ctx context.Context, remotes []string, local string, rep
 	}
 	z.done(local, status)
 	return nil
-}
-
-// zipTarget names the ZIP after its source when local means "into this folder".
-func zipTarget(remotes []string, local string) (string, error) {
-	if local == "" {
-		return "", failure.New(failure.Usage, "the local path is empty").WithHint("write . for the current folder")
-	}
-	if base := filepath.Base(local); !os.IsPathSeparator(local[len(local)-1]) && base != "." && base != ".." {
-		return local, nil
-	}
-	name := "Home"
-	if len(remotes) == 1 && strings.Trim(remotes[0], "/") != "" {
-		name = path.Base(remotes[0])
-	}
-	name, err := localName(name + ".zip")
-	return strings.TrimSuffix(local, string(filepath.Separator)) + string(filepath.Separator) + name, err
 }
 
 // CatZip writes remote files and folders as one ZIP to out. What was written

@@ -93,10 +93,11 @@ func Of(home *tree.Home, paths []tree.Path, windowed bool) (*Archive, error) {
 
 // inventory lists path and what is below it, a folder before what it holds.
 func inventory(home *tree.Home, path tree.Path, limit int) ([]entry, error) {
-	where := home.Live()
 	if path != tree.Root {
-		where = where.And("i.path >= ? AND i.path < ? AND (i.path = ? OR i.path > ?)", path, path+"0", path, path+"/")
+		// Of has found path within the caller's scope, so this only narrows it.
+		home = home.Home(home.Tx, tree.Scope{User: home.Scope.User, Prefixes: []tree.Path{path}})
 	}
+	where := home.Live()
 	return store.All(home.Tx, (*entry).fields, `SELECT i.path || iif(i.kind = 'folder', '/', ''), i.hash, i.size,
 		coalesce(c.crc32, 0), coalesce(c.crc32c, 0), i.modified_ns
 		FROM items i LEFT JOIN contents c ON c.hash = i.hash WHERE `+where.SQL+" ORDER BY i.path LIMIT ?", where.With(limit)...)
