@@ -1,0 +1,272 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"flag"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/calternal/calternal/internal/faultproxy"
+)
+
+var (
+	crashes   = flag.Int("crashes", 6, "seeded kills for each kind of transfer and process, beside those at its ends")
+	crashSeed = flag.Uint64("crash-seed", 1, "chooses where the kills fall")
+)
+
+// A crashJob is one kind of transfer. Its copy goes to the folder named by %s,
+// and comes from the folder "source" on the other side.
+type crashJob struct {
+	name, line string
+	way        faultproxy.Direction // that the content goes
+	small      int                  // files beside the large one
+}
+
+const largeFile, archiveFile = "large.bin", "all.zip"
+
+func crashJobs() []crashJob {
+	return []crashJob{
+		{"put", "put source/large.bin %s/large.bin", faultproxy.Up, 0},
+		{"put-r", "put -r source %s", faultproxy.Up, 24},
+		{"get", "get source/large.bin %s/large.bin", faultproxy.Down, 0},
+		{"get-r", "get -r source %s", faultproxy.Down, 24},
+		{"get-zip", "get --zip source %s/all.zip", faultproxy.Down, 24},
+	}
+}
+
+// A crashTrial is a trial of one job against a server process.
+type crashTrial struct {
+	*trial
+	crashJob
+	killsServer bool
+	server      *exec.Cmd
+	want        sums
+}
+
+func eachCrashTrial(t *testing.T, test func(*crashTrial)) {
+	for _, job := range crashJobs() {
+		for _, victim := range []string{"client", "server"} {
+			t.Run(job.name+"/"+victim, func(t *testing.T) {
+				t.Parallel()
+				c := &crashTrial{trial: newTrial(t, "", "", ""), crashJob: job, killsServer: victim == "server"}
+				c.serve()
+				t.Cleanup(c.killServer)
+				mint := exec.Command("calternal", "--local", c.path("data"), "token", "create", "--name", "test", "--jq", ".token")
+				mint.Env = c.server.Env
+				token, err := mint.Output()
+				check(t, err)
+				c.token = strings.TrimSpace(string(token))
+				test(c)
+			})
+		}
+	}
+}
+
+// The kills fall on both streams: the one with the content, and the one with
+// the requests or acknowledgements, where a step is done but not yet known.
+func TestAKillAtAnyByteLosesNothing(t *testing.T) {
+	eachCrashTrial(t, func(c *crashTrial) {
+		const size = 3 * mebibyte
+		c.makeSource(0, size)
+		check(c.T, os.Mkdir(c.path("clean"), 0o700))
+		var length [2]int64
+		length[faultproxy.Up] = c.traffic(faultproxy.Up, func() {
+			length[faultproxy.Down] = c.traffic(faultproxy.Down, func() { c.run(c.args("clean")...) })
+		})
+
+		type point struct {
+			way faultproxy.Direction
+			at  int64
+		}
+		back := faultproxy.Up + faultproxy.Down - c.way
+		points := []point{{c.way, length[c.way] - 1}, {c.way, length[c.way]}, {back, length[back] - 50}}
+		random := rand.New(rand.NewPCG(*crashSeed, uint64(len(c.Name()))))
+		for i := range *crashes {
+			way := []faultproxy.Direction{c.way, back}[i%2]
+			points = append(points, point{way, 1 + random.Int64N(length[way])})
+		}
+
+		kills := 0
+		for round, p := range points {
+			target := fmt.Sprintf("copy%02d", round)
+			c.Logf("%s: a kill at byte %d of %d", target, p.at, length[p.way])
+			if c.way == faultproxy.Up {
+				c.makeSource(1+round, size) // The server has not seen these bytes.
+			}
+			old := c.makeTarget(target, round%2 == 1)
+			if client := c.hold(p.way, p.at, c.args(target)...); client != nil {
+				kills++
+				c.crash(client, target, old)
+			}
+			c.complete(target)
+		}
+		if kills < len(points)/2 {
+			c.Errorf("only %d of %d kills happened", kills, len(points))
+		}
+	})
+}
+
+// One transfer is killed again and again. Starting afresh even once, late,
+// would send about twice the content.
+func TestWhatArrivedBeforeAKillIsNotSentAgain(t *testing.T) {
+	eachCrashTrial(t, func(c *crashTrial) {
+		const size, kills, target = 32 * mebibyte, 3, "copy"
+		c.makeSource(0, size)
+		c.makeTarget(target, false)
+		receiver := map[faultproxy.Direction]string{faultproxy.Up: "data", faultproxy.Down: target}[c.way]
+		sent := c.traffic(c.way, func() {
+			for range kills {
+				client := c.hold(c.way, size/(kills+1)+12345, c.args(target)...)
+				if client == nil {
+					c.Fatal("the transfer ended before the kill")
+				}
+				c.settle(receiver)
+				if c.killsServer {
+					c.killServer()
+					c.serve()
+				}
+				client.kill()
+				c.noPartialFile(target, nil)
+			}
+			c.complete(target)
+		})
+		c.same(c.local("state"), sums{})
+		c.Logf("%.2f times the content was sent", float64(sent)/size)
+		if sent > size*3/2 {
+			c.Errorf("%d bytes were sent for %d of content", sent, size)
+		}
+	})
+}
+
+func (c *crashTrial) args(target string) []string {
+	return append(strings.Fields(fmt.Sprintf(c.line, target)), "--confirm")
+}
+
+func (c *crashTrial) makeSource(seed, large int) {
+	sizes := map[string]int{largeFile: large}
+	for i := range c.small {
+		sizes[fmt.Sprintf("part%d/%02d.bin", i%3, i)] = i * i * 300
+	}
+	c.want = c.write("source", seed, sizes)
+	if c.way == faultproxy.Down {
+		c.run("put", "-r", "source", "source")
+	}
+}
+
+// makeTarget prepares a folder for the copy. An occupied one has an older file
+// under the name of the large one, which it returns.
+func (c *crashTrial) makeTarget(target string, occupied bool) sums {
+	check(c.T, os.Mkdir(c.path(target), 0o700))
+	if !occupied {
+		return nil
+	}
+	name := largeFile
+	if c.zips() {
+		name = archiveFile
+	}
+	old := c.write(target, -1, map[string]int{name: 1000})
+	if c.way == faultproxy.Up {
+		c.run("put", "-r", target, target)
+	}
+	return old
+}
+
+func (c *crashTrial) zips() bool { return strings.Contains(c.line, "--zip") }
+
+// crash kills the victim. A client that loses its server must carry on alone.
+func (c *crashTrial) crash(client *held, target string, old sums) {
+	if !c.killsServer {
+		client.kill()
+		c.noPartialFile(target, old)
+		return
+	}
+	c.killServer()
+	c.serve()
+	if c.way == faultproxy.Up {
+		c.noPartialFile(target, old)
+	}
+	c.finish(client)
+	c.same(c.copied(target, nil), c.want)
+}
+
+// complete runs the same command again, which must leave the copy and nothing else.
+func (c *crashTrial) complete(target string) {
+	c.Helper()
+	c.run(c.args(target)...)
+	c.same(c.copied(target, nil), c.want)
+}
+
+// noPartialFile requires that each final name holds all of the old content or
+// all of the new, and is missing only if it was before.
+func (c *crashTrial) noPartialFile(target string, old sums) {
+	c.Helper()
+	got := c.copied(target, old)
+	for name, want := range c.want {
+		if got[name] != want && got[name] != old[name] {
+			c.Fatalf("after the kill, %s/%s is neither the old file nor the new", target, name)
+		}
+	}
+}
+
+// copied is what the target holds, with a new archive replaced by its files.
+func (c *crashTrial) copied(target string, old sums) sums {
+	c.Helper()
+	if c.way == faultproxy.Up {
+		return c.remote(target)
+	}
+	got := c.local(target)
+	if got[archiveFile] != old[archiveFile] {
+		delete(got, archiveFile)
+		maps.Copy(got, c.unzipped(filepath.Join(target, archiveFile), "source"))
+	}
+	return got
+}
+
+// settle waits until a folder stops growing. Bytes that the proxy has passed on
+// may still be in the kernel's buffers, and those have not arrived.
+func (tr *trial) settle(folder string) {
+	for last, still := int64(-1), 0; still < 3; still++ {
+		time.Sleep(15 * time.Millisecond)
+		var size int64
+		_ = filepath.Walk(tr.path(folder), func(_ string, info fs.FileInfo, err error) error {
+			if err == nil { // Files come and go meanwhile.
+				size += info.Size()
+			}
+			return nil
+		})
+		if size != last {
+			last, still = size, 0
+		}
+	}
+}
+
+// serve starts the server on a new port; clients keep the proxy's address.
+func (c *crashTrial) serve() {
+	c.server = exec.Command("calternal", "serve", c.path("data"), "--listen", "127.0.0.1:0")
+	c.server.Env = append(environment(c.T, c.dir), "CALTERNAL_REGISTRY=")
+	c.server.Stderr = c.Output()
+	stdout, err := c.server.StdoutPipe()
+	check(c.T, err)
+	check(c.T, c.server.Start())
+	line, err := bufio.NewReader(stdout).ReadString('\n')
+	check(c.T, err)
+	c.origin = strings.TrimPrefix(strings.TrimSpace(line), "listening on ")
+	c.proxy.Retarget(c.origin)
+}
+
+func (c *crashTrial) killServer() {
+	check(c.T, c.server.Process.Kill())
+	if err := c.server.Wait(); err == nil || err.Error() != "signal: killed" {
+		c.Errorf("the server had already ended: %v", err)
+	}
+}
