@@ -33,15 +33,20 @@ func (s *Store) Put(contents map[string]io.Reader) error {
 	return publish(s, contents, s.write)
 }
 
-// Adopt makes a synced part the blob called hash, by a hard link. The part
+// Adopt makes a synced part the blob that info names, by a hard link. The part
 // keeps its own name, so nothing is lost if no row comes to name the blob.
-func (s *Store) Adopt(part Part, hash string) error {
-	return publish(s, map[string]Part{hash: part}, func(hash string, part Part) error {
+func (s *Store) Adopt(part Part, info Info) error {
+	if stat, err := os.Stat(part.path); err != nil {
+		return err
+	} else if stat.Size() != info.Size {
+		return part.errShort()
+	}
+	return publish(s, map[string]Part{info.Hash: part}, func(hash string, part Part) error {
 		err := os.Link(part.path, s.path(hash))
-		if err == nil || errors.Is(err, fs.ErrExist) {
-			return os.Chtimes(s.path(hash), time.Time{}, time.Now())
+		if (err == nil || errors.Is(err, fs.ErrExist)) && os.Chtimes(s.path(hash), time.Time{}, time.Now()) == nil {
+			return nil
 		}
-		// Some file systems have no hard links.
+		// The file system has no hard links, or the blob has just been reclaimed.
 		file, err := os.Open(part.path)
 		if err != nil {
 			return err

@@ -2,9 +2,12 @@ package tree
 
 import (
 	"bytes"
+	"errors"
 	"io"
+	"io/fs"
 
 	"github.com/calternal/calternal/internal/server/blob"
+	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/store"
 )
 
@@ -50,7 +53,7 @@ func (t *Tree) Parts() blob.Parts { return t.blobs.Parts() }
 func (t *Tree) StagePart(part blob.Part, info blob.Info) (_ Content, err error) {
 	content := Content{Info: info}
 	if info.Size > MaxInline {
-		return content, t.blobs.Adopt(part, info.Hash)
+		return content, t.blobs.Adopt(part, info)
 	}
 	content.inline, err = part.Read(info.Size)
 	return content, err
@@ -64,7 +67,10 @@ func (h *Home) keep(content Content) error {
 	if err != nil || content.Size <= MaxInline {
 		return err
 	}
-	return h.blobs.Check(content.Hash)
+	if err = h.blobs.Check(content.Hash); errors.Is(err, fs.ErrNotExist) {
+		return fault.New(fault.Unavailable, "content_missing", "the content is no longer in the data folder").Hint("send it again")
+	}
+	return err
 }
 
 // Checksum returns the whole Info of an item's or revision's content.

@@ -40,19 +40,28 @@ type body struct {
 }
 
 func newBody(x *api.Exchange) *body {
-	return &body{ReadCloser: cmp.Or[io.ReadCloser](x.Request.Body, http.NoBody), control: http.NewResponseController(x.Writer)}
+	b := &body{ReadCloser: cmp.Or[io.ReadCloser](x.Request.Body, http.NoBody), control: http.NewResponseController(x.Writer)}
+	// net/http itself reads some of a body that is refused unread.
+	b.waitUntil(time.Now().Add(idleTimeout))
+	return b
 }
+
+// waitUntil does nothing for a call in process, which has no deadlines.
+func (b *body) waitUntil(deadline time.Time) { _ = b.control.SetReadDeadline(deadline) }
 
 func (b *body) Read(p []byte) (n int, err error) {
 	// The deadline moves before the check, so it never undoes an interruption.
-	_ = b.control.SetReadDeadline(time.Now().Add(idleTimeout)) // a call in process has none
+	b.waitUntil(time.Now().Add(idleTimeout))
 	if b.cut = cmp.Or(b.cut, b.interrupted.Load()); b.cut != nil {
 		return 0, b.cut
 	}
 	n, err = b.ReadCloser.Read(p)
 	b.count += int64(n)
 	switch {
-	case err == nil || err == io.EOF:
+	case err == nil:
+		return n, nil
+	case err == io.EOF:
+		b.waitUntil(time.Time{})
 		return n, err
 	case b.interrupted.Load() != nil:
 		b.cut = b.interrupted.Load()

@@ -8,7 +8,6 @@ import (
 	"mime"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
@@ -68,8 +67,6 @@ func unpack(x *api.Exchange) (result PackResult, err error) {
 	if err != nil {
 		return result, err
 	}
-	// The body's deadline would end the request's context while it waits to write.
-	_ = http.NewResponseController(x.Writer).SetReadDeadline(time.Time{})
 	contents, err := x.Tree.StageAll(files)
 	if err != nil {
 		return result, err

@@ -53,6 +53,9 @@ func (s *session) release() {
 	if s.unlock != nil {
 		s.unlock()
 	}
+}
+
+func (s *session) tidy() {
 	if s.spent {
 		_ = s.part().Remove() // Expire removes what is left
 	}

@@ -27,7 +27,7 @@ func serveTus(x *api.Exchange) error {
 	defer cancel()
 	s := &session{x: x, caller: caller, body: newBody(x)}
 	x.Request = x.Request.WithContext(context.WithoutCancel(caller))
-	defer s.release()
+	defer s.tidy()
 	defer context.AfterFunc(x.Stopping, func() {
 		s.body.interrupt(refuse(http.StatusServiceUnavailable, "unavailable", "the server is shutting down"))
 	})()
@@ -35,6 +35,10 @@ func serveTus(x *api.Exchange) error {
 	reply := &heldReply{header: http.Header{}}
 	if err := s.dispatch(reply); err != nil {
 		return err
+	}
+	if s.body.interrupted.Load() != nil {
+		// A missed read deadline cancels every later request on its connection.
+		x.Writer.Header().Set("Connection", "close")
 	}
 	s.describe(x.Writer.Header(), reply.header)
 	switch {
@@ -58,6 +62,7 @@ func serveTus(x *api.Exchange) error {
 // dispatch has tusd answer the request, with s as its store. Only the handler
 // of the route's own method is reachable, so tusd serves no download.
 func (s *session) dispatch(reply *heldReply) error {
+	defer s.release()
 	composer := tus.NewStoreComposer()
 	composer.UseCore(s)
 	composer.UseTerminater(s)
