@@ -3,6 +3,7 @@ package transfer
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"iter"
 
 	"golang.org/x/sync/errgroup"
@@ -63,6 +64,11 @@ func (c *Client) Download(ctx context.Context, plan iter.Seq2[Wanted, error]) (p
 
 func (w Wanted) outcome(err error) Outcome {
 	outcome := Outcome{Local: w.To.path(), Remote: w.File.Path, Status: Created, Size: w.File.Size, Err: err}
+	// The system's own message would name the partial file.
+	if local, ok := errors.AsType[*fs.PathError](err); ok && failure.From(err).Hint == "" && failure.Is(err, failure.Failed) {
+		outcome.Err = failure.New(failure.Failed, "cannot write %q: %w", outcome.Local, local.Err).
+			WithHint("mend that and run the same command again; it goes on from what has arrived")
+	}
 	if err != nil {
 		outcome.Status = Failed
 	} else if w.To.Replace != nil {
