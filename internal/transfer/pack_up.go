@@ -77,6 +77,7 @@ func (s *packSender) sendNext(ctx context.Context) error {
 		return err
 	}
 	body, packed := s.fill()
+	defer func() { s.spare <- body }()
 	if len(packed) == 0 {
 		return nil
 	}
@@ -121,7 +122,10 @@ func (s *packSender) accept(packed []packedItem, verdicts []packVerdict) error {
 }
 
 func (s *packSender) post(ctx context.Context, body []byte, entries int) ([]packVerdict, error) {
-	response, err := s.Session.Open(ctx, "upload_pack", registry.Values{}, bytes.NewReader(body), int64(len(body)))
+	size := int64(len(body))
+	reader := &chunkReader{ctx: ctx, source: bytes.NewReader(body), end: size, progress: func(int64) {}}
+	defer func() { _, _ = reader.finish() }() // The buffer is about to be used again.
+	response, err := s.Session.Open(ctx, "upload_pack", registry.Values{}, reader, size)
 	if err != nil {
 		return nil, err
 	}

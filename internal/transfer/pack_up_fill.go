@@ -41,11 +41,14 @@ func packWeight(item Upload) int64 {
 
 // fill reads waiting items into one pack, for as long as they fit.
 func (s *packSender) fill() ([]byte, []packedItem) {
-	limit, needed := min(s.sizer.limit(), maxPackBytes+tarEnd), int64(tarEnd)
-	for _, item := range s.waiting {
-		needed += packWeight(item)
+	limit := min(s.sizer.limit(), maxPackBytes+tarEnd)
+	var body *bytes.Buffer
+	select {
+	case spare := <-s.spare:
+		body = bytes.NewBuffer(spare[:0])
+	default:
+		body = bytes.NewBuffer(make([]byte, 0, limit))
 	}
-	body := bytes.NewBuffer(make([]byte, 0, min(limit, needed)))
 	archive := tar.NewWriter(body)
 	var packed []packedItem
 	var content bytes.Buffer

@@ -15,7 +15,7 @@ const (
 	uploadsInFlight = 4
 	// uploadsAhead is how far planning may run ahead of sending, so that the
 	// total is known early and yet a huge tree is never all in memory.
-	uploadsAhead = 1 << 14
+	uploadsAhead = 1 << 13
 )
 
 // Upload is one planned change to a Home.
@@ -55,10 +55,12 @@ type UploadOptions struct {
 type uploader struct {
 	*Client
 	sizer *requestSizer
+	// spare holds the buffers of packs for the next ones, with room for them all.
+	spare chan []byte
 }
 
 func (c *Client) newUploader(options UploadOptions) *uploader {
-	return &uploader{Client: c, sizer: newRequestSizer(options.ChunkSize)}
+	return &uploader{Client: c, sizer: newRequestSizer(options.ChunkSize), spare: make(chan []byte, uploadsInFlight+1)}
 }
 
 // Upload carries out a plan, small files in packs and large ones by tus, and

@@ -12,7 +12,7 @@ import (
 
 // pipeBlockBytes is how much of a pipe is held until the server has it. One
 // block is read while another is sent.
-const pipeBlockBytes = 4 << 20
+const pipeBlockBytes = 3 << 20
 
 // pipeBlock is the bytes of a pipe from start on.
 type pipeBlock struct {
