@@ -72,16 +72,33 @@ func unpack(x *api.Exchange) (result PackResult, err error) {
 		return result, err
 	}
 	result.Items = make([]PackItem, len(headers))
-	return result, x.Transact(func(c *api.Call) error {
-		for i, header := range headers {
-			item := &result.Items[i]
-			item.Path = strings.TrimSuffix(header.Name, "/")
-			err := c.Tx.Savepoint(func() (err error) {
-				item.Status, err = placeEntry(c.Home, header, contents[i])
+	place := func(c *api.Call, i int) (err error) {
+		item := &result.Items[i]
+		item.Path = strings.TrimSuffix(headers[i].Name, "/")
+		item.Status, err = placeEntry(c.Home, headers[i], contents[i])
+		return err
+	}
+	// A savepoint copies every page that its entry touches, which doubles the
+	// work, so only a pack in which an entry has failed pays for them.
+	entryFailed := false
+	err = x.Transact(func(c *api.Call) error {
+		for i := range headers {
+			if err := place(c, i); err != nil {
+				_, entryFailed = errors.AsType[*fault.Error](err)
 				return err
-			})
+			}
+		}
+		return nil
+	})
+	if !entryFailed {
+		return result, err
+	}
+	return result, x.Transact(func(c *api.Call) error {
+		for i := range headers {
 			// A failure of the database itself also fails the commit.
+			err := c.Tx.Savepoint(func() error { return place(c, i) })
 			if refused, ok := errors.AsType[*fault.Error](err); ok {
+				item := &result.Items[i]
 				item.Status, item.Error = "failed", &api.Problem{Code: refused.Code, Message: refused.Message, Details: refused.Details}
 			} else if err != nil {
 				return err
