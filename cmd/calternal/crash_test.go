@@ -116,13 +116,17 @@ func TestAKillAtAnyByteLosesNothing(t *testing.T) {
 	})
 }
 
-// One transfer is killed again and again. Starting afresh even once, late,
-// would send about twice the content.
+// One transfer is killed again and again. Starting afresh after the last kill
+// alone would send 1.75 times the content.
 func TestWhatArrivedBeforeAKillIsNotSentAgain(t *testing.T) {
 	eachCrashTrial(t, func(c *crashTrial) {
 		const size, kills, target = 32 * mebibyte, 3, "copy"
 		c.makeSource(0, size)
 		c.makeTarget(target, false)
+		if c.killsServer && c.way == faultproxy.Up {
+			// A killed server keeps what it acknowledged, and the rest only by chance.
+			c.line += " --chunk-size 2MiB"
+		}
 		receiver := map[faultproxy.Direction]string{faultproxy.Up: "data", faultproxy.Down: target}[c.way]
 		sent := c.traffic(c.way, func() {
 			for range kills {

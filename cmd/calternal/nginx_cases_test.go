@@ -79,17 +79,18 @@ func (n *nginxTrial) oddNames() {
 	n.same(n.remote(folder), want)
 }
 
+// putVideo needs no refusal to find the limit, so all that it sends counts.
+func putVideo(folder string) []string {
+	return []string{"put", "source/video.bin", folder + "/", "--chunk-size", "512KiB"}
+}
+
 func (n *nginxTrial) resumedUpload() {
-	const size = 24 * mebibyte
-	n.write("source", 1, map[string]int{"video.bin": size})
-	put := []string{"put", "source/video.bin", "Trip/"}
-	// A refused request counts too, so this is a share of a whole run.
-	whole := n.traffic(faultproxy.Up, func() { n.run("put", "source/video.bin", "Other/") })
-	want := n.write("source", 2, map[string]int{"video.bin": size})
-	n.killAt(faultproxy.Up, whole-size/4, put...)
+	const size = 8 * mebibyte
+	want := n.write("source", 1, map[string]int{"video.bin": size})
+	n.killAt(faultproxy.Up, size*7/10, putVideo("Trip")...)
 	n.same(n.remote("Trip"), sums{})
-	if sent := n.traffic(faultproxy.Up, func() { n.run(put...) }); sent > whole-size/3 {
-		n.Errorf("resuming sent %d bytes, and a whole upload %d", sent, whole)
+	if sent := n.traffic(faultproxy.Up, func() { n.run(putVideo("Trip")...) }); sent > size/2 {
+		n.Errorf("resuming after 70%% of %d bytes sent %d", size, sent)
 	}
 	n.same(n.remote("Trip"), want)
 }
@@ -99,17 +100,17 @@ func (n *nginxTrial) staleUpload() {
 	n.write("source", 1, sizes)
 	before, err := os.Stat(n.path("source/video.bin"))
 	check(n.T, err)
-	n.killAt(faultproxy.Up, 4*mebibyte, "put", "source/video.bin", "Edited/")
+	n.killAt(faultproxy.Up, 4*mebibyte, putVideo("Edited")...)
 	// Neither its size nor its time gives the edit away.
 	want := n.write("source", 2, sizes)
 	check(n.T, os.Chtimes(n.path("source/video.bin"), time.Time{}, before.ModTime()))
-	n.run("put", "source/video.bin", "Edited/")
+	n.run(putVideo("Edited")...)
 	n.same(n.remote("Edited"), want)
 
 	want = n.write("source", 3, sizes)
-	n.killAt(faultproxy.Up, 4*mebibyte, "put", "source/video.bin", "Expired/")
+	n.killAt(faultproxy.Up, 4*mebibyte, putVideo("Expired")...)
 	n.server.Advance(60 * 24 * time.Hour)
-	n.run("put", "source/video.bin", "Expired/")
+	n.run(putVideo("Expired")...)
 	n.same(n.remote("Expired"), want)
 }
 
@@ -124,7 +125,7 @@ func (n *nginxTrial) slowTransfer() {
 		}
 		n.proxy.After(way, size/steps, pause)
 	}
-	n.run("put", "source/video.bin", "Trip/", "--timeout", timeout.String())
+	n.run(append(putVideo("Trip"), "--timeout", timeout.String())...)
 	n.run("get", "Trip/video.bin", "copy/", "--timeout", timeout.String())
 	n.same(n.local("copy"), want)
 }
