@@ -118,7 +118,7 @@ func readPack(body io.Reader) (headers []*tar.Header, files [][]byte, err error)
 	archive := tar.NewReader(bufio.NewReaderSize(body, bufferSize))
 	for total := int64(0); ; {
 		header, err := archive.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			_, err = io.Copy(io.Discard, body)
 			return headers, files, explainPack(err)
 		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
