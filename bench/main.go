@@ -78,8 +78,8 @@ func run(ctx context.Context, o options, names []string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
-		fmt.Printf("%s: medians of %d runs; %s/%s, %d cores, %s\n\n%s\n",
-			s.name, o.runs, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), table(rows))
+		fmt.Printf("%s: %s/%s, %d cores, %s\n\n%s\n",
+			s.name, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), table(rows))
 	}
 	return nil
 }

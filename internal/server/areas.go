@@ -11,6 +11,7 @@ import (
 	"github.com/calternal/calternal/internal/server/changes"
 	"github.com/calternal/calternal/internal/server/downloads"
 	"github.com/calternal/calternal/internal/server/files"
+	"github.com/calternal/calternal/internal/server/jobs"
 	"github.com/calternal/calternal/internal/server/links"
 	"github.com/calternal/calternal/internal/server/notes"
 	"github.com/calternal/calternal/internal/server/system"
@@ -38,6 +39,11 @@ func areas() []api.Area {
 // indexers run after every change of a file, whichever area made it.
 func indexers() []tree.Indexer {
 	return []tree.Indexer{notes.Index}
+}
+
+// jobKinds is all the work that runs outside a request.
+func jobKinds(backend *api.Backend) []jobs.Kind {
+	return []jobs.Kind{files.Maintenance(backend, maintenance())}
 }
 
 // maintenance is the areas' periodic work.

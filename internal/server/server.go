@@ -20,7 +20,6 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/blob"
-	"github.com/calternal/calternal/internal/server/files"
 	"github.com/calternal/calternal/internal/server/jobs"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tree"
@@ -89,11 +88,6 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	}
 	backend.Stopping, s.stop = context.WithCancel(context.Background())
 	return s, nil
-}
-
-// jobKinds is all the work that runs outside a request.
-func jobKinds(backend *api.Backend) []jobs.Kind {
-	return []jobs.Kind{files.Maintenance(backend, maintenance())}
 }
 
 // Created reports whether Open made the data folder.

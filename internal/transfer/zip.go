@@ -34,7 +34,7 @@ func (c *Client) GetZip(ctx context.Context, remotes []string, local string, rep
 			return err
 		}
 	}
-	if status == Replaced && !replace && !c.Session.DryRun() {
+	if status == Replaced && !replace {
 		return errReplaceRefused(local)
 	}
 	if status != Unchanged && !c.Session.DryRun() {

@@ -2,15 +2,14 @@ package files
 
 import (
 	"io"
-	"os"
 	"sync/atomic"
 	"time"
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
-	"golang.org/x/term"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/output"
 )
 
 // A transfer that ends before the first refresh never shows a bar.
@@ -35,7 +34,7 @@ func (p *progress) Waiting(error) { p.waiting.Store(true) }
 
 func newProgress(a *app.App, piped bool) *progress {
 	p := &progress{stop: func() {}}
-	if !isTerminal(a.Stderr) || piped && isTerminal(a.Stdout) || a.Verbose || a.DryRun || a.Getenv("TERM") == "dumb" {
+	if !output.IsTerminal(a.Stderr) || piped && output.IsTerminal(a.Stdout) || a.Verbose || a.DryRun || a.Getenv("TERM") == "dumb" {
 		return p
 	}
 	stopping, stopped := make(chan struct{}), make(chan struct{})
@@ -52,7 +51,9 @@ func newProgress(a *app.App, piped bool) *progress {
 }
 
 func (p *progress) draw(terminal io.Writer, stopping <-chan struct{}) {
-	const recent = 30 // refreshes that the rate is averaged over
+	// A median ignores the one leap with which a resumed transfer begins.
+	rate := decor.MovingAverageSpeed(decor.SizeB1024(0), "% .1f  ", decor.NewMedian())
+	left := decor.MovingAverageETA(decor.ET_STYLE_GO, decor.NewMedian(), nil)
 	state := decor.Any(func(decor.Statistics) string {
 		if p.waiting.Load() {
 			return "  reconnecting"
@@ -63,7 +64,7 @@ func (p *progress) draw(terminal io.Writer, stopping <-chan struct{}) {
 	defer container.Wait()
 	bar := container.AddBar(0,
 		mpb.PrependDecorators(decor.CountersKibiByte("% .1f / % .1f")),
-		mpb.AppendDecorators(decor.EwmaSpeed(decor.SizeB1024(0), "% .1f  ", recent), decor.EwmaETA(decor.ET_STYLE_GO, recent), decor.Name(" left"), state))
+		mpb.AppendDecorators(rate, left, decor.Name(" left"), state))
 	defer bar.Abort(true)
 
 	ticker := time.NewTicker(refresh)
@@ -78,9 +79,4 @@ func (p *progress) draw(terminal io.Writer, stopping <-chan struct{}) {
 			return
 		}
 	}
-}
-
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -2,6 +2,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -107,13 +108,16 @@ func (r report) print(a *app.App, piped bool) error {
 		return p.Value(r, nil)
 	}
 	var planned []reportItem
+	hinted := map[string]bool{}
 	for _, item := range r.Items {
 		if item.Error == nil {
 			planned = append(planned, item)
-		} else if name := item.Remote; name != "" {
-			p.Notice("failed: %s: %s", name, item.Error.Message)
-		} else {
-			p.Notice("failed: %s: %s", item.Local, item.Error.Message)
+			continue
+		}
+		p.Notice("failed: %s: %s", cmp.Or(item.Remote, item.Local), item.Error.Message)
+		if hint := item.Error.Hint; hint != "" && !hinted[hint] {
+			hinted[hint] = true
+			p.Notice("  hint: %s", hint)
 		}
 	}
 	if len(planned) > 0 {

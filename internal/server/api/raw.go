@@ -95,7 +95,7 @@ func (r *request) exchange(w http.ResponseWriter, request *http.Request, handle 
 		return
 	}
 	if watched.begun {
-		r.reply(r.id, err)
+		_ = r.reply(r.id, err) // for the log
 		panic(http.ErrAbortHandler)
 	}
 	for _, name := range []string{"ETag", "Content-Length", "Content-Range", "Content-Disposition"} {
