@@ -28,6 +28,7 @@ func suites() []suite {
 		{"startup", startup},
 		{"transfer", largeTransfers},
 		{"small-files", smallFiles},
+		{"daily", daily},
 	}
 }
 

@@ -13,7 +13,10 @@ import (
 
 	"github.com/calternal/calternal/internal/cli/action"
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/calendar"
 	"github.com/calternal/calternal/internal/cli/files"
+	"github.com/calternal/calternal/internal/cli/note"
+	"github.com/calternal/calternal/internal/cli/task"
 	"github.com/calternal/calternal/internal/failure"
 )
 
@@ -34,6 +37,10 @@ type command struct {
 func commands() []command {
 	return []command{
 		{sectionData, "action", "Find, explain and run any action of the server", action.NewCommand},
+		{sectionData, "note", "Write, read and edit Notes", note.NewCommand},
+		{sectionData, "task", "Add, list and finish Tasks", task.NewCommand},
+		{sectionData, "calendar", "See your agenda; import, export and share calendars", calendar.NewCommand},
+		{sectionData, "search", "Search Notes, Tasks, events and file names", newSearchCommand},
 		{sectionFiles, "ls", "List files and folders", files.NewLs},
 		{sectionFiles, "put", "Upload a file or folder; resumes", files.NewPut},
 		{sectionFiles, "get", "Download a file, folder or ZIP; resumes", files.NewGet},

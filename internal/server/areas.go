@@ -8,15 +8,26 @@ import (
 	"github.com/calternal/calternal/internal/server/account"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/archive"
+	"github.com/calternal/calternal/internal/server/calendar"
 	"github.com/calternal/calternal/internal/server/changes"
+	"github.com/calternal/calternal/internal/server/composer"
 	"github.com/calternal/calternal/internal/server/downloads"
+	"github.com/calternal/calternal/internal/server/feeds"
 	"github.com/calternal/calternal/internal/server/files"
+	"github.com/calternal/calternal/internal/server/interchange"
 	"github.com/calternal/calternal/internal/server/jobs"
 	"github.com/calternal/calternal/internal/server/links"
 	"github.com/calternal/calternal/internal/server/notes"
+	"github.com/calternal/calternal/internal/server/photos"
+	"github.com/calternal/calternal/internal/server/preferences"
+	"github.com/calternal/calternal/internal/server/reminders"
+	"github.com/calternal/calternal/internal/server/search"
 	"github.com/calternal/calternal/internal/server/system"
+	"github.com/calternal/calternal/internal/server/tags"
+	"github.com/calternal/calternal/internal/server/tasks"
 	"github.com/calternal/calternal/internal/server/tree"
 	"github.com/calternal/calternal/internal/server/uploads"
+	"github.com/calternal/calternal/internal/server/video"
 )
 
 // areas is every route of the server.
@@ -29,26 +40,39 @@ func areas() []api.Area {
 		uploads.Area(),
 		links.Area(),
 		changes.Area(),
+		tasks.Area(),
+		reminders.Area(),
+		composer.Area(),
+		composer.Tasks(),
+		tags.Area(tasks.Retag()),
+		search.Area(),
+		calendar.Area(),
+		interchange.Area(),
+		feeds.Area(),
+		photos.Area(),
+		video.Area(),
+		preferences.Area(),
 		account.Area(),
 		account.Tokens(),
 		account.Users(),
 		system.Area(),
+		feeds.Admin(),
 	}
 }
 
 // indexers run after every change of a file, whichever area made it.
 func indexers() []tree.Indexer {
-	return []tree.Indexer{notes.Index}
+	return []tree.Indexer{notes.Index, tags.Index, search.Index, photos.Index}
 }
 
 // jobKinds is all the work that runs outside a request.
 func jobKinds(backend *api.Backend) []jobs.Kind {
-	return []jobs.Kind{files.Maintenance(backend, maintenance())}
+	return []jobs.Kind{files.Maintenance(backend, maintenance()), feeds.Job(backend), video.Job(backend)}
 }
 
 // maintenance is the areas' periodic work.
 func maintenance() []func(context.Context, *api.Backend) error {
-	return []func(context.Context, *api.Backend) error{uploads.Expire, changes.Prune}
+	return []func(context.Context, *api.Backend) error{uploads.Expire, changes.Prune, photos.Prune, video.Prune}
 }
 
 // OpenAPI describes every route with its declared policy.

@@ -1,0 +1,9 @@
+package calendar
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/calternal/calternal/internal/cli/app"
+)
+
+func newExport(a *app.App) *cobra.Command { return app.Group("export", "") }

@@ -1,0 +1,8 @@
+package calendar
+
+import (
+	"github.com/calternal/calternal/internal/server/api"
+)
+
+// Area is the routes.
+func Area() api.Area { return api.Area{Name: "calendar", Help: "Calendars and events"} }

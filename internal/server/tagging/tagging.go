@@ -1,0 +1,3 @@
+package tagging
+
+type Owner struct{ Kind string }
