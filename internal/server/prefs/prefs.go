@@ -1,0 +1,60 @@
+// Package prefs keeps what each user has chosen for their Home. A Home always
+// has a time zone with an IANA name, whether or not one was chosen.
+package prefs
+
+import (
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/tree"
+	"github.com/calternal/calternal/internal/when"
+)
+
+// Chosen is a user's choices.
+type Chosen struct {
+	// TimeZone is empty while the Home follows the server's machine.
+	TimeZone string
+	Revision int64
+}
+
+// Load reads the caller's choices.
+func Load(home *tree.Home) (Chosen, error) {
+	chosen, err := store.One(home.Tx, func(c *Chosen) []any { return []any{&c.TimeZone, &c.Revision} },
+		"SELECT time_zone, revision FROM preferences WHERE user = ?", home.Scope.User)
+	if errors.Is(err, sql.ErrNoRows) {
+		return Chosen{Revision: 1}, nil
+	}
+	return chosen, err
+}
+
+// Zone is the chosen zone, or else that of the server's machine.
+func (c Chosen) Zone() (*time.Location, error) {
+	if c.TimeZone == "" {
+		return when.MachineZone(), nil
+	}
+	return Named(c.TimeZone)
+}
+
+// Named is when.Zone with a fault for an error.
+func Named(name string) (*time.Location, error) {
+	loc, err := when.Zone(name)
+	if err != nil {
+		return nil, fault.Invalidf("%v", err)
+	}
+	return loc, nil
+}
+
+// Zone is the zone that override names or, if that is empty, the Home's.
+func Zone(home *tree.Home, override string) (*time.Location, error) {
+	if override != "" {
+		return Named(override)
+	}
+	chosen, err := Load(home)
+	if err != nil {
+		return nil, err
+	}
+	return chosen.Zone()
+}
