@@ -49,6 +49,9 @@ func (s *Store) migrate(ctx context.Context, o Options) error {
 		return err
 	}
 	err = s.Write(ctx, func(tx *Tx) error {
+		if err := tx.loadFTS5(); err != nil {
+			return err
+		}
 		for next := version + 1; next <= Version; next++ {
 			if err := applySchema(tx, next); err != nil {
 				return err

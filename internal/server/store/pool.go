@@ -17,6 +17,7 @@ const maxStatements = 512
 type conn struct {
 	*sql.Conn
 	statements map[string]*sql.Stmt
+	hasFTS5    bool
 }
 
 func (c *conn) statement(ctx context.Context, query string) (*sql.Stmt, error) {

@@ -48,6 +48,11 @@ func (tx *Tx) run(fn func(*Tx) error) (err error) {
 	if tx.failed != nil {
 		return tx.failed
 	}
+	if tx.conn != nil && tx.pool == tx.store.writer {
+		if err := tx.catchUp(); err != nil {
+			return err
+		}
+	}
 	return explain(tx.end("COMMIT"))
 }
 
