@@ -1,0 +1,196 @@
+package events
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/tree"
+)
+
+// The limits on calendars.
+const (
+	MaxCalendarName = 200
+	maxCalendars    = 1000
+)
+
+// Calendar is a named set of events.
+type Calendar struct {
+	Key  int64
+	ID   string
+	Name string
+	// Default takes the events for which no calendar is named.
+	Default bool
+	// ReadOnly is a mirror of events that are kept elsewhere.
+	ReadOnly bool
+	// Archived is left out of a range unless it is asked for by name.
+	Archived  bool
+	Revision  int64
+	TrashedAt *time.Time
+}
+
+// Writable refuses a calendar whose events its owner cannot change. The store
+// does not ask, since a mirror has to be written too.
+func (c Calendar) Writable() error {
+	switch {
+	case c.ReadOnly:
+		return fault.New(fault.Conflict, "calendar_read_only", "the calendar %q mirrors a subscription, so its events cannot be changed here", c.Name).
+			Hint("use another calendar")
+	case c.Archived:
+		return fault.New(fault.Conflict, "calendar_archived", "the calendar %q is archived", c.Name).
+			Hint("bring it back with 'calternal action calendar update-calendar %s --archived=false'", c.ID)
+	}
+	return nil
+}
+
+const calendarColumns = "c.key, c.id, c.name, c.is_default, c.read_only, c.archived, c.revision, c.trashed_at"
+
+func calendarFields(c *Calendar) []any {
+	return []any{&c.Key, &c.ID, &c.Name, &c.Default, &c.ReadOnly, &c.Archived, &c.Revision, &c.TrashedAt}
+}
+
+func oneCalendar(home *tree.Home, condition string, args ...any) (Calendar, error) {
+	where := store.Cond("c.user = ?", home.Scope.User).And(condition, args...)
+	return store.One(home.Tx, calendarFields, "SELECT "+calendarColumns+" FROM calendars c WHERE "+where.SQL, where.Args...)
+}
+
+// Calendars returns, by name, the calendars that are in the Trash or those that are not.
+func Calendars(home *tree.Home, trashed bool) ([]Calendar, error) {
+	return store.All(home.Tx, calendarFields, "SELECT "+calendarColumns+" FROM calendars c WHERE c.user = ? AND (c.trashed_at IS NOT NULL) = ? ORDER BY c.name, c.key",
+		home.Scope.User, trashed)
+}
+
+// FindCalendar returns the calendar outside the Trash that has this ID or name.
+func FindCalendar(home *tree.Home, ref string) (Calendar, error) {
+	found, err := oneCalendar(home, "c.trashed_at IS NULL AND c.id = ?", ref)
+	if errors.Is(err, store.ErrNoRows) {
+		found, err = oneCalendar(home, "c.trashed_at IS NULL AND c.name = ?", strings.TrimSpace(ref))
+	}
+	return found, store.OrElse(err, fault.Missing("no calendar has the ID or name %q", ref).Hint("see 'calternal action calendar list-calendars'"))
+}
+
+// CalendarByKey returns a calendar outside the Trash.
+func CalendarByKey(home *tree.Home, key int64) (Calendar, error) {
+	found, err := oneCalendar(home, "c.trashed_at IS NULL AND c.key = ?", key)
+	return found, store.OrElse(err, fault.Missing("the calendar has been removed"))
+}
+
+// TrashedCalendar returns the calendar in the Trash that has this ID.
+func TrashedCalendar(home *tree.Home, id string) (Calendar, error) {
+	found, err := oneCalendar(home, "c.trashed_at IS NOT NULL AND c.id = ?", id)
+	return found, store.OrElse(err, fault.Missing("no calendar in the Trash has the ID %q", id).Hint("see 'calternal action calendar list-calendars --trashed'"))
+}
+
+// Destination returns the writable calendar with this ID or name. With neither
+// it returns the default one, which it makes if need be.
+func Destination(home *tree.Home, ref string) (Calendar, error) {
+	if ref != "" {
+		found, err := FindCalendar(home, ref)
+		if err != nil {
+			return found, err
+		}
+		return found, found.Writable()
+	}
+	found, err := oneCalendar(home, "c.is_default")
+	if !errors.Is(err, store.ErrNoRows) {
+		return found, err
+	}
+	for name, n := "Personal", 2; ; name, n = fmt.Sprint("Personal ", n), n+1 {
+		found, err := FindCalendar(home, name)
+		switch {
+		case fault.Is(err, fault.NotFound):
+			return SaveCalendar(home, Calendar{Name: name, Default: true})
+		case err != nil:
+			return found, err
+		case found.Writable() == nil:
+			found.Default = true
+			return SaveCalendar(home, found)
+		}
+	}
+}
+
+// SaveCalendar creates c if it has no Key, and otherwise stores its next revision.
+func SaveCalendar(home *tree.Home, c Calendar) (Calendar, error) {
+	c.Name = strings.TrimSpace(c.Name)
+	if err := admitCalendar(home, c); err != nil {
+		return c, err
+	}
+	if c.Key == 0 {
+		c.ID = store.NewID()
+	}
+	c.Revision++
+	var err error
+	c.Key, err = store.Value[int64](home.Tx, `INSERT INTO calendars (id, user, name, is_default, read_only, archived, revision, trashed_at)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (id) DO UPDATE
+		SET (name, is_default, read_only, archived, revision, trashed_at) = (?3, ?4, ?5, ?6, ?7, ?8) WHERE user = ?2 RETURNING key`,
+		c.ID, home.Scope.User, c.Name, c.Default, c.ReadOnly, c.Archived, c.Revision, c.TrashedAt)
+	if err != nil {
+		return c, err
+	}
+	if c.Default {
+		former, err := oneCalendar(home, "c.is_default AND c.key != ?", c.Key)
+		if err == nil {
+			former.Default = false
+			_, err = SaveCalendar(home, former)
+		}
+		if store.OrElse(err, nil) != nil {
+			return c, err
+		}
+	}
+	return c, home.Log(tree.Change{Kind: "calendar", ID: c.ID, Revision: c.Revision, Deleted: c.TrashedAt != nil})
+}
+
+func admitCalendar(home *tree.Home, c Calendar) error {
+	if c.Name == "" || utf8.RuneCountInString(c.Name) > MaxCalendarName || strings.ContainsFunc(c.Name, unicode.IsControl) {
+		return fault.Invalidf("a calendar's name is one line of 1 to %d characters", MaxCalendarName)
+	}
+	if c.Default && (c.Archived || c.ReadOnly || c.TrashedAt != nil) {
+		return fault.New(fault.Conflict, "default_calendar", "the default calendar takes new events, so it cannot be archived, read-only or in the Trash").
+			Hint("make another the default with 'calternal action calendar update-calendar ID --default'")
+	}
+	if c.TrashedAt != nil {
+		return nil
+	}
+	others, err := Calendars(home, false)
+	if err != nil {
+		return err
+	}
+	if c.Key == 0 && len(others) >= maxCalendars {
+		return fault.New(fault.TooLarge, "too_large", "a Home holds at most %d calendars", maxCalendars)
+	}
+	for _, other := range others {
+		if other.Key != c.Key && strings.EqualFold(other.Name, c.Name) {
+			return fault.New(fault.Conflict, "name_taken", "there is already a calendar called %q", other.Name).With("id", other.ID).Hint("choose another name")
+		}
+	}
+	return nil
+}
+
+// SetCalendarTrashed moves a calendar, with its events, into the Trash or out of it.
+func SetCalendarTrashed(home *tree.Home, c Calendar, trashed bool) (Calendar, error) {
+	if c.TrashedAt = nil; trashed {
+		c.TrashedAt = new(home.Tx.Now())
+	}
+	c, err := SaveCalendar(home, c)
+	if err != nil {
+		return c, err
+	}
+	held, err := In(home, c)
+	for i := 0; err == nil && i < len(held); i++ {
+		err = publish(home, held[i], !trashed)
+	}
+	return c, err
+}
+
+// DeleteCalendar removes a calendar and its events for good.
+func DeleteCalendar(home *tree.Home, c Calendar) error {
+	if _, err := SetCalendarTrashed(home, c, true); err != nil {
+		return err
+	}
+	return home.Tx.Exec("DELETE FROM calendars WHERE user = ? AND key = ?", home.Scope.User, c.Key)
+}
