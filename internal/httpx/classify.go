@@ -67,8 +67,13 @@ func (x *exchange) uncertain(f *failure.Error) *failure.Error {
 func (x *exchange) refused(response *http.Response) *failure.Error {
 	status := response.StatusCode
 	reply, isJSON := describe(response), false
-	if body, err := readAtMost(response, MaxFailure); err == nil && wellFormed(response, body) {
+	switch body, err := readAtMost(response, MaxFailure); {
+	case err == nil && wellFormed(response, body):
 		reply.Body, isJSON = body, true
+	case err != nil && !errors.Is(err, ErrTooLarge) && !x.Mutates:
+		// Only the body tells our 404 from a proxy's, and a read can be made again.
+		// A write keeps its status, which is all that says whether it took effect.
+		return failure.From(err)
 	}
 
 	envelope := gjson.GetBytes(reply.Body, "error")

@@ -92,6 +92,14 @@ func TestShortBodiesAreErrors(t *testing.T) {
 	})
 }
 
+func TestACutRefusalIsNoAnswerToARead(t *testing.T) {
+	eachTransport(t, answer(404, `{"error":`, "Content-Length", "90"), func(t *testing.T, client *httpx.Client) {
+		wantFailure(t, call(t, client, read("/")), failure.Unavailable)
+		wantFailure(t, call(t, client, httpx.Request{Method: "HEAD", URI: "/"}), failure.NotFound)
+		wantFailure(t, call(t, client, write("/", "")), failure.NotFound)
+	})
+}
+
 func TestInProcessHandlerHasReturnedWhenTheCallEnds(t *testing.T) {
 	var returned atomic.Bool
 	ctx, cancel := context.WithCancel(t.Context())
