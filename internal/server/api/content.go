@@ -2,9 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/base64"
-	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -39,11 +36,11 @@ func ContentWire() Wire {
 	}}
 }
 
-// Download is a file that is open for ServeContent. It outlives its transaction.
+// Download is a file that is open. It outlives its transaction.
 type Download struct {
-	file   File
+	File
+	Reader tree.Reader
 	info   blob.Info
-	reader tree.Reader
 }
 
 // Download opens a file.
@@ -51,32 +48,28 @@ func (c *Call) Download(item tree.Item) (d Download, err error) {
 	if item.Kind == tree.Folder {
 		return d, fault.New(fault.Conflict, "is_folder", "%q is a folder", item.Path).Hint("download the files in it, or a ZIP of it")
 	}
-	d.file = c.File(item)
+	d.File = c.File(item)
 	if d.info, err = c.Home.Checksum(item.Content); err != nil {
 		return d, err
 	}
-	d.reader, err = c.Home.Open(item.Content)
+	d.Reader, err = c.Home.Open(item.Content)
 	return d, err
 }
 
 // ServeContent answers with a file or the ranges of it that were asked for, and
 // closes it. It must be called outside any transaction.
 func ServeContent(x *Exchange, d Download) error {
-	defer d.reader.Close()
-	digest, err := reprDigest(d.info)
-	if err != nil {
-		return err
-	}
+	defer d.Reader.Close()
 	header := x.Writer.Header()
-	header.Set("ETag", d.file.ETag)
-	header.Set("Last-Modified", d.file.ModifiedAt.Format(http.TimeFormat))
-	header.Set("Repr-Digest", digest)
-	w := x.Attachment(d.file.Name, "application/octet-stream")
+	header.Set("ETag", d.ETag)
+	header.Set("Last-Modified", d.ModifiedAt.Format(http.TimeFormat))
+	header.Set("Repr-Digest", d.info.ReprDigest())
+	w := x.Attachment(d.Name, "application/octet-stream")
 
 	// The uploader chooses the modification time, so two contents can share it.
 	// Without one, net/http trusts no condition that gives a date.
 	held := &refusalHolder{Attachment: w}
-	http.ServeContent(held, x.Request, "", time.Time{}, d.reader)
+	http.ServeContent(held, x.Request, "", time.Time{}, d.Reader)
 	if held.status == 0 {
 		return w.err
 	}
@@ -84,23 +77,16 @@ func ServeContent(x *Exchange, d Download) error {
 	switch held.status {
 	case http.StatusRequestedRangeNotSatisfiable:
 		header.Del("Content-Disposition")
-		header.Set("Content-Range", fmt.Sprintf("bytes */%d", d.file.Size))
+		header.Set("Content-Range", fmt.Sprintf("bytes */%d", d.Size))
 		header.Set("Content-Type", "application/json")
 		header.Set("Cache-Control", "no-store")
 		w.WriteHeader(held.status)
-		return marshal(w, replyTo(fault.New(fault.Invalid, "range_not_satisfiable", "that range is not within the %d bytes of %q", d.file.Size, d.file.Name).
-			With("size", d.file.Size).Hint("give a range as bytes=FIRST-LAST, counting from 0")))
+		return marshal(w, replyTo(fault.New(fault.Invalid, "range_not_satisfiable", "that range is not within the %d bytes of %q", d.Size, d.Name).
+			With("size", d.Size).Hint("give a range as bytes=FIRST-LAST, counting from 0")))
 	case http.StatusPreconditionFailed:
-		return fault.New(fault.Stale, "stale_revision", "%q has changed since that revision was read", d.file.Name).With("current_etag", d.file.ETag)
+		return fault.New(fault.Stale, "stale_revision", "%q has changed since that revision was read", d.Name).With("current_etag", d.ETag)
 	}
 	return fmt.Errorf("cannot seek in content %s", d.info.Hash)
-}
-
-// reprDigest follows RFC 9530: it describes the whole file, even on a 206.
-func reprDigest(info blob.Info) (string, error) {
-	sum, err := hex.DecodeString(info.Hash)
-	encode := base64.StdEncoding.EncodeToString
-	return fmt.Sprintf("sha-256=:%s:, crc32c=:%s:", encode(sum), encode(binary.BigEndian.AppendUint32(nil, info.CRC32C))), err
 }
 
 // Attachment writes a reply of users' bytes, and gives up on a reader that has

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"reflect"
 	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -18,6 +19,8 @@ type Wire struct {
 	Request string
 	// Response is the content type of a successful reply, if it has a body.
 	Response string
+	// JSON is the type of a successful reply that is JSON, in place of Response.
+	JSON reflect.Type
 	// Headers names the headers of a successful reply.
 	Headers []string
 	// Unchecked leaves the parameters to the handler, for a protocol that
@@ -31,7 +34,7 @@ type Wire struct {
 // body never looks whole.
 func Raw[In any](op Op, wire Wire, handle func(*Exchange, *In) error) Route {
 	return Route{Op: op, register: func(target huma.API, operation huma.Operation) {
-		wire.describe(&operation)
+		wire.describe(&operation, target.OpenAPI().Components.Schemas)
 		huma.Register(target, operation, func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
 			return &huma.StreamResponse{Body: func(reply huma.Context) {
 				r, w := humago.Unwrap(reply)
@@ -41,7 +44,7 @@ func Raw[In any](op Op, wire Wire, handle func(*Exchange, *In) error) Route {
 	}}
 }
 
-func (w Wire) describe(operation *huma.Operation) {
+func (w Wire) describe(operation *huma.Operation, schemas huma.Registry) {
 	content := func(contentType string) map[string]*huma.MediaType {
 		return map[string]*huma.MediaType{contentType: {Schema: &huma.Schema{Type: huma.TypeString}}}
 	}
@@ -53,7 +56,9 @@ func (w Wire) describe(operation *huma.Operation) {
 		operation.DefaultStatus = http.StatusOK
 	}
 	success := &huma.Response{Description: http.StatusText(operation.DefaultStatus), Headers: map[string]*huma.Param{}}
-	if w.Response != "" {
+	if w.JSON != nil {
+		success.Content = map[string]*huma.MediaType{"application/json": {Schema: schemas.Schema(w.JSON, true, "")}}
+	} else if w.Response != "" {
 		success.Content = content(w.Response)
 	}
 	for _, name := range w.Headers {

@@ -17,6 +17,10 @@ func Area() api.Area {
 			Help:        "Read a file's bytes, or a range of them",
 			Description: "Repr-Digest gives the SHA-256 and CRC32C of the whole file, with a range too."},
 			api.ContentWire(), download),
+		api.Raw(api.Op{ID: "read_file", Verb: "read", Method: http.MethodGet, Path: "/api/v1/files/text/{path}",
+			Help:        "Read a Note or a text file as text",
+			Description: "The reply is UTF-8 with no byte order mark, and keeps its line endings. It refuses text over 4 MiB."},
+			api.Wire{Response: textType, Headers: []string{"Content-Disposition", "ETag"}}, readText),
 		api.Raw(api.Op{ID: "download_pack", Verb: "download-pack", Method: http.MethodPost, Path: "/api/v1/packs/download",
 			Help:        "Read many small files as one tar archive",
 			Description: "Entries are named by their paths. It leaves out folders, files over 1 MiB, and whatever is missing, in the Trash or unreadable."},
@@ -24,15 +28,14 @@ func Area() api.Area {
 	}}
 }
 
-type downloadInput struct {
+// ByVersion is the input that names a file, as it is or as it was.
+type ByVersion struct {
 	api.ByPath
-	api.Ranged
 	Revision int64 `query:"revision" minimum:"1" doc:"An earlier revision's number"`
 }
 
-func download(x *api.Exchange, in *downloadInput) error {
-	var file api.Download
-	err := x.Snapshot(func(c *api.Call) error {
+func (in ByVersion) open(x *api.Exchange) (file api.Download, err error) {
+	err = x.Snapshot(func(c *api.Call) error {
 		item, err := in.Stat(c.Home)
 		if err != nil {
 			return err
@@ -47,6 +50,14 @@ func download(x *api.Exchange, in *downloadInput) error {
 		file, err = c.Download(item)
 		return err
 	})
+	return file, err
+}
+
+func download(x *api.Exchange, in *struct {
+	ByVersion
+	api.Ranged
+}) error {
+	file, err := in.open(x)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"reflect"
 	"strings"
 
 	"github.com/calternal/calternal/internal/server/api"
@@ -47,7 +48,7 @@ func packRoute() api.Route {
 		Help: "Upload many small files and folders as one tar archive",
 		Description: "Each file needs the PAX record CALTERNAL.sha256, and CALTERNAL.if_match to replace another. " +
 			"A pack holds at most 1,000 entries and 16 MiB, and a file at most 1 MiB. An entry that fails does not stop the rest.",
-	}, api.Wire{Request: packType, Response: "application/json"}, func(x *api.Exchange, _ *struct{}) error {
+	}, api.Wire{Request: packType, JSON: reflect.TypeFor[PackResult]()}, func(x *api.Exchange, _ *struct{}) error {
 		result, err := unpack(x)
 		if err != nil {
 			return answer(x.Writer, err)
