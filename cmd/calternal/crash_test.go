@@ -53,20 +53,24 @@ type crashTrial struct {
 	want        sums
 }
 
+func newCrashTrial(t *testing.T, job crashJob, killsServer bool) *crashTrial {
+	c := &crashTrial{trial: newTrial(t, "", "", ""), crashJob: job, killsServer: killsServer}
+	c.serve()
+	t.Cleanup(c.killServer)
+	mint := exec.Command("calternal", "--local", c.path("data"), "token", "create", "--name", "test", "--jq", ".token")
+	mint.Env = c.server.Env
+	token, err := mint.Output()
+	check(t, err)
+	c.token = strings.TrimSpace(string(token))
+	return c
+}
+
 func eachCrashTrial(t *testing.T, test func(*crashTrial)) {
 	for _, job := range crashJobs() {
 		for _, victim := range []string{"client", "server"} {
 			t.Run(job.name+"/"+victim, func(t *testing.T) {
 				t.Parallel()
-				c := &crashTrial{trial: newTrial(t, "", "", ""), crashJob: job, killsServer: victim == "server"}
-				c.serve()
-				t.Cleanup(c.killServer)
-				mint := exec.Command("calternal", "--local", c.path("data"), "token", "create", "--name", "test", "--jq", ".token")
-				mint.Env = c.server.Env
-				token, err := mint.Output()
-				check(t, err)
-				c.token = strings.TrimSpace(string(token))
-				test(c)
+				test(newCrashTrial(t, job, victim == "server"))
 			})
 		}
 	}
@@ -144,7 +148,6 @@ func TestWhatArrivedBeforeAKillIsNotSentAgain(t *testing.T) {
 			}
 			c.complete(target)
 		})
-		c.same(c.local("state"), sums{})
 		c.Logf("%.2f times the content was sent", float64(sent)/size)
 		if sent > size*3/2 {
 			c.Errorf("%d bytes were sent for %d of content", sent, size)
@@ -208,6 +211,7 @@ func (c *crashTrial) complete(target string) {
 	c.Helper()
 	c.run(c.args(target)...)
 	c.same(c.copied(target, nil), c.want)
+	c.same(c.local("state"), sums{})
 }
 
 // noPartialFile requires that each final name holds all of the old content or
@@ -272,5 +276,26 @@ func (c *crashTrial) killServer() {
 	check(c.T, c.server.Process.Kill())
 	if err := c.server.Wait(); err == nil || err.Error() != "signal: killed" {
 		c.Errorf("the server had already ended: %v", err)
+	}
+}
+
+// --timeout bounds silence. The pauses here add up to over twice as long.
+func TestASteadyTransferOutlastsTheTimeout(t *testing.T) {
+	const size, pause = 48 * mebibyte, 50 * time.Millisecond
+	for _, job := range crashJobs() {
+		t.Run(job.name, func(t *testing.T) {
+			t.Parallel()
+			c := newCrashTrial(t, job, false)
+			c.makeSource(0, size)
+			c.makeTarget("copy", false)
+			var drip func()
+			drip = func() {
+				time.Sleep(pause)
+				c.proxy.After(c.way, mebibyte, drip)
+			}
+			drip()
+			c.flags = []string{"--timeout", "1s"}
+			c.complete("copy")
+		})
 	}
 }

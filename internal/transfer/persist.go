@@ -15,6 +15,23 @@ const DefaultPatience = 30 * time.Second
 
 const firstWait, longestWait = 50 * time.Millisecond, 5 * time.Second
 
+// Backoff paces the attempts to reach a server. Its zero value starts afresh.
+type Backoff struct{ last time.Duration }
+
+func (b *Backoff) next() time.Duration { return min(max(2*b.last, firstWait), longestWait) }
+
+// Wait pauses for longer each time, up to a few seconds, or until ctx ends. The
+// pause is partly random, so that clients do not all return at once.
+func (b *Backoff) Wait(ctx context.Context) error {
+	b.last = b.next()
+	select {
+	case <-time.After(b.last/2 + rand.N(b.last/2)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 // errAgain marks an error after which another attempt can do better.
 var errAgain = errors.New("try again")
 
@@ -24,7 +41,7 @@ var errAgain = errors.New("try again")
 // only a dead one ends it.
 func (c *Client) persist(ctx context.Context, attempt func(moved func()) error) error {
 	var failingSince time.Time
-	wait := firstWait
+	var backoff Backoff
 	for {
 		var moved atomic.Bool
 		err := attempt(func() { moved.Store(true) })
@@ -32,17 +49,14 @@ func (c *Client) persist(ctx context.Context, attempt func(moved func()) error) 
 			return err
 		}
 		if moved.Load() || failingSince.IsZero() {
-			failingSince, wait = time.Now(), firstWait
+			failingSince, backoff = time.Now(), Backoff{}
 		}
-		if time.Since(failingSince)+wait > c.Patience {
+		if time.Since(failingSince)+backoff.next() > c.Patience {
 			return err
 		}
 		c.Observer.Waiting(err)
-		select {
-		case <-time.After(wait/2 + rand.N(wait/2)):
-			wait = min(2*wait, longestWait)
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := backoff.Wait(ctx); err != nil {
+			return err
 		}
 	}
 }

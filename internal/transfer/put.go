@@ -42,11 +42,12 @@ func (c *Client) Put(ctx context.Context, local string, remote Remote, options P
 	if err != nil {
 		return err
 	}
+	var unfinished map[string]bool
 	if !c.Session.DryRun() {
-		c.sweepUploadStates()
+		unfinished = c.sweepUploadStates()
 	}
 	return c.Upload(ctx, func(ctx context.Context, send func(Upload) error) error {
-		return (&putPlanner{Client: c, send: send}).root(ctx, Upload{Local: local, Remote: path}, info, existing)
+		return (&putPlanner{Client: c, send: send, unfinished: unfinished}).root(ctx, Upload{Local: local, Remote: path}, info, existing)
 	}, options.UploadOptions)
 }
 

@@ -3,14 +3,19 @@ package transfer
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io"
 	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/calternal/calternal/internal/failure"
 )
@@ -23,6 +28,8 @@ const longestRemoteName, longestRemotePath = 255, 1024
 type putPlanner struct {
 	*Client
 	send func(Upload) error
+	// unfinished holds the stems of the state that earlier runs left.
+	unfinished map[string]bool
 
 	// next reads the remote listing, and is nil past its end. ahead is the last
 	// item that it gave.
@@ -30,12 +37,35 @@ type putPlanner struct {
 	ahead File
 }
 
-// putEntry is one name in a local folder.
+// putEntry is one name in a local folder. It is small, since a folder's names
+// must all be held to be sorted.
 type putEntry struct {
-	fs.DirEntry
-	// key is its remote path. A folder is visited twice: at its path, and with a
-	// slash added for what it holds, because "a.txt" sorts between "a" and "a/b".
-	key string
+	name string
+	// key is its name on the server. A folder is visited twice: at that name, and
+	// with a slash added for what it holds, because "a.txt" sorts between "a" and "a/b".
+	key   string
+	isDir bool
+}
+
+func readPutEntries(local string) (entries []putEntry, _ error) {
+	folder, err := os.OpenFile(local, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	for {
+		batch, err := folder.ReadDir(256)
+		if errors.Is(err, io.EOF) {
+			return entries, nil
+		} else if err != nil {
+			return nil, err
+		}
+		for _, entry := range batch {
+			if !IsPartial(entry.Name()) {
+				entries = append(entries, putEntry{entry.Name(), norm.NFC.String(entry.Name()), entry.IsDir()})
+			}
+		}
+	}
 }
 
 func (p *putPlanner) root(ctx context.Context, item Upload, info fs.FileInfo, existing File) error {
@@ -84,6 +114,7 @@ func (p *putPlanner) file(ctx context.Context, item Upload, info fs.FileInfo, ex
 	case existing.IsFolder():
 		return p.skip(item, folderInTheWay(item))
 	case holdsSame(ctx, item.Local, item.Size, existing):
+		p.tidy(item)
 		p.Observer.Done(Outcome{Local: item.Local, Remote: item.Remote, Status: Unchanged, Size: item.Size})
 		return nil
 	case p.Session.DryRun():
@@ -96,16 +127,26 @@ func (p *putPlanner) file(ctx context.Context, item Upload, info fs.FileInfo, ex
 	return p.send(item)
 }
 
+// tidy drops the state of a run that was killed after its last byte had left.
+func (p *putPlanner) tidy(item Upload) {
+	if len(p.unfinished) == 0 {
+		return
+	}
+	if stem, err := p.uploadStem(item); err == nil && p.unfinished[stem] {
+		dropUploadState(stem)
+	}
+}
+
 func (p *putPlanner) folder(ctx context.Context, item Upload, existing File) error {
 	if existing.Kind != "" && !existing.IsFolder() {
 		return p.skip(item, failure.New(failure.Conflict, "%q is a file on the server, so the folder cannot go there", item.Remote).
 			WithHint("move that file away with 'calternal mv', or choose another name"))
 	}
-	names, err := os.ReadDir(item.Local)
+	entries, err := readPutEntries(item.Local)
 	if err != nil {
 		return p.skip(item, unreadableSource(err))
 	}
-	entries := p.arrange(item, names)
+	entries = p.arrange(item, entries)
 	if len(entries) == 0 && !existing.IsFolder() {
 		// Any other folder comes into being with what it holds.
 		item.Folder = true
@@ -113,16 +154,17 @@ func (p *putPlanner) folder(ctx context.Context, item Upload, existing File) err
 	}
 	folders := map[string]File{}
 	for _, entry := range entries {
-		path, inside := strings.CutSuffix(entry.key, "/")
-		child := Upload{Local: filepath.Join(item.Local, entry.Name()), Remote: path}
+		name, inside := strings.CutSuffix(entry.key, "/")
+		path := Join(item.Remote, name)
+		child := Upload{Local: filepath.Join(item.Local, entry.name), Remote: path}
 		switch {
 		case inside:
 			err = p.folder(ctx, child, folders[path])
 			delete(folders, path)
-		case entry.IsDir():
+		case entry.isDir:
 			folders[path], err = p.remoteAt(path)
 		default:
-			err = p.leaf(ctx, child, entry)
+			err = p.leaf(ctx, child)
 		}
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
@@ -131,12 +173,12 @@ func (p *putPlanner) folder(ctx context.Context, item Upload, existing File) err
 	return nil
 }
 
-func (p *putPlanner) leaf(ctx context.Context, item Upload, entry putEntry) error {
+func (p *putPlanner) leaf(ctx context.Context, item Upload) error {
 	existing, err := p.remoteAt(item.Remote)
 	if err != nil {
 		return err
 	}
-	info, err := entry.Info()
+	info, err := os.Lstat(item.Local)
 	if err != nil {
 		return p.skip(item, unreadableSource(err))
 	}
@@ -145,15 +187,10 @@ func (p *putPlanner) leaf(ctx context.Context, item Upload, entry putEntry) erro
 
 // arrange puts a folder's entries in the order of their remote paths, and
 // reports those that can have none.
-func (p *putPlanner) arrange(folder Upload, names []fs.DirEntry) []putEntry {
-	names = slices.DeleteFunc(names, func(name fs.DirEntry) bool { return IsPartial(name.Name()) })
-	entries := make([]putEntry, len(names))
-	for i, name := range names {
-		entries[i] = putEntry{name, Join(folder.Remote, name.Name())}
-	}
+func (p *putPlanner) arrange(folder Upload, entries []putEntry) []putEntry {
 	// Of two spellings of one name, the server's own comes first, and is kept.
 	respelt := func(e putEntry) int {
-		if e.key[strings.LastIndexByte(e.key, '/')+1:] == e.Name() {
+		if e.key == e.name {
 			return 0
 		}
 		return 1
@@ -162,25 +199,28 @@ func (p *putPlanner) arrange(folder Upload, names []fs.DirEntry) []putEntry {
 		if a.key != b.key {
 			return strings.Compare(a.key, b.key)
 		}
-		return cmp.Or(respelt(a)-respelt(b), strings.Compare(a.Name(), b.Name()))
+		return cmp.Or(respelt(a)-respelt(b), strings.Compare(a.name, b.name))
 	})
 
-	kept := make([]putEntry, 0, len(entries))
+	kept := entries[:0]
+	var insides []putEntry
 	var last putEntry
 	for _, entry := range entries {
-		err := checkRemotePath(entry.key)
+		path := Join(folder.Remote, entry.key)
+		err := checkRemotePath(path)
 		if err == nil && entry.key == last.key {
-			err = failure.New(failure.Conflict, "%+q and %+q are one name on the server, and only the first was taken", last.Name(), entry.Name()).
+			err = failure.New(failure.Conflict, "%+q and %+q are one name on the server, and only the first was taken", last.name, entry.name).
 				WithHint("rename one of them")
 		}
 		if err != nil {
-			_ = p.skip(Upload{Local: filepath.Join(folder.Local, entry.Name()), Remote: entry.key}, err)
+			_ = p.skip(Upload{Local: filepath.Join(folder.Local, entry.name), Remote: path}, err)
 			continue
 		}
-		if last, kept = entry, append(kept, entry); entry.IsDir() {
-			kept = append(kept, putEntry{entry.DirEntry, entry.key + "/"})
+		if last, kept = entry, append(kept, entry); entry.isDir {
+			insides = append(insides, putEntry{entry.name, entry.key + "/", true})
 		}
 	}
+	kept = append(kept, insides...)
 	slices.SortFunc(kept, func(a, b putEntry) int { return strings.Compare(a.key, b.key) })
 	return kept
 }

@@ -23,6 +23,10 @@ func ParseRemote(text string) (Remote, error) {
 		return Remote{}, failure.New(failure.Usage, "the remote path is empty").WithHint("write / for the top of your Home")
 	}
 	path, into := strings.CutSuffix(text, "/")
+	if first, _, _ := strings.Cut(path, "/"); first == "." {
+		return Remote{}, failure.New(failure.InvalidInput, "%q is not a remote path: a Home has no current folder", text).
+			WithHint("write it from the top of your Home, as in Projects/Plan.md, or / for the top itself")
+	}
 	return Remote{Path: norm.NFC.String(strings.TrimPrefix(path, "/")), Into: into}, nil
 }
 

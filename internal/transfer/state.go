@@ -12,7 +12,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/calternal/calternal/internal/atomicfile"
 	"github.com/calternal/calternal/internal/failure"
 )
 
@@ -40,16 +39,22 @@ type uploadState struct {
 
 func (c *Client) uploadStateDir() string { return filepath.Join(c.StateDir, "uploads") }
 
-func (c *Client) lockUploadState(item Upload) (*uploadState, error) {
+// uploadStem is the path of an upload's record and lock, without their suffixes.
+func (c *Client) uploadStem(item Upload) (string, error) {
 	local, err := filepath.Abs(item.Local)
+	key := sha256.Sum256([]byte(local + "\x00" + item.Remote))
+	return filepath.Join(c.uploadStateDir(), fmt.Sprintf("%x", key[:16])), err
+}
+
+func (c *Client) lockUploadState(item Upload) (*uploadState, error) {
+	stem, err := c.uploadStem(item)
 	if err == nil {
 		err = os.MkdirAll(c.uploadStateDir(), 0o700)
 	}
 	if err != nil {
 		return nil, uploadStateFailure(err)
 	}
-	key := sha256.Sum256([]byte(local + "\x00" + item.Remote))
-	state, err := lockUploadStateAt(filepath.Join(c.uploadStateDir(), fmt.Sprintf("%x", key[:16])))
+	state, err := lockUploadStateAt(stem)
 	if err == nil {
 		_ = os.Chtimes(state.path, time.Time{}, time.Now()) // A record in use is not swept.
 	}
@@ -85,11 +90,13 @@ func (s *uploadState) load() (record uploadRecord, _ error) {
 	return record, nil
 }
 
+// save writes in place: a torn record counts as none, while a temporary file
+// that a kill left behind would belong to no upload.
 func (s *uploadState) save(record uploadRecord) error {
 	record.Version = uploadStateVersion
 	data, err := json.Marshal(record)
 	if err == nil {
-		err = atomicfile.Write(s.path, data, 0o600)
+		err = os.WriteFile(s.path, data, 0o600)
 	}
 	if err != nil {
 		return uploadStateFailure(err)
@@ -107,18 +114,31 @@ func (s *uploadState) unlock() {
 	_ = os.Remove(s.lock.Path())
 }
 
-// sweepUploadStates removes the records of uploads that nobody came back for.
-func (c *Client) sweepUploadStates() {
+// sweepUploadStates removes the state of uploads that nobody came back for, and
+// returns the stems of the rest.
+func (c *Client) sweepUploadStates() map[string]bool {
 	entries, _ := os.ReadDir(c.uploadStateDir())
+	inUse := map[string]bool{}
 	for _, entry := range entries {
-		stem, isRecord := strings.CutSuffix(entry.Name(), ".json")
-		if info, err := entry.Info(); !isRecord || err != nil || time.Since(info.ModTime()) < uploadStateLife {
-			continue
+		stem := filepath.Join(c.uploadStateDir(), strings.TrimSuffix(entry.Name(), filepath.Ext(entry.Name())))
+		info, err := entry.Info()
+		inUse[stem] = inUse[stem] || err != nil || time.Since(info.ModTime()) < uploadStateLife
+	}
+	for stem, used := range inUse {
+		if !used {
+			dropUploadState(stem)
+			delete(inUse, stem)
 		}
-		if state, err := lockUploadStateAt(filepath.Join(c.uploadStateDir(), stem)); err == nil {
-			state.forget()
-			state.unlock()
-		}
+	}
+	return inUse
+}
+
+// dropUploadState leaves alone what a running process holds. It is only tidying,
+// so it cannot fail.
+func dropUploadState(stem string) {
+	if state, err := lockUploadStateAt(stem); err == nil {
+		state.forget()
+		state.unlock()
 	}
 }
 

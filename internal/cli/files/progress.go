@@ -76,6 +76,8 @@ func (p *progress) draw(terminal io.Writer, stopping <-chan struct{}) {
 		select {
 		case <-ticker.C:
 		case <-stopping:
+			// The echo of Ctrl-C has moved the cursor, and erasing starts from there.
+			_, _ = io.WriteString(terminal, "\r")
 			return
 		}
 	}

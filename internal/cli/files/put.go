@@ -2,6 +2,7 @@ package files
 
 import (
 	"math"
+	"runtime/debug"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -32,6 +33,11 @@ If it is stopped, run the same command again: it sends only what has not arrived
 			remote, err := transfer.ParseRemote(args[1])
 			if err != nil {
 				return err
+			}
+			if options.Recursive {
+				// Most of the heap is the packs' buffers, which cost nothing to scan. By
+				// default the collector would let as much garbage again pile up beside them.
+				defer debug.SetGCPercent(debug.SetGCPercent(20))
 			}
 			return runTransfer(a, false, func(client *transfer.Client) error {
 				if args[0] == "-" {

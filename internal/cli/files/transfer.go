@@ -138,6 +138,9 @@ func (r report) summary() string {
 			parts = append(parts, fmt.Sprint(count, " ", []string{"created", "replaced", "unchanged", "failed"}[i]))
 		}
 	}
+	if parts == nil {
+		parts = []string{"no files"}
+	}
 	parts = append(parts, humanize.IBytes(uint64(r.Bytes)))
 	if r.DryRun {
 		return "dry run, nothing was changed: " + strings.Join(parts, ", ")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -64,8 +63,7 @@ type watcher struct {
 
 // run fails at once if it cannot start. After that it waits out any outage.
 func (w *watcher) run(ctx context.Context, session *invoke.Session) error {
-	const firstWait, longestWait = 100 * time.Millisecond, 5 * time.Second
-	wait := firstWait
+	var backoff transfer.Backoff
 	for {
 		before := w.heard
 		err := w.follow(ctx, session)
@@ -77,14 +75,10 @@ func (w *watcher) run(ctx context.Context, session *invoke.Session) error {
 			return err
 		}
 		if w.heard > before {
-			wait = firstWait
+			backoff = transfer.Backoff{}
 			w.app.Printer().Notice("%s; reconnecting", failure.From(err).Message)
 		}
-		select {
-		case <-time.After(wait/2 + rand.N(wait/2)):
-			wait = min(2*wait, longestWait)
-		case <-ctx.Done():
-		}
+		_ = backoff.Wait(ctx) // The next attempt reports an interrupt.
 	}
 }
 
