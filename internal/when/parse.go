@@ -91,7 +91,7 @@ func scan(words []string, now time.Time) (Moment, int, error) {
 	if moment, used, err := scanISOTime(words, loc); used > 0 || err != nil {
 		return moment, used, err
 	}
-	if span, used := ScanSpan(after(words, "in")); used > 0 && span%day != 0 {
+	if span, used := ScanSpan(after(words, "in")); used > 0 && !inDays(span, words[used]) {
 		return At(now.Add(span).Truncate(time.Second)), used + 1, nil
 	}
 	clock, first := scanAtClock(words)

@@ -39,10 +39,16 @@ func ScanDay(words []string, today Date) (Date, int, error) {
 			return today.AddDays(1).Next(weekday), 2, nil
 		}
 	}
-	if span, used := ScanSpan(after(words, "in")); used > 0 && span%day == 0 && span > 0 {
+	if span, used := ScanSpan(after(words, "in")); used > 0 && inDays(span, words[used]) {
 		return today.AddDays(int(span / day)), used + 1, nil
 	}
 	return scanMonthDay(words, today)
+}
+
+// inDays reports whether a span that ends with the word last counts days on the
+// calendar. "24 hours" does not.
+func inDays(span time.Duration, last string) bool {
+	return span%day == 0 && !strings.ContainsAny(last, "hm")
 }
 
 // Next is the first date from d on that falls on weekday.
@@ -74,6 +80,8 @@ func scanMonthDay(words []string, today Date) (Date, int, error) {
 	date := Date{today.Year, month(words[0]), ordinal(words[1])}
 	if date.Month == 0 {
 		date.Month, date.Day = month(words[1]), ordinal(words[0])
+	} else if _, used := ScanClock(words[1:]); used > 0 {
+		return Date{}, 0, nil // "may 5 pm"
 	}
 	if date.Month == 0 || date.Day == 0 {
 		return Date{}, 0, nil
