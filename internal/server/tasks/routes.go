@@ -1,13 +1,49 @@
+// Package tasks has the routes for Tasks.
+//
+// A due date stays a date in every zone, and a due time stays one instant. Every
+// change goes through save, which keeps the lists, the search index, the pending
+// reminders and the change log in step within the request's transaction.
 package tasks
 
 import (
+	"net/http"
+
 	"github.com/calternal/calternal/internal/server/api"
-	"github.com/calternal/calternal/internal/server/tagging"
 )
 
-// Area is the routes.
+// Area is the Tasks routes.
 func Area() api.Area {
-	return api.Area{Name: "tasks", Help: "Things to do, with due dates and priorities"}
+	const all, one = "/api/v1/tasks", "/api/v1/tasks/{id}"
+	return api.Area{Name: "tasks", Help: "Things to do, with due dates and priorities", Routes: []api.Route{
+		api.JSON(api.Op{ID: "create_task", Verb: "create", Method: http.MethodPost, Path: all, Status: http.StatusCreated,
+			Help: "Create a Task"}, create),
+		api.JSON(api.Op{ID: "get_task", Verb: "get", Method: http.MethodGet, Path: one,
+			Help: "Read a Task"}, get),
+		api.JSON(api.Op{ID: "list_tasks", Verb: "list", Method: http.MethodGet, Path: all,
+			Help:        "List Tasks by due date, then priority",
+			Description: "A date comes before the times on that day, and Tasks with no due date come last.",
+			Columns:     []string{"id", "state", "due", "priority", "title", "tags"}}, list),
+		api.JSON(api.Op{ID: "edit_task", Verb: "edit", Method: http.MethodPatch, Path: all,
+			Help: "Change a Task's fields", Description: "Null clears a field. Those that you do not name stay as they are."}, edit),
+		api.JSON(api.Op{ID: "complete_task", Verb: "done", Method: http.MethodPost, Path: one + "/done",
+			Help: "Mark a Task as done", Description: "A Task that is done already stays as it is."}, complete),
+		api.JSON(api.Op{ID: "reopen_task", Verb: "reopen", Method: http.MethodPost, Path: one + "/reopen",
+			Help: "Mark a Task as open again"}, reopen),
+		api.JSON(api.Op{ID: "trash_task", Verb: "trash", Method: http.MethodDelete, Path: one,
+			Help: "Move a Task to the Trash"}, trash),
+		api.JSON(api.Op{ID: "restore_task", Verb: "restore", Method: http.MethodPost, Path: one + "/restore",
+			Help: "Take a Task out of the Trash"}, restore),
+	}}
 }
 
-func Retag() tagging.Owner { return tagging.Owner{Kind: "task"} }
+// ByID is the input that names a Task.
+type ByID struct {
+	ID string `path:"id" doc:"The Task's ID" example:"t7c2kq4xw5hrb3zm"`
+}
+
+// Perhaps is the input of a change of state, which overwrites nothing and so
+// may go without a revision.
+type Perhaps struct {
+	ByID
+	ETag string `header:"If-Match" doc:"Go on only if this is still the Task's etag"`
+}
