@@ -1,11 +1,131 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strconv"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
 )
 
+// searchHits is about a screenful.
+const searchHits = 10
+
+type searchFlags struct {
+	kinds                 []string
+	folder, saved, cursor string
+	limit                 int
+}
+
 func newSearchCommand(a *app.App) *cobra.Command {
-	return app.Group("search", "Search Notes, Tasks, events and file names")
+	var f searchFlags
+	cmd := &cobra.Command{
+		Use:   "search TEXT...",
+		Short: "Search Notes, Tasks, events and file names",
+		Long: `Search Notes, Tasks, events and file names. Every word must match, whatever its case and accents. Matches in titles come first.
+
+Put a phrase in double quotes, and a * after the start of a word. Your shell needs single quotes around both.`,
+		Example: `  calternal search garden plan
+  calternal search '"raised beds" tomat*' --kind note --folder Projects
+  calternal search invoice --all --jq '.items[].id'
+  calternal search --saved Garden`,
+		Args:              cobra.ArbitraryArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, words []string) error {
+			if len(words) == 0 && f.saved == "" {
+				return app.Missing(cmd, "TEXT")
+			}
+			return f.run(cmd.Context(), a, words)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.kinds, "kind", nil, "only this `KIND`: note, task, event or file (repeatable)")
+	flags.StringVar(&f.folder, "folder", "", "only Notes and files in `FOLDER` or below it")
+	flags.StringVar(&f.saved, "saved", "", "run the saved search with this `NAME` or ID")
+	flags.Func("limit", "show at most `N` results (default 10)", func(text string) (err error) {
+		if f.limit, err = strconv.Atoi(text); err != nil || f.limit < 1 {
+			return failure.New(failure.Usage, "give a whole number, 1 or more")
+		}
+		return nil
+	})
+	flags.StringVar(&f.cursor, "cursor", "", "go on from the `CURSOR` that the same search gave")
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("kind", cobra.FixedCompletions([]string{"note", "task", "event", "file"}, cobra.ShellCompDirectiveNoFileComp))
+	return app.AcceptAll(cmd)
+}
+
+// request is the action that the line asks for, and its input.
+func (f *searchFlags) request(words []string, all bool) (id string, values registry.Values, err error) {
+	id, values = "search", registry.Values{"query": strings.Join(words, " ")}
+	if f.saved != "" {
+		if len(words) > 0 || f.kinds != nil || f.folder != "" {
+			return "", nil, failure.New(failure.Usage, "a saved search brings its own text, kinds and folder").
+				WithHint("leave them out, or change it with 'calternal action search update'")
+		}
+		id, values = "run_saved_search", registry.Values{"id": f.saved}
+	}
+	if f.kinds != nil {
+		values["kinds"] = f.kinds
+	}
+	if f.folder != "" {
+		values["folder"] = f.folder
+	}
+	if f.cursor != "" {
+		values["cursor"] = f.cursor
+	}
+	if !all {
+		values["limit"] = cmp.Or(f.limit, searchHits)
+	} else if f.limit > 0 {
+		return "", nil, failure.New(failure.Usage, "--all shows every result, so it takes no --limit").WithHint("give one of them")
+	}
+	return id, values, nil
+}
+
+func (f *searchFlags) run(ctx context.Context, a *app.App, words []string) error {
+	id, values, err := f.request(words, a.All)
+	if err != nil {
+		return err
+	}
+	result, err := a.Session().Call(ctx, id, values)
+	if err != nil {
+		return err
+	}
+	if err := printHits(a.Printer(), result.JSON); err != nil {
+		return err
+	}
+	if result.NextCursor != "" && (!a.JSON || a.JQ != "") {
+		a.Printer().Notice("there are more results: raise --limit, or add --all")
+	}
+	return nil
+}
+
+// printHits gives a terminal highlighted passages, and a pipe one line for each hit.
+func printHits(printer *output.Printer, document json.RawMessage) error {
+	var page struct {
+		Items []struct {
+			Kind, ID, Title, Path, Snippet string
+
+			TitleMatches   []output.Mark `json:"title_matches"`
+			SnippetMatches []output.Mark `json:"snippet_matches"`
+		}
+	}
+	if printer.Machine() || !printer.Terminal() || json.Unmarshal(document, &page) != nil || len(page.Items) == 0 {
+		return printer.Result(document, []string{"kind", "id", "title", "path", "snippet"})
+	}
+	var excerpts []output.Excerpt
+	for _, hit := range page.Items {
+		excerpts = append(excerpts, output.Excerpt{
+			Title:   output.Marked{Text: hit.Title, Marks: hit.TitleMatches},
+			Source:  hit.Kind + " " + cmp.Or(hit.Path, hit.ID),
+			Passage: output.Marked{Text: hit.Snippet, Marks: hit.SnippetMatches},
+		})
+	}
+	return printer.Excerpts(excerpts)
 }

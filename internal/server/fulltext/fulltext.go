@@ -30,7 +30,7 @@ type Doc struct {
 
 // Put indexes doc in place of what its Kind and Key had.
 func Put(home *tree.Home, doc Doc) error {
-	doc.Text = strings.ToValidUTF8(doc.Text[:min(len(doc.Text), MaxText)], "")
+	doc.Text = doc.Text[:runeStart(doc.Text, MaxText)]
 	err := home.Tx.Exec("DELETE FROM documents WHERE user = ? AND kind = ? AND key = ? AND (id, title, text) != (?, ?, ?)",
 		home.Scope.User, doc.Kind, doc.Key, doc.ID, doc.Title, doc.Text)
 	if err != nil {

@@ -103,6 +103,8 @@ func relevance(row fts5.Context, result sqlite3.Context, arg ...sqlite3.Value) {
 		usualLength = 1000 // bytes
 		titleWeight = 4
 		enough      = 64 // more occurrences add next to nothing
+
+		titleColumn, bodyColumn = 0, 1
 	)
 	damping := k1 * (1 - b + b*arg[0].Float()/usualLength)
 	var score float64
@@ -114,8 +116,11 @@ func relevance(row fts5.Context, result sqlite3.Context, arg ...sqlite3.Value) {
 		}
 		var count float64
 		for column := range places {
-			if count++; column == 0 {
-				count += titleWeight - 1
+			switch column {
+			case titleColumn:
+				count += titleWeight
+			case bodyColumn:
+				count++
 			}
 			if count >= enough {
 				break

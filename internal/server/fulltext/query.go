@@ -1,0 +1,93 @@
+package fulltext
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/calternal/calternal/internal/server/fault"
+)
+
+// maxQuery is the most characters in a query.
+const maxQuery = 256
+
+// Query is what to look for. Every phrase of it must be there.
+type Query struct{ phrases []phrase }
+
+// phrase is terms that follow each other. With prefix, the last may go on.
+type phrase struct {
+	terms  []string
+	prefix bool
+}
+
+// ParseQuery reads words, "quoted phrases", and a * at the end of either. All
+// else is text: a word with punctuation inside, such as an address, is a phrase,
+// and a quote that is never closed runs to the end.
+func ParseQuery(text string) (Query, error) {
+	var q Query
+	if utf8.RuneCountInString(text) > maxQuery {
+		return q, fault.Invalidf("the search is longer than %d characters", maxQuery).Hint("keep its most telling words")
+	}
+	for rest := strings.TrimSpace(text); rest != ""; rest = strings.TrimSpace(rest) {
+		var part string
+		part, rest = cutPart(rest)
+		if terms := folded(part); terms != "" {
+			q.phrases = append(q.phrases, phrase{terms: strings.Split(terms, " "), prefix: strings.HasSuffix(part, "*") || strings.HasPrefix(rest, "*")})
+		}
+	}
+	if len(q.phrases) == 0 {
+		return q, fault.Invalidf("there is no word to search for in %q", text).Hint("punctuation is not indexed: give letters or digits")
+	}
+	return q, nil
+}
+
+// cutPart takes the first word or quoted phrase off text. Quotes may be the
+// curly ones that phones type.
+func cutPart(text string) (part, rest string) {
+	isQuote := func(r rune) bool { return strings.ContainsRune(`"“”„`, r) }
+	first, size := utf8.DecodeRuneInString(text)
+	ends := unicode.IsSpace
+	if isQuote(first) {
+		text, ends = text[size:], isQuote
+	}
+	end := strings.IndexFunc(text, ends)
+	if end < 0 {
+		return text, ""
+	}
+	if part, rest = text[:end], text[end:]; isQuote(first) {
+		_, size = utf8.DecodeRuneInString(rest)
+		rest = rest[size:]
+	}
+	return part, rest
+}
+
+// tier is how closely a document matches. Each comes whole before the next.
+type tier int
+
+const (
+	isTitle tier = iota
+	inTitle
+	anywhere
+)
+
+// expression is the FTS5 query for the documents of one tier. Terms hold no
+// quote, so inside quotes they can only be text.
+func (q Query) expression(t tier) string {
+	var all, title, plain []string
+	for _, p := range q.phrases {
+		terms, end := strings.Join(p.terms, " "), `"`
+		if p.prefix {
+			end = `"*`
+		}
+		all, title, plain = append(all, terms), append(title, `"`+titleMarks(terms)+end), append(plain, `"`+terms+end)
+	}
+	sets := [...]string{
+		isTitle:  `"` + exactMark(strings.Join(all, " ")) + `"`,
+		inTitle:  strings.Join(title, " AND "),
+		anywhere: strings.Join(plain, " AND "),
+	}
+	if t == isTitle {
+		return sets[t]
+	}
+	return "(" + sets[t] + ") NOT (" + sets[t-1] + ")"
+}
