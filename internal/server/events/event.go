@@ -81,7 +81,7 @@ type Content struct {
 }
 
 // Recurs reports whether c is a series.
-func (c Content) Recurs() bool { return c.Rule != "" || len(c.RDates)+len(c.Overrides) > 0 }
+func (c Content) Recurs() bool { return c.Rule != "" || c.count() > 0 }
 
 // Event is a single event or a whole series.
 type Event struct {
