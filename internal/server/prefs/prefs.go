@@ -3,7 +3,6 @@
 package prefs
 
 import (
-	"database/sql"
 	"errors"
 	"time"
 
@@ -24,7 +23,7 @@ type Chosen struct {
 func Load(home *tree.Home) (Chosen, error) {
 	chosen, err := store.One(home.Tx, func(c *Chosen) []any { return []any{&c.TimeZone, &c.Revision} },
 		"SELECT time_zone, revision FROM preferences WHERE user = ?", home.Scope.User)
-	if errors.Is(err, sql.ErrNoRows) {
+	if errors.Is(err, store.ErrNoRows) {
 		return Chosen{Revision: 1}, nil
 	}
 	return chosen, err
@@ -57,4 +56,25 @@ func Zone(home *tree.Home, override string) (*time.Location, error) {
 		return nil, err
 	}
 	return chosen.Zone()
+}
+
+// ChooseZone stores the zone that name means, or none if name is empty, as the
+// revision after chosen. Choosing the same again changes nothing.
+func ChooseZone(home *tree.Home, chosen Chosen, name string) (Chosen, error) {
+	if name != "" {
+		loc, err := Named(name)
+		if err != nil {
+			return chosen, err
+		}
+		name = loc.String()
+	}
+	if name == chosen.TimeZone {
+		return chosen, nil
+	}
+	chosen = Chosen{TimeZone: name, Revision: chosen.Revision + 1}
+	err := home.Tx.Exec("REPLACE INTO preferences (user, time_zone, revision) VALUES (?, ?, ?)", home.Scope.User, name, chosen.Revision)
+	if err != nil {
+		return chosen, err
+	}
+	return chosen, home.Log(tree.Change{Kind: "preferences", ID: "preferences", Revision: chosen.Revision})
 }
