@@ -8,8 +8,13 @@ import (
 	"github.com/calternal/calternal/internal/server/fault"
 )
 
-// maxQuery is the most characters in a query.
-const maxQuery = 256
+const (
+	// maxQuery is the most characters in a query.
+	maxQuery = 256
+	// maxPrefixes is low because FTS5 reads every match of a prefix before it
+	// returns the first.
+	maxPrefixes = 4
+)
 
 // Query is what to look for. Every phrase of it must be there.
 type Query struct{ phrases []phrase }
@@ -28,12 +33,19 @@ func ParseQuery(text string) (Query, error) {
 	if utf8.RuneCountInString(text) > maxQuery {
 		return q, fault.Invalidf("the search is longer than %d characters", maxQuery).Hint("keep its most telling words")
 	}
+	var prefixes int
 	for rest := strings.TrimSpace(text); rest != ""; rest = strings.TrimSpace(rest) {
 		var part string
 		part, rest = cutPart(rest)
 		if terms := folded(part); terms != "" {
-			q.phrases = append(q.phrases, phrase{terms: strings.Split(terms, " "), prefix: strings.HasSuffix(part, "*") || strings.HasPrefix(rest, "*")})
+			p := phrase{terms: strings.Split(terms, " "), prefix: strings.HasSuffix(part, "*") || strings.HasPrefix(rest, "*")}
+			if q.phrases = append(q.phrases, p); p.prefix {
+				prefixes++
+			}
 		}
+	}
+	if prefixes > maxPrefixes {
+		return q, fault.Invalidf("more than %d words of the search end in *", maxPrefixes).Hint("spell some of them out")
 	}
 	if len(q.phrases) == 0 {
 		return q, fault.Invalidf("there is no word to search for in %q", text).Hint("punctuation is not indexed: give letters or digits")

@@ -32,7 +32,7 @@ func TestSearch(t *testing.T) {
 	s.Member("member").Get(search+"cafe").Has("items", "[]")
 
 	s.Get(search+"cafe&folder=Travle").Fails(404, "not_found")
-	for _, bad := range []string{"%2A%22", "cafe&kinds=mail", "cafe&kinds=task&folder=Travel"} {
+	for _, bad := range []string{"%2A%22", "a*+b*+c*+d*+e*", "cafe&kinds=mail", "cafe&kinds=task&folder=Travel"} {
 		s.Get(search+bad).Fails(422, "invalid_input")
 	}
 }

@@ -62,9 +62,9 @@ func (tx *Tx) catchUp() error {
 // them all as deleted and rewrite it once.
 func (tx *Tx) dropRetired(size int64) error {
 	const (
-		alwaysCut = 32 << 10
+		alwaysCut = 8 << 10
 		// Cutting out this many bytes of terms takes as long as rewriting a page.
-		bytesPerPage = 32
+		bytesPerPage = 6
 
 		drop = `INSERT INTO search_index (search_index, rowid, title_terms, body_terms, marks)
 			SELECT 'delete', doc, title_terms, body_terms, marks FROM retired ORDER BY doc`
