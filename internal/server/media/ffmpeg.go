@@ -1,0 +1,88 @@
+package media
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/fault"
+)
+
+// MaxPixels is the size of the largest picture or frame that is decoded.
+const MaxPixels = 64 << 20
+
+// FFmpeg returns where ffmpeg is installed, or a fault that says it is not.
+func FFmpeg() (string, error) {
+	program, err := exec.LookPath("ffmpeg")
+	if err != nil {
+		// Not Unavailable, which clients would ask again for in vain.
+		return "", fault.New(fault.Conflict, "ffmpeg_missing", "videos need ffmpeg, which is not installed where the server runs").
+			Hint("install ffmpeg on the server's PATH; 'calternal get' downloads the video as it is")
+	}
+	return program, nil
+}
+
+// Unplayable reports a video that ffmpeg did not convert.
+func (f *File) Unplayable() *fault.Error {
+	return fault.New(fault.Invalid, "video_unplayable", "ffmpeg could not convert %q: it is damaged, too large, or in a codec that ffmpeg lacks", f.Item.Path).
+		Hint("'calternal get' downloads it as it is; the server's log has the cause")
+}
+
+// ConvertError is ffmpeg's own failure. Its text is for the log alone.
+type ConvertError struct{ error }
+
+// Fit is the filter that shrinks a frame to fit a square, with even sides.
+func Fit(side int) string {
+	return fmt.Sprintf("scale='min(%d,iw)':'min(%[1]d,ih)':force_original_aspect_ratio=decrease:force_divisible_by=2", side)
+}
+
+// Convert runs ffmpeg on a video, in the folder dir, with the given output options.
+//
+// The demuxer is ours to choose and is never one that follows references, so a
+// playlist under a video's name cannot make ffmpeg open another file or a URL.
+func (f *File) Convert(ctx context.Context, limit time.Duration, dir string, output ...string) error {
+	program, err := FFmpeg()
+	if err != nil {
+		return err
+	}
+	input, ok := f.Reader.(*os.File)
+	if !ok {
+		// Small content has no file, and ffmpeg has to seek.
+		if input, err = os.CreateTemp(dir, "input-"); err != nil {
+			return err
+		}
+		defer os.Remove(input.Name()) //nolint:errcheck // pruned with its folder otherwise
+		_, err = io.Copy(input, io.NewSectionReader(f, 0, f.Item.Content.Size))
+		if err := errors.Join(err, input.Close()); err != nil {
+			return err
+		}
+	}
+	path, err := filepath.Abs(input.Name())
+	if err != nil {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	demuxer := string(f.Format)
+	command := exec.CommandContext(limited, program, slices.Concat([]string{
+		"-nostdin", "-loglevel", "error", "-protocol_whitelist", "file", "-format_whitelist", demuxer, "-f", demuxer,
+		"-max_pixels", strconv.Itoa(MaxPixels), "-i", "file:" + path, "-map_metadata", "-1",
+	}, output)...)
+	command.Dir, command.WaitDelay = dir, time.Second
+	// Output keeps only the two ends of what a damaged video makes ffmpeg print.
+	_, err = command.Output()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return ConvertError{fmt.Errorf("ffmpeg: %w: %.2000s", errors.Join(limited.Err(), exit), exit.Stderr)}
+	}
+	return err
+}
