@@ -21,7 +21,7 @@ const day = 24 * time.Hour
 
 // Reminder is a fixed time, or an offset before whatever it is set on.
 type Reminder struct {
-	// Text is the offset as it was given, or the fixed time in UTC.
+	// Text is the offset, or the fixed time in UTC.
 	Text string `json:"text"`
 	// At is zero for an offset.
 	At     time.Time     `json:"at,omitzero"`
@@ -34,7 +34,7 @@ func Parse(text string, now time.Time, loc *time.Location) (Reminder, error) {
 	text = strings.TrimSpace(text)
 	if before, err := when.ParseOffset(text); err == nil {
 		if strings.ContainsAny(text, "dw") {
-			return Reminder{Text: text, Days: int(before / day), Before: before % day}, nil
+			return Offset(before), nil
 		}
 		return Reminder{Text: text, Before: before}, nil
 	}
@@ -44,6 +44,16 @@ func Parse(text string, now time.Time, loc *time.Location) (Reminder, error) {
 			Hint("give an offset such as 15m, 2h, 1d or 1w, or a time such as 2027-03-04T09:00")
 	}
 	return Reminder{Text: at.Format(time.RFC3339), At: at}, nil
+}
+
+// Offset is the reminder for a lead that was stored as a span, negative if it
+// comes after the start. Its whole days are counted on the calendar.
+func Offset(lead time.Duration) Reminder {
+	text := when.FormatOffset(lead.Abs())
+	if lead < 0 {
+		text = "-" + text
+	}
+	return Reminder{Text: text, Days: int(lead / day), Before: lead % day}
 }
 
 // ParseTime reads a fixed time. A date alone is refused, since any hour would be a guess.
