@@ -88,5 +88,5 @@ func Put(c servertest.Client, path string, data []byte) string {
 
 // Change sends a request about a file, with that file's present ETag.
 func Change(c servertest.Client, id, method, uri string, body any) servertest.Reply {
-	return c.Do(method, uri, body, "If-Match", c.Get("/api/v1/files/"+id).Text("etag"))
+	return c.Do(method, uri, body, "If-Match", c.Get("/api/v1/files/items/"+id).Text("etag"))
 }
