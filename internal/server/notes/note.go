@@ -9,6 +9,7 @@ import (
 	"github.com/calternal/calternal/internal/markdown"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/tagging"
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
@@ -18,6 +19,8 @@ const (
 	// maxEcho is the largest Note whose body comes back from a change. Past it,
 	// a change that succeeded could have a reply too large for its caller.
 	maxEcho = 256 << 10
+	// maxTags keeps a summary within a reply, whatever the Note holds.
+	maxTags = 1000
 )
 
 // Properties is a JSON object kept as text, so its order and digits survive.
@@ -32,17 +35,18 @@ func noProperties() Properties { return Properties{json.RawMessage("{}")} }
 
 // NoteSummary is a Note without its body.
 type NoteSummary struct {
-	ID         string     `json:"id"`
-	Title      string     `json:"title"`
-	Path       tree.Path  `json:"path"`
-	Folder     tree.Path  `json:"folder" doc:"Empty at the top of the Home"`
-	Properties Properties `json:"properties" doc:"The frontmatter"`
-	ETag       string     `json:"etag" doc:"For If-Match"`
-	Revision   int64      `json:"revision"`
-	Size       int64      `json:"size" doc:"Of the whole file, in bytes"`
-	CreatedAt  time.Time  `json:"created_at"`
-	UpdatedAt  time.Time  `json:"updated_at"`
-	TrashedAt  *time.Time `json:"trashed_at,omitempty"`
+	ID         string        `json:"id"`
+	Title      string        `json:"title"`
+	Path       tree.Path     `json:"path"`
+	Folder     tree.Path     `json:"folder" doc:"Empty at the top of the Home"`
+	Properties Properties    `json:"properties" doc:"The frontmatter"`
+	Tags       []tagging.Tag `json:"tags" doc:"From the frontmatter and the text, in lower case; the first 1,000"`
+	ETag       string        `json:"etag" doc:"For If-Match"`
+	Revision   int64         `json:"revision"`
+	Size       int64         `json:"size" doc:"Of the whole file, in bytes"`
+	CreatedAt  time.Time     `json:"created_at"`
+	UpdatedAt  time.Time     `json:"updated_at"`
+	TrashedAt  *time.Time    `json:"trashed_at,omitempty"`
 }
 
 // Note is a Markdown file.
@@ -52,10 +56,10 @@ type Note struct {
 	Body            *string `json:"body,omitempty" doc:"Without the frontmatter. The reply to a change omits it past 256 KiB"`
 }
 
-func summarize(home *tree.Home, item tree.Item, properties Properties) NoteSummary {
+func summarize(home *tree.Home, item tree.Item, properties Properties, tags []tagging.Tag) NoteSummary {
 	return NoteSummary{
 		ID: item.ID, Title: markdown.Title(item.Path.Name()), Path: item.Path, Folder: item.Path.Folder(), Properties: properties,
-		ETag: home.ETag(item), Revision: item.Revision, Size: item.Content.Size,
+		Tags: tags[:min(len(tags), maxTags)], ETag: home.ETag(item), Revision: item.Revision, Size: item.Content.Size,
 		CreatedAt: item.CreatedAt, UpdatedAt: item.UpdatedAt, TrashedAt: item.TrashedAt,
 	}
 }
@@ -96,8 +100,24 @@ func show(c *api.Call, item tree.Item) (Note, error) {
 		return Note{}, err
 	}
 	properties, problem := readProperties(document)
+	summary, err := reply(c, item, properties)
+	return Note{NoteSummary: summary, PropertiesError: problem, Body: new(document.Body())}, err
+}
+
+// showHead is show without the body, for a Note of any size.
+func showHead(c *api.Call, item tree.Item) (Note, error) {
+	properties, problem, err := frontmatter(c.Home, item)
+	if err != nil {
+		return Note{}, err
+	}
+	summary, err := reply(c, item, properties)
+	return Note{NoteSummary: summary, PropertiesError: problem}, err
+}
+
+func reply(c *api.Call, item tree.Item, properties Properties) (NoteSummary, error) {
+	tags, err := tagging.Of(c.Home, string(tree.Note), item.Key)
 	c.Header.Set("ETag", c.Home.ETag(item))
-	return Note{NoteSummary: summarize(c.Home, item, properties), PropertiesError: problem, Body: new(document.Body())}, nil
+	return summarize(c.Home, item, properties, tags), err
 }
 
 // changed returns the function that turns the outcome of a change into its reply.
@@ -109,8 +129,6 @@ func changed(c *api.Call) func(tree.Item, error) (Note, error) {
 		if item.Content.Size <= maxEcho {
 			return show(c, item)
 		}
-		properties, problem, err := frontmatter(c.Home, item)
-		c.Header.Set("ETag", c.Home.ETag(item))
-		return Note{NoteSummary: summarize(c.Home, item, properties), PropertiesError: problem}, err
+		return showHead(c, item)
 	}
 }

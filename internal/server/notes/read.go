@@ -3,6 +3,7 @@ package notes
 import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/tagging"
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
@@ -17,12 +18,14 @@ func get(c *api.Call, in *ByID) (Note, error) {
 type listed struct {
 	tree.Item
 	properties []byte
+	tags       []tagging.Tag
 }
 
-func (l *listed) fields() []any { return append(l.Fields(), &l.properties) }
+func (l *listed) fields() []any { return append(l.Fields(), &l.properties, store.JSON(&l.tags)) }
 
 func list(c *api.Call, in *struct {
 	Folder  string `query:"folder" doc:"Only Notes in this folder or below it"`
+	Tag     string `query:"tag" doc:"Only Notes with this tag or one below it"`
 	Trashed bool   `query:"trashed" doc:"List the Notes in the Trash instead"`
 	api.Paging
 }) (page api.Page[NoteSummary], err error) {
@@ -38,14 +41,21 @@ func list(c *api.Call, in *struct {
 		}
 		where = c.Home.Live()
 	}
+	if in.Tag != "" {
+		tag, err := tagging.Parse(in.Tag)
+		if err != nil {
+			return page, err
+		}
+		where = tagging.Filter(where, string(tree.Note), "i.key", tag)
+	}
 	return api.List(c, in.Paging, api.Keyset[listed, tree.Place, NoteSummary]{
 		Fetch: func(after tree.Place, limit int) ([]listed, error) {
 			where := tree.BelowAfter(where.And("i.kind = 'note'"), folder, after)
-			return store.All(c.Tx, (*listed).fields, "SELECT "+tree.Columns+`, coalesce(p.properties, '{}')
+			return store.All(c.Tx, (*listed).fields, "SELECT "+tree.Columns+`, coalesce(p.properties, '{}'), `+tagging.Column(string(tree.Note), "i.key")+`
 				FROM items i LEFT JOIN note_properties p ON p.item = i.key
 				WHERE `+where.SQL+" ORDER BY i.path, i.key LIMIT ?", where.With(limit)...)
 		},
 		Key:  func(l listed) tree.Place { return l.Place() },
-		Item: func(l listed) NoteSummary { return summarize(c.Home, l.Item, Properties{l.properties}) },
+		Item: func(l listed) NoteSummary { return summarize(c.Home, l.Item, Properties{l.properties}, l.tags) },
 	})
 }

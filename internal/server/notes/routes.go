@@ -19,6 +19,8 @@ func Area() api.Area {
 			Help: "Create a Note", Description: "A title that is taken in the folder is a conflict."}, create),
 		api.JSON(api.Op{ID: "get_note", Verb: "get", Method: http.MethodGet, Path: one,
 			Help: "Read a Note"}, get),
+		api.JSON(api.Op{ID: "find_note", Verb: "find", Method: http.MethodGet, Path: all + "/find",
+			Help: "Find a Note by its ID, title or path, without its body", Description: "A name that fits several Notes fails, and lists them."}, lookUp),
 		api.JSON(api.Op{ID: "list_notes", Verb: "list", Method: http.MethodGet, Path: all,
 			Help: "List Notes by path, without their bodies", Columns: []string{"id", "title", "folder", "updated_at"}}, list),
 		api.JSON(api.Op{ID: "retitle_note", Verb: "retitle", Method: http.MethodPost, Path: one + "/retitle",

@@ -17,7 +17,7 @@ type Owner struct {
 	// Describe returns store.ErrNoRows, or a fault.NotFound, for a thing that is gone.
 	Describe func(home *tree.Home, key int64) (id, title string, revision int64, live bool, err error)
 	// Touch gives the thing a new revision and a row in the change log, after
-	// its tags have changed. The thing may be in the Trash.
+	// its tags have changed.
 	Touch func(home *tree.Home, key int64) error
 }
 

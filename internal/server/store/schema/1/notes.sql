@@ -4,3 +4,7 @@ CREATE TABLE note_properties (
 	item       INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE,
 	properties TEXT NOT NULL
 );
+
+-- Finds a Note by its file's name, in whichever folder.
+CREATE INDEX notes_by_name ON items (user, ltrim(substr(path, length(folder) + 1), '/') COLLATE NOCASE)
+	WHERE trashed_at IS NULL AND kind = 'note';

@@ -26,15 +26,17 @@ CREATE TABLE tag_renames (
 	undone_at  DATETIME
 );
 
--- revision is the one that the rename made. A Note's history has what it was
--- before; anything else has its earlier tags here, as JSON.
+-- A thing went from the revision earlier to revision. A Note's history has what
+-- it was before; anything else has its earlier tags here, as JSON.
 CREATE TABLE tag_rename_items (
 	rename   INTEGER NOT NULL REFERENCES tag_renames ON DELETE CASCADE,
 	kind     TEXT NOT NULL,
 	key      INTEGER NOT NULL,
 	id       TEXT NOT NULL,
 	title    TEXT NOT NULL,
+	earlier  INTEGER NOT NULL,
 	revision INTEGER NOT NULL,
 	tags     TEXT NOT NULL,
 	PRIMARY KEY (rename, kind, key)
 ) WITHOUT ROWID;
+CREATE INDEX tag_rename_items_by_id ON tag_rename_items (id, revision);

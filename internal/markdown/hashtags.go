@@ -1,0 +1,161 @@
+package markdown
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// span is a range of bytes.
+type span struct{ start, end int }
+
+// hashtags finds the names of the #tags in a body, in order.
+func hashtags(body string) []span {
+	if !mayHoldHashtag(body) {
+		return nil
+	}
+	var found []span
+	for p := range passages(body) {
+		if strings.Contains(body[p.start:p.end], "#") {
+			found = (&inlineScanner{text: body[:p.end], found: found}).scan(p.start)
+		}
+	}
+	return found
+}
+
+// mayHoldHashtag spares most Notes the reading of their blocks.
+func mayHoldHashtag(body string) bool {
+	for at := 0; ; at++ {
+		next := strings.IndexByte(body[at:], '#')
+		if next < 0 {
+			return false
+		}
+		if at += next; hashtagAt(body, at) != "" {
+			return true
+		}
+	}
+}
+
+// hashtagAt returns the name that the # at an offset starts, if it starts one.
+// Numbers, as in #12 or #1-3, are not names.
+func hashtagAt(text string, at int) string {
+	before, _ := utf8.DecodeLastRuneInString(text[:at])
+	opens := at == 0 || unicode.IsSpace(before) || strings.ContainsRune(`(*~|>"`, before) || before > unicode.MaxASCII && unicode.IsPunct(before)
+	if !opens {
+		return ""
+	}
+	rest := text[at+1:]
+	name := strings.TrimRight(rest[:len(rest)-len(strings.TrimLeftFunc(rest, inHashtag))], "/")
+	if !strings.ContainsFunc(name, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsSymbol(r) }) {
+		return ""
+	}
+	return name
+}
+
+func inHashtag(r rune) bool {
+	const nonJoiner, joiner = '\u200c', '\u200d'
+	return r == '_' || r == '-' || r == '/' || r == nonJoiner || r == joiner ||
+		r != utf8.RuneError && unicode.In(r, unicode.L, unicode.M, unicode.Nd, unicode.So) ||
+		r >= '\U0001f3fb' && r <= '\U0001f3ff' // an emoji's skin tone
+}
+
+// inlineScanner reads one passage, passing over its code, links and HTML.
+type inlineScanner struct {
+	text  string
+	found []span
+	// brackets holds how many tags had been found at each [ that is still open.
+	brackets []int
+	// missing and lastTicks keep what is never closed from being sought twice.
+	missing   map[string]bool
+	lastTicks map[int]int
+}
+
+func (s *inlineScanner) scan(at int) []span {
+	for at < len(s.text) {
+		switch rest := s.text[at:]; {
+		case rest[0] == '\\':
+			at += 2
+		case rest[0] == '`':
+			at = s.pastCode(at)
+		case strings.HasPrefix(rest, "<!--"):
+			at = s.past(at, "-->")
+		case rest[0] == '<' && startsWithLetter(rest[1:]):
+			at = s.past(at, ">")
+		case strings.HasPrefix(rest, "[["):
+			at = s.past(at, "]]")
+		case strings.HasPrefix(rest, "://"):
+			at = len(s.text) - len(strings.TrimLeftFunc(rest, func(r rune) bool { return !unicode.IsSpace(r) && r != '`' }))
+		case rest[0] == '[':
+			s.brackets, at = append(s.brackets, len(s.found)), at+1
+		case rest[0] == ']':
+			at = s.pastLink(at)
+		case rest[0] == '#':
+			name := hashtagAt(s.text, at)
+			if at += 1 + len(name); name != "" {
+				s.found = append(s.found, span{at - len(name), at})
+			}
+		default:
+			at++
+		}
+	}
+	return s.found
+}
+
+// past returns the offset after the next closer, or the next byte if there is none.
+func (s *inlineScanner) past(at int, closer string) int {
+	if !s.missing[closer] {
+		if next := strings.Index(s.text[at+1:], closer); next >= 0 {
+			return at + 1 + next + len(closer)
+		}
+		if s.missing == nil {
+			s.missing = map[string]bool{}
+		}
+		s.missing[closer] = true
+	}
+	return at + 1
+}
+
+// pastLink takes back the tags in a link's text once its ] shows it to be one.
+func (s *inlineScanner) pastLink(at int) int {
+	last := len(s.brackets) - 1
+	if last < 0 {
+		return at + 1
+	}
+	before, end := s.brackets[last], at+1
+	s.brackets = s.brackets[:last]
+	switch {
+	case strings.HasPrefix(s.text[at:], "]("):
+		end = s.past(at, ")")
+	case strings.HasPrefix(s.text[at:], "]["):
+		end = s.past(at, "]")
+	}
+	if end > at+1 {
+		s.found = s.found[:min(before, len(s.found))]
+	}
+	return end
+}
+
+// pastCode passes a code span, which ends at as many backticks as opened it.
+func (s *inlineScanner) pastCode(at int) int {
+	if s.lastTicks == nil {
+		s.lastTicks = map[int]int{}
+		for ticks := s.ticksFrom(at); ticks.end > ticks.start; ticks = s.ticksFrom(ticks.end) {
+			s.lastTicks[ticks.end-ticks.start] = ticks.start
+		}
+	}
+	count := run(s.text[at:], '`')
+	if s.lastTicks[count] <= at {
+		return at + count
+	}
+	ticks := s.ticksFrom(at + count)
+	for ticks.end-ticks.start != count {
+		ticks = s.ticksFrom(ticks.end)
+	}
+	return ticks.end
+}
+
+// ticksFrom is the next run of backticks, and empty if there is none.
+func (s *inlineScanner) ticksFrom(at int) span {
+	at += max(0, strings.IndexByte(s.text[at:], '`'))
+	return span{at, at + run(s.text[at:], '`')}
+}

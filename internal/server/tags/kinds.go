@@ -1,0 +1,60 @@
+package tags
+
+import (
+	"github.com/calternal/calternal/internal/markdown"
+	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/tagging"
+	"github.com/calternal/calternal/internal/server/tree"
+)
+
+// Tagged is a Note or Task that has a tag.
+type Tagged struct {
+	Kind  string `json:"kind" doc:"note or task"`
+	ID    string `json:"id"`
+	Title string `json:"title"`
+}
+
+// thing is a Tagged as it is now.
+type thing struct {
+	Tagged
+	key      int64
+	revision int64
+	live     bool
+}
+
+// kinds returns every owner, Notes first. A Note is changed through its file,
+// and has no Touch.
+func (a area) kinds() []tagging.Owner {
+	notes := tagging.Owner{Kind: noteKind, Table: "items",
+		Describe: func(home *tree.Home, key int64) (id, title string, revision int64, live bool, err error) {
+			item, err := noteByKey(home, key)
+			return item.ID, markdown.Title(item.Path.Name()), item.Revision, item.TrashedAt == nil, err
+		}}
+	return append([]tagging.Owner{notes}, a.owners...)
+}
+
+func noteByKey(home *tree.Home, key int64) (tree.Item, error) {
+	where := home.Visible().And("i.key = ?", key)
+	return store.One(home.Tx, (*tree.Item).Fields, "SELECT "+tree.Columns+" FROM items i WHERE "+where.SQL, where.Args...)
+}
+
+func describe(home *tree.Home, owner tagging.Owner, key int64) (t thing, err error) {
+	t.Kind, t.key = owner.Kind, key
+	t.ID, t.Title, t.revision, t.live, err = owner.Describe(home, key)
+	return t, err
+}
+
+// rowsOf is the FROM and WHERE of an owner's tag rows, named g, with their
+// things, named i. The join's order makes the rows' own order the result's.
+func rowsOf(home *tree.Home, owner tagging.Owner) store.Where {
+	rows := store.Cond("tags g CROSS JOIN "+owner.Table+" i ON i.key = g.key WHERE g.kind = ? AND g.user = ?", owner.Kind, home.Scope.User)
+	if owner.Kind != noteKind {
+		return rows
+	}
+	visible := home.Visible()
+	return rows.And(visible.SQL, visible.Args...)
+}
+
+func liveRowsOf(home *tree.Home, owner tagging.Owner) store.Where {
+	return rowsOf(home, owner).And("i.trashed_at IS NULL")
+}
