@@ -184,6 +184,9 @@ func (l *line) checkNeighbours(t timing, before, after int) error {
 		after++
 	}
 	for _, key := range [...]string{l.key(before), l.key(after)} {
+		if t.hasClock && t.clock < 12*time.Hour && slices.Contains([]string{"tonight", "evening", "afternoon"}, key) {
+			return refuse("%q is beside a time in the morning: add pm, or use the 24-hour clock", key)
+		}
 		if !t.hasDay() && looksLikeDay(key) {
 			return refuse("%q is ambiguous as a day: write year-month-day, as in 2027-03-04", key)
 		}

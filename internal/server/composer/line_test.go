@@ -103,6 +103,7 @@ func TestRefusals(t *testing.T) {
 		"Call tomorrow 5pm PST":            "looks like a time zone",
 		"Call tomorrow about it friday":    "says when twice",
 		"Friday dentist at 10:00":          "may be the day or part of the title",
+		"Dinner tonight at 7:30":           "add pm",
 		"Call !low !high":                  "two priorities",
 		"Call remind 15m":                  "needs a due date",
 		"tomorrow 5pm #home":               "no title",

@@ -38,6 +38,6 @@ func TestKindAndZoneCanBeGiven(t *testing.T) {
 	parsed := s.Do(http.MethodPost, "/api/v1/composer/parse", servertest.JSON{"text": "Fair 2026-10-20", "kind": "event", "tz": "Asia/Tokyo"}).
 		Want(http.StatusOK).Has("when", "Tue 2026-10-20 (all day) Asia/Tokyo")
 	s.Do(http.MethodPost, "/api/v1/calendar/events", parsed.Text("event")).Want(http.StatusCreated).Has("start", "2026-10-20").Has("end", "2026-10-21")
-	s.Do(http.MethodPost, "/api/v1/composer/parse", servertest.JSON{"text": "Fair", "kind": "event"}).Fails(http.StatusBadRequest, "invalid_input")
-	s.Do(http.MethodPost, "/api/v1/tasks/parse", servertest.JSON{"text": "Fair", "tz": "PST"}).Fails(http.StatusBadRequest, "invalid_input")
+	s.Do(http.MethodPost, "/api/v1/composer/parse", servertest.JSON{"text": "Fair", "kind": "event"}).Fails(http.StatusUnprocessableEntity, "invalid_input")
+	s.Do(http.MethodPost, "/api/v1/tasks/parse", servertest.JSON{"text": "Fair", "tz": "PST"}).Fails(http.StatusUnprocessableEntity, "invalid_input")
 }

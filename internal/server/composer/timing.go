@@ -109,7 +109,7 @@ func (t *timing) scanDay(keys []string, now time.Time) (int, error) {
 // "from 9am to noon".
 func (t *timing) scanClock(keys []string) int {
 	lead := skip(keys, "due")
-	lead += skip(keys[lead:], "at", "by", "from")
+	lead += skip(keys[lead:], "at", "by", "from", "starting")
 	keys = keys[lead:]
 	if len(keys) == 0 {
 		return 0

@@ -36,6 +36,6 @@ func TestOnlyARealChangeIsARevision(t *testing.T) {
 	choose(s.Client, "America/Denver").Want(http.StatusOK)
 	s.Do(http.MethodPatch, path, servertest.JSON{}).Want(http.StatusOK)
 	choose(s.Client, "UTC", "If-Match", first).Fails(http.StatusPreconditionFailed, "stale_revision")
-	choose(s.Client, "PST").Fails(http.StatusBadRequest, "invalid_input")
+	choose(s.Client, "PST").Fails(http.StatusUnprocessableEntity, "invalid_input")
 	s.Get(path).Has("time_zone", "America/Denver").Has("revision", "2")
 }
