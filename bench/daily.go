@@ -1,5 +1,101 @@
 package main
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
 
-func daily(context.Context, *lab) ([]row, error) { return nil, nil }
+// A chore is one command of daily use, and text that its output must contain.
+type chore struct {
+	name, want string
+	args       []string
+}
+
+func chores(today time.Time) []chore {
+	return []chore{
+		agenda(today),
+		{"List of 50 Notes", `"title"`, []string{"action", "notes", "list", "--limit", "50", "--json"}},
+		{"List of 50 Tasks", `"title"`, []string{"task", "list", "--limit", "50", "--json"}},
+		{"Search, rare word", rareWord, []string{"search", rareWord, "--json"}},
+		{"Search, common word", commonWord, []string{"search", commonWord, "--json"}},
+		{"Week's timeline", "IMG_", []string{"action", "photos", "timeline", "--days", "7", "--limit", "1000", "--json"}},
+	}
+}
+
+func agenda(today time.Time) chore {
+	return chore{"Week's agenda", landmark, []string{"calendar", "agenda", "--from", today.Format(time.DateOnly), "--days", "7"}}
+}
+
+// daily measures the commands of a working day in a Home with ten years of use,
+// beside gh and beside a Home with only the last of those years.
+//
+// The small Home is the newest tenth of the large one, so both have nearly the
+// same week to show, and their ratio is the cost of what is not shown. A common
+// word does have ten times the matches. For scale, one more agenda is timed in a
+// Home where no series has ever ended.
+func daily(ctx context.Context, l *lab) ([]row, error) {
+	if err := need("gh", "time"); err != nil {
+		return nil, err
+	}
+	whole := history{now: time.Now().UTC(), notes: l.notes, years: 10}
+	tenth, crowded := whole, whole
+	tenth.years, crowded.endless = 1, true
+
+	var sites []*site
+	for _, h := range []history{whole, tenth, crowded} {
+		dir, err := l.seedHistory(ctx, h)
+		if err != nil {
+			return nil, err
+		}
+		r, err := l.serve(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		defer r.stop()
+		sites = append(sites, &site{remote: r, dir: dir})
+	}
+	large, small, busy := sites[0], sites[1], sites[2]
+	ghGet := gh(busy.remote, "time_zone", "api", "--header", busy.authorization(), busy.url+"/api/v1/preferences")
+
+	served := func(s *site, c chore) *command { return s.signIn(l.calternal(c.want, c.args...)) }
+	busyAgenda := served(busy, agenda(whole.now))
+	rows, err := l.compare(ctx, chores(whole.now), large, small, served, ghGet, busyAgenda)
+	if err != nil {
+		return nil, err
+	}
+	rows = append(rows, beside(fmt.Sprintf("Week's agenda, all %d series in force", crowded.events()/seriesEvery), busyAgenda, "gh GET", ghGet))
+
+	// A server that held these Homes open would spare --local some of its work.
+	large.stop()
+	small.stop()
+	local := func(s *site, c chore) *command {
+		return l.calternal(c.want, slices.Concat([]string{"--local", s.dir}, c.args)...)
+	}
+	localRows, err := l.compare(ctx, chores(whole.now), large, small, local, ghGet)
+	for _, r := range localRows {
+		r.job, r.target = r.job+", `--local`", ""
+		rows = append(rows, r)
+	}
+	return rows, err
+}
+
+// compare times each chore in both Homes, in turns with gh and any others.
+func (l *lab) compare(ctx context.Context, all []chore, large, small *site, in func(*site, chore) *command,
+	ghGet *command, others ...*command,
+) ([]row, error) {
+	var pairs []*command
+	for _, c := range all {
+		pairs = append(pairs, in(large, c), in(small, c))
+	}
+	if err := l.measure(ctx, slices.Concat(pairs, others, []*command{ghGet})...); err != nil {
+		return nil, err
+	}
+	var rows []row
+	for i, c := range all {
+		inLarge, inSmall := pairs[2*i], pairs[2*i+1]
+		rows = append(rows, within(c.name, inLarge, "gh GET", ghGet, 0.5), within(c.name, inLarge, "a tenth the size", inSmall, 2))
+	}
+	return rows, nil
+}

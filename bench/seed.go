@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -25,43 +26,60 @@ type home struct {
 	noteID string // a Note from the middle
 }
 
-// seedNotes creates a Home through the real API handler, so that it has every revision,
+// An owner calls a Home's real API handler, so that what it seeds has every revision,
 // index entry and change-log row that a user's would.
-func (l *lab) seedNotes(ctx context.Context, count int) (h home, err error) {
-	progress("creating %d Notes", count)
-	if h.dir, err = os.MkdirTemp(l.homes, "home-"); err != nil {
-		return h, err
-	}
-	s, err := server.Open(ctx, h.dir, server.Options{Create: true})
-	if err != nil {
-		return h, err
-	}
-	defer func() { err = errors.Join(err, s.Close()) }()
+type owner struct{ handler http.Handler }
 
-	owner := s.OwnerHandler()
+// seed creates a Home and fills it.
+func (l *lab) seed(ctx context.Context, fill func(owner) error) (dir string, err error) {
+	if dir, err = os.MkdirTemp(l.homes, "home-"); err != nil {
+		return "", err
+	}
+	s, err := server.Open(ctx, dir, server.Options{Create: true})
+	if err != nil {
+		return "", err
+	}
+	return dir, errors.Join(fill(owner{s.OwnerHandler()}), s.Close())
+}
+
+// post returns the reply, which must be a success.
+func (o owner) post(ctx context.Context, path, contentType string, body []byte) (gjson.Result, error) {
+	request := httptest.NewRequestWithContext(ctx, http.MethodPost, "/api/v1/"+path, bytes.NewReader(body))
+	request.Header.Set("Content-Type", contentType)
+	reply := httptest.NewRecorder()
+	o.handler.ServeHTTP(reply, request)
+	if reply.Code >= http.StatusMultipleChoices {
+		return gjson.Result{}, fmt.Errorf("POST %s: status %d: %s", path, reply.Code, reply.Body)
+	}
+	return gjson.ParseBytes(reply.Body.Bytes()), nil
+}
+
+func (o owner) create(ctx context.Context, path, body string) (id string, err error) {
+	reply, err := o.post(ctx, path, "application/json", []byte(body))
+	return reply.Get("id").String(), err
+}
+
+// inBatches covers the numbers below count on every core, highest batch first.
+func inBatches(ctx context.Context, count, size int, do func(from, to int) error) error {
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.NumCPU())
-	for i := 0; i < count && running.Err() == nil; i++ {
-		group.Go(func() error {
-			id, err := createNote(running, owner, i)
-			if i == count/2 {
+	for to := count; to > 0 && running.Err() == nil; to -= size {
+		group.Go(func() error { return do(max(to-size, 0), to) })
+	}
+	return errors.Join(group.Wait(), ctx.Err())
+}
+
+func (l *lab) seedNotes(ctx context.Context, count int) (h home, err error) {
+	progress("creating %d Notes", count)
+	h.dir, err = l.seed(ctx, func(o owner) error {
+		return inBatches(ctx, count, 1, func(n, _ int) error {
+			id, err := o.create(ctx, "notes",
+				fmt.Sprintf(`{"title":"Note %06d","body":"# Day %d\n\n%s"}`, n, n, strings.Repeat(noteText+`\n`, 10)))
+			if n == count/2 {
 				h.noteID = id
 			}
 			return err
 		})
-	}
-	err = errors.Join(group.Wait(), ctx.Err())
+	})
 	return h, err
-}
-
-func createNote(ctx context.Context, owner http.Handler, n int) (id string, err error) {
-	body := fmt.Sprintf(`{"title":"Note %06d","body":"# Day %d\n\n%s"}`, n, n, strings.Repeat(noteText+`\n`, 10))
-	request := httptest.NewRequestWithContext(ctx, http.MethodPost, "/api/v1/notes", strings.NewReader(body))
-	request.Header.Set("Content-Type", "application/json")
-	reply := httptest.NewRecorder()
-	owner.ServeHTTP(reply, request)
-	if reply.Code != http.StatusCreated {
-		return "", fmt.Errorf("create Note %d: status %d: %s", n, reply.Code, reply.Body)
-	}
-	return gjson.GetBytes(reply.Body.Bytes(), "id").String(), nil
 }
