@@ -1,0 +1,129 @@
+package outbound
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/fault"
+)
+
+const (
+	maxRedirects = 5
+	maxHeader    = 64 << 10
+)
+
+// Validators name one version of a document, so that it is not sent twice.
+type Validators struct{ ETag, LastModified string }
+
+// Request is a GET with its limits.
+type Request struct {
+	URL    *url.URL
+	Accept string
+	// Known is the version that the caller has, if any.
+	Known Validators
+	// MaxBytes applies after decompression.
+	MaxBytes int64
+	// Timeout covers everything, from DNS to the last byte.
+	Timeout time.Duration
+}
+
+// Document is a whole reply.
+type Document struct {
+	// Unchanged means that the known version is current, and Body is empty.
+	Unchanged bool
+	Body      []byte
+	Validators
+}
+
+// Fetch gets a document over HTTP or HTTPS. Unless ctx has ended, an error is a
+// fault. It never holds more of a URL than its host, since the rest may be a
+// secret, nor any text that the other side sent.
+func (d Dialer) Fetch(ctx context.Context, r Request) (Document, error) {
+	limited, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	document, err := d.fetch(limited, r)
+	switch {
+	case err == nil:
+		return document, nil
+	case ctx.Err() != nil:
+		return Document{}, ctx.Err()
+	}
+	return Document{}, explain(err, r.URL.Host)
+}
+
+func (d Dialer) fetch(ctx context.Context, r Request) (Document, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.URL.String(), nil)
+	if err != nil {
+		return Document{}, err
+	}
+	for name, value := range map[string]string{
+		"User-Agent": "calternal", "Accept": r.Accept, "If-None-Match": r.Known.ETag, "If-Modified-Since": r.Known.LastModified,
+	} {
+		if value != "" {
+			request.Header.Set(name, value)
+		}
+	}
+	// A connection that was kept could outlive its allowance.
+	transport := &http.Transport{DialContext: d.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: maxHeader}
+	response, err := (&http.Client{Transport: transport, CheckRedirect: checkRedirect}).Do(request)
+	if err != nil {
+		return Document{}, err
+	}
+	defer response.Body.Close()
+
+	switch status := response.StatusCode; {
+	case status == http.StatusNotModified && r.Known != Validators{}:
+		return Document{Unchanged: true, Validators: r.Known}, nil
+	case status != http.StatusOK:
+		return Document{}, failed("%s answered %d %s", r.URL.Host, status, http.StatusText(status)).With("status", status)
+	}
+	var body []byte
+	if response.ContentLength <= r.MaxBytes {
+		body, err = io.ReadAll(io.LimitReader(response.Body, r.MaxBytes+1))
+	}
+	if max(response.ContentLength, int64(len(body))) > r.MaxBytes {
+		return Document{}, fault.New(fault.TooLarge, "too_large", "what %s sends is larger than the limit of %d bytes", r.URL.Host, r.MaxBytes)
+	}
+	return Document{Body: body, Validators: Validators{response.Header.Get("ETag"), response.Header.Get("Last-Modified")}}, err
+}
+
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	switch host := via[0].URL.Host; {
+	case len(via) > maxRedirects:
+		return failed("%s redirects more than %d times", host, maxRedirects)
+	case via[len(via)-1].URL.Scheme == "https" && next.URL.Scheme != "https":
+		return failed("%s redirects from https to an address without encryption", host)
+	}
+	// net/http would hand the former URL, secret and all, to the next host.
+	next.Header.Del("Referer")
+	return nil
+}
+
+func failed(format string, args ...any) *fault.Error {
+	return fault.New(fault.Unavailable, "fetch_failed", format, args...).Hint("check the address, or try again later")
+}
+
+func explain(err error, host string) error {
+	if known, ok := errors.AsType[*fault.Error](err); ok {
+		return known
+	}
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		return failed("cannot look up %s, or a host that it redirects to", host)
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return failed("the certificate of %s is expired, for another name or not trusted by the server", host)
+	}
+	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
+		return failed("%s took too long to answer", host)
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return failed("cannot connect to %s", host)
+	}
+	return failed("%s did not send a whole HTTP reply", host)
+}
