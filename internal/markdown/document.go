@@ -98,6 +98,9 @@ func split(text string) (opening, yaml, closing, body string) {
 // Bytes that are not text show as replacement characters.
 func (d Document) Body() string { return strings.ToValidUTF8(d.body, string(utf8.RuneError)) }
 
+// Text is the whole file as UTF-8, with no byte order mark, for showing.
+func (d Document) Text() string { return d.opening + d.yaml + d.closing + d.body }
+
 // SetBody returns the file with exactly this body and the same properties.
 func (d Document) SetBody(body string) ([]byte, error) {
 	if !utf8.ValidString(body) {

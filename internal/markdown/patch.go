@@ -25,7 +25,7 @@ func (d Document) SetProperties(patch json.RawMessage) ([]byte, error) {
 	newline := d.newline()
 	e := editor{source: newSource(d.yaml), newline: newline, flow: root.Style&yaml.FlowStyle != 0}
 	want := e.apply(root, members(gjson.ParseBytes(before)), changes)
-	d.yaml = e.out.String()
+	d.yaml = e.finish()
 	if len(d.yaml) > MaxFrontmatter {
 		return nil, invalid("the frontmatter would be larger than the limit of %d KiB", MaxFrontmatter>>10)
 	}
@@ -115,7 +115,6 @@ func (e *editor) apply(root *yaml.Node, current, changes []member) (want []membe
 	} else {
 		e.add(root, want[kept:])
 	}
-	e.splice(len(e.text), len(e.text), "")
 	return want
 }
 
