@@ -105,8 +105,9 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
+// failed is no 5xx, which a client must read as "the write may have happened".
 func failed(format string, args ...any) *fault.Error {
-	return fault.New(fault.Unavailable, "fetch_failed", format, args...).Hint("check the address, or try again later")
+	return fault.New(fault.Conflict, "fetch_failed", format, args...).Hint("check the address, or try again later")
 }
 
 func explain(err error, host string) error {
