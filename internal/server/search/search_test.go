@@ -31,9 +31,9 @@ func TestSearch(t *testing.T) {
 	s.Get(search+"cafe&kinds=file").Has("items", "[]")
 	s.Member("member").Get(search+"cafe").Has("items", "[]")
 
-	s.Get(search+"cafe&folder=Travle").Fails(404, "not_found")
+	s.Do(http.MethodGet, search+"cafe&folder=Travle", nil).Fails(404, "not_found")
 	for _, bad := range []string{"%2A%22", "a*+b*+c*+d*+e*", "cafe&kinds=mail", "cafe&kinds=task&folder=Travel"} {
-		s.Get(search+bad).Fails(422, "invalid_input")
+		s.Do(http.MethodGet, search+bad, nil).Fails(422, "invalid_input")
 	}
 }
 
@@ -49,7 +49,7 @@ func TestSavedSearch(t *testing.T) {
 
 	member := s.Member("member")
 	member.Get(saved).Has("items", "[]")
-	member.Get(one+"/results").Fails(404, "not_found")
+	member.Do(http.MethodGet, one+"/results", nil).Fails(404, "not_found")
 	member.Do(http.MethodDelete, one, nil, "If-Match", made.Text("etag")).Fails(404, "not_found")
 
 	s.Do(http.MethodPatch, one, body{"query": "cafe"}, "If-Match", made.Text("etag")).Has("revision", "1")
@@ -59,5 +59,5 @@ func TestSavedSearch(t *testing.T) {
 	s.Get(saved).Has("items.0.etag", changed.Text("etag"))
 	s.Do(http.MethodDelete, one, nil, "If-Match", made.Text("etag")).Fails(412, "stale_revision")
 	s.Do(http.MethodDelete, one, nil, "If-Match", changed.Text("etag")).Want(204)
-	s.Get(one).Fails(404, "not_found")
+	s.Do(http.MethodGet, one, nil).Fails(404, "not_found")
 }
