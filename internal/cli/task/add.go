@@ -80,8 +80,9 @@ func parse(ctx context.Context, a *app.App, text string, flags, values registry.
 		input["tz"] = tz
 	}
 	parsed, err := invoke.Get[map[string]json.RawMessage](ctx, a.Session(), "parse_task", input)
-	if failure.Is(err, failure.InvalidInput) && failure.From(err).Hint == "" {
-		return failure.From(err).WithHint("add --literal to take the whole text as the title")
+	if failure.Is(err, failure.InvalidInput) {
+		f := failure.From(err)
+		return f.WithHint("%s", strings.TrimPrefix(f.Hint+"; --literal takes the whole text as the title", "; "))
 	}
 	for _, name := range []string{"title", "due", "priority", "tags", "reminders"} {
 		if value, ok := parsed[name]; ok {

@@ -154,3 +154,12 @@ func TestPagesAgreeWithASortOfEverything(t *testing.T) {
 		}
 	}
 }
+
+func TestARenamedTagMovesItsTasks(t *testing.T) {
+	s := servertest.Start(t)
+	task := create(s, body{"title": "Call", "tags": []string{"work/clients"}})
+	s.Do(http.MethodPost, "/api/v1/tags/renames", body{"from": "work", "to": "job"}).Has("to", "job")
+	s.Get(all+"?tag=work").Has("items.#", "0")
+	s.Get(all+"?tag=job").Has("items.0.tags", `["job/clients"]`)
+	edit(s.Client, task, body{"tags": nil}).Fails(412, "stale_revision")
+}
