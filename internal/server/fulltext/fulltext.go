@@ -87,9 +87,10 @@ func textOf(home *tree.Home, item tree.Item) (string, error) {
 	text := []string{document.Body()}
 	var collect func(_, value gjson.Result) bool
 	collect = func(_, value gjson.Result) bool {
-		if value.Type == gjson.JSON {
+		switch value.Type {
+		case gjson.JSON:
 			value.ForEach(collect)
-		} else if value.Type == gjson.String || value.Type == gjson.Number {
+		case gjson.String, gjson.Number:
 			text = append(text, value.String())
 		}
 		return true
