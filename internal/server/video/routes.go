@@ -18,11 +18,12 @@ import (
 	"github.com/calternal/calternal/internal/server/store"
 )
 
+const renditions media.Cache = "videos"
+
 const (
-	renditions   media.Cache = "videos"
-	playlistType             = "application/vnd.apple.mpegurl"
-	segmentType              = "video/mp2t"
-	retryAfter               = "2"
+	playlistType = "application/vnd.apple.mpegurl"
+	segmentType  = "video/mp2t"
+	retryAfter   = "2"
 )
 
 // Area is the video routes.
