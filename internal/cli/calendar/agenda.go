@@ -1,0 +1,167 @@
+package calendar
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+const (
+	maxAgendaDays = 366
+	agendaPage    = 1000
+	secondsADay   = 24 * 60 * 60
+)
+
+// agenda is what --json prints. The server gives every time in TZ, so the day
+// of one is its first ten characters.
+type agenda struct {
+	From  string      `json:"from"`
+	To    string      `json:"to"`
+	TZ    string      `json:"tz"`
+	Today string      `json:"today"`
+	Days  []agendaDay `json:"days"`
+}
+
+type agendaDay struct {
+	Date   string            `json:"date"`
+	Events []json.RawMessage `json:"events"`
+	Tasks  []json.RawMessage `json:"tasks"`
+}
+
+func newAgenda(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "agenda",
+		Short: "Show events and due Tasks, day by day",
+		Long: `Show events and the open Tasks that are due, day by day.
+
+Days begin at midnight in the Home's zone. --from is inclusive and --to is exclusive.`,
+		Example: `  calternal calendar agenda
+  calternal calendar agenda --from monday --days 5 --calendar Work`,
+		Args:              app.Args(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	flags := cmd.Flags()
+	from := flags.String("from", "today", "the first `DATE`")
+	days := flags.String("days", "7", "show `N` days")
+	to := flags.String("to", "", "stop before this `DATE`")
+	zone := flags.String("tz", "", "see it from this `ZONE`, such as Europe/Berlin")
+	calendar := flags.String("calendar", "", "show only this `CALENDAR`, by name or ID, and no Tasks")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		count, err := strconv.Atoi(*days)
+		switch {
+		case flags.Changed("days") && flags.Changed("to"):
+			return failure.New(failure.Usage, "--days and --to both say where the agenda ends").WithHint("leave out one of them")
+		case err != nil || count < 1 || count > maxAgendaDays:
+			return failure.New(failure.Usage, "--days is a number from 1 to %d, not %q", maxAgendaDays, *days)
+		case !flags.Changed("to"):
+			*to = strconv.Itoa(count) + "d"
+		}
+		query := registry.Values{"from": *from, "to": *to, "limit": agendaPage}
+		if *zone != "" {
+			query["tz"] = *zone
+		}
+		if *calendar != "" {
+			query["calendar"] = *calendar
+		}
+		var g agenda
+		if err := g.readEvents(cmd.Context(), a.Session(), query); err != nil {
+			return err
+		}
+		if *calendar == "" {
+			if err := g.readTasks(cmd.Context(), a.Session()); err != nil {
+				return err
+			}
+		}
+		if a.Printer().Machine() {
+			return a.Printer().Value(g, nil)
+		}
+		return a.Printer().Outline(g.outline())
+	}
+	return cmd
+}
+
+// readEvents takes the range from the first page, so that "today" stays one day.
+func (g *agenda) readEvents(ctx context.Context, session *invoke.Session, query registry.Values) error {
+	first, err := session.Call(ctx, "calendar_range", query)
+	if err != nil {
+		return err
+	}
+	page := gjson.GetManyBytes(first.JSON, "from", "to", "tz", "today", "items")
+	g.From, g.To, g.TZ, g.Today = page[0].Str, page[1].Str, page[2].Str, page[3].Str
+	start, count := dayNumber(g.From), lastDay(g.From, g.To)-dayNumber(g.From)+1
+	if count > maxAgendaDays {
+		return failure.New(failure.Usage, "an agenda shows at most %d days, not %d", maxAgendaDays, count).
+			WithHint("'calternal action calendar range' takes any range")
+	}
+	for n := range count {
+		g.Days = append(g.Days, agendaDay{Date: dayAt(start + n).Format(time.DateOnly), Events: []json.RawMessage{}, Tasks: []json.RawMessage{}})
+	}
+	for _, item := range page[4].Array() {
+		g.addEvent(json.RawMessage(item.Raw))
+	}
+	if first.NextCursor == "" {
+		return nil
+	}
+	maps.Copy(query, registry.Values{"from": g.From, "to": g.To, "tz": g.TZ, "cursor": first.NextCursor})
+	for item, err := range invoke.Items[json.RawMessage](ctx, session, "calendar_range", query) {
+		if err != nil {
+			return err
+		}
+		g.addEvent(item)
+	}
+	return nil
+}
+
+// addEvent puts an event in each day that it touches.
+func (g *agenda) addEvent(event json.RawMessage) {
+	start, end, offset := gjson.GetBytes(event, "start").Str, gjson.GetBytes(event, "end").Str, dayNumber(g.From)
+	for i := max(0, dayNumber(start)-offset); i <= min(len(g.Days)-1, lastDay(start, end)-offset); i++ {
+		g.Days[i].Events = append(g.Days[i].Events, event)
+	}
+}
+
+func (g *agenda) readTasks(ctx context.Context, session *invoke.Session) error {
+	for task, err := range invoke.Items[json.RawMessage](ctx, session, "list_tasks", registry.Values{"due_from": g.From, "due_to": g.To, "tz": g.TZ}) {
+		if err != nil {
+			return err
+		}
+		if i := dayNumber(gjson.GetBytes(task, "due").Str) - dayNumber(g.From); i >= 0 && i < len(g.Days) {
+			g.Days[i].Tasks = append(g.Days[i].Tasks, task)
+		}
+	}
+	return nil
+}
+
+// dayNumber counts the days from 1970 to the date that a date or time starts with.
+func dayNumber(text string) int {
+	date, _ := time.Parse(time.DateOnly, text[:min(len(text), len(time.DateOnly))])
+	return int(date.Unix() / secondsADay)
+}
+
+func dayAt(number int) time.Time { return time.Unix(int64(number)*secondsADay, 0).UTC() }
+
+// clockOf is the "15:04" of a time, and empty for a date.
+func clockOf(text string) string {
+	if len(text) < len("2006-01-02T15:04") {
+		return ""
+	}
+	return text[len("2006-01-02T"):len("2006-01-02T15:04")]
+}
+
+// lastDay is the last day of a span whose end is exclusive.
+func lastDay(start, end string) int {
+	if clock := clockOf(end); clock == "" || clock == "00:00" {
+		return max(dayNumber(start), dayNumber(end)-1)
+	}
+	return dayNumber(end)
+}
