@@ -161,7 +161,7 @@ func TestCalendars(t *testing.T) {
 
 func TestASpentBudgetIsNeverAShortAnswer(t *testing.T) {
 	s := servertest.Start(t)
-	// After their first, these have no occurrence for centuries, and are slow to say so.
+	// These occur once in 28 years or so, and every day between has to be looked at.
 	for range 40 {
 		create(s, body{"start": "2028-02-29", "rrule": "FREQ=YEARLY;BYYEARDAY=60;BYMONTHDAY=29;BYDAY=TU"}).Want(201)
 	}
@@ -169,6 +169,10 @@ func TestASpentBudgetIsNeverAShortAnswer(t *testing.T) {
 	if page.Text("next_cursor") == "" {
 		t.Errorf("the range ended after %s occurrences", page.Text("items.#"))
 	}
+
+	// A COUNT has to be counted from the start.
+	create(s, body{"start": "2027-01-04T09:00", "rrule": "FREQ=SECONDLY;INTERVAL=7;BYSECOND=0;COUNT=2000000000"}).Want(201)
+	s.Do("GET", "/api/v1/calendar/range?from=2500-01-01&to=1d", nil).Fails(422, "expansion_limit")
 }
 
 // The index and the paging must agree with counting days one by one.

@@ -94,7 +94,9 @@ func (in *updateEventInput) changeSeries(c *api.Call, e *events.Event) error {
 			len(orphans), spell(e.Timing, orphans[0])).
 			With("original_starts", spellAll(e.Timing, orphans[:min(len(orphans), most)])).Hint("add '--drop-exceptions' to let them go")
 	}
-	if e.Content = next; body.Start != nil || body.Rule != nil {
+	// An imported series whose start never fitted its rule can still be moved.
+	check := body.Rule != nil || body.Start != nil && e.CheckStart() == nil
+	if e.Content = next; check {
 		if err := e.CheckStart(); err != nil {
 			return err
 		}

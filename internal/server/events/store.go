@@ -69,7 +69,6 @@ func Upsert(home *tree.Home, c Calendar, e Event) (Event, Outcome, error) {
 	if err != nil {
 		return e, 0, err
 	}
-	known.Start = known.Start.UTC()
 	if known.TrashedAt == nil && reflect.DeepEqual(known.Content, content) {
 		return known, Unchanged, nil
 	}
