@@ -15,7 +15,7 @@ import (
 
 // The limits on calendars.
 const (
-	MaxCalendarName = 200
+	maxCalendarName = 200
 	maxCalendars    = 1000
 )
 
@@ -72,12 +72,6 @@ func FindCalendar(home *tree.Home, ref string) (Calendar, error) {
 		found, err = oneCalendar(home, "c.trashed_at IS NULL AND c.name = ?", strings.TrimSpace(ref))
 	}
 	return found, store.OrElse(err, fault.Missing("no calendar has the ID or name %q", ref).Hint("see 'calternal action calendar list-calendars'"))
-}
-
-// CalendarByKey returns a calendar outside the Trash.
-func CalendarByKey(home *tree.Home, key int64) (Calendar, error) {
-	found, err := oneCalendar(home, "c.trashed_at IS NULL AND c.key = ?", key)
-	return found, store.OrElse(err, fault.Missing("the calendar has been removed"))
 }
 
 // TrashedCalendar returns the calendar in the Trash that has this ID.
@@ -146,8 +140,8 @@ func SaveCalendar(home *tree.Home, c Calendar) (Calendar, error) {
 }
 
 func admitCalendar(home *tree.Home, c Calendar) error {
-	if c.Name == "" || utf8.RuneCountInString(c.Name) > MaxCalendarName || strings.ContainsFunc(c.Name, unicode.IsControl) {
-		return fault.Invalidf("a calendar's name is one line of 1 to %d characters", MaxCalendarName)
+	if c.Name == "" || utf8.RuneCountInString(c.Name) > maxCalendarName || strings.ContainsFunc(c.Name, unicode.IsControl) {
+		return fault.Invalidf("a calendar's name is one line of 1 to %d characters", maxCalendarName)
 	}
 	if c.Default && (c.Archived || c.ReadOnly || c.TrashedAt != nil) {
 		return fault.New(fault.Conflict, "default_calendar", "the default calendar takes new events, so it cannot be archived, read-only or in the Trash").

@@ -19,8 +19,8 @@ const (
 	maxReminders   = 20
 	maxDates       = 5000
 	maxOverrides   = 2000
-	// MaxLength keeps sums of times and lengths far from overflow.
-	MaxLength = 200 * 365 * Day
+	// maxLength keeps sums of times and lengths far from overflow.
+	maxLength = 200 * 365 * Day
 )
 
 // Normalize returns c in the form that is stored, or a fault that says why it
@@ -67,7 +67,7 @@ func (d Details) normalize() (Details, error) {
 	switch {
 	case d.Length < 0:
 		return d, fault.Invalidf("the event ends before it starts")
-	case d.Length > MaxLength:
+	case d.Length > maxLength:
 		return d, fault.Invalidf("the event lasts more than 200 years")
 	case outOfRange(d.Start) || outOfRange(d.Start.Add(d.Length)):
 		return d, errOutOfRange()
