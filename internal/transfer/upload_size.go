@@ -9,7 +9,7 @@ import (
 
 const (
 	firstChunk   = 8 << 20
-	largestChunk = 64 << 20
+	largestChunk = 128 << 20
 	// Lost requests never shrink the size below this; only a refusal does.
 	smallestAfterLoss = 32 << 10
 	// MinChunkSize is the smallest limit on a request that uploads work with.

@@ -19,6 +19,10 @@ func (s screen) text(name string, v gjson.Result) string {
 	case v.Type == gjson.String:
 		if s.terminal && endsIn(name, "at", "time", "start", "end", "created", "updated", "modified") {
 			if t, err := time.Parse(time.RFC3339, v.Str); err == nil {
+				// A time with an offset was put in that zone on purpose.
+				if !strings.HasSuffix(v.Str, "Z") || endsIn(name, "start", "end") {
+					return t.Format("2006-01-02 15:04 Z07:00")
+				}
 				return t.Local().Format("2006-01-02 15:04")
 			}
 		}

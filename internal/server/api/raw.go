@@ -90,6 +90,12 @@ func (x *Exchange) Snapshot(fn func(*Call) error) error {
 	return reading.transact(x.Request.Context(), fn)
 }
 
+// JSON writes a successful reply.
+func (x *Exchange) JSON(value any) error {
+	x.Writer.Header().Set("Content-Type", "application/json")
+	return marshal(x.Writer, value)
+}
+
 // Scope is the part of a Home that the caller may reach.
 func (x *Exchange) Scope() tree.Scope { return x.request.scope() }
 

@@ -53,7 +53,7 @@ func packRoute() api.Route {
 		if err != nil {
 			return answer(x.Writer, err)
 		}
-		return writeJSON(x.Writer, http.StatusOK, result)
+		return x.JSON(result)
 	})
 }
 

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	bufferSize = 256 << 10
-	buffers    = 8
+	bufferSize = 512 << 10
+	buffers    = 12
 	// A checkpoint starts after this many bytes or this long, and the next waits
 	// for it, so a crash loses at most twice as much.
 	checkpointBytes    = 16 << 20
