@@ -29,6 +29,8 @@ func suites() []suite {
 		{"transfer", largeTransfers},
 		{"small-files", smallFiles},
 		{"daily", daily},
+		{"import", importing},
+		{"batch", batches},
 	}
 }
 

@@ -57,6 +57,8 @@ func commands() []command {
 		{sectionAccount, "profile", "Save and choose servers and data folders", newProfileCommand},
 		{sectionAccount, "token", "Create, list and revoke tokens", newTokenCommand},
 		{sectionAccount, "serve", "Serve a data folder over HTTP", newServeCommand},
+		{sectionAccount, "registry", "Make a registry from any OpenAPI document", newRegistryCommand},
+		{sectionAccount, "doctor", "Check the set-up, and say how to mend it", newDoctorCommand},
 		{sectionOther, "completions", "Print a shell's completion script", newCompletionsCommand},
 		{sectionOther, "version", "Show the version", newVersionCommand},
 	}
