@@ -13,6 +13,13 @@ type Action struct {
 	Method      string `json:"method"`
 	// Path is the route's template, such as /api/v1/notes/{id}.
 	Path string `json:"path"`
+	// BasePath goes between the user's server and Path, unless that server's
+	// address already ends with it. It is escaped, has no dot segments, and
+	// starts with / but does not end with one, as in /api/v3.
+	BasePath string `json:"base_path,omitempty"`
+	// Auth says how another service takes the token. It is nil for a route that
+	// takes calternal's own Credentials. With neither, no token is ever sent.
+	Auth *Auth `json:"auth,omitempty"`
 	// Fields lists path parameters in route order, then the flags.
 	Fields []Field `json:"fields"`
 	// RequestEncoding is empty when the route takes no body.
@@ -23,6 +30,10 @@ type Action struct {
 	ResponseEncoding Encoding `json:"response_encoding"`
 	// Paged is set when the route takes cursor and answers {items, next_cursor}.
 	Paged bool `json:"paged,omitempty"`
+	// Linked is set when a reply may name its next page in a Link header: for
+	// every safe GET of another service that answers JSON and is not Paged,
+	// because few documents declare the header.
+	Linked bool `json:"linked,omitempty"`
 	// Columns are the fields of a list's items that a table shows.
 	Columns []string `json:"columns,omitempty"`
 	// InputSchema describes Input and has no outside references.
@@ -121,6 +132,10 @@ const (
 	EncodingText Encoding = "text"
 	// EncodingBase64 is any bytes, held in a JSON string as base64.
 	EncodingBase64 Encoding = "base64"
+	// EncodingForm is an object sent as application/x-www-form-urlencoded.
+	EncodingForm Encoding = "form"
+	// EncodingMultipart is an object sent as multipart/form-data.
+	EncodingMultipart Encoding = "multipart"
 	// EncodingEvents is what a server-sent event stream gave during one poll.
 	EncodingEvents Encoding = "events"
 )
@@ -154,7 +169,7 @@ type Field struct {
 	Group Group  `json:"group"`
 	Name  string `json:"name"`
 	// Whole is set when the field is all of its group, and so has its name: a
-	// text or byte body, or poll_ms.
+	// text or byte body, a JSON body that is not an object, or poll_ms.
 	Whole bool `json:"whole,omitempty"`
 	// Flag is the long flag without its dashes, unique within the action and
 	// never reserved. It is empty for a path parameter, which is positional.
@@ -170,8 +185,19 @@ type Field struct {
 	// Secret keeps a value off the command line and out of what is printed.
 	Secret bool `json:"secret,omitempty"`
 	// AllowSlash lets a path parameter hold /, which is sent as %2F.
-	AllowSlash bool   `json:"allow_slash,omitempty"`
-	Help       string `json:"help,omitempty"`
+	AllowSlash bool `json:"allow_slash,omitempty"`
+	// Style spells a parameter or a form's property. It is empty for OpenAPI's
+	// defaults: form with explode in a query or a form, and simple without it in
+	// a path or a header. Explode counts only beside a Style.
+	Style   Style `json:"style,omitempty"`
+	Explode bool  `json:"explode,omitempty"`
+	// ContentType is the media type of a parameter declared with content, or of
+	// a form's property. With a JSON type, the value is sent as JSON text.
+	ContentType string `json:"content_type,omitempty"`
+	// File marks a property of a multipart body that is a file. Its Type is
+	// object and its schema FileSchema, or it is an array of those.
+	File bool   `json:"file,omitempty"`
+	Help string `json:"help,omitempty"`
 }
 
 // Address is where an input holds the field, such as query.limit.
