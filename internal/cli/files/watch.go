@@ -139,6 +139,7 @@ func (w *watcher) print(document json.RawMessage) error {
 	var change struct {
 		Type    string    `json:"type"`
 		Kind    string    `json:"kind"`
+		ID      string    `json:"id"`
 		Path    string    `json:"path"`
 		OldPath string    `json:"old_path"`
 		At      time.Time `json:"at"`
@@ -152,7 +153,9 @@ func (w *watcher) print(document json.RawMessage) error {
 		slash = "/"
 	}
 	place := change.Path + slash
-	if change.OldPath != "" {
+	if change.Path == "" {
+		place = "(" + change.Kind + " " + change.ID + ")"
+	} else if change.OldPath != "" {
 		place = change.OldPath + slash + " -> " + place
 	}
 	line := fmt.Sprintf("%s  %-7s  %s", change.At.Local().Format(time.DateTime), change.Type, place)

@@ -136,3 +136,22 @@ func TestPruneExpiresOnlyCursorsThatMissedSomething(t *testing.T) {
 	s.Get(base).Has("items.#.path", `["recent"]`)
 	quiet.Get(base+"?cursor="+idle).Has("items", "[]")
 }
+
+func TestWhatHasNoPathIsSeenOnlyInTheWholeHome(t *testing.T) {
+	s := servertest.Start(t)
+	s.Do(http.MethodPost, "/api/v1/tasks", servertest.JSON{"title": "Pay the rent"}).Want(http.StatusCreated)
+	n := beside(t, s, 0)
+	for _, later := range []tree.Change{{Kind: "task", Revision: 2}, {Kind: "task", Revision: 3, Deleted: true}} {
+		n.home(func(h *tree.Home) error { return h.Log(later) })
+	}
+	s.Get(base).Has("items.#.type", `["added","changed","removed"]`).Has("items.0.kind", "task")
+	s.Get(base+"?folder=Docs").Has("items", "[]")
+	s.Member("member").Get(base).Has("items", "[]")
+	n.home(func(h *tree.Home) error {
+		logged, err := h.Changes(tree.Root, 0, 100)
+		if len(logged) > 0 {
+			t.Errorf("a caller with one folder saw %v", logged)
+		}
+		return err
+	}, "Docs")
+}

@@ -16,10 +16,10 @@ import (
 // Change is one thing that happened to one item.
 type Change struct {
 	Type     string    `json:"type" enum:"added,changed,moved,removed" doc:"A move into or out of what you see is added or removed"`
-	Kind     string    `json:"kind" doc:"Such as folder, file or note"`
+	Kind     string    `json:"kind" doc:"Such as folder, file, note, task or event"`
 	ID       string    `json:"id" doc:"The item's ID"`
 	Revision int64     `json:"revision"`
-	Path     tree.Path `json:"path" doc:"Where the item is, or was until it was removed"`
+	Path     tree.Path `json:"path" doc:"Where the item is, or was until it was removed; empty for a Task, an event and the like"`
 	OldPath  tree.Path `json:"old_path,omitempty" doc:"Where a moved item was"`
 	At       time.Time `json:"at"`
 	Cursor   string    `json:"cursor" doc:"The place just after this change"`
@@ -89,7 +89,7 @@ func (v view) show(l tree.Logged) Change {
 	switch {
 	case l.Deleted:
 		change.Type = "removed"
-	case l.OldPath == "":
+	case l.OldPath == "" && (l.NewPath != "" || l.Revision == 1):
 		change.Type = "added"
 	case l.OldPath == l.NewPath:
 		change.Type = "changed"

@@ -118,6 +118,6 @@ func mark(favourite bool) func(*api.Call, *media.ByID) (PhotoDetails, error) {
 		if err := c.Tx.Exec("UPDATE photos SET favourite = ? WHERE item = ?", favourite, item.Key); err != nil {
 			return details, err
 		}
-		return details, c.Home.Log(tree.Change{Kind: "photo", ID: item.ID, Revision: item.Revision})
+		return details, c.Home.Log(tree.Change{Kind: "photo", ID: item.ID, Revision: item.Revision, OldPath: item.Path, NewPath: item.Path})
 	}
 }

@@ -9,7 +9,8 @@ import (
 )
 
 // Change is one row of the change log. Something that has just appeared has no
-// OldPath, and something deleted has no NewPath.
+// OldPath, and something deleted has no NewPath. What is not in the tree, such as
+// a Task, has neither.
 type Change struct {
 	Kind     string
 	ID       string
@@ -55,12 +56,13 @@ func (h *Home) LogSpan() (first, last int64, err error) {
 
 // Changes returns the first limit changes after a place in the log, at or below
 // folder. A path outside the folder or the scope is left empty, so a move across
-// the edge reads as something that appeared or was deleted.
+// the edge reads as something that appeared or was deleted. What has no path is
+// seen only when neither narrows the log.
 func (h *Home) Changes(folder Path, after int64, limit int) ([]Logged, error) {
 	seen := h.seenChanges(folder, after)
 	return store.All(h.Tx, func(l *Logged) []any {
 		return []any{&l.Seq, &l.Kind, &l.ID, &l.Revision, &l.OldPath, &l.NewPath, &l.Deleted, &l.At}
-	}, "SELECT seq, kind, id, revision, was, now, now = '', at FROM "+seen.SQL+" ORDER BY seq LIMIT ?", seen.With(limit)...)
+	}, "SELECT seq, kind, id, revision, was, now, deleted OR (was != '' AND now = ''), at FROM "+seen.SQL+" ORDER BY seq LIMIT ?", seen.With(limit)...)
 }
 
 // ChangedKinds returns the kinds among all that Changes would return, in order.
@@ -71,9 +73,10 @@ func (h *Home) ChangedKinds(folder Path, after int64) ([]string, error) {
 
 func (h *Home) seenChanges(folder Path, after int64) store.Where {
 	was, now := h.seenPath("old_path", folder), h.seenPath("new_path", folder)
-	return store.Cond("(SELECT seq, kind, id, revision, at, "+was.SQL+" AS was, "+now.SQL+" AS now "+
-		"FROM changes WHERE user = ? AND seq > ?) WHERE (was != '' OR now != '')",
-		slices.Concat(was.Args, now.Args, []any{h.Scope.User, after})...)
+	whole := folder == Root && (len(h.Scope.Prefixes) == 0 || slices.Contains(h.Scope.Prefixes, Root))
+	return store.Cond("(SELECT seq, kind, id, revision, deleted, at, "+was.SQL+" AS was, "+now.SQL+" AS now "+
+		"FROM changes WHERE user = ? AND seq > ?) WHERE (? OR was != '' OR now != '')",
+		slices.Concat(was.Args, now.Args, []any{h.Scope.User, after, whole})...)
 }
 
 // seenPath is the SQL for a column's path if it is within both folder and the
