@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/store"
@@ -40,8 +41,8 @@ func Enqueue(tx *store.Tx, kind string, payload any) error {
 		kind, store.JSON(&payload), tx.Now())
 }
 
-// Runner runs a data folder's jobs, one at a time. It leaves alone the kinds
-// that it does not know. Failures go to its log, since nobody waits for them.
+// Runner runs a data folder's jobs. It leaves alone the kinds that it does not
+// know. Failures go to its log, since nobody waits for them.
 type Runner struct {
 	data  *store.Store
 	log   *slog.Logger
@@ -57,8 +58,17 @@ func New(data *store.Store, log *slog.Logger, kinds ...Kind) *Runner {
 	return r
 }
 
-// Work runs jobs as they fall due, until ctx ends.
+// Work runs jobs as they fall due, until ctx ends. It runs one of each kind at a
+// time, so a long job delays only its own kind.
 func (r *Runner) Work(ctx context.Context) {
+	var lanes sync.WaitGroup
+	for _, kind := range r.kinds {
+		lanes.Go(func() { New(r.data, r.log, kind).keepDraining(ctx) })
+	}
+	lanes.Wait()
+}
+
+func (r *Runner) keepDraining(ctx context.Context) {
 	for ctx.Err() == nil {
 		r.Drain(ctx)
 		select {
@@ -68,7 +78,8 @@ func (r *Runner) Work(ctx context.Context) {
 	}
 }
 
-// Drain runs jobs until none is due or ctx ends. With none due, it only reads.
+// Drain runs jobs, one at a time, until none is due or ctx ends. With none due,
+// it only reads.
 func (r *Runner) Drain(ctx context.Context) {
 	err := r.schedule(ctx)
 	for found := true; found && err == nil; {

@@ -153,3 +153,28 @@ func TestAPeriodicJobRunsByItself(t *testing.T) {
 		f.expect(r, 40*time.Minute, "null")
 	}
 }
+
+func TestALongJobDelaysNoOtherKind(t *testing.T) {
+	f := newFolder(t)
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	// Each waits for the other, so neither ends unless both run at once.
+	meeting := make(chan struct{})
+	var met atomic.Bool
+	meet := func(ctx context.Context, _ json.RawMessage) error {
+		select {
+		case meeting <- struct{}{}:
+		case <-meeting:
+			met.Store(true)
+			stop()
+		case <-ctx.Done():
+		}
+		return nil
+	}
+	f.enqueue("video", nil)
+	f.enqueue("feeds", nil)
+	jobs.New(f.data, slog.New(slog.DiscardHandler), jobs.Kind{Name: "video", Run: meet}, jobs.Kind{Name: "feeds", Run: meet}).Work(ctx)
+	if !met.Load() {
+		t.Error("one kind waited for the other to end")
+	}
+}
