@@ -64,12 +64,20 @@ func ServeContent(x *Exchange, d Download) error {
 	header.Set("ETag", d.ETag)
 	header.Set("Last-Modified", d.ModifiedAt.Format(http.TimeFormat))
 	header.Set("Repr-Digest", d.info.ReprDigest())
-	w := x.Attachment(d.Name, "application/octet-stream")
+	return x.ServeRanges(d.Name, "application/octet-stream", d.Reader, d.Size)
+}
 
-	// The uploader chooses the modification time, so two contents can share it.
+// ServeRanges answers with content or the ranges of it that were asked for, under
+// the ETag that the reply has been given. Its refusals are JSON, like any other.
+func (x *Exchange) ServeRanges(name, contentType string, content io.ReadSeeker, size int64) error {
+	header := x.Writer.Header()
+	etag := header.Get("ETag")
+	w := x.Attachment(name, contentType)
+
+	// An uploader chooses the modification time, so two contents can share it.
 	// Without one, net/http trusts no condition that gives a date.
 	held := &refusalHolder{Attachment: w}
-	http.ServeContent(held, x.Request, "", time.Time{}, d.Reader)
+	http.ServeContent(held, x.Request, "", time.Time{}, content)
 	if held.status == 0 {
 		return w.err
 	}
@@ -77,16 +85,16 @@ func ServeContent(x *Exchange, d Download) error {
 	switch held.status {
 	case http.StatusRequestedRangeNotSatisfiable:
 		header.Del("Content-Disposition")
-		header.Set("Content-Range", fmt.Sprintf("bytes */%d", d.Size))
+		header.Set("Content-Range", fmt.Sprintf("bytes */%d", size))
 		header.Set("Content-Type", "application/json")
 		header.Set("Cache-Control", "no-store")
 		w.WriteHeader(held.status)
-		return marshal(w, replyTo(fault.New(fault.Invalid, "range_not_satisfiable", "that range is not within the %d bytes of %q", d.Size, d.Name).
-			With("size", d.Size).Hint("give a range as bytes=FIRST-LAST, counting from 0")))
+		return marshal(w, replyTo(fault.New(fault.Invalid, "range_not_satisfiable", "that range is not within the %d bytes of %q", size, name).
+			With("size", size).Hint("give a range as bytes=FIRST-LAST, counting from 0")))
 	case http.StatusPreconditionFailed:
-		return fault.New(fault.Stale, "stale_revision", "%q has changed since that revision was read", d.Name).With("current_etag", d.ETag)
+		return fault.New(fault.Stale, "stale_revision", "%q has changed since that revision was read", name).With("current_etag", etag)
 	}
-	return fmt.Errorf("cannot seek in content %s", d.info.Hash)
+	return fmt.Errorf("cannot seek in %q", name)
 }
 
 // Attachment writes a reply of users' bytes, and gives up on a reader that has

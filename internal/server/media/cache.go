@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/store"
@@ -68,6 +66,5 @@ func Serve(x *api.Exchange, path, contentType string) error {
 	// Made again, a file may have other bytes, so the tag is of this very file.
 	x.Writer.Header().Set("ETag", fmt.Sprintf(`"%x-%x"`, stat.ModTime().UnixNano(), stat.Size()))
 	x.Writer.Header().Set("Cache-Control", "private, no-cache")
-	http.ServeContent(x.Attachment(stat.Name(), contentType), x.Request, "", time.Time{}, file)
-	return nil
+	return x.ServeRanges(stat.Name(), contentType, file, stat.Size())
 }

@@ -74,6 +74,7 @@ func TestThumbnailIsCachedUntilItsContentIsGone(t *testing.T) {
 	ids := []string{shot(s.Client, "a.jpg", "", ""), shot(s.Client, "same.jpg", "", "")}
 	etag := s.Get(all + ids[0] + "/thumbnail").Header.Get("ETag")
 	s.Do(http.MethodGet, all+ids[1]+"/thumbnail", nil, "If-None-Match", etag).Want(http.StatusNotModified)
+	s.Do(http.MethodGet, all+ids[0]+"/thumbnail", nil, "Range", "bytes=9999999-").Fails(http.StatusRequestedRangeNotSatisfiable, "range_not_satisfiable")
 	for i, id := range ids {
 		trashed := mediatest.Change(s.Client, id, http.MethodDelete, files+id, nil)
 		local, err := server.Open(t.Context(), s.Dir, server.Options{})
