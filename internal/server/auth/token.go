@@ -1,10 +1,7 @@
 package auth
 
 import (
-	"crypto/rand"
-	"crypto/sha256"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/calternal/calternal/internal/registry"
@@ -29,17 +26,11 @@ func (t *Token) fields() []any {
 	return []any{&t.ID, &t.Name, store.JSON(&t.Scopes), &t.CreatedAt, &t.ExpiresAt, &t.assertedAt}
 }
 
-// A secret has 130 random bits, so a fast hash is enough to protect it.
-func hash(secret string) []byte {
-	sum := sha256.Sum256([]byte(secret))
-	return sum[:]
-}
-
 // Authenticate returns the caller whose token is secret.
 func Authenticate(tx *store.Tx, secret string) (*Caller, error) {
 	caller, err := store.One(tx, func(c *Caller) []any { return append(c.User.fields(), c.Token.fields()...) },
 		"SELECT "+userColumns+", "+tokenColumns+` FROM tokens t JOIN users u ON u.key = t.user
-		WHERE t.hash = ? AND (t.expires_at IS NULL OR t.expires_at > ?)`, hash(secret), tx.Now())
+		WHERE t.hash = ? AND (t.expires_at IS NULL OR t.expires_at > ?)`, Hash(secret), tx.Now())
 	if err != nil {
 		return nil, store.OrElse(err, fault.New(fault.Unauthenticated, "unauthenticated", "the token is unknown, expired or revoked"))
 	}
@@ -63,9 +54,9 @@ func (c *Caller) Mint(tx *store.Tx, user User, wanted Token) (token Token, secre
 	if limit := c.Token.ExpiresAt; limit != nil && (token.ExpiresAt == nil || token.ExpiresAt.After(*limit)) {
 		token.ExpiresAt = limit
 	}
-	secret = "cal_" + strings.ToLower(rand.Text())
+	secret = "cal_" + NewSecret()
 	err = tx.Exec("INSERT INTO tokens (id, user, name, hash, scopes, asserted_at, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		token.ID, user.Key, token.Name, hash(secret), store.JSON(&token.Scopes), token.assertedAt, token.CreatedAt, token.ExpiresAt)
+		token.ID, user.Key, token.Name, Hash(secret), store.JSON(&token.Scopes), token.assertedAt, token.CreatedAt, token.ExpiresAt)
 	return token, secret, err
 }
 

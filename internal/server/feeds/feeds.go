@@ -1,7 +1,6 @@
 package feeds
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/events"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/ics"
@@ -55,12 +55,6 @@ func (b ByFeed) find(home *tree.Home) (Feed, error) {
 	return feed, store.OrElse(err, fault.Missing("no feed has that ID").Hint("see 'calternal calendar feed-list'"))
 }
 
-// A secret has 130 random bits, so a fast hash is enough to protect it.
-func hash(secret string) []byte {
-	sum := sha256.Sum256([]byte(secret))
-	return sum[:]
-}
-
 func createFeed(c *api.Call, in *struct {
 	Body struct {
 		Calendar string `json:"calendar" minLength:"1" doc:"The calendar's ID or name" example:"Personal"`
@@ -71,9 +65,9 @@ func createFeed(c *api.Call, in *struct {
 	if err != nil {
 		return NewFeed{}, err
 	}
-	id, secret := store.NewID(), strings.ToLower(rand.Text())
+	id, secret := store.NewID(), auth.NewSecret()
 	err = c.Tx.Exec("INSERT INTO feeds (id, calendar, label, hash, created_at) VALUES (?, ?, ?, ?, ?)",
-		id, calendar.Key, in.Body.Label, hash(secret), c.Tx.Now())
+		id, calendar.Key, in.Body.Label, auth.Hash(secret), c.Tx.Now())
 	if err != nil {
 		return NewFeed{}, err
 	}
@@ -146,7 +140,7 @@ func open(c *api.Call, secret string) (events.Calendar, []events.Event, error) {
 		secret, _, _ = strings.Cut(inURL, "&")
 	}
 	found, err := store.One(c.Tx, (*owned).fields, `SELECT c.user, c.id FROM feeds f JOIN calendars c ON c.key = f.calendar
-		WHERE f.hash = ? AND f.revoked_at IS NULL AND c.trashed_at IS NULL`, hash(strings.TrimSpace(secret)))
+		WHERE f.hash = ? AND f.revoked_at IS NULL AND c.trashed_at IS NULL`, auth.Hash(strings.TrimSpace(secret)))
 	if err != nil {
 		return events.Calendar{}, nil, store.OrElse(err, fault.Missing("this feed is unknown, or no longer works").Hint("ask its owner for a new one"))
 	}

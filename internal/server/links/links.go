@@ -1,12 +1,10 @@
 package links
 
 import (
-	"crypto/rand"
-	"crypto/sha256"
-	"strings"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tree"
@@ -34,12 +32,6 @@ type NewLink struct {
 	URI    string `json:"uri" doc:"After the server's address, this is the link's URL"`
 }
 
-// A secret has 130 random bits, so a fast hash is enough to protect it.
-func hash(secret string) []byte {
-	sum := sha256.Sum256([]byte(secret))
-	return sum[:]
-}
-
 func create(c *api.Call, in *struct {
 	Body struct {
 		Path             string `json:"path" minLength:"1" doc:"The file or folder to share" example:"Projects/Plan.md"`
@@ -63,9 +55,9 @@ func create(c *api.Call, in *struct {
 	if err := c.Tx.Exec("DELETE FROM links WHERE expires_at <= ?", now); err != nil {
 		return NewLink{}, err
 	}
-	secret := strings.ToLower(rand.Text())
+	secret := auth.NewSecret()
 	err = c.Tx.Exec("INSERT INTO links (id, item, hash, created_at, expires_at) VALUES (?, ?, ?, ?, ?)",
-		link.ID, item.Key, hash(secret), link.CreatedAt, link.ExpiresAt)
+		link.ID, item.Key, auth.Hash(secret), link.CreatedAt, link.ExpiresAt)
 	return NewLink{Link: link, Secret: secret, URI: downloadPath + "?link=" + secret}, err
 }
 

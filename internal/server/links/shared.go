@@ -6,6 +6,7 @@ import (
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/archive/zipped"
+	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tree"
@@ -46,7 +47,7 @@ func (b ByLink) open(c *api.Call) (g grant, item tree.Item, err error) {
 	}
 	found, err := store.One(c.Tx, func(t *target) []any { return []any{&t.user, &t.path} },
 		"SELECT i.user, i.path FROM links l JOIN items i ON i.key = l.item WHERE l.hash = ? AND l.expires_at > ? AND i.trashed_at IS NULL",
-		hash(secret), c.Tx.Now())
+		auth.Hash(secret), c.Tx.Now())
 	if err != nil {
 		return g, item, store.OrElse(err, fault.Missing("this link is unknown, or no longer works").Hint("ask its owner for a new one"))
 	}

@@ -75,7 +75,7 @@ func setProperties(c *api.Call, in *struct {
 func edit(c *api.Call, note Current, splice func(markdown.Document) ([]byte, error)) (Note, error) {
 	var document markdown.Document
 	err := c.Home.Peek(func(home *tree.Home) error {
-		item, err := find(home, note.ID)
+		item, err := home.Note(note.ID)
 		if err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ func listRevisions(c *api.Call, in *struct {
 	ByID
 	api.Paging
 }) (page api.Page[api.Revision], err error) {
-	item, err := find(c.Home, in.ID)
+	item, err := c.Home.Note(in.ID)
 	if err != nil {
 		return page, err
 	}
@@ -28,7 +28,7 @@ func getRevision(c *api.Call, in *struct {
 	ByID
 	api.ByRevision
 }) (NoteRevision, error) {
-	item, err := find(c.Home, in.ID)
+	item, err := c.Home.Note(in.ID)
 	if err != nil {
 		return NoteRevision{}, err
 	}
@@ -48,7 +48,7 @@ func restoreRevision(c *api.Call, in *struct {
 	Current
 	api.ByRevision
 }) (Note, error) {
-	item, err := find(c.Home, in.ID)
+	item, err := c.Home.Note(in.ID)
 	if err != nil {
 		return Note{}, err
 	}

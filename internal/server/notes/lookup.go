@@ -53,7 +53,7 @@ func lookUp(c *api.Call, in *struct {
 // named returns the Notes that a name could mean. An ID always means its own
 // Note, and a title in another case counts only when nothing else does.
 func named(home *tree.Home, name string) ([]tree.Item, error) {
-	if item, err := find(home, name); !fault.Is(err, fault.NotFound) {
+	if item, err := home.Note(name); !fault.Is(err, fault.NotFound) {
 		return []tree.Item{item}, err
 	}
 	found, err := withTitle(home, name, anyCase+" AND substr("+fileName+", 1, length("+fileName+") - 3) || '.md' IN (?1, ?2)")

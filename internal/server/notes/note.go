@@ -64,15 +64,6 @@ func summarize(home *tree.Home, item tree.Item, properties Properties, tags []ta
 	}
 }
 
-// find returns the Note with this ID. Any other item is missing here.
-func find(home *tree.Home, id string) (tree.Item, error) {
-	item, err := home.Get(id)
-	if fault.Is(err, fault.NotFound) || err == nil && item.Kind != tree.Note {
-		return tree.Item{}, fault.Missing("no Note has the ID %q", id).Hint("find IDs with: calternal action notes list")
-	}
-	return item, err
-}
-
 func parse(home *tree.Home, content tree.Content) (markdown.Document, error) {
 	if content.Size > maxSize {
 		return markdown.Document{}, errTooLarge()

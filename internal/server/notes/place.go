@@ -39,7 +39,7 @@ func move(c *api.Call, in *struct {
 }
 
 func relocate(c *api.Call, note Current, destination func(old tree.Path) (tree.Path, error)) (Note, error) {
-	item, err := find(c.Home, note.ID)
+	item, err := c.Home.Note(note.ID)
 	if err != nil {
 		return Note{}, err
 	}
@@ -51,7 +51,7 @@ func relocate(c *api.Call, note Current, destination func(old tree.Path) (tree.P
 }
 
 func trash(c *api.Call, in *Current) (Note, error) {
-	if _, err := find(c.Home, in.ID); err != nil {
+	if _, err := c.Home.Note(in.ID); err != nil {
 		return Note{}, err
 	}
 	return changed(c)(c.Home.Trash(in.ID, in.ETag))
@@ -63,7 +63,7 @@ func restore(c *api.Call, in *struct {
 		Title string `json:"title,omitempty" minLength:"1" doc:"Restore it under this title"`
 	}
 }) (Note, error) {
-	item, err := find(c.Home, in.ID)
+	item, err := c.Home.Note(in.ID)
 	if err != nil {
 		return Note{}, err
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 func get(c *api.Call, in *ByID) (Note, error) {
-	item, err := find(c.Home, in.ID)
+	item, err := c.Home.Note(in.ID)
 	if err != nil {
 		return Note{}, err
 	}

@@ -40,14 +40,6 @@ type turn struct {
 	ID string    `json:"i"`
 }
 
-func findNote(home *tree.Home, id string) (tree.Item, error) {
-	note, err := home.Get(id)
-	if fault.Is(err, fault.NotFound) || err == nil && note.Kind != tree.Note {
-		return note, fault.Missing("no Note has the ID %q", id).Hint("find IDs with 'calternal action notes list'")
-	}
-	return note, err
-}
-
 func readOutline(home *tree.Home, note tree.Item) (*outline, error) {
 	data, err := home.Read(note.Content, maxNote)
 	return outlineOf(markdown.Parse(data).Blocks()), err
@@ -63,7 +55,7 @@ func create(c *api.Call, in *struct {
 		TZ    string `json:"tz,omitempty" doc:"The zone of a time that has no offset; the Home's by default"`
 	}
 }) (r BlockReminder, err error) {
-	note, err := findNote(c.Home, in.ID)
+	note, err := c.Home.Note(in.ID)
 	if err == nil && (in.ETag != "" || note.TrashedAt != nil) {
 		err = c.Home.Match(note, in.ETag)
 	}
@@ -100,7 +92,7 @@ func list(c *api.Call, in *struct {
 	OnNote
 	api.Paging
 }) (page api.Page[BlockReminder], err error) {
-	note, err := findNote(c.Home, in.ID)
+	note, err := c.Home.Note(in.ID)
 	if err != nil {
 		return page, err
 	}
