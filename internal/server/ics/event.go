@@ -15,6 +15,9 @@ import (
 // outlookAllDay marks an all-day event that Outlook wrote as two midnights.
 const outlookAllDay = "X-MICROSOFT-CDO-ALLDAYEVENT"
 
+// appleNoTime is the TRIGGER of an Apple alarm that has no time, such as one for a place.
+const appleNoTime = "19760401T005545Z"
+
 func (d *decoder) details(c *ical.Component) (events.Details, error) {
 	timing, err := d.timing(c)
 	details := events.Details{
@@ -63,6 +66,9 @@ func (d *decoder) timing(c *ical.Component) (events.Timing, error) {
 // reminder says how long before the start a TRIGGER is due.
 func (d *decoder) reminder(trigger *ical.Prop, timing events.Timing) (time.Duration, bool) {
 	if trigger == nil {
+		return 0, false
+	}
+	if trigger.Value = strings.TrimSpace(trigger.Value); trigger.Value == appleNoTime {
 		return 0, false
 	}
 	if after, err := trigger.Duration(); err == nil {

@@ -143,3 +143,25 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestEmptyLinesCutNoText(t *testing.T) {
+	text := sample(t)
+	if diff := cmp.Diff(decode(t, text).Events, decode(t, strings.ReplaceAll(text, "\n", "\n\n")).Events); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAnAlarmForAPlaceIsNoReminder(t *testing.T) {
+	file := decode(t, "BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTART:20270105T090000Z\nBEGIN:VALARM\nACTION:DISPLAY\n"+
+		"TRIGGER;VALUE=DATE-TIME:19760401T005545Z\nX-APPLE-PROXIMITY:ARRIVE\nEND:VALARM\nEND:VEVENT\nEND:VCALENDAR")
+	if got := file.Events[0].Reminders; len(got) > 0 || file.Ignored["VALARM"] != 1 {
+		t.Errorf("reminders are %v, and ignored %v", got, file.Ignored)
+	}
+}
+
+func TestASpaceAfterATriggerLosesNoReminder(t *testing.T) {
+	file := decode(t, "BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTART:20270105T090000Z\nBEGIN:VALARM\nTRIGGER:-PT5M \nEND:VALARM\nEND:VEVENT\nEND:VCALENDAR")
+	if diff := cmp.Diff([]time.Duration{5 * time.Minute}, file.Events[0].Reminders); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -40,10 +40,14 @@ func split(text string) (*splitter, error) {
 	s := &splitter{ignored: map[string]int{}}
 	var unfolded strings.Builder
 	number, begins := 0, 0
-	for line := range strings.Lines(text + "\n\n") {
+	for line := range strings.Lines(text) {
 		number++
+		// An empty line does not end a folded one: some files have one after every line.
+		if line = strings.TrimRight(line, "\r\n"); line == "" {
+			continue
+		}
 		// Some programs fold inside a character, so this works on bytes.
-		if line = strings.TrimRight(line, "\r\n"); line != "" && (line[0] == ' ' || line[0] == '\t') {
+		if line[0] == ' ' || line[0] == '\t' {
 			unfolded.WriteString(line[1:])
 			continue
 		}
@@ -54,7 +58,9 @@ func split(text string) (*splitter, error) {
 		unfolded.WriteString(line)
 		begins = number
 	}
-	switch {
+	switch err := s.take(unfolded.String(), begins); {
+	case err != nil:
+		return nil, err
 	case len(s.open) > 0:
 		return nil, malformed("the file ends inside a %s, so it was cut short", s.open[len(s.open)-1])
 	case s.calendars == 0:
