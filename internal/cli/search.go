@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -49,12 +48,7 @@ Put a phrase in double quotes, and a * after the start of a word. Your shell nee
 	flags.StringArrayVar(&f.kinds, "kind", nil, "only this `KIND`: note, task, event or file (repeatable)")
 	flags.StringVar(&f.folder, "folder", "", "only Notes and files in `FOLDER` or below it")
 	flags.StringVar(&f.saved, "saved", "", "run the saved search with this `NAME` or ID")
-	flags.Func("limit", "show at most `N` results (default 10)", func(text string) (err error) {
-		if f.limit, err = strconv.Atoi(text); err != nil || f.limit < 1 {
-			return failure.New(failure.Usage, "give a whole number, 1 or more")
-		}
-		return nil
-	})
+	flags.Func("limit", "show at most `N` results (default 10)", app.Counting(&f.limit))
 	flags.StringVar(&f.cursor, "cursor", "", "go on from the `CURSOR` that the same search gave")
 	// This fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("kind", cobra.FixedCompletions([]string{"note", "task", "event", "file"}, cobra.ShellCompDirectiveNoFileComp))

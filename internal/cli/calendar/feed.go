@@ -2,14 +2,11 @@ package calendar
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -71,43 +68,9 @@ func removal(a *app.App, action, use, short, effect, more string) *cobra.Command
 }
 
 func addFeed(ctx context.Context, a *app.App, input registry.Values) error {
-	const action = "create_calendar_feed"
-	if a.DryRun {
-		return a.Show(ctx, action, input)
+	feed, err := a.Publish(ctx, "create_calendar_feed", input, "feed", "calternal calendar feed-list")
+	if err == nil && feed.Exists() {
+		a.Printer().Chatter("copy the URL now: it is not shown again. It works until 'calternal calendar feed-revoke %s --confirm'", feed.Get("id").Str)
 	}
-	// Only the client knows the address, which a proxy may have given the server.
-	target, err := a.Target.Target()
-	if err != nil {
-		return err
-	}
-	created, err := a.Session().Call(ctx, action, input)
-	if err != nil {
-		return err
-	}
-	p, feed := a.Printer(), gjson.ParseBytes(created.JSON)
-	uri := feed.Get("uri").Str
-	if !strings.HasPrefix(uri, "/") {
-		return failure.New(failure.OutcomeUnknown, "the server's reply holds no feed").
-			WithHint("'calternal calendar feed-list' shows whether one was created")
-	}
-	shown, err := json.Marshal(target.Server + uri)
-	if err != nil {
-		return err
-	}
-	if p.Machine() {
-		shown = []byte(`{"url":` + string(shown) + "," + feed.Raw[1:])
-	}
-	created.JSON = shown
-	described, err := a.Session().Action(action)
-	if err != nil {
-		return err
-	}
-	if err := a.Print(described, created); err != nil {
-		return err
-	}
-	if target.URL == nil {
-		p.Notice("a data folder has no address: put that of the server that serves it before this path")
-	}
-	p.Chatter("copy the URL now: it is not shown again. It works until 'calternal calendar feed-revoke %s --confirm'", feed.Get("id").Str)
-	return nil
+	return err
 }

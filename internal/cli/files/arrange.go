@@ -1,12 +1,8 @@
 package files
 
 import (
-	"cmp"
 	"context"
 	"path"
-	"slices"
-
-	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/failure"
@@ -24,7 +20,17 @@ type step struct {
 	ID    string       `json:"id,omitempty"`
 	Kind  string       `json:"kind,omitempty"`
 	ETag  string       `json:"etag,omitempty"`
-	Error *reportError `json:"error,omitempty"`
+	Error *app.Problem `json:"error,omitempty"`
+}
+
+func (s step) Line() (text string, failed bool) {
+	switch {
+	case s.Error != nil:
+		return s.Path + ": " + s.Error.Message, true
+	case s.From != "":
+		return s.Status + " " + s.From + " -> " + s.Path, false
+	}
+	return s.Status + " " + s.Path, false
 }
 
 func stepOf(status string, file transfer.File) step {
@@ -34,10 +40,8 @@ func stepOf(status string, file transfer.File) step {
 // arranger makes the changes that move no bytes.
 type arranger struct{ *invoke.Session }
 
-// arrange runs change for each argument, once all of them have parsed. The
-// failure of a lone argument is the command's. Of several, each failure is
-// listed, the rest go on, and the exit code is 8.
-func arrange(ctx context.Context, a *app.App, args []string, change func(h arranger, path string) (step, error)) error {
+// arrange runs change for each argument, once all of them have parsed.
+func arrange(a *app.App, args []string, change func(h arranger, path string) (step, error)) error {
 	paths := make([]string, len(args))
 	for i, arg := range args {
 		remote, err := transfer.ParseRemote(arg)
@@ -46,67 +50,14 @@ func arrange(ctx context.Context, a *app.App, args []string, change func(h arran
 		}
 		paths[i] = remote.Path
 	}
-	var steps []step
-	var outcome error
-	failed := 0
-	for _, path := range paths {
-		done, err := change(arranger{a.Session()}, path)
-		if err == nil {
-			steps = append(steps, done)
-			continue
-		}
-		problem := failure.From(err)
-		ofItem := slices.Contains([]failure.Code{failure.NotFound, failure.Conflict, failure.InvalidInput}, problem.Code)
-		if len(paths) == 1 || len(steps) == 0 && !ofItem {
-			return err
-		}
-		steps = append(steps, step{Status: "failed", Path: path, Error: &reportError{problem.Code, problem.Message, problem.Hint}})
-		if problem.Code == failure.Interrupted || problem.Code == failure.OutcomeUnknown {
-			outcome = err
-			break
-		}
-		failed++
-		outcome = failure.New(failure.Partial, "%d of %d items failed", failed, len(paths)).WithHint("mend those, and name only them next time")
-	}
-	return cmp.Or(outcome, printSteps(a, steps))
-}
-
-func printSteps(a *app.App, steps []step) error {
-	p := a.Printer()
-	if p.Machine() {
-		err := p.Value(struct {
-			DryRun bool   `json:"dry_run,omitempty"`
-			Items  []step `json:"items"`
-		}{a.DryRun, steps}, nil)
-		if err != nil && !a.DryRun {
-			// A usage code would promise that nothing was sent.
-			return failure.New(failure.Failed, "the change was applied, but its result cannot be shown: %w", err).WithHint("do not run it again")
-		}
-		return err
-	}
-	var plan string
-	for _, s := range steps {
-		line := s.Status + " " + s.Path
-		if s.From != "" {
-			line = s.Status + " " + s.From + " -> " + s.Path
-		}
-		switch {
-		case s.Error != nil:
-			p.Notice("failed: %s: %s", s.Path, s.Error.Message)
-		case a.DryRun:
-			plan += "would be " + line + "\n"
-		default:
-			p.Chatter("%s", line)
-		}
-	}
-	return app.WriteText(a.Stdout, plan)
-}
-
-// atLeast requires the named arguments, and allows more.
-func atLeast(names ...string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		return app.Args(names...)(cmd, args[:min(len(args), len(names))])
-	}
+	return app.Batch[step]{
+		Noun:   "items",
+		Change: func(path string) (step, error) { return change(arranger{a.Session()}, path) },
+		Failed: func(path string, problem *app.Problem) step {
+			return step{Status: "failed", Path: path, Error: problem}
+		},
+		Quiet: true,
+	}.Run(a, paths)
 }
 
 func (h arranger) stat(ctx context.Context, path string) (transfer.File, error) {

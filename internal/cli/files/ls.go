@@ -2,7 +2,6 @@ package files
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/spf13/cobra"
 
@@ -13,21 +12,16 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// listing is the state and the result of ls.
+// listing is the state of ls.
 type listing struct {
-	// Items are as the server wrote them.
-	Items []json.RawMessage `json:"items"`
-	// Truncated says that --limit left some out.
-	Truncated bool `json:"truncated"`
-
+	app.Listing
 	session                     *invoke.Session
 	recursive, trash, revisions bool
-	limit                       int
 }
 
 // NewLs returns the ls command.
 func NewLs(a *app.App) *cobra.Command {
-	l := &listing{Items: []json.RawMessage{}}
+	l := &listing{}
 	cmd := &cobra.Command{
 		Use:   "ls [-r] [PATH]",
 		Short: "List files and folders",
@@ -46,7 +40,7 @@ func NewLs(a *app.App) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVarP(&l.recursive, "recursive", "r", false, "also list what folders hold, at any depth")
-	cmd.Flags().Func("limit", "list at most `N` items", counting(&l.limit))
+	cmd.Flags().Func("limit", "list at most `N` items", app.Counting(&l.Limit))
 	cmd.Flags().BoolVar(&l.trash, "trash", false, "list what went to the Trash from PATH or below it")
 	cmd.Flags().BoolVar(&l.revisions, "revisions", false, "list a file's revisions, newest first")
 	return cmd
@@ -68,14 +62,14 @@ func (l *listing) run(ctx context.Context, a *app.App, path string) (err error) 
 	if err != nil {
 		return err
 	}
-	if err = a.Printer().Value(l, columns); err == nil && l.Truncated && (!a.JSON || a.JQ != "") {
-		a.Printer().Notice("there are more results: raise --limit, or leave it out")
+	if err = a.Printer().Value(l.Listing, columns); err == nil {
+		l.NoteMore(a)
 	}
 	return err
 }
 
 func (l *listing) addLive(ctx context.Context, path string) error {
-	err := l.add(ctx, "list_files", registry.Values{"folder": path, "recursive": l.recursive})
+	err := l.Add(ctx, l.session, "list_files", registry.Values{"folder": path, "recursive": l.recursive})
 	// A folder that goes away between two pages is not a file.
 	if !failure.Is(err, failure.NotFound) || path == "" || len(l.Items) > 0 {
 		return err
@@ -87,11 +81,11 @@ func (l *listing) addLive(ctx context.Context, path string) error {
 
 func (l *listing) addTrash(ctx context.Context, path string) error {
 	if path != "" {
-		if err := l.add(ctx, "list_trash", registry.Values{"path": path}); err != nil {
+		if err := l.Add(ctx, l.session, "list_trash", registry.Values{"path": path}); err != nil {
 			return err
 		}
 	}
-	return l.add(ctx, "list_trash", registry.Values{"folder": path, "recursive": l.recursive})
+	return l.Add(ctx, l.session, "list_trash", registry.Values{"folder": path, "recursive": l.recursive})
 }
 
 func (l *listing) addRevisions(ctx context.Context, name string) error {
@@ -99,23 +93,5 @@ func (l *listing) addRevisions(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return l.add(ctx, "list_file_revisions", registry.Values{"id": file.ID})
-}
-
-// add reads one item past the limit, to learn whether there are more.
-func (l *listing) add(ctx context.Context, action string, values registry.Values) error {
-	const largestPage = 1000
-	if l.limit > 0 && l.limit < largestPage {
-		values["limit"] = l.limit + 1
-	}
-	for item, err := range invoke.Items[json.RawMessage](ctx, l.session, action, values) {
-		if err != nil {
-			return err
-		}
-		if l.Truncated = l.limit > 0 && len(l.Items) == l.limit; l.Truncated {
-			break
-		}
-		l.Items = append(l.Items, item)
-	}
-	return nil
+	return l.Add(ctx, l.session, "list_file_revisions", registry.Values{"id": file.ID})
 }

@@ -19,10 +19,10 @@ func NewMkdir(a *app.App) *cobra.Command {
 		Short:             "Create a folder",
 		Long:              "Create folders, and any above them. One that exists already is left as it is.",
 		Example:           "  calternal mkdir Projects/Garden",
-		Args:              atLeast("PATH"),
+		Args:              app.AtLeast("PATH"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return arrange(cmd.Context(), a, args, func(h arranger, path string) (step, error) { return h.mkdir(cmd.Context(), path) })
+			return arrange(a, args, func(h arranger, path string) (step, error) { return h.mkdir(cmd.Context(), path) })
 		},
 	}
 }

@@ -23,7 +23,7 @@ func NewMv(a *app.App) *cobra.Command {
 Nothing is ever replaced: a path that is taken is a conflict.`,
 		Example: `  calternal mv Plan.md Garden.md
   calternal mv Garden.md Photos Archive/2026/`,
-		Args:              atLeast("PATH", "TO"),
+		Args:              app.AtLeast("PATH", "TO"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			last := len(args) - 1
@@ -31,7 +31,7 @@ Nothing is ever replaced: a path that is taken is a conflict.`,
 			if err != nil {
 				return err
 			}
-			return arrange(cmd.Context(), a, args[:last], func(h arranger, from string) (step, error) { return h.move(cmd.Context(), from, to) })
+			return arrange(a, args[:last], func(h arranger, from string) (step, error) { return h.move(cmd.Context(), from, to) })
 		},
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -30,7 +29,7 @@ With --revision, give a file the content that it once had, as a new revision. 'c
 		Example: `  calternal restore Drafts
   calternal restore Plan.md --to 'Old plan.md'
   calternal restore Plan.md --revision 3`,
-		Args:              atLeast("PATH"),
+		Args:              app.AtLeast("PATH"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ctx, elsewhere := cmd.Context(), cmd.Flags().Changed("to")
@@ -38,7 +37,7 @@ With --revision, give a file the content that it once had, as a new revision. 'c
 				if elsewhere || len(args) > 1 {
 					return failure.New(failure.Usage, "--revision changes one file, where it is").WithHint("name one file, and leave out --to")
 				}
-				return arrange(ctx, a, args, func(h arranger, name string) (step, error) { return h.revert(ctx, name, revision) })
+				return arrange(a, args, func(h arranger, name string) (step, error) { return h.revert(ctx, name, revision) })
 			}
 			var destination transfer.Remote
 			if elsewhere {
@@ -46,22 +45,12 @@ With --revision, give a file the content that it once had, as a new revision. 'c
 					return err
 				}
 			}
-			return arrange(ctx, a, args, func(h arranger, name string) (step, error) { return h.restore(ctx, name, destination) })
+			return arrange(a, args, func(h arranger, name string) (step, error) { return h.restore(ctx, name, destination) })
 		},
 	}
 	cmd.Flags().StringVar(&to, "to", "", "restore to this `PATH`, or with a trailing / into this folder")
-	cmd.Flags().Func("revision", "bring back the content of revision `N`", counting(&revision))
+	cmd.Flags().Func("revision", "bring back the content of revision `N`", app.Counting(&revision))
 	return cmd
-}
-
-// counting parses a flag's number. pflag's own integers would read 010 as 8.
-func counting(number *int) func(string) error {
-	return func(text string) (err error) {
-		if *number, err = strconv.Atoi(text); err != nil || *number < 1 {
-			return failure.New(failure.Usage, "give a whole number, 1 or more")
-		}
-		return nil
-	}
 }
 
 // trashable is an item that may be in the Trash.

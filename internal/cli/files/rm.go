@@ -23,7 +23,7 @@ func NewRm(a *app.App) *cobra.Command {
 --permanent removes items that are in the Trash already, by old path or ID, with their history. It needs --confirm, and either --local or a token with the data and account scopes that --local has just created.`,
 		Example: `  calternal rm -r Drafts old.txt
   calternal --local ./my-home rm --permanent old.txt --confirm`,
-		Args:              atLeast("PATH"),
+		Args:              app.AtLeast("PATH"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			remove := arranger.trash
@@ -33,7 +33,7 @@ func NewRm(a *app.App) *cobra.Command {
 				}
 				remove = arranger.purge
 			}
-			return arrange(cmd.Context(), a, args, func(h arranger, path string) (step, error) { return remove(h, cmd.Context(), path, recursive) })
+			return arrange(a, args, func(h arranger, path string) (step, error) { return remove(h, cmd.Context(), path, recursive) })
 		},
 	}
 	cmd.Flags().BoolVarP(&recursive, "recursive", "r", false, "allow folders, with all that they hold")

@@ -2,13 +2,11 @@ package files
 
 import (
 	"context"
-	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/failure"
@@ -66,45 +64,15 @@ func share(ctx context.Context, a *app.App, path, expires string) error {
 	if err != nil {
 		return err
 	}
-	action, err := a.Session().Action("create_link")
-	if err != nil {
-		return err
-	}
-	result, err := a.Session().Call(ctx, action.ID, registry.Values{"path": path, "expires_in_seconds": int64(lifetime.Seconds())})
-	if err != nil {
-		return err
-	}
-	if result.Plan != nil {
-		return a.Print(action, result)
-	}
-	link := gjson.ParseBytes(result.JSON)
-	if !strings.HasPrefix(link.Get("uri").Str, "/") {
-		return failure.New(failure.OutcomeUnknown, "the server's reply holds no link").
-			WithHint("'calternal share list' shows whether one was created")
-	}
-	// Only the client knows the address, which a proxy may have given the server.
-	target, err := a.Target.Target()
-	if err != nil {
-		return err
-	}
-	url, err := json.Marshal(target.Server + link.Get("uri").Str)
-	if err != nil {
+	values := registry.Values{"path": path, "expires_in_seconds": int64(lifetime.Seconds())}
+	link, err := a.Publish(ctx, "create_link", values, "link", "calternal share list")
+	if err != nil || !link.Exists() {
 		return err
 	}
 	p := a.Printer()
-	result.JSON = url
-	if p.Machine() {
-		result.JSON = json.RawMessage(`{"url":` + string(url) + "," + link.Raw[1:])
-	}
-	if err := a.Print(action, result); err != nil {
-		return err
-	}
 	ends := link.Get("expires_at").Time()
 	if ends.Sub(link.Get("created_at").Time()) < lifetime {
 		p.Notice("the link ends early, at %s, because your token does", ends.Format(time.RFC3339))
-	}
-	if target.URL == nil {
-		p.Notice("a data folder has no address: put that of the server that serves it before this path")
 	}
 	p.Chatter("copy the link now: it is not shown again. It works until %s, or until 'calternal share revoke %s'",
 		ends.Local().Format("2006-01-02 15:04"), link.Get("id").Str)

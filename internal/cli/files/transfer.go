@@ -33,13 +33,7 @@ type reportItem struct {
 	Local  string          `json:"local"`
 	Remote string          `json:"remote"`
 	Size   int64           `json:"size"`
-	Error  *reportError    `json:"error,omitempty"`
-}
-
-type reportError struct {
-	Code    failure.Code `json:"code"`
-	Message string       `json:"message"`
-	Hint    string       `json:"hint"`
+	Error  *app.Problem    `json:"error,omitempty"`
 }
 
 // observer collects the report while its bar shows the progress.
@@ -60,8 +54,7 @@ func (o *observer) Done(outcome transfer.Outcome) {
 		o.report.Unchanged++
 		return
 	case transfer.Failed:
-		problem := failure.From(outcome.Err)
-		item.Error, o.last = &reportError{problem.Code, problem.Message, problem.Hint}, outcome.Err
+		item.Error, o.last = app.ProblemOf(outcome.Err), outcome.Err
 		o.report.Failed++
 	case transfer.Created:
 		o.report.Created++

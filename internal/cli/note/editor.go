@@ -26,7 +26,7 @@ func chooseEditor(a *app.App) (editor, error) {
 	}
 	if stdin, ok := a.Stdin.(*os.File); !ok || !term.IsTerminal(int(stdin.Fd())) {
 		return "", failure.New(failure.Usage, "there is no terminal, and neither VISUAL nor EDITOR names an editor").
-			WithHint("set one, or give the text to 'calternal note new' or 'calternal note append'")
+			WithHint("set one, or give the text as in 'calternal note new TITLE --body TEXT'; - in place of --body reads stdin")
 	}
 	if runtime.GOOS == "windows" {
 		return "notepad", nil

@@ -27,7 +27,7 @@ A flag replaces what the text says about its field. With --literal the whole tex
 		Example: `  calternal task add 'Pay the rent tomorrow 9am !high #home'
   calternal task add Renew the passport --due 2027-03-04 --remind 1w
   calternal task add --literal 'Read "Friday" again' --json`,
-		Args:              some("TEXT"),
+		Args:              app.AtLeast("TEXT"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if tags != nil {

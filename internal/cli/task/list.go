@@ -3,18 +3,13 @@ package task
 import (
 	"context"
 	"encoding/json"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/output"
-	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
-
-const largestPage = 1000
 
 func newList(a *app.App) *cobra.Command {
 	var overdue, trash bool
@@ -47,45 +42,22 @@ func newList(a *app.App) *cobra.Command {
 	field(cmd, filter, "tag", "only Tasks with `TAG`, or one below it")
 	cmd.Flags().BoolVar(&trash, "trash", false, "list the Tasks in the Trash instead")
 	field(cmd, filter, "tz", "begin days in `ZONE` instead of the Home's")
-	cmd.Flags().Func("limit", "list at most `N` Tasks", func(text string) (err error) {
-		if limit, err = strconv.Atoi(text); err != nil || limit < 1 {
-			return failure.New(failure.Usage, "give a whole number, 1 or more")
-		}
-		return nil
-	})
+	cmd.Flags().Func("limit", "list at most `N` Tasks", app.Counting(&limit))
 	return cmd
 }
 
-// listing is the result of task list.
-type listing struct {
-	// Items are as the server wrote them.
-	Items []json.RawMessage `json:"items"`
-	// Truncated says that --limit left some out.
-	Truncated bool `json:"truncated"`
-}
-
 func list(ctx context.Context, a *app.App, filter registry.Values, limit int) (err error) {
-	// One Task past the limit tells whether there are more.
-	if filter["limit"] = largestPage; limit > 0 && limit < largestPage {
-		filter["limit"] = limit + 1
-	}
-	l := listing{Items: []json.RawMessage{}}
-	for item, err := range invoke.Items[json.RawMessage](ctx, a.Session(), "list_tasks", filter) {
-		if err != nil {
-			return err
-		}
-		if l.Truncated = limit > 0 && len(l.Items) == limit; l.Truncated {
-			break
-		}
-		l.Items = append(l.Items, item)
+	l := app.Listing{Limit: limit}
+	if err := l.Add(ctx, a.Session(), "list_tasks", filter); err != nil {
+		return err
 	}
 	if p := a.Printer(); p.Machine() || !output.IsTerminal(a.Stdout) {
 		err = p.Value(l, []string{"id", "state", "due", "priority", "title", "tags"})
 	} else {
 		err = printTable(p, l.Items)
 	}
-	if err == nil && l.Truncated && (!a.JSON || a.JQ != "") {
-		a.Printer().Notice("there are more results: raise --limit, or leave it out")
+	if err == nil {
+		l.NoteMore(a)
 	}
 	return err
 }

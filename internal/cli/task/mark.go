@@ -40,7 +40,7 @@ func (m marking) command(a *app.App, verb, short string) *cobra.Command {
 		Long: short + ". A TASK is an ID, or a whole title that only one " + m.from + " Task has. One that is " + m.to +
 			" already stays as it is. If some of several fail, the rest go on and the exit code is 8.",
 		Example:           "  calternal task " + verb + " t7c2kq4xw5hrb3zm\n  calternal task " + verb + " 'Pay the rent' 'Water the plants'",
-		Args:              some("TASK"),
+		Args:              app.AtLeast("TASK"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, args []string) error { return m.run(cmd.Context(), a, args) },
 	}
@@ -48,47 +48,31 @@ func (m marking) command(a *app.App, verb, short string) *cobra.Command {
 
 // step is what became, or would become, of one argument.
 type step struct {
-	Status   string   `json:"status"`
-	Argument string   `json:"argument"`
-	ID       string   `json:"id,omitempty"`
-	Title    string   `json:"title,omitempty"`
-	Error    *problem `json:"error,omitempty"`
+	Status   string       `json:"status"`
+	Argument string       `json:"argument"`
+	ID       string       `json:"id,omitempty"`
+	Title    string       `json:"title,omitempty"`
+	Error    *app.Problem `json:"error,omitempty"`
 }
 
-type problem struct {
-	Code    failure.Code `json:"code"`
-	Message string       `json:"message"`
-	Hint    string       `json:"hint"`
+func (s step) Line() (text string, failed bool) {
+	if s.Error != nil {
+		return s.Error.Message + "; " + s.Error.Hint, true
+	}
+	return fmt.Sprintf("%s %s %q", s.Status, s.ID, s.Title), false
 }
 
-// run goes on past a failure that is about one Task, and stops at any other.
 func (m marking) run(ctx context.Context, a *app.App, names []string) error {
 	if slices.ContainsFunc(names, func(name string) bool { return strings.TrimSpace(name) == "" }) {
 		return failure.New(failure.Usage, "an argument is empty").WithHint("give a Task's ID or title")
 	}
-	var steps []step
-	var outcome error
-	failed := 0
-	for _, name := range names {
-		done, err := m.mark(ctx, a.Session(), name)
-		if err == nil {
-			steps = append(steps, done)
-			continue
-		}
-		f := failure.From(err)
-		ofTask := slices.Contains([]failure.Code{failure.NotFound, failure.Conflict, failure.InvalidInput}, f.Code)
-		if len(names) == 1 || len(steps) == 0 && !ofTask {
-			return err
-		}
-		steps = append(steps, step{Status: "failed", Argument: name, Error: &problem{f.Code, f.Message, f.Hint}})
-		if f.Code == failure.Interrupted || f.Code == failure.OutcomeUnknown {
-			outcome = err
-			break
-		}
-		failed++
-		outcome = failure.New(failure.Partial, "%d of %d Tasks failed", failed, len(names)).WithHint("mend those, and name only them next time")
-	}
-	return cmp.Or(outcome, report(a, steps))
+	return app.Batch[step]{
+		Noun:   "Tasks",
+		Change: func(name string) (step, error) { return m.mark(ctx, a.Session(), name) },
+		Failed: func(name string, problem *app.Problem) step {
+			return step{Status: "failed", Argument: name, Error: problem}
+		},
+	}.Run(a, names)
 }
 
 func (m marking) mark(ctx context.Context, s *invoke.Session, name string) (step, error) {
@@ -144,31 +128,4 @@ func ambiguous(name, state string, found []task) error {
 	}
 	return failure.New(failure.InvalidInput, "several %s Tasks have the title %q", state, name).
 		WithHint("name one by its ID: %s", strings.Join(candidates, ", "))
-}
-
-func report(a *app.App, steps []step) error {
-	p := a.Printer()
-	if p.Machine() {
-		err := p.Value(struct {
-			DryRun bool   `json:"dry_run,omitempty"`
-			Items  []step `json:"items"`
-		}{a.DryRun, steps}, nil)
-		if err != nil && !a.DryRun {
-			// A usage code would promise that nothing was sent.
-			return failure.New(failure.Failed, "the change was applied, but its result cannot be shown: %w", err).WithHint("do not run it again")
-		}
-		return err
-	}
-	var lines strings.Builder
-	for _, s := range steps {
-		if s.Error != nil {
-			p.Notice("failed: %s; %s", s.Error.Message, s.Error.Hint)
-			continue
-		}
-		if a.DryRun {
-			lines.WriteString("would be ")
-		}
-		fmt.Fprintf(&lines, "%s %s %q\n", s.Status, s.ID, s.Title)
-	}
-	return app.WriteText(a.Stdout, lines.String())
 }

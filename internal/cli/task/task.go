@@ -103,8 +103,3 @@ func priorityFlag(cmd *cobra.Command, values registry.Values, usage string) {
 	// This fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("priority", cobra.FixedCompletions(priorities(), cobra.ShellCompDirectiveNoFileComp))
 }
-
-// some requires one or more arguments.
-func some(name string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error { return app.Args(name)(cmd, args[:min(len(args), 1)]) }
-}
