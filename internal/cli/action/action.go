@@ -21,7 +21,7 @@ import (
 // NewCommand returns `action`. Its areas are added when the line needs them.
 func NewCommand(a *app.App) *cobra.Command {
 	cmd := app.GroupOf("area or command", "action AREA VERB | COMMAND", "Find, explain and run any action of the server.",
-		newListCommand(a), newAreasCommand(a), newExplainCommand(a), newRunCommand(a))
+		newListCommand(a), newAreasCommand(a), newExplainCommand(a), newRunCommand(a), newBatchCommand(a))
 	cmd.Example = `calternal action list --search trash
 calternal action explain create_note
 calternal action notes create --title Plan --dry-run`
@@ -95,9 +95,8 @@ calternal action run create_note --input @note.json --confirm`,
 
 // run is the one path from a line's input to its printed result.
 func run(ctx context.Context, a *app.App, action *registry.Action, input *builder) error {
-	if !slices.Contains(action.Surfaces, registry.SurfaceCLI) {
-		return failure.New(failure.Usage, "%s is not offered on the command line", action.ID).
-			WithHint("see 'calternal action explain %s'", action.ID)
+	if err := offered(action); err != nil {
+		return err
 	}
 	if input.hasOutput {
 		if err := checkOutput(a, action, input.output); err != nil {
@@ -120,6 +119,14 @@ func run(ctx context.Context, a *app.App, action *registry.Action, input *builde
 		return save(a, action, result, input.output)
 	}
 	return a.Print(action, result)
+}
+
+func offered(action *registry.Action) error {
+	if !slices.Contains(action.Surfaces, registry.SurfaceCLI) {
+		return failure.New(failure.Usage, "%s is not offered on the command line", action.ID).
+			WithHint("see 'calternal action explain %s'", action.ID)
+	}
+	return nil
 }
 
 // oneLine makes a registry's text fit for a row of help or a completion.

@@ -1,0 +1,160 @@
+package action
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/batch"
+	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+func newBatchCommand(a *app.App) *cobra.Command {
+	var b batch.Batch
+	cmd := &cobra.Command{
+		Use:   "batch FILE",
+		Short: "Run many actions, one to a line of JSON",
+		Long: `Run each line of FILE, or of stdin for -, as {"action": ID, "input": {...}}.
+Each gets one line, in order: {"ok": true, "result": ...} or {"ok": false,
+"error": ...}. Reads run in parallel, and a write runs alone, with --confirm.
+After a write that fails, the rest are skipped. It exits 8 if any line failed.`,
+		Example: `calternal action batch changes.jsonl --dry-run --keep-going
+calternal action batch changes.jsonl --confirm
+echo '{"action":"list_notes"}' | calternal action batch - --jq .result`,
+		Args: app.Args("FILE"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			flags := cmd.Flags()
+			if flags.Changed("parallel") && (b.Parallel < 1 || b.Parallel > batch.MaxParallel) {
+				return usage("--parallel is from 1 to %d, not %d", batch.MaxParallel, b.Parallel).WithHint("leave it out to keep writes in order")
+			}
+			if flags.Changed("columns") || flags.Changed("format") && flags.Lookup("format").Value.String() == "csv" {
+				return usage("a batch prints JSON Lines, which have no columns").WithHint("choose values with --jq, as in --jq .result.id")
+			}
+			return runBatch(cmd.Context(), a, b, args[0])
+		},
+	}
+	cmd.Flags().IntVar(&b.Parallel, "parallel", 0, "run `N` lines at once, writes too, in no set order")
+	cmd.Flags().BoolVar(&b.KeepGoing, "keep-going", false, "run the lines after a write that failed")
+	return app.AcceptAll(cmd)
+}
+
+func runBatch(ctx context.Context, a *app.App, b batch.Batch, name string) error {
+	if _, err := a.Registry(); err != nil {
+		return err
+	}
+	lines, err := newLinePrinter(a)
+	if err != nil {
+		return err
+	}
+	b.Call = batch.NewCaller(*a.Invoker(), a.All, a.Target.Annotate).Call
+	b.Find = func(id string) (*registry.Action, error) {
+		action, err := a.Session().Action(id)
+		if err != nil {
+			return nil, err
+		}
+		return action, offered(action)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// Opening a named pipe waits for its writer, so it too is left to the reader.
+	open := sync.OnceValues(func() (io.Reader, error) {
+		if name == stdin {
+			return a.Stdin, nil
+		}
+		file, err := os.Open(name)
+		if err == nil {
+			context.AfterFunc(ctx, func() { _ = file.Close() })
+		}
+		return file, err
+	})
+	err = b.Run(ctx, readerFunc(func(p []byte) (n int, err error) {
+		input, err := open()
+		if err == nil {
+			n, err = input.Read(p)
+		}
+		if err != nil && err != io.EOF { //nolint:errorlint // A reader ends with io.EOF itself.
+			err = unreadable(ctx, name, err)
+		}
+		return n, err
+	}), lines)
+	if err == nil && lines.unfiltered > 0 {
+		return failure.New(failure.Failed, "--jq failed on %d of the lines", lines.unfiltered).
+			WithHint("only the filter failed: every line succeeded, so do not repeat a write")
+	}
+	return err
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// linePrinter prints each outcome as one line of JSON, or what --jq makes of it.
+type linePrinter struct {
+	out        *bufio.Writer
+	printer    *output.Printer
+	line       []byte
+	unfiltered int
+}
+
+func newLinePrinter(a *app.App) (p *linePrinter, err error) {
+	p = &linePrinter{out: bufio.NewWriterSize(a.Stdout, 64<<10)}
+	// The wrapper keeps a Printer from taking the buffer for its own, and flushing it.
+	var to io.Writer = struct{ io.Writer }{p.out}
+	if a.JQ != "" && output.IsTerminal(a.Stdout) {
+		to = a.Stdout // A filter's bare strings are cleaned only for a terminal.
+	}
+	// It has no context, so that what is known at an interrupt is still printed.
+	p.printer, err = output.New(to, a.Stderr, output.Options{JSON: true, JQ: a.JQ, Getenv: a.Getenv})
+	return p, err
+}
+
+// Report goes on after a filter fails, since one that suits a result may not
+// suit an error.
+func (p *linePrinter) Report(o batch.Outcome) error {
+	if o.Failure == nil {
+		p.line = append(append(p.line[:0], `{"ok":true,"result":`...), o.Result...)
+	} else {
+		var document bytes.Buffer
+		output.Failure(&document, o.Failure, exitCodeOf(o.Failure.Code), true, nil)
+		p.line = append(append(p.line[:0], `{"ok":false,"error":`...), gjson.GetBytes(document.Bytes(), "error").Raw...)
+	}
+	p.line = append(p.line, '}')
+	if err := p.printer.Result(p.line, nil); err != nil {
+		if err := p.Flush(); err != nil {
+			return err
+		}
+		p.unfiltered++
+		p.printer.Notice("line %d: %v", o.Line, err)
+	}
+	return nil
+}
+
+func (p *linePrinter) Flush() error {
+	if err := p.out.Flush(); err != nil {
+		return fmt.Errorf("cannot write the result: %w", err)
+	}
+	return nil
+}
+
+// exitCodeOf is what a line would have exited with, had it been a command.
+func exitCodeOf(code failure.Code) int {
+	exit, known := map[failure.Code]int{
+		failure.Usage: 2, failure.InvalidInput: 2, failure.ConfirmationRequired: 2, failure.Unauthenticated: 3,
+		failure.Forbidden: 3, failure.NotFound: 4, failure.Conflict: 5, failure.Unavailable: 6,
+		failure.OutcomeUnknown: 7, failure.Interrupted: 130,
+	}[code]
+	if !known {
+		return 1
+	}
+	return exit
+}
