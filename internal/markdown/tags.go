@@ -7,6 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/calternal/calternal/internal/yamljson"
 )
 
 // Tags returns the tags as they are written, without their #: those of the
@@ -76,7 +78,7 @@ func listedTags(text string) (tags []listedTag, err error) {
 		if key != "tags" && key != "tag" {
 			continue
 		}
-		if list := resolved(property); list.Kind == yaml.SequenceNode {
+		if list := yamljson.Resolved(property); list.Kind == yaml.SequenceNode {
 			for _, item := range list.Content {
 				add(scalarText(item), property, item)
 			}
@@ -93,15 +95,8 @@ func listedTags(text string) (tags []listedTag, err error) {
 	return tags, nil
 }
 
-func resolved(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
 func scalarText(n *yaml.Node) string {
-	if n = resolved(n); n.Kind != yaml.ScalarNode || n.ShortTag() == "!!null" {
+	if n = yamljson.Resolved(n); n.Kind != yaml.ScalarNode || n.ShortTag() == "!!null" {
 		return ""
 	}
 	return n.Value

@@ -10,6 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/calternal/calternal/internal/yamljson"
 )
 
 // member is one entry of a JSON object, or of an array, where it has no name.
@@ -92,12 +94,12 @@ func isDate(text string) bool {
 	})
 }
 
-// canonical spells a JSON value as appendJSON would, so that equal values are
+// canonical spells a JSON value as Properties would, so that equal values are
 // equal strings.
 func canonical(v gjson.Result) string {
 	switch v.Type {
 	case gjson.String:
-		return string(appendString(nil, v.Str))
+		return string(yamljson.AppendString(nil, v.Str))
 	case gjson.JSON:
 		return canonicalOf(members(v), v.IsObject())
 	}
@@ -108,7 +110,7 @@ func canonicalOf(all []member, object bool) string {
 	parts := make([][]byte, len(all))
 	for i, m := range all {
 		if object {
-			parts[i] = append(appendString(nil, m.name), ':')
+			parts[i] = append(yamljson.AppendString(nil, m.name), ':')
 		}
 		parts[i] = append(parts[i], canonical(m.value)...)
 	}

@@ -109,10 +109,10 @@ func (c *converter) pairs(n *yaml.Node, depth int) ([]pair, error) {
 	for i := 0; i < len(n.Content); i += 2 {
 		key, value := Resolved(n.Content[i]), n.Content[i+1]
 		switch {
-		case key.Kind != yaml.ScalarNode:
-			return nil, badLine(n.Content[i].Line, "a name must be text; put quotes around a value that starts with {")
+		case key.Kind != yaml.ScalarNode, c.Literal && key != n.Content[i]:
+			return nil, badLine(n.Content[i].Line, "a name must be plain text; put quotes around a value that starts with { or [")
 		case seen[key.Value]:
-			return nil, badLine(n.Content[i].Line, "the name %.200q is repeated", key.Value)
+			return nil, badLine(n.Content[i].Line, "%.200q appears twice", key.Value)
 		case c.Literal || key.Tag != "!!merge":
 			seen[key.Value] = true
 			pairs = append(pairs, pair{key.Value, value})

@@ -83,7 +83,12 @@ func asJSON(data []byte, braced bool, limit int) ([]byte, error) {
 }
 
 func fromYAML(data []byte, limit int) (document []byte, err error) {
-	roots, err := yamljson.Parse(string(data))
+	source := string(data)
+	// The parser refuses to be told 1.2, though scalars are read by its rules.
+	if rest, ok := strings.CutPrefix(source, "%YAML 1.2"); ok {
+		source = "%YAML 1.1" + rest
+	}
+	roots, err := yamljson.Parse(source)
 	for _, root := range roots {
 		// A stray --- makes an empty document.
 		if root.Tag == "!!null" {

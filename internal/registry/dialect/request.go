@@ -47,7 +47,7 @@ func (s *swagger) request(op, shared *node) (parameters, body *node) {
 // of the same name and place. A body's name means nothing, so any replaces it.
 func (s *swagger) parameters(shared, own *node) []*node {
 	var all []*node
-	positions := map[[3]string]int{}
+	positions := map[[2]string]int{}
 	for _, list := range []*node{shared, own} {
 		hasBody := false
 		for _, m := range list.items() {
@@ -56,7 +56,10 @@ func (s *swagger) parameters(shared, own *node) []*node {
 			if s.used > s.limit {
 				return nil
 			}
-			id := [3]string{p.get("in").string(), p.get("name").string(), p.get("$ref").string()}
+			id := [2]string{p.get("in").string(), p.get("name").string()}
+			if id[0] == "" {
+				id[1] = p.get("$ref").string()
+			}
 			if id[0] == "body" && !hasBody {
 				id[1], hasBody = "", true
 			}

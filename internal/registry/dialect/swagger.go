@@ -63,9 +63,10 @@ func extensible(n *node, convert func(*node) *node) *node {
 }
 
 func (s *swagger) pathItem(item *node) *node {
-	if item = s.resolve(item); !item.is('{') {
+	if item = s.resolve(item); !item.is('{') || s.used > s.limit {
 		return item
 	}
+	s.used += len(item.members)
 	out := item.pick("$ref", "summary", "description").extend(item)
 	for _, m := range item.members {
 		switch m.name {
@@ -136,6 +137,7 @@ func (s *swagger) response(r *node, produces []string) *node {
 	if r = s.resolve(r); !r.is('{') || s.used > s.limit {
 		return r
 	}
+	s.used += len(r.members) + len(r.get("headers").entries())
 	out := r.pick("$ref", "description").extend(r)
 	out.add("headers", r.get("headers").mapped(func(header *node) *node {
 		return header.pick("description").extend(header).add("schema", s.valueSchema(header))
