@@ -1,6 +1,10 @@
 version: 2
 project_name: calternal
 
+before:
+  hooks:
+    - go run ./tools/manual --man man --date {{ .CommitDate }}
+
 builds:
   - main: ./cmd/calternal
     env: [CGO_ENABLED=0]
@@ -23,6 +27,7 @@ archives:
       - README.md
       - docs/*.md
       - completions/*calternal*
+      - man/man1/*.1.gz
 
 nfpms:
   - formats: [deb, rpm]
@@ -47,6 +52,10 @@ nfpms:
         dst: /usr/share/elvish/lib/calternal.elv
       - src: completions/calternal.ps1
         dst: /usr/share/calternal/calternal.ps1
+      - src: man/man1/*.1.gz
+        dst: /usr/share/man/man1/
+        file_info:
+          mode: 0644
       - src: LICENSE
         dst: /usr/share/doc/calternal/copyright
 
