@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
+	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -56,6 +58,8 @@ func runBatch(ctx context.Context, a *app.App, b batch.Batch, name string) error
 	if err != nil {
 		return err
 	}
+	// So little stays alive that the default would collect every few hundred lines.
+	defer debug.SetGCPercent(debug.SetGCPercent(300))
 	b.Call = batch.NewCaller(*a.Invoker(), a.All, a.Target.Annotate).Call
 	b.Find = func(id string) (*registry.Action, error) {
 		action, err := a.Session().Action(id)
@@ -103,14 +107,15 @@ type linePrinter struct {
 	out        *bufio.Writer
 	printer    *output.Printer
 	line       []byte
+	filters    bool
 	unfiltered int
 }
 
 func newLinePrinter(a *app.App) (p *linePrinter, err error) {
-	p = &linePrinter{out: bufio.NewWriterSize(a.Stdout, 64<<10)}
+	p = &linePrinter{out: bufio.NewWriterSize(a.Stdout, 64<<10), filters: a.JQ != ""}
 	// The wrapper keeps a Printer from taking the buffer for its own, and flushing it.
 	var to io.Writer = struct{ io.Writer }{p.out}
-	if a.JQ != "" && output.IsTerminal(a.Stdout) {
+	if p.filters && output.IsTerminal(a.Stdout) {
 		to = a.Stdout // A filter's bare strings are cleaned only for a terminal.
 	}
 	// It has no context, so that what is known at an interrupt is still printed.
@@ -122,13 +127,20 @@ func newLinePrinter(a *app.App) (p *linePrinter, err error) {
 // suit an error.
 func (p *linePrinter) Report(o batch.Outcome) error {
 	if o.Failure == nil {
-		p.line = append(append(p.line[:0], `{"ok":true,"result":`...), o.Result...)
+		p.line = append(append(p.line[:0], `{"ok":true,"result":`...), bytes.TrimSpace(o.Result)...)
 	} else {
 		var document bytes.Buffer
 		output.Failure(&document, o.Failure, exitCodeOf(o.Failure.Code), true, nil)
 		p.line = append(append(p.line[:0], `{"ok":false,"error":`...), gjson.GetBytes(document.Bytes(), "error").Raw...)
 	}
 	p.line = append(p.line, '}')
+	// Most lines have nothing to escape or to join, and need no second parse.
+	if !p.filters && !slices.ContainsFunc(p.line, func(c byte) bool { return c < ' ' || c > '~' }) {
+		if _, err := p.out.Write(append(p.line, '\n')); err != nil {
+			return p.Flush()
+		}
+		return nil
+	}
 	if err := p.printer.Result(p.line, nil); err != nil {
 		if err := p.Flush(); err != nil {
 			return err
