@@ -35,6 +35,7 @@ __start_calternal() {
             continue
         fi
         name=$flag$name
+        [[ $name == "$word"* ]] || continue
         name=${name:kept}
         case $quote in
         \') name=${name//\'/$apostrophe} ;;

@@ -13,6 +13,7 @@ Register-ArgumentCompleter -Native -CommandName calternal, calternal.exe -Script
     & $words[0] __complete @rest | Select-Object -SkipLast 1 | ForEach-Object {
         $name, $about = $_.Split([char]9)
         $text = "$flag$name"
+        if ($words[-1] -ne '""' -and -not $text.StartsWith($words[-1], 'Ordinal')) { return }
         if ($text -notmatch '^[\w=/-]+$') {
             $text = "'" + [Management.Automation.Language.CodeGeneration]::EscapeSingleQuotedStringContent($text) + "'"
         }

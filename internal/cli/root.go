@@ -14,8 +14,10 @@ import (
 	"github.com/calternal/calternal/internal/cli/action"
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/calendar"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/cli/files"
 	"github.com/calternal/calternal/internal/cli/note"
+	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/cli/task"
 	"github.com/calternal/calternal/internal/failure"
 )
@@ -78,8 +80,10 @@ func execute(ctx context.Context, a *app.App, args []string) error {
 		// Completion is silent: with a broken registry it just offers less.
 		root.SetErr(io.Discard)
 		root.PersistentPreRunE = nil
-		_, _, _ = a.Resolve(root, args[1:len(args)-1])
-		return root.ExecuteContext(ctx)
+		if cmd, _, err := a.Resolve(root, args[1:len(args)-1]); err == nil {
+			complete.Attach(cmd)
+		}
+		return root.ExecuteContext(complete.With(ctx, a))
 	}
 	cmd, _, err := a.Resolve(root, args)
 	if err != nil {
@@ -104,7 +108,12 @@ calternal action notes --help`
 	root.Annotations[app.HelpFooter] = exitCodeHelp
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.CompletionOptions.DisableDefaultCmd = true
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return a.Prepare(cmd) }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := a.Prepare(cmd); err != nil {
+			return err
+		}
+		return checkColumns(a, cmd)
+	}
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
@@ -113,8 +122,12 @@ calternal action notes --help`
 	})
 	a.Bind(root.PersistentFlags())
 	addVersionFlag(a, root)
-	// This fails only for a flag that does not exist.
-	_ = root.RegisterFlagCompletionFunc("profile", completeProfiles(a))
+	// These fail only for a flag that does not exist.
+	_ = root.RegisterFlagCompletionFunc("profile", func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return completeProfiles(a)(cmd, nil, typed)
+	})
+	_ = root.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{output.CSV, output.NDJSON}, cobra.ShellCompDirectiveNoFileComp))
+	_ = root.RegisterFlagCompletionFunc("columns", cobra.NoFileCompletions)
 
 	for _, section := range []string{sectionData, sectionFiles, sectionAccount, sectionOther} {
 		root.AddGroup(&cobra.Group{ID: section, Title: section})

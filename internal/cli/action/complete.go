@@ -1,18 +1,20 @@
 package action
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/registry"
 )
 
-func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
+func completeFlag(cmd *cobra.Command, name string, values cobra.CompletionFunc) {
 	// This fails only for a flag that is missing or already has a function.
-	_ = cmd.RegisterFlagCompletionFunc(name, complete)
+	_ = cmd.RegisterFlagCompletionFunc(name, values)
 }
 
 // offer completes the candidates that start with what has been typed. Not
@@ -27,24 +29,38 @@ func offer(candidates []cobra.Completion, typed string) ([]cobra.Completion, cob
 	return kept, cobra.ShellCompDirectiveNoFileComp
 }
 
-// choices completes a field's allowed values, and never a file name: a string
-// flag is literal.
+// choices completes a field's allowed or live values, and never a local file's
+// name: a string flag is literal.
 func choices(field registry.Field) cobra.CompletionFunc {
 	values := field.Enum
 	if scalarType(field) == registry.TypeBoolean {
 		values = []string{"true", "false"}
 	}
-	return func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		if len(values) == 0 && field.Name != "" {
+			return complete.Field(cmd, field, typed)
+		}
 		return offer(values, typed)
 	}
 }
 
 func completeArguments(action *registry.Action) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		if fields := pathFields(action); len(args) < len(fields) {
-			return choices(fields[len(args)])(cmd, args, typed)
+		fields := pathFields(action)
+		if len(args) >= len(fields) {
+			return offer(nil, typed)
 		}
-		return offer(nil, typed)
+		field := fields[len(args)]
+		if len(field.Enum) > 0 || field.Type == registry.TypeBoolean {
+			return choices(field)(cmd, args, typed)
+		}
+		earlier := registry.Values{}
+		for i, text := range args {
+			if earlier[fields[i].Name] = text; fields[i].Type == registry.TypeInteger {
+				earlier[fields[i].Name] = json.RawMessage(text)
+			}
+		}
+		return complete.Argument(cmd, action, field, earlier, typed)
 	}
 }
 

@@ -14,6 +14,8 @@ func checkOutput(a *app.App, action *registry.Action, name string) error {
 	switch {
 	case name == "":
 		return usage("--output is empty").WithHint("name a file, or - for stdout")
+	case a.Printer().Shaped():
+		return usage("--output saves the reply as it came, so --format and --columns do not apply").WithHint("redirect stdout instead: > FILE")
 	case name == stdout && a.Printer().Machine():
 		return usage("--output - leaves no room on stdout for --json or --jq").WithHint("name a file, or leave one of them out")
 	case a.DryRun, action.ResponseEncoding == registry.EncodingEmpty:

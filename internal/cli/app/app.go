@@ -32,6 +32,8 @@ type Env struct {
 type Globals struct {
 	JSON    bool
 	JQ      string
+	Columns string
+	Format  string
 	All     bool
 	Confirm bool
 	DryRun  bool
@@ -70,12 +72,16 @@ func (a *App) Bind(flags *pflag.FlagSet) {
 	flags.BoolVar(&a.DryRun, "dry-run", false, "show the request and send nothing; wins over --confirm")
 	flags.BoolVar(&a.JSON, "json", false, "print results and failures as JSON")
 	flags.StringVar(&a.JQ, "jq", "", "filter the JSON result with the jq expression `EXPR`")
+	flags.StringVar(&a.Columns, "columns", "", "show only these `FIELDS`, such as id,title,owner.name")
+	flags.StringVar(&a.Format, "format", "", "print results in this `FORMAT`: csv or ndjson")
 	flags.BoolVar(&a.All, "all", false, "read every page of a list")
 	flags.BoolVar(&a.Verbose, "verbose", false, "show each exchange on stderr, without secrets")
 	a.TargetFlags.Bind(flags)
 	flags.BoolP("help", "h", false, "show help")
 	// The registry decides which commands exist, so it cannot wait for the parse.
-	a.TargetFlags.Registry = a.peek("registry")
+	// A profile may name one.
+	a.TargetFlags.Registry, a.TargetFlags.Profile = a.peek("registry"), a.peek("profile")
+	a.TargetFlags.Server, a.TargetFlags.Local = a.peek("server"), a.peek("local")
 }
 
 // Prepare applies the parsed global flags. It runs before any command, so a
@@ -87,6 +93,16 @@ func (a *App) Prepare(cmd *cobra.Command) error {
 	if a.JQ == "" && cmd.Flags().Changed("jq") {
 		return failure.New(failure.Usage, "--jq is empty").WithHint("give an expression, such as --jq .id")
 	}
+	if a.Format == "" && cmd.Flags().Changed("format") {
+		return failure.New(failure.Usage, "--format is empty").WithHint("choose csv or ndjson")
+	}
+	options := output.Options{JSON: a.JSON, JQ: a.JQ, Format: a.Format, Getenv: a.Getenv, Context: cmd.Context()}
+	var err error
+	if cmd.Flags().Changed("columns") {
+		if options.Columns, err = output.ParseColumns(a.Columns); err != nil {
+			return err
+		}
+	}
 	a.Target = target.New(&a.TargetFlags, target.Env{
 		Getenv:  a.Getenv,
 		Stderr:  a.Stderr,
@@ -94,8 +110,7 @@ func (a *App) Prepare(cmd *cobra.Command) error {
 		Notify:  func(message string) { a.printer.Notice("%s", message) },
 	})
 	a.session = invoke.NewSession(a.Registry, *a.Invoker())
-	var err error
-	a.printer, err = output.New(a.Stdout, a.Stderr, output.Options{JSON: a.JSON, JQ: a.JQ, Getenv: a.Getenv, Context: cmd.Context()})
+	a.printer, err = output.New(a.Stdout, a.Stderr, options)
 	return err
 }
 

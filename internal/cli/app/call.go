@@ -35,6 +35,9 @@ func (a *App) Show(ctx context.Context, id string, values registry.Values) error
 	if err != nil {
 		return err
 	}
+	if err := a.CheckColumns(action); err != nil {
+		return err
+	}
 	result, err := a.session.Call(ctx, id, values)
 	if err != nil {
 		return err
@@ -70,8 +73,8 @@ func (a *App) Print(action *registry.Action, result invoke.Result) (err error) {
 }
 
 func (a *App) printPlan(plan *invoke.Request) error {
-	if a.printer.Machine() {
-		return a.printer.Value(plan, nil)
+	if printer := a.printer.Unshaped(); printer.Machine() {
+		return printer.Value(plan, nil)
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s %s\n", plan.Method, plan.URI)

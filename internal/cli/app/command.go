@@ -40,7 +40,7 @@ func GroupOf(noun, use, short string, children ...*cobra.Command) *cobra.Command
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// These flags show that a script meant to run something.
-			if slices.ContainsFunc([]string{"confirm", "dry-run", "json", "jq"}, cmd.Flags().Changed) {
+			if slices.ContainsFunc([]string{"confirm", "dry-run", "json", "jq", "columns", "format"}, cmd.Flags().Changed) {
 				return failure.New(failure.Usage, "missing %s", noun).WithHint("%s", seeHelp(cmd))
 			}
 			return Help(cmd)

@@ -1,7 +1,8 @@
 // Package output prints results and failures for people and for programs.
 //
 // A terminal gets tables that fit it and labelled lines. A pipe gets the same
-// values uncut. JSON keeps every value, digit for digit. Control characters are
+// values uncut. JSON keeps every value, digit for digit. CSV holds no text
+// that a spreadsheet would run. Control characters are
 // always spelled out, so that text from a server cannot act on a terminal; the
 // one exception is a string that --jq sends to a pipe or file, which is exact.
 package output
@@ -9,6 +10,7 @@ package output
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -24,8 +26,12 @@ import (
 type Options struct {
 	JSON bool
 	// JQ filters the JSON, whether or not JSON is set.
-	JQ     string
-	Getenv func(string) string
+	JQ string
+	// Format is CSV, NDJSON or empty.
+	Format string
+	// Columns are the fields to keep, as ParseColumns gives them.
+	Columns []string
+	Getenv  func(string) string
 	// Context, if set, stops a filter that would run for ever.
 	Context context.Context
 }
@@ -36,6 +42,10 @@ type Printer struct {
 	screen         screen
 	options        Options
 	filter         *gojq.Code
+	// settled holds the columns that need no more checking.
+	settled map[string]bool
+	// header holds the paths of the CSV header, once it is written.
+	header []string
 }
 
 // New returns a Printer. It compiles the filter, so that a mistake in it is
@@ -44,7 +54,10 @@ func New(stdout, stderr io.Writer, o Options) (*Printer, error) {
 	if o.Context == nil {
 		o.Context = context.Background()
 	}
-	p := &Printer{stdout: stdout, stderr: stderr, screen: detect(stdout, o.Getenv), options: o}
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	p := &Printer{stdout: stdout, stderr: stderr, screen: detect(stdout, o.Getenv), options: o, settled: map[string]bool{}}
 	if o.JQ != "" {
 		var err error
 		if p.filter, err = compileFilter(o.JQ); err != nil {
@@ -54,17 +67,36 @@ func New(stdout, stderr io.Writer, o Options) (*Printer, error) {
 	return p, nil
 }
 
-// Machine reports whether the user asked for JSON or a filter.
-func (p *Printer) Machine() bool { return p.options.JSON || p.filter != nil }
+// Machine reports whether the user chose the form of the result, so that a
+// command must hand over its JSON and not words of its own.
+func (p *Printer) Machine() bool { return p.options.JSON || p.filter != nil || p.Shaped() }
+
+// Shaped reports whether the user chose columns or a format.
+func (p *Printer) Shaped() bool { return p.options.Format != "" || p.options.Columns != nil }
+
+// Unshaped returns a Printer for what is not the result that the columns and
+// the format were chosen for, such as a dry run's request.
+func (p *Printer) Unshaped() *Printer {
+	plain := *p
+	plain.options.JSON = p.options.JSON || p.options.Format == NDJSON
+	plain.options.Format, plain.options.Columns = "", nil
+	return &plain
+}
 
 // Result prints one JSON document; an empty one stands for null. For a list,
 // columns are gjson paths into each item, and default to the scalar fields.
 func (p *Printer) Result(doc json.RawMessage, columns []string) error {
-	if len(bytes.TrimSpace(doc)) == 0 {
+	if doc = bytes.TrimSpace(doc); len(doc) == 0 {
 		doc = json.RawMessage("null")
 	}
 	if !json.Valid(doc) {
 		return failure.New(failure.Failed, "the result is not valid JSON")
+	}
+	var misspelt error
+	if p.options.Columns != nil {
+		doc, columns, misspelt = p.choose(doc)
+	} else if p.options.Format == CSV && !IsList(gjson.ParseBytes(doc)) {
+		columns = nil
 	}
 	// The buffer keeps the first write error, which Flush returns.
 	w := page{bufio.NewWriter(p.stdout), p.screen}
@@ -74,13 +106,31 @@ func (p *Printer) Result(doc json.RawMessage, columns []string) error {
 		err = w.filtered(p.options.Context, p.filter, doc)
 	case p.options.JSON:
 		err = w.json(doc)
+	case p.options.Format == NDJSON:
+		err = w.ndjson(itemsOf(gjson.ParseBytes(doc)))
+	case p.options.Format == CSV:
+		err = p.csv(w, itemsOf(gjson.ParseBytes(doc)), columns)
 	default:
 		p.readable(w, gjson.ParseBytes(doc), columns)
 	}
 	if flushErr := w.out.Flush(); flushErr != nil {
 		return fmt.Errorf("cannot write the result: %w", flushErr)
 	}
-	return err
+	return cmp.Or(err, misspelt)
+}
+
+// choose applies the user's columns. Its results are good even with an error:
+// the reply to a write cannot be asked for again.
+func (p *Printer) choose(doc []byte) (picked []byte, paths []string, err error) {
+	for _, name := range p.options.Columns {
+		paths = append(paths, gjson.Escape(name))
+	}
+	v := gjson.ParseBytes(doc)
+	items := itemsOf(v)
+	if len(items) == 0 {
+		return doc, paths, nil
+	}
+	return pick(v, p.options.Columns), paths, p.checkAbsent(items)
 }
 
 // Value prints v as Result prints its JSON.
@@ -129,6 +179,12 @@ func listOf(v gjson.Result) (gjson.Result, bool) {
 		v = v.Get("items")
 	}
 	return v, v.IsArray()
+}
+
+// IsList reports whether v is a list, or a page of one.
+func IsList(v gjson.Result) bool {
+	list, ok := listOf(v)
+	return ok || v.IsObject() && list.Raw == "null"
 }
 
 // page is buffered output for one screen.

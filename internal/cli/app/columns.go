@@ -1,0 +1,52 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// CheckColumns refuses a --columns that the action's result cannot have.
+func (a *App) CheckColumns(action *registry.Action) error {
+	if action.ResponseEncoding != registry.EncodingJSON {
+		return nil
+	}
+	return a.printer.Expect([]json.RawMessage{action.OutputSchema})
+}
+
+// Streams reports whether the line's result is for PrintPages.
+func (a *App) Streams(action *registry.Action) bool {
+	return a.All && (action.Paged || action.Linked) && a.printer.Streams(action.Columns)
+}
+
+// PrintPages prints each page of a list as it arrives, and holds only that one.
+func (a *App) PrintPages(ctx context.Context, action *registry.Action, in registry.Input) error {
+	printed := false
+	for page, err := range a.Invoker().Pages(ctx, action, in) {
+		if err == nil && page.Plan != nil {
+			return a.printPlan(page.Plan)
+		}
+		if err == nil && action.Paged && !output.IsList(gjson.ParseBytes(page.JSON)) {
+			err = failure.New(failure.Failed, "the server's reply to %s %s has no list of items", action.Area, action.Verb).
+				WithHint("check that the server's version matches this client's")
+		}
+		if err == nil {
+			err = a.printer.Result(page.JSON, action.Columns)
+		}
+		if err != nil && printed {
+			incomplete := *failure.From(err)
+			incomplete.Message = "the list that was printed is incomplete: " + incomplete.Message
+			return &incomplete
+		}
+		if err != nil {
+			return err
+		}
+		printed = true
+	}
+	return nil
+}

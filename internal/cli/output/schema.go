@@ -1,0 +1,125 @@
+package output
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/suggest"
+)
+
+// mostNamed is how many columns still make a readable hint.
+const mostNamed = 24
+
+// Expect refuses a column that none of the results' schemas allows, so that a
+// mistake is found before anything is sent. A column on which they are silent
+// is judged when the result is there. added names fields that the command adds.
+func (p *Printer) Expect(schemas []json.RawMessage, added ...string) error {
+	if len(p.options.Columns) == 0 {
+		return nil
+	}
+	var items []node
+	for _, schema := range schemas {
+		root := gjson.ParseBytes(schema)
+		item := []node{{root, root}}
+		if fields := shapeOf(item).fields; fields["id"] == nil && isArray(fields["items"]) {
+			item = fields["items"]
+		}
+		items = append(items, item...)
+	}
+	for _, name := range p.options.Columns {
+		if slices.Contains(added, name) {
+			p.settled[name] = true
+		}
+		if p.settled[name] {
+			continue
+		}
+		known, err := shapeOf(items).declares("", name, added)
+		if err != nil {
+			return err
+		}
+		p.settled[name] = known
+	}
+	return nil
+}
+
+// node is a schema, with the document that its references point into.
+type node struct{ root, schema gjson.Result }
+
+// shape is what any of several schemas says of an object, or of an array's objects.
+type shape struct {
+	fields map[string][]node
+	// open is set when there may be fields other than those.
+	open, array bool
+}
+
+func isArray(nodes []node) bool { return shapeOf(nodes).array }
+
+func shapeOf(nodes []node) shape {
+	s := shape{fields: map[string][]node{}}
+	for _, n := range nodes {
+		s.add(n, map[string]bool{})
+	}
+	return s
+}
+
+func (s *shape) add(n node, followed map[string]bool) {
+	rules := n.schema.Map()
+	var parts []gjson.Result
+	if ref := rules["$ref"].Str; ref != "" {
+		if followed[ref] {
+			return
+		}
+		followed[ref] = true
+		target := n.root
+		for _, step := range strings.Split(ref, "/")[1:] {
+			target = target.Get(gjson.Escape(strings.NewReplacer("~1", "/", "~0", "~").Replace(step)))
+		}
+		parts = append(parts, target)
+	}
+	if rules["items"].Exists() {
+		s.array, parts = true, append(parts, rules["items"])
+	}
+	parts = slices.Concat(parts, rules["allOf"].Array(), rules["oneOf"].Array(), rules["anyOf"].Array())
+	for _, part := range parts {
+		s.add(node{n.root, part}, followed)
+	}
+	for name, schema := range rules["properties"].Map() {
+		s.fields[name] = append(s.fields[name], node{n.root, schema})
+	}
+	kind := rules["type"].Raw
+	container := kind == "" || strings.Contains(kind, `"object"`) || strings.Contains(kind, `"array"`)
+	closed := rules["additionalProperties"].Type == gjson.False && !rules["patternProperties"].Exists()
+	s.open = s.open || container && !closed && len(parts) == 0
+}
+
+// declares reports whether name, which follows above in a column, is a field.
+// An open schema refuses only a near miss.
+func (s shape) declares(above, name string, added []string) (bool, error) {
+	step, rest, deeper := strings.Cut(name, ".")
+	switch {
+	case s.fields[name] != nil, s.array && isIndex(name):
+		return true, nil
+	case deeper && s.fields[step] != nil:
+		return shapeOf(s.fields[step]).declares(above+step+".", rest, nil)
+	case deeper && s.array && isIndex(step):
+		return s.declares(above+step+".", rest, nil)
+	}
+	names := append(slices.Sorted(maps.Keys(s.fields)), added...)
+	err := failure.New(failure.Usage, "unknown column %q", above+name)
+	switch near := suggest.Closest(step, names); {
+	case near != "":
+		return false, err.WithHint("did you mean %q?", above+near+name[len(step):])
+	case s.open:
+		return false, nil
+	case len(names) == 0:
+		return false, err.WithHint("there are no fields at that level")
+	case len(names) > mostNamed:
+		return false, err.WithHint("--json shows every field")
+	}
+	return false, err.WithHint("choose from %s%s", above, strings.Join(names, ", "+above))
+}
