@@ -6,7 +6,7 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
-// exitCodeHelp describes exitCode, on the root's help page.
+// exitCodeHelp describes failure.Code.Exit, on the root's help page.
 const exitCodeHelp = `Exit codes:
   0  success                             5    conflict or stale revision
   1  any other failure                   6    unavailable; nothing was changed
@@ -14,36 +14,13 @@ const exitCodeHelp = `Exit codes:
   3  not signed in, or not allowed       8    some items of several failed
   4  not found                           130  interrupted`
 
-func exitCode(code failure.Code) int {
-	switch code {
-	case failure.Usage, failure.InvalidInput, failure.ConfirmationRequired:
-		return 2
-	case failure.Unauthenticated, failure.Forbidden:
-		return 3
-	case failure.NotFound:
-		return 4
-	case failure.Conflict:
-		return 5
-	case failure.Unavailable:
-		return 6
-	case failure.OutcomeUnknown:
-		return 7
-	case failure.Partial:
-		return 8
-	case failure.Interrupted:
-		return 130
-	default:
-		return 1
-	}
-}
-
 // report prints err, if there is one, and returns the exit status.
 func report(a *app.App, err error) int {
 	if err == nil {
 		return 0
 	}
 	problem := failure.From(err)
-	code := exitCode(problem.Code)
+	code := problem.Code.Exit()
 	output.Failure(a.Stderr, problem, code, a.WantsJSON(), a.Getenv)
 	return code
 }

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -65,6 +66,10 @@ type serveReport struct {
 }
 
 func serveFolder(ctx context.Context, a *app.App, dir string, o serveOptions) (err error) {
+	// A server's live heap is a few MiB, so by default it would collect all the time.
+	if a.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 	if dir == "" {
 		return failure.New(failure.Usage, "DIR is empty").WithHint("name the data folder, as in 'calternal serve ./my-home'")
 	}

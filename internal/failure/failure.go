@@ -33,6 +33,30 @@ const (
 	Interrupted Code = "interrupted"
 )
 
+// Exit is the process's exit status for a failure of this class.
+func (code Code) Exit() int {
+	switch code {
+	case Usage, InvalidInput, ConfirmationRequired:
+		return 2
+	case Unauthenticated, Forbidden:
+		return 3
+	case NotFound:
+		return 4
+	case Conflict:
+		return 5
+	case Unavailable:
+		return 6
+	case OutcomeUnknown:
+		return 7
+	case Partial:
+		return 8
+	case Interrupted:
+		return 130
+	default:
+		return 1
+	}
+}
+
 // Error is a failure with its class and the next step.
 type Error struct {
 	Code    Code

@@ -130,7 +130,7 @@ func (p *linePrinter) Report(o batch.Outcome) error {
 		p.line = append(append(p.line[:0], `{"ok":true,"result":`...), bytes.TrimSpace(o.Result)...)
 	} else {
 		var document bytes.Buffer
-		output.Failure(&document, o.Failure, exitCodeOf(o.Failure.Code), true, nil)
+		output.Failure(&document, o.Failure, o.Failure.Code.Exit(), true, nil)
 		p.line = append(append(p.line[:0], `{"ok":false,"error":`...), gjson.GetBytes(document.Bytes(), "error").Raw...)
 	}
 	p.line = append(p.line, '}')
@@ -156,17 +156,4 @@ func (p *linePrinter) Flush() error {
 		return fmt.Errorf("cannot write the result: %w", err)
 	}
 	return nil
-}
-
-// exitCodeOf is what a line would have exited with, had it been a command.
-func exitCodeOf(code failure.Code) int {
-	exit, known := map[failure.Code]int{
-		failure.Usage: 2, failure.InvalidInput: 2, failure.ConfirmationRequired: 2, failure.Unauthenticated: 3,
-		failure.Forbidden: 3, failure.NotFound: 4, failure.Conflict: 5, failure.Unavailable: 6,
-		failure.OutcomeUnknown: 7, failure.Interrupted: 130,
-	}[code]
-	if !known {
-		return 1
-	}
-	return exit
 }

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
 )
 
@@ -52,7 +53,7 @@ func Open(ctx context.Context, dir string, o Options) (*Store, error) {
 	if err := prepareFolder(dir, o.Create); err != nil {
 		return nil, err
 	}
-	db, err := driver.Open(dataSource(filepath.Join(dir, databaseFile)))
+	db, err := driver.Open(dataSource(filepath.Join(dir, databaseFile)), keepPlans)
 	if err != nil {
 		return nil, err
 	}
@@ -68,6 +69,14 @@ func Open(ctx context.Context, dir string, o Options) (*Store, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+// keepPlans stops SQLite from planning a statement again for each set of values,
+// which it does on any table with a partial index, at more than the cost of most
+// queries. So a query that wants such an index must spell out its condition.
+func keepPlans(c *sqlite3.Conn) error {
+	_, err := c.Config(sqlite3.DBCONFIG_ENABLE_QPSG, true)
+	return err
 }
 
 func dataSource(file string) string {
