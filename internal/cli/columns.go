@@ -11,14 +11,16 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
-// printedBy names the actions whose results a command prints other than through
-// App.Show, and the fields that it adds to them.
+// printedBy names the actions whose results a command prints, where App.Show
+// would not check them first, and the fields that it adds to them.
 func printedBy(command string) (actions, added []string) {
 	switch command {
 	case "ls":
 		return []string{"list_files", "list_trash", "list_file_revisions"}, nil
 	case "task list":
 		return []string{"list_tasks"}, nil
+	case "task add":
+		return []string{"create_task"}, nil
 	case "search":
 		return []string{"search"}, nil
 	case "watch":

@@ -44,7 +44,7 @@ func save(a *app.App, action *registry.Action, result invoke.Result, name string
 		}
 		return a.Print(action, result)
 	}
-	data, complete := []byte(result.JSON), result.NextCursor == ""
+	data, complete := []byte(result.JSON), result.NextCursor == "" && result.NextPage == nil
 	if result.Content != nil {
 		data, complete = result.Content.Bytes, result.Content.Complete
 	}

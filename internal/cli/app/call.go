@@ -60,7 +60,7 @@ func (a *App) Print(action *registry.Action, result invoke.Result) (err error) {
 	switch {
 	case result.Plan != nil:
 		return a.printPlan(result.Plan)
-	case action.ResponseEncoding.Enveloped() && !a.printer.Machine():
+	case (action.ResponseEncoding.Enveloped() || result.Content != nil) && !a.printer.Machine():
 		err = a.printContent(action, result)
 	default:
 		err = a.printer.Result(result.JSON, action.Columns)

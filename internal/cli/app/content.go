@@ -3,6 +3,7 @@ package app
 import (
 	"fmt"
 	"net/http"
+	"unicode/utf8"
 
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
@@ -13,7 +14,8 @@ import (
 // printContent shows a reply that is not JSON. A pipe gets it exactly; a
 // terminal gets text without its control characters, and never bytes.
 func (a *App) printContent(action *registry.Action, result invoke.Result) error {
-	binary := action.ResponseEncoding == registry.EncodingBase64
+	binary := action.ResponseEncoding == registry.EncodingBase64 ||
+		action.ResponseEncoding != registry.EncodingText && result.Content != nil && !utf8.Valid(result.Content.Bytes)
 	if binary && !result.Empty && output.IsTerminal(a.Stdout) {
 		a.printer.Notice("the bytes are not shown on a terminal: save them with --output FILE")
 		return a.printer.Value(result.Headers, nil)
@@ -64,6 +66,10 @@ func (a *App) Caveats(result invoke.Result, seesJSON bool) {
 	content := result.Content
 	if result.Status == http.StatusAccepted && (!seesJSON || content == nil && !result.Empty) {
 		a.printer.Notice("the server answered 202 Accepted: the work is not finished yet")
+	}
+	if result.NextPage != nil {
+		// The link is in a header, which no JSON shows.
+		a.printer.Notice("there are more results: add --all")
 	}
 	if seesJSON {
 		return

@@ -47,14 +47,18 @@ func Argument(cmd *cobra.Command, action *registry.Action, field registry.Field,
 		return Field(cmd, field, typed)
 	}
 	list := listOf(actions, action.Area, collection)
+	if list != nil && below == "/restore" {
+		if _, ok := fieldOf(list, "trashed"); ok {
+			earlier["trashed"] = true
+		} else if list.Path != collection {
+			list = listOf(actions, action.Area, list.Path+"/trash")
+		}
+	}
 	if list == nil {
 		return nil, noFiles
 	}
 	if state, _ := fieldOf(list, "state"); slices.Contains(state.Enum, "all") {
 		earlier["state"] = "all"
-	}
-	if _, ok := fieldOf(list, "trashed"); ok && below == "/restore" {
-		earlier["trashed"] = true
 	}
 	items := read(cmd, list, earlier)
 	// A parameter such as issue_number or branch is an item's number or name.
