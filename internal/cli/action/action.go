@@ -103,9 +103,15 @@ func run(ctx context.Context, a *app.App, action *registry.Action, input *builde
 			return err
 		}
 	}
+	if err := a.CheckColumns(action); err != nil {
+		return err
+	}
 	in, err := input.build(ctx)
 	if err != nil {
 		return err
+	}
+	if a.Streams(action) {
+		return a.PrintPages(ctx, action, in)
 	}
 	call := a.Invoker().Run
 	if a.All {
