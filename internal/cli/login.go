@@ -27,7 +27,8 @@ func newLoginCommand(a *app.App) *cobra.Command {
 
 The token is checked with the server, stored in the keyring and read back. The
 profile is named by --profile, or else after the server's host, and remembers
---ca-file, --client-cert, --client-key, --header and --allow-http.
+--registry, --ca-file, --client-cert, --client-key, --header and --allow-http.
+Another service's token, or its USER:PASSWORD, is stored without a check.
 
 --non-interactive alone only checks, and saves nothing: it exits 0 if a stored
 token or CALTERNAL_TOKEN works for the server, and 3 if none does.`,

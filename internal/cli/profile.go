@@ -18,7 +18,8 @@ func newProfileCommand(a *app.App) *cobra.Command {
 		Use:   "add NAME (--server URL | --local DIR)",
 		Short: "Save a server or a data folder under a name",
 		Long: `Save a server, with its connection flags, or a data folder under a name.
-Nothing is contacted or opened. The first profile becomes the current one.`,
+--registry is saved with it. Nothing is contacted, and no folder is opened.
+The first profile becomes the current one.`,
 		Example:           "  calternal profile add home --local ~/calternal\n  calternal profile add work --server https://home.example --ca-file ca.pem",
 		Args:              app.Args("NAME"),
 		ValidArgsFunction: cobra.NoFileCompletions,

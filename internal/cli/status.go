@@ -10,7 +10,10 @@ import (
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/target"
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
 )
+
+const notOursHint = "check that the URL, with its path, is that of a calternal server; another service needs --registry FILE"
 
 func newStatusCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
@@ -31,10 +34,13 @@ type statusReport struct {
 	Local    string        `json:"local,omitempty"`
 	Profile  string        `json:"profile,omitempty"`
 	ChosenBy string        `json:"chosen_by,omitempty"`
+	Registry string        `json:"registry,omitempty"`
 	Source   target.Source `json:"credential_source"`
 	Note     string        `json:"note,omitempty"`
+	// Unchecked is set for another service, which cannot be asked about a token.
+	Unchecked bool `json:"unchecked,omitempty"`
 	// User and Credential are the server's own words.
-	User       json.RawMessage `json:"user"`
+	User       json.RawMessage `json:"user,omitempty"`
 	Credential json.RawMessage `json:"credential,omitempty"`
 	DryRun     bool            `json:"dry_run,omitempty"`
 }
@@ -47,7 +53,7 @@ func showStatus(ctx context.Context, a *app.App) error {
 	return a.Printer().Value(report, nil)
 }
 
-// checkStatus succeeds only when the target names a user for the credential. A
+// checkStatus requires a calternal server to name a user for the credential. A
 // 200 is not enough, because a proxy or another program may answer every path.
 func checkStatus(ctx context.Context, a *app.App) (*statusReport, error) {
 	home, err := a.Target.Target()
@@ -58,18 +64,38 @@ func checkStatus(ctx context.Context, a *app.App) (*statusReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	account, err := a.Session().Call(ctx, "get_account", nil)
+	report := &statusReport{
+		Server: home.Server, Local: home.Local, Profile: home.Name, ChosenBy: home.ChosenBy, Registry: home.Registry,
+		Source: credential.Source, Note: credential.Ignored,
+	}
+	// The registry is the target's own, which for login is not the current profile's.
+	action, err := a.Target.Account()
+	if err != nil {
+		return nil, err
+	}
+	if action == nil {
+		report.Unchecked = true
+		// Connecting sends nothing, but applies the rules on HTTP and certificates.
+		if _, err := a.Target.Connect(ctx, false); err != nil {
+			return nil, err
+		}
+		a.Printer().Notice("the token was not checked, because this service has no action that says whose it is")
+		return report, nil
+	}
+	invoker := a.Invoker()
+	invoker.DryRun = false
+	account, err := invoker.Run(ctx, action, registry.Input{})
+	if failure.Is(err, failure.NotFound) {
+		return nil, failure.From(err).WithHint(notOursHint)
+	}
 	if err != nil {
 		return nil, err
 	}
 	user := gjson.GetBytes(account.JSON, "user")
 	if user.Get("id").String() == "" {
 		return nil, failure.New(failure.Failed, "%s answered, but did not say who you are", home.Server).
-			WithHint("check that the URL, with its path, is that of a calternal server")
+			WithHint(notOursHint)
 	}
-	return &statusReport{
-		Server: home.Server, Local: home.Local, Profile: home.Name, ChosenBy: home.ChosenBy,
-		Source: credential.Source, Note: credential.Ignored,
-		User: json.RawMessage(user.Raw), Credential: json.RawMessage(gjson.GetBytes(account.JSON, "credential").Raw),
-	}, nil
+	report.User, report.Credential = json.RawMessage(user.Raw), json.RawMessage(gjson.GetBytes(account.JSON, "credential").Raw)
+	return report, nil
 }

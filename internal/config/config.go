@@ -32,6 +32,8 @@ type Profile struct {
 	// Server is a canonical URL. Exactly one of Server and Local is set.
 	Server string `json:"server,omitempty"`
 	Local  string `json:"local,omitempty"`
+	// Registry is the file of this target's actions, in place of the embedded one.
+	Registry string `json:"registry,omitempty"`
 
 	AllowHTTP  bool   `json:"allow_http,omitempty"`
 	CAFile     string `json:"ca_file,omitempty"`
@@ -157,7 +159,7 @@ func (p *Profile) check() error {
 		return fmt.Errorf("needs exactly one of %q and %q", "server", "local")
 	}
 	// A relative path would mean another file in every working directory.
-	for _, path := range append([]string{p.Local, p.CAFile, p.ClientCert, p.ClientKey}, p.HeaderFiles...) {
+	for _, path := range append([]string{p.Local, p.Registry, p.CAFile, p.ClientCert, p.ClientKey}, p.HeaderFiles...) {
 		if path != "" && !filepath.IsAbs(path) {
 			return fmt.Errorf("%q is not an absolute path", path)
 		}

@@ -22,6 +22,8 @@ func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 
 	x.client.tracer.request(x, request)
+	address := request.URL
+	request.URL = x.keyed(address)
 	start := time.Now()
 	watch.add(1)
 	response, err := x.client.transport.RoundTrip(request)
@@ -32,6 +34,8 @@ func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 		x.client.tracer.failure(err)
 		return nil, err
 	}
+	response.Request = request.WithContext(ctx)
+	response.Request.URL = address
 	x.client.tracer.response(x, response, time.Since(start))
 	if x.MayIdle && response.StatusCode == http.StatusOK {
 		watch = &watchdog{cancel: cancel}

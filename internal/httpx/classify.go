@@ -69,7 +69,10 @@ func (x *exchange) refused(response *http.Response) *failure.Error {
 	reply, isJSON := describe(response), false
 	switch body, err := readAtMost(response, MaxFailure); {
 	case err == nil && wellFormed(response, body):
-		reply.Body, isJSON = body, true
+		// Some services repeat the key that they refuse.
+		if body, isJSON = []byte(scrub(string(body), x.client.token)), true; json.Valid(body) {
+			reply.Body = body
+		}
 	case err != nil && !errors.Is(err, ErrTooLarge) && !x.Mutates:
 		// Only the body tells our 404 from a proxy's, and a read can be made again.
 		// A write keeps its status, which is all that says whether it took effect.
@@ -87,7 +90,8 @@ func (x *exchange) refused(response *http.Response) *failure.Error {
 	f.HTTP = reply
 	f.Hint = cmp.Or(details.Get("hint").Str, hintFor(reply, isJSON))
 	if target, err := response.Location(); err == nil && status/100 == 3 {
-		f.Message = fmt.Sprintf("%s answered %s, pointing to %s, which was not followed", x.client.name, statusLine(status), withoutSecrets(target))
+		f.Message = fmt.Sprintf("%s answered %s, pointing to %s, which was not followed", x.client.name, statusLine(status),
+			scrub(withoutSecrets(target), x.client.token))
 		f.Hint = "if the server has moved, use its new address; if that is a sign-in page, a proxy is answering in the API's place"
 	}
 
@@ -118,7 +122,7 @@ func describe(response *http.Response) *failure.HTTP {
 // errors usually explain themselves in one of a few fields.
 func (x *exchange) answered(response *http.Response, body []byte) string {
 	text := x.client.name + " answered " + statusLine(response.StatusCode)
-	for _, field := range [...]string{"message", "detail", "error"} {
+	for _, field := range [...]string{"message", "detail", "error_description", "error", "errors.0.message", "errors.0.detail", "title"} {
 		if reason := gjson.GetBytes(body, field).Str; reason != "" {
 			return text + ": " + reason
 		}

@@ -50,6 +50,7 @@ type Options struct {
 type Client struct {
 	server    *url.URL
 	name      string // the server, as messages call it
+	token     string
 	headers   http.Header
 	transport http.RoundTripper
 	timeout   time.Duration // zero in this process, where no peer can go silent
@@ -99,12 +100,10 @@ func InProcess(h http.Handler, o Options) *Client {
 func newClient(o Options, transport http.RoundTripper) *Client {
 	headers := http.Header{"User-Agent": {"calternal/" + buildinfo.Version()}}
 	overlay(headers, o.Headers)
-	if o.Token != "" {
-		headers.Set("Authorization", "Bearer "+o.Token)
-	}
 	return &Client{
 		server:    o.Server,
 		name:      o.Server.String(),
+		token:     o.Token,
 		headers:   headers,
 		transport: transport,
 		tracer:    newTracer(o),

@@ -1,6 +1,7 @@
 package httpx
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/calternal/calternal/internal/failure"
@@ -28,6 +30,10 @@ type Reply struct {
 	Header http.Header
 	// JSON is the body byte for byte, or nil when there is none.
 	JSON json.RawMessage
+	// Other is the body in place of JSON that a lenient request got.
+	Other []byte
+	// Next is set when the reply names a next page.
+	Next *Link
 }
 
 // JSON sends a request as Do does and reads a reply of at most MaxResult bytes
@@ -35,13 +41,17 @@ type Reply struct {
 // a body, since an empty one is what a catch-all proxy rule answers.
 func (c *Client) JSON(ctx context.Context, r Request, required bool) (Reply, error) {
 	x := &exchange{Request: r, client: c}
-	response, err := x.open(ctx, http.Header{"Accept": {"application/json"}})
+	accept := "application/json"
+	if r.Lenient {
+		accept, required = accept+", */*;q=0.5", false
+	}
+	response, err := x.open(ctx, http.Header{"Accept": {accept}})
 	if err != nil {
 		return Reply{}, err
 	}
 	defer func() { _ = response.Body.Close() }()
 
-	reply := Reply{Status: response.StatusCode, Header: response.Header}
+	reply := Reply{Status: response.StatusCode, Header: response.Header, Next: nextLink(response)}
 	if r.Method == http.MethodHead {
 		return reply, nil
 	}
@@ -55,10 +65,15 @@ func (c *Client) JSON(ctx context.Context, r Request, required bool) (Reply, err
 		return Reply{}, err
 	case len(body) == 0 && (!required || reply.Status != http.StatusOK):
 		return reply, nil
-	case !wellFormed(response, body):
+	}
+	switch document := bytes.TrimPrefix(body, []byte("\ufeff")); {
+	case wellFormed(response, document):
+		reply.JSON = document
+	case r.Lenient && !isPage(response) && !isLabelledJSON(response):
+		reply.Other = body
+	default:
 		return Reply{}, x.notJSON(response)
 	}
-	reply.JSON = body
 	return reply, nil
 }
 
@@ -97,6 +112,11 @@ func readAtMost(response *http.Response, limit int64) ([]byte, error) {
 // wellFormed judges by the bytes, since servers label JSON in many ways.
 func wellFormed(response *http.Response, body []byte) bool {
 	return !isPage(response) && utf8.Valid(body) && json.Valid(body)
+}
+
+func isLabelledJSON(response *http.Response) bool {
+	media := mediaType(response)
+	return strings.HasSuffix(media, "/json") || strings.HasSuffix(media, "+json")
 }
 
 func isPage(response *http.Response) bool { return mediaType(response) == "text/html" }

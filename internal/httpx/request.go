@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
 )
 
 // Redacted stands in for a secret wherever a request is shown.
@@ -27,6 +28,8 @@ type Request struct {
 	// Body is read once and never closed. Length is its size, or -1 if unknown.
 	Body   io.Reader
 	Length int64
+	// Auth is where the token goes. Its zero value is a bearer token.
+	Auth registry.Auth
 
 	// Mutates makes a lost reply an unknown outcome, not a plain failure.
 	Mutates bool
@@ -40,6 +43,9 @@ type Request struct {
 	// MayIdle exempts the reply's body from the timeout, for a caller that
 	// bounds its own wait.
 	MayIdle bool
+	// Lenient lets JSON accept a reply that is empty, or is labelled as something
+	// other than JSON or a web page.
+	Lenient bool
 
 	// RedactedURI is what a trace shows when URI holds a secret.
 	RedactedURI string
@@ -115,7 +121,7 @@ func (x *exchange) build(ctx context.Context, defaults http.Header) (*http.Reque
 	overlay(request.Header, defaults)
 	overlay(request.Header, x.client.headers)
 	overlay(request.Header, x.Header)
-	return request, nil
+	return request, x.authorize(request.Header)
 }
 
 // forbidReplay attaches a body that cannot be rewound. net/http sends a request

@@ -97,7 +97,7 @@ func (t *tracer) write(mark string, lines ...string) {
 	var text strings.Builder
 	for _, line := range lines {
 		if t.token != "" {
-			line = strings.ReplaceAll(line, t.token, Redacted)
+			line = strings.ReplaceAll(scrub(line, t.token), t.token, Redacted)
 		}
 		text.WriteString(mark + " " + strings.Map(printable, line) + "\n")
 	}

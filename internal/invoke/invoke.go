@@ -16,8 +16,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -56,6 +58,8 @@ type Result struct {
 	Plan *Request
 	// NextCursor is set when a paged action has more to give.
 	NextCursor string
+	// NextPage is set when a linked action has more to give.
+	NextPage *httpx.Link
 }
 
 // Run validates the input and then either plans the request or sends it.
@@ -65,13 +69,22 @@ func (v *Invoker) Run(ctx context.Context, action *registry.Action, in registry.
 		return Result{}, err
 	}
 	if v.DryRun {
-		return v.plan(shown)
+		return v.plan(action, shown)
 	}
 	client, err := v.admit(ctx, action)
 	if err != nil {
 		return Result{}, err
 	}
-	wire := onWire(action, request, shown)
+	result, err := exchange(ctx, client, onWire(client, action, request, shown), action, in)
+	if result.NextPage != nil {
+		// Only a header says so, and no form of the output shows that.
+		client.Notify(fmt.Sprintf("there are more results: --all on 'calternal action %s %s' reads every page", action.Area, action.Verb))
+	}
+	return result, err
+}
+
+// exchange sends a request, and reads the reply as the action says.
+func exchange(ctx context.Context, client *httpx.Client, wire httpx.Request, action *registry.Action, in registry.Input) (Result, error) {
 	switch action.ResponseEncoding {
 	case registry.EncodingEvents:
 		return poll(ctx, client, wire, action, in)
@@ -108,7 +121,7 @@ func (v *Invoker) Open(ctx context.Context, action *registry.Action, in registry
 	if err != nil {
 		return nil, err
 	}
-	wire := onWire(action, request, shown)
+	wire := onWire(client, action, request, shown)
 	if body != nil {
 		wire.Body, wire.Length = body, length
 		wire.Header.Set("Content-Type", action.RequestContentType)
@@ -134,29 +147,31 @@ func (v *Invoker) admit(ctx context.Context, action *registry.Action) (*httpx.Cl
 		return nil, failure.New(failure.ConfirmationRequired, "%s %s changes data and needs --confirm", action.Area, action.Verb).
 			WithHint("add --confirm to run it, or --dry-run to see the request first")
 	}
-	if len(action.Credentials) == 0 && v.ConnectPublic != nil {
+	if len(action.Credentials) == 0 && action.Auth == nil && v.ConnectPublic != nil {
 		return v.ConnectPublic(ctx, action.Mutates)
 	}
 	return v.Connect(ctx, action.Mutates)
 }
 
-func (v *Invoker) plan(request Request) (Result, error) {
+func (v *Invoker) plan(action *registry.Action, request Request) (_ Result, err error) {
+	var prefix string
 	if v.Prefix != nil {
-		prefix, err := v.Prefix()
-		if err != nil {
+		if prefix, err = v.Prefix(); err != nil {
 			return Result{}, err
 		}
-		request.URI = prefix + request.URI
 	}
+	request.URI = prefix + baseBelow(prefix, action) + request.URI
 	document, err := encode(request)
 	return Result{JSON: document, Plan: &request}, err
 }
 
-func onWire(action *registry.Action, request, shown Request) httpx.Request {
+func onWire(client *httpx.Client, action *registry.Action, request, shown Request) httpx.Request {
+	base := baseBelow(client.Prefix(), action)
 	wire := httpx.Request{
 		Method:      request.Method,
-		URI:         request.URI,
-		RedactedURI: shown.URI,
+		URI:         base + request.URI,
+		RedactedURI: base + shown.URI,
+		Lenient:     action.Foreign(),
 		Header:      make(map[string][]string, len(request.Headers)),
 		Mutates:     action.Mutates,
 		SafeRead:    action.Replay == registry.ReplaySafeRead,
@@ -164,8 +179,16 @@ func onWire(action *registry.Action, request, shown Request) httpx.Request {
 			action.Area),
 		Smaller: "'calternal get' and 'calternal cat' read a file or a Note of any size",
 	}
-	if slices.ContainsFunc(action.Fields, func(f registry.Field) bool { return f.Flag == "limit" }) {
-		wire.Smaller = "ask for less at a time, with a smaller --limit"
+	if action.Foreign() {
+		wire.Smaller = ""
+	}
+	for _, field := range action.Fields {
+		if field.Flag == "limit" || field.Flag == "per-page" || field.Flag == "page-size" {
+			wire.Smaller = "ask for less at a time, with a smaller --" + field.Flag
+		}
+	}
+	if action.Auth != nil {
+		wire.Auth = *action.Auth
 	}
 	for name, value := range request.Headers {
 		wire.Header.Set(name, value)
@@ -173,17 +196,35 @@ func onWire(action *registry.Action, request, shown Request) httpx.Request {
 			wire.SecretHeaders = append(wire.SecretHeaders, name)
 		}
 	}
+	if request.boundary != "" {
+		wire.Header.Set("Content-Type", request.Headers["Content-Type"]+"; boundary="+request.boundary)
+	}
 	if request.Body != nil {
-		wire.Body, wire.Length = bytes.NewReader(request.payload), int64(len(request.payload))
+		wire.Body = new(net.Buffers(slices.Clone(request.payload)))
+		for _, piece := range request.payload {
+			wire.Length += int64(len(piece))
+		}
 	}
 	return wire
 }
 
 func shape(action *registry.Action, reply httpx.Reply) (Result, error) {
+	if reply.Other != nil {
+		// The document promised JSON or nothing; what came is given as it is.
+		actual := *action
+		if actual.ResponseEncoding = registry.EncodingBase64; utf8.Valid(reply.Other) {
+			actual.ResponseEncoding = registry.EncodingText
+		}
+		body := io.NopCloser(bytes.NewReader(reply.Other))
+		return enclose(&actual, registry.Input{}, false, &http.Response{StatusCode: reply.Status, Header: reply.Header, Body: body})
+	}
 	if reply.JSON == nil {
 		return acknowledge(action.Method, reply.Status, reply.Header)
 	}
 	result := Result{JSON: reply.JSON, Status: reply.Status}
+	if action.Linked {
+		result.NextPage = reply.Next
+	}
 	if action.Paged {
 		switch cursor := gjson.GetBytes(reply.JSON, "next_cursor"); cursor.Type {
 		case gjson.Null:

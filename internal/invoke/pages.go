@@ -6,8 +6,8 @@ import (
 	"errors"
 	"iter"
 	"maps"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -57,16 +57,19 @@ func largestPage(action *registry.Action, in registry.Input) int64 {
 	return gjson.GetBytes(action.InputSchema, "properties.query.properties.limit.maximum").Int()
 }
 
-// All merges every page into one {items, next_cursor: null} document. The limit
-// on a result applies to each page. If any page fails there is no result, so a
-// part of a list never passes for the whole.
+// All merges every page into one {items, next_cursor: null} document, or for
+// a linked action into one of its own shape. The limit on a result applies to
+// each page. If any page fails there is no result, so a part of a list never
+// passes for the whole.
 func (v *Invoker) All(ctx context.Context, action *registry.Action, in registry.Input) (Result, error) {
+	if action.Linked && !action.Paged && !action.Mutates {
+		return v.allLinked(ctx, action, in)
+	}
 	if !action.Paged {
 		return Result{}, failure.New(failure.Usage, "%s %s has no pages, so --all does not apply", action.Area, action.Verb).
 			WithHint("leave out --all")
 	}
-	const opening = `{"items":[`
-	document := []byte(opening)
+	var elements []byte
 	for page, err := range v.Pages(ctx, action, in) {
 		if err != nil || page.Plan != nil {
 			return page, err
@@ -79,11 +82,7 @@ func (v *Invoker) All(ctx context.Context, action *registry.Action, in registry.
 			return Result{}, failure.New(failure.Failed, "the server's reply to %s %s has no list of items", action.Area, action.Verb).
 				WithHint("check that the server's version matches this client's")
 		}
-		elements := strings.TrimSpace(items.Raw[1 : len(items.Raw)-1])
-		if elements != "" && len(document) > len(opening) {
-			document = append(document, ',')
-		}
-		document = append(document, elements...)
+		elements = appendElements(elements, items)
 	}
-	return Result{JSON: append(document, `],"next_cursor":null}`...)}, nil
+	return Result{JSON: slices.Concat([]byte(`{"items":[`), elements, []byte(`],"next_cursor":null}`))}, nil
 }

@@ -1,12 +1,9 @@
 package invoke
 
 import (
-	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -26,11 +23,14 @@ type Request struct {
 	Headers map[string]string `json:"headers"`
 	// Body is nil when the request has none.
 	Body json.RawMessage `json:"body"`
-	// BodyEncoding is set when Body is a string that stands for text or bytes.
+	// BodyEncoding is set when Body is a string that stands for text or bytes, or
+	// an object that stands for the parts of a multipart body.
 	BodyEncoding registry.Encoding `json:"body_encoding,omitempty"`
 
-	// payload is Body as it is sent.
-	payload []byte
+	// payload is Body as it is sent, in pieces.
+	payload [][]byte
+	// boundary parts a multipart payload. It is random, so a dry run leaves it out.
+	boundary string
 }
 
 // build maps input onto the action's route. Validation has already refused
@@ -40,66 +40,71 @@ func build(action *registry.Action, in registry.Input) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
-	headers, err := buildHeaders(in.Headers)
+	query, err := buildQuery(action, in.Query)
 	if err != nil {
 		return Request{}, err
 	}
-	request := Request{Method: action.Method, URI: path + buildQuery(in.Query), Headers: headers}
+	headers, err := buildHeaders(action, in.Headers)
+	if err != nil {
+		return Request{}, err
+	}
+	request := Request{Method: action.Method, URI: path + query, Headers: headers}
 	if body := action.Body(in); len(body) > 0 {
-		headers["Content-Type"] = cmp.Or(action.RequestContentType, "application/json")
-		err = request.setBody(action.RequestEncoding, body)
+		err = request.setBody(action, body, in.Files)
 	}
 	return request, err
 }
 
-func (r *Request) setBody(encoding registry.Encoding, body json.RawMessage) (err error) {
-	r.Body, r.payload = body, body
-	switch encoding {
-	case registry.EncodingText:
-		r.BodyEncoding, r.payload = encoding, []byte(gjson.ParseBytes(body).Str)
-	case registry.EncodingBase64:
-		r.BodyEncoding = encoding
-		if r.payload, err = base64.StdEncoding.DecodeString(gjson.ParseBytes(body).Str); err != nil {
-			return failure.New(failure.InvalidInput, "body must be base64").WithHint("--field-file body=FILE encodes a file")
-		}
-	}
-	return nil
-}
-
 func buildPath(action *registry.Action, values map[string]json.RawMessage) (string, error) {
-	path := action.Path
+	segments := strings.Split(action.Path, "/")
 	for _, field := range action.Fields {
 		if field.Group != registry.GroupPath {
 			continue
 		}
 		// An empty array would turn an item's route into its collection's.
-		value := strings.Join(texts(values[field.Name]), ",")
+		value := spellPath(field, gjson.ParseBytes(values[field.Name]))
 		if value == "" {
 			return "", failure.New(failure.InvalidInput, "path.%s cannot be empty", field.Name)
 		}
-		// Escaping covers braces, so a value cannot pose as a later parameter.
-		path = strings.ReplaceAll(path, "{"+field.Name+"}", url.PathEscape(value))
+		for i, segment := range segments {
+			// A style or the template can add the dots that the value lacks.
+			segments[i] = strings.ReplaceAll(segment, "{"+field.Name+"}", value)
+			if name, _, _ := strings.Cut(segments[i], ";"); segments[i] != segment && (name == "." || name == "..") {
+				return "", failure.New(failure.InvalidInput, `path.%s would make a "." or ".." segment`, field.Name)
+			}
+		}
 	}
-	return path, nil
+	return strings.Join(segments, "/"), nil
 }
 
-// buildQuery repeats a name for each element of an array.
-func buildQuery(values map[string]json.RawMessage) string {
-	query := url.Values{}
-	for name, value := range values {
-		query[name] = texts(value)
+// baseBelow is the part of the action's base path that the server's prefix lacks.
+func baseBelow(prefix string, action *registry.Action) string {
+	if strings.HasSuffix(prefix, action.BasePath) {
+		return ""
 	}
-	// Every server reads %20 as a space; not all of them read + as one.
-	if encoded := strings.ReplaceAll(query.Encode(), "+", "%20"); encoded != "" {
-		return "?" + encoded
-	}
-	return ""
+	return action.BasePath
 }
 
-func buildHeaders(values map[string]json.RawMessage) (map[string]string, error) {
+// buildQuery orders the parameters by name.
+func buildQuery(action *registry.Action, values map[string]json.RawMessage) (string, error) {
+	query, err := urlEncode(action, registry.GroupQuery, func(yield func(name, value gjson.Result) bool) {
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			if !yield(gjson.Result{Str: name}, gjson.ParseBytes(values[name])) {
+				return
+			}
+		}
+	})
+	if query != "" {
+		query = "?" + query
+	}
+	return query, err
+}
+
+func buildHeaders(action *registry.Action, values map[string]json.RawMessage) (map[string]string, error) {
 	headers := make(map[string]string, len(values)+1)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		parts := texts(values[name])
+		field := fieldOf(action, registry.GroupHeaders, name)
+		parts := words(asDeclared(field, gjson.ParseBytes(values[name])), field.Explode, verbatim)
 		if err := httpx.CheckHeader(name, parts...); err != nil {
 			return nil, err
 		}
@@ -130,18 +135,4 @@ func quoteETag(tag string) string {
 		return `W/"` + opaque + `"`
 	}
 	return `"` + tag + `"`
-}
-
-// texts gives a parameter's value, or each element of an array, as text. A
-// number keeps its digits, and an object is its JSON.
-func texts(raw json.RawMessage) []string {
-	var parts []string
-	for _, element := range gjson.ParseBytes(raw).Array() {
-		if element.Type == gjson.String {
-			parts = append(parts, element.Str)
-		} else {
-			parts = append(parts, strings.TrimSpace(element.Raw))
-		}
-	}
-	return parts
 }

@@ -188,7 +188,7 @@ type Field struct {
 	AllowSlash bool `json:"allow_slash,omitempty"`
 	// Style spells a parameter or a form's property. It is empty for OpenAPI's
 	// defaults: form with explode in a query or a form, and simple without it in
-	// a path or a header. Explode counts only beside a Style.
+	// a path or a header; a form's object is JSON. Explode counts only beside a Style.
 	Style   Style `json:"style,omitempty"`
 	Explode bool  `json:"explode,omitempty"`
 	// ContentType is the media type of a parameter declared with content, or of
@@ -230,4 +230,7 @@ type Input struct {
 	Headers map[string]json.RawMessage `json:"headers,omitempty"`
 	Body    json.RawMessage            `json:"body,omitempty"`
 	PollMS  json.RawMessage            `json:"poll_ms,omitempty"`
+	// Files holds, by field, the bytes of local files that the command line read.
+	// They take the place of the base64 in the body. No JSON can set them.
+	Files map[string][][]byte `json:"-"`
 }

@@ -27,7 +27,8 @@ const headFormat = `{"version":%d,"layout":{"index":%d,"actions":%d,"crc32":%d},
 
 // sections are the parts of a file that is laid out as Encode wrote it.
 type sections struct {
-	index, entries string
+	index   string
+	entries *io.SectionReader
 }
 
 // split cuts a file at the places that its first line gives, without reading
@@ -38,12 +39,12 @@ func split(data string) (sections, bool) {
 	if size <= 0 || size > int64(len(rest)) {
 		return sections{}, false
 	}
-	parts := sections{index: rest[:size], entries: rest[size:]}
-	return parts, parts.head() == line+"\n"
+	parts := sections{index: rest[:size], entries: io.NewSectionReader(strings.NewReader(rest), size, int64(len(rest))-size)}
+	return parts, head(parts.index, parts.entries.Size()) == line+"\n"
 }
 
-func (s sections) head() string {
-	return fmt.Sprintf(headFormat, Version, len(s.index), len(s.entries), checksum(s.index))
+func head(index string, entries int64) string {
+	return fmt.Sprintf(headFormat, Version, len(index), entries, checksum(index))
 }
 
 // offset is the [START,BYTES] of a name's entry. The offsets are sorted, and
@@ -128,12 +129,21 @@ func Encode(actions []Action, areaHelp map[string]string) ([]byte, error) {
 		}
 	}
 	slices.Sort(offsets)
-	parts := sections{
-		index: fmt.Sprintf("{\"areas\":[\n%s\n],\n\"offsets\":{%s},\n\"summaries\":{\n%s\n}}",
-			strings.Join(areas, ",\n"), strings.Join(offsets, ",\t"), strings.Join(groups, ",\n")),
-		entries: opening + strings.Join(entries, ",\n") + "\n]}\n",
+	index := fmt.Sprintf("{\"areas\":[\n%s\n],\n\"offsets\":{%s},\n\"summaries\":{\n%s\n}}",
+		strings.Join(areas, ",\n"), strings.Join(offsets, ",\t"), strings.Join(groups, ",\n"))
+
+	// One buffer of the right size, since the entries of a large service take many megabytes.
+	const closing = "\n]}\n"
+	size := start + len(closing) - min(len(entries), 1)*len(",\n")
+	first := head(index, int64(size))
+	file := append(make([]byte, 0, len(first)+len(index)+size), first+index+opening...)
+	for i, entry := range entries {
+		if i > 0 {
+			file = append(file, ",\n"...)
+		}
+		file = append(file, entry...)
 	}
-	return []byte(parts.head() + parts.index + parts.entries), nil
+	return append(file, closing...), nil
 }
 
 // checkNames gives each name one owner. An action's names are also aliases of
@@ -166,7 +176,7 @@ func (a *Action) complete() error {
 		!strings.HasPrefix(a.Path, "/") || len(a.InputSchema) == 0 {
 		return fmt.Errorf("the action %s lacks its id, name, area, verb, authority, method, path or input_schema", quote(a.ID))
 	}
-	if err := a.Check(a.Method); err != nil {
+	if err := cmp.Or(a.Check(a.Method), a.checkWire()); err != nil {
 		return fmt.Errorf("%s: %w", a.ID, err)
 	}
 	taken := ReservedFlags()

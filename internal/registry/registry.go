@@ -53,10 +53,12 @@ func Parse(data string) (*Registry, error) {
 		}
 		parts, _ = split(string(rebuilt))
 	}
-	return &Registry{sections: parts, sha256: sync.OnceValue(func() string {
-		sum := sha256.Sum256([]byte(data))
-		return hex.EncodeToString(sum[:])
-	})}, nil
+	return &Registry{sections: parts, sha256: sync.OnceValue(func() string { return hash(data) })}, nil
+}
+
+func hash(data string) string {
+	sum := sha256.Sum256([]byte(data))
+	return hex.EncodeToString(sum[:])
 }
 
 // SHA256 is the hash of the file as it was given, in hexadecimal.
@@ -95,11 +97,15 @@ func (r *Registry) Action(name string) (*Action, error) {
 		return nil, r.unknown(name)
 	}
 	start, size := at.Get("0").Int(), at.Get("1").Int()
-	if start < 0 || size < 0 || size > int64(len(r.entries))-start {
+	if start < 0 || size < 0 || size > r.entries.Size()-start {
 		return nil, damaged(fmt.Errorf("the index points past the end for %s", name))
 	}
+	entry := make([]byte, size)
+	if _, err := r.entries.ReadAt(entry, start); err != nil {
+		return nil, damaged(fmt.Errorf("the entry for %s: %w", name, err))
+	}
 	var action Action
-	err := jsonv2.Unmarshal([]byte(r.entries[start:start+size]), &action, jsonv2.RejectUnknownMembers(true))
+	err := jsonv2.Unmarshal(entry, &action, jsonv2.RejectUnknownMembers(true))
 	if err != nil || !slices.Contains(action.Names(), name) {
 		return nil, damaged(fmt.Errorf("the entry for %s is unreadable, or is not where the index says", name))
 	}

@@ -61,7 +61,7 @@ func (p place) down(step string) place {
 
 func (v validator) member(parent place, name string) place {
 	if parent.field.Name == "" && parent.below == "" {
-		if field, ok := v.action.field(parent.group, name); ok {
+		if field, ok := v.action.Field(parent.group, name); ok {
 			return place{group: parent.group, field: field, secret: parent.secret || field.Secret}
 		}
 	}

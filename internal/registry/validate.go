@@ -68,7 +68,7 @@ func (a *Action) Validate(in Input) error {
 
 // placeOf is a group's place, which is a field's if one field is all of it.
 func (a *Action) placeOf(group Group) place {
-	if field, ok := a.field(group, string(group)); ok && field.Whole {
+	if field, ok := a.Field(group, string(group)); ok && field.Whole {
 		return place{group: group, field: field}
 	}
 	return place{group: group}
@@ -85,7 +85,7 @@ func (a *Action) Body(in Input) json.RawMessage {
 
 // parameter checks one path, query or header value.
 func (v validator) parameter(group Group, name string, values map[string]json.RawMessage) error {
-	field, known := v.action.field(group, name)
+	field, known := v.action.Field(group, name)
 	if !known {
 		return v.unknownField(place{group: group}, name, v.action.fieldNames(group))
 	}
@@ -103,13 +103,17 @@ func (v validator) parameter(group Group, name string, values map[string]json.Ra
 	}
 	schema := v.root.Get("properties." + string(group) + ".properties." + gjson.Escape(field.Name))
 	at := place{group: group, field: field, secret: field.Secret}
-	for _, element := range value.Array() {
+	elements := value.Array()
+	if value.IsObject() && group == GroupPath {
+		elements = append(value.Get("@keys").Array(), value.Get("@values").Array()...)
+	}
+	for _, element := range elements {
 		if group == GroupPath {
 			if err := checkPathValue(field, element.String()); err != nil {
 				return err
 			}
 		}
-		if group == GroupHeaders && strings.ContainsFunc(element.String(), unicode.IsControl) {
+		if group == GroupHeaders && element.Type == gjson.String && strings.ContainsFunc(element.String(), unicode.IsControl) {
 			return invalid("%s cannot hold a control character, such as a line break", at)
 		}
 	}
@@ -171,7 +175,8 @@ func (a *Action) explainHint() string {
 	return fmt.Sprintf("see 'calternal action explain %s'", a.ID)
 }
 
-func (a *Action) field(group Group, name string) (Field, bool) {
+// Field finds a field by its group and name.
+func (a *Action) Field(group Group, name string) (Field, bool) {
 	for _, field := range a.Fields {
 		if field.Group == group && field.answersTo(name) {
 			return field, true

@@ -1,5 +1,13 @@
 package registry
 
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
 // Style is how a parameter's arrays and objects are spelt, by OpenAPI's names.
 type Style string
 
@@ -51,3 +59,30 @@ const FileSchema = `{"type":"object","properties":{"name":{"type":"string","minL
 
 // FileExample fits FileSchema.
 const FileExample = `{"name":"example.txt","base64":"aGVsbG8K"}`
+
+// MaxFiles is the most bytes that the local files of one call may take together.
+const MaxFiles = 100 << 20
+
+// Foreign reports whether the action is known to be another service's, whose
+// document may promise more than its replies keep.
+func (a *Action) Foreign() bool { return a.Auth != nil || a.Linked || a.BasePath != "" }
+
+// checkWire refuses an entry that could not be sent as it says.
+func (a *Action) checkWire() error {
+	if a.BasePath != "" && (a.BasePath[0] != '/' || path.Clean(a.BasePath) != a.BasePath || a.BasePath == "/" || strings.ContainsAny(a.BasePath, "?#")) {
+		return fmt.Errorf("the base_path %s is not a plain path, such as /api/v3", quote(a.BasePath))
+	}
+	if a.Auth != nil {
+		named := slices.Contains([]Scheme{SchemeHeader, SchemeQuery, SchemeCookie}, a.Auth.Scheme) && a.Auth.Name != ""
+		if !named && a.Auth.Scheme != SchemeBearer && a.Auth.Scheme != SchemeBasic {
+			return errors.New("auth has an unknown scheme, or an API key with no name")
+		}
+	}
+	for _, field := range a.Fields {
+		styles := []Style{"", StyleSimple, StyleLabel, StyleMatrix, StyleForm, StyleSpace, StylePipe, StyleTab, StyleDeep}
+		if !slices.Contains(styles, field.Style) {
+			return fmt.Errorf("the field %s has an unknown style", quote(field.Name))
+		}
+	}
+	return nil
+}

@@ -75,7 +75,7 @@ func exampleWords(field registry.Field, value gjson.Result) (words []string, ok 
 	switch {
 	case value.Type == gjson.Null:
 		return []string{"--null " + shortName(field)}, true
-	case field.Secret:
+	case field.Secret, field.File:
 		return nil, false
 	case field.Type == registry.TypeBoolean && field.Flag != "":
 		return []string{strings.TrimSuffix("--"+field.Flag+"="+value.Raw, "=true")}, true
@@ -85,6 +85,9 @@ func exampleWords(field registry.Field, value gjson.Result) (words []string, ok 
 		items = value.Array()
 	}
 	for _, item := range items {
+		if field.Whole && field.Type == registry.TypeArray && (item.IsArray() || strings.HasPrefix(item.Str, "[")) {
+			return nil, false
+		}
 		text := item.Raw
 		if scalarType(field) == registry.TypeString {
 			text = item.Str

@@ -67,6 +67,9 @@ func explain(a *app.App, action *registry.Action) error {
 		if field.Type == registry.TypeArray {
 			kind += " of " + string(field.Items)
 		}
+		if field.File {
+			kind = strings.Replace(kind, string(registry.TypeObject), "file", 1)
+		}
 		fields = append(fields, app.Row{Name: field.Address(), Meaning: strings.TrimSuffix(kind+": "+meaning(field), ": ")})
 	}
 	page.Table("Input", fields)
@@ -94,7 +97,8 @@ func facts(action *registry.Action) []app.Row {
 	return []app.Row{
 		{Name: "id", Meaning: strings.Join(action.Names(), ", ")},
 		{Name: "command", Meaning: fmt.Sprintf("calternal action %s %s", action.Area, synopsis(action))},
-		{Name: "route", Meaning: action.Method + " " + action.Path},
+		{Name: "route", Meaning: action.Method + " " + action.BasePath + action.Path},
+		{Name: "token", Meaning: tokenUse(action)},
 		{Name: "sends", Meaning: sends},
 		{Name: "returns", Meaning: returns},
 		{Name: "authority", Meaning: authority},
@@ -102,6 +106,19 @@ func facts(action *registry.Action) []app.Row {
 		{Name: "surfaces", Meaning: join(action.Surfaces)},
 		{Name: "retried", Meaning: retry},
 	}
+}
+
+// tokenUse says where the request carries the token.
+func tokenUse(action *registry.Action) string {
+	switch auth := action.Auth; {
+	case auth != nil && auth.Optional:
+		return strings.TrimSpace(string(auth.Scheme)+" "+auth.Name) + ", if you are signed in"
+	case auth != nil:
+		return strings.TrimSpace(string(auth.Scheme) + " " + auth.Name)
+	case len(action.Credentials) > 0:
+		return string(registry.SchemeBearer)
+	}
+	return "not sent"
 }
 
 func join[T ~string](values []T) string {

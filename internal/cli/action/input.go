@@ -44,6 +44,8 @@ type builder struct {
 	action                            *registry.Action
 	hasInput, hasInputFile, hasOutput bool
 	literals                          []literal
+	// attached counts the bytes of the local files read so far.
+	attached int64
 }
 
 // literal is an argument, or every occurrence of a field's flag.
@@ -52,11 +54,12 @@ type literal struct {
 	texts []string
 }
 
-// assignment is a field's value, or the file that holds it.
+// assignment is a field's value, the file that holds it, or the files to attach.
 type assignment struct {
-	field registry.Field
-	value json.RawMessage
-	file  string
+	field  registry.Field
+	value  json.RawMessage
+	file   string
+	attach []localFile
 }
 
 func (f *inputFlags) builder(a *app.App, action *registry.Action, flags *pflag.FlagSet) *builder {
@@ -101,6 +104,11 @@ func (b *builder) build(ctx context.Context) (in registry.Input, err error) {
 				return in, err
 			}
 		}
+		if set.attach != nil {
+			if set.value, err = b.attach(ctx, &in, set.field, set.attach); err != nil {
+				return in, err
+			}
+		}
 		if err := in.Set(set.field, set.value); err != nil {
 			return in, err
 		}
@@ -127,7 +135,20 @@ func (b *builder) wholeInputFile() (string, error) {
 
 func (b *builder) assignments() ([]assignment, error) {
 	var all []assignment
+	attach := func(field registry.Field, text string) {
+		at := slices.IndexFunc(all, func(set assignment) bool { return set.field.Address() == field.Address() })
+		if at < 0 || field.Type != registry.TypeArray {
+			at, all = len(all), append(all, assignment{field: field})
+		}
+		all[at].attach = append(all[at].attach, parseLocalFile(text))
+	}
 	for _, given := range b.literals {
+		if given.field.File {
+			for _, text := range given.texts {
+				attach(given.field, text)
+			}
+			continue
+		}
 		if given.field.Secret {
 			name := shortName(given.field)
 			return nil, usage("%s is a secret, and a command line is visible to other users", name).
@@ -148,7 +169,11 @@ func (b *builder) assignments() ([]assignment, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, assignment{field: field, file: file})
+		if b.takesFiles(field) {
+			attach(field, file)
+		} else {
+			all = append(all, assignment{field: field, file: file})
+		}
 	}
 	for _, name := range b.nulls {
 		field, err := findField(b.action, name)
@@ -163,10 +188,12 @@ func (b *builder) assignments() ([]assignment, error) {
 func checkSources(assignments []assignment, inputFile string) error {
 	stdinTaken := inputFile == stdin
 	for i, set := range assignments {
-		if set.file == stdin && stdinTaken {
-			return usage("stdin is asked for twice").WithHint("read all but one of the values from files")
+		for _, file := range append([]localFile{{path: set.file}}, set.attach...) {
+			if file.path == stdin && stdinTaken {
+				return usage("stdin is asked for twice").WithHint("read all but one of the values from files")
+			}
+			stdinTaken = stdinTaken || file.path == stdin
 		}
-		stdinTaken = stdinTaken || set.file == stdin
 		if slices.ContainsFunc(assignments[:i], func(earlier assignment) bool { return earlier.field.Address() == set.field.Address() }) {
 			return usage("%s is given twice", shortName(set.field)).WithHint("give it once: directly, with --field-file or with --null")
 		}
@@ -185,10 +212,6 @@ func findField(action *registry.Action, name string) (registry.Field, error) {
 		if name == field.Name {
 			named = append(named, field)
 		}
-		if key, inside := strings.CutPrefix(name, field.Name+"."); inside && field.Type == registry.TypeObject {
-			return registry.Field{}, usage("%q is inside the field %s", key, field.Name).
-				WithHint(`give the field as JSON, as in --%s '{%q:null}'`, field.Flag, key)
-		}
 		known = append(known, shortName(field))
 	}
 	if len(named) == 1 {
@@ -198,13 +221,20 @@ func findField(action *registry.Action, name string) (registry.Field, error) {
 		return registry.Field{}, usage("%s has several fields named %q", action.ID, name).
 			WithHint("write %s or %s", named[0].Address(), named[1].Address())
 	}
+	// This comes last, because a field's own name may hold a dot.
+	for _, field := range action.Fields {
+		if key, inside := strings.CutPrefix(name, field.Name+"."); inside && field.Type == registry.TypeObject {
+			return registry.Field{}, usage("%q is inside the field %s", key, field.Name).
+				WithHint(`give the field as JSON, as in --%s '{%q:null}'`, field.Flag, key)
+		}
+	}
 	return registry.Field{}, app.Unknown("field", name, known, "see 'calternal action explain "+action.ID+"'")
 }
 
 // readField keeps a body's text byte for byte. A secret or a parameter is one
 // line, so it loses the line ending that editors and echo add.
 func (b *builder) readField(ctx context.Context, field registry.Field, file string) (json.RawMessage, error) {
-	if field.Whole && field.Group == registry.GroupBody && b.action.RequestEncoding == registry.EncodingBase64 {
+	if b.isBytes(field) {
 		return b.readBytes(ctx, file)
 	}
 	content, err := b.read(ctx, file)

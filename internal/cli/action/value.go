@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
@@ -25,6 +26,10 @@ func literalValue(field registry.Field, texts []string) (json.RawMessage, error)
 	if field.Group == registry.GroupPath {
 		name = argumentName(field)
 	}
+	// A body that is a list may also be given in one piece.
+	if whole := []byte(texts[0]); field.Whole && field.Type == registry.TypeArray && len(texts) == 1 && isArray(whole) {
+		return whole, nil
+	}
 	values := make([][]byte, len(texts))
 	for i, text := range texts {
 		var err error
@@ -37,6 +42,8 @@ func literalValue(field registry.Field, texts []string) (json.RawMessage, error)
 	}
 	return json.RawMessage("[" + string(bytes.Join(values, []byte(","))) + "]"), nil
 }
+
+func isArray(text []byte) bool { return json.Valid(text) && gjson.ParseBytes(text).IsArray() }
 
 // encode turns text into JSON of the given kind. A string is never interpreted,
 // and a number never passes through a machine type. Failures do not repeat the
@@ -67,6 +74,10 @@ func encode(name string, kind registry.Type, text string) (json.RawMessage, erro
 		return nil, invalid("%s must be true or false", name)
 	default:
 		if err := registry.CheckJSON([]byte(text)); err != nil {
+			// A field that takes several types, such as an ID or a name, takes plain words.
+			if kind == registry.TypeJSON && strings.IndexAny(trimmed, `{["'`) != 0 {
+				return encode(name, registry.TypeString, text)
+			}
 			return nil, invalid("%s is not valid JSON: %w", name, err).
 				WithHint(`JSON needs double quotes, as in '{"key":"value"}'; --field-file reads it from a file`)
 		}

@@ -84,6 +84,11 @@ func addFlag(cmd *cobra.Command, field registry.Field) {
 	}
 	flag := cmd.Flags().Lookup(field.Flag)
 	flag.Annotations = map[string][]string{app.HelpPlaceholder: {placeholder(field)}}
+	if field.File {
+		// Without a function of its own, a shell completes file names.
+		flag.Annotations[app.HelpPlaceholder] = []string{"FILE"}
+		return
+	}
 	// A secret's flag exists only so that using it gets an explanation.
 	flag.Hidden = field.Secret
 	completeFlag(cmd, field.Flag, choices(field))

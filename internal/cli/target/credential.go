@@ -58,7 +58,7 @@ func (r *Resolver) Credential(ctx context.Context) (*Credential, error) {
 func (r *Resolver) findToken(ctx context.Context, target *Target) (*Credential, error) {
 	bound, ignored := r.EnvironmentToken(target)
 	if bound {
-		token, err := cleanToken(r.env.Getenv("CALTERNAL_TOKEN"), "CALTERNAL_TOKEN")
+		token, err := r.cleanToken(r.env.Getenv("CALTERNAL_TOKEN"), "CALTERNAL_TOKEN")
 		return &Credential{Source: SourceEnvironment, token: token}, err
 	}
 	if target.Token.IsZero() {
@@ -103,7 +103,7 @@ func (r *Resolver) EnvironmentToken(target *Target) (bound bool, ignored string)
 
 // Offer makes a token that the user typed or piped the target's credential.
 func (r *Resolver) Offer(text string) error {
-	token, err := cleanToken(text, "the input")
+	token, err := r.cleanToken(text, "the input")
 	if err == nil {
 		r.credential, r.client = &Credential{Source: SourceInput, token: token}, nil
 	}
@@ -112,19 +112,26 @@ func (r *Resolver) Offer(text string) error {
 
 // cleanToken drops the white space that shells and editors put around a token.
 // Its failures never repeat the text.
-func cleanToken(text, where string) (string, error) {
+func (r *Resolver) cleanToken(text, where string) (string, error) {
 	token := strings.TrimSpace(text)
 	problem := ""
 	switch {
 	case token == "":
 		problem = "no token"
-	case strings.ContainsFunc(token, invisible):
+	case strings.ContainsFunc(token, func(c rune) bool { return invisible(c) && (c != ' ' || !r.isForeign()) }):
 		problem = "more than a token"
 	default:
 		return token, nil
 	}
 	return "", failure.New(failure.Usage, "%s holds %s", where, problem).
 		WithHint("give the token alone, on one line, as 'calternal token create' prints it")
+}
+
+// isForeign reports whether the token is for another service, where it may hold
+// a space: a password does, and so does a key such as "Token abc".
+func (r *Resolver) isForeign() bool {
+	account, err := r.Account()
+	return account == nil && err == nil
 }
 
 // SignedIn is Credential, but fails, saying how to sign in, when there is none.

@@ -8,7 +8,6 @@
 package target
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -20,14 +19,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/calternal/calternal/internal/config"
-	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server"
-	"github.com/calternal/calternal/internal/textfile"
 )
-
-const maxRegistryFile = 64 << 20
 
 // Env is what a Resolver needs of the process.
 type Env struct {
@@ -67,34 +62,6 @@ func (r *Resolver) Store() *config.Store {
 		}
 	}
 	return r.store
-}
-
-// Registry returns the registry that the flag or the environment names, else
-// the embedded one.
-func (r *Resolver) Registry() (*registry.Registry, error) {
-	if r.registry != nil {
-		return r.registry, nil
-	}
-	var err error
-	if path := cmp.Or(r.flags.Registry, r.env.Getenv("CALTERNAL_REGISTRY")); path != "" {
-		r.registry, err = readRegistry(path)
-	} else {
-		r.registry, err = registry.Embedded()
-	}
-	return r.registry, err
-}
-
-func readRegistry(path string) (*registry.Registry, error) {
-	var parsed *registry.Registry
-	data, err := textfile.ReadFile(path, maxRegistryFile)
-	if err == nil {
-		parsed, err = registry.Parse(string(data))
-	}
-	if err != nil {
-		hint := cmp.Or(failure.From(err).Hint, "check --registry or CALTERNAL_REGISTRY; without them the embedded registry is used")
-		return nil, failure.New(failure.Usage, "cannot use the registry %s: %w", path, err).WithHint("%s", hint)
-	}
-	return parsed, nil
 }
 
 // Prefix returns the escaped path that the server's routes are under, with no

@@ -85,10 +85,13 @@ func (r *Resolver) Rehearse(backend config.Backend, settle Settle) (config.Profi
 	return profile, err
 }
 
-// CheckSettings fails if the target's certificates or headers cannot be used.
-// It sends nothing and opens no data folder.
+// CheckSettings fails if the target's registry, certificates or headers cannot
+// be used. It sends nothing and opens no data folder.
 func (r *Resolver) CheckSettings(ctx context.Context) error {
 	target, err := r.Target()
+	if err == nil && target.Registry != "" {
+		_, err = r.Registry()
+	}
 	if err != nil || target.URL == nil {
 		return err
 	}

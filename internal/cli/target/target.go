@@ -142,10 +142,13 @@ func (r *Resolver) adopt(profile config.Profile, chosenBy string) (*Target, erro
 		target.Server = target.URL.String()
 		err = r.overlay(&target.Profile)
 	}
+	if err == nil && r.flags.Registry != "" {
+		target.Registry, err = filepath.Abs(r.flags.Registry)
+	}
 	if err != nil {
 		return nil, err
 	}
-	r.target, r.credential, r.client, r.anonymous = target, nil, nil, nil
+	r.target, r.registry, r.credential, r.client, r.anonymous = target, nil, nil, nil, nil
 	return target, nil
 }
 

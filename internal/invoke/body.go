@@ -1,0 +1,160 @@
+package invoke
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"mime"
+	"mime/multipart"
+	"net/textproto"
+	"path"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+const anyBytes = "application/octet-stream"
+
+// shownFile stands for a file's bytes in a dry run.
+type shownFile struct {
+	Name  string `json:"name,omitempty"`
+	Type  string `json:"type,omitempty"`
+	Bytes int    `json:"bytes"`
+}
+
+func (r *Request) setBody(action *registry.Action, body json.RawMessage, files map[string][][]byte) (err error) {
+	r.Headers["Content-Type"] = cmp.Or(action.RequestContentType, "application/json")
+	r.Body, r.payload = body, [][]byte{body}
+	switch encoding := action.RequestEncoding; encoding {
+	case registry.EncodingText:
+		r.BodyEncoding, r.payload[0] = encoding, []byte(gjson.ParseBytes(body).Str)
+	case registry.EncodingBase64:
+		if local := files[string(registry.GroupBody)]; len(local) > 0 {
+			r.payload[0] = local[0]
+			r.Body, err = encode(shownFile{Bytes: len(local[0])})
+			return err
+		}
+		r.BodyEncoding = encoding
+		if r.payload[0], err = base64.StdEncoding.DecodeString(gjson.ParseBytes(body).Str); err != nil {
+			return failure.New(failure.InvalidInput, "body must be base64").WithHint("--field-file body=FILE encodes a file")
+		}
+	case registry.EncodingForm, registry.EncodingMultipart:
+		object := gjson.ParseBytes(body)
+		if !object.IsObject() {
+			return failure.New(failure.InvalidInput, "body must be an object, because it is sent as a form")
+		}
+		if encoding == registry.EncodingMultipart {
+			return r.setMultipart(action, object, files)
+		}
+		form, err := urlEncode(action, registry.GroupBody, object.ForEach)
+		if err != nil {
+			return err
+		}
+		r.Headers["Content-Type"] = cmp.Or(action.RequestContentType, "application/x-www-form-urlencoded")
+		r.BodyEncoding, r.payload[0] = registry.EncodingText, []byte(form)
+		r.Body, err = encode(form)
+		return err
+	}
+	return nil
+}
+
+// parts writes a multipart body in pieces, so that no file is copied.
+type parts struct {
+	writer  *multipart.Writer
+	framing bytes.Buffer
+	pieces  [][]byte
+}
+
+func (p *parts) add(disposition, contentType string, content []byte) {
+	header := textproto.MIMEHeader{"Content-Disposition": {disposition}}
+	if contentType != "" {
+		header.Set("Content-Type", contentType)
+	}
+	_, _ = p.writer.CreatePart(header) // A buffer takes every write.
+	p.pieces = append(p.pieces, bytes.Clone(p.framing.Bytes()), content)
+	p.framing.Reset()
+}
+
+// setMultipart shows the body as its object, with a size for each file's bytes.
+func (r *Request) setMultipart(action *registry.Action, object gjson.Result, files map[string][][]byte) error {
+	var body parts
+	body.writer = multipart.NewWriter(&body.framing)
+	shown := registry.Input{Body: r.Body}
+	for name, value := range object.ForEach {
+		field := fieldOf(action, registry.GroupBody, name.Str)
+		if !field.File || value.Type != gjson.JSON {
+			if err := body.addValue(action, field, value); err != nil {
+				return err
+			}
+			continue
+		}
+		summary, err := body.addFiles(field, value, files[field.Name])
+		if err == nil {
+			err = shown.Set(field, summary)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_ = body.writer.Close() // A buffer takes every write.
+	r.Headers["Content-Type"], r.boundary = cmp.Or(action.RequestContentType, "multipart/form-data"), body.writer.Boundary()
+	r.Body, r.BodyEncoding, r.payload = shown.Body, registry.EncodingMultipart, append(body.pieces, body.framing.Bytes())
+	return nil
+}
+
+func (p *parts) addValue(action *registry.Action, field registry.Field, value gjson.Result) error {
+	pairs, err := spellPairs(action, field, value, verbatim)
+	contentType := oneType(field.ContentType)
+	if contentType == "" && field.Style == "" && (value.IsObject() || value.IsArray() && value.Get("0").Type == gjson.JSON) {
+		contentType = "application/json"
+	}
+	for _, pair := range pairs {
+		p.add("form-data; name="+quoteName(pair.name), contentType, []byte(pair.value))
+	}
+	return err
+}
+
+// addFiles takes the bytes from local when the command line read them.
+func (p *parts) addFiles(field registry.Field, value gjson.Result, local [][]byte) (json.RawMessage, error) {
+	shown := []shownFile{}
+	for i, file := range value.Array() {
+		content, err := base64.StdEncoding.DecodeString(file.Get("base64").Str)
+		if err != nil {
+			return nil, failure.New(failure.InvalidInput, "%s.base64 must be base64", field.Address())
+		}
+		if i < len(local) {
+			content = local[i]
+		}
+		name, given := file.Get("name").Str, file.Get("type").Str
+		if given != "" && oneType(given) == "" {
+			return nil, failure.New(failure.InvalidInput, "the type of %s must be one media type, such as image/png", field.Address())
+		}
+		contentType := cmp.Or(given, oneType(field.ContentType), mime.TypeByExtension(path.Ext(name)), anyBytes)
+		p.add(fmt.Sprintf("form-data; name=%s; filename=%s", quoteName(field.Name), quoteName(name)), contentType, content)
+		shown = append(shown, shownFile{Name: name, Type: contentType, Bytes: len(content)})
+	}
+	if value.IsObject() {
+		return encode(shown[0])
+	}
+	return encode(shown)
+}
+
+// oneType is "" for anything that cannot label a part, such as image/* or a list.
+func oneType(contentType string) string {
+	media, _, err := mime.ParseMediaType(contentType)
+	if err != nil || !strings.Contains(media, "/") || strings.Contains(media, "*") || strings.ContainsFunc(contentType, unicode.IsControl) {
+		return ""
+	}
+	return contentType
+}
+
+// quoteName escapes as browsers do, so that a name cannot end its header.
+func quoteName(name string) string {
+	return `"` + strings.NewReplacer(`"`, "%22", "\r", "%0D", "\n", "%0A", `\`, `\\`).Replace(name) + `"`
+}

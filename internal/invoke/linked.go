@@ -1,0 +1,104 @@
+package invoke
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// allLinked follows Link headers to the end. The result is the last page, whose
+// other members say that nothing is left, with every page's items in its list.
+func (v *Invoker) allLinked(ctx context.Context, action *registry.Action, in registry.Input) (Result, error) {
+	request, shown, err := prepare(action, in)
+	if err != nil {
+		return Result{}, err
+	}
+	if v.DryRun {
+		return v.plan(action, shown)
+	}
+	client, err := v.admit(ctx, action)
+	if err != nil {
+		return Result{}, err
+	}
+	page, err := exchange(ctx, client, onWire(client, action, request, shown), action, in)
+	if err != nil || page.NextPage == nil {
+		return page, err
+	}
+	secret := request.URI != shown.URI
+	var merged mergedList
+	for seen := map[string]bool{}; ; {
+		if err := merged.add(page); err != nil {
+			return Result{}, err
+		}
+		if page.NextPage == nil {
+			return Result{JSON: merged.document(), Status: page.Status}, nil
+		}
+		wire := onWire(client, action, request, shown)
+		if wire.URI, err = client.Follow(page.NextPage, baseBelow(client.Prefix(), action)); err != nil {
+			return Result{}, err
+		}
+		if wire.RedactedURI = ""; secret || wire.Auth.Scheme == registry.SchemeQuery {
+			wire.RedactedURI = "/" + httpx.Redacted
+		}
+		if seen[wire.URI] {
+			return Result{}, failure.New(failure.Failed, "the server repeated a link, so the list would never end").
+				WithHint("check for a cache in front of the server that ignores the query")
+		}
+		seen[wire.URI] = true
+		if page, err = exchange(ctx, client, wire, action, in); err != nil {
+			return Result{}, err
+		}
+	}
+}
+
+// mergedList is the items so far, and the text around the latest page's list.
+type mergedList struct {
+	before, after string
+	// name is the member that holds the list, or "" when a page is the list.
+	name    string
+	items   []byte
+	started bool
+}
+
+func (m *mergedList) add(page Result) error {
+	if page.Empty {
+		return nil
+	}
+	document := gjson.Parse(strings.TrimSpace(string(page.JSON)))
+	name, list, lists := "", document, 1
+	if !document.IsArray() {
+		lists = 0
+		for key, member := range document.ForEach {
+			if member.IsArray() {
+				name, list, lists = key.Str, member, lists+1
+			}
+		}
+	}
+	if lists != 1 || m.started && name != m.name {
+		return failure.New(failure.Failed, "the pages cannot be merged: each must be a list, or an object with the same one list").
+			WithHint("leave out --all, and ask for each page with the action's own flags")
+	}
+	m.items = appendElements(m.items, list)
+	m.name, m.started = name, true
+	m.before, m.after = document.Raw[:list.Index], document.Raw[list.Index+len(list.Raw):]
+	return nil
+}
+
+func (m *mergedList) document() []byte {
+	return slices.Concat([]byte(m.before+"["), m.items, []byte("]"+m.after))
+}
+
+// appendElements adds a JSON array's elements to others, byte for byte.
+func appendElements(elements []byte, array gjson.Result) []byte {
+	more := strings.TrimSpace(array.Raw[1 : len(array.Raw)-1])
+	if more != "" && len(elements) > 0 {
+		elements = append(elements, ',')
+	}
+	return append(elements, more...)
+}
