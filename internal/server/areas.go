@@ -55,7 +55,7 @@ func areas() []api.Area {
 		account.Area(),
 		account.Tokens(),
 		account.Users(),
-		system.Area(),
+		system.Area(OpenAPI),
 		feeds.Admin(),
 	}
 }

@@ -1,12 +1,13 @@
 package generate
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -18,12 +19,16 @@ import (
 // properties and the digits of numbers. Each part is scanned a few times at
 // most, however often it is referred to.
 type document struct {
+	// imported is set for a document that is not ours to correct. What is untidy
+	// in it is put right or left to its server, where our own would fail.
+	imported   bool
 	root       map[string]gjson.Result
 	operations []operation
 	areaHelp   map[string]string
 	// objects holds the members of each object that a reference led through.
-	objects map[string]map[string]gjson.Result
-	schemas map[string]*definition
+	objects  map[string]map[string]gjson.Result
+	schemas  map[string]*definition
+	outlines map[outlineKey]string
 }
 
 type operation struct {
@@ -31,45 +36,82 @@ type operation struct {
 	members          map[string]gjson.Result
 	// parameters are the path's own, then the operation's.
 	parameters []gjson.Result
+	// server is the first entry of the operation, else its path, else the document.
+	server gjson.Result
+	// unreadable is why a path has no operations to read.
+	unreadable error
 }
 
 func (o operation) String() string { return fmt.Sprintf("%s (%s %s)", o.id, o.method, o.path) }
 
-func readDocument(data []byte) (*document, error) {
-	compact := jsontext.Value(bytes.Clone(data))
-	if compact.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)) != nil {
+func readDocument(data []byte, imported bool) (*document, error) {
+	compact, err := jsontext.AppendFormat(make([]byte, 0, len(data)), data, jsontext.PreserveRawStrings(true))
+	if err != nil {
 		return nil, registry.CheckJSON(data)
 	}
-	doc := &document{
-		root: gjson.ParseBytes(compact).Map(), areaHelp: map[string]string{},
-		objects: map[string]map[string]gjson.Result{}, schemas: map[string]*definition{},
-	}
-	if !strings.HasPrefix(doc.root["openapi"].Str, "3.1.") {
+	doc := document{imported: imported, root: gjson.ParseBytes(compact).Map(), areaHelp: map[string]string{}}.fork()
+	if !imported && !strings.HasPrefix(doc.root["openapi"].Str, "3.1.") {
 		return nil, errors.New("it is not OpenAPI 3.1")
 	}
 	for _, tag := range doc.root["tags"].Array() {
-		doc.areaHelp[tag.Get("name").Str] = oneLine(tag.Get("description").Str)
+		doc.areaHelp[areaName(tag.Get("name").Str)] = oneLine(cmp.Or(tag.Get("summary").Str, tag.Get("description").Str))
 	}
-	methods := []string{"get", "head", "options", "post", "put", "patch", "delete", "trace"}
 	for path, item := range doc.root["paths"].ForEach {
-		item, err := doc.follow(item)
-		if err != nil {
-			return nil, err
-		}
-		shared := item.Get("parameters").Array()
-		for method, body := range item.ForEach {
-			if !slices.Contains(methods, method.Str) {
-				continue
-			}
-			op := operation{method: strings.ToUpper(method.Str), path: path.Str, members: body.Map()}
-			if op.id = op.members["operationId"].Str; op.id == "" {
-				return nil, fmt.Errorf("%s %s has no operationId", op.method, op.path)
-			}
-			op.parameters = slices.Concat(shared, op.members["parameters"].Array())
-			doc.operations = append(doc.operations, op)
+		if path.Type == gjson.String && !strings.HasPrefix(path.Str, "x-") {
+			doc.readPath(path.Str, item)
 		}
 	}
 	return doc, nil
+}
+
+// fork gives the document caches of its own, for another goroutine.
+func (d document) fork() *document {
+	d.objects, d.schemas, d.outlines = map[string]map[string]gjson.Result{}, map[string]*definition{}, map[outlineKey]string{}
+	return &d
+}
+
+func (d *document) readPath(path string, item gjson.Result) {
+	item, members, err := d.open(item)
+	if err != nil {
+		d.operations = append(d.operations, operation{method: "*", path: path, unreadable: err})
+		return
+	}
+	add := func(method string, body gjson.Result) {
+		op := operation{method: strings.ToUpper(method), path: path, members: body.Map()}
+		op.id = op.members["operationId"].String()
+		op.parameters = slices.Concat(members["parameters"].Array(), op.members["parameters"].Array())
+		op.server = firstOf(op.members["servers"].Get("0"), members["servers"].Get("0"), d.root["servers"].Get("0"))
+		d.operations = append(d.operations, op)
+	}
+	for key, value := range item.ForEach {
+		switch key.Str {
+		case "get", "head", "options", "post", "put", "patch", "delete", "trace", "query":
+			add(key.Str, value)
+		case "additionalOperations":
+			for method, body := range value.ForEach {
+				add(method.Str, body)
+			}
+		}
+	}
+}
+
+// open follows a value, and reads its members.
+func (d *document) open(value gjson.Result) (gjson.Result, map[string]gjson.Result, error) {
+	members := value.Map()
+	if !members["$ref"].Exists() {
+		return value, members, nil
+	}
+	value, err := d.follow(value)
+	return value, value.Map(), err
+}
+
+func firstOf(values ...gjson.Result) gjson.Result {
+	for _, value := range values {
+		if value.Exists() {
+			return value
+		}
+	}
+	return gjson.Result{}
 }
 
 // follow replaces a reference to a parameter, body or response by its target.
@@ -116,6 +158,6 @@ func (d *document) lookUp(ref string) (gjson.Result, error) {
 
 // oneLine is a description's first paragraph.
 func oneLine(text string) string {
-	paragraph, _, _ := strings.Cut(strings.TrimSpace(text), "\n\n")
-	return strings.Join(strings.Fields(paragraph), " ")
+	paragraph, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), "\n\n")
+	return strings.Join(strings.FieldsFunc(paragraph, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }

@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,12 +14,16 @@ import (
 
 // fields lists the parameters, then the body's top-level properties or the
 // body itself, then poll_ms.
-func fields(root gjson.Result, parameters []parameter, action *registry.Action) ([]registry.Field, error) {
+func (d *document) fields(root gjson.Result, parameters []parameter, sent media, action *registry.Action) ([]registry.Field, error) {
 	all := []registry.Field{}
 	for _, p := range parameters {
 		field := describeField(root, gjson.Parse(p.schema), p.group, p.name)
 		field.Required, field.AllowSlash, field.Nullable = p.required, p.allowSlash, false
-		if !isScalar(field.Type) && (!p.repeats || !isScalar(field.Items)) {
+		if d.imported {
+			if err := p.spell(&field, shapeOf(root, gjson.Parse(p.schema))); err != nil {
+				return nil, err
+			}
+		} else if !isScalar(field.Type) && (!p.repeats || !isScalar(field.Items)) {
 			return nil, fmt.Errorf("the parameter %q must be a string, number or boolean, or a query array of them with explode", p.name)
 		}
 		if field.Secret && p.group == registry.GroupPath {
@@ -26,9 +31,15 @@ func fields(root gjson.Result, parameters []parameter, action *registry.Action) 
 		}
 		all = append(all, field)
 	}
-	body := shapeOf(root, root.Get("properties.body"))
+	body := shapeOf(root, root.Get("properties.body")).withEveryForm()
 	for _, name := range body.order {
+		if d.imported && isReadOnly(root, body.properties[name]) {
+			continue
+		}
 		field := describeField(root, body.properties[name], registry.GroupBody, name)
+		if sent.isForm() {
+			sent.spell(&field, body.properties[name])
+		}
 		// An optional body's fields are needed only when there is a body.
 		field.Required = action.BodyRequired && slices.Contains(body.required, name)
 		all = append(all, field)
@@ -38,7 +49,8 @@ func fields(root gjson.Result, parameters []parameter, action *registry.Action) 
 		field.Whole, field.Required = true, required
 		all = append(all, field)
 	}
-	if action.RequestEncoding == registry.EncodingText || action.RequestEncoding == registry.EncodingBase64 {
+	unnamed := d.imported && sent.encoding == registry.EncodingJSON && len(body.order) == 0 && body.kind() != registry.TypeObject
+	if unnamed || sent.encoding == registry.EncodingText || sent.encoding == registry.EncodingBase64 {
 		whole(registry.GroupBody, action.BodyRequired)
 	}
 	if action.ResponseEncoding == registry.EncodingEvents {
@@ -89,28 +101,35 @@ func isScalar(kind registry.Type) bool {
 }
 
 // assignFlags names a flag for each field but the path's. Fields that would
-// share one all take their group as a prefix, so order never decides.
-func assignFlags(all []registry.Field) error {
+// share one all take their group as a prefix, so order never decides. In an
+// imported document, so does a field whose flag is reserved.
+func (d *document) assignFlags(all []registry.Field) error {
 	uses := map[string]int{}
 	for _, field := range all {
 		if field.Group != registry.GroupPath {
 			uses[kebab(field.Name)]++
 		}
 	}
+	reserved := registry.ReservedFlags()
 	owners := map[string]string{}
 	for i, field := range all {
 		if field.Group == registry.GroupPath {
 			continue
 		}
 		flag, name := kebab(field.Name), field.Address()
-		if flag == "" {
+		unusable := flag == "" || slices.Contains(reserved, flag)
+		switch {
+		case d.imported:
+		case flag == "":
 			return fmt.Errorf("%s has no letter or digit to make a flag from: rename the field", name)
-		}
-		if slices.Contains(registry.ReservedFlags(), flag) {
+		case unusable:
 			return fmt.Errorf("%s would take the reserved flag --%s: rename the field", name, flag)
 		}
-		if uses[flag] > 1 {
-			flag = strings.TrimSuffix(string(field.Group), "s") + "-" + flag
+		if unusable || uses[flag] > 1 {
+			flag = strings.TrimSuffix(string(field.Group), "s") + "-" + cmp.Or(flag, "field")
+		}
+		for stem, n := flag, 2; d.imported && owners[flag] != ""; n++ {
+			flag = fmt.Sprintf("%s-%d", stem, n)
 		}
 		if owner, taken := owners[flag]; taken {
 			return fmt.Errorf("%s and %s would share the flag --%s: rename one", owner, name, flag)

@@ -1,10 +1,12 @@
-// Package generate makes a registry from an OpenAPI 3.1 document and the
-// declarations that go with it.
+// Package generate makes a registry from an OpenAPI document: our own, with the
+// declarations that go with it, or any other service's.
 //
-// The same sources always give the same bytes. Nothing is guessed about
-// safety: an operation with no declared policy, or with anything that a client
-// could not send faithfully, fails generation. One run reports every operation
-// that fails.
+// The same sources always give the same bytes, and nothing outside them is ever
+// read. Nothing is guessed about safety. In our own contract, an operation with
+// no declared policy, or with anything that a client could not send faithfully,
+// fails generation, and one run reports every operation that fails. In an
+// imported document, an operation is a write unless its method or its policy
+// shows otherwise, and one that cannot be sent is left out, with the reason.
 package generate
 
 import (
@@ -37,7 +39,7 @@ func Registry(sources Sources) ([]byte, error) {
 			return nil, err
 		}
 	}
-	doc, err := readDocument(sources.OpenAPI)
+	doc, err := readDocument(sources.OpenAPI, false)
 	if err != nil {
 		return nil, fmt.Errorf("the OpenAPI document: %w", err)
 	}
@@ -45,6 +47,11 @@ func Registry(sources Sources) ([]byte, error) {
 	var problems []error
 	known := map[string]bool{}
 	for _, op := range doc.operations {
+		if op.unreadable != nil {
+			return nil, fmt.Errorf("the OpenAPI document: %w", op.unreadable)
+		} else if op.id == "" {
+			return nil, fmt.Errorf("the OpenAPI document: %s %s has no operationId", op.method, op.path)
+		}
 		known[op.id] = true
 		policy, declared := policies[op.id]
 		if !declared {
@@ -72,19 +79,24 @@ func (d *document) action(op operation, policy registry.Policy, custom override)
 	if err := errors.Join(checkSummary(action.Summary), policy.Check(op.method), checkPublished(op, policy)); err != nil {
 		return action, err
 	}
-	if err := d.describeResponse(op, &action); err != nil {
+	if err := d.describe(op, &action); err != nil {
 		return action, err
 	}
-	if err := d.describeRequest(op, &action); err != nil {
-		return action, err
+	return action, addExample(&action, sampler{})
+}
+
+// describe fills in what the action sends and what it gets back.
+func (d *document) describe(op operation, action *registry.Action) error {
+	if err := d.describeResponse(op, action); err != nil {
+		return err
 	}
-	if err := describeList(op, &action); err != nil {
-		return action, err
+	if err := d.describeRequest(op, action); err != nil {
+		return err
 	}
-	if err := assignFlags(action.Fields); err != nil {
-		return action, err
+	if err := d.describeList(op, action); err != nil {
+		return err
 	}
-	return action, addExample(&action)
+	return d.assignFlags(action.Fields)
 }
 
 func summarize(op operation, custom override) registry.Summary {
@@ -110,7 +122,7 @@ func checkSummary(summary registry.Summary) error {
 	switch {
 	case summary.Area == "" || summary.Area != kebab(summary.Area):
 		return fmt.Errorf("the first tag is the area, and must be lower-case words joined by -, not %q", summary.Area)
-	case slices.Contains([]string{"list", "areas", "explain", "run", "batch", "help"}, summary.Area):
+	case hidesCommand(summary.Area):
 		return fmt.Errorf("the area %q would hide 'calternal action %s': use another tag", summary.Area, summary.Area)
 	case summary.Verb == "" || summary.Verb != kebab(summary.Verb):
 		return fmt.Errorf("x-calternal-verb must be lower-case words joined by -, not %q", summary.Verb)

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 
@@ -27,6 +26,8 @@ type definition struct {
 	shared bool
 	// needs holds the shared definitions that text refers to, by name.
 	needs map[string]*definition
+	// err fails every schema that uses the target.
+	err error
 }
 
 // bundle makes one self-contained schema out of parts of a document. It keeps
@@ -53,9 +54,19 @@ func (b *bundle) expand(schema gjson.Result, top bool) string {
 	if !schema.Exists() {
 		return "{}"
 	}
-	if !strings.Contains(schema.Raw, `"$ref"`) {
+	if b.doc.imported && !schema.IsObject() && !schema.IsBool() {
+		return "{}"
+	}
+	if !schema.IsObject() || !b.doc.imported && !strings.Contains(schema.Raw, `"$ref"`) {
 		return schema.Raw
 	}
+	if b.doc.imported {
+		return optionalReadOnly(b.rewrite(modernize(schema), top))
+	}
+	return b.rewrite(schema, top)
+}
+
+func (b *bundle) rewrite(schema gjson.Result, top bool) string {
 	var out object
 	var ref string
 	for key, value := range schema.ForEach {
@@ -73,7 +84,7 @@ func (b *bundle) expand(schema gjson.Result, top bool) string {
 			for _, part := range value.Array() {
 				parts = append(parts, b.inline(part))
 			}
-			out.add(key.Str, "["+strings.Join(parts, ",")+"]")
+			out.add(key.Str, array(parts))
 		case "items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else", "unevaluatedItems", "unevaluatedProperties":
 			out.add(key.Str, b.inline(value))
 		case "$defs":
@@ -100,6 +111,7 @@ func (b *bundle) define(ref string) *definition {
 	if known, ok := b.doc.schemas[ref]; ok {
 		// A target with no text yet is one that the walk is still inside.
 		known.shared = known.shared || known.text == ""
+		b.err = cmp.Or(b.err, known.err)
 		return known
 	}
 	inner := b.doc.newBundle()
@@ -113,9 +125,13 @@ func (b *bundle) define(ref string) *definition {
 	if err != nil {
 		schema = gjson.Result{}
 	}
+	if b.doc.imported {
+		schema = b.doc.withoutLoops(ref, schema)
+	}
 	target.text = inner.inline(schema)
 	target.shared = target.shared || len(target.text) > maxInline
-	b.err = cmp.Or(b.err, err, inner.err)
+	target.err = cmp.Or(err, inner.err)
+	b.err = cmp.Or(b.err, target.err)
 	return target
 }
 
@@ -144,6 +160,9 @@ func (b *bundle) seal(schema string) (string, error) {
 	}
 	var defs object
 	for _, name := range slices.Sorted(maps.Keys(b.needs)) {
+		if err := b.needs[name].err; err != nil {
+			return "", err
+		}
 		defs.add(name, b.needs[name].text)
 	}
 	return merge(schema, object{{"$defs", defs.String()}}), nil
@@ -166,25 +185,4 @@ func merge(target string, siblings object) string {
 		}
 	}
 	return append(out, siblings...).String()
-}
-
-// object builds a JSON object in order, from values that are already JSON.
-type object []member
-
-type member struct{ name, value string }
-
-func (o *object) add(name, value string) { *o = append(*o, member{name, value}) }
-
-func (o object) String() string {
-	parts := make([]string, len(o))
-	for i, m := range o {
-		parts[i] = quoted(m.name) + ":" + m.value
-	}
-	return "{" + strings.Join(parts, ",") + "}"
-}
-
-func quoted(text string) string {
-	// The error is for broken UTF-8, which readDocument has refused.
-	out, _ := jsontext.AppendQuote(nil, text)
-	return string(out)
 }

@@ -16,17 +16,29 @@ type media struct {
 	contentType string
 	encoding    registry.Encoding
 	schema      gjson.Result
+	// parts says how a form's properties are spelt, by their names.
+	parts gjson.Result
 }
 
 // mediaOf chooses a message's JSON form if it has one, and otherwise its first.
-func mediaOf(message gjson.Result) (media, error) {
+func (d *document) mediaOf(message gjson.Result) (media, error) {
 	var first media
 	for name, content := range message.Get("content").ForEach {
 		bare, _, err := mime.ParseMediaType(name.Str)
 		if err != nil {
 			return media{}, fmt.Errorf("has the malformed content type %q", name.Str)
 		}
-		form := media{contentType: name.Str, encoding: encodingOf(bare), schema: content.Get("schema")}
+		_, members, err := d.open(content)
+		if err != nil {
+			return media{}, fmt.Errorf("cannot be read: %w", err)
+		}
+		form := media{contentType: name.Str, encoding: encodingOf(bare), schema: members["schema"], parts: members["encoding"]}
+		if d.imported && (bare == "*/*" || bare == "application/*") {
+			// Code generators write a wildcard for whatever they serialize.
+			if schema, _ := d.follow(form.schema); len(schema.Map()) > 0 && schema.Get("type").Str != "string" {
+				form.encoding = registry.EncodingJSON
+			}
+		}
 		if form.encoding == registry.EncodingJSON {
 			return form, nil
 		}
@@ -47,7 +59,8 @@ func encodingOf(mediaType string) registry.Encoding {
 	case mediaType == "text/event-stream":
 		return registry.EncodingEvents
 	case strings.HasPrefix(mediaType, "text/"), strings.HasSuffix(mediaType, "+xml"),
-		mediaType == "application/xml", mediaType == "application/x-ndjson", mediaType == "application/vnd.apple.mpegurl":
+		mediaType == "application/xml", mediaType == "application/x-ndjson", mediaType == "application/jsonl",
+		mediaType == "application/yaml", mediaType == "application/vnd.apple.mpegurl":
 		return registry.EncodingText
 	}
 	return registry.EncodingBase64
@@ -56,6 +69,8 @@ func encodingOf(mediaType string) registry.Encoding {
 // bodySchema describes a request's body as an input holds it.
 func (m media) bodySchema(schemas *bundle) (string, error) {
 	switch {
+	case m.isForm():
+		return formSchema(m, schemas)
 	case m.encoding == registry.EncodingEvents, strings.HasPrefix(m.contentType, "multipart/"), strings.Contains(m.contentType, "*"):
 		return "", fmt.Errorf("is %s, which an action cannot send: use JSON, or one type of text or bytes", m.contentType)
 	case m.encoding == registry.EncodingText:

@@ -22,13 +22,16 @@ type parameter struct {
 	// repeats is set when an array is sent as name=a&name=b.
 	repeats bool
 	schema  string
+	// declared is the parameter as the document has it.
+	declared    map[string]gjson.Result
+	contentType string
 }
 
 // describeRequest fills in the action's input schema and its fields, once its
 // response is known.
 func (d *document) describeRequest(op operation, action *registry.Action) error {
 	schemas := d.newBundle()
-	parameters, err := d.parameters(op, schemas)
+	parameters, err := d.parameters(op, action.Auth, schemas)
 	if err != nil {
 		return err
 	}
@@ -57,10 +60,13 @@ func (d *document) describeRequest(op operation, action *registry.Action) error 
 	if err != nil {
 		return err
 	}
-	if body.Exists() {
-		form, err := mediaOf(body)
-		if err != nil {
+	var form media
+	if body.Exists() && (!d.imported || len(body.Get("content").Map()) > 0) {
+		if form, err = d.mediaOf(body); err != nil {
 			return fmt.Errorf("the request %w", err)
+		}
+		if d.imported {
+			form = form.sendable()
 		}
 		schema, err := form.bodySchema(schemas)
 		if err != nil {
@@ -80,20 +86,23 @@ func (d *document) describeRequest(op operation, action *registry.Action) error 
 		return err
 	}
 	action.InputSchema = json.RawMessage(sealed)
-	action.Fields, err = fields(gjson.Parse(sealed), parameters, action)
+	action.Fields, err = d.fields(gjson.Parse(sealed), parameters, form, action)
 	return err
 }
 
 // parameters lists the path's parameters in route order, then the query's,
 // then the headers.
-func (d *document) parameters(op operation, schemas *bundle) ([]parameter, error) {
+func (d *document) parameters(op operation, auth *registry.Auth, schemas *bundle) ([]parameter, error) {
 	var all []parameter
-	for _, declared := range op.parameters {
-		declared, err := d.follow(declared)
+	for _, listed := range slices.Concat(d.impliedParameters(op), op.parameters) {
+		_, declared, err := d.open(listed)
 		if err != nil {
 			return nil, err
 		}
-		p, err := readParameter(declared.Map(), schemas)
+		if d.imported && isIgnored(op, declared, auth) {
+			continue
+		}
+		p, err := readParameter(declared, schemas)
 		if err != nil {
 			return nil, err
 		}
@@ -129,7 +138,11 @@ func (d *document) parameters(op operation, schemas *bundle) ([]parameter, error
 
 func readParameter(declared map[string]gjson.Result, schemas *bundle) (parameter, error) {
 	p := parameter{
-		name: declared["name"].Str, required: declared["required"].Bool(), allowSlash: declared["x-calternal-allow-slash"].Bool(),
+		declared: declared, name: declared["name"].Str, required: declared["required"].Bool(), allowSlash: declared["x-calternal-allow-slash"].Bool(),
+	}
+	schema := declared["schema"]
+	if schemas.doc.imported {
+		schema = p.readLoosely()
 	}
 	switch in := declared["in"].Str; in {
 	case "path":
@@ -145,24 +158,24 @@ func readParameter(declared map[string]gjson.Result, schemas *bundle) (parameter
 	if p.allowSlash && p.group != registry.GroupPath {
 		return p, fmt.Errorf("%q has x-calternal-allow-slash, which is for path parameters", p.name)
 	}
-	if !declared["schema"].Exists() {
+	if !schema.Exists() {
 		return p, fmt.Errorf("the parameter %q has no schema", p.name)
 	}
 	var notes object
-	if description := declared["description"]; description.Exists() {
+	if description := declared["description"]; description.Type == gjson.String {
 		notes.add("description", description.Raw)
 	}
-	if example := declared["example"]; example.Exists() {
+	if example := firstOf(declared["example"], declared["examples"].Get("*.value")); example.Exists() {
 		notes.add("examples", "["+example.Raw+"]")
 	}
-	p.schema = merge(schemas.top(declared["schema"]), notes)
+	p.schema = merge(schemas.top(schema), notes)
 	return p, nil
 }
 
 func closedObject(properties object, required []string) string {
 	schema := object{{"type", `"object"`}, {"properties", properties.String()}}
 	if len(required) > 0 {
-		schema.add("required", "["+strings.Join(required, ",")+"]")
+		schema.add("required", array(required))
 	}
 	schema.add("additionalProperties", "false")
 	return schema.String()

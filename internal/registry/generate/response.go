@@ -15,6 +15,10 @@ import (
 // describeResponse fills in the action's result, from the first successful
 // response that has content.
 func (d *document) describeResponse(op operation, action *registry.Action) error {
+	if d.imported && !op.native() {
+		d.outlineResponse(op, action)
+		return nil
+	}
 	for status, response := range op.members["responses"].ForEach {
 		if !strings.HasPrefix(status.Str, "2") {
 			continue
@@ -27,7 +31,7 @@ func (d *document) describeResponse(op operation, action *registry.Action) error
 		if len(response.Get("content").Map()) == 0 || op.method == "HEAD" {
 			continue
 		}
-		form, err := mediaOf(response)
+		form, err := d.mediaOf(response)
 		if err != nil {
 			return fmt.Errorf("the response %w", err)
 		}
@@ -50,12 +54,14 @@ func (d *document) describeResponse(op operation, action *registry.Action) error
 }
 
 // describeList fills in how the result is paged and shown as a table.
-func describeList(op operation, action *registry.Action) error {
+func (d *document) describeList(op operation, action *registry.Action) error {
 	root := gjson.ParseBytes(action.OutputSchema)
 	result := shapeOf(root, root)
 	items := result.properties["items"]
 	action.Paged = items.Exists() && result.properties["next_cursor"].Exists() &&
 		slices.ContainsFunc(action.Fields, func(f registry.Field) bool { return f.Group == registry.GroupQuery && f.Name == "cursor" })
+	action.Linked = d.imported && !op.native() && !action.Paged &&
+		action.Method == "GET" && !action.Mutates && action.ResponseEncoding == registry.EncodingJSON
 
 	row := result
 	if items.Exists() {
@@ -65,7 +71,7 @@ func describeList(op operation, action *registry.Action) error {
 		row = shapeOf(root, row.keywords["items"])
 	}
 	for _, column := range op.members["x-calternal-columns"].Array() {
-		if first, _, _ := strings.Cut(column.Str, "."); !row.properties[first].Exists() {
+		if first, _, _ := strings.Cut(column.Str, "."); !d.imported && !row.properties[first].Exists() {
 			return fmt.Errorf("x-calternal-columns has %s, which is not a field of the result", column.Raw)
 		}
 		action.Columns = append(action.Columns, column.Str)

@@ -19,11 +19,17 @@ type shape struct {
 	required []string
 	// orNull is set when null is an alternative to the form that keywords give.
 	orNull bool
+	// forms are the alternatives, where there are several apart from null.
+	forms []gjson.Result
+	root  gjson.Result
 }
 
 // shapeOf reads a schema that is part of the self-contained schema root.
-func shapeOf(root, schema gjson.Result) shape {
-	s := shape{keywords: map[string]gjson.Result{}, properties: map[string]gjson.Result{}}
+func shapeOf(root, schema gjson.Result) shape { return shapeTaking(root, schema, -1) }
+
+// shapeTaking also takes one form wherever there are several, unless form is -1.
+func shapeTaking(root, schema gjson.Result, form int) shape {
+	s := shape{root: root, keywords: map[string]gjson.Result{}, properties: map[string]gjson.Result{}}
 	var seen []string
 	for queue := []gjson.Result{schema}; len(queue) > 0; queue = queue[1:] {
 		for key, value := range queue[0].ForEach {
@@ -39,10 +45,14 @@ func shapeOf(root, schema gjson.Result) shape {
 			case "allOf":
 				queue = append(queue, value.Array()...)
 			case "oneOf", "anyOf":
-				forms := slices.DeleteFunc(value.Array(), func(form gjson.Result) bool { return form.Get("type").Str == "null" })
+				forms := slices.DeleteFunc(value.Array(), func(each gjson.Result) bool { return each.Get("type").Str == "null" })
 				s.orNull = s.orNull || len(forms) < len(value.Array())
 				if len(forms) == 1 {
 					queue = append(queue, forms[0])
+				} else if len(forms) > 1 && form >= 0 {
+					queue = append(queue, forms[form%len(forms)])
+				} else {
+					s.forms = append(s.forms, forms...)
 				}
 			case "properties":
 				for name, member := range value.ForEach {
@@ -67,10 +77,59 @@ func defined(root gjson.Result, ref string) gjson.Result {
 // kind is the schema's one type apart from null, or TypeJSON.
 func (s shape) kind() registry.Type {
 	types := slices.DeleteFunc(s.keywords["type"].Array(), func(name gjson.Result) bool { return name.Str == "null" })
-	if len(types) != 1 {
-		return registry.TypeJSON
+	choices := s.choices()
+	switch {
+	case len(types) == 1:
+		return registry.Type(types[0].Str)
+	case len(types) > 1:
+	case len(choices) > 0 && !slices.ContainsFunc(choices, func(c gjson.Result) bool { return c.Type != gjson.String }),
+		s.keywords["const"].Type == gjson.String:
+		return registry.TypeString
+	case len(s.order) > 0:
+		return registry.TypeObject
+	case s.keywords["items"].Exists():
+		return registry.TypeArray
+	default:
+		if kinds := slices.Compact(s.kindsOfForms()); len(kinds) == 1 {
+			return kinds[0]
+		}
 	}
-	return registry.Type(types[0].Str)
+	return registry.TypeJSON
+}
+
+// kindsOfForms looks one level down, so that it ends on any schema.
+func (s shape) kindsOfForms() (kinds []registry.Type) {
+	for _, form := range s.forms {
+		inner := shapeOf(s.root, form)
+		inner.forms = nil
+		kinds = append(kinds, inner.kind())
+	}
+	return kinds
+}
+
+// withEveryForm adds the properties that only some forms have. One that several
+// have may be as any of them describes it.
+func (s shape) withEveryForm() shape {
+	variants := map[string][]string{}
+	for _, form := range s.forms {
+		inner := shapeOf(s.root, form)
+		for _, name := range inner.order {
+			if s.properties[name].Exists() || slices.Contains(variants[name], inner.properties[name].Raw) {
+				continue
+			}
+			if variants[name] == nil {
+				s.order = append(s.order, name)
+			}
+			variants[name] = append(variants[name], inner.properties[name].Raw)
+		}
+	}
+	for name, all := range variants {
+		if s.properties[name] = gjson.Parse(all[0]); len(all) > 1 {
+			help := shapeOf(s.root, s.properties[name]).keywords["description"].Str
+			s.properties[name] = gjson.Parse(object{{"description", quoted(help)}, {"anyOf", array(all)}}.String())
+		}
+	}
+	return s
 }
 
 func (s shape) nullable() bool {

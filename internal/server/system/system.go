@@ -3,6 +3,7 @@ package system
 
 import (
 	"net/http"
+	"reflect"
 	"sync"
 	"time"
 
@@ -11,8 +12,13 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 )
 
-// Area is the system routes.
-func Area() api.Area {
+// DocumentPath is where a server publishes its OpenAPI document.
+const DocumentPath = "/api/v1/system/openapi"
+
+// Area is the system routes. describe makes the server's OpenAPI document, and
+// is called when that is first asked for.
+func Area(describe func() ([]byte, error)) api.Area {
+	document := sync.OnceValues(describe)
 	registryHash := sync.OnceValues(func() (string, error) {
 		actions, err := registry.Embedded()
 		if err != nil {
@@ -26,6 +32,17 @@ func Area() api.Area {
 			func(c *api.Call, _ *struct{}) (Info, error) {
 				hash, err := registryHash()
 				return Info{Name: "calternal", Version: buildinfo.Version(), Commit: buildinfo.Commit(), RegistrySHA256: hash, Time: c.Tx.Now()}, err
+			}),
+		api.Raw(api.Op{ID: "get_openapi", Verb: "openapi", Method: http.MethodGet, Path: DocumentPath,
+			Help: "Get the server's OpenAPI document"},
+			api.Wire{JSON: reflect.TypeFor[map[string]any]()},
+			func(x *api.Exchange, _ *struct{}) error {
+				text, err := document()
+				if err == nil {
+					x.Writer.Header().Set("Content-Type", "application/json")
+					_, err = x.Writer.Write(text)
+				}
+				return err
 			}),
 	}}
 }

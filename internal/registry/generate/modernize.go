@@ -1,0 +1,209 @@
+package generate
+
+import (
+	"regexp/syntax"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// modernize puts one schema, but not those within it, into JSON Schema 2020-12.
+// A keyword that is unknown or malformed is dropped: the server still applies
+// it, whereas a rule misread here would refuse a good input.
+func modernize(schema gjson.Result) gjson.Result {
+	all := membersOf(schema)
+	var out object
+	for _, m := range all {
+		if wellFormed(m.name, gjson.Parse(m.value)) {
+			out = append(out, m)
+		}
+	}
+	if example := all.get("example"); example.Exists() && !out.get("examples").Exists() {
+		out.add("examples", "["+example.Raw+"]")
+	}
+	if items := all.get("items"); items.IsArray() {
+		out.set("prefixItems", items.Raw)
+	}
+	for _, bound := range [][2]string{{"minimum", "exclusiveMinimum"}, {"maximum", "exclusiveMaximum"}} {
+		if limit := out.get(bound[0]); limit.Exists() && all.get(bound[1]).Type == gjson.True {
+			out.remove(bound[0])
+			out.add(bound[1], limit.Raw)
+		}
+	}
+	if all.get("patternProperties").Exists() && !out.get("patternProperties").Exists() {
+		out.remove("additionalProperties", "unevaluatedProperties")
+	}
+	// A discriminator chooses between forms that are otherwise free to overlap.
+	if forms := out.get("oneOf"); forms.Exists() && all.get("discriminator").Exists() && !out.get("anyOf").Exists() {
+		out.remove("oneOf")
+		out.add("anyOf", forms.Raw)
+	}
+	return gjson.Parse(spellNull(out, all.get("nullable").Bool() || all.get("x-nullable").Bool()).String())
+}
+
+// spellNull lets null through every keyword of a schema that says, in any of
+// the usual ways, that it is nullable.
+func spellNull(schema object, nullable bool) object {
+	types, choices := schema.get("type"), schema.get("enum")
+	typeHasNull := slices.ContainsFunc(types.Array(), func(name gjson.Result) bool { return name.Str == "null" })
+	switch {
+	case choices.Raw == "[null]", schema.get("const").Raw == "null", types.Raw == `["null"]`:
+		schema.set("type", `"null"`)
+		return schema
+	case !nullable && !typeHasNull:
+		return schema
+	}
+	if types.Exists() && !typeHasNull {
+		schema.set("type", "["+strings.Trim(types.Raw, "[]")+`,"null"]`)
+	}
+	if choices.Exists() && !slices.ContainsFunc(choices.Array(), isNull) {
+		schema.set("enum", strings.TrimSuffix(choices.Raw, "]")+",null]")
+	}
+	if nullable && slices.ContainsFunc(schema, func(m member) bool {
+		return slices.Contains([]string{"$ref", "allOf", "anyOf", "oneOf", "const"}, m.name)
+	}) {
+		if types.Exists() && !typeHasNull {
+			schema.set("type", types.Raw)
+		}
+		return object{{"anyOf", `[{"type":"null"},` + schema.String() + "]"}}
+	}
+	return schema
+}
+
+func wellFormed(keyword string, value gjson.Result) bool {
+	every := func(fits func(gjson.Result) bool) bool {
+		elements := value.Array()
+		return len(elements) > 0 && !slices.ContainsFunc(elements, func(e gjson.Result) bool { return !fits(e) })
+	}
+	switch keyword {
+	case "const", "default":
+		return true
+	case "$ref", "title", "description", "format", "contentEncoding", "contentMediaType":
+		return value.Type == gjson.String
+	case "type":
+		return every(func(name gjson.Result) bool {
+			return slices.Contains([]string{"string", "integer", "number", "boolean", "array", "object", "null"}, name.Str)
+		})
+	case "required":
+		return value.IsArray() && every(func(name gjson.Result) bool { return name.Type == gjson.String })
+	case "enum", "examples", "allOf", "anyOf", "oneOf", "prefixItems":
+		return value.IsArray() && value.Raw != "[]"
+	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf":
+		return value.Type == gjson.Number
+	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains":
+		return value.Type == gjson.Number && value.Num >= 0 && value.Num < 1<<31
+	case "readOnly", "writeOnly", "deprecated", "uniqueItems":
+		return value.IsBool()
+	case "pattern":
+		return value.Type == gjson.String && compiles(value.Str)
+	case "patternProperties":
+		return value.IsObject() && !slices.ContainsFunc(membersOf(value), func(m member) bool { return !compiles(m.name) })
+	case "properties", "dependentSchemas", "dependentRequired":
+		return value.IsObject()
+	case "items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else", "unevaluatedItems", "unevaluatedProperties":
+		return value.IsObject() || value.IsBool()
+	}
+	return false
+}
+
+func compiles(pattern string) bool {
+	_, err := syntax.Parse(pattern, syntax.Perl)
+	return err == nil
+}
+
+func isReadOnly(root, schema gjson.Result) bool {
+	return shapeOf(root, schema).keywords["readOnly"].Bool()
+}
+
+// optionalReadOnly stops an inlined schema from requiring what only the server
+// writes, even where one part of an allOf requires what another part declares.
+func optionalReadOnly(text string) string {
+	if !strings.Contains(text, `"readOnly":true`) {
+		return text
+	}
+	schema := gjson.Parse(text)
+	form := shapeOf(gjson.Result{}, schema)
+	names := slices.DeleteFunc(form.required, func(name string) bool { return !isReadOnly(gjson.Result{}, form.properties[name]) })
+	if len(names) == 0 {
+		return text
+	}
+	return unrequire(schema, names)
+}
+
+func unrequire(schema gjson.Result, names []string) string {
+	if !schema.IsObject() {
+		return schema.Raw
+	}
+	out := membersOf(schema)
+	for i, m := range out {
+		if m.name != "required" && m.name != "allOf" {
+			continue
+		}
+		var kept []string
+		for _, element := range gjson.Parse(m.value).Array() {
+			if element.Type != gjson.String || !slices.Contains(names, element.Str) {
+				kept = append(kept, unrequire(element, names))
+			}
+		}
+		out[i].value = array(kept)
+	}
+	return out.String()
+}
+
+// withoutLoops drops what would apply the schema at ref to the same value for
+// ever, as when a parent is one of its children and each child extends it. The
+// parent's choice goes, so that the children keep what they inherit.
+func (d *document) withoutLoops(ref string, schema gjson.Result) gjson.Result {
+	if !schema.IsObject() || !d.leadsTo(ref, schema, inPlace(), map[string]bool{}) {
+		return schema
+	}
+	var out object
+	for _, m := range membersOf(schema) {
+		through := inPlace()
+		switch m.name {
+		case "allOf":
+			var parts []string
+			for _, part := range gjson.Parse(m.value).Array() {
+				parts = append(parts, d.withoutLoops(ref, part).Raw)
+			}
+			out.add(m.name, array(parts))
+			continue
+		case "$ref":
+			through = []string{"allOf"}
+		}
+		if !d.leadsTo(ref, gjson.Parse(object{m}.String()), through, map[string]bool{}) {
+			out = append(out, m)
+		}
+	}
+	return gjson.Parse(out.String())
+}
+
+// inPlace lists the keywords whose schemas apply to the value itself.
+func inPlace() []string {
+	return []string{"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas"}
+}
+
+func (d *document) leadsTo(ref string, schema gjson.Result, through []string, seen map[string]bool) bool {
+	for key, value := range schema.ForEach {
+		var next []gjson.Result
+		switch {
+		case key.Str == "$ref" && value.Str == ref:
+			return true
+		case key.Str == "$ref" && !seen[value.Str]:
+			seen[value.Str] = true
+			// A broken reference is reported when it is inlined.
+			target, _ := d.lookUp(value.Str)
+			next = append(next, target)
+		case !slices.Contains(through, key.Str):
+		case key.Str == "dependentSchemas":
+			next = value.Get("@values").Array()
+		default:
+			next = value.Array()
+		}
+		if slices.ContainsFunc(next, func(part gjson.Result) bool { return d.leadsTo(ref, part, through, seen) }) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,97 @@
+package generate
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// outlineResponse describes another service's result. Nothing is validated
+// against it, so no flaw in it costs the operation, and its schema is only an
+// outline: whole, GitHub's would make a registry many times its document's size.
+func (d *document) outlineResponse(op operation, action *registry.Action) {
+	action.ResponseEncoding = registry.EncodingEmpty
+	if op.method == "HEAD" {
+		return
+	}
+	var successes, defaults []gjson.Result
+	redirects := false
+	for status, response := range op.members["responses"].ForEach {
+		switch status.Str {
+		case "default":
+			defaults = append(defaults, response)
+		case "302", "303", "307":
+			redirects = true
+		default:
+			if strings.HasPrefix(status.Str, "2") {
+				successes = append(successes, response)
+			}
+		}
+	}
+	if len(successes) == 0 && redirects && op.method == "GET" {
+		action.ResponseEncoding, action.OutputSchema = registry.EncodingBase64, json.RawMessage(envelopeSchema(registry.EncodingBase64))
+		return
+	} else if len(successes) == 0 {
+		successes = defaults
+	}
+	for _, response := range successes {
+		response, _ = d.follow(response)
+		form, err := d.mediaOf(response)
+		if err != nil {
+			continue
+		}
+		if action.ResponseEncoding = form.encoding; form.encoding == registry.EncodingJSON {
+			action.OutputSchema = json.RawMessage(d.outline(form.schema, true))
+		} else {
+			action.OutputSchema = json.RawMessage(envelopeSchema(form.encoding))
+		}
+		return
+	}
+}
+
+type outlineKey struct {
+	ref     string
+	members bool
+}
+
+// outline is a schema's type and, if members is set, the types of its
+// properties or of its items' properties. It allows all that the schema does.
+func (d *document) outline(schema gjson.Result, members bool) string {
+	keywords := membersOf(schema)
+	if ref := keywords.get("$ref").Str; ref != "" {
+		key := outlineKey{ref, members}
+		if _, known := d.outlines[key]; !known {
+			d.outlines[key] = "{}" // What a cycle, or a reference that leads nowhere, is left with.
+			if target, err := d.lookUp(ref); err == nil {
+				d.outlines[key] = d.outline(target, members)
+			}
+		}
+		return d.outlines[key]
+	}
+	var out object
+	if types := keywords.get("type"); wellFormed("type", types) {
+		out = spellNull(object{{"type", types.Raw}}, keywords.get("nullable").Bool())
+	}
+	if !members {
+		return out.String()
+	}
+	if items := keywords.get("items"); items.IsObject() {
+		out.add("items", d.outline(items, true))
+	}
+	var properties object
+	for _, property := range membersOf(keywords.get("properties")) {
+		properties.add(property.name, d.outline(gjson.Parse(property.value), false))
+	}
+	for _, part := range keywords.get("allOf").Array() {
+		for _, property := range membersOf(gjson.Get(d.outline(part, true), "properties")) {
+			properties.set(property.name, property.value)
+		}
+	}
+	if len(properties) > 0 {
+		out.add("properties", properties.String())
+	}
+	return out.String()
+}

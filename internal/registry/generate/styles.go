@@ -1,0 +1,183 @@
+package generate
+
+import (
+	"cmp"
+	"fmt"
+	"mime"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// impliedParameters declares each {name} of an imported route as text, for a
+// document that does not declare it.
+func (d *document) impliedParameters(op operation) (implied []gjson.Result) {
+	for _, part := range strings.Split(op.path, "{")[1:] {
+		if name, _, closed := strings.Cut(part, "}"); closed && d.imported {
+			implied = append(implied, gjson.Parse(`{"in":"path","name":`+quoted(name)+"}"))
+		}
+	}
+	return implied
+}
+
+// isIgnored reports whether a parameter is not the user's to give: the client
+// sets it, it holds the token, or the request has no place for it.
+func isIgnored(op operation, declared map[string]gjson.Result, auth *registry.Auth) bool {
+	in, name := declared["in"].Str, declared["name"].Str
+	if auth != nil && in == string(auth.Scheme) && strings.EqualFold(name, auth.Name) {
+		return true
+	}
+	switch in {
+	case "header":
+		return !op.native() && slices.Contains([]string{
+			"accept", "authorization", "connection", "content-length", "content-type", "host", "transfer-encoding",
+		}, strings.ToLower(name))
+	case "path":
+		return !strings.Contains(op.path, "{"+name+"}")
+	case "cookie":
+		return !declared["required"].Bool()
+	}
+	return false
+}
+
+// readLoosely takes the forms of a parameter that only other documents use, and
+// returns its schema.
+func (p *parameter) readLoosely() gjson.Result {
+	p.allowSlash = p.declared["in"].Str == "path" && (p.allowSlash || p.declared["x-multi-segment"].Bool())
+	schema := p.declared["schema"]
+	if content := membersOf(p.declared["content"]); len(content) > 0 {
+		p.contentType, schema = content[0].name, gjson.Get(content[0].value, "schema")
+	}
+	if len(schema.Map()) == 0 && p.contentType == "" {
+		return gjson.Parse(`{"type":"string"}`)
+	}
+	return firstOf(schema, gjson.Parse("{}"))
+}
+
+// spell says how an imported parameter is given and sent.
+func (p parameter) spell(field *registry.Field, form shape) error {
+	if field.ContentType = p.contentType; p.contentType != "" {
+		return nil
+	}
+	// A number and its digits are the same in a URL, and text needs no JSON quotes.
+	if field.Type == registry.TypeJSON && (slices.Contains(form.kindsOfForms(), registry.TypeString) ||
+		strings.Contains(form.keywords["type"].Raw, `"string"`) || len(form.forms) == 0 && !form.keywords["type"].Exists() && len(field.Enum) == 0) {
+		field.Type = registry.TypeString
+	}
+	styles := []registry.Style{registry.StyleSimple}
+	switch p.group {
+	case registry.GroupPath:
+		styles, field.Secret = append(styles, registry.StyleLabel, registry.StyleMatrix), false
+	case registry.GroupQuery:
+		styles = formStyles()
+	default:
+	}
+	setStyle(field, p.declared, styles[0])
+	if field.Style != "" && !slices.Contains(styles, field.Style) {
+		if !isScalar(field.Type) {
+			return fmt.Errorf("the parameter %q has the style %q, which is not for its place", p.name, field.Style)
+		}
+		field.Style, field.Explode = "", false
+	}
+	return nil
+}
+
+func formStyles() []registry.Style {
+	return []registry.Style{registry.StyleForm, registry.StyleSpace, registry.StylePipe, registry.StyleTab, registry.StyleDeep}
+}
+
+// setStyle records a style only where it makes a difference from the usual one.
+func setStyle(field *registry.Field, declared map[string]gjson.Result, usual registry.Style) {
+	style := cmp.Or(registry.Style(declared["style"].Str), usual)
+	explode := style == registry.StyleForm
+	if declared["explode"].IsBool() {
+		explode = declared["explode"].Bool()
+	}
+	if style != usual || explode != (usual == registry.StyleForm) && !isScalar(field.Type) {
+		field.Style, field.Explode = style, explode
+	}
+}
+
+// sendable recognises forms, and settles a wildcard on one content type.
+func (m media) sendable() media {
+	switch bare, _, _ := mime.ParseMediaType(m.contentType); {
+	case bare == "application/x-www-form-urlencoded":
+		m.encoding = registry.EncodingForm
+	case bare == "multipart/form-data":
+		m.encoding, m.contentType = registry.EncodingMultipart, bare
+	case !strings.Contains(bare, "*") || strings.HasPrefix(bare, "multipart/"):
+	case m.encoding == registry.EncodingJSON:
+		m.contentType = "application/json"
+	case m.encoding == registry.EncodingText:
+		m.contentType = "text/plain"
+	default:
+		m.contentType = "application/octet-stream"
+	}
+	return m
+}
+
+func (m media) isForm() bool {
+	return m.encoding == registry.EncodingForm || m.encoding == registry.EncodingMultipart
+}
+
+// formSchema describes a form as an object, with registry.FileSchema for each file.
+func formSchema(m media, schemas *bundle) (string, error) {
+	text := schemas.top(m.schema)
+	sealed, err := schemas.seal(text)
+	if err != nil {
+		return "", fmt.Errorf("cannot be read: %w", err)
+	}
+	root := gjson.Parse(sealed)
+	form := shapeOf(root, root).withEveryForm()
+	if kind := form.kind(); kind != registry.TypeObject && kind != registry.TypeJSON {
+		return "", fmt.Errorf("is a form whose schema is of type %s, and not an object", kind)
+	}
+	var properties object
+	files := false
+	for _, name := range form.order {
+		schema, property := form.properties[name].Raw, shapeOf(root, form.properties[name])
+		file := registry.FileSchema
+		if property.kind() == registry.TypeArray {
+			file = `{"type":"array","items":` + file + "}"
+		}
+		help := object{{"description", quoted(property.keywords["description"].Str)}}
+		if m.encoding == registry.EncodingMultipart && property.holdsBytes() {
+			schema, files = `{"allOf":[`+file+"],"+help.String()[1:], true
+		}
+		properties.add(name, schema)
+	}
+	if !files {
+		return `{"type":"object","allOf":[` + text + "]}", nil
+	}
+	var required []string
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(form.required))) {
+		required = append(required, quoted(name))
+	}
+	return object{{"type", `"object"`}, {"properties", properties.String()}, {"required", array(required)}}.String(), nil
+}
+
+// holdsBytes recognises a file, or a list of them, as 3.0 and 3.1 each write it.
+func (s shape) holdsBytes() bool {
+	if s.kind() == registry.TypeArray {
+		s = shapeOf(s.root, s.keywords["items"])
+	}
+	return s.keywords["format"].Str == "binary" ||
+		s.keywords["contentMediaType"].Exists() && !s.keywords["contentEncoding"].Exists() && s.kind() != registry.TypeObject ||
+		s.kind() == registry.TypeJSON && !s.keywords["type"].Exists() && !s.keywords["enum"].Exists() && len(s.forms) == 0
+}
+
+// spell says how a form's property is sent.
+func (m media) spell(field *registry.Field, schema gjson.Result) {
+	declared := m.parts.Get(gjson.Escape(field.Name)).Map()
+	field.File = strings.Contains(schema.Raw, registry.FileSchema)
+	// A list or a wildcard says what is accepted, not what is being sent.
+	if contentType := declared["contentType"].Str; !strings.ContainsAny(contentType, ",*") {
+		field.ContentType = contentType
+	}
+	if setStyle(field, declared, registry.StyleForm); !slices.Contains(formStyles(), field.Style) {
+		field.Style, field.Explode = "", false
+	}
+}
