@@ -1,9 +1,122 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/target"
+	"github.com/calternal/calternal/internal/doctor"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
 )
 
-func newDoctorCommand(a *app.App) *cobra.Command { return app.Group("doctor", "Check the set-up, and say how to mend it") }
+const (
+	doctorTimeout = 10 * time.Second
+	// doctorGrace lets the keyring's own deadline pass first, whatever --timeout is.
+	doctorGrace = 5 * time.Second
+	// mostDifferences is how many a person is shown; JSON has them all.
+	mostDifferences = 20
+)
+
+func newDoctorCommand(a *app.App) *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the set-up, and say how to mend it",
+		Long: `Check the configuration, its file modes, the registry and the keyring. Then
+check the data folder, or the server: that it answers, its certificate, your
+credential, its clock, and that it has the same actions as the registry.
+
+Each problem comes with its fix, and nothing is changed. A check that cannot
+run is skipped. Exits 1 if any fails; a warning leaves the exit code 0.
+--timeout is 10s here.`,
+		Example:           "  calternal doctor\n  calternal doctor --profile work --jq '.checks[] | select(.fix)'",
+		Args:              app.Args(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd.Context(), a) },
+	}
+}
+
+// examination is what earlier checks have learnt. What they could not is zero.
+type examination struct {
+	*app.App
+	home    *target.Target
+	actions *registry.Registry
+	// native is set when the registry is that of a calternal server.
+	native        bool
+	keyringFailed bool
+	probe         *probe
+	// unusable says why no more can be asked of the server.
+	unusable string
+	// info is set once the server has accepted the credential.
+	info *serverInfo
+}
+
+func runDoctor(ctx context.Context, a *app.App) error {
+	a.TargetFlags.Timeout = cmp.Or(a.TargetFlags.Timeout, doctorTimeout)
+	a.Target.Store().Keyring.Waiting = nil
+	e := &examination{App: a}
+	findings, err := doctor.Run(ctx, 2*a.TargetFlags.Timeout+doctorGrace, []doctor.Check{
+		{Name: "configuration", Run: e.checkConfiguration},
+		{Name: "permissions", Run: e.checkPermissions},
+		{Name: "registry", Run: e.checkRegistry},
+		{Name: "keyring", Run: e.checkKeyring},
+		{Name: "folder", Run: e.checkFolder},
+		{Name: "reachability", Run: e.remote(e.checkReachability)},
+		{Name: "tls", Run: e.remote(e.checkTLS)},
+		{Name: "credential", Run: e.remote(e.checkCredential)},
+		{Name: "clock", Run: e.remote(e.checkClock)},
+		{Name: "contract", Run: e.remote(e.checkContract)},
+	})
+	if err != nil {
+		return err
+	}
+	var failed []string
+	for _, finding := range findings {
+		if finding.Status == doctor.Failed {
+			failed = append(failed, finding.Check)
+		}
+	}
+	if a.Printer().Machine() {
+		err = a.Printer().Value(struct {
+			OK     bool             `json:"ok"`
+			Checks []doctor.Finding `json:"checks"`
+		}{len(failed) == 0, findings}, nil)
+	} else {
+		err = app.WriteText(a.Stdout, describeFindings(findings))
+	}
+	if err != nil || len(failed) == 0 {
+		return err
+	}
+	return failure.New(failure.Failed, "%d of %d checks failed: %s", len(failed), len(findings), strings.Join(failed, ", ")).
+		WithHint("apply the fixes in order, and run 'calternal doctor' again")
+}
+
+func describeFindings(findings []doctor.Finding) string {
+	var text strings.Builder
+	// A server's words stay on their line, so they cannot pose as a verdict.
+	row := func(status doctor.Status, check, detail string) {
+		fmt.Fprintf(&text, "%-7s  %-13s  %s\n", status, check, strings.ReplaceAll(detail, "\n", " "))
+	}
+	for _, finding := range findings {
+		row(finding.Status, finding.Check, finding.Detail)
+		for i, difference := range finding.Differences {
+			if i == mostDifferences {
+				row("", "", fmt.Sprintf("  and %d more, which --json lists", len(finding.Differences)-i))
+				break
+			}
+			row("", "", "  "+difference.Action+": "+difference.Change)
+		}
+		if finding.Fix != "" {
+			row("", "", "fix: "+finding.Fix)
+		}
+	}
+	return text.String()
+}
+
+func skipped(reason string) doctor.Finding { return doctor.Found(doctor.Skipped, "%s", reason) }

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/config"
+	"github.com/calternal/calternal/internal/doctor"
+)
+
+const noTarget = "no usable target is chosen"
+
+// The permission bits of the group and of everyone else.
+const (
+	othersAny   fs.FileMode = 0o077
+	othersWrite fs.FileMode = 0o022
+)
+
+func (e *examination) checkConfiguration(context.Context) doctor.Finding {
+	var err error
+	if e.home, err = e.Target.Target(); err == nil {
+		// Choosing a folder by its path reads no configuration.
+		_, err = e.Target.Store().Load()
+	}
+	if err != nil {
+		return doctor.Failure(err, "see 'calternal profile list'")
+	}
+	name := e.home.Server + e.home.Local
+	if e.home.Name != "" {
+		name += " (profile " + e.home.Name + ")"
+	}
+	return doctor.Found(doctor.OK, "%s, chosen by %s", name, e.home.ChosenBy)
+}
+
+// exposed reports whether path exists and has any of the bits.
+func exposed(path string, bits fs.FileMode) bool {
+	info, err := os.Stat(path)
+	return err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&bits != 0
+}
+
+// checkPermissions wants secrets private. The rest may be read, but whoever can
+// write it chooses where commands go.
+func (e *examination) checkPermissions(context.Context) doctor.Finding {
+	if runtime.GOOS == "windows" {
+		return skipped("Windows has no file modes")
+	}
+	var paths []string
+	require := func(path string, without fs.FileMode) {
+		if exposed(path, without) {
+			paths = append(paths, output.ShellQuote(path))
+		}
+	}
+	credentials := e.Target.Store().Describe(config.InFile)
+	if dir, _ := filepath.Split(credentials); dir != "" {
+		require(filepath.Clean(dir), othersWrite)
+		require(dir+"config.json", othersWrite)
+		require(credentials, othersAny)
+	}
+	if e.home != nil {
+		require(cmp.Or(e.home.ClientKey, e.home.ClientCert), othersAny)
+	}
+	if len(paths) > 0 {
+		return doctor.Found(doctor.Failed, "other users can read a secret or change a setting in %s", strings.Join(paths, ", ")).
+			WithFix("chmod go= %s", strings.Join(paths, " "))
+	}
+	return doctor.Found(doctor.OK, "no other user can read a stored token or key, or change the configuration")
+}
+
+func (e *examination) checkRegistry(context.Context) doctor.Finding {
+	actions, err := e.Registry()
+	if err != nil {
+		return doctor.Failure(err, reimport)
+	}
+	// Other commands decode only the entry that they use.
+	summaries := actions.Summaries("")
+	for _, summary := range summaries {
+		if _, err := actions.Action(summary.ID); err != nil {
+			return doctor.Failure(err, reimport)
+		}
+	}
+	account, _ := e.Target.Account()
+	info, _ := actions.Action(infoAction)
+	e.actions, e.native = actions, account != nil && info != nil
+	return doctor.Found(doctor.OK, "%d actions, SHA-256 %.12s", len(summaries), actions.SHA256())
+}
+
+// checkKeyring only reads. It fails where the target has a secret there, and
+// warns where the next login would put one there.
+func (e *examination) checkKeyring(ctx context.Context) doctor.Finding {
+	needed := false
+	if home := e.home; home != nil {
+		fromEnvironment, _ := e.Target.EnvironmentToken(home)
+		needed = home.Headers.Store == config.InKeyring || home.Token.Store == config.InKeyring && !fromEnvironment
+		if !needed && (home.URL == nil || fromEnvironment || !home.Token.IsZero()) {
+			return skipped("this target does not use it")
+		}
+	}
+	_, err := e.Target.Store().Secret(ctx, "", config.Ref{Store: config.InKeyring, ID: "doctor"})
+	if err == nil || errors.Is(err, config.ErrNoSecret) {
+		return doctor.Found(doctor.OK, "it answers")
+	}
+	finding := doctor.Failure(err, "")
+	finding.Fix = "start or unlock it; otherwise " + finding.Fix
+	if e.keyringFailed = needed; !needed {
+		finding.Status = doctor.Warning
+	}
+	return finding
+}
+
+func (e *examination) checkFolder(ctx context.Context) doctor.Finding {
+	switch {
+	case e.home == nil:
+		return skipped(noTarget)
+	case e.home.URL != nil:
+		return skipped("the target is a server")
+	}
+	const restore = "check that the folder is yours and its disk has room; if it is damaged, restore it from a backup"
+	dir := e.home.Local
+	// Opening such a folder would change its mode.
+	if _, err := os.Stat(filepath.Join(dir, "calternal.db")); err == nil && exposed(dir, othersAny) {
+		return doctor.Found(doctor.Failed, "other users can enter %s", dir).WithFix("chmod go= %s", output.ShellQuote(dir))
+	}
+	if _, err := e.Target.Connect(ctx, false); err != nil {
+		return doctor.Failure(err, restore)
+	}
+	return doctor.Found(doctor.OK, "it opens, is private, and has a format that this version reads")
+}
