@@ -18,19 +18,27 @@ import (
 	"github.com/calternal/calternal/internal/server/servertest"
 )
 
+// codeBlocks returns a page's fenced blocks in one language. name is relative to docs/.
+func codeBlocks(t *testing.T, name, language string) []string {
+	page, err := os.ReadFile(filepath.Join("../../docs", name))
+	check(t, err)
+	blocks := strings.Split(string(page), "```"+language+"\n")[1:]
+	for i, block := range blocks {
+		blocks[i], _, _ = strings.Cut(block, "```")
+	}
+	return blocks
+}
+
 // manualShell runs lines against a new server, in a folder that holds each
 // script of the manual's page under the name in its first line.
-func manualShell(t *testing.T) (dir string, env []string) {
+func manualShell(t *testing.T, name string) (dir string, env []string) {
 	for _, program := range []string{"bash", "jq", "openssl"} {
 		if _, err := exec.LookPath(program); err != nil {
 			t.Skipf("the scripts need %s", program)
 		}
 	}
-	page, err := os.ReadFile("../../docs/transfer-actions.md")
-	check(t, err)
 	dir = t.TempDir()
-	for _, block := range strings.Split(string(page), "```bash\n")[1:] {
-		script, _, _ := strings.Cut(block, "```")
+	for _, script := range codeBlocks(t, name, "bash") {
 		check(t, os.WriteFile(filepath.Join(dir, strings.Fields(script)[1]), []byte(script), 0o600))
 	}
 	server := servertest.Start(t)
@@ -40,7 +48,7 @@ func manualShell(t *testing.T) (dir string, env []string) {
 
 func TestLoopsOfTheManual(t *testing.T) {
 	t.Parallel()
-	dir, env := manualShell(t)
+	dir, env := manualShell(t, "transfer-actions.md")
 	content := make([]byte, 800_001)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
 	check(t, os.WriteFile(filepath.Join(dir, "source"), content, 0o600))
@@ -77,7 +85,7 @@ func TestLoopsOfTheManual(t *testing.T) {
 
 func TestBytesStayOffATerminal(t *testing.T) {
 	t.Parallel()
-	_, env := manualShell(t)
+	_, env := manualShell(t, "transfer-actions.md")
 	sh(t, env, `cd; printf '\033]0;payload\007' >source; bash upload.sh source a.bin`)
 	cmd := exec.CommandContext(patience(t), "sh", "-c", `calternal action files download a.bin
 		calternal action files download a.bin --output -; echo "exit $?"`)
