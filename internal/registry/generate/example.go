@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -33,7 +34,12 @@ func addExample(action *registry.Action, s sampler) error {
 		} else if !field.Required {
 			continue
 		}
-		if err := action.Example.Set(field, json.RawMessage(s.sample(schema, field.Name, 0))); err != nil {
+		value := s.sample(schema, field.Name, 0)
+		if field.Type == registry.TypeString && !strings.HasPrefix(value, `"`) && shapeOf(root, schema).kind() == registry.TypeJSON {
+			// A parameter that is a number or text is given as text.
+			value = quoted(gjson.Parse(value).String())
+		}
+		if err := action.Example.Set(field, json.RawMessage(value)); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package generate
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -117,7 +118,7 @@ func (d *document) importAction(op operation, summary registry.Summary) (action 
 	// A fragment only tells apart two operations on one route.
 	op.path, _, _ = strings.Cut(op.path, "#")
 	action = registry.Action{
-		Summary: summary, Method: op.method, Path: op.path, BasePath: basePath(op.server), Auth: d.auth(op),
+		Summary: summary, Method: op.method, Path: escapeRoute(op.path), BasePath: basePath(op.server), Auth: d.auth(op),
 		Description: strings.TrimSpace(op.members["description"].Str),
 	}
 	switch segments := strings.Split(strings.ReplaceAll(strings.ToLower(op.path), "%2e", "."), "/"); {
@@ -136,4 +137,19 @@ func (d *document) importAction(op operation, summary registry.Summary) (action 
 	}
 
 	return action, nil
+}
+
+// escapeRoute encodes what a URL cannot hold, apart from the parameters' names.
+func escapeRoute(route string) string {
+	var out strings.Builder
+	named := false
+	for _, r := range route {
+		named = r == '{' || named && r != '}'
+		if !named && (r > unicode.MaxASCII || strings.ContainsRune(" \"<>\\^`|", r)) {
+			out.WriteString(url.PathEscape(string(r)))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }

@@ -164,6 +164,31 @@ func TestOnlyTheServersPathIsUsed(t *testing.T) {
 	}
 }
 
+func TestStylesFilesAndSchemes(t *testing.T) {
+	_, find := imported(t, documentOf(`"/x/{id}":{"parameters":[{"in":"path","name":"id","schema":{"oneOf":[{"type":"integer"},{"type":"string"}]}}],
+		"post":{"security":[{"query":[]},{"key":[]},{}],"parameters":[{"in":"header","name":"x-key"},
+			{"in":"query","name":"tags","explode":false,"schema":{"type":"array","items":{"type":"string"}}}],
+		"requestBody":{"content":{"multipart/form-data":{"schema":{"properties":{"file":{"type":"string","format":"binary"}}}}}}}}`,
+		`,"components":{"securitySchemes":{"query":{"type":"apiKey","in":"query","name":"k"},"key":{"type":"apiKey","in":"header","name":"X-Key"}}}`))
+	a := find("post_x_by_id")
+	want := []registry.Field{
+		{Group: "path", Name: "id", Type: "string", Required: true},
+		{Group: "query", Name: "tags", Flag: "tags", Type: "array", Items: "string", Style: "form"},
+		{Group: "body", Name: "file", Flag: "file", Type: "object", File: true},
+	}
+	if diff := cmp.Diff(want, a.Fields) + cmp.Diff(&registry.Auth{Scheme: "header", Name: "X-Key", Optional: true}, a.Auth) +
+		cmp.Diff(`"1"`, string(a.Example.Path["id"])); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestRouteIsEscaped(t *testing.T) {
+	_, find := imported(t, documentOf(`"/a b/é/{é}#second":{"get":{"operationId":"x"}}`, ""))
+	if got := find("x").Path; got != "/a%20b/%C3%A9/{é}" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func FuzzImport(f *testing.F) {
 	f.Add([]byte(fixture))
 	f.Fuzz(func(t *testing.T, document []byte) {

@@ -63,8 +63,9 @@ func (p parameter) spell(field *registry.Field, form shape) error {
 		return nil
 	}
 	// A number and its digits are the same in a URL, and text needs no JSON quotes.
-	if field.Type == registry.TypeJSON && (slices.Contains(form.kindsOfForms(), registry.TypeString) ||
-		strings.Contains(form.keywords["type"].Raw, `"string"`) || len(form.forms) == 0 && !form.keywords["type"].Exists() && len(field.Enum) == 0) {
+	if field.Type == registry.TypeJSON && (form.takesAnyText() || slices.ContainsFunc(form.forms, func(each gjson.Result) bool {
+		return shapeOf(form.root, each).takesAnyText()
+	})) {
 		field.Type = registry.TypeString
 	}
 	styles := []registry.Style{registry.StyleSimple}
@@ -83,6 +84,12 @@ func (p parameter) spell(field *registry.Field, form shape) error {
 		field.Style, field.Explode = "", false
 	}
 	return nil
+}
+
+func (s shape) takesAnyText() bool {
+	types := s.keywords["type"]
+	return (strings.Contains(types.Raw, `"string"`) || !types.Exists() && s.kind() == registry.TypeJSON) &&
+		len(s.forms) == 0 && !s.keywords["enum"].Exists() && !s.keywords["const"].Exists()
 }
 
 func formStyles() []registry.Style {
