@@ -59,13 +59,6 @@ func linkParameters(text string) (parameters map[string]string, rest string) {
 // Prefix is the escaped path that the server's routes are under.
 func (c *Client) Prefix() string { return c.server.EscapedPath() }
 
-// Notify tells the user something that a result does not show.
-func (c *Client) Notify(message string) {
-	if c.notify != nil {
-		c.notify(message)
-	}
-}
-
 // Follow turns a link into a Request's URI. It refuses one that leaves the
 // server's origin, or base below its prefix, because the token would go there.
 func (c *Client) Follow(link *Link, base string) (string, error) {

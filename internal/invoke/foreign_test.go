@@ -142,7 +142,6 @@ func TestAllFollowsLinksWithinTheBasePath(t *testing.T) {
 		{`</v1/%2e%2e/admin>; rel=next`, `[1]`, ``, "outside"},
 		{`<https://HOST/v1/things>; rel=next`, `[1]`, ``, "outside"},
 	} {
-		notices := 0
 		v := mock(t, func(w http.ResponseWriter, r *http.Request) {
 			switch r.RequestURI {
 			case "/v1/things":
@@ -153,15 +152,15 @@ func TestAllFollowsLinksWithinTheBasePath(t *testing.T) {
 			default:
 				t.Errorf("asked for %s", r.RequestURI)
 			}
-		}, httpx.Options{Notify: func(string) { notices++ }})
+		}, httpx.Options{})
 		action := foreign("/things")
 		action.BasePath = "/v1"
 		result, err := v.All(t.Context(), action, registry.Input{})
 		if string(result.JSON) != c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {
 			t.Errorf("%+v gave %s, %v", c, result.JSON, err)
 		}
-		if run(t, v, action, "{}"); notices != min(len(c.link), 1) {
-			t.Errorf("%+v gave %d notices", c, notices)
+		if next := run(t, v, action, "{}").NextPage; (next == nil) != (c.link == "") {
+			t.Errorf("%+v has the next page %v", c, next)
 		}
 	}
 }

@@ -75,12 +75,7 @@ func (v *Invoker) Run(ctx context.Context, action *registry.Action, in registry.
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := exchange(ctx, client, onWire(client, action, request, shown), action, in)
-	if result.NextPage != nil {
-		// Only a header says so, and no form of the output shows that.
-		client.Notify(fmt.Sprintf("there are more results: --all on 'calternal action %s %s' reads every page", action.Area, action.Verb))
-	}
-	return result, err
+	return exchange(ctx, client, onWire(client, action, request, shown), action, in)
 }
 
 // exchange sends a request, and reads the reply as the action says.

@@ -12,49 +12,55 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// allLinked follows Link headers to the end. The result is the last page, whose
-// other members say that nothing is left, with every page's items in its list.
-func (v *Invoker) allLinked(ctx context.Context, action *registry.Action, in registry.Input) (Result, error) {
+// followsLinks reports whether the action's pages are found by Link headers. A
+// write is never sent to an address that the server chose.
+func followsLinks(action *registry.Action) bool {
+	return action.Linked && !action.Paged && !action.Mutates
+}
+
+// linkedPages gives each page to yield, until that returns false.
+func (v *Invoker) linkedPages(ctx context.Context, action *registry.Action, in registry.Input, yield func(Result, error) bool) error {
 	request, shown, err := prepare(action, in)
 	if err != nil {
-		return Result{}, err
-	}
-	if v.DryRun {
-		return v.plan(action, shown)
+		return err
 	}
 	client, err := v.admit(ctx, action)
 	if err != nil {
-		return Result{}, err
+		return err
 	}
-	page, err := exchange(ctx, client, onWire(client, action, request, shown), action, in)
-	if err != nil || page.NextPage == nil {
-		return page, err
+	wire := onWire(client, action, request, shown)
+	for seen := map[string]bool{}; !seen[wire.URI]; {
+		seen[wire.URI] = true
+		page, err := exchange(ctx, client, wire, action, in)
+		if err != nil || !yield(page, nil) || page.NextPage == nil {
+			return err
+		}
+		wire = onWire(client, action, request, shown)
+		if wire.URI, err = client.Follow(page.NextPage, baseBelow(client.Prefix(), action)); err != nil {
+			return err
+		}
+		// The link can repeat a secret of the first request.
+		if wire.RedactedURI = ""; request.URI != shown.URI || wire.Auth.Scheme == registry.SchemeQuery {
+			wire.RedactedURI = "/" + httpx.Redacted
+		}
 	}
-	secret := request.URI != shown.URI
+	return failure.New(failure.Failed, "the server repeated a link, so the list would never end").
+		WithHint("check for a cache in front of the server that ignores the query")
+}
+
+// allLinked gives the last page, whose other members say that nothing is left,
+// with every page's items in its list. A lone page stays as it is.
+func (v *Invoker) allLinked(ctx context.Context, action *registry.Action, in registry.Input) (Result, error) {
 	var merged mergedList
-	for seen := map[string]bool{}; ; {
+	for page, err := range v.Pages(ctx, action, in) {
+		if err != nil || !merged.started && page.NextPage == nil {
+			return page, err
+		}
 		if err := merged.add(page); err != nil {
 			return Result{}, err
 		}
-		if page.NextPage == nil {
-			return Result{JSON: merged.document(), Status: page.Status}, nil
-		}
-		wire := onWire(client, action, request, shown)
-		if wire.URI, err = client.Follow(page.NextPage, baseBelow(client.Prefix(), action)); err != nil {
-			return Result{}, err
-		}
-		if wire.RedactedURI = ""; secret || wire.Auth.Scheme == registry.SchemeQuery {
-			wire.RedactedURI = "/" + httpx.Redacted
-		}
-		if seen[wire.URI] {
-			return Result{}, failure.New(failure.Failed, "the server repeated a link, so the list would never end").
-				WithHint("check for a cache in front of the server that ignores the query")
-		}
-		seen[wire.URI] = true
-		if page, err = exchange(ctx, client, wire, action, in); err != nil {
-			return Result{}, err
-		}
 	}
+	return Result{JSON: merged.document()}, nil
 }
 
 // mergedList is the items so far, and the text around the latest page's list.

@@ -16,13 +16,20 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// Pages runs an action and follows next_cursor to the end. An action without
-// pages, like a dry run, gives one result. An error is the last thing yielded.
+// Pages runs an action and follows next_cursor or Link headers to the end. An
+// action without pages, like a dry run, gives one result. An error is the last
+// thing yielded.
 //
 // Unless the input sets a limit, it asks for the largest page that the schema
 // allows, and for smaller ones if that proves too large a result.
 func (v *Invoker) Pages(ctx context.Context, action *registry.Action, in registry.Input) iter.Seq2[Result, error] {
 	return func(yield func(Result, error) bool) {
+		if followsLinks(action) && !v.DryRun {
+			if err := v.linkedPages(ctx, action, in, yield); err != nil {
+				yield(Result{}, err)
+			}
+			return
+		}
 		in := in
 		in.Query = maps.Collect(maps.All(in.Query))
 		limit := largestPage(action, in)
@@ -62,7 +69,7 @@ func largestPage(action *registry.Action, in registry.Input) int64 {
 // each page. If any page fails there is no result, so a part of a list never
 // passes for the whole.
 func (v *Invoker) All(ctx context.Context, action *registry.Action, in registry.Input) (Result, error) {
-	if action.Linked && !action.Paged && !action.Mutates {
+	if followsLinks(action) {
 		return v.allLinked(ctx, action, in)
 	}
 	if !action.Paged {

@@ -75,18 +75,40 @@ func (r *Registry) Areas() []Area {
 
 // Summaries lists one area's actions by verb, or every area's when area is "".
 func (r *Registry) Summaries(area string) []Summary {
-	lists := "summaries.@values.@flatten"
+	// The checksum vouches for Encode's layout of one row to a line, so an area
+	// is found without parsing those before it.
+	_, rows, _ := strings.Cut(r.index, "\n\"summaries\":{")
 	if area != "" {
-		lists = "summaries." + gjson.Escape(area)
+		_, rows, _ = strings.Cut(rows, "\n"+plainJSON(area)+":[")
+		rows, _, _ = strings.Cut(rows, "\n]")
 	}
-	var summaries []Summary
-	for _, row := range gjson.Get(r.index, lists).Array() {
-		summaries = append(summaries, Summary{
-			ID: row.Get("id").Str, Name: row.Get("name").Str, Aliases: texts(row.Get("aliases")),
-			Area: row.Get("area").Str, Verb: row.Get("verb").Str, Help: row.Get("help").Str,
-		})
+	summaries := slices.Grow([]Summary(nil), strings.Count(rows, "\n"))
+	for row := range strings.Lines(rows) {
+		if row[0] == '{' {
+			summaries = append(summaries, parseSummary(row))
+		}
 	}
 	return summaries
+}
+
+func parseSummary(row string) (s Summary) {
+	for key, value := range gjson.Parse(row).ForEach {
+		switch key.Str {
+		case "id":
+			s.ID = value.Str
+		case "name":
+			s.Name = value.Str
+		case "aliases":
+			s.Aliases = texts(value)
+		case "area":
+			s.Area = value.Str
+		case "verb":
+			s.Verb = value.Str
+		case "help":
+			s.Help = value.Str
+		}
+	}
+	return s
 }
 
 // Action finds an action by its ID, its name or an alias. The caller owns the
