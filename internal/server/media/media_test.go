@@ -38,6 +38,9 @@ func samples() map[media.Format][]byte {
 	chunk := box("eXIf", exif)[4:]
 	heif := func(at uint32) []byte {
 		return slices.Concat(box("ftyp", []byte("heic"), u32(0)), box("meta", u32(0),
+			box("pitm", u32(0), []byte{0, 2}),
+			box("iprp", box("ipco", box("ispe", u32(0, 2, 2)), box("ispe", u32(0, 8, 4)), box("irot", []byte{3})),
+				box("ipma", u32(0, 2), []byte{0, 3, 1, 1, 0, 2, 2, 2, 0x83})),
 			box("iinf", u32(0), []byte{0, 1}, box("infe", u32(2<<24, 1<<16), []byte("Exif\x00"))),
 			box("iloc", u32(0, 0x44000001, 1<<16), []byte{0, 1}, u32(at, uint32(len(exif)+10)))))
 	}
@@ -64,7 +67,7 @@ func TestEachFormatGivesItsCaptureTimeWhateverItsExtension(t *testing.T) {
 		if info.Format != format || !info.Taken.Time.Equal(time.Date(2026, 7, 1, 10, 0, 0, 0, time.UTC)) || info.Taken.Floating {
 			t.Errorf("%s: %+v", format, info)
 		}
-		if sized := format != media.TIFF && format != media.HEIF; sized && (info.Width != 4 || info.Height != 8) {
+		if format != media.TIFF && (info.Width != 4 || info.Height != 8) {
 			t.Errorf("%s is %d×%d, want 4×8 once turned", format, info.Width, info.Height)
 		}
 	}
@@ -72,9 +75,10 @@ func TestEachFormatGivesItsCaptureTimeWhateverItsExtension(t *testing.T) {
 
 // check fails unless all that is said of data can be sent as JSON.
 func check(t *testing.T, data []byte) {
-	info := describe(data)
-	if _, err := json.Marshal(info); err != nil || info.Duration < 0 || info.Orientation > 8 {
-		t.Fatalf("%q gives %+v: %v", data, info, err)
+	for _, info := range []media.Info{describe(data), media.Describe("a.dng", bytes.NewReader(data), int64(len(data)))} {
+		if _, err := json.Marshal(info); err != nil || info.Duration < 0 || info.Orientation > 8 {
+			t.Fatalf("%q gives %+v: %v", data, info, err)
+		}
 	}
 }
 

@@ -14,6 +14,17 @@ const movieEpoch = -2082844800
 // boxes yields the bodies of the boxes of one type that lie directly in parent.
 func boxes(parent *io.SectionReader, name string) iter.Seq[*io.SectionReader] {
 	return func(yield func(*io.SectionReader) bool) {
+		for found, body := range allBoxes(parent) {
+			if found == name && !yield(body) {
+				return
+			}
+		}
+	}
+}
+
+// allBoxes yields the type and body of each box that lies directly in parent.
+func allBoxes(parent *io.SectionReader) iter.Seq2[string, *io.SectionReader] {
+	return func(yield func(string, *io.SectionReader) bool) {
 		for at := int64(0); ; {
 			var head [16]byte
 			if n, _ := parent.ReadAt(head[:], at); n < 8 {
@@ -29,7 +40,7 @@ func boxes(parent *io.SectionReader, name string) iter.Seq[*io.SectionReader] {
 			if size < skip || size > parent.Size()-at {
 				return
 			}
-			if string(head[4:8]) == name && !yield(io.NewSectionReader(parent, at+skip, size-skip)) {
+			if !yield(string(head[4:8]), io.NewSectionReader(parent, at+skip, size-skip)) {
 				return
 			}
 			at += size
