@@ -31,6 +31,8 @@ func suites() []suite {
 		{"daily", daily},
 		{"import", importing},
 		{"batch", batches},
+		{"mail", mailboxes},
+		{"load", load},
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/calternal/calternal/internal/cli/calendar"
 	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/cli/files"
+	"github.com/calternal/calternal/internal/cli/mail"
 	"github.com/calternal/calternal/internal/cli/note"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/cli/task"
@@ -43,6 +44,7 @@ func commands() []command {
 		{sectionData, "task", "Add, list and finish Tasks", task.NewCommand},
 		{sectionData, "calendar", "See your agenda; import, export and share calendars", calendar.NewCommand},
 		{sectionData, "search", "Search Notes, Tasks, events and file names", newSearchCommand},
+		{sectionData, "mail", "Read mail, and save attachments", mail.NewCommand},
 		{sectionFiles, "ls", "List files and folders", files.NewLs},
 		{sectionFiles, "put", "Upload a file or folder; resumes", files.NewPut},
 		{sectionFiles, "get", "Download a file, folder or ZIP; resumes", files.NewGet},
@@ -59,6 +61,7 @@ func commands() []command {
 		{sectionAccount, "profile", "Save and choose servers and data folders", newProfileCommand},
 		{sectionAccount, "token", "Create, list and revoke tokens", newTokenCommand},
 		{sectionAccount, "serve", "Serve a data folder over HTTP", newServeCommand},
+		{sectionAccount, "backup", "Back up a server, and restore a data folder", newBackupCommand},
 		{sectionAccount, "registry", "Make a registry from any OpenAPI document", newRegistryCommand},
 		{sectionAccount, "doctor", "Check the set-up, and say how to mend it", newDoctorCommand},
 		{sectionOther, "completions", "Print a shell's completion script", newCompletionsCommand},

@@ -6,18 +6,23 @@ import (
 	"github.com/calternal/calternal/contracts"
 	"github.com/calternal/calternal/internal/registry/generate"
 	"github.com/calternal/calternal/internal/server/account"
+	"github.com/calternal/calternal/internal/server/admin"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/archive"
 	"github.com/calternal/calternal/internal/server/calendar"
 	"github.com/calternal/calternal/internal/server/changes"
 	"github.com/calternal/calternal/internal/server/composer"
+	"github.com/calternal/calternal/internal/server/device"
 	"github.com/calternal/calternal/internal/server/downloads"
 	"github.com/calternal/calternal/internal/server/feeds"
 	"github.com/calternal/calternal/internal/server/files"
 	"github.com/calternal/calternal/internal/server/interchange"
+	"github.com/calternal/calternal/internal/server/invitations"
 	"github.com/calternal/calternal/internal/server/jobs"
 	"github.com/calternal/calternal/internal/server/links"
+	"github.com/calternal/calternal/internal/server/mail"
 	"github.com/calternal/calternal/internal/server/notes"
+	"github.com/calternal/calternal/internal/server/passkeys"
 	"github.com/calternal/calternal/internal/server/photos"
 	"github.com/calternal/calternal/internal/server/preferences"
 	"github.com/calternal/calternal/internal/server/reminders"
@@ -52,9 +57,14 @@ func areas() []api.Area {
 		photos.Area(),
 		video.Area(),
 		preferences.Area(),
+		mail.Area(),
 		account.Area(),
 		account.Tokens(),
-		account.Users(),
+		admin.Users(),
+		passkeys.Area(),
+		invitations.Area(),
+		device.Area(),
+		admin.Area(),
 		system.Area(OpenAPI),
 		feeds.Admin(),
 	}

@@ -1,0 +1,8 @@
+package mail
+
+import (
+	"github.com/calternal/calternal/internal/server/api"
+)
+
+// Area is the routes.
+func Area() api.Area { return api.Area{Name: "mail", Help: "IMAP accounts, mailboxes and messages"} }
