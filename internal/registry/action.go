@@ -69,6 +69,9 @@ type Policy struct {
 	// public, and makes its own checks.
 	Credentials []Credential `json:"credentials"`
 	Surfaces    []Surface    `json:"surfaces"`
+	// PrefixAware is set when the route keeps to a credential's Home prefixes.
+	// Any other route refuses a credential that has some.
+	PrefixAware bool `json:"prefix_aware,omitempty"`
 }
 
 // Authority is the kind of power that an action exercises.

@@ -25,6 +25,7 @@ type policyEntry struct {
 	Mutates     *bool                 `json:"mutates"`
 	Credentials []registry.Credential `json:"credentials"`
 	Surfaces    []registry.Surface    `json:"surfaces"`
+	PrefixAware bool                  `json:"prefix_aware"`
 }
 
 type authorityEntry struct {
@@ -79,7 +80,7 @@ func (e policyEntry) resolve() (registry.Policy, error) {
 	surfaces := []registry.Surface{registry.SurfaceAPI, registry.SurfaceCLI, registry.SurfaceMCP, registry.SurfaceWebMCP}
 	policy := registry.Policy{
 		Authority: e.Authority, Scopes: e.Scopes, FreshAuth: e.FreshAuth, Replay: e.Replay,
-		Mutates: *e.Mutates, Credentials: e.Credentials, Surfaces: e.Surfaces,
+		Mutates: *e.Mutates, Credentials: e.Credentials, Surfaces: e.Surfaces, PrefixAware: e.PrefixAware,
 	}
 	if e.Credentials == nil {
 		policy.Credentials = credentials

@@ -62,7 +62,7 @@ func listTokens(c *api.Call, in *struct {
 	}
 	return api.List(c, in.Paging, api.Keyset[auth.Token, key, auth.Token]{
 		Fetch: func(after key, limit int) ([]auth.Token, error) {
-			return auth.Tokens(c.Tx, user, auth.Token{CreatedAt: after.Created, ID: after.ID}, limit)
+			return auth.Tokens(c.Tx, user, auth.KindToken, auth.Token{CreatedAt: after.Created, ID: after.ID}, limit)
 		},
 		Key:  func(t auth.Token) key { return key{t.CreatedAt, t.ID} },
 		Item: api.Same[auth.Token],

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/url"
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/auth"
@@ -19,6 +20,10 @@ type Backend struct {
 	// Stopping ends when the server begins to shut down. A reply that would
 	// otherwise never finish must watch it.
 	Stopping context.Context
+	// PublicURL is where browsers reach the server. It is nil unless it was given.
+	PublicURL *url.URL
+
+	attempts attempts
 }
 
 // Call is one authorized request, as its handler sees it.
@@ -33,6 +38,10 @@ type Call struct {
 	Home *tree.Home
 	// Header holds the reply's headers.
 	Header http.Header
+	// Request is for its headers and address. Its body has been read.
+	Request *http.Request
+
+	backend *Backend
 }
 
 type request struct {
@@ -41,6 +50,7 @@ type request struct {
 	mutates bool
 	caller  *auth.Caller
 	header  http.Header
+	from    *http.Request
 	recheck func(*store.Tx) error
 }
 
@@ -54,7 +64,7 @@ type (
 func (b *Backend) Admit(w http.ResponseWriter, r *http.Request, id string, policy registry.Policy, caller *auth.Caller,
 	recheck func(*store.Tx) error,
 ) *http.Request {
-	admitted := &request{Backend: b, id: id, mutates: policy.Mutates, caller: caller, header: w.Header(), recheck: recheck}
+	admitted := &request{Backend: b, id: id, mutates: policy.Mutates, caller: caller, header: w.Header(), from: r, recheck: recheck}
 	return r.WithContext(context.WithValue(r.Context(), requestKey{}, admitted))
 }
 
@@ -70,7 +80,11 @@ func (r *request) scope() tree.Scope {
 	if r.caller == nil {
 		return tree.Scope{}
 	}
-	return tree.Scope{User: r.caller.User.Key}
+	scope := tree.Scope{User: r.caller.User.Key}
+	for _, prefix := range r.caller.Token.Prefixes {
+		scope.Prefixes = append(scope.Prefixes, tree.Path(prefix))
+	}
+	return scope
 }
 
 func (r *request) transact(ctx context.Context, handle func(*Call) error) error {
@@ -78,6 +92,7 @@ func (r *request) transact(ctx context.Context, handle func(*Call) error) error 
 		return handle(&Call{
 			Context: context.WithValue(ctx, txKey{}, tx),
 			Caller:  r.caller, Tx: tx, Home: r.Tree.Home(tx, r.scope()), Header: r.header,
+			Request: r.from, backend: r.Backend,
 		})
 	}
 	if outer, nested := ctx.Value(txKey{}).(*store.Tx); nested {

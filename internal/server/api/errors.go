@@ -43,6 +43,7 @@ func statusOf(kind fault.Kind) int {
 		fault.TooLarge:         http.StatusRequestEntityTooLarge,
 		fault.Unavailable:      http.StatusServiceUnavailable,
 		fault.StorageFull:      http.StatusInsufficientStorage,
+		fault.RateLimited:      http.StatusTooManyRequests,
 	}[kind]
 }
 

@@ -18,7 +18,7 @@ func OpenAPI(areas []Area, policies map[string]registry.Policy) ([]byte, error) 
 	document.Info = &huma.Info{Title: "calternal", Version: "1", License: &huma.License{Name: "MIT", Identifier: "MIT"}}
 	document.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
 		string(registry.CredentialBearer): {Type: "http", Scheme: "bearer"},
-		string(registry.CredentialCookie): {Type: "apiKey", In: "cookie", Name: "calternal_session"},
+		string(registry.CredentialCookie): {Type: "apiKey", In: "cookie", Name: SessionCookie},
 	}
 	document.OnAddOperation = append(document.OnAddOperation, allowSlash)
 	for _, area := range areas {

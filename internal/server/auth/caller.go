@@ -1,8 +1,8 @@
 // Package auth says who is calling and whether a policy lets them.
 //
-// Tokens are stored only as hashes and are looked up on every request, so
-// revoking one takes effect at once. No credential can mint one that is wider,
-// longer-lived or fresher than itself.
+// Credentials are stored only as hashes and are looked up on every request, with
+// their user and the switches, so a change to any of them takes effect at once.
+// No credential can mint one that is wider or fresher than itself.
 package auth
 
 import (
@@ -22,17 +22,26 @@ type Caller struct {
 	Token Token
 	// Local is set for a process that opened the data folder itself.
 	Local bool
+
+	userOff, serverOff Surfaces
 }
 
 // Fresh reports whether the caller's presence was asserted recently.
 func (c *Caller) Fresh(now time.Time) bool {
-	return c.Local || now.Sub(c.Token.assertedAt) < FreshFor
+	return c.Local || c.Token.Kind != KindAppPassword && now.Sub(c.Token.assertedAt) < FreshFor
 }
 
-// Authorize refuses a caller who lacks anything that policy requires.
+// Authorize refuses a caller who lacks anything that policy requires. Freshness
+// comes last, so that nobody signs in again only to be refused for another reason.
 func (c *Caller) Authorize(policy registry.Policy, now time.Time) error {
-	if !slices.Contains(policy.Credentials, registry.CredentialBearer) {
-		return fault.New(fault.Forbidden, "forbidden", "this action does not take a token")
+	if via := c.Token.Kind.travels(); !slices.Contains(policy.Credentials, via) {
+		if via == registry.CredentialCookie {
+			return fault.New(fault.Forbidden, "forbidden", "this action takes a token, not a browser session")
+		}
+		return fault.New(fault.Forbidden, "forbidden", "this action does not take a token").Hint("do it in the browser")
+	}
+	if c.Token.Kind == KindAppPassword && !openToAppPasswords(policy) {
+		return fault.New(fault.Forbidden, "forbidden", "an App Password cannot do this").Hint("sign in with 'calternal login'")
 	}
 	if policy.Authority == registry.AuthorityAdmin && !c.User.Role.administers() {
 		return fault.New(fault.Forbidden, "forbidden", "this action is for administrators")
@@ -40,11 +49,25 @@ func (c *Caller) Authorize(policy registry.Policy, now time.Time) error {
 	if err := c.holds(policy.Scopes); err != nil {
 		return err
 	}
+	if c.Token.ReadOnly && policy.Mutates {
+		return fault.New(fault.Forbidden, "read_only", "this credential is read-only").Hint("use one that may write")
+	}
+	if len(c.Token.Prefixes) > 0 && !policy.PrefixAware {
+		return fault.New(fault.Forbidden, "outside_prefix", "this credential is limited to some folders, and this action is not").
+			With("prefixes", c.Token.Prefixes).Hint("use a credential for the whole Home")
+	}
 	if policy.FreshAuth && !c.Fresh(now) {
 		return fault.New(fault.Forbidden, "fresh_auth_required", "this action needs a sign-in from the last %.0f minutes", FreshFor.Minutes()).
-			Hint("run it with --local on the server's machine, or with a token just created there")
+			Hint("run 'calternal login --fresh' and try again, or use --local on the server's machine")
 	}
 	return nil
+}
+
+// openToAppPasswords goes by the policy alone, so it holds whatever scopes an
+// App Password was stored with.
+func openToAppPasswords(policy registry.Policy) bool {
+	beyondData := slices.ContainsFunc(policy.Scopes, func(scope registry.Scope) bool { return scope != registry.ScopeData })
+	return !beyondData && !policy.FreshAuth && (policy.Authority == registry.AuthorityRead || policy.Authority == registry.AuthorityWrite)
 }
 
 func (c *Caller) holds(scopes []registry.Scope) error {

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -9,69 +10,136 @@ import (
 	"github.com/calternal/calternal/internal/server/store"
 )
 
-// Token describes a bearer token. It never holds the secret.
+// SessionLife is how long a browser stays signed in.
+const SessionLife = 30 * 24 * time.Hour
+
+// Kind says how a credential came to be, and so where it counts.
+type Kind string
+
+// The kinds of credential.
+const (
+	// KindToken is a bearer token from `token create`.
+	KindToken Kind = "token"
+	// KindInstallation is the bearer token of a command line that signed in.
+	KindInstallation Kind = "installation"
+	// KindAppPassword reaches data alone, and is never fresh.
+	KindAppPassword Kind = "app_password"
+	// KindSession is a browser's, and counts only in its cookie.
+	KindSession Kind = "session"
+	// KindLocal is being able to read the data folder. It is never stored.
+	KindLocal Kind = "local"
+)
+
+// Token describes a credential of any Kind. It never holds the secret.
 type Token struct {
 	ID        string           `json:"id"`
+	Kind      Kind             `json:"kind" enum:"token,installation,app_password,session"`
 	Name      string           `json:"name"`
 	Scopes    []registry.Scope `json:"scopes" nullable:"false"`
+	ReadOnly  bool             `json:"read_only"`
+	Prefixes  []string         `json:"prefixes,omitempty" doc:"The folders that it is limited to; absent for the whole Home"`
 	CreatedAt time.Time        `json:"created_at"`
 	ExpiresAt *time.Time       `json:"expires_at"`
 
 	assertedAt time.Time
 }
 
-const tokenColumns = "t.id, t.name, t.scopes, t.created_at, t.expires_at, t.asserted_at"
+const tokenColumns = "t.id, t.kind, t.name, t.scopes, t.read_only, t.prefixes, t.created_at, t.expires_at, t.asserted_at"
 
 func (t *Token) fields() []any {
-	return []any{&t.ID, &t.Name, store.JSON(&t.Scopes), &t.CreatedAt, &t.ExpiresAt, &t.assertedAt}
+	return []any{&t.ID, &t.Kind, &t.Name, store.JSON(&t.Scopes), &t.ReadOnly, store.JSON(&t.Prefixes), &t.CreatedAt, &t.ExpiresAt, &t.assertedAt}
 }
 
-// Authenticate returns the caller whose token is secret.
-func Authenticate(tx *store.Tx, secret string) (*Caller, error) {
-	caller, err := store.One(tx, func(c *Caller) []any { return append(c.User.fields(), c.Token.fields()...) },
-		"SELECT "+userColumns+", "+tokenColumns+` FROM tokens t JOIN users u ON u.key = t.user
+// Authenticate returns the caller whose secret this is, if it came the way that
+// its Kind travels. One query gives the credential, the user and the switches.
+func Authenticate(tx *store.Tx, secret string, via registry.Credential) (*Caller, error) {
+	caller, err := store.One(tx, func(c *Caller) []any {
+		return slices.Concat(c.User.fields(), c.Token.fields(), []any{&c.userOff, &c.serverOff})
+	},
+		"SELECT "+userColumns+", "+tokenColumns+`, u.switched_off, (SELECT switched_off FROM meta) FROM tokens t JOIN users u ON u.key = t.user
 		WHERE t.hash = ? AND (t.expires_at IS NULL OR t.expires_at > ?)`, Hash(secret), tx.Now())
-	if err != nil {
-		return nil, store.OrElse(err, fault.New(fault.Unauthenticated, "unauthenticated", "the token is unknown, expired or revoked"))
+	if err == nil && caller.Token.Kind.travels() == via {
+		return &caller, caller.User.enabled()
 	}
-	return &caller, nil
+	message := "the token is unknown, expired or revoked"
+	if via == registry.CredentialCookie {
+		message = "the session has ended: sign in again"
+	}
+	return nil, store.OrElse(cmp.Or(err, store.ErrNoRows), fault.New(fault.Unauthenticated, "unauthenticated", "%s", message))
 }
 
-// Mint creates a token for user with the name, scopes and expiry of wanted,
-// and returns its secret, which cannot be had again.
-func (c *Caller) Mint(tx *store.Tx, user User, wanted Token) (token Token, secret string, err error) {
-	if err := c.holds(wanted.Scopes); err != nil {
+func (k Kind) travels() registry.Credential {
+	if k == KindSession {
+		return registry.CredentialCookie
+	}
+	return registry.CredentialBearer
+}
+
+// Issue creates the credential wanted for user, whose presence was last proved
+// at assertedAt, and returns its secret, which cannot be had again. It is for
+// sign-in ceremonies, which have no caller. A session gets the scopes of the
+// user's Role and lasts SessionLife.
+func Issue(tx *store.Tx, user User, wanted Token, assertedAt time.Time) (token Token, secret string, err error) {
+	if err := user.enabled(); err != nil {
 		return Token{}, "", err
 	}
-	for _, scope := range wanted.Scopes {
+	token = wanted
+	token.ID, token.Kind, token.CreatedAt, token.assertedAt = store.NewID(), cmp.Or(wanted.Kind, KindToken), tx.Now(), assertedAt
+	if token.Kind == KindSession {
+		token.Scopes, token.ExpiresAt = user.Role.Scopes(), new(tx.Now().Add(SessionLife))
+		if err := tx.Exec("DELETE FROM tokens WHERE user = ? AND kind = ? AND expires_at <= ?", user.Key, KindSession, tx.Now()); err != nil {
+			return Token{}, "", err
+		}
+	}
+	for _, scope := range token.Scopes {
 		if !slices.Contains(user.Role.Scopes(), scope) {
 			return Token{}, "", fault.Invalidf("a %s cannot hold the %s scope", user.Role, scope)
 		}
 	}
-	token = wanted
-	token.ID, token.CreatedAt, token.assertedAt = store.NewID(), tx.Now(), c.Token.assertedAt
-	token.Scopes = slices.Compact(slices.Sorted(slices.Values(wanted.Scopes)))
-	if limit := c.Token.ExpiresAt; limit != nil && (token.ExpiresAt == nil || token.ExpiresAt.After(*limit)) {
-		token.ExpiresAt = limit
-	}
+	token.Scopes = slices.Compact(slices.Sorted(slices.Values(token.Scopes)))
 	secret = "cal_" + NewSecret()
-	err = tx.Exec("INSERT INTO tokens (id, user, name, hash, scopes, asserted_at, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		token.ID, user.Key, token.Name, Hash(secret), store.JSON(&token.Scopes), token.assertedAt, token.CreatedAt, token.ExpiresAt)
+	err = tx.Exec(`INSERT INTO tokens (id, user, kind, name, hash, scopes, read_only, prefixes, asserted_at, created_at, expires_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 'null'), ?, ?, ?)`, token.ID, user.Key, token.Kind, token.Name, Hash(secret),
+		store.JSON(&token.Scopes), token.ReadOnly, store.JSON(&token.Prefixes), token.assertedAt, token.CreatedAt, token.ExpiresAt)
 	return token, secret, err
 }
 
-// Tokens returns up to limit of a user's tokens that follow after, oldest first.
-func Tokens(tx *store.Tx, user User, after Token, limit int) ([]Token, error) {
-	return store.All(tx, (*Token).fields, "SELECT "+tokenColumns+` FROM tokens t
-		WHERE t.user = ? AND (t.created_at, t.id) > (?, ?) ORDER BY t.created_at, t.id LIMIT ?`,
-		user.Key, after.CreatedAt, after.ID, limit)
+// Mint is Issue on the caller's authority. The new credential has no scope
+// that the caller lacks, and is no fresher. It ends no later than the caller's,
+// unless that is a session: there the user is present, with their passkey.
+func (c *Caller) Mint(tx *store.Tx, user User, wanted Token) (token Token, secret string, err error) {
+	if err := c.holds(wanted.Scopes); err != nil {
+		return Token{}, "", err
+	}
+	if limit := c.Token.ExpiresAt; limit != nil && c.Token.Kind != KindSession && (wanted.ExpiresAt == nil || wanted.ExpiresAt.After(*limit)) {
+		wanted.ExpiresAt = limit
+	}
+	return Issue(tx, user, wanted, c.Token.assertedAt)
 }
 
-// Revoke ends one of the caller's tokens. A local caller may end anyone's.
+// Assert records that the holder of a credential has just proved their presence.
+func Assert(tx *store.Tx, tokenID string) error {
+	changed, err := tx.Count("UPDATE tokens SET asserted_at = ? WHERE id = ?", tx.Now(), tokenID)
+	return found(changed, err, tokenID)
+}
+
+// Tokens returns up to limit of a user's credentials of one kind that follow
+// after, oldest first. A session that has ended is left out.
+func Tokens(tx *store.Tx, user User, kind Kind, after Token, limit int) ([]Token, error) {
+	return store.All(tx, (*Token).fields, "SELECT "+tokenColumns+` FROM tokens t
+		WHERE t.user = ? AND t.kind = ? AND (t.created_at, t.id) > (?, ?) AND (t.kind != ? OR t.expires_at > ?)
+		ORDER BY t.created_at, t.id LIMIT ?`, user.Key, kind, after.CreatedAt, after.ID, KindSession, tx.Now(), limit)
+}
+
+// Revoke ends one of the caller's credentials. A local caller may end anyone's.
 func (c *Caller) Revoke(tx *store.Tx, id string) error {
 	removed, err := tx.Count("DELETE FROM tokens WHERE (user = ? OR ?) AND id = ?", c.User.Key, c.Local, id)
-	if err == nil && removed == 0 {
-		return fault.Missing("no token has the ID %q", id)
+	return found(removed, err, id)
+}
+
+func found(rows int64, err error, id string) error {
+	if err == nil && rows == 0 {
+		return fault.Missing("no credential has the ID %q", id)
 	}
 	return err
 }

@@ -26,6 +26,7 @@ const (
 	TooLarge
 	Unavailable
 	StorageFull
+	RateLimited
 )
 
 // Error is a fault with a stable code that programs can branch on.

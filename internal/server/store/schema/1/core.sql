@@ -1,30 +1,39 @@
 -- DATETIME columns hold Unix milliseconds.
 
 -- One row. A restored backup gets a new epoch, which ends every ETag and
--- cursor that was handed out before.
+-- cursor that was handed out before. switched_off, here for the whole server
+-- and in users for one, has a bit for each surface that is turned off.
 CREATE TABLE meta (
-	epoch TEXT NOT NULL
+	epoch        TEXT NOT NULL,
+	switched_off INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE users (
-	key        INTEGER PRIMARY KEY,
-	id         TEXT NOT NULL UNIQUE,
-	name       TEXT NOT NULL UNIQUE COLLATE NOCASE,
-	role       TEXT NOT NULL,
-	created_at DATETIME NOT NULL
+	key          INTEGER PRIMARY KEY,
+	id           TEXT NOT NULL UNIQUE,
+	name         TEXT NOT NULL UNIQUE COLLATE NOCASE,
+	role         TEXT NOT NULL,
+	disabled     INTEGER NOT NULL DEFAULT 0,
+	switched_off INTEGER NOT NULL DEFAULT 0,
+	created_at   DATETIME NOT NULL
 );
 
+-- Credentials of every kind. prefixes is NULL for the whole Home.
 CREATE TABLE tokens (
 	key         INTEGER PRIMARY KEY,
 	id          TEXT NOT NULL UNIQUE,
 	user        INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+	kind        TEXT NOT NULL,
 	name        TEXT NOT NULL,
 	hash        BLOB NOT NULL UNIQUE,
 	scopes      TEXT NOT NULL,
+	read_only   INTEGER NOT NULL,
+	prefixes    TEXT,
 	asserted_at DATETIME NOT NULL,
 	created_at  DATETIME NOT NULL,
 	expires_at  DATETIME
 );
+CREATE INDEX tokens_by_user ON tokens (user, kind, created_at, id);
 
 -- data is NULL when the content is in a file named by its hash.
 CREATE TABLE contents (
