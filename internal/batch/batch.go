@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -40,8 +41,10 @@ const (
 // Outcome is what became of one line: a result or a failure.
 type Outcome struct {
 	// Line counts from 1, and counts blank lines too, as an editor does.
-	Line    int
-	Result  json.RawMessage
+	Line   int
+	Result json.RawMessage
+	// More is set when a Link header, which no result shows, names a next page.
+	More    bool
 	Failure *failure.Error
 }
 
@@ -56,7 +59,7 @@ type Batch struct {
 	// Find returns the action with an ID.
 	Find func(id string) (*registry.Action, error)
 	// Call runs one action, and is called concurrently.
-	Call func(context.Context, *registry.Action, registry.Input) (json.RawMessage, error)
+	Call func(context.Context, *registry.Action, registry.Input) (invoke.Result, error)
 	// Parallel, unless zero, is how many lines run at once, writes included.
 	Parallel  int
 	KeepGoing bool
@@ -170,8 +173,8 @@ func (r *run) start(ctx context.Context, j *job) error {
 
 func (r *run) serve(ctx context.Context) {
 	for j := range r.work {
-		var err error
-		if j.Result, err = r.Call(ctx, j.action, j.input); err != nil {
+		result, err := r.Call(ctx, j.action, j.input)
+		if j.Result, j.More = result.JSON, result.NextPage != nil; err != nil {
 			j.Failure = failure.From(err)
 		}
 		r.finish(j)

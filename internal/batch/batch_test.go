@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -29,8 +30,8 @@ func find(id string) (*registry.Action, error) {
 	return action, nil
 }
 
-func succeed(context.Context, *registry.Action, registry.Input) (json.RawMessage, error) {
-	return json.RawMessage("{}"), nil
+func succeed(context.Context, *registry.Action, registry.Input) (invoke.Result, error) {
+	return invoke.Result{JSON: json.RawMessage("{}")}, nil
 }
 
 type reporter func(Outcome) error
@@ -78,7 +79,7 @@ func TestOrderingRules(t *testing.T) {
 		}
 		b := Batch{Find: find, Parallel: []int{0, 0, 1, 5}[random.IntN(4)], KeepGoing: random.IntN(3) == 0}
 		var clock, running atomic.Int64
-		b.Call = func(_ context.Context, _ *registry.Action, in registry.Input) (json.RawMessage, error) {
+		b.Call = func(_ context.Context, _ *registry.Action, in registry.Input) (invoke.Result, error) {
 			var i int
 			_ = json.Unmarshal(in.Body, &i)
 			p := &plays[i]
@@ -91,9 +92,9 @@ func TestOrderingRules(t *testing.T) {
 				runtime.Gosched()
 			}
 			if p.ended = clock.Add(1); p.code != "" {
-				return nil, failure.New(p.code, "refused")
+				return invoke.Result{}, failure.New(p.code, "refused")
 			}
-			return in.Body, nil
+			return invoke.Result{JSON: in.Body}, nil
 		}
 		var got []Outcome
 		err := b.Run(t.Context(), strings.NewReader(input.String()), into(&got))
@@ -135,10 +136,10 @@ func TestLinesOverlap(t *testing.T) {
 	for line, parallel := range map[string]int{read: 0, write: Readers} {
 		var begun sync.WaitGroup
 		begun.Add(Readers)
-		b := Batch{Find: find, Parallel: parallel, Call: func(context.Context, *registry.Action, registry.Input) (json.RawMessage, error) {
+		b := Batch{Find: find, Parallel: parallel, Call: func(context.Context, *registry.Action, registry.Input) (invoke.Result, error) {
 			begun.Done()
 			begun.Wait()
-			return nil, nil
+			return invoke.Result{}, nil
 		}}
 		if err := b.Run(t.Context(), strings.NewReader(strings.Repeat(line, Readers)), into(new([]Outcome))); err != nil {
 			t.Error(err)
@@ -160,13 +161,13 @@ func TestACoprocessIsAnsweredAndCanInterrupt(t *testing.T) {
 	defer ask.Close()
 	answers, output := io.Pipe()
 	sent, done := make(chan struct{}), make(chan error)
-	b := Batch{Find: find, Call: func(ctx context.Context, action *registry.Action, _ registry.Input) (json.RawMessage, error) {
+	b := Batch{Find: find, Call: func(ctx context.Context, action *registry.Action, _ registry.Input) (invoke.Result, error) {
 		if !action.Mutates {
-			return nil, nil
+			return invoke.Result{}, nil
 		}
 		close(sent)
 		<-ctx.Done()
-		return nil, failure.New(failure.OutcomeUnknown, "interrupted")
+		return invoke.Result{}, failure.New(failure.OutcomeUnknown, "interrupted")
 	}}
 	go func() { done <- b.Run(ctx, input, buffered{bufio.NewWriter(output)}) }()
 	lines := bufio.NewScanner(answers)
@@ -195,7 +196,7 @@ func (e endless) Read(p []byte) (int, error) { return copy(p, e), nil }
 func TestNothingRunsFarAheadOfItsReport(t *testing.T) {
 	for line, most := range map[string]int64{read: 2 * lookAhead, write: 1} {
 		var calls atomic.Int64
-		b := Batch{Find: find, Call: func(ctx context.Context, action *registry.Action, in registry.Input) (json.RawMessage, error) {
+		b := Batch{Find: find, Call: func(ctx context.Context, action *registry.Action, in registry.Input) (invoke.Result, error) {
 			calls.Add(1)
 			return succeed(ctx, action, in)
 		}}

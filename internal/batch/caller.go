@@ -2,7 +2,6 @@ package batch
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
 	"time"
@@ -72,9 +71,9 @@ func (c *Caller) guard(connect connector) connector {
 }
 
 // Call runs one line's action. It is safe for concurrent use.
-func (c *Caller) Call(ctx context.Context, action *registry.Action, in registry.Input) (json.RawMessage, error) {
+func (c *Caller) Call(ctx context.Context, action *registry.Action, in registry.Input) (invoke.Result, error) {
 	call := c.invoker.Run
-	if c.all && action.Paged {
+	if c.all && (action.Paged || action.Linked) {
 		call = c.invoker.All
 	}
 	result, err := call(ctx, action, in)
@@ -82,10 +81,10 @@ func (c *Caller) Call(ctx context.Context, action *registry.Action, in registry.
 	defer c.mu.Unlock()
 	if err == nil {
 		c.streak, c.until = 0, time.Time{}
-		return result.JSON, nil
+		return result, nil
 	}
 	c.observe(failure.From(err))
-	return nil, c.explain(err)
+	return invoke.Result{}, c.explain(err)
 }
 
 var errUnsent = errors.New("not sent, because the lines before it found the server unavailable")

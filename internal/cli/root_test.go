@@ -54,8 +54,13 @@ func TestWholeTree(t *testing.T) {
 		}
 		lines := slices.Collect(strings.Lines(page.String()))
 		tooWide := slices.ContainsFunc(lines, func(line string) bool { return utf8.RuneCountInString(line) > app.PageWidth+1 })
-		if len(lines) > 24 || tooWide || !slices.Contains(lines, "Example:\n") {
+		if len(lines) > app.PageHeight || tooWide || !slices.Contains(lines, "Example:\n") {
 			t.Errorf("this help does not fit 80x24, or has no example:\n%s", &page)
+		}
+		for _, option := range app.TopicOf(cmd).Options {
+			if name := strings.Fields(option.Name)[0]; !slices.Contains(strings.Fields(page.String()), name) {
+				t.Errorf("this help lacks %s:\n%s", name, &page)
+			}
 		}
 	})
 	actions, err := registry.Embedded()
@@ -79,6 +84,10 @@ func TestOnlyTheNamedCommandIsBuilt(t *testing.T) {
 	verb := resolveLine(t, "--json", "action", "--local", "token", "notes", "create", "--title", "list")
 	if verb.CommandPath() != "calternal action notes create" || verb.Flags().Lookup("title") == nil {
 		t.Fatalf("built %q", verb.CommandPath())
+	}
+	// The title is also a verb's name.
+	if verbs := verb.Parent().Commands(); len(verbs) != 2 {
+		t.Errorf("%d verbs got an entry", len(verbs))
 	}
 	for cmd := verb; cmd.HasParent(); cmd = cmd.Parent() {
 		for _, other := range cmd.Parent().Commands() {

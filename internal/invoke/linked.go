@@ -77,16 +77,8 @@ func (m *mergedList) add(page Result) error {
 		return nil
 	}
 	document := gjson.Parse(strings.TrimSpace(string(page.JSON)))
-	name, list, lists := "", document, 1
-	if !document.IsArray() {
-		lists = 0
-		for key, member := range document.ForEach {
-			if member.IsArray() {
-				name, list, lists = key.Str, member, lists+1
-			}
-		}
-	}
-	if lists != 1 || m.started && name != m.name {
+	name, list, ok := SoleList(document)
+	if !ok || m.started && name != m.name {
 		return failure.New(failure.Failed, "the pages cannot be merged: each must be a list, or an object with the same one list").
 			WithHint("leave out --all, and ask for each page with the action's own flags")
 	}
@@ -94,6 +86,21 @@ func (m *mergedList) add(page Result) error {
 	m.name, m.started = name, true
 	m.before, m.after = document.Raw[:list.Index], document.Raw[list.Index+len(list.Raw):]
 	return nil
+}
+
+// SoleList finds the items of a linked page: the page itself, or the one member
+// of it that is an array, with that member's name.
+func SoleList(page gjson.Result) (name string, list gjson.Result, ok bool) {
+	if page.IsArray() {
+		return "", page, true
+	}
+	lists := 0
+	for key, member := range page.ForEach {
+		if member.IsArray() {
+			name, list, lists = key.Str, member, lists+1
+		}
+	}
+	return name, list, lists == 1
 }
 
 func (m *mergedList) document() []byte {

@@ -48,24 +48,40 @@ func addAreas(a *app.App, parent *cobra.Command) error {
 	return nil
 }
 
+// addVerbs starts with the verbs that the line mentions. The others are needed
+// only if it names none of those.
 func addVerbs(a *app.App, area *cobra.Command, summaries []registry.Summary) {
 	area.AddGroup(&cobra.Group{ID: "verbs", Title: "Verbs"})
+	verbs := make(map[string]bool, len(summaries))
 	for _, summary := range summaries {
-		// One action's alias must not take the place of another's verb.
-		aliases := slices.DeleteFunc(summary.Names(), func(name string) bool {
-			return slices.ContainsFunc(summaries, func(other registry.Summary) bool { return other.Verb == name })
-		})
-		entry := &cobra.Command{Use: summary.Verb, Aliases: aliases, Short: oneLine(summary.Help), GroupID: "verbs"}
-		a.AddLazy(area, entry, func() (*cobra.Command, error) {
-			action, err := a.Action(summary.ID)
-			if err != nil {
-				return nil, err
-			}
-			cmd := newVerbCommand(a, action)
-			cmd.Aliases = aliases
-			return cmd, nil
-		})
+		verbs[summary.Verb] = true
 	}
+	add := func(mentioned bool) {
+		for _, summary := range summaries {
+			if mentioned == (a.Mentions(summary.Verb) || slices.ContainsFunc(summary.Names(), a.Mentions)) {
+				// One action's alias must not take the place of another's verb.
+				addVerb(a, area, summary, slices.DeleteFunc(summary.Names(), func(name string) bool { return verbs[name] }))
+			}
+		}
+	}
+	add(true)
+	a.Defer(area, func() error {
+		add(false)
+		return nil
+	})
+}
+
+func addVerb(a *app.App, area *cobra.Command, summary registry.Summary, aliases []string) {
+	entry := &cobra.Command{Use: summary.Verb, Aliases: aliases, Short: oneLine(summary.Help), GroupID: "verbs"}
+	a.AddLazy(area, entry, func() (*cobra.Command, error) {
+		action, err := a.Action(summary.ID)
+		if err != nil {
+			return nil, err
+		}
+		cmd := newVerbCommand(a, action)
+		cmd.Aliases = aliases
+		return cmd, nil
+	})
 }
 
 func newRunCommand(a *app.App) *cobra.Command {

@@ -39,9 +39,6 @@ echo '{"action":"list_notes"}' | calternal action batch - --jq .result`,
 			if flags.Changed("parallel") && (b.Parallel < 1 || b.Parallel > batch.MaxParallel) {
 				return usage("--parallel is from 1 to %d, not %d", batch.MaxParallel, b.Parallel).WithHint("leave it out to keep writes in order")
 			}
-			if flags.Changed("columns") || flags.Changed("format") && flags.Lookup("format").Value.String() == "csv" {
-				return usage("a batch prints JSON Lines, which have no columns").WithHint("choose values with --jq, as in --jq .result.id")
-			}
 			return runBatch(cmd.Context(), a, b, args[0])
 		},
 	}
@@ -128,6 +125,9 @@ func newLinePrinter(a *app.App) (p *linePrinter, err error) {
 func (p *linePrinter) Report(o batch.Outcome) error {
 	if o.Failure == nil {
 		p.line = append(append(p.line[:0], `{"ok":true,"result":`...), bytes.TrimSpace(o.Result)...)
+		if o.More {
+			p.line = append(p.line, `,"more":true`...)
+		}
 	} else {
 		var document bytes.Buffer
 		output.Failure(&document, o.Failure, o.Failure.Code.Exit(), true, nil)

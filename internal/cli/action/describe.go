@@ -21,9 +21,22 @@ func synopsis(action *registry.Action) string {
 	return strings.Join(words, " ")
 }
 
+// describe keeps a description's paragraphs, and does not repeat a summary that
+// was taken from it.
 func describe(action *registry.Action) string {
-	text := strings.TrimSuffix(oneLine(action.Help), ".") + ". " + oneLine(action.Description)
+	var paragraphs []string
+	for paragraph := range strings.SplitSeq(action.Description, "\n\n") {
+		paragraphs = append(paragraphs, oneLine(paragraph))
+	}
+	text := strings.Join(paragraphs, "\n")
+	if !strings.HasPrefix(text, headline(action)) {
+		text = headline(action) + " " + text
+	}
 	return strings.TrimSpace(text) + "\n" + effect(action)
+}
+
+func headline(action *registry.Action) string {
+	return strings.TrimSuffix(oneLine(action.Help), ".") + "."
 }
 
 func effect(action *registry.Action) string {
@@ -32,6 +45,8 @@ func effect(action *registry.Action) string {
 		return "Changes data, so it needs --confirm. --dry-run shows the request instead."
 	case action.Paged:
 		return "Changes nothing. Shows one page; --all reads every page."
+	case action.Linked:
+		return "Changes nothing. If the reply links to more pages, --all reads them."
 	default:
 		return "Changes nothing."
 	}
@@ -56,6 +71,9 @@ func argumentName(field registry.Field) string { return strings.ToUpper(field.Na
 func placeholder(field registry.Field) string {
 	if field.Type == registry.TypeBoolean {
 		return ""
+	}
+	if field.File {
+		return "FILE"
 	}
 	if field.Group == registry.GroupHeaders && strings.EqualFold(field.Name, "If-Match") {
 		return "ETAG"

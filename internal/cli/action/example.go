@@ -18,11 +18,7 @@ type example []string
 
 // exampleOf spells the action's example input as a command that sends it.
 func exampleOf(a *app.App, action *registry.Action) example {
-	program := "calternal"
-	if file := a.TargetFlags.Registry; file != "" {
-		program += " --registry " + output.ShellQuote(file)
-	}
-	line := example{program + " action " + output.ShellQuote(action.Area) + " " + output.ShellQuote(action.Verb)}
+	line := example{program(a) + " action " + output.ShellQuote(action.Area) + " " + output.ShellQuote(action.Verb)}
 	if parts, ok := exampleFields(action); ok {
 		line = append(line, parts...)
 	} else {
@@ -32,6 +28,14 @@ func exampleOf(a *app.App, action *registry.Action) example {
 		line = append(line, "--confirm")
 	}
 	return line
+}
+
+// program starts a command that uses the same registry as this line.
+func program(a *app.App) string {
+	if file := a.TargetFlags.Registry; file != "" {
+		return "calternal --registry " + output.ShellQuote(file)
+	}
+	return "calternal"
 }
 
 func exampleJSON(action *registry.Action) []byte {

@@ -70,11 +70,18 @@ func explain(a *app.App, action *registry.Action) error {
 		if field.File {
 			kind = strings.Replace(kind, string(registry.TypeObject), "file", 1)
 		}
+		if field.Flag != "" && !field.Secret {
+			kind += ", --" + field.Flag
+		}
 		fields = append(fields, app.Row{Name: field.Address(), Meaning: strings.TrimSuffix(kind+": "+meaning(field), ": ")})
 	}
 	page.Table("Input", fields)
 	page.Block("Example input", string(pretty.Pretty(exampleJSON(action))))
 	page.Block("Example command", command)
+	if len(action.Fields) > 0 || action.RequestEncoding != "" {
+		page.Paragraph(inputHelp)
+	}
+	page.Paragraph(app.GlobalFlagsHelp)
 	return page.Print(a.Stdout)
 }
 

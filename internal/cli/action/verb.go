@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -25,9 +26,8 @@ func newVerbCommand(a *app.App, action *registry.Action) *cobra.Command {
 	if action.ResponseEncoding.Enveloped() {
 		cmd.Flags().Lookup("output").Annotations = nil
 	}
-	if len(action.Fields) > 0 || action.RequestEncoding != "" {
-		cmd.Annotations[app.HelpFooter] = inputHelp
-	}
+	cmd.Annotations[app.HelpBrief] = headline(action) + "\n" + effect(action)
+	cmd.Annotations[app.HelpMore] = "In full: " + program(a) + " action explain " + output.ShellQuote(action.ID)
 	completeFieldNames(cmd, action)
 
 	for _, field := range action.Fields {
@@ -86,7 +86,6 @@ func addFlag(cmd *cobra.Command, field registry.Field) {
 	flag.Annotations = map[string][]string{app.HelpPlaceholder: {placeholder(field)}}
 	if field.File {
 		// Without a function of its own, a shell completes file names.
-		flag.Annotations[app.HelpPlaceholder] = []string{"FILE"}
 		return
 	}
 	// A secret's flag exists only so that using it gets an explanation.

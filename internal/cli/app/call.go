@@ -63,7 +63,7 @@ func (a *App) Print(action *registry.Action, result invoke.Result) (err error) {
 	case (action.ResponseEncoding.Enveloped() || result.Content != nil) && !a.printer.Machine():
 		err = a.printContent(action, result)
 	default:
-		err = a.printer.Result(result.JSON, action.Columns)
+		err = a.printer.Result(a.rows(action, result.JSON), action.Columns)
 	}
 	if err != nil {
 		return invoke.Unusable(action, err)

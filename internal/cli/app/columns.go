@@ -3,11 +3,13 @@ package app
 import (
 	"context"
 	"encoding/json"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -17,6 +19,25 @@ func (a *App) CheckColumns(action *registry.Action) error {
 		return nil
 	}
 	return a.printer.Expect([]json.RawMessage{action.OutputSchema})
+}
+
+// rows takes another service's list out of its wrapper, as in {"total": 2,
+// "runs": [...]}. Only the line can tell a wrapper from a record that holds a
+// list: by --all, or by columns that the wrapper does not have.
+func (a *App) rows(action *registry.Action, result json.RawMessage) json.RawMessage {
+	if !action.Linked || a.JSON || a.JQ != "" || !a.All && a.Columns == "" {
+		return result
+	}
+	page := gjson.ParseBytes(result)
+	_, list, ok := invoke.SoleList(page)
+	for column := range strings.SplitSeq(a.Columns, ",") {
+		member, _, _ := strings.Cut(strings.TrimSpace(column), ".")
+		ok = ok && (member == "" || !page.Get(gjson.Escape(member)).Exists())
+	}
+	if !ok || !page.IsObject() || page.Get("id").Exists() {
+		return result
+	}
+	return json.RawMessage(list.Raw)
 }
 
 // Streams reports whether the line's result is for PrintPages.
@@ -35,8 +56,8 @@ func (a *App) PrintPages(ctx context.Context, action *registry.Action, in regist
 			err = failure.New(failure.Failed, "the server's reply to %s %s has no list of items", action.Area, action.Verb).
 				WithHint("check that the server's version matches this client's")
 		}
-		if err == nil {
-			err = a.printer.Result(page.JSON, action.Columns)
+		if err == nil && !page.Empty {
+			err = a.printer.Result(a.rows(action, page.JSON), action.Columns)
 		}
 		if err != nil && printed {
 			incomplete := *failure.From(err)

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,36 +18,67 @@ const (
 	HelpArguments = "calternal_arguments"
 	// HelpFooter, on a command, holds the last lines of the page.
 	HelpFooter = "calternal_footer"
+	// HelpBrief, on a command, holds a shorter description. The page of such a
+	// command is abridged until it fits a screen.
+	HelpBrief = "calternal_brief"
+	// HelpMore, on a command, replaces the line that says where to read on.
+	HelpMore = "calternal_more"
 )
+
+// GlobalFlagsHelp says where the flags of every command are explained.
+const GlobalFlagsHelp = "Global flags, such as --json, --jq, --server and --local: calternal --help"
 
 // Help prints cmd's page.
 func Help(cmd *cobra.Command) error {
+	topic := TopicOf(cmd)
+	page := layOut(cmd, topic, nil)
+	if brief := cmd.Annotations[HelpBrief]; brief != "" && !page.fits() {
+		topic.Description = brief
+		page = abridge(cmd, topic)
+	}
+	return page.Print(cmd.OutOrStdout())
+}
+
+// abridge gives up as little as it can: first each option's further lines, then
+// the meanings of the last ones. Every option keeps its name.
+func abridge(cmd *cobra.Command, topic Topic) Page {
+	if page := layOut(cmd, topic, nil); page.fits() {
+		return page
+	}
+	rows := clipped(topic.Options)
+	for kept := min(len(rows), PageHeight); kept > 0; kept-- {
+		topic.Options = rows[:kept]
+		if page := layOut(cmd, topic, rows[kept:]); page.fits() {
+			return page
+		}
+	}
+	topic.Options = rows
+	return layOut(cmd, topic, nil)
+}
+
+// layOut lists the further options by name alone.
+func layOut(cmd *cobra.Command, topic Topic, further []Row) Page {
 	var page Page
-	page.Paragraph(cmp.Or(cmd.Long, cmd.Short))
-	page.Paragraph("Usage: " + usageLine(cmd))
+	page.Paragraph(topic.Description)
+	page.Paragraph("Usage: " + topic.Usage)
 	for _, group := range cmd.Groups() {
 		page.Table(group.Title, commandRows(cmd, group.ID))
 	}
 	page.Table("Commands", commandRows(cmd, ""))
-
-	var rows []Row
-	for line := range strings.Lines(cmd.Annotations[HelpArguments]) {
-		name, meaning, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-		rows = append(rows, Row{name, meaning})
-	}
 	title := "Flags"
-	if len(rows) > 0 {
+	if cmd.Annotations[HelpArguments] != "" {
 		title = "Arguments and flags"
 	}
-	page.Table(title, append(rows, flagRows(cmd)...))
-	page.Block("Example", cmd.Example)
+	page.Table(title, topic.Options)
+	page.names(further)
+	page.Block("Example", topic.Example)
 
-	footer := cmd.Annotations[HelpFooter]
-	if cmd.HasParent() {
-		footer = strings.TrimSpace(footer + "\nGlobal flags, such as --json, --jq, --server and --local: calternal --help")
+	more := cmd.Annotations[HelpMore]
+	if more == "" && cmd.HasParent() {
+		more = GlobalFlagsHelp
 	}
-	page.Paragraph(footer)
-	return page.Print(cmd.OutOrStdout())
+	page.Paragraph(strings.TrimSpace(topic.Footer + "\n" + more))
+	return page
 }
 
 func usageLine(cmd *cobra.Command) string {

@@ -1,10 +1,17 @@
 package app
 
-import "github.com/spf13/cobra"
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+)
 
 // Defer puts off grow, which gives cmd its children or flags, until the line
 // ends at cmd or names a child that cmd does not have yet.
 func (a *App) Defer(cmd *cobra.Command, grow func() error) { a.deferred[cmd] = grow }
+
+// Mentions reports whether word is on the line, in any role.
+func (a *App) Mentions(word string) bool { return slices.Contains(a.args, word) }
 
 // AddLazy adds entry, which needs only what a listing shows, to parent. When
 // the line names it, the result of build takes its place.

@@ -9,6 +9,8 @@ import (
 const (
 	// PageWidth is the widest line of a page whose words allow it.
 	PageWidth = 80
+	// PageHeight is the most lines of a page that fits a screen.
+	PageHeight = 24
 	// maxName keeps one long name from squeezing a whole table's second column.
 	maxName = 26
 )
@@ -45,13 +47,7 @@ func (p *Page) Table(title string, rows []Row) {
 	if len(rows) == 0 {
 		return
 	}
-	column := 0
-	for _, row := range rows {
-		if n := width(row.Name); n <= maxName {
-			column = max(column, n)
-		}
-	}
-	indent := column + 4
+	indent := indentOf(rows)
 	var section strings.Builder
 	section.WriteString(title + ":\n")
 	for _, row := range rows {
@@ -68,8 +64,58 @@ func (p *Page) Table(title string, rows []Row) {
 	p.add(section.String())
 }
 
+// indentOf is the column at which a table's meanings start.
+func indentOf(rows []Row) int {
+	column := 0
+	for _, row := range rows {
+		if n := width(row.Name); n <= maxName {
+			column = max(column, n)
+		}
+	}
+	return column + 4
+}
+
+// clipped cuts each meaning to one line of a table. A closing remark in
+// brackets, such as a flag's choices, outlasts the words before it.
+func clipped(rows []Row) []Row {
+	room := PageWidth - indentOf(rows)
+	short := make([]Row, len(rows))
+	for i, row := range rows {
+		text, remark := row.Meaning, ""
+		if at := strings.LastIndex(text, " ("); at >= 0 && strings.HasSuffix(text, ")") && width(text[at:]) < room {
+			text, remark = text[:at], text[at:]
+		}
+		if left := room - width(remark); width(text) > left {
+			cut := string([]rune(text)[:left])
+			if end := strings.LastIndex(cut, ". "); end > 0 {
+				text = cut[:end]
+			} else {
+				text = strings.TrimRight(cut[:max(0, strings.LastIndex(cut, " "))], ",;:") + "…"
+			}
+		}
+		short[i] = Row{row.Name, strings.TrimLeft(text+remark, "… ")}
+	}
+	return short
+}
+
+// names continues the last table with rows that have no room for a meaning.
+func (p *Page) names(rows []Row) {
+	var names []string
+	for _, row := range rows {
+		name, _, _ := strings.Cut(row.Name, " ")
+		names = append(names, name)
+	}
+	if names != nil {
+		p.sections[len(p.sections)-1] += "  " + wrap("Also: "+strings.Join(names, " "), 2)
+	}
+}
+
+func (p *Page) fits() bool { return strings.Count(p.text(), "\n") <= PageHeight }
+
+func (p *Page) text() string { return strings.Join(p.sections, "\n") }
+
 // Print writes the page in one piece.
-func (p *Page) Print(w io.Writer) error { return WriteText(w, strings.Join(p.sections, "\n")) }
+func (p *Page) Print(w io.Writer) error { return WriteText(w, p.text()) }
 
 func (p *Page) add(section string) {
 	if section != "" {

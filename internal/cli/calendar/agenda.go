@@ -3,6 +3,7 @@ package calendar
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"strconv"
 	"time"
@@ -82,12 +83,30 @@ Days begin at midnight in the Home's zone. --from is inclusive and --to is exclu
 				return err
 			}
 		}
+		if a.Printer().Shaped() {
+			return a.Printer().Value(g.rows(), []string{"day", "kind", "start", "end", "due", "title", "location", "id"})
+		}
 		if a.Printer().Machine() {
 			return a.Printer().Value(g, nil)
 		}
 		return a.Printer().Outline(g.outline())
 	}
 	return cmd
+}
+
+// rows lists each event and Task once for each of its days.
+func (g *agenda) rows() map[string][]json.RawMessage {
+	items := []json.RawMessage{}
+	add := func(day, kind string, entries []json.RawMessage) {
+		for _, entry := range entries {
+			items = append(items, fmt.Appendf(nil, `{"day":%q,"kind":%q,%s`, day, kind, entry[1:]))
+		}
+	}
+	for _, day := range g.Days {
+		add(day.Date, "event", day.Events)
+		add(day.Date, "task", day.Tasks)
+	}
+	return map[string][]json.RawMessage{"items": items}
 }
 
 // readEvents takes the range from the first page, so that "today" stays one day.
