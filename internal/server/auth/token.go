@@ -123,11 +123,11 @@ func Assert(tx *store.Tx, tokenID string) error {
 	return found(changed, err, tokenID)
 }
 
-// Tokens returns up to limit of a user's credentials of one kind that follow
-// after, oldest first. A session that has ended is left out.
+// Tokens returns up to limit of a user's credentials that follow after, oldest
+// first: those of one kind, or all for none. A session that has ended is left out.
 func Tokens(tx *store.Tx, user User, kind Kind, after Token, limit int) ([]Token, error) {
 	return store.All(tx, (*Token).fields, "SELECT "+tokenColumns+` FROM tokens t
-		WHERE t.user = ? AND t.kind = ? AND (t.created_at, t.id) > (?, ?) AND (t.kind != ? OR t.expires_at > ?)
+		WHERE t.user = ? AND ? IN (t.kind, '') AND (t.created_at, t.id) > (?, ?) AND (t.kind != ? OR t.expires_at > ?)
 		ORDER BY t.created_at, t.id LIMIT ?`, user.Key, kind, after.CreatedAt, after.ID, KindSession, tx.Now(), limit)
 }
 

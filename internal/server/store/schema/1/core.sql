@@ -33,7 +33,7 @@ CREATE TABLE tokens (
 	created_at  DATETIME NOT NULL,
 	expires_at  DATETIME
 );
-CREATE INDEX tokens_by_user ON tokens (user, kind, created_at, id);
+CREATE INDEX tokens_by_user ON tokens (user, created_at, id);
 
 -- data is NULL when the content is in a file named by its hash.
 CREATE TABLE contents (
