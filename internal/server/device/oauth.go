@@ -1,0 +1,78 @@
+package device
+
+import (
+	"encoding/json"
+	"errors"
+	"mime"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/api"
+)
+
+const (
+	formType    = "application/x-www-form-urlencoded"
+	maxForm     = 4 << 10
+	formTimeout = 30 * time.Second
+)
+
+// refusal is an error reply as RFC 6749 words it. Its description must be plain
+// ASCII, so it never repeats the request.
+type refusal struct {
+	Code        string `json:"error"`
+	Description string `json:"error_description"`
+
+	status int
+}
+
+func refuse(code, description string) *refusal {
+	return &refusal{Code: code, Description: description, status: http.StatusBadRequest}
+}
+
+func (r *refusal) Error() string { return r.Description }
+
+// oauth gives handle the request's form, and answers with its result or refusal.
+func oauth[Out any](handle func(*api.Exchange, url.Values) (Out, error)) func(*api.Exchange, *struct{}) error {
+	return func(x *api.Exchange, _ *struct{}) error {
+		var reply Out
+		form, err := readForm(x)
+		if err == nil {
+			reply, err = handle(x, form)
+		}
+		if err == nil {
+			return x.JSON(reply)
+		}
+		refused, ok := errors.AsType[*refusal](err)
+		if !ok {
+			return err
+		}
+		x.Writer.Header().Set("Content-Type", "application/json")
+		x.Writer.WriteHeader(refused.status)
+		return json.NewEncoder(x.Writer).Encode(refused)
+	}
+}
+
+func readForm(x *api.Exchange) (url.Values, error) {
+	r := x.Request
+	// A writer in this process has no deadlines, and needs none.
+	_ = http.NewResponseController(x.Writer).SetReadDeadline(time.Now().Add(formTimeout))
+	r.Body = http.MaxBytesReader(x.Writer, r.Body, maxForm)
+	if media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); media != formType || r.ParseForm() != nil {
+		return nil, refuse("invalid_request", "send a form of at most 4 KiB, as "+formType)
+	}
+	for _, values := range r.PostForm {
+		if len(values) > 1 {
+			return nil, refuse("invalid_request", "a parameter is given twice")
+		}
+	}
+	// A public client may name itself as the user of Basic authentication.
+	if user, _, ok := r.BasicAuth(); ok && r.PostForm.Get("client_id") == "" {
+		user, _ = url.QueryUnescape(user)
+		r.PostForm.Set("client_id", user)
+	}
+	if r.PostForm.Get("client_id") == "" {
+		return nil, refuse("invalid_request", "client_id is missing; any name will do")
+	}
+	return r.PostForm, nil
+}
