@@ -22,6 +22,12 @@ const (
 	writeTimeout = 2 * time.Minute
 )
 
+// A download's credential is checked again after this many bytes or this long.
+const (
+	recheckBytes = 8 << 20
+	recheckEvery = time.Second
+)
+
 // Ranged is the input of a route that answers with ServeContent.
 type Ranged struct {
 	Range       string `header:"Range" doc:"The bytes to send, as in bytes=0-737279"`
@@ -98,10 +104,14 @@ func (x *Exchange) ServeRanges(name, contentType string, content io.ReadSeeker, 
 }
 
 // Attachment writes a reply of users' bytes, and gives up on a reader that has
-// stopped reading.
+// stopped reading, or whose credential has been revoked.
 type Attachment struct {
 	http.ResponseWriter
 	err error
+
+	authorized func() error
+	checked    time.Time
+	unchecked  int64
 }
 
 // Attachment sets the headers that make a browser save the reply under name,
@@ -114,14 +124,16 @@ func (x *Exchange) Attachment(name, contentType string) *Attachment {
 	header.Set("X-Content-Type-Options", "nosniff")
 	// nginx would first copy the reply to its own disk.
 	header.Set("X-Accel-Buffering", "no")
-	return &Attachment{ResponseWriter: x.Writer}
+	return &Attachment{ResponseWriter: x.Writer, authorized: x.stillAuthorized, checked: time.Now()}
 }
 
 func (a *Attachment) Write(p []byte) (n int, err error) {
 	for n < len(p) && err == nil {
-		a.renew()
 		var wrote int
-		wrote, err = a.ResponseWriter.Write(p[n:min(len(p), n+writeSlice)])
+		size := min(len(p)-n, writeSlice)
+		if err = a.renew(int64(size)); err == nil {
+			wrote, err = a.ResponseWriter.Write(p[n : n+size])
+		}
 		n += wrote
 	}
 	return n, a.note(err)
@@ -135,17 +147,26 @@ func (a *Attachment) ReadFrom(r io.Reader) (n int64, err error) {
 		return io.Copy(struct{ io.Writer }{a}, r)
 	}
 	for rest.N > 0 && err == nil {
-		a.renew()
 		var wrote int64
-		wrote, err = io.CopyN(a.ResponseWriter, rest.R, min(rest.N, writeSlice))
+		size := min(rest.N, writeSlice)
+		if err = a.renew(size); err == nil {
+			wrote, err = io.CopyN(a.ResponseWriter, rest.R, size)
+		}
 		n, rest.N = n+wrote, rest.N-wrote
 	}
 	return n, a.note(err)
 }
 
-func (a *Attachment) renew() {
+// renew comes before each slice of size bytes.
+func (a *Attachment) renew(size int64) error {
+	now := time.Now()
 	// A writer in this process has no deadlines, and needs none.
-	_ = http.NewResponseController(a.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTimeout))
+	_ = http.NewResponseController(a.ResponseWriter).SetWriteDeadline(now.Add(writeTimeout))
+	if a.unchecked += size; a.unchecked < recheckBytes && now.Sub(a.checked) < recheckEvery {
+		return nil
+	}
+	a.checked, a.unchecked = now, 0
+	return a.authorized()
 }
 
 // note keeps a reader's departure, which is no failure of ours, out of the log.

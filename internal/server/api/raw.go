@@ -78,8 +78,12 @@ type Exchange struct {
 	request *request
 }
 
-// Transact runs fn in a transaction that can write if the route mutates.
+// Transact runs fn in a transaction that can write if the route mutates. The
+// credential is checked again first, since a body may take hours to arrive.
 func (x *Exchange) Transact(fn func(*Call) error) error {
+	if err := x.stillAuthorized(); err != nil {
+		return err
+	}
 	return x.request.transact(x.Request.Context(), fn)
 }
 
@@ -88,6 +92,13 @@ func (x *Exchange) Snapshot(fn func(*Call) error) error {
 	reading := *x.request
 	reading.mutates = false
 	return reading.transact(x.Request.Context(), fn)
+}
+
+func (x *Exchange) stillAuthorized() error {
+	if x.Caller == nil || x.Caller.Local {
+		return nil
+	}
+	return x.Snapshot(x.Reauthorize)
 }
 
 // JSON writes a successful reply.

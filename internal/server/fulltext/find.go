@@ -77,7 +77,7 @@ type scope struct {
 func (s Search) scope(home *tree.Home) (scope, error) {
 	files := tree.Below(home.Live(), s.Folder)
 	in := scope{Where: files, newest: math.MaxInt64}
-	if s.Folder == tree.Root && len(home.Scope.Prefixes) == 0 {
+	if s.Folder == tree.Root && home.Scope.Whole() {
 		// Only a caller with the whole Home reaches what has no path.
 		in.Where = store.Cond("d.user = ? AND i.trashed_at IS NULL", home.Scope.User)
 		return in, nil

@@ -46,7 +46,8 @@ func (b ByLink) open(c *api.Call) (g grant, item tree.Item, err error) {
 		path tree.Path
 	}
 	found, err := store.One(c.Tx, func(t *target) []any { return []any{&t.user, &t.path} },
-		"SELECT i.user, i.path FROM links l JOIN items i ON i.key = l.item WHERE l.hash = ? AND l.expires_at > ? AND i.trashed_at IS NULL",
+		`SELECT i.user, i.path FROM links l JOIN items i ON i.key = l.item JOIN users u ON u.key = i.user
+		WHERE l.hash = ? AND l.expires_at > ? AND i.trashed_at IS NULL AND NOT u.disabled`,
 		auth.Hash(secret), c.Tx.Now())
 	if err != nil {
 		return g, item, store.OrElse(err, fault.Missing("this link is unknown, or no longer works").Hint("ask its owner for a new one"))

@@ -48,14 +48,17 @@ type membership struct {
 	Body AlbumPhotos
 }
 
+// selectAlbums shows a caller with prefixes only the albums that hold a photo of theirs.
 func selectAlbums(c *api.Call, where store.Where, limit int) ([]Album, error) {
 	live := c.Home.Live()
-	where = where.And("a.user = ?", c.Home.Scope.User)
+	members := `FROM album_photos m CROSS JOIN photos p ON p.item = m.item CROSS JOIN items i ON i.key = m.item
+		WHERE m.album = a.key AND p.kind != '' AND ` + live.SQL
+	if where = where.And("a.user = ?", c.Home.Scope.User); !c.Home.Scope.Whole() {
+		where = where.And("EXISTS (SELECT 1 "+members+")", live.Args...)
+	}
 	albums, err := store.All(c.Tx, func(a *Album) []any {
 		return []any{&a.key, &a.ID, &a.Name, &a.Revision, &a.CreatedAt, &a.UpdatedAt, &a.Count}
-	}, `SELECT a.key, a.id, a.name, a.revision, a.created_at, a.updated_at,
-			(SELECT count(*) FROM album_photos m CROSS JOIN photos p ON p.item = m.item CROSS JOIN items i ON i.key = m.item
-			WHERE m.album = a.key AND p.kind != '' AND `+live.SQL+`)
+	}, `SELECT a.key, a.id, a.name, a.revision, a.created_at, a.updated_at, (SELECT count(*) `+members+`)
 		FROM albums a WHERE `+where.SQL+" ORDER BY a.name LIMIT ?", slices.Concat(live.Args, where.With(limit))...)
 	for i, album := range albums {
 		albums[i].ETag = c.Tx.ETag(album.ID, album.Revision)

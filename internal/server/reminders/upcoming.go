@@ -85,6 +85,9 @@ func (p *gathering) fetch(home *tree.Home) ([]UpcomingReminder, error) {
 	for _, r := range blocks {
 		p.found = append(p.found, UpcomingReminder{ID: r.ID, FiresAt: r.FiresAt, Kind: "note", SubjectID: r.NoteID, Title: r.Title, Block: &r.Block})
 	}
+	if !home.Scope.Whole() {
+		return p.found, nil // Tasks and events lie outside every prefix
+	}
 	firings, err := remind.Between(home, p.After.At, p.To, p.limit, p.loc)
 	if err != nil {
 		return nil, err

@@ -49,7 +49,8 @@ func describe(home *tree.Home, owner tagging.Owner, key int64) (t thing, err err
 func rowsOf(home *tree.Home, owner tagging.Owner) store.Where {
 	rows := store.Cond("tags g CROSS JOIN "+owner.Table+" i ON i.key = g.key WHERE g.kind = ? AND g.user = ?", owner.Kind, home.Scope.User)
 	if owner.Kind != noteKind {
-		return rows
+		// What has no path lies outside every prefix.
+		return rows.And("?", home.Scope.Whole())
 	}
 	visible := home.Visible()
 	return rows.And(visible.SQL, visible.Args...)

@@ -73,7 +73,7 @@ func (h *Home) ChangedKinds(folder Path, after int64) ([]string, error) {
 
 func (h *Home) seenChanges(folder Path, after int64) store.Where {
 	was, now := h.seenPath("old_path", folder), h.seenPath("new_path", folder)
-	whole := folder == Root && (len(h.Scope.Prefixes) == 0 || slices.Contains(h.Scope.Prefixes, Root))
+	whole := folder == Root && h.Scope.Reaches(Root)
 	return store.Cond("(SELECT seq, kind, id, revision, deleted, at, "+was.SQL+" AS was, "+now.SQL+" AS now "+
 		"FROM changes WHERE user = ? AND seq > ?) WHERE (? OR was != '' OR now != '')",
 		slices.Concat(was.Args, now.Args, []any{h.Scope.User, after, whole})...)

@@ -7,6 +7,7 @@
 package tree
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/calternal/calternal/internal/server/blob"
@@ -37,6 +38,15 @@ type Scope struct {
 	Prefixes []Path
 }
 
+// Whole reports whether the scope is all of a Home. Only then does it reach what
+// has no path, such as a Task.
+func (s Scope) Whole() bool { return len(s.Prefixes) == 0 }
+
+// Reaches reports whether path is within the scope.
+func (s Scope) Reaches(path Path) bool {
+	return s.Whole() || slices.ContainsFunc(s.Prefixes, path.Within)
+}
+
 // Home is one caller's view of their tree within one transaction.
 type Home struct {
 	*Tree
@@ -57,7 +67,7 @@ func (h *Home) Peek(fn func(*Home) error) error {
 // Visible is the condition that every query of items, named i, starts from.
 func (h *Home) Visible() store.Where {
 	where := store.Cond("i.user = ?", h.Scope.User)
-	if len(h.Scope.Prefixes) == 0 {
+	if h.Scope.Whole() {
 		return where
 	}
 	var alternatives []string
@@ -106,13 +116,9 @@ func atOrBelow(path Path) store.Where {
 
 // reach refuses a destination outside the scope.
 func (h *Home) reach(path Path) error {
-	for _, prefix := range h.Scope.Prefixes {
-		if path.Within(prefix) {
-			return nil
-		}
-	}
-	if len(h.Scope.Prefixes) > 0 {
-		return fault.New(fault.Forbidden, "outside_prefix", "%q is outside the folders that this credential may reach", path)
+	if !h.Scope.Reaches(path) {
+		return fault.New(fault.Forbidden, "outside_prefix", "%q is outside the folders that this credential may reach", path).
+			With("prefixes", h.Scope.Prefixes).Hint("choose a place in %q", h.Scope.Prefixes[0])
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package uploads
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
@@ -16,6 +15,8 @@ import (
 const (
 	// MaxOpen is how many unfinished uploads a user may have.
 	MaxOpen = 1000
+	// MaxLength is the most bytes in one upload. It keeps a user's total within 63 bits.
+	MaxLength = 1 << 50
 	// Lifetime is how long an upload lasts after it was last written to.
 	Lifetime = 7 * 24 * time.Hour
 )
@@ -55,7 +56,7 @@ func load(home *tree.Home, id string) (upload, error) {
 	u, err := store.One(home.Tx, (*upload).fields, `SELECT id, state, metadata, path, if_match, modified_ns, length,
 		received, crc32c, crc32, sha256_state, whole, file, expires_at FROM uploads WHERE id = ? AND user = ? AND expires_at > ?`,
 		id, home.Scope.User, home.Tx.Now())
-	if prefixes := home.Scope.Prefixes; err == nil && len(prefixes) > 0 && !slices.ContainsFunc(prefixes, u.path.Within) {
+	if err == nil && !home.Scope.Reaches(u.path) {
 		return upload{}, errMissing(id)
 	}
 	return u, store.OrElse(err, errMissing(id))
@@ -65,6 +66,9 @@ func load(home *tree.Home, id string) (upload, error) {
 func (u *upload) create(home *tree.Home) error {
 	if err := u.rehearse(home); err != nil {
 		return err
+	}
+	if u.length != nil && *u.length > MaxLength {
+		return errBeyondMaxLength()
 	}
 	open, err := store.Value[int](home.Tx, "SELECT count(*) FROM uploads WHERE user = ? AND expires_at > ? AND state != 'done'",
 		home.Scope.User, home.Tx.Now())
