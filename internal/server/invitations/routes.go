@@ -1,8 +1,85 @@
+// Package invitations has the administrators' routes for inviting a person.
+//
+// No user exists until the invitation is accepted, and nobody but its holder
+// ever has a credential of theirs. An invitation ends with its maker's authority.
 package invitations
 
 import (
+	"net/http"
+
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/auth"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/invitations/onetime"
+	"github.com/calternal/calternal/internal/server/store"
 )
 
-// Area is the routes.
-func Area() api.Area { return api.Area{Name: "invitations", Help: "One-time links that add a user"} }
+// Area is the routes that make, list and revoke invitations.
+func Area() api.Area {
+	return api.Area{Name: "invitations", Help: "One-time links that add a user", Routes: []api.Route{
+		api.JSON(api.Op{ID: "create_invitation", Verb: "create", Method: http.MethodPost, Path: "/api/v1/invitations", Status: http.StatusCreated,
+			Help:        "Invite a person, by a link that is shown only once",
+			Description: "Whoever opens it makes a passkey and becomes the user."}, create),
+		api.JSON(api.Op{ID: "list_invitations", Verb: "list", Method: http.MethodGet, Path: "/api/v1/invitations",
+			Help: "List the invitations that are still open", Columns: []string{"id", "name", "role", "expires_at"}}, list),
+		api.Empty(api.Op{ID: "revoke_invitation", Verb: "revoke", Method: http.MethodDelete, Path: "/api/v1/invitations/{id}",
+			Help: "Revoke an invitation"}, revoke),
+	}}
+}
+
+func create(c *api.Call, in *struct {
+	Body struct {
+		Name          string    `json:"name" minLength:"1" maxLength:"100" doc:"The new user's name" example:"guest"`
+		Role          auth.Role `json:"role,omitempty" enum:"member,admin" default:"member" doc:"An admin can manage users"`
+		ExpiresInDays int       `json:"expires_in_days,omitempty" minimum:"1" maximum:"30" default:"7" doc:"How long the link works"`
+	}
+}) (onetime.Issued, error) {
+	if err := checkFree(c.Tx, in.Body.Name); err != nil {
+		return onetime.Issued{}, err
+	}
+	base, err := onetime.Base(c)
+	if err != nil {
+		return onetime.Issued{}, err
+	}
+	link := onetime.Link{Purpose: onetime.Invitation, User: c.Caller.User.Key, Name: in.Body.Name, Role: in.Body.Role,
+		ExpiresAt: c.Tx.Now().AddDate(0, 0, in.Body.ExpiresInDays)}
+	if limit := c.Caller.Token.ExpiresAt; limit != nil && c.Caller.Token.Kind != auth.KindSession && link.ExpiresAt.After(*limit) {
+		link.ExpiresAt = *limit
+	}
+	return onetime.Issue(c.Tx, base, link)
+}
+
+// checkFree tells the administrator now what would otherwise stop the guest later.
+func checkFree(tx *store.Tx, name string) error {
+	taken, err := store.Value[bool](tx, "SELECT EXISTS (SELECT 1 FROM users WHERE name = ?)", name)
+	if err != nil {
+		return err
+	}
+	if taken {
+		return fault.New(fault.Conflict, "name_taken", "a user named %q already exists", name).
+			Hint("choose another name, or give that user a passkey with 'calternal --local DIR action passkeys recover'")
+	}
+	if taken, err = onetime.Invited(tx, name); taken {
+		return fault.New(fault.Conflict, "name_taken", "%q is already invited", name).Hint("revoke that invitation first, or choose another name")
+	}
+	return err
+}
+
+func list(c *api.Call, in *struct{ api.Paging }) (api.Page[onetime.Link], error) {
+	return api.List(c, in.Paging, api.Keyset[onetime.Link, string, onetime.Link]{
+		Fetch: func(after string, limit int) ([]onetime.Link, error) { return onetime.Invitations(c.Tx, after, limit) },
+		Key:   func(l onetime.Link) string { return l.Name },
+		Item:  api.Same[onetime.Link],
+	})
+}
+
+func revoke(c *api.Call, in *struct {
+	ID string `path:"id" doc:"The invitation's ID, not its link" example:"t4kq7zm2xw5hrb3n"`
+}) error {
+	found, err := onetime.EndInvitation(c.Tx, in.ID)
+	if err == nil && !found {
+		// The value is not repeated, since it may be a secret given by mistake.
+		return fault.Missing("no invitation has that ID").Hint("the list of invitations shows each one's ID")
+	}
+	return err
+}

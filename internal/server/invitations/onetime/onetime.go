@@ -1,0 +1,98 @@
+// Package onetime keeps the links that let their holder make a passkey.
+//
+// A link's secret is stored only as a hash, and travels in the URL's fragment,
+// which reaches no log and no Referer. Opening a link does not spend it, so a
+// chat program's preview does no harm. One that is spent, revoked or expired
+// looks like one that never was.
+package onetime
+
+import (
+	"net/url"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/auth"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/store"
+)
+
+// Purpose is what using a link does, besides making a passkey.
+type Purpose string
+
+// The purposes.
+const (
+	// Setup does nothing else.
+	Setup Purpose = "setup"
+	// Recovery ends the user's other passkeys and browser sessions.
+	Recovery Purpose = "recovery"
+	// Invitation makes the user.
+	Invitation Purpose = "invitation"
+)
+
+// Link describes a one-time link. It never holds the secret.
+type Link struct {
+	ID        string    `json:"id"`
+	Purpose   Purpose   `json:"purpose" enum:"setup,recovery,invitation"`
+	Name      string    `json:"name" doc:"The user whom it is for"`
+	Role      auth.Role `json:"role" enum:"owner,admin,member"`
+	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at"`
+	// User is the key of the one who gets the passkey or, in an invitation, who invited.
+	User int64 `json:"-"`
+}
+
+// Issued is a link with its secret.
+type Issued struct {
+	URL string `json:"url" doc:"Shown only once"`
+	Link
+}
+
+func (l *Link) fields() []any {
+	return []any{&l.ID, &l.Purpose, &l.Name, &l.Role, &l.CreatedAt, &l.ExpiresAt, &l.User}
+}
+
+// live selects the links that work now. An invitation works only while its
+// maker could make it again.
+const live = `SELECT l.id, l.purpose, l.name, l.role, l.created_at, l.expires_at, l.user
+	FROM onetime_links l JOIN users u ON u.key = l.user
+	WHERE l.expires_at > ? AND NOT u.disabled AND (l.purpose != 'invitation' OR u.role IN ('owner', 'admin'))`
+
+// Issue stores wanted under a new ID and secret, and returns its URL below base.
+func Issue(tx *store.Tx, base *url.URL, wanted Link) (Issued, error) {
+	// Expired links go here, so that they cannot pile up.
+	if err := tx.Exec("DELETE FROM onetime_links WHERE expires_at <= ?", tx.Now()); err != nil {
+		return Issued{}, err
+	}
+	link, secret := wanted, auth.NewSecret()
+	link.ID, link.CreatedAt = store.NewID(), tx.Now()
+	err := tx.Exec("INSERT INTO onetime_links (id, hash, purpose, user, name, role, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		link.ID, auth.Hash(secret), link.Purpose, link.User, link.Name, link.Role, link.CreatedAt, link.ExpiresAt)
+	return Issued{URL: base.JoinPath("join").String() + "#" + secret, Link: link}, err
+}
+
+// Open returns the link whose secret this is.
+func Open(tx *store.Tx, secret string) (Link, error) {
+	link, err := store.One(tx, (*Link).fields, live+" AND l.hash = ?", tx.Now(), auth.Hash(secret))
+	return link, store.OrElse(err, fault.New(fault.NotFound, "link_invalid", "this link has been used, has expired or was revoked").
+		Hint("ask whoever runs this server for a new one"))
+}
+
+// Invitations returns up to limit open invitations whose names sort after the given one.
+func Invitations(tx *store.Tx, after string, limit int) ([]Link, error) {
+	return store.All(tx, (*Link).fields, live+" AND l.purpose = ? AND l.name > ? ORDER BY l.name LIMIT ?", tx.Now(), Invitation, after, limit)
+}
+
+// Invited reports whether an open invitation holds this name.
+func Invited(tx *store.Tx, name string) (bool, error) {
+	return store.Value[bool](tx, "SELECT EXISTS ("+live+" AND l.purpose = ? AND l.name = ?)", tx.Now(), Invitation, name)
+}
+
+// EndInvitation removes an invitation, and reports whether there was one.
+func EndInvitation(tx *store.Tx, id string) (bool, error) {
+	removed, err := tx.Count("DELETE FROM onetime_links WHERE id = ? AND purpose = ?", id, Invitation)
+	return removed > 0, err
+}
+
+// EndFor removes the links that would give an existing user a passkey.
+func EndFor(tx *store.Tx, user auth.User) error {
+	return tx.Exec("DELETE FROM onetime_links WHERE user = ? AND purpose != ?", user.Key, Invitation)
+}
