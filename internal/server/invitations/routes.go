@@ -33,15 +33,15 @@ func create(c *api.Call, in *struct {
 		Role          auth.Role `json:"role,omitempty" enum:"member,admin" default:"member" doc:"An admin can manage users"`
 		ExpiresInDays int       `json:"expires_in_days,omitempty" minimum:"1" maximum:"30" default:"7" doc:"How long the link works"`
 	}
-}) (onetime.Issued, error) {
+}) (onetime.NewJoinLink, error) {
 	if err := checkFree(c.Tx, in.Body.Name); err != nil {
-		return onetime.Issued{}, err
+		return onetime.NewJoinLink{}, err
 	}
 	base, err := onetime.Base(c)
 	if err != nil {
-		return onetime.Issued{}, err
+		return onetime.NewJoinLink{}, err
 	}
-	link := onetime.Link{Purpose: onetime.Invitation, User: c.Caller.User.Key, Name: in.Body.Name, Role: in.Body.Role,
+	link := onetime.JoinLink{Purpose: onetime.Invitation, User: c.Caller.User.Key, Name: in.Body.Name, Role: in.Body.Role,
 		ExpiresAt: c.Tx.Now().AddDate(0, 0, in.Body.ExpiresInDays)}
 	if limit := c.Caller.Token.ExpiresAt; limit != nil && c.Caller.Token.Kind != auth.KindSession && link.ExpiresAt.After(*limit) {
 		link.ExpiresAt = *limit
@@ -65,11 +65,13 @@ func checkFree(tx *store.Tx, name string) error {
 	return err
 }
 
-func list(c *api.Call, in *struct{ api.Paging }) (api.Page[onetime.Link], error) {
-	return api.List(c, in.Paging, api.Keyset[onetime.Link, string, onetime.Link]{
-		Fetch: func(after string, limit int) ([]onetime.Link, error) { return onetime.Invitations(c.Tx, after, limit) },
-		Key:   func(l onetime.Link) string { return l.Name },
-		Item:  api.Same[onetime.Link],
+func list(c *api.Call, in *struct{ api.Paging }) (api.Page[onetime.JoinLink], error) {
+	return api.List(c, in.Paging, api.Keyset[onetime.JoinLink, string, onetime.JoinLink]{
+		Fetch: func(after string, limit int) ([]onetime.JoinLink, error) {
+			return onetime.Invitations(c.Tx, after, limit)
+		},
+		Key:  func(l onetime.JoinLink) string { return l.Name },
+		Item: api.Same[onetime.JoinLink],
 	})
 }
 

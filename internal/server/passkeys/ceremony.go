@@ -21,13 +21,13 @@ const (
 	maxCeremonies    = 4096
 )
 
-// Options is the reply of every begin route.
-type Options struct {
+// CeremonyOptions is the reply of every begin route.
+type CeremonyOptions struct {
 	PublicKey json.RawMessage `json:"publicKey" doc:"For PublicKeyCredential.parseCreationOptionsFromJSON or parseRequestOptionsFromJSON"`
 }
 
-// Answer is in the body of every finish route.
-type Answer struct {
+// CeremonyAnswer is in the body of every finish route.
+type CeremonyAnswer struct {
 	Credential json.RawMessage `json:"credential" doc:"What PublicKeyCredential.toJSON returns"`
 }
 
@@ -92,9 +92,9 @@ func relyingParty(c *api.Call) (*webauthn.WebAuthn, error) {
 	})
 }
 
-func options[T any](value T) (Options, error) {
+func options[T any](value T) (CeremonyOptions, error) {
 	text, err := json.Marshal(value)
-	return Options{PublicKey: text}, err
+	return CeremonyOptions{PublicKey: text}, err
 }
 
 // refused is not a 401, which would tell a signed-in page that its session has ended.

@@ -19,21 +19,21 @@ type ByLink struct {
 	Secret string `json:"secret" maxLength:"200" writeOnly:"true" doc:"What follows the # in the link"`
 }
 
-func (l ByLink) open(c *api.Call) (onetime.Link, error) {
+func (l ByLink) open(c *api.Call) (onetime.JoinLink, error) {
 	if err := api.Throttle(c, attempts); err != nil {
-		return onetime.Link{}, err
+		return onetime.JoinLink{}, err
 	}
 	return onetime.Open(c.Tx, l.Secret)
 }
 
-func inspectJoin(c *api.Call, in *struct{ Body ByLink }) (onetime.Link, error) {
+func inspectJoin(c *api.Call, in *struct{ Body ByLink }) (onetime.JoinLink, error) {
 	return in.Body.open(c)
 }
 
-func (cs *ceremonies) beginJoin(c *api.Call, in *struct{ Body ByLink }) (Options, error) {
+func (cs *ceremonies) beginJoin(c *api.Call, in *struct{ Body ByLink }) (CeremonyOptions, error) {
 	link, err := in.Body.open(c)
 	if err != nil {
-		return Options{}, err
+		return CeremonyOptions{}, err
 	}
 	return cs.beginRegistration(c, "join "+link.ID, link.Name, 0)
 }
@@ -61,7 +61,7 @@ func (cs *ceremonies) finishJoin(c *api.Call, in *struct {
 }
 
 // redeem does what a link is for, and returns the user who gets the passkey.
-func redeem(tx *store.Tx, link onetime.Link) (auth.User, error) {
+func redeem(tx *store.Tx, link onetime.JoinLink) (auth.User, error) {
 	switch link.Purpose {
 	case onetime.Invitation:
 		if _, err := onetime.EndInvitation(tx, link.ID); err != nil {
@@ -86,31 +86,31 @@ func recoverUser(c *api.Call, in *struct {
 	Body struct {
 		User string `json:"user" minLength:"1" doc:"The name of the user who cannot sign in" example:"owner"`
 	}
-}) (onetime.Issued, error) {
+}) (onetime.NewJoinLink, error) {
 	if !c.Caller.Local {
-		return onetime.Issued{}, fault.New(fault.Forbidden, "forbidden", "a passkey cannot be recovered over the network").
+		return onetime.NewJoinLink{}, fault.New(fault.Forbidden, "forbidden", "a passkey cannot be recovered over the network").
 			Hint("run it with --local on the server's machine")
 	}
 	user, err := c.Caller.ActFor(c.Tx, in.Body.User)
 	if err != nil {
-		return onetime.Issued{}, err
+		return onetime.NewJoinLink{}, err
 	}
 	if user.Disabled {
-		return onetime.Issued{}, fault.New(fault.Conflict, "user_disabled", "the user %q is disabled", user.Name).Hint("enable them first")
+		return onetime.NewJoinLink{}, fault.New(fault.Conflict, "user_disabled", "the user %q is disabled", user.Name).Hint("enable them first")
 	}
 	base, err := onetime.Base(c)
 	if err != nil {
-		return onetime.Issued{}, err
+		return onetime.NewJoinLink{}, err
 	}
 	return linkFor(c.Tx, base, user, onetime.Recovery)
 }
 
 // linkFor makes the only link that gives user a passkey.
-func linkFor(tx *store.Tx, base *url.URL, user auth.User, purpose onetime.Purpose) (onetime.Issued, error) {
+func linkFor(tx *store.Tx, base *url.URL, user auth.User, purpose onetime.Purpose) (onetime.NewJoinLink, error) {
 	if err := onetime.EndFor(tx, user); err != nil {
-		return onetime.Issued{}, err
+		return onetime.NewJoinLink{}, err
 	}
-	return onetime.Issue(tx, base, onetime.Link{Purpose: purpose, User: user.Key, Name: user.Name, Role: user.Role, ExpiresAt: tx.Now().Add(linkLifetime)})
+	return onetime.Issue(tx, base, onetime.JoinLink{Purpose: purpose, User: user.Key, Name: user.Name, Role: user.Role, ExpiresAt: tx.Now().Add(linkLifetime)})
 }
 
 // Prepare records that browsers find the server at base. If the owner has no

@@ -19,27 +19,27 @@ const maxPasskeys = 64
 
 // Registration is the body of the routes that store a passkey.
 type Registration struct {
-	Answer
+	CeremonyAnswer
 	Name string `json:"name,omitempty" maxLength:"100" doc:"What to call the passkey"`
 }
 
 // beginRegistration asks for a passkey on an authenticator that holds none of
 // the passkeys of the user whose key is beside. Zero is nobody.
-func (cs *ceremonies) beginRegistration(c *api.Call, subject, name string, beside int64) (Options, error) {
+func (cs *ceremonies) beginRegistration(c *api.Call, subject, name string, beside int64) (CeremonyOptions, error) {
 	party, err := relyingParty(c)
 	if err != nil {
-		return Options{}, err
+		return CeremonyOptions{}, err
 	}
 	held, err := credentialsOf(c.Tx, beside, party.Config.RPID)
 	if err != nil {
-		return Options{}, err
+		return CeremonyOptions{}, err
 	}
 	// An authenticator overwrites a passkey that has the same handle. With a new
 	// one each time, a ceremony that is never finished destroys nothing.
 	creation, session, err := party.BeginRegistration(holder{name: name, handle: []byte(auth.NewSecret())},
 		webauthn.WithExclusions(held.CredentialDescriptors()))
 	if err != nil {
-		return Options{}, err
+		return CeremonyOptions{}, err
 	}
 	cs.hold(c.Tx.Now(), subject, *session)
 	return options(creation.Response)
@@ -91,9 +91,9 @@ func insert(tx *store.Tx, p Passkey) error {
 	return err
 }
 
-func (cs *ceremonies) beginAdd(c *api.Call, _ *struct{}) (Options, error) {
+func (cs *ceremonies) beginAdd(c *api.Call, _ *struct{}) (CeremonyOptions, error) {
 	if err := api.Throttle(c, attempts); err != nil {
-		return Options{}, err
+		return CeremonyOptions{}, err
 	}
 	return cs.beginRegistration(c, "add "+c.Caller.Token.ID, c.Caller.User.Name, c.Caller.User.Key)
 }

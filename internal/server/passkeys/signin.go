@@ -21,11 +21,11 @@ type SignedIn struct {
 	User auth.User `json:"user"`
 }
 
-func (cs *ceremonies) beginSignIn(c *api.Call, _ *struct{}) (Options, error) {
+func (cs *ceremonies) beginSignIn(c *api.Call, _ *struct{}) (CeremonyOptions, error) {
 	return cs.beginProof(c, signInSubject)
 }
 
-func (cs *ceremonies) finishSignIn(c *api.Call, in *struct{ Body Answer }) (SignedIn, error) {
+func (cs *ceremonies) finishSignIn(c *api.Call, in *struct{ Body CeremonyAnswer }) (SignedIn, error) {
 	user, err := cs.finishProof(c, signInSubject, in.Body)
 	if err != nil {
 		return SignedIn{}, err
@@ -33,11 +33,11 @@ func (cs *ceremonies) finishSignIn(c *api.Call, in *struct{ Body Answer }) (Sign
 	return startSession(c, user)
 }
 
-func (cs *ceremonies) beginAssertion(c *api.Call, _ *struct{}) (Options, error) {
+func (cs *ceremonies) beginAssertion(c *api.Call, _ *struct{}) (CeremonyOptions, error) {
 	return cs.beginProof(c, "assert "+c.Caller.Token.ID)
 }
 
-func (cs *ceremonies) finishAssertion(c *api.Call, in *struct{ Body Answer }) (SignedIn, error) {
+func (cs *ceremonies) finishAssertion(c *api.Call, in *struct{ Body CeremonyAnswer }) (SignedIn, error) {
 	user, err := cs.finishProof(c, "assert "+c.Caller.Token.ID, in.Body)
 	if err != nil {
 		return SignedIn{}, err
@@ -49,23 +49,23 @@ func (cs *ceremonies) finishAssertion(c *api.Call, in *struct{ Body Answer }) (S
 }
 
 // beginProof asks for any passkey or, if there is a caller, for one of theirs.
-func (cs *ceremonies) beginProof(c *api.Call, subject string) (Options, error) {
+func (cs *ceremonies) beginProof(c *api.Call, subject string) (CeremonyOptions, error) {
 	if err := api.Throttle(c, attempts); err != nil {
-		return Options{}, err
+		return CeremonyOptions{}, err
 	}
 	party, err := relyingParty(c)
 	if err != nil {
-		return Options{}, err
+		return CeremonyOptions{}, err
 	}
 	request, session, err := party.BeginDiscoverableLogin()
 	if err != nil {
-		return Options{}, err
+		return CeremonyOptions{}, err
 	}
 	if subject != signInSubject {
 		// This only spares the user a choice. Whose passkey answered is checked afterwards.
 		own, err := credentialsOf(c.Tx, c.Caller.User.Key, party.Config.RPID)
 		if err != nil {
-			return Options{}, err
+			return CeremonyOptions{}, err
 		}
 		request.Response.AllowedCredentials = own.CredentialDescriptors()
 	}
@@ -74,7 +74,7 @@ func (cs *ceremonies) beginProof(c *api.Call, subject string) (Options, error) {
 }
 
 // finishProof returns the user whose passkey signed the challenge.
-func (cs *ceremonies) finishProof(c *api.Call, subject string, in Answer) (user auth.User, err error) {
+func (cs *ceremonies) finishProof(c *api.Call, subject string, in CeremonyAnswer) (user auth.User, err error) {
 	if err := api.Throttle(c, attempts); err != nil {
 		return user, err
 	}

@@ -28,8 +28,8 @@ const (
 	Invitation Purpose = "invitation"
 )
 
-// Link describes a one-time link. It never holds the secret.
-type Link struct {
+// JoinLink describes a one-time link. It never holds the secret.
+type JoinLink struct {
 	ID        string    `json:"id"`
 	Purpose   Purpose   `json:"purpose" enum:"setup,recovery,invitation"`
 	Name      string    `json:"name" doc:"The user whom it is for"`
@@ -40,13 +40,13 @@ type Link struct {
 	User int64 `json:"-"`
 }
 
-// Issued is a link with its secret.
-type Issued struct {
+// NewJoinLink is a link with its secret.
+type NewJoinLink struct {
 	URL string `json:"url" doc:"Shown only once"`
-	Link
+	JoinLink
 }
 
-func (l *Link) fields() []any {
+func (l *JoinLink) fields() []any {
 	return []any{&l.ID, &l.Purpose, &l.Name, &l.Role, &l.CreatedAt, &l.ExpiresAt, &l.User}
 }
 
@@ -57,28 +57,28 @@ const live = `SELECT l.id, l.purpose, l.name, l.role, l.created_at, l.expires_at
 	WHERE l.expires_at > ? AND NOT u.disabled AND (l.purpose != 'invitation' OR u.role IN ('owner', 'admin'))`
 
 // Issue stores wanted under a new ID and secret, and returns its URL below base.
-func Issue(tx *store.Tx, base *url.URL, wanted Link) (Issued, error) {
+func Issue(tx *store.Tx, base *url.URL, wanted JoinLink) (NewJoinLink, error) {
 	// Expired links go here, so that they cannot pile up.
 	if err := tx.Exec("DELETE FROM onetime_links WHERE expires_at <= ?", tx.Now()); err != nil {
-		return Issued{}, err
+		return NewJoinLink{}, err
 	}
 	link, secret := wanted, auth.NewSecret()
 	link.ID, link.CreatedAt = store.NewID(), tx.Now()
 	err := tx.Exec("INSERT INTO onetime_links (id, hash, purpose, user, name, role, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
 		link.ID, auth.Hash(secret), link.Purpose, link.User, link.Name, link.Role, link.CreatedAt, link.ExpiresAt)
-	return Issued{URL: base.JoinPath("join").String() + "#" + secret, Link: link}, err
+	return NewJoinLink{URL: base.JoinPath("join").String() + "#" + secret, JoinLink: link}, err
 }
 
 // Open returns the link whose secret this is.
-func Open(tx *store.Tx, secret string) (Link, error) {
-	link, err := store.One(tx, (*Link).fields, live+" AND l.hash = ?", tx.Now(), auth.Hash(secret))
+func Open(tx *store.Tx, secret string) (JoinLink, error) {
+	link, err := store.One(tx, (*JoinLink).fields, live+" AND l.hash = ?", tx.Now(), auth.Hash(secret))
 	return link, store.OrElse(err, fault.New(fault.NotFound, "link_invalid", "this link has been used, has expired or was revoked").
 		Hint("ask whoever runs this server for a new one"))
 }
 
 // Invitations returns up to limit open invitations whose names sort after the given one.
-func Invitations(tx *store.Tx, after string, limit int) ([]Link, error) {
-	return store.All(tx, (*Link).fields, live+" AND l.purpose = ? AND l.name > ? ORDER BY l.name LIMIT ?", tx.Now(), Invitation, after, limit)
+func Invitations(tx *store.Tx, after string, limit int) ([]JoinLink, error) {
+	return store.All(tx, (*JoinLink).fields, live+" AND l.purpose = ? AND l.name > ? ORDER BY l.name LIMIT ?", tx.Now(), Invitation, after, limit)
 }
 
 // Invited reports whether an open invitation holds this name.
