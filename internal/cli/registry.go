@@ -16,7 +16,6 @@ import (
 	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/registry/generate"
-	"github.com/calternal/calternal/internal/server/system"
 	"github.com/calternal/calternal/internal/textfile"
 )
 
@@ -104,10 +103,7 @@ func isRegistry(file string) bool {
 // readSource returns the document, and a name for it that holds no secret.
 func readSource(ctx context.Context, a *app.App, args []string) (name string, document []byte, err error) {
 	if len(args) == 0 {
-		client, err := a.Target.Connect(ctx, false)
-		if err == nil {
-			document, err = download(ctx, client, system.DocumentPath)
-		}
+		document, err = serverDocument(ctx, a)
 		if failure.Is(err, failure.NotFound) {
 			err = failure.From(err).WithHint("only a calternal server is known to publish its document here; give SOURCE")
 		}
@@ -126,6 +122,24 @@ func readSource(ctx context.Context, a *app.App, args []string) (name string, do
 		name = "stdin"
 	}
 	return name, document, err
+}
+
+// serverDocument takes its route from the embedded registry, since the one in
+// use may be what is being replaced.
+func serverDocument(ctx context.Context, a *app.App) ([]byte, error) {
+	actions, err := registry.Embedded()
+	if err != nil {
+		return nil, err
+	}
+	action, err := actions.Action("get_openapi")
+	if err != nil {
+		return nil, err
+	}
+	client, err := a.Target.Connect(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	return download(ctx, client, action.Path)
 }
 
 // fetchDocument uses what is saved for the current server only for an address

@@ -17,6 +17,8 @@ type Action struct {
 	// address already ends with it. It is escaped, has no dot segments, and
 	// starts with / but does not end with one, as in /api/v3.
 	BasePath string `json:"base_path,omitempty"`
+	// Outside marks an operation that was imported from another service.
+	Outside bool `json:"outside,omitempty"`
 	// Auth says how another service takes the token. It is nil for a route that
 	// takes calternal's own Credentials. With neither, no token is ever sent.
 	Auth *Auth `json:"auth,omitempty"`

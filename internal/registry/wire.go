@@ -65,7 +65,7 @@ const MaxFiles = 100 << 20
 
 // Foreign reports whether the action is known to be another service's, whose
 // document may promise more than its replies keep.
-func (a *Action) Foreign() bool { return a.Auth != nil || a.Linked || a.BasePath != "" }
+func (a *Action) Foreign() bool { return a.Outside || a.Auth != nil || a.Linked || a.BasePath != "" }
 
 // checkWire refuses an entry that could not be sent as it says.
 func (a *Action) checkWire() error {

@@ -158,7 +158,14 @@ func (p *Printer) Chatter(format string, args ...any) {
 func (p *Printer) readable(w page, v gjson.Result, columns []string) {
 	if list, ok := listOf(v); ok {
 		if items := list.Array(); len(items) > 0 {
+			if w.terminal && len(columns) == 0 {
+				if columns = tellingFields(items[0]); columns != nil {
+					defer p.Chatter("each item has more fields: choose with --columns, or use --json")
+				}
+			}
 			w.table(items, columns)
+			// The remark belongs below the table. Result meets any error again.
+			_ = w.out.Flush()
 		} else {
 			p.Chatter("no results")
 		}

@@ -67,6 +67,22 @@ func (w page) stacked(columns []column, rows int) {
 	}
 }
 
+// manyFields is more than a terminal shows side by side.
+const manyFields = 12
+
+// tellingFields picks what tells apart items with too many fields for a table,
+// as other services' often have. It is nil for any other item.
+func tellingFields(item gjson.Result) []string {
+	fields := item.Map()
+	paths := slices.DeleteFunc([]string{"id", "number", "key", "login", "name", "title", "path", "state", "status"}, func(name string) bool {
+		return !fields[name].Exists() || nested(fields[name])
+	})
+	if len(fields) <= manyFields || len(paths) < 2 {
+		return nil
+	}
+	return paths
+}
+
 // maxDefaultColumns keeps items that share no fields from making a table whose
 // size is the square of theirs.
 const maxDefaultColumns = 64

@@ -119,7 +119,7 @@ func (d *document) importAction(op operation, summary registry.Summary) (action 
 	op.path, _, _ = strings.Cut(op.path, "#")
 	action = registry.Action{
 		Summary: summary, Method: op.method, Path: escapeRoute(op.path), BasePath: basePath(op.server), Auth: d.auth(op),
-		Description: strings.TrimSpace(op.members["description"].Str),
+		Description: strings.TrimSpace(op.members["description"].Str), Outside: !op.native(),
 	}
 	switch segments := strings.Split(strings.ReplaceAll(strings.ToLower(op.path), "%2e", "."), "/"); {
 	case op.unreadable != nil:

@@ -77,6 +77,13 @@ func TestImportedPolicy(t *testing.T) {
 	}
 }
 
+func TestAPublicWriteIsForeign(t *testing.T) {
+	_, find := imported(t, `{"openapi":"3.0.3","paths":{"/x":{"post":{"operationId":"x","security":[]}}}}`)
+	if a := find("x"); !a.Foreign() || a.Auth != nil {
+		t.Errorf("got %+v", a)
+	}
+}
+
 func TestNamesSurviveNewOperations(t *testing.T) {
 	const paths = `"/v1/pets":{"get":{"operationId":"listPets"},"post":{}},"/v1/pets/{id}":{"delete":{"operationId":"deletePet"},"get":{}},
 		"/r":{"get":{"operationId":"repos/get","tags":["repos"]},"put":{"operationId":"start it!","tags":["Run"]}}`
