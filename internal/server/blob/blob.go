@@ -22,11 +22,13 @@ import (
 // answers all that are waiting with one commit.
 const syncsAtOnce = 64
 
+const folder = "blobs"
+
 // Store is a folder of blobs, made on first use.
 type Store struct{ dir string }
 
 // New returns the blobs of the data folder dataDir.
-func New(dataDir string) *Store { return &Store{dir: filepath.Join(dataDir, "blobs")} }
+func New(dataDir string) *Store { return &Store{dir: filepath.Join(dataDir, folder)} }
 
 // Put stores contents, each under its hash.
 func (s *Store) Put(contents map[string]io.Reader) error {
@@ -84,7 +86,7 @@ func publish[Source any](s *Store, sources map[string]Source, create func(hash s
 }
 
 func (s *Store) write(hash string, content io.Reader) error {
-	temp, err := os.CreateTemp(s.dir, "incoming-")
+	temp, err := s.Scratch()
 	if err != nil {
 		return err
 	}
@@ -97,6 +99,15 @@ func (s *Store) write(hash string, content io.Reader) error {
 	return os.Rename(temp.Name(), s.path(hash))
 }
 
+// Scratch creates a private file for its caller to remove. If the process dies
+// first, Sweep does.
+func (s *Store) Scratch() (*os.File, error) {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(s.dir, "incoming-")
+}
+
 // Open opens a blob for reading.
 func (s *Store) Open(hash string) (*os.File, error) { return os.Open(s.path(hash)) }
 
@@ -106,4 +117,7 @@ func (s *Store) Check(hash string) error {
 	return err
 }
 
-func (s *Store) path(hash string) string { return filepath.Join(s.dir, hash[:2], hash) }
+func (s *Store) path(hash string) string { return filepath.Join(filepath.Dir(s.dir), Name(hash)) }
+
+// Name is a blob's place in the data folder, with forward slashes.
+func Name(hash string) string { return folder + "/" + hash[:2] + "/" + hash }

@@ -49,8 +49,14 @@ func (s *Store) visitShard(shard string, visit func(hashes []string) error) erro
 	return visit(hashes)
 }
 
-// Remove unlinks those of the blobs that were last written before cutoff.
+// Remove unlinks those of the blobs that were last written before cutoff. During
+// a Hold it leaves them all to a later call.
 func (s *Store) Remove(hashes []string, cutoff time.Time) error {
+	lock := s.holdLock()
+	defer lock.Close()
+	if free, err := lock.TryLock(); err != nil || !free {
+		return err
+	}
 	for _, hash := range hashes {
 		if err := removeOlder(s.path(hash), cutoff); err != nil {
 			return err

@@ -9,9 +9,11 @@ import (
 	"slices"
 )
 
+// DatabaseFile is the database's name in a data folder.
+const DatabaseFile = "calternal.db"
+
 const (
-	databaseFile = "calternal.db"
-	migrateLock  = "migrate.lock"
+	migrateLock = "migrate.lock"
 	// markerFile is written after the first commit. It tells a database that was
 	// emptied from one that is still being created.
 	markerFile = "README.txt"
@@ -28,7 +30,7 @@ var (
 // prepareFolder leaves a database file, perhaps still empty, in a folder that
 // only its owner can enter. Without create it adds nothing.
 func prepareFolder(dir string, create bool) error {
-	database := filepath.Join(dir, databaseFile)
+	database := filepath.Join(dir, DatabaseFile)
 	if _, err := os.Stat(database); err == nil {
 		return makePrivate(dir)
 	} else if !errors.Is(err, fs.ErrNotExist) {

@@ -53,20 +53,28 @@ func Open(ctx context.Context, dir string, o Options) (*Store, error) {
 	if err := prepareFolder(dir, o.Create); err != nil {
 		return nil, err
 	}
-	db, err := driver.Open(dataSource(filepath.Join(dir, databaseFile)), keepPlans)
+	s, err := connect(filepath.Join(dir, DatabaseFile), o)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.load(ctx, o); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func connect(file string, o Options) (*Store, error) {
+	db, err := driver.Open(dataSource(file), keepPlans)
 	if err != nil {
 		return nil, err
 	}
 	s := &Store{
-		dir: dir, now: o.Now, db: db,
+		dir: filepath.Dir(file), now: o.Now, db: db,
 		writer:  newPool(db, 1, "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA foreign_keys=ON; PRAGMA cache_size=-16384"),
 		readers: newPool(db, max(4, 2*runtime.GOMAXPROCS(0)), "PRAGMA query_only=ON"),
 	}
 	if s.now == nil {
 		s.now = time.Now
-	}
-	if err := s.load(ctx, o); err != nil {
-		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }

@@ -31,7 +31,8 @@ func (s *Store) Read(ctx context.Context, fn func(*Tx) error) error {
 	return (&Tx{ctx: ctx, store: s, pool: s.readers, begin: "BEGIN"}).run(fn)
 }
 
-// Write runs fn, and commits durably unless it fails or panics.
+// Write runs fn, and commits durably unless it fails, panics, or has added to
+// what a user keeps and left them over their quota.
 func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
 	err := (&Tx{ctx: ctx, store: s, pool: s.writer, begin: "BEGIN IMMEDIATE"}).run(fn)
 	if err == nil {
@@ -49,6 +50,9 @@ func (tx *Tx) run(fn func(*Tx) error) (err error) {
 		return tx.failed
 	}
 	if tx.conn != nil && tx.pool == tx.store.writer {
+		if err := tx.settleUsage(); err != nil {
+			return err
+		}
 		if err := tx.catchUp(); err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 // WriteChunk implements tus.Upload.
 func (s *session) WriteChunk(_ context.Context, offset int64, src io.Reader) (int64, error) {
 	if err := s.write(src); err != nil {
+		s.dropUnrecorded(err)
 		return 0, s.fail(s.orLost(err))
 	}
 	return s.arrived.Size - offset, nil
@@ -30,6 +31,11 @@ func (s *session) write(src io.Reader) (err error) {
 		}
 		defer part.Close()
 		file = part
+	}
+	if s.length == nil {
+		if src, err = s.withinQuota(src); err != nil {
+			return err
+		}
 	}
 	start, checkpoint := s.Size, s.checkpoint
 	if s.checksum != nil {
@@ -89,7 +95,9 @@ func (s *session) FinishUpload(context.Context) error {
 	if s.failure != nil {
 		return s.failure
 	}
-	return s.fail(s.orLost(s.complete()))
+	err := s.complete()
+	s.dropUnrecorded(err)
+	return s.fail(s.orLost(err))
 }
 
 // complete can be cut short after any step: the upload then stands at its last
@@ -101,7 +109,7 @@ func (s *session) complete() error {
 	}
 	if s.whole == nil && info.Size > tree.MaxInline {
 		err := s.commit(func(c *api.Call, u *upload) error {
-			u.whole = &info
+			u.whole, u.length = &info, &info.Size
 			return u.save(c.Tx)
 		})
 		if err != nil {
@@ -126,8 +134,8 @@ func (s *session) complete() error {
 	return err
 }
 
-// orLost ends an upload whose bytes are not on disk, as after a backup was put
-// back, so that its client starts afresh.
+// orLost ends an upload whose bytes are not on disk, as in a partial copy of the
+// data folder, so that its client starts afresh.
 func (s *session) orLost(err error) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err

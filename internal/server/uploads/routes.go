@@ -84,6 +84,12 @@ func Area() api.Area {
 			Description: "A file that the upload has already become stays.",
 		}, api.Wire{Headers: []string{"Tus-Resumable"}}),
 		api.JSON(api.Op{
+			ID: "list_uploads", Verb: "list", Method: http.MethodGet, Path: route,
+			Help:        "List your unfinished uploads",
+			Description: "They count against your quota until they finish, expire or are terminated.",
+			Columns:     []string{"id", "path", "offset", "length", "expires_at"},
+		}, list),
+		api.JSON(api.Op{
 			ID: "get_upload", Verb: "get", Method: http.MethodGet, Path: route + "/{id}/status",
 			Help: "Show an upload's progress or outcome",
 		}, get),

@@ -153,6 +153,9 @@ func (s *session) GetInfo(context.Context) (tus.FileInfo, error) {
 // DeclareLength implements tus.LengthDeclarableUpload. The length is recorded
 // with the request's bytes.
 func (s *session) DeclareLength(_ context.Context, length int64) error {
+	if length > MaxLength {
+		return s.fail(errBeyondMaxLength())
+	}
 	s.declared = &length
 	return nil
 }

@@ -34,6 +34,17 @@ func get(c *api.Call, in *ByID) (Upload, error) {
 	return u.show(), err
 }
 
+func list(c *api.Call, in *struct{ api.Paging }) (api.Page[Upload], error) {
+	return api.List(c, in.Paging, api.Keyset[upload, string, Upload]{
+		Fetch: func(after string, limit int) ([]upload, error) {
+			return store.All(c.Tx, (*upload).fields, selectUploads+"WHERE user = ? AND expires_at > ? AND state != 'done' AND id > ? ORDER BY id LIMIT ?",
+				c.Home.Scope.User, c.Tx.Now(), after, limit)
+		},
+		Key:  func(u upload) string { return u.id },
+		Item: func(u upload) Upload { return u.show() },
+	})
+}
+
 // Destination is another place for an upload.
 type Destination struct {
 	Path    string `json:"path,omitempty" doc:"Another path in your Home" example:"Videos/Trip 2.mp4"`

@@ -42,6 +42,9 @@ type upload struct {
 	expires time.Time
 }
 
+const selectUploads = `SELECT id, state, metadata, path, if_match, modified_ns, length,
+	received, crc32c, crc32, sha256_state, whole, file, expires_at FROM uploads `
+
 func (u *upload) fields() []any {
 	return []any{&u.id, &u.state, &u.metadata, &u.path, &u.ifMatch, &u.modifiedNS, &u.length,
 		&u.Size, &u.CRC32C, &u.CRC32, &u.shaState, store.JSON(&u.whole), store.JSON(&u.file), &u.expires}
@@ -53,8 +56,7 @@ func errMissing(id string) *fault.Error {
 
 // load finds an upload of the caller's. Anyone else's looks missing.
 func load(home *tree.Home, id string) (upload, error) {
-	u, err := store.One(home.Tx, (*upload).fields, `SELECT id, state, metadata, path, if_match, modified_ns, length,
-		received, crc32c, crc32, sha256_state, whole, file, expires_at FROM uploads WHERE id = ? AND user = ? AND expires_at > ?`,
+	u, err := store.One(home.Tx, (*upload).fields, selectUploads+"WHERE id = ? AND user = ? AND expires_at > ?",
 		id, home.Scope.User, home.Tx.Now())
 	if err == nil && !home.Scope.Reaches(u.path) {
 		return upload{}, errMissing(id)
