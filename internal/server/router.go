@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"net/url"
 	"path"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/web"
 )
 
 // router keeps one ServeMux for each section of the URL space, such as
@@ -17,6 +19,7 @@ type router struct {
 	backend  *api.Backend
 	actions  *registry.Registry
 	sections map[string]*section
+	front    *web.Front
 }
 
 type section struct {
@@ -27,6 +30,7 @@ type section struct {
 
 func newRouter(backend *api.Backend, actions *registry.Registry, areas []api.Area) *router {
 	r := &router{backend: backend, actions: actions, sections: map[string]*section{}}
+	r.front = web.New(actions, func() *url.URL { return backend.PublicURL })
 	for _, area := range areas {
 		for _, route := range area.Routes {
 			name := sectionOf(route.Path)
@@ -60,7 +64,7 @@ func (r *router) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	urlPath := request.URL.EscapedPath()
 	found := r.sections[sectionOf(urlPath)]
 	if found == nil || path.Clean(urlPath) != urlPath {
-		r.noRoute(w, request)
+		r.page(w, request)
 		return
 	}
 	found.once.Do(func() {
@@ -73,6 +77,15 @@ func (r *router) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		}
 	})
 	found.mux.ServeHTTP(w, request)
+}
+
+// page answers what is not a route: the web pages need no credential.
+func (r *router) page(w http.ResponseWriter, request *http.Request) {
+	if served, err := r.front.Serve(w, request); err != nil {
+		r.backend.Refuse(w, "", err)
+	} else if !served {
+		r.noRoute(w, request)
+	}
 }
 
 func (r *router) noRoute(w http.ResponseWriter, request *http.Request) {

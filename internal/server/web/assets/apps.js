@@ -1,0 +1,97 @@
+// Apps & Devices: everything that can act as the user.
+
+import { all, call, root } from "./api.js";
+import { el, heading, named, show } from "./dom.js";
+import { checkbox, input, reveal, select, sheet } from "./forms.js";
+import { passkeyName } from "./join.js";
+import { addPasskey } from "./passkey.js";
+import { dated, item, removal, section, switches } from "./sections.js";
+
+export async function appsPage() {
+  const sections = await Promise.all([
+    credentials("installation", {
+      title: "Installations",
+      about: "Command lines that you have approved.",
+      empty: ["None yet. Run ", el("code", {}, `calternal login ${root.href.slice(0, -1)}`), " to add one."],
+    }),
+    credentials("app_password", {
+      title: "App Passwords",
+      about: "For apps and agents. They reach your data, and never your account.",
+      empty: "None yet.",
+      add: { label: "New App Password", run: createAppPassword },
+    }),
+    switches({
+      title: "Access",
+      about: "Turn off what you do not use. These pages keep working.",
+      load: () => call("get_switches").then((on) => ({ on, allowed: on.server })),
+      save: (body) => call("set_switches", { body }),
+    }),
+    section({
+      title: "Passkeys",
+      about: "Keep two, so that losing one does not lock you out.",
+      empty: "None. Add one, or you cannot sign in again.",
+      add: { label: "Add a passkey", run: createPasskey },
+      load: () => all("list_passkeys"),
+      row: passkey,
+    }),
+    credentials("session", { title: "Browser sessions", about: "Where you are signed in to these pages." }),
+    credentials("token", {
+      title: "Tokens",
+      about: "For scripts.",
+      empty: ["None yet. ", el("code", {}, "calternal token create"), " makes one."],
+    }),
+  ]);
+  show("Apps & Devices", heading("Apps & Devices"), sections);
+}
+
+function credentials(kind, card) {
+  const row = (held, control) => item({
+    name: held.name,
+    badge: held.current ? "This browser" : held.read_only && "Read-only",
+    facts: [reach(held), dated("created", held.created_at), dated("expires", held.expires_at)],
+    actions: { Revoke: !held.current && revoke(held) },
+  }, control);
+  return section({ ...card, row, load: () => all("list_credentials", { query: { kind } }) });
+}
+
+function reach({ kind, scopes, prefixes }) {
+  if (prefixes) return ["only ", prefixes.map((folder, i) => [i > 0 && ", ", named(folder)])];
+  return kind === "app_password" ? "whole Home" : kind !== "session" && scopes.join(", ");
+}
+
+function revoke({ id, name }) {
+  return removal("Revoke", name, "Whatever uses it loses access at once. This cannot be undone.", () => call("revoke_credential", { path: { id } }));
+}
+
+async function createAppPassword() {
+  const made = await sheet({
+    title: "New App Password",
+    content: [
+      input("Name", { name: "name", required: true, maxlength: 100 }, "The app that it is for."),
+      input("Folder", { name: "folder", autocapitalize: "none", pattern: ".*\\S.*" }, "Such as Photos/Phone. Leave it empty for your whole Home."),
+      select("Expires", "days", { "": "Never", 7: "In 7 days", 30: "In 30 days", 90: "In 90 days", 365: "In a year" }),
+      checkbox("Read-only", "readOnly", "It can look, but change nothing."),
+    ],
+    confirm: "Create",
+    run: ({ name, folder, days, readOnly }) =>
+      call("create_app_password", { body: { name, read_only: Boolean(readOnly), ...(folder && { prefixes: [folder] }), ...(days && { expires_in_days: Number(days) }) } }),
+  });
+  if (made) {
+    await reveal({ title: ["Password for ", named(made.result.name)], label: "App Password", secret: made.result.token, help: "Copy it now. It is not shown again." });
+  }
+  return made;
+}
+
+function createPasskey() {
+  return sheet({ title: "Add a passkey", content: passkeyName(), confirm: "Continue", run: ({ name }) => addPasskey(name), done: "Passkey added." });
+}
+
+function passkey({ id, name, host, created_at, last_used_at }, control) {
+  const remove = removal("Remove", name, "You will no longer be able to sign in with it.", () =>
+    call("remove_passkey", { path: { id } }).catch((error) => {
+      // The server's hint names a flag of the command line.
+      throw error.code === "last_passkey" ? Object.assign(error, { hint: "add another first" }) : error;
+    }));
+  const facts = [host !== location.hostname && `for ${host}`, dated("created", created_at), dated("last used", last_used_at)];
+  return item({ name, facts, actions: { Remove: remove } }, control);
+}

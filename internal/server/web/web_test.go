@@ -1,0 +1,71 @@
+package web_test
+
+import (
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/servertest"
+)
+
+func TestPagesAreServedWithAStrictPolicy(t *testing.T) {
+	nobody := servertest.Start(t).As("")
+	for uri, kind := range map[string]string{
+		"/": "text/html", "/join": "text/html", "/device?code=ABCD-EFGH": "text/html", "/admin": "text/html",
+		"/assets/main.js": "text/javascript", "/assets/server.js": "text/javascript",
+		"/assets/style.css": "text/css", "/assets/icon.svg": "image/svg+xml",
+	} {
+		header := nobody.Get(uri).Header
+		if !strings.HasPrefix(header.Get("Content-Type"), kind) || header.Get("Referrer-Policy") != "no-referrer" {
+			t.Errorf("%s has the headers %v", uri, header)
+		}
+		policy := header.Get("Content-Security-Policy")
+		for _, want := range []string{"default-src 'none'", "frame-ancestors 'none'", "require-trusted-types-for 'script'", "trusted-types 'none'"} {
+			if !slices.Contains(strings.Split(policy, "; "), want) || strings.Contains(policy, "unsafe") {
+				t.Errorf("%s has the policy %q, want %s and nothing unsafe", uri, policy, want)
+			}
+		}
+	}
+}
+
+func TestNothingElseIsServed(t *testing.T) {
+	s := servertest.Start(t)
+	for _, uri := range []string{"/assets", "/assets/", "/assets/none.js", "/assets/../index.html", "/assets/%2e%2e/web.go", "/join/", "//join", "/web.go"} {
+		s.Do("GET", uri, nil).Fails(404, "route_not_found")
+	}
+	s.Do("POST", "/", nil).Fails(404, "route_not_found")
+}
+
+func TestEveryRequestNamesAnOperation(t *testing.T) {
+	actions, err := registry.Embedded()
+	if err != nil {
+		t.Fatal(err)
+	}
+	request, literal := regexp.MustCompile(`(?:^|[^.\w])(call|all|fetch)\(([^,)]*)`), regexp.MustCompile(`^"\w+"$`)
+	assets, found := os.DirFS("assets"), 0
+	names, _ := fs.Glob(assets, "*.js")
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "api.js" }) {
+		source, err := fs.ReadFile(assets, name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range request.FindAllStringSubmatch(string(source), -1) {
+			found++
+			if match[1] == "fetch" || !literal.MatchString(match[2]) {
+				t.Errorf("%s: %s) is not a call with a literal operation ID", name, match[0])
+				continue
+			}
+			id := strings.Trim(match[2], `"`)
+			if action, err := actions.Action(id); err != nil || action.ID != id || match[1] == "all" && !action.Paged {
+				t.Errorf("%s: %s) names no such operation: %v", name, match[0], err)
+			}
+		}
+	}
+	if found == 0 {
+		t.Error("found no request")
+	}
+}
