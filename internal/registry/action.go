@@ -73,7 +73,7 @@ type Policy struct {
 	Surfaces    []Surface    `json:"surfaces"`
 	// PrefixAware is set when the route keeps to a credential's Home prefixes.
 	// Any other route refuses a credential that has some.
-	PrefixAware bool `json:"prefix_aware,omitempty"`
+	PrefixAware bool `json:"prefix_aware,omitzero"`
 }
 
 // Authority is the kind of power that an action exercises.
