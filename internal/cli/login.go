@@ -3,19 +3,39 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/target"
 	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
 )
 
 type loginOptions struct {
-	withToken, nonInteractive bool
-	store                     string
+	withToken, nonInteractive, fresh bool
+	store                            string
+	scopes                           []string
+}
+
+func (o loginOptions) check() error {
+	if (o.fresh || o.scopes != nil) && (o.withToken || o.nonInteractive) {
+		return failure.New(failure.Usage, "--fresh and --scope need an approval in the browser").
+			WithHint("leave out --with-token and --non-interactive")
+	}
+	if o.scopes != nil && (len(o.scopes) == 0 || slices.ContainsFunc(o.scopes, func(s string) bool { return !slices.Contains(loginScopes(), s) })) {
+		return failure.New(failure.Usage, "--scope %q is not a list of scopes", strings.Join(o.scopes, ",")).
+			WithHint("choose among %s", strings.Join(loginScopes(), ", "))
+	}
+	return nil
+}
+
+func loginScopes() []string {
+	return []string{string(registry.ScopeData), string(registry.ScopeAccount), string(registry.ScopeAdmin)}
 }
 
 func newLoginCommand(a *app.App) *cobra.Command {
@@ -23,23 +43,26 @@ func newLoginCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login [SERVER]",
 		Short: "Sign in to a server and make it the current profile",
-		Long: `Sign in to a server with a token, and make it the current profile.
+		Long: `Sign in to a server, and make it the current profile.
 
-The token is checked with the server, stored in the keyring and read back. The
-profile is named by --profile, or else after the server's host, and remembers
---registry, --ca-file, --client-cert, --client-key, --header and --allow-http.
-Another service's token, or its USER:PASSWORD, is stored without a check.
+It shows a code to approve in a browser, here or on any other device. The token
+is then checked, stored in the keyring and read back. The profile is named by
+--profile, or else after the host, and remembers the connection flags.
 
 --non-interactive alone only checks, and saves nothing: it exits 0 if a stored
 token or CALTERNAL_TOKEN works for the server, and 3 if none does.`,
 		Example: `  calternal login https://home.example
-  calternal login https://home.example --with-token < token.txt
-  calternal login https://home.example --non-interactive`,
+  calternal login --fresh
+  calternal login https://home.example --with-token < token.txt`,
 		Args:              app.Args("[SERVER]"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, args []string) error { return login(cmd.Context(), a, args, o) },
 	}
-	cmd.Flags().BoolVar(&o.withToken, "with-token", false, "read the token from standard input")
+	cmd.Flags().BoolVar(&o.fresh, "fresh", false, "approve again, for an action that needs a recent sign-in")
+	cmd.Flags().StringSliceVar(&o.scopes, "scope", nil, "ask for these `SCOPES`: data,account (default), admin")
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions(loginScopes(), cobra.ShellCompDirectiveNoFileComp))
+	cmd.Flags().BoolVar(&o.withToken, "with-token", false, "read a token from standard input instead")
 	cmd.Flags().BoolVar(&o.nonInteractive, "non-interactive", false, "never prompt or wait; check the existing credential")
 	bindStoreFlag(cmd, &o.store)
 	return cmd
@@ -53,6 +76,9 @@ func bindStoreFlag(cmd *cobra.Command, store *string) {
 }
 
 func login(ctx context.Context, a *app.App, args []string, o loginOptions) error {
+	if err := o.check(); err != nil {
+		return err
+	}
 	if o.nonInteractive {
 		a.Target.Store().Keyring.Waiting = nil
 	}
@@ -68,35 +94,63 @@ func login(ctx context.Context, a *app.App, args []string, o loginOptions) error
 	if o.nonInteractive && !o.withToken {
 		return showStatus(ctx, a)
 	}
-	text, err := readToken(ctx, a, home.Server, o)
+	// The last login's token is fetched now, since saving the new one deletes it.
+	last := storedLogin(ctx, a)
+	defer last.close()
+	report := &statusReport{Server: home.Server}
+	switch {
+	case o.withToken:
+		report, err = signInWithToken(ctx, a, home, o)
+	case !a.DryRun:
+		report, err = signInByDevice(ctx, a, home, backend, last, o)
+	}
 	if err != nil {
 		return err
 	}
-	if err := a.Target.Offer(text); err != nil {
-		return err
-	}
-	report, err := checkStatus(ctx, a)
+	saved, err := saveProfile(ctx, a, backend, settleLogin(a, home, o))
 	if err != nil {
-		return err
-	}
-	saved, err := saveProfile(ctx, a, backend, func(all *config.Config, profile *config.Profile) error {
-		if profile.Name == "" {
-			profile.Name = nameForServer(all, home)
+		if !o.withToken && !a.DryRun {
+			withdraw(ctx, a)
 		}
-		// Another process may have taken the name since it was chosen.
-		_, err := a.Target.ForServer(all, home.Server, all.Find(profile.Name))
-		all.Current = profile.Name
 		return err
-	})
-	if err != nil {
-		return err
+	}
+	if id := gjson.GetBytes(report.Credential, "id").Str; id != last.account(ctx).Get("credential.id").Str {
+		last.revoke(ctx, "the Installation that this login replaces")
 	}
 	if bound, _ := a.Target.EnvironmentToken(home); bound {
 		a.Printer().Notice("CALTERNAL_TOKEN is set for this server and is used instead of this login; unset it")
 	}
-	remarkOnOverride(a, saved)
+	if !o.fresh {
+		remarkOnOverride(a, saved)
+	}
 	report.Profile, report.ChosenBy, report.Source, report.DryRun = saved.Name, "", target.Source(backend), a.DryRun
 	return a.Printer().Value(report, nil)
+}
+
+func signInWithToken(ctx context.Context, a *app.App, home *target.Target, o loginOptions) (*statusReport, error) {
+	text, err := readToken(ctx, a, home.Server, o)
+	if err == nil {
+		err = a.Target.Offer(text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return checkStatus(ctx, a)
+}
+
+func settleLogin(a *app.App, home *target.Target, o loginOptions) target.Settle {
+	return func(all *config.Config, profile *config.Profile) error {
+		if profile.Name == "" {
+			profile.Name = nameForServer(all, home)
+		}
+		// Renewing one profile must not send later commands to it.
+		if !o.fresh || all.Current == "" {
+			all.Current = profile.Name
+		}
+		// Another process may have taken the name since it was chosen.
+		_, err := a.Target.ForServer(all, home.Server, all.Find(profile.Name))
+		return err
+	}
 }
 
 // aimAtServer makes a server the target: the argument, or else the usual

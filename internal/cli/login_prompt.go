@@ -14,15 +14,14 @@ import (
 
 const maxTokenInput = 16 << 10
 
-// readToken prompts on a terminal, without echo. It reads any other standard
-// input only when asked to.
+// readToken reads standard input or, on a terminal, prompts without echo.
 func readToken(ctx context.Context, a *app.App, server string, o loginOptions) (string, error) {
 	stdin, isFile := a.Stdin.(*os.File)
 	atTerminal := isFile && term.IsTerminal(int(stdin.Fd()))
 	switch {
 	case atTerminal && !o.nonInteractive:
 		return promptForToken(ctx, a, int(stdin.Fd()), server)
-	case atTerminal || !o.withToken:
+	case atTerminal:
 		return "", failure.New(failure.Unauthenticated, "signing in to %s needs a token", server).
 			WithHint("pipe one to 'calternal login %s --with-token'; on the server's machine, "+
 				"'calternal --local DIR token create --name NAME' makes one", output.ShellQuote(server))

@@ -42,7 +42,7 @@ func TestLoginAtATerminal(t *testing.T) {
 			ctx, interrupt := context.WithCancel(t.Context())
 			defer interrupt()
 			exit := make(chan int, 1)
-			go func() { exit <- cli.Run(ctx, env, []string{"login", home.URL, "--store", "file"}) }()
+			go func() { exit <- cli.Run(ctx, env, []string{"login", home.URL, "--with-token", "--store", "file"}) }()
 			var screen bytes.Buffer
 			shown := make(chan struct{})
 			go func() {

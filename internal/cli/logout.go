@@ -12,11 +12,12 @@ import (
 func newLogoutCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use:   "logout [SERVER]",
-		Short: "Delete a server's stored token from this machine",
-		Long: `Delete a server's stored token from this machine.
+		Short: "Sign out of a server",
+		Long: `Sign out of a server: revoke this Installation there, and delete its token here.
 
-The profile keeps its connection settings. The server is not contacted, so any
-other copy of the token works until "calternal token revoke" ends it.`,
+If the server cannot be reached, the token is still deleted and logout says so.
+A token given with --with-token may be in use elsewhere, so it is only deleted;
+'calternal token revoke' ends it. The profile keeps its connection settings.`,
 		Example:           "  calternal logout\n  calternal logout --profile work",
 		Args:              app.Args("[SERVER]"),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -29,7 +30,9 @@ type logoutReport struct {
 	Profile string `json:"profile,omitempty"`
 	// TokenRemoved is false when none was stored.
 	TokenRemoved bool `json:"token_removed"`
-	DryRun       bool `json:"dry_run,omitempty"`
+	// Revoked is whether the token is known to work no longer.
+	Revoked bool `json:"revoked"`
+	DryRun  bool `json:"dry_run,omitempty"`
 }
 
 func logout(ctx context.Context, a *app.App, args []string) error {
@@ -37,8 +40,14 @@ func logout(ctx context.Context, a *app.App, args []string) error {
 	if err != nil {
 		return err
 	}
-	stored := !home.Token.IsZero()
+	stored, revoked := !home.Token.IsZero(), false
 	if stored && !a.DryRun {
+		last := storedLogin(ctx, a)
+		defer last.close()
+		// An interrupted logout keeps the token, so that it can be run again.
+		if revoked = last.revoke(ctx, "this Installation"); ctx.Err() != nil {
+			return ctx.Err()
+		}
 		err := a.Target.Store().Forget(ctx, &home.Profile, []config.Ref{home.Token}, func(all *config.Config) {
 			if profile := all.Find(home.Name); profile != nil && profile.Token == home.Token {
 				profile.Token = config.Ref{}
@@ -51,5 +60,5 @@ func logout(ctx context.Context, a *app.App, args []string) error {
 	if bound, _ := a.Target.EnvironmentToken(home); bound {
 		a.Printer().Notice("CALTERNAL_TOKEN still signs you in to %s; unset it", home.Server)
 	}
-	return a.Printer().Value(logoutReport{Server: home.Server, Profile: home.Name, TokenRemoved: stored, DryRun: a.DryRun}, nil)
+	return a.Printer().Value(logoutReport{Server: home.Server, Profile: home.Name, TokenRemoved: stored, Revoked: revoked, DryRun: a.DryRun}, nil)
 }

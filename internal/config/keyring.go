@@ -14,7 +14,7 @@ const (
 	keyringService  = "calternal"
 	keyringDeadline = 3 * time.Second
 
-	keyringAlternatives = "sign in with 'calternal login SERVER --with-token --store file' to use a private file instead, " +
+	keyringAlternatives = "sign in with 'calternal login SERVER --store file' to use a private file instead, " +
 		"or set CALTERNAL_TOKEN and CALTERNAL_TOKEN_SERVER"
 )
 

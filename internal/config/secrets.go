@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -92,6 +93,25 @@ func (s *Store) AddSecret(ctx context.Context, server string, backend Backend, v
 	}
 	_ = s.DeleteSecret(ctx, server, ref) // Whatever it did keep is of no use.
 	return Ref{}, err
+}
+
+// Probe fails unless a login could be saved: backend must keep a secret, and
+// the configuration folder must take a file. It leaves neither behind.
+func (s *Store) Probe(ctx context.Context, server string, backend Backend) error {
+	ref, err := s.AddSecret(ctx, server, backend, "probe")
+	if err == nil {
+		err = s.DeleteSecret(context.WithoutCancel(ctx), server, ref)
+	}
+	if err != nil {
+		return err
+	}
+	return s.locked(ctx, func() error {
+		file, err := os.CreateTemp(s.dir, ".probe")
+		if err != nil {
+			return failure.New(failure.Failed, "cannot save a profile: %w", err).WithHint("make that folder writable, or set CALTERNAL_CONFIG_DIR")
+		}
+		return errors.Join(file.Close(), os.Remove(file.Name()))
+	})
 }
 
 // DeleteSecret removes a secret. One that is already gone is not a failure.

@@ -98,7 +98,8 @@ func (x *exchange) refused(response *http.Response) *failure.Error {
 	// Our server says these only after rolling back. Any other 5xx or 429 can come
 	// from a gateway after the commit, and 303 is how a form reports success.
 	rolledBack := message != "" && ((code == "busy" || code == "storage_damaged") && status == http.StatusServiceUnavailable ||
-		code == "storage_full" && status == http.StatusInsufficientStorage)
+		code == "storage_full" && status == http.StatusInsufficientStorage ||
+		code == "rate_limited" && status == http.StatusTooManyRequests)
 	switch {
 	case rolledBack:
 		f.Code = failure.Unavailable
@@ -172,7 +173,7 @@ func hintFor(reply *failure.HTTP, isJSON bool) string {
 	case !isJSON:
 		return proxyHint
 	case reply.Status == http.StatusUnauthorized:
-		return "sign in with 'calternal login SERVER --with-token'"
+		return "sign in with 'calternal login SERVER'"
 	case reply.Status == http.StatusPreconditionFailed:
 		return "it changed since you read it; read it again and redo the edit on what is there now"
 	}

@@ -61,9 +61,8 @@ type Client struct {
 
 // New returns a client for a server on the network. It opens no connection.
 func New(o Options) (*Client, error) {
-	if o.Token != "" && o.Server.Scheme == "http" && !o.AllowHTTP && !isLoopback(o.Server) {
-		return nil, failure.New(failure.Usage, "refusing to send a token to %s over plain HTTP", o.Server).
-			WithHint("use https://, or pass --allow-http if you trust the network to this server")
+	if err := CheckPrivate(o.Server, o.AllowHTTP); err != nil && o.Token != "" {
+		return nil, err
 	}
 	if !isHeaderValue(o.Token) {
 		return nil, failure.New(failure.Unauthenticated, "the token holds a line break or another control character").
@@ -86,6 +85,15 @@ func New(o Options) (*Client, error) {
 	client.timeout = cmp.Or(max(o.Timeout, 0), DefaultTimeout)
 	client.retries = maxRetries
 	return client, nil
+}
+
+// CheckPrivate refuses a server that a token would reach unencrypted.
+func CheckPrivate(server *url.URL, allowHTTP bool) error {
+	if server.Scheme == "http" && !allowHTTP && !isLoopback(server) {
+		return failure.New(failure.Usage, "refusing to send a token to %s over plain HTTP", server).
+			WithHint("use https://, or pass --allow-http if you trust the network to this server")
+	}
+	return nil
 }
 
 // InProcess returns a client whose requests go straight to h, streaming both

@@ -1,6 +1,7 @@
 package httpx
 
 import (
+	"net"
 	"net/netip"
 	"net/url"
 	"strconv"
@@ -81,6 +82,15 @@ func portOf(u *url.URL) string {
 
 func sameOrigin(a, b *url.URL) bool {
 	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && portOf(a) == portOf(b)
+}
+
+// Serves reports whether address is on server's origin. The names of loopback
+// count as one, since a passkey works at localhost but not at 127.0.0.1.
+func Serves(server, address *url.URL) bool {
+	if isLoopback(server) && isLoopback(address) {
+		server = &url.URL{Scheme: server.Scheme, Host: net.JoinHostPort(address.Hostname(), portOf(server))}
+	}
+	return address.User == nil && sameOrigin(server, address)
 }
 
 // isLoopback resolves nothing. It accepts only the hosts that net/http never

@@ -101,7 +101,25 @@ func (r *Resolver) EnvironmentToken(target *Target) (bound bool, ignored string)
 	return true, ""
 }
 
-// Offer makes a token that the user typed or piped the target's credential.
+// ConnectStored returns a client with the token that the target's profile holds,
+// whatever the environment has, or nil if it holds none. It goes on working after
+// that token has been replaced or forgotten. The caller closes it.
+func (r *Resolver) ConnectStored(ctx context.Context) (*httpx.Client, error) {
+	target, err := r.Target()
+	if err != nil || target.Token.IsZero() {
+		return nil, err
+	}
+	token, err := r.Store().Secret(ctx, target.Server, target.Token)
+	if errors.Is(err, config.ErrNoSecret) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.remoteClient(ctx, target, token)
+}
+
+// Offer makes a token that was typed, piped or just granted the target's credential.
 func (r *Resolver) Offer(text string) error {
 	token, err := r.cleanToken(text, "the input")
 	if err == nil {
@@ -143,22 +161,38 @@ func (r *Resolver) SignedIn(ctx context.Context) (*Credential, error) {
 	return nil, r.explain(&failure.Error{Code: failure.Unauthenticated})
 }
 
-// Annotate adds to a 401 which credential was refused, and what to do about it.
-// It returns any other error as it is.
+// Annotate adds to a 401 which credential was refused, and what to do about it,
+// and to a stale assertion how to renew it. It returns any other error as it is.
 func (r *Resolver) Annotate(err error) error {
 	refused, ok := errors.AsType[*failure.Error](err)
-	if !ok || refused.HTTP == nil || refused.HTTP.Status != http.StatusUnauthorized ||
-		r.credential == nil || r.credential.Source == SourceOwner {
+	switch {
+	case !ok || refused.HTTP == nil || r.credential == nil || r.credential.Source == SourceOwner:
 		return err
+	case refused.HTTP.Status == http.StatusUnauthorized:
+		return r.explain(refused)
+	case refused.HTTP.Code != "fresh_auth_required":
+		return err
+	case r.credential.Source == SourceEnvironment:
+		return refused.WithHint("CALTERNAL_TOKEN cannot be renewed: unset it and run %s, or use --local on the server's machine", r.login(" --fresh"))
+	case r.target.ChosenBy == chosenByDefault:
+		return refused.WithHint("run 'calternal login --fresh', then this command again")
 	}
-	return r.explain(refused)
+	return refused.WithHint("run %s, then this command again", r.login(" --fresh"))
+}
+
+// login spells the command that signs in to the target.
+func (r *Resolver) login(flags string) string {
+	if r.target.Name != "" {
+		flags += " --profile " + r.target.Name
+	}
+	return "'calternal login " + output.ShellQuote(r.target.Server) + flags + "'"
 }
 
 func (r *Resolver) explain(refused *failure.Error) error {
 	target, credential := r.target, r.credential
-	login := "calternal login " + output.ShellQuote(target.Server) + " --with-token"
-	if target.Name != "" {
-		login += " --profile " + target.Name
+	login := "run " + r.login("") + ", or pipe it a token with --with-token"
+	if r.isForeign() {
+		login = "pipe a token to " + r.login(" --with-token")
 	}
 	refusal := func(which string) string {
 		return fmt.Sprintf("%s did not accept %s: %s", target.Server, which, refused.Message)
@@ -167,19 +201,19 @@ func (r *Resolver) explain(refused *failure.Error) error {
 	switch credential.Source {
 	case SourceNone:
 		message = "not signed in to " + target.Server
-		hint = "pipe a token to `" + login + "`, or set CALTERNAL_TOKEN and CALTERNAL_TOKEN_SERVER"
+		hint = login + "; or set CALTERNAL_TOKEN and CALTERNAL_TOKEN_SERVER"
 	case SourceInput:
 		message = refusal("that token")
 		hint = "nothing was saved; on the server's machine, 'calternal --local DIR token create --name NAME' makes a new one"
 	case SourceEnvironment:
 		message = refusal("the token in CALTERNAL_TOKEN")
-		hint = "replace it, or unset CALTERNAL_TOKEN and pipe a token to `" + login + "`"
+		hint = "replace it, or unset CALTERNAL_TOKEN and " + login
 		if !target.Token.IsZero() {
 			hint = fmt.Sprintf("unset CALTERNAL_TOKEN to use the saved login of profile %q", target.Name)
 		}
 	default:
 		message = refusal(fmt.Sprintf("the token of profile %q in %s", target.Name, r.Store().Describe(target.Token.Store)))
-		hint = "pipe a new token to `" + login + "`"
+		hint = login
 	}
 	explained := refused.WithHint("%s", hint)
 	explained.Message = sentences(message, credential.Ignored)

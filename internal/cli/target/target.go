@@ -20,6 +20,8 @@ type Target struct {
 	ChosenBy string
 }
 
+const chosenByDefault = "current profile"
+
 // setting is a value and the name by which the user gave it.
 type setting struct{ name, value string }
 
@@ -94,7 +96,7 @@ func (r *Resolver) choose(server, local, profile setting) (*config.Profile, stri
 	case named != nil:
 		return named, profile.name, nil
 	}
-	return saved.Find(saved.Current), "current profile", nil
+	return saved.Find(saved.Current), chosenByDefault, nil
 }
 
 // ForServer returns the profile whose settings and token apply to a server, or

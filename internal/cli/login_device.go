@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/oauth2"
+
+	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/target"
+	"github.com/calternal/calternal/internal/config"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
+)
+
+const (
+	oauthClientID = "calternal-cli"
+	// slowestPoll is the most seconds between polls while a server is away.
+	slowestPoll = 10
+)
+
+// signInByDevice has the user approve this machine, and makes the Installation
+// the target's credential. Whatever would keep its token from being saved or
+// used is found before anyone is asked to approve.
+func signInByDevice(ctx context.Context, a *app.App, home *target.Target, backend config.Backend, last *heldLogin, o loginOptions) (*statusReport, error) {
+	if account, err := a.Target.Account(); account == nil {
+		return nil, cmp.Or(err, error(failure.New(failure.Unauthenticated, "%s is another service, so signing in needs a token", home.Server).
+			WithHint("give one with --with-token")))
+	}
+	if err := httpx.CheckPrivate(home.URL, home.AllowHTTP); err != nil {
+		return nil, err
+	}
+	if err := a.Target.Store().Probe(ctx, home.Server, backend); err != nil {
+		return nil, err
+	}
+	var renewed gjson.Result
+	if o.fresh {
+		renewed = last.account(ctx)
+	}
+	scopes := o.scopes
+	if scopes == nil {
+		scopes = texts(renewed.Get("credential.scopes"))
+	}
+	token, err := runDeviceFlow(ctx, a, home, scopes, o.fresh)
+	if err == nil {
+		err = a.Target.Offer(token)
+	}
+	if err != nil {
+		return nil, err
+	}
+	report, err := checkStatus(ctx, a)
+	if err == nil && renewed.Exists() && renewed.Get("user.id").Str != gjson.GetBytes(report.User, "id").Str {
+		err = failure.New(failure.Forbidden, "profile %q is signed in as %s, but %s approved", home.Name, renewed.Get("user.name"), gjson.GetBytes(report.User, "name")).
+			WithHint("nothing was saved; approve as the same user, or leave out --fresh to change user")
+	}
+	if err != nil {
+		withdraw(ctx, a)
+		return nil, err
+	}
+	granted := texts(gjson.GetBytes(report.Credential, "scopes"))
+	if refused := slices.DeleteFunc(scopes, func(s string) bool { return slices.Contains(granted, s) }); len(refused) > 0 {
+		a.Printer().Notice("signed in without the %s scope, which your Role lacks", strings.Join(refused, " or "))
+	}
+	return report, nil
+}
+
+func texts(list gjson.Result) (all []string) {
+	for _, item := range list.Array() {
+		all = append(all, item.Str)
+	}
+	return all
+}
+
+// runDeviceFlow returns the token. With no scopes, the server's default applies.
+func runDeviceFlow(ctx context.Context, a *app.App, home *target.Target, scopes []string, fresh bool) (string, error) {
+	client, err := a.Target.ConnectPublic(ctx, false)
+	if err != nil {
+		return "", err
+	}
+	ctx = context.WithValue(ctx, oauth2.HTTPClient, client.OAuth(ctx))
+	flow := &oauth2.Config{ClientID: oauthClientID, Scopes: scopes, Endpoint: oauth2.Endpoint{
+		DeviceAuthURL: home.Server + "/api/v1/auth/device",
+		TokenURL:      home.Server + "/api/v1/auth/token",
+		// Left to guess, oauth2 posts again after every refusal, in another style.
+		AuthStyle: oauth2.AuthStyleInParams,
+	}}
+	// Without a host name, the server calls the device by its client ID.
+	host, _ := os.Hostname()
+	options := []oauth2.AuthCodeOption{oauth2.SetAuthURLParam("device_name", host)}
+	if fresh {
+		options = append(options, oauth2.SetAuthURLParam("fresh", "true"))
+	}
+	codes, err := flow.DeviceAuth(ctx, options...)
+	if err != nil {
+		return "", deviceFailure(home, err)
+	}
+	if codes == nil || codes.DeviceCode == "" || codes.UserCode == "" || codes.VerificationURI == "" || codes.Expiry.IsZero() {
+		return "", failure.New(failure.Failed, "%s answered, but gave no code to approve", home.Server).WithHint(notOursHint)
+	}
+	page := cmp.Or(codes.VerificationURIComplete, codes.VerificationURI)
+	a.Printer().Notice("Your one-time code: %s", codes.UserCode)
+	a.Printer().Notice("Approve it in a browser, on any device: %s", page)
+	if err := openBrowser(a.Getenv, home.URL, page); err != nil {
+		a.Printer().Notice("could not open a browser (%v); open that address yourself", err)
+	}
+	a.Printer().Chatter("Waiting for approval; Ctrl-C cancels")
+	return awaitApproval(ctx, a, home, flow, codes)
+}
+
+// awaitApproval outlasts a server that is away for a while. Polling again is no
+// replay: a device code gives at most one token.
+func awaitApproval(ctx context.Context, a *app.App, home *target.Target, flow *oauth2.Config, codes *oauth2.DeviceAuthResponse) (string, error) {
+	for warned := false; ; warned = true {
+		token, err := flow.DeviceAccessToken(ctx, codes)
+		if err == nil {
+			return token.AccessToken, nil
+		}
+		blip, ok := errors.AsType[*failure.Error](err)
+		if !ok || blip.Code != failure.Unavailable {
+			return "", deviceFailure(home, err)
+		}
+		if !warned {
+			a.Printer().Notice("%s; still trying", blip.Message)
+		}
+		codes.Interval = max(codes.Interval, min(2*codes.Interval, slowestPoll))
+	}
+}
+
+func deviceFailure(home *target.Target, err error) error {
+	if ours, ok := errors.AsType[*failure.Error](err); ok {
+		if ours.HTTP != nil && ours.HTTP.Status == http.StatusNotFound {
+			return ours.WithHint(notOursHint)
+		}
+		return ours
+	}
+	refused, ok := errors.AsType[*oauth2.RetrieveError](err)
+	switch {
+	case errors.Is(err, context.Canceled):
+		return err
+	case errors.Is(err, context.DeadlineExceeded), ok && refused.ErrorCode == "expired_token":
+		return failure.New(failure.Unauthenticated, "the code expired before it was approved").WithHint("run this again for a new one")
+	case !ok:
+		return failure.New(failure.Failed, "%s did not answer as a device sign-in requires: %w", home.Server, err).WithHint(notOursHint)
+	case refused.ErrorCode == "access_denied":
+		return failure.New(failure.Forbidden, "the sign-in was denied").WithHint("nothing was saved; run this again to ask once more")
+	case refused.ErrorCode == "invalid_grant":
+		return failure.New(failure.Unauthenticated, "the code no longer works, and no token arrived").
+			WithHint("run this again; if you had approved, remove the unused Installation under Apps & Devices")
+	}
+	return failure.New(failure.Unauthenticated, "%s refused the sign-in: %s", home.Server, cmp.Or(refused.ErrorDescription, refused.ErrorCode)).
+		WithHint("--with-token signs in without a browser")
+}
