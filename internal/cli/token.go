@@ -47,7 +47,8 @@ func newTokenCreateCommand(a *app.App) *cobra.Command {
 		Short: "Create a token and print it, once",
 		Long: `Create a token and print it alone on stdout. It is never shown again.
 
-This needs --local, or a token with the account scope that --local has just created.`,
+This needs --local, or the account scope and a sign-in from the last 5 minutes:
+'calternal login --fresh' gives one.`,
 		Example: `  calternal --local ./my-home token create --name laptop
   calternal --local ./my-home token create --name ops --scope data --scope account --json`,
 		Args:              app.Args(),

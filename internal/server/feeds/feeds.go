@@ -139,8 +139,8 @@ func open(c *api.Call, secret string) (events.Calendar, []events.Event, error) {
 	if _, inURL, isURL := strings.Cut(secret, "?feed="); isURL {
 		secret, _, _ = strings.Cut(inURL, "&")
 	}
-	found, err := store.One(c.Tx, (*owned).fields, `SELECT c.user, c.id FROM feeds f JOIN calendars c ON c.key = f.calendar
-		WHERE f.hash = ? AND f.revoked_at IS NULL AND c.trashed_at IS NULL`, auth.Hash(strings.TrimSpace(secret)))
+	found, err := store.One(c.Tx, (*owned).fields, `SELECT c.user, c.id FROM feeds f JOIN calendars c ON c.key = f.calendar JOIN users u ON u.key = c.user
+		WHERE f.hash = ? AND f.revoked_at IS NULL AND c.trashed_at IS NULL AND NOT u.disabled`, auth.Hash(strings.TrimSpace(secret)))
 	if err != nil {
 		return events.Calendar{}, nil, store.OrElse(err, fault.Missing("this feed is unknown, or no longer works").Hint("ask its owner for a new one"))
 	}

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/server/api"
 )
 
 // JSON is a request's body.
@@ -18,13 +20,15 @@ type JSON map[string]any
 type Client struct {
 	URL   string
 	Token string
+	// Session is the secret of a browser's session, sent as the web pages send it.
+	Session string
 
 	t testing.TB
 }
 
 // As returns a client with another token, or with none.
 func (c Client) As(token string) Client {
-	c.Token = token
+	c.Token, c.Session = token, ""
 	return c
 }
 
@@ -75,6 +79,10 @@ func (c Client) request(method, uri string, body any) *http.Request {
 	}
 	if c.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	if c.Session != "" {
+		request.Header.Set("Cookie", api.SessionCookie+"="+c.Session)
+		request.Header.Set(api.SessionHeader, "test")
 	}
 	return request
 }

@@ -33,7 +33,7 @@ func Start(t testing.TB) *Server {
 	opened, err := server.Open(t.Context(), s.Dir, server.Options{
 		Create: true,
 		Log:    slog.New(slog.NewTextHandler(t.Output(), nil)),
-		Now:    func() time.Time { return time.Now().Add(time.Duration(s.skew.Load())) },
+		Now:    s.now,
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -51,6 +51,8 @@ func Start(t testing.TB) *Server {
 	s.Token = s.Mint("data", "account", "admin")
 	return s
 }
+
+func (s *Server) now() time.Time { return time.Now().Add(time.Duration(s.skew.Load())) }
 
 // Advance moves the server's clock forward.
 func (s *Server) Advance(d time.Duration) { s.skew.Add(int64(d)) }
