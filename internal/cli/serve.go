@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/url"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
@@ -27,9 +28,11 @@ const (
 )
 
 type serveOptions struct {
-	listen, certFile, keyFile string
+	listen, certFile, keyFile, publicURL string
 	// secure is set even by empty flags, so unset variables cannot turn TLS off.
 	secure bool
+	// public is likewise set even by an empty --public-url.
+	public bool
 }
 
 func newServeCommand(a *app.App) *cobra.Command {
@@ -41,8 +44,12 @@ func newServeCommand(a *app.App) *cobra.Command {
 
 The first line on stdout is "listening on URL". Only this machine can connect
 unless --listen names another host, such as 0.0.0.0:8420. On Ctrl-C or SIGTERM,
-requests in progress finish and the exit code is 0.`,
+requests in progress finish and the exit code is 0.
+
+While the owner has no passkey, a one-time link that makes one goes to stderr.
+Browsers on other machines need HTTPS and --public-url.`,
 		Example: `  calternal serve ./my-home
+  calternal serve ./my-home --public-url https://home.example
   calternal serve ./my-home --listen 0.0.0.0:8443 --tls-cert cert.pem --tls-key key.pem`,
 		Args: app.Args("DIR"),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
@@ -50,19 +57,22 @@ requests in progress finish and the exit code is 0.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.secure = cmd.Flags().Changed("tls-cert") || cmd.Flags().Changed("tls-key")
+			o.public = cmd.Flags().Changed("public-url")
 			return serveFolder(cmd.Context(), a, args[0], o)
 		},
 	}
 	cmd.Flags().StringVar(&o.listen, "listen", defaultListenAddress, "listen on `ADDR`, as HOST:PORT; port 0 picks a free one")
 	cmd.Flags().StringVar(&o.certFile, "tls-cert", "", "serve HTTPS with the certificate chain in the PEM `FILE`")
 	cmd.Flags().StringVar(&o.keyFile, "tls-key", "", "the certificate's key, a PEM `FILE`")
+	cmd.Flags().StringVar(&o.publicURL, "public-url", "", "the `URL` at which browsers find the server")
 	return cmd
 }
 
 type serveReport struct {
-	URL    string `json:"url"`
-	Dir    string `json:"dir"`
-	DryRun bool   `json:"dry_run,omitempty"`
+	URL       string `json:"url"`
+	PublicURL string `json:"public_url,omitempty"`
+	Dir       string `json:"dir"`
+	DryRun    bool   `json:"dry_run,omitempty"`
 }
 
 func serveFolder(ctx context.Context, a *app.App, dir string, o serveOptions) (err error) {
@@ -84,8 +94,16 @@ func serveFolder(ctx context.Context, a *app.App, dir string, o serveOptions) (e
 	if err != nil {
 		return err
 	}
+	report := serveReport{URL: servedURL(address, secure), Dir: dir, DryRun: a.DryRun}
+	var public *url.URL
+	if o.public {
+		if public, err = parsePublicURL(o.publicURL); err != nil {
+			return err
+		}
+		report.PublicURL = public.String()
+	}
 	if a.DryRun {
-		return a.Printer().Value(serveReport{URL: servedURL(address, secure), Dir: dir, DryRun: true}, nil)
+		return a.Printer().Value(report, nil)
 	}
 	// Listening comes first, so that a port in use leaves no new folder behind.
 	var listener net.Listener
@@ -94,6 +112,7 @@ func serveFolder(ctx context.Context, a *app.App, dir string, o serveOptions) (e
 	}
 	defer listener.Close()
 	address.Port = listener.Addr().(*net.TCPAddr).Port
+	report.URL = servedURL(address, secure)
 	if secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
@@ -102,13 +121,19 @@ func serveFolder(ctx context.Context, a *app.App, dir string, o serveOptions) (e
 		level = slog.LevelDebug
 	}
 	log := slog.New(slog.NewTextHandler(a.Stderr, &slog.HandlerOptions{Level: level}))
-	folder, err := a.Target.OpenFolder(ctx, dir, server.Options{Create: true, Log: log})
+	folder, err := a.Target.OpenFolder(ctx, dir, server.Options{Create: true, Log: log, PublicURL: public})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, folder.Close()) }()
-	if err := announceServer(a, serveReport{URL: servedURL(address, secure), Dir: dir}); err != nil {
+	// The address is recorded before it is announced, so that a script which waits
+	// for the first line gets right links from --local.
+	notices := prepareSignIn(ctx, folder, public, address, secure != nil)
+	if err := announceServer(a, report); err != nil {
 		return err
+	}
+	for _, notice := range notices {
+		a.Printer().Notice("%s", notice)
 	}
 	if secure == nil && !address.IP.IsLoopback() {
 		a.Printer().Notice("other machines can connect, and nothing is encrypted; use --tls-cert and --tls-key, or a TLS proxy")
@@ -167,7 +192,7 @@ func announceServer(a *app.App, report serveReport) error {
 	if _, err := fmt.Fprintln(a.Stdout, "listening on", report.URL); err != nil {
 		return err
 	}
-	a.Printer().Chatter("to sign in, run this in another terminal:")
+	a.Printer().Chatter("to sign in without a browser, run this in another terminal:")
 	a.Printer().Chatter("  calternal --local %s token create --name cli | calternal login %s --with-token",
 		output.ShellQuote(report.Dir), output.ShellQuote(report.URL))
 	return nil

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,7 @@ import (
 	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/blob"
 	"github.com/calternal/calternal/internal/server/jobs"
+	"github.com/calternal/calternal/internal/server/passkeys"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tree"
 )
@@ -48,6 +50,8 @@ type Options struct {
 	Log *slog.Logger
 	// Now is the clock; nil means time.Now.
 	Now func() time.Time
+	// PublicURL is where browsers find the server; nil means only on localhost.
+	PublicURL *url.URL
 }
 
 // Server is an open data folder with its routes.
@@ -78,7 +82,7 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
-	backend := &api.Backend{Store: data, Tree: tree.New(blob.New(data.Dir()), indexers()...), Log: o.Log}
+	backend := &api.Backend{Store: data, Tree: tree.New(blob.New(data.Dir()), indexers()...), Log: o.Log, PublicURL: o.PublicURL}
 	s := &Server{backend: backend, router: newRouter(backend, actions, areas())}
 	s.jobs = jobs.New(data, o.Log, jobKinds(backend)...)
 	s.finishJobs = func() {
@@ -93,7 +97,17 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 // Created reports whether Open made the data folder.
 func (s *Server) Created() bool { return s.backend.Store.Created() }
 
-// Handler serves callers who bring a bearer token.
+// PrepareSignIn records that browsers find the server at base. While the owner
+// has no passkey for that host, it returns a one-time link that gives them one.
+func (s *Server) PrepareSignIn(ctx context.Context, base *url.URL) (link string, err error) {
+	err = s.backend.Store.Write(ctx, func(tx *store.Tx) error {
+		link, err = passkeys.Prepare(tx, base)
+		return err
+	})
+	return link, err
+}
+
+// Handler serves callers who bring a token or a browser session.
 func (s *Server) Handler() http.Handler { return s.router }
 
 // OwnerHandler serves every request as the folder's owner. It is for this

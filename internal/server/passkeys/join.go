@@ -54,10 +54,11 @@ func (cs *ceremonies) finishJoin(c *api.Call, in *struct {
 	if err != nil {
 		return SignedIn{}, err
 	}
-	if _, err := cs.finishRegistration(c, "join "+link.ID, user, in.Body.Registration); err != nil {
+	passkey, err := cs.finishRegistration(c, "join "+link.ID, user, in.Body.Registration)
+	if err != nil {
 		return SignedIn{}, err
 	}
-	return startSession(c, user)
+	return startSession(c, passkey)
 }
 
 // redeem does what a link is for, and returns the user who gets the passkey.
@@ -102,14 +103,13 @@ func recoverUser(c *api.Call, in *struct {
 	if err != nil {
 		return onetime.NewJoinLink{}, err
 	}
+	if err := onetime.EndFor(c.Tx, user); err != nil {
+		return onetime.NewJoinLink{}, err
+	}
 	return linkFor(c.Tx, base, user, onetime.Recovery)
 }
 
-// linkFor makes the only link that gives user a passkey.
 func linkFor(tx *store.Tx, base *url.URL, user auth.User, purpose onetime.Purpose) (onetime.NewJoinLink, error) {
-	if err := onetime.EndFor(tx, user); err != nil {
-		return onetime.NewJoinLink{}, err
-	}
 	return onetime.Issue(tx, base, onetime.JoinLink{Purpose: purpose, User: user.Key, Name: user.Name, Role: user.Role, ExpiresAt: tx.Now().Add(linkLifetime)})
 }
 
@@ -117,6 +117,9 @@ func linkFor(tx *store.Tx, base *url.URL, user auth.User, purpose onetime.Purpos
 // passkey for that host, it returns a link that gives them one.
 func Prepare(tx *store.Tx, base *url.URL) (link string, err error) {
 	if err := onetime.Remember(tx, base); err != nil {
+		return "", err
+	}
+	if err := onetime.EndSetup(tx); err != nil {
 		return "", err
 	}
 	owner, err := auth.LocalOwner(tx)

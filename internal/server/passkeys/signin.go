@@ -26,11 +26,11 @@ func (cs *ceremonies) beginSignIn(c *api.Call, _ *struct{}) (CeremonyOptions, er
 }
 
 func (cs *ceremonies) finishSignIn(c *api.Call, in *struct{ Body CeremonyAnswer }) (SignedIn, error) {
-	user, err := cs.finishProof(c, signInSubject, in.Body)
+	passkey, err := cs.finishProof(c, signInSubject, in.Body)
 	if err != nil {
 		return SignedIn{}, err
 	}
-	return startSession(c, user)
+	return startSession(c, passkey)
 }
 
 func (cs *ceremonies) beginAssertion(c *api.Call, _ *struct{}) (CeremonyOptions, error) {
@@ -38,14 +38,14 @@ func (cs *ceremonies) beginAssertion(c *api.Call, _ *struct{}) (CeremonyOptions,
 }
 
 func (cs *ceremonies) finishAssertion(c *api.Call, in *struct{ Body CeremonyAnswer }) (SignedIn, error) {
-	user, err := cs.finishProof(c, "assert "+c.Caller.Token.ID, in.Body)
+	passkey, err := cs.finishProof(c, "assert "+c.Caller.Token.ID, in.Body)
 	if err != nil {
 		return SignedIn{}, err
 	}
-	if user.Key != c.Caller.User.Key {
+	if passkey.user != c.Caller.User.Key {
 		return SignedIn{}, fault.New(fault.Forbidden, "passkey_refused", "that passkey is another user's").Hint("choose one of %s's", c.Caller.User.Name)
 	}
-	return SignedIn{User: user}, auth.Assert(c.Tx, c.Caller.Token.ID)
+	return SignedIn{User: c.Caller.User}, auth.Assert(c.Tx, c.Caller.Token.ID)
 }
 
 // beginProof asks for any passkey or, if there is a caller, for one of theirs.
@@ -73,26 +73,26 @@ func (cs *ceremonies) beginProof(c *api.Call, subject string) (CeremonyOptions, 
 	return options(request.Response)
 }
 
-// finishProof returns the user whose passkey signed the challenge.
-func (cs *ceremonies) finishProof(c *api.Call, subject string, in CeremonyAnswer) (user auth.User, err error) {
+// finishProof returns the passkey that signed the challenge.
+func (cs *ceremonies) finishProof(c *api.Call, subject string, in CeremonyAnswer) (passkey Passkey, err error) {
 	if err := api.Throttle(c, attempts); err != nil {
-		return user, err
+		return passkey, err
 	}
 	party, err := relyingParty(c)
 	if err != nil {
-		return user, err
+		return passkey, err
 	}
 	answer, err := protocol.ParseCredentialRequestResponseBytes(in.Credential)
 	if err != nil {
-		return user, refused(err)
+		return passkey, refused(err)
 	}
 	session, err := cs.take(c.Tx.Now(), subject, answer.Response.CollectedClientData.Challenge)
 	if err != nil {
-		return user, err
+		return passkey, err
 	}
-	passkey, err := store.One(c.Tx, (*Passkey).fields, selectPasskeys+"WHERE credential_id = ? AND host = ?", answer.RawID, party.Config.RPID)
+	passkey, err = store.One(c.Tx, (*Passkey).fields, selectPasskeys+"WHERE credential_id = ? AND host = ?", answer.RawID, party.Config.RPID)
 	if err != nil {
-		return user, store.OrElse(err, fault.New(fault.Forbidden, "passkey_unknown", "this server does not know that passkey").
+		return passkey, store.OrElse(err, fault.New(fault.Forbidden, "passkey_unknown", "this server does not know that passkey").
 			Hint("choose another, or ask whoever runs this server for a recovery link"))
 	}
 	// The credential's ID has named the user. An authenticator that was given a
@@ -100,20 +100,22 @@ func (cs *ceremonies) finishProof(c *api.Call, subject string, in CeremonyAnswer
 	session.UserID = passkey.handle
 	credential, err := party.ValidateLogin(holder{handle: passkey.handle, credentials: []webauthn.Credential{passkey.credential}}, session, answer)
 	if err != nil {
-		return user, refused(err)
+		return passkey, refused(err)
 	}
 	if credential.Authenticator.CloneWarning {
-		return user, fault.New(fault.Forbidden, "passkey_refused", "the passkey's counter went backwards, so it may have been copied").
+		return passkey, fault.New(fault.Forbidden, "passkey_refused", "the passkey's counter went backwards, so it may have been copied").
 			Hint("sign in with another passkey, and remove this one")
 	}
-	if user, err = auth.UserByKey(c.Tx, passkey.user); err != nil {
-		return user, err
-	}
-	return user, c.Tx.Exec("UPDATE passkeys SET credential = ?, last_used_at = ? WHERE key = ?", store.JSON(credential), c.Tx.Now(), passkey.key)
+	return passkey, c.Tx.Exec("UPDATE passkeys SET credential = ?, last_used_at = ? WHERE key = ?", store.JSON(credential), c.Tx.Now(), passkey.key)
 }
 
-func startSession(c *api.Call, user auth.User) (SignedIn, error) {
-	_, secret, err := auth.Issue(c.Tx, user, auth.Token{Kind: auth.KindSession, Name: "Browser"}, c.Tx.Now())
+// startSession names the session after its passkey, so that a list tells them apart.
+func startSession(c *api.Call, passkey Passkey) (SignedIn, error) {
+	user, err := auth.UserByKey(c.Tx, passkey.user)
+	if err != nil {
+		return SignedIn{}, err
+	}
+	_, secret, err := auth.Issue(c.Tx, user, auth.Token{Kind: auth.KindSession, Name: "Browser (" + passkey.Name + ")"}, c.Tx.Now())
 	if err != nil {
 		return SignedIn{}, err
 	}

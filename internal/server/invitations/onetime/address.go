@@ -22,8 +22,8 @@ func Remember(tx *store.Tx, base *url.URL) error {
 // name another machine.
 func Base(c *api.Call) (*url.URL, error) {
 	if c.Caller == nil || !c.Caller.Local {
-		if origin := api.Origin(c); origin != nil {
-			return Named(origin), nil
+		if origin := Origin(c); origin != nil {
+			return origin, nil
 		}
 	}
 	text, err := store.Value[string](c.Tx, "SELECT coalesce((SELECT url FROM address), ?)", neverServed)
@@ -33,12 +33,12 @@ func Base(c *api.Call) (*url.URL, error) {
 	return url.Parse(text)
 }
 
-// Named returns base with localhost in place of a loopback address, since a
+// Origin is api.Origin with localhost in place of a loopback address, since a
 // passkey cannot belong to an IP address.
-func Named(base *url.URL) *url.URL {
-	named := *base
-	if net.ParseIP(base.Hostname()).IsLoopback() {
-		named.Host = strings.TrimSuffix("localhost:"+base.Port(), ":")
+func Origin(c *api.Call) *url.URL {
+	origin := api.Origin(c)
+	if origin != nil && net.ParseIP(origin.Hostname()).IsLoopback() {
+		origin.Host = strings.TrimSuffix("localhost:"+origin.Port(), ":")
 	}
-	return &named
+	return origin
 }

@@ -92,6 +92,11 @@ func EndInvitation(tx *store.Tx, id string) (bool, error) {
 	return removed > 0, err
 }
 
+// EndSetup removes the link that an earlier start of the server printed.
+func EndSetup(tx *store.Tx) error {
+	return tx.Exec("DELETE FROM onetime_links WHERE purpose = ?", Setup)
+}
+
 // EndFor removes the links that would give an existing user a passkey.
 func EndFor(tx *store.Tx, user auth.User) error {
 	return tx.Exec("DELETE FROM onetime_links WHERE user = ? AND purpose != ?", user.Key, Invitation)
