@@ -6,6 +6,8 @@ package invitations
 
 import (
 	"net/http"
+	"strings"
+	"unicode"
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/auth"
@@ -34,7 +36,7 @@ func create(c *api.Call, in *struct {
 		ExpiresInDays int       `json:"expires_in_days,omitempty" minimum:"1" maximum:"30" default:"7" doc:"How long the link works"`
 	}
 }) (onetime.NewJoinLink, error) {
-	if err := checkFree(c.Tx, in.Body.Name); err != nil {
+	if err := checkName(c.Tx, in.Body.Name); err != nil {
 		return onetime.NewJoinLink{}, err
 	}
 	base, err := onetime.Base(c)
@@ -49,8 +51,11 @@ func create(c *api.Call, in *struct {
 	return onetime.Issue(c.Tx, base, link)
 }
 
-// checkFree tells the administrator now what would otherwise stop the guest later.
-func checkFree(tx *store.Tx, name string) error {
+// checkName tells the administrator now what would otherwise stop the guest later.
+func checkName(tx *store.Tx, name string) error {
+	if name != strings.TrimSpace(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return fault.Invalidf("a name cannot hold a control character, or begin or end with a space")
+	}
 	taken, err := store.Value[bool](tx, "SELECT EXISTS (SELECT 1 FROM users WHERE name = ?)", name)
 	if err != nil {
 		return err

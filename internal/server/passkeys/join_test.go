@@ -80,6 +80,17 @@ func TestPublicURLDecidesTheOriginAndTheLinks(t *testing.T) {
 	}
 }
 
+func TestLinksOnLoopbackKeepTLS(t *testing.T) {
+	s := servertest.Start(t)
+	request := httptest.NewRequest(http.MethodPost, "https://[::1]:8443/api/v1/invitations", strings.NewReader(`{"name":"guest"}`))
+	request.Header.Set("Authorization", "Bearer "+s.Token)
+	recorder := httptest.NewRecorder()
+	s.Handler.ServeHTTP(recorder, request)
+	if !strings.Contains(recorder.Body.String(), `"https://localhost:8443/join#`) {
+		t.Errorf("status %d: %s", recorder.Code, recorder.Body)
+	}
+}
+
 func TestHostHeaderNeverChoosesTheRelyingParty(t *testing.T) {
 	s := servertest.Start(t)
 	recorder := httptest.NewRecorder()

@@ -48,7 +48,7 @@ func (cs *ceremonies) finishAssertion(c *api.Call, in *struct{ Body CeremonyAnsw
 	return SignedIn{User: c.Caller.User}, auth.Assert(c.Tx, c.Caller.Token.ID)
 }
 
-// beginProof asks for any passkey or, if there is a caller, for one of theirs.
+// beginProof asks for any passkey to sign in with, or else for one of the caller's.
 func (cs *ceremonies) beginProof(c *api.Call, subject string) (CeremonyOptions, error) {
 	if err := api.Throttle(c, attempts); err != nil {
 		return CeremonyOptions{}, err

@@ -37,7 +37,13 @@ func Base(c *api.Call) (*url.URL, error) {
 // passkey cannot belong to an IP address.
 func Origin(c *api.Call) *url.URL {
 	origin := api.Origin(c)
-	if origin != nil && net.ParseIP(origin.Hostname()).IsLoopback() {
+	if origin == nil {
+		return nil
+	}
+	if c.Request.TLS != nil {
+		origin.Scheme = "https"
+	}
+	if net.ParseIP(origin.Hostname()).IsLoopback() {
 		origin.Host = strings.TrimSuffix("localhost:"+origin.Port(), ":")
 	}
 	return origin
