@@ -29,7 +29,9 @@ func cacheOf(data *store.Store, account string) cache {
 
 func digest(name string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(name)))[:32] }
 
-func (c cache) index(mailbox string) string { return filepath.Join(string(c), digest(mailbox)+".index") }
+func (c cache) index(mailbox string) string {
+	return filepath.Join(string(c), digest(mailbox)+".index")
+}
 
 func (c cache) downloads() string { return filepath.Join(string(c), "downloads") }
 
