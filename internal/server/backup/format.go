@@ -3,8 +3,8 @@
 //
 // A backup is the database at one moment with exactly the blobs that it names.
 // Taking one holds up no writer. Reading one checks every byte, and takes no
-// name from it but those that a backup can hold. Other files of the data folder,
-// such as the key to mail passwords, never enter it.
+// name from it but those that a backup can hold. Mail passwords are left
+// out, and so is every other file of the data folder.
 //
 // It is a tar archive of a header, the database, the blobs in order, and their
 // checksums as sha256sum writes them.

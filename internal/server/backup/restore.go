@@ -98,7 +98,9 @@ func dropTransient(tx *store.Tx) error {
 		// Their bytes are not in a backup, and a finished one holds an old ETag.
 		"DELETE FROM uploads",
 		"UPDATE jobs SET holder = '', leased_until = 0",
-		// A browser may have signed out since, and no sign-in is recent any more.
+		// These may have been used or ended since, and no sign-in is recent any more.
+		"DELETE FROM onetime_links",
+		"DELETE FROM device_requests",
 		"DELETE FROM tokens WHERE kind = 'session'",
 		"UPDATE tokens SET asserted_at = 0",
 	} {

@@ -41,8 +41,11 @@ func Take(ctx context.Context, data *store.Store) (_ *Snapshot, err error) {
 	}
 	err = data.Snapshot(ctx, s.database.Name(), func(tx *store.Tx) (err error) {
 		s.takenAt = tx.Now()
-		s.named, err = namedBlobs(tx)
-		return err
+		if s.named, err = namedBlobs(tx); err != nil {
+			return err
+		}
+		// These open accounts elsewhere, and no route may return them.
+		return tx.Exec("UPDATE mail_accounts SET password = ''")
 	})
 	for i := 0; i < len(s.named) && err == nil; i++ {
 		if err = s.blobs.Check(s.named[i].hash); errors.Is(err, fs.ErrNotExist) {

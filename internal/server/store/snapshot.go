@@ -10,17 +10,25 @@ import (
 	"github.com/calternal/calternal/internal/atomicfile"
 )
 
-// Snapshot fills an empty file with the database as it is at one moment, without
-// the pages that it has freed, and then runs fn on that copy. Writers go on.
-func (s *Store) Snapshot(ctx context.Context, file string, fn func(*Tx) error) error {
-	if _, err := s.db.ExecContext(ctx, "VACUUM INTO ?", file); err != nil {
-		return explain(err)
+// Snapshot fills an empty file with the database as it is at one moment, while
+// writers go on. Then fn may read and edit that copy. Neither what fn removes nor
+// what the database had freed leaves a trace in the file.
+func (s *Store) Snapshot(ctx context.Context, file string, fn func(*Tx) error) (err error) {
+	const noTraces = "PRAGMA secure_delete=ON"
+	source, err := newPool(s.db, 1, noTraces).open(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = source.ExecContext(ctx, "VACUUM INTO ?", file)
+	if err := errors.Join(explain(err), source.close()); err != nil {
+		return err
 	}
 	copied, err := connect(file, Options{Now: s.now})
 	if err != nil {
 		return err
 	}
-	return errors.Join(copied.Read(ctx, fn), copied.Close())
+	copied.writer.setup = noTraces + "; PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF"
+	return errors.Join(copied.Write(ctx, fn), copied.Close())
 }
 
 // Revive makes a data folder of dir, which holds a snapshot as its DatabaseFile.
@@ -53,7 +61,7 @@ func (tx *Tx) checkIntegrity() error {
 	if err := tx.loadFTS5(); err != nil {
 		return err
 	}
-	sound, err := Value[bool](tx, `SELECT (SELECT integrity_check FROM pragma_integrity_check(1)) = 'ok'
+	sound, err := Value[bool](tx, `SELECT (SELECT integrity_check FROM pragma_integrity_check LIMIT 1) = 'ok'
 		AND NOT EXISTS (SELECT 1 FROM pragma_foreign_key_check)`)
 	if err == nil && !sound {
 		return errDamaged()
