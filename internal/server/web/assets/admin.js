@@ -26,7 +26,7 @@ export async function adminPage({ user: me }) {
     section({
       title: "Invitations",
       about: "One-time links that add a user.",
-      empty: "None is open.",
+      empty: "None waiting.",
       add: { label: "Invite someone", run: invite },
       load: () => all("list_invitations"),
       row: ({ id, name, role, expires_at }, control) => item({

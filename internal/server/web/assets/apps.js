@@ -69,7 +69,7 @@ async function createAppPassword() {
     content: [
       input("Name", { name: "name", required: true, maxlength: 100 }, "The app that it is for."),
       input("Folder", { name: "folder", autocapitalize: "none", pattern: ".*\\S.*" }, "Such as Photos/Phone. Leave it empty for your whole Home."),
-      select("Expires", "days", { "": "Never", 7: "In 7 days", 30: "In 30 days", 90: "In 90 days", 365: "In a year" }),
+      select("Expires", "days", { "": "Never", 7: "In 7 days", 30: "In 30 days", 90: "In 90 days", 365: "In a year" }, ""),
       checkbox("Read-only", "readOnly", "It can look, but change nothing."),
     ],
     confirm: "Create",

@@ -46,9 +46,8 @@ export function announce(...text) {
 
 // problem shows an error, with the commands that the server quotes set as code.
 export function problem(error) {
-  const text = error.hint ? `${error.message}; ${error.hint}` : error.message;
-  const parts = text.split(/'(calternal [^']+)'/).map((part, i) => (i % 2 ? el("code", {}, part) : part));
-  return el("p", { class: "problem", role: "alert" }, parts);
+  const line = (text) => el("p", {}, text.split(/'(calternal [^']+)'/).map((part, i) => (i % 2 ? el("code", {}, part) : part)));
+  return el("div", { class: "problem", role: "alert" }, line(error.message), error.hint && line(error.hint));
 }
 
 // attempt runs work unless host is still busy, and shows a failure in host. It
@@ -60,7 +59,9 @@ export async function attempt(host, work) {
   try {
     await work();
   } catch (error) {
-    host.lastElementChild.before(problem(error));
+    const shown = problem(error);
+    host.lastElementChild.before(shown);
+    shown.scrollIntoView({ block: "nearest" });
   } finally {
     host.ariaBusy = null;
   }

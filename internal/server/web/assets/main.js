@@ -13,7 +13,7 @@ import { publicURL } from "./server.js";
 const navigation = [
   { intent: "nav.apps", path: "", label: "Apps & Devices", page: appsPage },
   { intent: "nav.device", path: "device", label: "Connect a device", page: devicePage },
-  { intent: "nav.admin", path: "admin", label: "Administration", page: adminPage, scope: "admin" },
+  { intent: "nav.admin", path: "admin", label: "Admin", page: adminPage, scope: "admin" },
 ];
 
 const here = location.pathname.slice(root.pathname.length);
@@ -34,17 +34,16 @@ async function start() {
     return panel("This address is not secure", el("p", {}, "Passkeys need HTTPS. Ask whoever runs this server for its https:// address, or open it on its own machine as localhost."));
   }
   if (here === "join") return joinPage();
-  const account = await call("get_account").catch((error) => {
-    if (error.code !== "unauthenticated") throw error;
-  });
-  return account ? enter(account) : signInPage();
+  return call("get_account").then(enter, signInPage);
 }
 
-function signInPage() {
+// signInPage also follows other failures, so that a disabled user's cookie does
+// not keep the next person from signing in.
+function signInPage(error) {
   const reason = here === "device" ? "Sign in first, then choose whether to let the device in." : "Use the passkey on this device, your phone or a security key.";
   panel("Sign in",
     el("p", { class: "soft" }, reason),
-    form([], submit("Sign in with a passkey", { autofocus: true }), () => signIn().then(start)),
+    form(error.code !== "unauthenticated" && problem(error), submit("Sign in with a passkey", { autofocus: true }), () => signIn().then(start)),
     el("small", {}, "No passkey yet, or lost it? Ask whoever runs this server for a one-time link."));
 }
 

@@ -11,7 +11,7 @@ export function section({ title, about, add, load, row, empty }) {
   const refresh = async () => {
     const rows = (await load()).map((item) => row(item, control));
     const focused = list.contains(document.activeElement) && document.activeElement.ariaLabel;
-    fill(list, rows.length ? rows : el("li", { class: "row soft" }, empty));
+    fill(list, rows.length ? rows : el("li", { class: "row soft" }, el("span", {}, empty)));
     // The focus goes to the same control in the new rows, or to the heading if its row has gone.
     if (focused) ([...list.querySelectorAll("button")].find((b) => b.ariaLabel === focused) ?? heading).focus();
   };
@@ -54,7 +54,8 @@ export function switches({ title, about, load, save }) {
     about,
     load: () => load().then((state) => surfaces.map((surface) => [...surface, state])),
     row: ([key, label, help, { on, allowed }]) => {
-      const note = el("small", { id: newID() }, allowed?.[key] === false ? "An administrator has turned this off for everyone" : help);
+      const overruled = allowed?.[key] === false;
+      const note = el("small", { id: newID() }, overruled ? "An administrator has turned this off for everyone" : help);
       const click = (event) => {
         const wanted = toggle.checked;
         event.preventDefault();
@@ -65,7 +66,7 @@ export function switches({ title, about, load, save }) {
         });
       };
       const toggle = el("input", { type: "checkbox", role: "switch", checked: on[key], "aria-label": label, "aria-describedby": note.id, click });
-      return el("li", {}, el("label", { class: "row" }, el("span", {}, el("strong", {}, label), note), toggle));
+      return el("li", {}, el("label", { class: overruled ? "row overruled" : "row" }, el("span", {}, el("strong", {}, label), note), toggle));
     },
   });
 }

@@ -1,0 +1,121 @@
+// What browser tests share: Chromium with virtual authenticators, the real
+// calternal command, and a keyboard. A test fails if any of its pages throws,
+// breaks the Content Security Policy or sends a referrer.
+//
+// With CALTERNAL_TEST_SCREENSHOTS set to a folder, shoot saves pictures there.
+
+const assert = require("node:assert/strict");
+const { spawn } = require("node:child_process");
+const { once } = require("node:events");
+const path = require("node:path");
+const { chromium } = require("playwright-core");
+
+const quiet = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
+const children = [];
+const complaints = [];
+
+// calternal starts the command. printed waits for a pattern on either stream.
+function calternal(args, { env, stdin } = {}) {
+  const child = spawn("calternal", args, { env: { ...process.env, ...env } });
+  children.push(child);
+  child.stdin.end(stdin);
+  let output = "";
+  let ended = false;
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => ((output += data), child.emit("news")));
+  child.on("close", () => ((ended = true), child.emit("news")));
+  return {
+    done: once(child, "close").then(([code]) => ({ code, output })),
+    async printed(pattern) {
+      while (!pattern.test(output)) {
+        assert(!ended, `calternal ${args.join(" ")} never printed ${pattern}: ${output}`);
+        await once(child, "news");
+      }
+      return output.match(pattern)[0];
+    },
+  };
+}
+
+// person is a browser profile with an authenticator of its own.
+async function person(browser) {
+  const context = await browser.newContext({ viewport: { width: 1000, height: 720 }, reducedMotion: "reduce" });
+  context.setDefaultTimeout(20_000);
+  const page = await context.newPage();
+  page.on("pageerror", (error) => complaints.push(error.stack));
+  page.on("request", (request) => request.headers().referer && complaints.push(`a referrer went to ${request.url()}`));
+  await page.exposeFunction("complain", (text) => complaints.push(text));
+  await page.addInitScript(() => addEventListener("securitypolicyviolation", (e) => complain(`${e.violatedDirective}: ${e.blockedURI} ${e.sample}`)));
+
+  const devtools = await context.newCDPSession(page);
+  await devtools.send("WebAuthn.enable");
+  let authenticator;
+  const role = (kind, name) => page.getByRole(kind, { name, exact: true });
+  const self = {
+    page,
+    role,
+    sees: (text) => page.getByText(text).first().waitFor(),
+    at: (title) => role("heading", title).waitFor(),
+
+    // newAuthenticator swaps the authenticator for an empty one.
+    async newAuthenticator() {
+      if (authenticator) await devtools.send("WebAuthn.removeVirtualAuthenticator", authenticator);
+      const options = { protocol: "ctap2", transport: "internal", hasResidentKey: true, hasUserVerification: true, isUserVerified: true };
+      authenticator = await devtools.send("WebAuthn.addVirtualAuthenticator", { options });
+    },
+    verifies: (isUserVerified) => devtools.send("WebAuthn.setUserVerified", { ...authenticator, isUserVerified }),
+
+    // The tests have no mouse: a control that Tab cannot reach fails them.
+    async tabTo(target) {
+      await page.locator("section[aria-busy]:not(body:has(dialog) *)").first().waitFor({ state: "detached" });
+      const element = await target.elementHandle();
+      for (let presses = 0; !(await element.evaluate((e) => e === document.activeElement)); presses++) {
+        assert(presses < 60, `Tab does not reach ${target}`);
+        await page.keyboard.press("Tab");
+      }
+    },
+    async press(kind, name) {
+      const scope = (await page.locator("dialog").count()) ? page.locator("dialog") : page;
+      await self.tabTo(scope.getByRole(kind, { name, exact: true }));
+      await page.keyboard.press(kind === "button" || kind === "link" ? "Enter" : "Space");
+    },
+    async type(label, text) {
+      await self.tabTo(page.getByLabel(label, { exact: true }));
+      await page.keyboard.press("ControlOrMeta+A");
+      await (text ? page.keyboard.insertText(text) : page.keyboard.press("Delete"));
+    },
+
+    // shoot checks that the page fits a phone, and takes its pictures.
+    async shoot(name) {
+      const folder = process.env.CALTERNAL_TEST_SCREENSHOTS;
+      for (const [width, colorScheme] of [[360, "dark"], [1000, "light"]]) {
+        await page.setViewportSize({ width, height: 720 });
+        await page.emulateMedia({ colorScheme });
+        assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} scrolls sideways at ${width}px`);
+        const fullPage = !(await page.locator("dialog").count());
+        if (folder) await page.screenshot({ path: path.join(folder, `${name}-${colorScheme}.png`), fullPage, caret: "initial" });
+      }
+    },
+  };
+  await self.newAuthenticator();
+  return self;
+}
+
+// run calls story with a function that makes people, and ends the process.
+async function run(story, { args = [] } = {}) {
+  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: [...quiet, ...args] });
+  process.on("exit", () => children.forEach((child) => child.kill()));
+  let code = 0;
+  try {
+    await story(() => person(browser));
+    assert.deepEqual(complaints, []);
+  } catch (error) {
+    code = 1;
+    console.error(error, complaints);
+    for (const context of browser.contexts()) {
+      for (const page of context.pages()) console.error(page.url(), await page.locator("body").ariaSnapshot());
+    }
+  }
+  await browser.close();
+  process.exit(code);
+}
+
+module.exports = { calternal, run };
