@@ -89,7 +89,7 @@ func TestARestoredServerHasEveryHomeInANewEpoch(t *testing.T) {
 	r := restore(t, s.Client, s.Get(route).Body)
 	r.Get(uri).Has("body", large("second"))
 	r.Get(uri+"/revisions/1").Has("body", large("first"))
-	r.As(member.Token).Get("/api/v1/search?q=walnut").Has("items.#", "1")
+	r.As(member.Token).Get("/api/v1/search?query=walnut").Has("items.#", "1")
 	r.Do("PUT", uri+"/body", body{"body": "x"}, "If-Match", etag).Fails(412, "stale_revision")
 	r.Do("GET", notes+"?cursor="+cursor, nil).Fails(409, "cursor_expired")
 	r.Get("/api/v1/uploads").Has("items", "[]")
