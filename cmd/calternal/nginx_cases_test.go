@@ -142,7 +142,8 @@ func (n *nginxTrial) splicedDownload() {
 		n.proxy.Cut()
 		n.proxy.After(faultproxy.Down, size/3, n.proxy.Cut)
 	})
-	if sent := n.traffic(faultproxy.Down, func() { n.run("get", "Trip/video.bin", "cut/") }); sent > size*5/4 {
+	// A cut loses what a slow client had not yet read. Starting again would take 5/3.
+	if sent := n.traffic(faultproxy.Down, func() { n.run("get", "Trip/video.bin", "cut/") }); sent >= size*5/3 {
 		n.Errorf("two cuts made a download of %d bytes take %d", size, sent)
 	}
 	n.same(n.local("cut"), want)

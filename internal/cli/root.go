@@ -56,7 +56,7 @@ func commands() []command {
 		{sectionFiles, "share", "Create, list and revoke public links", files.NewShare},
 		{sectionFiles, "watch", "Follow changes as they happen", files.NewWatch},
 		{sectionAccount, "login", "Sign in to a server", newLoginCommand},
-		{sectionAccount, "logout", "Forget a server's stored token", newLogoutCommand},
+		{sectionAccount, "logout", "Sign out of a server", newLogoutCommand},
 		{sectionAccount, "status", "Show the target and who you are there", newStatusCommand},
 		{sectionAccount, "profile", "Save and choose servers and data folders", newProfileCommand},
 		{sectionAccount, "token", "Create, list and revoke tokens", newTokenCommand},
