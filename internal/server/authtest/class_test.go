@@ -1,0 +1,111 @@
+package authtest
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server"
+)
+
+const classFile = "testdata/operations.txt"
+
+// An operation is one line of the classification, whose header explains the words.
+type operation struct {
+	call
+	scopes []registry.Scope
+
+	public, link, write, item                   bool
+	fresh, browser, bearer, noApp, owner, local bool
+	prefix, silent, unstored, passwords         bool
+	// fails is the error code that the right caller gets, if not a success.
+	fails string
+}
+
+func (o operation) needs(scope registry.Scope) bool { return slices.Contains(o.scopes, scope) }
+
+// lines returns the words of each line that is not a comment. 'Quotes' hold spaces.
+func lines(t *testing.T, file string) (all [][]string) {
+	text, err := os.ReadFile(file)
+	must(t, err)
+	word := regexp.MustCompile(`(?:'[^']*'|\S)+`)
+	unquote := strings.NewReplacer("'", "", `\n`, "\n")
+	for line := range strings.Lines(string(text)) {
+		words := word.FindAllString(line, -1)
+		if len(words) == 0 || strings.HasPrefix(words[0], "#") {
+			continue
+		}
+		for i := range words {
+			words[i] = unquote.Replace(words[i])
+		}
+		all = append(all, words)
+	}
+	return all
+}
+
+func classification(t *testing.T) (all []operation) {
+	for _, words := range lines(t, classFile) {
+		if len(words) < 4 || !slices.Contains([]string{"read", "write"}, words[2]) || !slices.Contains([]string{"item", "own", "server"}, words[3]) {
+			t.Fatalf("%s: %q must begin: OPERATION WHO read|write item|own|server", classFile, words)
+		}
+		o := operation{public: words[1] == "public", link: words[1] == "link", write: words[2] == "write", item: words[3] == "item"}
+		if !o.public && !o.link && words[1] != "any" {
+			for scope := range strings.SplitSeq(words[1], "+") {
+				o.scopes = append(o.scopes, registry.Scope(scope))
+			}
+		}
+		flags := map[string]*bool{
+			"fresh": &o.fresh, "browser": &o.browser, "bearer": &o.bearer, "no-app": &o.noApp, "owner": &o.owner, "local": &o.local,
+			"prefix": &o.prefix, "silent": &o.silent, "unstored": &o.unstored, "passwords": &o.passwords,
+		}
+		var input []string
+		for _, word := range words[4:] {
+			if code, found := strings.CutPrefix(word, "!"); found {
+				o.fails = code
+			} else if flags[word] != nil {
+				*flags[word] = true
+			} else {
+				input = append(input, word)
+			}
+		}
+		o.call = newCall(t, words[0], input)
+		all = append(all, o)
+	}
+	return all
+}
+
+func TestEveryRouteIsRegisteredAndClassified(t *testing.T) {
+	actions, err := registry.Embedded()
+	must(t, err)
+	routes, err := server.OpenAPI()
+	if err != nil {
+		t.Fatalf("%v\ndeclare the route in contracts/action-policy.json, regenerate the registry, and add its line to %s", err, classFile)
+	}
+	for _, id := range gjson.GetBytes(routes, "paths.@values.#.@values.#.operationId|@flatten").Array() {
+		if _, err := actions.Policy(id.Str); err != nil {
+			t.Errorf("the route %s is not in the registry: regenerate contracts/, and add its line to %s", id.Str, classFile)
+		}
+	}
+	classified := map[string]bool{}
+	for _, words := range lines(t, classFile) {
+		classified[words[0]] = true
+	}
+	for _, action := range actions.Summaries("") {
+		if !classified[action.ID] {
+			t.Errorf("%s (%s) is not classified: add to internal/server/authtest/%s, choosing from what the route does:\n\n%s  data|account|admin|public  read|write  item|own|server  [fresh] [FIELD=VALUE...]\n",
+				action.ID, action.Help, classFile, action.ID)
+		}
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
