@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -12,6 +13,9 @@ import (
 // mailboxes times pages of two mailboxes in Dovecot, one ten times the other.
 // They hold a half and a twentieth as many messages as there are Notes. The
 // first listing of each, which builds its index, is not among the timed ones.
+//
+// Each has an account of its own, so `serve` keeps it open, as it does for
+// someone who pages through one mailbox. --local logs in and opens it every time.
 func mailboxes(ctx context.Context, l *lab) ([]row, error) {
 	if err := need("time"); err != nil {
 		return nil, err
@@ -25,12 +29,13 @@ func mailboxes(ctx context.Context, l *lab) ([]row, error) {
 	}
 	defer imap.Close()
 	dir, err := l.seed(ctx, func(o owner) error {
-		account, err := json.Marshal(imap.Account())
-		if err == nil {
-			_, err = o.create(ctx, "system/outbound", `{"address":"`+mailtest.Host+`"}`)
-		}
-		if err == nil {
-			_, err = o.create(ctx, "mail/accounts", string(account))
+		_, err := o.create(ctx, "system/outbound", `{"address":"`+mailtest.Host+`"}`)
+		for _, name := range []string{"Large", "Small"} {
+			account := imap.Account()
+			account["name"] = name
+			body, unfit := json.Marshal(account)
+			_, refused := o.create(ctx, "mail/accounts", string(body))
+			err = errors.Join(err, unfit, refused)
 		}
 		return err
 	})
@@ -45,7 +50,7 @@ func mailboxes(ctx context.Context, l *lab) ([]row, error) {
 
 	// page lists the 50 messages from the one numbered newest downward.
 	page := func(mailbox string, newest int, more ...string) *command {
-		return l.calternal(fmt.Sprintf(`"Message %d"`, newest), append([]string{"mail", "list", "--mailbox", mailbox, "--limit", "50", "--json"}, more...)...)
+		return l.calternal(fmt.Sprintf(`"Message %d"`, newest), append([]string{"mail", "list", "--account", mailbox, "--mailbox", mailbox, "--limit", "50", "--json"}, more...)...)
 	}
 	middle := func(mailbox string, all []mailtest.Message) *command {
 		return page(mailbox, len(all)/2, "--before", all[len(all)/2].Received.Add(time.Second).Format(time.RFC3339))

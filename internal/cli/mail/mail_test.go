@@ -5,10 +5,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/calternal/calternal/internal/cli"
 	"github.com/calternal/calternal/internal/cli/app"
@@ -22,6 +24,7 @@ type rig struct {
 	t     *testing.T
 	env   map[string]string
 	proxy *faultproxy.Proxy
+	imap  *mailtest.Server
 	id    string
 }
 
@@ -44,7 +47,7 @@ func start(t *testing.T, message mailtest.Message) rig {
 	proxy, err := faultproxy.Start(s.URL, 0)
 	must(t, err)
 	t.Cleanup(func() { proxy.Close() })
-	r := rig{t: t, proxy: proxy, env: map[string]string{
+	r := rig{t: t, proxy: proxy, imap: imap, env: map[string]string{
 		"CALTERNAL_SERVER": proxy.URL(), "CALTERNAL_TOKEN_SERVER": proxy.URL(), "CALTERNAL_TOKEN": s.Token,
 		"CALTERNAL_CONFIG_DIR": t.TempDir(), "CALTERNAL_STATE_DIR": t.TempDir(),
 	}}
@@ -55,9 +58,14 @@ func start(t *testing.T, message mailtest.Message) rig {
 // exits runs a mail command, and returns its stdout.
 func (r rig) exits(want int, args ...string) string {
 	r.t.Helper()
+	return r.run(want, append([]string{"mail"}, args...)...)
+}
+
+func (r rig) run(want int, args ...string) string {
+	r.t.Helper()
 	var stdout, stderr strings.Builder
 	env := app.Env{Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: &stderr, Getenv: func(name string) string { return r.env[name] }}
-	if got := cli.Run(r.t.Context(), env, append([]string{"mail"}, args...)); got != want {
+	if got := cli.Run(r.t.Context(), env, args); got != want {
 		r.t.Fatalf("%q exits %d, want %d: %s", args, got, want, &stderr)
 	}
 	return stdout.String()
@@ -138,4 +146,23 @@ func TestSaveGoesOnAfterACut(t *testing.T) {
 	}
 	r.exits(0, "save", r.id, dir, "--raw")
 	r.holds(dir, map[string]string{r.id + ".eml": message.Raw})
+}
+
+func TestAnAccountFromFilesAsEditorsSaveThem(t *testing.T) {
+	r, dir := start(t, mailtest.WithFiles()), t.TempDir()
+	for name, text := range map[string]string{"password": mailtest.Password + "\n", "ca": r.imap.CA} {
+		saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(saved), 0o600))
+	}
+	add := []string{"action", "mail", "add-account", "--name", "second", "--host", mailtest.Host, "--port", strconv.Itoa(r.imap.Port),
+		"--username", mailtest.Username, "--field-file", "password=" + filepath.Join(dir, "password"), "--field-file", "ca=" + filepath.Join(dir, "ca")}
+	if shown := r.run(0, append(add, "--dry-run")...) + r.run(0, append(add, "--confirm")...); strings.Contains(shown, mailtest.Password) {
+		t.Errorf("the password is shown: %s", shown)
+	}
+	r.exits(2, "list")
+	r.exits(0, "list", "--account", "second", "--since", "yesterday")
+	if flags := r.run(0, "action", "mail", "set-flags", r.id, "--seen", "--flagged=false", "--confirm", "--jq", ".seen"); flags != "true\n" {
+		t.Errorf("seen is %s", flags)
+	}
 }

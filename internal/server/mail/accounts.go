@@ -88,15 +88,15 @@ func (r *reader) connect(x *api.Exchange, name string, work func(*session) error
 		return err
 	}
 	return r.pool.Use(x.Request.Context(), x.Stopping, a.id, a.login, func(c *remote.Conn) error {
-		return work(&session{Conn: c, account: a.id, cache: cacheOf(x.Store, a.id)})
+		return work(&session{Conn: c, ctx: x.Request.Context(), account: a.id, cache: cacheOf(x.Store, a.id)})
 	})
 }
 
 func addAccount(c *api.Call, in *struct {
 	Body struct {
-		Host     string `json:"host" minLength:"1" maxLength:"253" doc:"The IMAP server" example:"imap.example.org"`
-		Username string `json:"username" minLength:"1" maxLength:"320" doc:"The name to log in with" example:"owner"`
-		Password string `json:"password" minLength:"1" maxLength:"1024" writeOnly:"true" doc:"Never shown again"`
+		Host     string `json:"host" minLength:"1" maxLength:"253" doc:"The IMAP server" example:"imap.test"`
+		Username string `json:"username" minLength:"1" maxLength:"320" doc:"The name to log in with" example:"me"`
+		Password string `json:"password" minLength:"1" maxLength:"1024" writeOnly:"true" doc:"Never shown again" example:"pw"`
 		Name     string `json:"name,omitempty" maxLength:"320" doc:"What to call it; the user name if absent"`
 		Security string `json:"security,omitempty" enum:"tls,starttls" doc:"tls if absent"`
 		Port     int    `json:"port,omitempty" minimum:"1" maximum:"65535" doc:"993, or 143 for starttls, if absent"`

@@ -16,6 +16,9 @@ func TestFlags(t *testing.T) {
 		r.Do(http.MethodPost, path, `{"seen":true,"flagged":true,"add_keywords":["work"]}`).Want(http.StatusOK).Has("keywords", `["work"]`)
 		r.Get(messages+"?unseen=true").Has("items.#.subject", `["Message 0"]`)
 		r.Do(http.MethodPost, path, `{"seen":false,"remove_keywords":["work"]}`).Has("seen", "false").Has("flagged", "true").Has("keywords", "[]")
+		r.Get(messages + "?unseen=true")
+		r.markDeleted(1, false) // while a kept connection has the mailbox open
+		r.Get(messages).Has("items.#.deleted", "[false,true]")
 		for _, body := range []string{`{}`, `{"add_keywords":["\\Deleted"]}`, `{"add_keywords":["a b"]}`, `{"add_keywords":["a"],"remove_keywords":["A"]}`} {
 			r.Do(http.MethodPost, path, body).Want(http.StatusUnprocessableEntity)
 		}

@@ -139,6 +139,7 @@ func TestAPageFetchesOnlyItselfAndWhatIsNewOnAKeptConnection(t *testing.T) {
 	}}.Start)
 	r.deliver(mailtest.Numbered(200)...)
 	kept := last.Load()
+	r.Get(messages)
 	must(t, r.imap.Deliver("INBOX", mailtest.Numbered(2)...))
 	fetched.Store(0)
 	connections.Store(0)

@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
 	"strconv"
@@ -64,6 +65,7 @@ func canonical(mailbox string) string {
 // session is one request's use of a connection. Its methods return faults.
 type session struct {
 	*remote.Conn
+	ctx     context.Context
 	account string
 	cache   cache
 	// mailbox and state are those of the last open.
@@ -75,11 +77,10 @@ type access bool
 
 const readOnly, readWrite access = true, false
 
-// open selects anew even on a kept connection: only that reveals a mailbox
-// which has been renamed or replaced.
+// open leaves state as the mailbox is now.
 func (s *session) open(mailbox string, mode access) (err error) {
 	s.mailbox = canonical(mailbox)
-	s.state, err = s.Select(s.mailbox, &imap.SelectOptions{ReadOnly: mode == readOnly}).Wait()
+	s.state, err = s.Open(s.ctx, s.mailbox, mode == readOnly)
 	if refusal := remote.Refusal(err); refusal != nil && (refusal.Code == "" || absent(refusal)) {
 		return errNoMailbox(s.mailbox)
 	}

@@ -85,8 +85,7 @@ func Dovecot(mail map[string][]Message) (*Server, error) {
 		return nil, err
 	}
 	command := exec.Command(program, "-F", "-c", filepath.Join(dir, "dovecot.conf"))
-	var output strings.Builder
-	command.Stderr, command.WaitDelay = &output, time.Second
+	command.Stderr = os.Stderr // it writes there only why it cannot start
 	if err = errors.Join(s.furnish(dir, mail), secure.Close(), plain.Close()); err == nil {
 		err = command.Start()
 	}
@@ -105,7 +104,7 @@ func Dovecot(mail map[string][]Message) (*Server, error) {
 	}
 	log, _ := os.ReadFile(filepath.Join(dir, "log"))
 	s.Close()
-	return nil, fmt.Errorf("dovecot did not start: %w\n%s%.2000s", err, &output, log)
+	return nil, fmt.Errorf("dovecot did not start: %w\n%.2000s", err, log)
 }
 
 func (s *Server) furnish(dir string, mail map[string][]Message) error {

@@ -47,6 +47,11 @@ type Conn struct {
 	*imapclient.Client
 	wire  *metered
 	login Login
+	// examined is what the server said of the open mailbox, if that is read-only.
+	examined *imap.SelectData
+	// lookout is a second connection, with no mailbox open. It is tried once.
+	lookout      *Conn
+	lookoutTried bool
 }
 
 // Expect lets the server send this many bytes more, for a reply that is streamed.

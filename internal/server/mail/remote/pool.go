@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// perAccount stays well below the ten connections that servers commonly allow
-	// a user, since the user's other mail programs need some.
-	perAccount   = 4
+	// perAccount, with a lookout each, stays below the ten connections that servers
+	// commonly allow a user, since the user's other mail programs need some.
+	perAccount   = 3
 	idleTimeout  = 2 * time.Minute
 	probeTimeout = 5 * time.Second
 	workTimeout  = 10 * time.Minute
