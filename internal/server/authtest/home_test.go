@@ -133,7 +133,7 @@ func fixtures(t *testing.T) things {
 	all := things{}
 	for name, value := range map[string]string{
 		"marker": marker, "password": password, "ics": calendar, "feed_url": feed.URL,
-		"imap_port": strconv.Itoa(imap.Port), "imap_ca": imap.CA,
+		"imap_port": strconv.Itoa(imap.Port), "imap_ca": imap.CA, "imap_user": mailtest.Username,
 		"files_pack": pack(t, map[string]string{"Private/data.txt": marker, "Private/photo.jpg": picture.String(), "Private/" + marker + "-.jpg": picture.String()}),
 		"new_pack":   pack(t, map[string]string{"Private/new.txt": "new"}),
 	} {
