@@ -67,7 +67,7 @@ func TestWholeTree(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := len(actions.Summaries("")); verbs != want {
+	if want := len(actions.Commands("")); verbs != want {
 		t.Errorf("the tree has %d verbs for %d actions", verbs, want)
 	}
 }

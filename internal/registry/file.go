@@ -25,6 +25,16 @@ import (
 // change to one action changes that line, the first line and the action's own.
 const headFormat = `{"version":%d,"layout":{"index":%d,"actions":%d,"crc32":%d},"index":` + "\n"
 
+// row is an action in the index.
+type row struct {
+	Summary
+	// NoCLI marks an action that lacks SurfaceCLI.
+	NoCLI bool `json:"no_cli,omitempty"`
+}
+
+// noCLI is a row's mark. No string holds it, since its quotes would be escaped.
+const noCLI = `"no_cli":true`
+
 // sections are the parts of a file that is laid out as Encode wrote it.
 type sections struct {
 	index   string
@@ -107,7 +117,7 @@ func Encode(actions []Action, areaHelp map[string]string) ([]byte, error) {
 	}
 	const opening = "\n,\"actions\":[\n"
 	var entries, offsets, areas, groups, rows []string
-	start := len(opening)
+	start, commands := len(opening), 0
 	for i, action := range actions {
 		if err := action.complete(); err != nil {
 			return nil, err
@@ -121,11 +131,15 @@ func Encode(actions []Action, areaHelp map[string]string) ([]byte, error) {
 			offsets = append(offsets, fmt.Sprintf("%s:[%d,%d]", plainJSON(name), start, len(entry)))
 		}
 		start += len(entry) + len(",\n")
-		rows = append(rows, plainJSON(action.Summary))
+		offered := slices.Contains(action.Surfaces, SurfaceCLI)
+		if offered {
+			commands++
+		}
+		rows = append(rows, plainJSON(row{action.Summary, !offered}))
 		if i+1 == len(actions) || actions[i+1].Area != action.Area {
-			areas = append(areas, plainJSON(Area{Name: action.Area, Help: areaHelp[action.Area], Count: len(rows)}))
+			areas = append(areas, plainJSON(Area{Name: action.Area, Help: areaHelp[action.Area], Count: commands}))
 			groups = append(groups, plainJSON(action.Area)+":[\n"+strings.Join(rows, ",\n")+"\n]")
-			rows = nil
+			rows, commands = nil, 0
 		}
 	}
 	slices.Sort(offsets)
@@ -206,7 +220,7 @@ func marshal(value any) (string, error) {
 }
 
 // plainJSON marshals a value that cannot fail to.
-func plainJSON[T string | Summary | Area](value T) string {
+func plainJSON[T string | row | Area](value T) string {
 	text, _ := marshal(value)
 	return text
 }

@@ -31,9 +31,10 @@ type Registry struct {
 
 // Area is a group of actions, and the command that holds their verbs.
 type Area struct {
-	Name  string `json:"name"`
-	Help  string `json:"help"`
-	Count int    `json:"count"`
+	Name string `json:"name"`
+	Help string `json:"help"`
+	// Count is how many of its actions the command line offers.
+	Count int `json:"count"`
 }
 
 // Embedded opens the registry of this build's own server.
@@ -64,17 +65,22 @@ func hash(data string) string {
 // SHA256 is the hash of the file as it was given, in hexadecimal.
 func (r *Registry) SHA256() string { return r.sha256() }
 
-// Areas lists the areas by name.
+// Areas lists, by name, the areas in which the command line offers an action.
 func (r *Registry) Areas() []Area {
 	var areas []Area
-	for _, area := range gjson.Get(r.index, "areas").Array() {
+	for _, area := range gjson.Get(r.index, "areas.#(count>0)#").Array() {
 		areas = append(areas, Area{Name: area.Get("name").Str, Help: area.Get("help").Str, Count: int(area.Get("count").Int())})
 	}
 	return areas
 }
 
 // Summaries lists one area's actions by verb, or every area's when area is "".
-func (r *Registry) Summaries(area string) []Summary {
+func (r *Registry) Summaries(area string) []Summary { return r.summaries(area, true) }
+
+// Commands lists those of Summaries that the command line offers.
+func (r *Registry) Commands(area string) []Summary { return r.summaries(area, false) }
+
+func (r *Registry) summaries(area string, all bool) []Summary {
 	// The checksum vouches for Encode's layout of one row to a line, so an area
 	// is found without parsing those before it.
 	_, rows, _ := strings.Cut(r.index, "\n\"summaries\":{")
@@ -84,7 +90,7 @@ func (r *Registry) Summaries(area string) []Summary {
 	}
 	summaries := slices.Grow([]Summary(nil), strings.Count(rows, "\n"))
 	for row := range strings.Lines(rows) {
-		if row[0] == '{' {
+		if row[0] == '{' && (all || !strings.Contains(row, noCLI)) {
 			summaries = append(summaries, parseSummary(row))
 		}
 	}

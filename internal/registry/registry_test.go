@@ -26,6 +26,7 @@ func catalogue(count, size int) []Action {
 			ID: id, Name: fmt.Sprintf("thing.%d", i), Aliases: []string{fmt.Sprintf("old*%d", i)},
 			Area: fmt.Sprintf("area%02d", i/20), Verb: fmt.Sprintf("verb-%04d", i), Help: `Do <one> "thing" & café`,
 		}
+		action.Surfaces = []Surface{SurfaceAPI, SurfaceCLI}
 		action.InputSchema = json.RawMessage(`{"type":"object"}`)
 		action.Fields = action.Fields[:4]
 		for i := range action.Fields {
@@ -110,6 +111,20 @@ func TestEverySavedFormGivesTheSameAnswers(t *testing.T) {
 				t.Errorf("SHA256 is %s, want %s", r.SHA256(), want)
 			}
 		})
+	}
+}
+
+func TestCommandsAreTheActionsWithTheCLISurface(t *testing.T) {
+	actions := catalogue(21, 0)
+	actions[0].Help = noCLI
+	actions[1].Surfaces, actions[20].Surfaces = []Surface{SurfaceAPI}, []Surface{SurfaceAPI}
+	r := opened(t, encoded(t, actions))
+	all := r.Summaries("")
+	if len(all) != len(actions) {
+		t.Fatalf("%d summaries for %d actions", len(all), len(actions))
+	}
+	if diff := cmp.Diff(append(all[:1:1], all[2:20]...), r.Commands("")) + cmp.Diff([]Area{{"area00", "The first", 19}}, r.Areas()); diff != "" {
+		t.Error(diff)
 	}
 }
 

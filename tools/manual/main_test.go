@@ -25,7 +25,7 @@ func must[T any](value T, err error) T {
 func TestReferenceHasEveryActionAndFlag(t *testing.T) {
 	root := must(cli.Tree())
 	page := reference(root)
-	for _, action := range must(registry.Embedded()).Summaries("") {
+	for _, action := range must(registry.Embedded()).Commands("") {
 		if heading := "\n### calternal action " + action.Area + " " + action.Verb + "\n"; strings.Count(page, heading) != 1 {
 			t.Errorf("%q is not there once", heading)
 		}

@@ -41,7 +41,7 @@ func addAreas(a *app.App, parent *cobra.Command) error {
 		cmd.GroupID = "areas"
 		parent.AddCommand(cmd)
 		a.Defer(cmd, func() error {
-			addVerbs(a, cmd, actions.Summaries(area.Name))
+			addVerbs(a, cmd, actions.Commands(area.Name))
 			return nil
 		})
 	}

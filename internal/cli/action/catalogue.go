@@ -50,7 +50,7 @@ func list(a *app.App, area, search string) error {
 	if err != nil {
 		return err
 	}
-	summaries := actions.Summaries(area)
+	summaries := actions.Commands(area)
 	if len(summaries) == 0 && area != "" {
 		return unknownArea(actions, area)
 	}

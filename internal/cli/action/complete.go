@@ -87,7 +87,7 @@ func completeActions(a *app.App) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		var ids []cobra.Completion
 		if actions, err := a.Registry(); err == nil && len(args) == 0 {
-			for _, summary := range actions.Summaries("") {
+			for _, summary := range actions.Commands("") {
 				ids = append(ids, cobra.CompletionWithDesc(summary.ID, oneLine(summary.Help)))
 			}
 		}

@@ -38,7 +38,7 @@ func findAction(a *app.App, words []string) (*registry.Action, error) {
 		return nil, err
 	}
 	var verbs []string
-	for _, summary := range actions.Summaries(words[0]) {
+	for _, summary := range actions.Commands(words[0]) {
 		if summary.Area == words[0] && summary.Verb == words[1] {
 			return actions.Action(summary.ID)
 		}

@@ -81,7 +81,7 @@ func (a *App) unknownWord(group *cobra.Command, word string) error {
 	if action, err := actions.Action(word); err == nil {
 		return unknown.WithHint("did you mean 'calternal action %s %s'?", action.Area, action.Verb)
 	}
-	if !group.HasParent() && len(actions.Summaries(word)) > 0 {
+	if !group.HasParent() && len(actions.Commands(word)) > 0 {
 		return unknown.WithHint("did you mean 'calternal action %s'?", word)
 	}
 	return unknown

@@ -80,7 +80,7 @@ func Argument(cmd *cobra.Command, action *registry.Action, field registry.Field,
 func listOf(actions *registry.Registry, area, collection string) *registry.Action {
 	var near *registry.Action
 	for _, area := range slices.Compact([]string{area, path.Base(collection)}) {
-		for _, summary := range actions.Summaries(area) {
+		for _, summary := range actions.Commands(area) {
 			list, err := actions.Action(summary.ID)
 			switch {
 			case err != nil || list.Method != http.MethodGet:
