@@ -33,6 +33,7 @@ func suites() []suite {
 		{"batch", batches},
 		{"mail", mailboxes},
 		{"load", load},
+		{"mcp", mcpTools},
 	}
 }
 

@@ -45,6 +45,7 @@ func commands() []command {
 		{sectionData, "calendar", "See your agenda; import, export and share calendars", calendar.NewCommand},
 		{sectionData, "search", "Search Notes, Tasks, events and file names", newSearchCommand},
 		{sectionData, "mail", "Read mail, and save attachments", mail.NewCommand},
+		{sectionData, "mcp", "Offer the actions to an agent, over MCP on stdio", newMCPCommand},
 		{sectionFiles, "ls", "List files and folders", files.NewLs},
 		{sectionFiles, "put", "Upload a file or folder; resumes", files.NewPut},
 		{sectionFiles, "get", "Download a file, folder or ZIP; resumes", files.NewGet},

@@ -82,7 +82,7 @@ func jobKinds(backend *api.Backend) []jobs.Kind {
 
 // maintenance is the areas' periodic work.
 func maintenance() []func(context.Context, *api.Backend) error {
-	return []func(context.Context, *api.Backend) error{uploads.Expire, changes.Prune, photos.Prune, video.Prune}
+	return []func(context.Context, *api.Backend) error{uploads.Expire, changes.Prune, photos.Prune, video.Prune, mail.Prune}
 }
 
 // OpenAPI describes every route with its declared policy.
