@@ -1,7 +1,9 @@
 package server
 
 import (
+	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -12,8 +14,23 @@ import (
 	"github.com/calternal/calternal/internal/server/store"
 )
 
-// ownerKey marks a request from this process. Nothing on the wire can set it.
-type ownerKey struct{}
+// The marks of a request from this process. Nothing on the wire can set them.
+type (
+	// ownerKey makes the caller the folder's owner.
+	ownerKey struct{}
+	// mcpKey puts the MCP switch in the place of the API and CLI ones. It grants nothing.
+	mcpKey struct{}
+)
+
+// surfaceHeader lets a client say that it acts for an agent. It only adds checks.
+const surfaceHeader = "X-Calternal-Surface"
+
+// marked serves each request with the mark key on its context.
+func marked[K ownerKey | mcpKey](key K, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), key, true)))
+	})
+}
 
 // guard enforces a route's policy before any of the request's body is read.
 // A route that the registry does not know is refused.
@@ -28,9 +45,13 @@ func (r *router) guard(route api.Route) http.Handler {
 		if sameOrigin.Check(request) != nil {
 			err = fault.New(fault.Forbidden, "cross_site", "a page on another site cannot make this request")
 		}
+		var agents auth.Surfaces
+		if err == nil {
+			agents, err = agentsOf(request, policy)
+		}
 		if err == nil && len(policy.Credentials) > 0 {
 			err = r.backend.Store.Read(request.Context(), func(tx *store.Tx) (err error) {
-				caller, err = authorize(tx, request, policy)
+				caller, err = authorize(tx, request, policy, agents)
 				return err
 			})
 		}
@@ -42,29 +63,53 @@ func (r *router) guard(route api.Route) http.Handler {
 			// What began with a fresh assertion may take longer than one lasts.
 			begun := policy
 			begun.FreshAuth = false
-			_, err := authorize(tx, request, begun)
+			_, err := authorize(tx, request, begun, agents)
 			return err
 		}
 		handler().ServeHTTP(w, r.backend.Admit(w, request, route.ID, policy, caller, recheck))
 	})
 }
 
-func authorize(tx *store.Tx, request *http.Request, policy registry.Policy) (*auth.Caller, error) {
+// agentsOf returns the agent surfaces that a request comes through, by its mark
+// or by its own word, and refuses one that the action does not declare.
+func agentsOf(request *http.Request, policy registry.Policy) (agents auth.Surfaces, err error) {
+	names := request.Header.Values(surfaceHeader)
+	if request.Context().Value(mcpKey{}) != nil {
+		names = append([]string{string(registry.SurfaceMCP)}, names...)
+	}
+	for _, name := range names {
+		switch registry.Surface(name) {
+		case registry.SurfaceMCP:
+			agents |= auth.MCP
+		case registry.SurfaceWebMCP:
+			agents |= auth.WebMCP
+		default:
+			return 0, fault.New(fault.Invalid, "invalid_input", "%s is %.40q, but must be mcp or webmcp", surfaceHeader, name)
+		}
+		if !slices.Contains(policy.Surfaces, registry.Surface(name)) {
+			return 0, fault.New(fault.Forbidden, "not_offered", "this action is not offered to agents over %s", name).
+				Hint("do it yourself, in the browser or on the command line")
+		}
+	}
+	return agents, nil
+}
+
+func authorize(tx *store.Tx, request *http.Request, policy registry.Policy, agents auth.Surfaces) (*auth.Caller, error) {
 	caller, err := identify(tx, request)
 	if err != nil {
 		return nil, err
 	}
-	if err := caller.Through(surfacesOf(request, caller.Token.Kind)); err != nil {
+	if err := caller.Through(agents | surfacesOf(request, caller.Token.Kind)); err != nil {
 		return nil, err
 	}
 	return caller, caller.Authorize(policy, tx.Now())
 }
 
-// surfacesOf chooses the switches that must be on for a request. A plain browser
-// session and --local need none, so that they can turn the others back on.
+// surfacesOf chooses which of the API and CLI switches must be on. A browser
+// session and --local need neither, so that they can turn them back on.
 func surfacesOf(request *http.Request, kind auth.Kind) auth.Surfaces {
 	switch {
-	case kind == auth.KindLocal || kind == auth.KindSession:
+	case kind == auth.KindLocal || kind == auth.KindSession || request.Context().Value(mcpKey{}) != nil:
 		return 0
 	case kind == auth.KindInstallation || strings.HasPrefix(request.UserAgent(), "calternal/"):
 		return auth.API | auth.CLI
@@ -75,7 +120,11 @@ func surfacesOf(request *http.Request, kind auth.Kind) auth.Surfaces {
 // identify never falls back on the cookie when there is an Authorization header.
 func identify(tx *store.Tx, request *http.Request) (*auth.Caller, error) {
 	if request.Context().Value(ownerKey{}) != nil {
-		return auth.LocalOwner(tx)
+		owner, err := auth.LocalOwner(tx)
+		if err == nil && request.Context().Value(mcpKey{}) != nil {
+			owner.Token.Scopes = []registry.Scope{registry.ScopeData}
+		}
+		return owner, err
 	}
 	scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " ")
 	if strings.EqualFold(scheme, "Bearer") {
@@ -89,7 +138,7 @@ func identify(tx *store.Tx, request *http.Request) (*auth.Caller, error) {
 		}
 		return caller, err
 	}
-	if cookie, err := request.Cookie(api.SessionCookie); err == nil && scheme == "" && request.Header.Get(api.SessionHeader) != "" {
+	if cookie, err := api.SessionOf(request); err == nil && scheme == "" && request.Header.Get(api.SessionHeader) != "" {
 		return auth.Authenticate(tx, cookie.Value, registry.CredentialCookie)
 	}
 	return nil, fault.New(fault.Unauthenticated, "unauthenticated", "this action needs a bearer token or a browser session")

@@ -113,13 +113,17 @@ func (s *Server) Handler() http.Handler { return s.router }
 // OwnerHandler serves every request as the folder's owner. It is for this
 // process alone, and must never be put on a listener.
 func (s *Server) OwnerHandler() http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return marked(ownerKey{}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, r.Method) {
 			s.ownerWrote.Store(true)
 		}
-		s.router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), ownerKey{}, true)))
-	})
+		s.router.ServeHTTP(w, r)
+	}))
 }
+
+// OwnerMCPHandler is OwnerHandler for an agent: it has data scope only, obeys
+// the MCP switch, and serves only the actions that declare that surface.
+func (s *Server) OwnerMCPHandler() http.Handler { return marked(mcpKey{}, s.OwnerHandler()) }
 
 // Serve answers on listener and runs jobs until ctx ends, then lets running
 // requests finish.
