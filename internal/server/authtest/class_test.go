@@ -22,7 +22,7 @@ type operation struct {
 
 	public, link, write, item                   bool
 	fresh, browser, bearer, noApp, owner, local bool
-	prefix, silent, unstored, passwords         bool
+	prefix, silent, unstored, addresses         bool
 	// fails is the error code that the right caller gets, if not a success.
 	fails string
 }
@@ -61,7 +61,7 @@ func classification(t *testing.T) (all []operation) {
 		}
 		flags := map[string]*bool{
 			"fresh": &o.fresh, "browser": &o.browser, "bearer": &o.bearer, "no-app": &o.noApp, "owner": &o.owner, "local": &o.local,
-			"prefix": &o.prefix, "silent": &o.silent, "unstored": &o.unstored, "passwords": &o.passwords,
+			"prefix": &o.prefix, "silent": &o.silent, "unstored": &o.unstored, "addresses": &o.addresses,
 		}
 		var input []string
 		for _, word := range words[4:] {

@@ -33,7 +33,9 @@ const (
 	marker = "zqprivatezq"
 	// password is what the owner gave for another service. No reply may hold it.
 	password = mailtest.Password
-	calendar = "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:test\r\nBEGIN:VEVENT\r\nUID:1\r\nDTSTAMP:20270101T000000Z\r\n" +
+	// feedSecret is part of the address of a subscription.
+	feedSecret = "k3y-of-the-feed"
+	calendar   = "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:test\r\nBEGIN:VEVENT\r\nUID:1\r\nDTSTAMP:20270101T000000Z\r\n" +
 		"DTSTART:20270304T090000Z\r\nSUMMARY:Outside\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n"
 	message = "From: guest@example.org\r\nSubject: needle " + marker + "\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n" +
 		"--b\r\n\r\n" + marker + "\r\n--b\r\nContent-Disposition: attachment; filename=a.txt\r\n\r\n" + marker + "\r\n--b--\r\n"
@@ -132,7 +134,7 @@ func fixtures(t *testing.T) things {
 	must(t, jpeg.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8)), nil))
 	all := things{}
 	for name, value := range map[string]string{
-		"marker": marker, "password": password, "ics": calendar, "feed_url": feed.URL,
+		"marker": marker, "password": password, "secret_of_feed": feedSecret, "ics": calendar, "feed_url": feed.URL,
 		"imap_port": strconv.Itoa(imap.Port), "imap_ca": imap.CA, "imap_user": mailtest.Username,
 		"files_pack": pack(t, map[string]string{"Private/data.txt": marker, "Private/photo.jpg": picture.String(), "Private/" + marker + "-.jpg": picture.String()}),
 		"new_pack":   pack(t, map[string]string{"Private/new.txt": "new"}),

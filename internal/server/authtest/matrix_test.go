@@ -130,7 +130,10 @@ func (v *visit) try(o operation, want verdict) {
 		fail("%s", problem)
 	}
 	said := fmt.Sprint(reply.Header(), reply.Body)
-	if strings.Contains(said, password) && (!o.passwords || !want.allowed()) {
+	if strings.Contains(said, feedSecret) && (!o.addresses || !want.allowed()) {
+		fail("the reply holds the secret of a subscription's address")
+	}
+	if strings.Contains(said, password) {
 		fail("the reply holds a stored password")
 	}
 	for secret, name := range v.private {
