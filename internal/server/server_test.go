@@ -55,7 +55,7 @@ func TestPolicyGuardsEveryRouteBeforeItsBody(t *testing.T) {
 
 func TestEveryRefusalIsOurErrorDocument(t *testing.T) {
 	s := servertest.Start(t)
-	for _, uri := range []string{"/", "/api/v1/nothing", "/api/v1/notes/", "/api/v1/notes/x/../../tokens", "/api/v1/notes//x"} {
+	for _, uri := range []string{"/nothing", "/api/v1/nothing", "/api/v1/notes/", "/api/v1/notes/x/../../tokens", "/api/v1/notes//x"} {
 		s.Do("GET", uri, nil).Fails(404, "route_not_found")
 	}
 	s.Do("PUT", "/api/v1/notes", nil).Fails(404, "route_not_found")

@@ -6,7 +6,6 @@ package account
 
 import (
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/calternal/calternal/internal/registry"
@@ -59,9 +58,8 @@ type Credential struct {
 
 func get(c *api.Call, _ *struct{}) (Account, error) {
 	token := c.Caller.Token
-	scopes := slices.DeleteFunc(slices.Clone(token.Scopes), func(s registry.Scope) bool { return !slices.Contains(c.Caller.User.Role.Scopes(), s) })
 	return Account{User: c.Caller.User, Credential: Credential{
-		ID: token.ID, Kind: token.Kind, Name: token.Name, Scopes: scopes, ReadOnly: token.ReadOnly, Prefixes: token.Prefixes,
+		ID: token.ID, Kind: token.Kind, Name: token.Name, Scopes: c.Caller.Scopes(), ReadOnly: token.ReadOnly, Prefixes: token.Prefixes,
 		Fresh: c.Caller.Fresh(c.Tx.Now()), ExpiresAt: token.ExpiresAt,
 	}}, nil
 }

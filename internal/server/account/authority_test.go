@@ -111,7 +111,7 @@ func TestSessionGoesStaleThenEnds(t *testing.T) {
 func TestSignOutEndsTheCredential(t *testing.T) {
 	s := servertest.Start(t)
 	for kind, want := range map[auth.Kind]string{
-		auth.KindSession:      "calternal_session=; Path=/; Max-Age=0; HttpOnly; Secure; SameSite=Strict",
+		auth.KindSession:      "calternal_session_" + s.URL[strings.LastIndex(s.URL, ":")+1:] + "=; Path=/; Max-Age=0; HttpOnly; SameSite=Strict",
 		auth.KindInstallation: "",
 	} {
 		client := s.SignedIn(kind)

@@ -4,12 +4,14 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"strings"
 
 	"github.com/calternal/calternal/internal/server/auth"
 )
 
 const (
-	// SessionCookie holds a browser's session.
+	// SessionCookie holds a browser's session. The server sets it with the port
+	// appended, if its address has one, and takes either name.
 	SessionCookie = "calternal_session"
 	// SessionHeader, with any value, must come with SessionCookie for that to
 	// count. The server allows no CORS, so no other site's page can send it.
@@ -23,8 +25,27 @@ func SetSession(c *Call, secret string) { setCookie(c, secret, int(auth.SessionL
 func ClearSession(c *Call) { setCookie(c, "", -1) }
 
 func setCookie(c *Call, value string, maxAge int) {
-	cookie := http.Cookie{Name: SessionCookie, Value: value, Path: "/", MaxAge: maxAge, HttpOnly: true, Secure: true, SameSite: http.SameSiteStrictMode}
+	cookie := http.Cookie{Name: cookieName(c.Request), Value: value, Path: "/", MaxAge: maxAge, HttpOnly: true, Secure: true, SameSite: http.SameSiteStrictMode}
+	if origin := Origin(c); origin != nil {
+		cookie.Path = strings.TrimSuffix(origin.EscapedPath(), "/") + "/"
+		// Only loopback has a plain origin, and Safari drops a Secure cookie there.
+		cookie.Secure = origin.Scheme != "http"
+	}
 	c.Header.Set("Set-Cookie", cookie.String())
+}
+
+// cookieName keeps two servers on one host from signing each other's browsers
+// out: all ports of a host share its cookies.
+func cookieName(r *http.Request) string {
+	return strings.TrimSuffix(SessionCookie+"_"+(&url.URL{Host: r.Host}).Port(), "_")
+}
+
+// SessionOf returns the cookie in which a request carries its session.
+func SessionOf(r *http.Request) (*http.Cookie, error) {
+	if cookie, err := r.Cookie(cookieName(r)); err == nil {
+		return cookie, nil
+	}
+	return r.Cookie(SessionCookie)
 }
 
 // Origin is where browsers reach the server: its public URL, or else the
@@ -35,6 +56,9 @@ func Origin(c *Call) *url.URL {
 		return new(*public)
 	}
 	origin := &url.URL{Scheme: "http", Host: c.Request.Host}
+	if c.Request.TLS != nil {
+		origin.Scheme = "https"
+	}
 	if address, _ := netip.ParseAddr(origin.Hostname()); address.IsLoopback() || origin.Hostname() == "localhost" {
 		return origin
 	}

@@ -70,10 +70,18 @@ func openToAppPasswords(policy registry.Policy) bool {
 	return !beyondData && !policy.FreshAuth && (policy.Authority == registry.AuthorityRead || policy.Authority == registry.AuthorityWrite)
 }
 
+// Scopes are those of the credential that its user's Role still allows.
+func (c *Caller) Scopes() []registry.Scope { return Within(c.Token.Scopes, c.User.Role.Scopes()) }
+
+// Within returns those of scopes that are also among allowed.
+func Within(scopes, allowed []registry.Scope) []registry.Scope {
+	return slices.DeleteFunc(slices.Clone(scopes), func(s registry.Scope) bool { return !slices.Contains(allowed, s) })
+}
+
 func (c *Caller) holds(scopes []registry.Scope) error {
+	held := c.Scopes()
 	for _, scope := range scopes {
-		// A Role that was lowered also narrows the tokens that it had minted.
-		if !slices.Contains(c.Token.Scopes, scope) || !slices.Contains(c.User.Role.Scopes(), scope) {
+		if !slices.Contains(held, scope) {
 			return fault.New(fault.Forbidden, "insufficient_scope", "this credential lacks the %s scope", scope).
 				With("required_scopes", scopes).Hint("use a token created with --scope %s", scope)
 		}

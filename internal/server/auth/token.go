@@ -105,16 +105,23 @@ func Issue(tx *store.Tx, user User, wanted Token, assertedAt time.Time) (token T
 }
 
 // Mint is Issue on the caller's authority. The new credential has no scope
-// that the caller lacks, and is no fresher. It ends no later than the caller's,
-// unless that is a session: there the user is present, with their passkey.
+// that the caller lacks, is no fresher, and ends as Limit says.
 func (c *Caller) Mint(tx *store.Tx, user User, wanted Token) (token Token, secret string, err error) {
 	if err := c.holds(wanted.Scopes); err != nil {
 		return Token{}, "", err
 	}
-	if limit := c.Token.ExpiresAt; limit != nil && c.Token.Kind != KindSession && (wanted.ExpiresAt == nil || wanted.ExpiresAt.After(*limit)) {
-		wanted.ExpiresAt = limit
-	}
+	wanted.ExpiresAt = c.Limit(wanted.ExpiresAt)
 	return Issue(tx, user, wanted, c.Token.assertedAt)
+}
+
+// Limit returns when something that the caller grants must end; nil is never.
+// That is no later than the caller's own credential, unless it is a session:
+// there the user is present, with their passkey.
+func (c *Caller) Limit(wanted *time.Time) *time.Time {
+	if own := c.Token.ExpiresAt; own != nil && c.Token.Kind != KindSession && (wanted == nil || wanted.After(*own)) {
+		return own
+	}
+	return wanted
 }
 
 // Assert records that the holder of a credential has just proved their presence.

@@ -1,7 +1,9 @@
 package auth
 
 import (
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/fault"
@@ -67,8 +69,19 @@ func UserByKey(tx *store.Tx, key int64) (User, error) {
 	return user, store.OrElse(err, fault.Missing("the user no longer exists"))
 }
 
+// CheckName refuses a user name that could pass for another in a list.
+func CheckName(name string) error {
+	if name != strings.TrimSpace(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return fault.Invalidf("a name cannot hold a control character, or begin or end with a space")
+	}
+	return nil
+}
+
 // AddUser creates a user with an empty Home.
 func AddUser(tx *store.Tx, name string, role Role) (User, error) {
+	if err := CheckName(name); err != nil {
+		return User{}, err
+	}
 	user, err := store.One(tx, (*User).fields, `INSERT INTO users (id, name, role, created_at) VALUES (?, ?, ?, ?)
 		ON CONFLICT (name) DO NOTHING RETURNING key, id, name, role, disabled, created_at`, store.NewID(), name, role, tx.Now())
 	return user, store.OrElse(err, fault.New(fault.Conflict, "name_taken", "a user named %q already exists", name).Hint("choose another name"))

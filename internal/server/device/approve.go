@@ -40,14 +40,10 @@ func (in *byCode) waiting(c *api.Call) (request, error) {
 		Hint("check the code; one that has expired or been used needs a new sign-in on the device"))
 }
 
-func (r request) grantedBy(caller *auth.Caller) []registry.Scope {
-	return within(within(r.scopes, caller.Token.Scopes), caller.User.Role.Scopes())
-}
-
 func get(c *api.Call, in *byCode) (DeviceRequest, error) {
 	r, err := in.waiting(c)
 	return DeviceRequest{
-		Name: r.name, ClientID: r.clientID, Address: r.address, Scopes: r.scopes, Granted: r.grantedBy(c.Caller),
+		Name: r.name, ClientID: r.clientID, Address: r.address, Scopes: r.scopes, Granted: auth.Within(r.scopes, c.Caller.Scopes()),
 		CreatedAt: r.createdAt, ExpiresAt: r.expiresAt,
 	}, err
 }
@@ -57,7 +53,7 @@ func approve(c *api.Call, in *byCode) error {
 	if err != nil {
 		return err
 	}
-	granted := r.grantedBy(c.Caller)
+	granted := auth.Within(r.scopes, c.Caller.Scopes())
 	if len(granted) == 0 {
 		return fault.New(fault.Forbidden, "insufficient_scope", "you hold none of the scopes that the device asks for").
 			Hint("sign in again on the device, asking for others")

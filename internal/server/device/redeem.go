@@ -84,7 +84,7 @@ func install(tx *store.Tx, r request) (DeviceToken, error) {
 	if err != nil {
 		return DeviceToken{}, err
 	}
-	scopes := within(r.scopes, user.Role.Scopes())
+	scopes := auth.Within(r.scopes, user.Role.Scopes())
 	if user.Disabled || len(scopes) == 0 {
 		return DeviceToken{}, refuse("access_denied", "the user who approved may no longer do so")
 	}

@@ -57,8 +57,3 @@ func canonical(userCode string) string {
 		return unicode.ToUpper(r)
 	}, userCode)
 }
-
-// within returns those of scopes that are also among allowed.
-func within(scopes, allowed []registry.Scope) []registry.Scope {
-	return slices.DeleteFunc(slices.Clone(scopes), func(s registry.Scope) bool { return !slices.Contains(allowed, s) })
-}

@@ -77,7 +77,7 @@ func parseRequest(form url.Values) (request, error) {
 			return r, refuse("invalid_scope", "the scopes are data, account and admin")
 		}
 	}
-	if r.scopes = within(auth.Owner.Scopes(), asked); len(asked) == 0 {
+	if r.scopes = auth.Within(auth.Owner.Scopes(), asked); len(asked) == 0 {
 		r.scopes = []registry.Scope{registry.ScopeData, registry.ScopeAccount}
 	}
 	return r, nil

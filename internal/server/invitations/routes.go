@@ -6,8 +6,6 @@ package invitations
 
 import (
 	"net/http"
-	"strings"
-	"unicode"
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/auth"
@@ -44,17 +42,14 @@ func create(c *api.Call, in *struct {
 		return onetime.NewJoinLink{}, err
 	}
 	link := onetime.JoinLink{Purpose: onetime.Invitation, User: c.Caller.User.Key, Name: in.Body.Name, Role: in.Body.Role,
-		ExpiresAt: c.Tx.Now().AddDate(0, 0, in.Body.ExpiresInDays)}
-	if limit := c.Caller.Token.ExpiresAt; limit != nil && c.Caller.Token.Kind != auth.KindSession && link.ExpiresAt.After(*limit) {
-		link.ExpiresAt = *limit
-	}
+		ExpiresAt: *c.Caller.Limit(new(c.Tx.Now().AddDate(0, 0, in.Body.ExpiresInDays)))}
 	return onetime.Issue(c.Tx, base, link)
 }
 
 // checkName tells the administrator now what would otherwise stop the guest later.
 func checkName(tx *store.Tx, name string) error {
-	if name != strings.TrimSpace(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return fault.Invalidf("a name cannot hold a control character, or begin or end with a space")
+	if err := auth.CheckName(name); err != nil {
+		return err
 	}
 	taken, err := store.Value[bool](tx, "SELECT EXISTS (SELECT 1 FROM users WHERE name = ?)", name)
 	if err != nil {

@@ -40,9 +40,6 @@ func Origin(c *api.Call) *url.URL {
 	if origin == nil {
 		return nil
 	}
-	if c.Request.TLS != nil {
-		origin.Scheme = "https"
-	}
 	if net.ParseIP(origin.Hostname()).IsLoopback() {
 		origin.Host = strings.TrimSuffix("localhost:"+origin.Port(), ":")
 	}
