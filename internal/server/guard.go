@@ -43,7 +43,7 @@ func (r *router) guard(route api.Route) http.Handler {
 		policy, err := declared()
 		// Public routes too: another site must not sign a browser in as someone else.
 		if sameOrigin.Check(request) != nil {
-			err = fault.New(fault.Forbidden, "cross_site", "a page on another site cannot make this request")
+			err = errCrossSite()
 		}
 		var agents auth.Surfaces
 		if err == nil {
@@ -70,6 +70,10 @@ func (r *router) guard(route api.Route) http.Handler {
 	})
 }
 
+func errCrossSite() error {
+	return fault.New(fault.Forbidden, "cross_site", "a page on another site cannot make this request")
+}
+
 // agentsOf returns the agent surfaces that a request comes through, by its mark
 // or by its own word, and refuses one that the action does not declare.
 func agentsOf(request *http.Request, policy registry.Policy) (agents auth.Surfaces, err error) {
@@ -84,7 +88,7 @@ func agentsOf(request *http.Request, policy registry.Policy) (agents auth.Surfac
 		case registry.SurfaceWebMCP:
 			agents |= auth.WebMCP
 		default:
-			return 0, fault.New(fault.Invalid, "invalid_input", "%s is %.40q, but must be mcp or webmcp", surfaceHeader, name)
+			return 0, fault.Invalidf("%s is %.40q, but must be mcp or webmcp", surfaceHeader, name)
 		}
 		if !slices.Contains(policy.Surfaces, registry.Surface(name)) {
 			return 0, fault.New(fault.Forbidden, "not_offered", "this action is not offered to agents over %s", name).
@@ -117,6 +121,11 @@ func surfacesOf(request *http.Request, kind auth.Kind) auth.Surfaces {
 	return auth.API
 }
 
+func bearerOf(request *http.Request) (secret string, found bool) {
+	scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	return secret, strings.EqualFold(scheme, "Bearer")
+}
+
 // identify never falls back on the cookie when there is an Authorization header.
 func identify(tx *store.Tx, request *http.Request) (*auth.Caller, error) {
 	if request.Context().Value(ownerKey{}) != nil {
@@ -126,8 +135,7 @@ func identify(tx *store.Tx, request *http.Request) (*auth.Caller, error) {
 		}
 		return owner, err
 	}
-	scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-	if strings.EqualFold(scheme, "Bearer") {
+	if secret, found := bearerOf(request); found {
 		return auth.Authenticate(tx, secret, registry.CredentialBearer)
 	}
 	// The secret says who the user is, so the name beside it is not read.
@@ -138,7 +146,7 @@ func identify(tx *store.Tx, request *http.Request) (*auth.Caller, error) {
 		}
 		return caller, err
 	}
-	if cookie, err := api.SessionOf(request); err == nil && scheme == "" && request.Header.Get(api.SessionHeader) != "" {
+	if cookie, err := api.SessionOf(request); err == nil && request.Header.Get("Authorization") == "" && request.Header.Get(api.SessionHeader) != "" {
 		return auth.Authenticate(tx, cookie.Value, registry.CredentialCookie)
 	}
 	return nil, fault.New(fault.Unauthenticated, "unauthenticated", "this action needs a bearer token or a browser session")

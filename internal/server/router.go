@@ -20,6 +20,8 @@ type router struct {
 	actions  *registry.Registry
 	sections map[string]*section
 	front    *web.Front
+	// mcp is nil on a server that does not offer it.
+	mcp http.Handler
 }
 
 type section struct {
@@ -60,8 +62,12 @@ func (r *router) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 
-	// ServeMux would redirect a path with dots or double slashes to another route.
 	urlPath := request.URL.EscapedPath()
+	if r.mcp != nil && strings.TrimSuffix(urlPath, "/") == mcpPath {
+		r.mcp.ServeHTTP(w, request)
+		return
+	}
+	// ServeMux would redirect a path with dots or double slashes to another route.
 	found := r.sections[sectionOf(urlPath)]
 	if found == nil || path.Clean(urlPath) != urlPath {
 		r.page(w, request)

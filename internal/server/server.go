@@ -52,6 +52,8 @@ type Options struct {
 	Now func() time.Time
 	// PublicURL is where browsers find the server; nil means only on localhost.
 	PublicURL *url.URL
+	// MCP answers at /mcp; nil means that nothing does.
+	MCP MCP
 }
 
 // Server is an open data folder with its routes.
@@ -84,6 +86,9 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	}
 	backend := &api.Backend{Store: data, Tree: tree.New(blob.New(data.Dir()), indexers()...), Log: o.Log, PublicURL: o.PublicURL}
 	s := &Server{backend: backend, router: newRouter(backend, actions, areas())}
+	if o.MCP != nil {
+		s.router.mcp = s.router.mcpDoor(o.MCP)
+	}
 	s.jobs = jobs.New(data, o.Log, jobKinds(backend)...)
 	s.finishJobs = func() {
 		if s.ownerWrote.Load() {
