@@ -150,7 +150,7 @@ func (e *examination) checkTLS(context.Context) doctor.Finding {
 }
 
 func (e *examination) checkCredential(ctx context.Context) doctor.Finding {
-	const signIn = "sign in with 'calternal login SERVER --with-token'"
+	const signIn = "sign in with 'calternal login SERVER', or pipe it a token with --with-token"
 	switch {
 	case e.keyringFailed:
 		return skipped("it is in the keyring")
@@ -178,7 +178,7 @@ func (e *examination) checkCredential(ctx context.Context) doctor.Finding {
 	e.info = new(serverInfo)
 	if expiry := gjson.GetBytes(status.Credential, "expires_at").Time(); !expiry.IsZero() && time.Until(expiry) < doctor.Soon {
 		return doctor.Found(doctor.Warning, "the token expires soon, at %s", expiry.UTC().Format(time.RFC3339)).
-			WithFix("make another with 'calternal token create', and %s", signIn)
+			WithFix("sign in with 'calternal login SERVER', or make another with 'calternal token create'")
 	}
 	return doctor.Found(doctor.OK, "signed in as %s (%s)", gjson.GetBytes(status.User, "name").Str, status.Source)
 }

@@ -19,7 +19,7 @@ func CheckHeader(name string, values ...string) error {
 	switch name = http.CanonicalHeaderKey(name); name {
 	case "Authorization":
 		return failure.New(failure.InvalidInput, "the Authorization header cannot be set directly").
-			WithHint("sign in with 'calternal login SERVER --with-token'")
+			WithHint("sign in with 'calternal login SERVER', or pipe it a token with --with-token")
 	case "Host", "Connection", "Content-Length", "Keep-Alive", "Te", "Trailer", "Transfer-Encoding", "Upgrade",
 		"X-Http-Method", "X-Http-Method-Override", "X-Method-Override":
 		return failure.New(failure.InvalidInput, "the %s header cannot be set directly", name).

@@ -22,12 +22,32 @@ func exampleOf(a *app.App, action *registry.Action) example {
 	if parts, ok := exampleFields(action); ok {
 		line = append(line, parts...)
 	} else {
-		line = example{"printf %s " + output.ShellQuote(string(exampleJSON(action))) + " |", line[0], "--input -"}
+		line = append(piped(string(exampleJSON(action))), line[0], "--input -")
 	}
 	if action.Mutates {
 		line = append(line, "--confirm")
 	}
 	return line
+}
+
+// piped starts a pipeline with text. printf joins its arguments, so JSON that
+// is too long for a line of help is cut after a comma.
+func piped(text string) example {
+	const room = app.PageWidth - len(`  printf %s '' | \`)
+	pieces := []string{""}
+	for member := range strings.SplitAfterSeq(text, ",") {
+		if last := &pieces[len(pieces)-1]; *last == "" || len(*last)+len(member) <= room {
+			*last += member
+		} else {
+			pieces = append(pieces, member)
+		}
+	}
+	for i, piece := range pieces {
+		pieces[i] = output.ShellQuote(piece)
+	}
+	pieces[0] = "printf %s " + pieces[0]
+	pieces[len(pieces)-1] += " |"
+	return pieces
 }
 
 // program starts a command that uses the same registry as this line.

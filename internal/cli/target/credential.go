@@ -61,7 +61,14 @@ func (r *Resolver) findToken(ctx context.Context, target *Target) (*Credential, 
 		token, err := r.cleanToken(r.env.Getenv("CALTERNAL_TOKEN"), "CALTERNAL_TOKEN")
 		return &Credential{Source: SourceEnvironment, token: token}, err
 	}
+	// A token bound to another server is routine. One bound to none is a
+	// mistake, and the caller is about to act as someone else than intended.
+	mistaken := ignored != "" && r.env.Getenv("CALTERNAL_TOKEN_SERVER") == ""
 	if target.Token.IsZero() {
+		// Our server's 401 gets the explanation. Another service may just answer with less.
+		if mistaken && r.isForeign() {
+			r.notify("%s; sending no token", ignored)
+		}
 		return &Credential{Ignored: ignored}, nil
 	}
 	token, err := r.Store().Secret(ctx, target.Server, target.Token)
@@ -72,9 +79,7 @@ func (r *Resolver) findToken(ctx context.Context, target *Target) (*Credential, 
 	if err != nil {
 		return nil, err
 	}
-	// A token bound to another server is routine. One bound to none is a
-	// mistake, and the caller is about to act as someone else than intended.
-	if ignored != "" && r.env.Getenv("CALTERNAL_TOKEN_SERVER") == "" {
+	if mistaken {
 		r.notify("%s; using the token of profile %q", ignored, target.Name)
 	}
 	return &Credential{Source: Source(target.Token.Store), Ignored: ignored, token: token}, nil
