@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// runSmoke runs the scenarios that were asked for, and records what they proved.
+func (o options) runSmoke(ctx context.Context, report io.Writer) error {
+	before, err := readSource(ctx, o.root)
+	if err != nil {
+		return err
+	}
+	// This comes first, so that a run which is killed leaves no earlier proof behind.
+	e := evidence{Version: 1, Commit: before.Commit, RegistrySHA256: before.RegistrySHA256, Whole: o.whole(), Surfaces: map[registry.Surface]coverage{}}
+	if err := e.write(o.coverageOut); err != nil {
+		return err
+	}
+	scenarios, err := o.scenarios(before.actions)
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp("", "parity-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	s := &smoke{root: o.root, binary: o.binary, actions: before.actions, open: openSurface}
+	s.video = sync.OnceValues(func() ([]byte, error) { return makeVideo(ctx, scratch) })
+	if s.binary == "" {
+		if s.binary, err = compile(ctx, o.root, before.Commit, scratch); err != nil {
+			return err
+		}
+	}
+	total := s.run(ctx, scenarios, o.surfaces, report)
+	after, err := readSource(ctx, o.root)
+	e.Clean = before.clean && after.clean && before.build == after.build
+	e.Finished, e.Failed, e.Server = ctx.Err() == nil, total.failed, total.server
+
+	problems := []error{err}
+	switch {
+	case !e.Finished:
+		problems = append(problems, errors.New("interrupted"))
+	case e.Failed > 0:
+		problems = append(problems, fmt.Errorf("%d of the trials failed; repeat one with --fixture-plan and --surface", e.Failed))
+	case len(total.succeeded) == 0:
+		problems = append(problems, errors.New("nothing ran, because no case declares a surface that was asked for"))
+	}
+	for _, name := range allSurfaces() {
+		c := cover(before.actions, name, total.succeeded[name])
+		e.Surfaces[name] = c
+		fmt.Fprintf(report, "%-6s %3d of %d\n", name, len(c.Successful), c.Denominator)
+		if o.requireFull {
+			problems = append(problems, c.requireAll(name))
+		}
+	}
+	return errors.Join(append(problems, e.write(o.coverageOut))...)
+}
+
+func (o options) scenarios(actions map[string]*registry.Action) (scenarios []scenario, err error) {
+	paths := o.plans
+	if o.everyScenario() {
+		if paths, err = filepath.Glob(filepath.Join(o.root, "testdata", "parity", "*.json")); err != nil {
+			return nil, err
+		}
+	}
+	for _, path := range paths {
+		loaded, err := loadPlan(path, actions)
+		if err != nil {
+			return nil, err
+		}
+		scenarios = append(scenarios, loaded)
+	}
+	return scenarios, nil
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// trialLimit ends a trial that hangs, so that the others still report.
+const trialLimit = 3 * time.Minute
+
+// A scenario is a plan, or code for what a plan cannot say.
+type scenario struct {
+	name string
+	// surfaces are those on which it has something to prove.
+	surfaces []registry.Surface
+	play     func(*trial) error
+}
+
+// A smoke is one run of scenarios against one binary.
+type smoke struct {
+	root, binary string
+	actions      map[string]*registry.Action
+	open         func(context.Context, registry.Surface, *user) (surface, error)
+	video        func() ([]byte, error)
+}
+
+// A build is what a server says that it is.
+type build struct {
+	Commit         string `json:"commit"`
+	RegistrySHA256 string `json:"registry_sha256"`
+}
+
+// An outcome is what a run proved.
+type outcome struct {
+	succeeded map[registry.Surface][]string
+	server    build
+	failed    int
+}
+
+// run plays each scenario on each surface. A trial that fails is reported,
+// proves nothing, and does not stop the others.
+func (s *smoke) run(ctx context.Context, scenarios []scenario, surfaces []registry.Surface, report io.Writer) outcome {
+	total := outcome{succeeded: map[registry.Surface][]string{}}
+	var mu sync.Mutex
+	var trials errgroup.Group
+	trials.SetLimit(min(runtime.GOMAXPROCS(0)+1, 8))
+	for _, sc := range scenarios {
+		for _, name := range surfaces {
+			if ctx.Err() != nil || !slices.Contains(sc.surfaces, name) {
+				continue
+			}
+			trials.Go(func() error {
+				start := time.Now()
+				succeeded, server, err := s.try(ctx, sc, name)
+				mu.Lock()
+				defer mu.Unlock()
+				if err == nil && total.server != (build{}) && total.server != server {
+					err = fmt.Errorf("%s changed during the run", s.binary)
+				}
+				if err != nil {
+					total.failed++
+					fmt.Fprintf(report, "FAIL %s on %s: %v\n", sc.name, name, err)
+					return nil
+				}
+				total.server, total.succeeded[name] = server, append(total.succeeded[name], succeeded...)
+				fmt.Fprintf(report, "ok   %s on %s (%.1fs)\n", sc.name, name, time.Since(start).Seconds())
+				return nil
+			})
+		}
+	}
+	_ = trials.Wait() // Failures are counted above.
+	return total
+}
+
+func (s *smoke) try(ctx context.Context, sc scenario, name registry.Surface) (succeeded []string, server build, err error) {
+	ctx, cancel := context.WithTimeout(ctx, trialLimit)
+	defer cancel()
+	owner, err := startHome(ctx, s.root, s.binary)
+	if err != nil {
+		return nil, server, err
+	}
+	t := &trial{smoke: s, ctx: ctx, name: name, user: owner}
+	defer t.close()
+	t.later(owner.home.close)
+	info, err := t.prepare("get_system_info", object{})
+	if err == nil {
+		err = sc.play(t)
+	}
+	return t.succeeded, build{info.Get("commit").Str, info.Get("registry_sha256").Str}, err
+}
