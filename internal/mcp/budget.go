@@ -1,0 +1,233 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// The bounds of the cap on a result.
+const (
+	// DefaultMaxBytes is about 20,000 tokens, which common clients accept.
+	DefaultMaxBytes = 64 << 10
+	leastMaxBytes   = 1 << 10
+	mostMaxBytes    = httpx.MaxResult
+)
+
+// The arguments that a read takes beside its action's input.
+const (
+	argumentFields   = "fields"
+	argumentMaxBytes = "max_bytes"
+)
+
+// budget is how much of a result a call wants.
+type budget struct {
+	fields   []string
+	maxBytes int
+}
+
+func (c *caller) maxBytes() int { return cmp.Or(c.MaxBytes, DefaultMaxBytes) }
+
+func selectable(action *registry.Action) bool {
+	return !action.Mutates && action.ResponseEncoding == registry.EncodingJSON
+}
+
+// withBudget is the tool's input schema, with the arguments that take reads.
+func withBudget(tool *Tool) json.RawMessage {
+	if tool.Action.Mutates || tool.Action.ResponseEncoding == registry.EncodingEmpty {
+		return tool.InputSchema
+	}
+	root := *tool.input
+	root.properties = slices.Clone(root.properties)
+	if selectable(tool.Action) {
+		root.properties = append(root.properties, property{argumentFields, fieldsShape()})
+	}
+	root.properties = append(root.properties, property{argumentMaxBytes, &shape{types: []string{"integer"}, description: `"Cap on the result's size"`}})
+	return root.append(nil, exact)
+}
+
+func fieldsShape() *shape {
+	return &shape{types: []string{"array"}, items: &shape{types: []string{"string"}}, description: `"Return only these fields of the result, or of its items"`}
+}
+
+// take reads the budget's arguments, and returns the others.
+func (b *budget) take(tool *Tool, arguments string) ([]byte, error) {
+	root := gjson.Parse(arguments)
+	if !root.IsObject() {
+		return []byte(arguments), nil
+	}
+	rest := newObject()
+	for name, value := range root.ForEach {
+		switch {
+		case name.Str == argumentMaxBytes:
+			if json.Unmarshal([]byte(value.Raw), &b.maxBytes) != nil || b.maxBytes < leastMaxBytes || b.maxBytes > mostMaxBytes {
+				return nil, failure.New(failure.InvalidInput, "max_bytes must be a whole number from %d to %d", leastMaxBytes, mostMaxBytes)
+			}
+		case name.Str == argumentFields && selectable(tool.Action):
+			if json.Unmarshal([]byte(unstring(value, fieldsShape())), &b.fields) != nil {
+				return nil, failure.New(failure.InvalidInput, `fields must be an array of names, such as ["id","title"]`)
+			}
+		default:
+			rest.addMember(name.Raw + ":" + value.Raw)
+		}
+	}
+	return rest.close(), b.checkFields(tool)
+}
+
+// checkFields refuses a misspelt name, whose absence would pass for an answer.
+// Another service's document cannot be trusted to list them all.
+func (b *budget) checkFields(tool *Tool) error {
+	if b.fields == nil || tool.output == nil || tool.Action.Foreign() {
+		return nil
+	}
+	var known []string
+	for _, p := range tool.output.properties {
+		known = append(known, p.name)
+		for _, inner := range cmp.Or(p.items, &shape{}).properties {
+			known = append(known, inner.name)
+		}
+	}
+	for _, name := range b.fields {
+		if known != nil && !slices.Contains(known, name) {
+			return failure.New(failure.InvalidInput, "the result has no field %.60q", name).WithHint("choose from %s", strings.Join(merge(nil, known), ", "))
+		}
+	}
+	return nil
+}
+
+// fetch runs the action, and returns its result within the budget. A page that
+// is too large is read again with fewer items, so its cursor skips nothing.
+func (b budget) fetch(ctx context.Context, invoker *invoke.Invoker, tool *Tool, in registry.Input) (invoke.Result, string, error) {
+	action := tool.Action
+	_, limited := action.Field(registry.GroupQuery, "limit")
+	repeatable := limited && action.Paged && !action.Mutates && action.Replay == registry.ReplaySafeRead
+	reply, err := invoker.Run(ctx, action, in)
+	if err != nil {
+		return reply, "", err
+	}
+	for limit := int64(mostMaxBytes); ; {
+		document := structure(tool, reply, b.choose(action, reply))
+		// A range or a window has the size that the call chose.
+		if len(document) <= b.maxBytes || reply.Content != nil && reply.Content.Part {
+			return reply, document, nil
+		}
+		count := min(gjson.Get(document, "items.#").Int(), limit)
+		if !repeatable || count <= 1 {
+			return reply, b.cut(action, reply, document), nil
+		}
+		limit = max(1, count*int64(b.maxBytes)*9/10/int64(len(document)))
+		in.Query = maps.Collect(maps.All(in.Query))
+		in.Query["limit"] = strconv.AppendInt(nil, limit, 10)
+		smaller, err := invoker.Run(ctx, action, in)
+		if err != nil { // Not every service takes so small a limit.
+			return reply, b.cut(action, reply, document), nil
+		}
+		reply = smaller
+	}
+}
+
+// choose keeps the wanted fields of a record, or of each item of a list.
+func (b budget) choose(action *registry.Action, reply invoke.Result) string {
+	text := strings.TrimSpace(string(reply.JSON))
+	if len(b.fields) == 0 || reply.Content != nil || reply.Empty {
+		return text
+	}
+	document := gjson.Parse(text)
+	_, list, isList := invoke.SoleList(document)
+	if action.Paged {
+		list = document.Get("items")
+		isList = list.IsArray()
+	} else if document.IsObject() && slices.ContainsFunc(b.fields, func(name string) bool { return document.Get(gjson.Escape(name)).Exists() }) {
+		isList = false
+	}
+	if !isList {
+		return b.pick(document)
+	}
+	return text[:list.Index] + "[" + strings.Join(each(list, b.pick), ",") + "]" + text[list.Index+len(list.Raw):]
+}
+
+func (b budget) pick(record gjson.Result) string {
+	if !record.IsObject() {
+		return record.Raw
+	}
+	o := newObject()
+	for name, value := range record.ForEach {
+		if slices.Contains(b.fields, name.Str) {
+			o.addMember(name.Raw + ":" + value.Raw)
+		}
+	}
+	return string(o.close())
+}
+
+// cut keeps the smallest members whole, and the first elements of the first
+// array that does not fit. A text is never shortened, since an agent could
+// write the stump back. The cursor goes, because it would skip what was cut.
+func (b budget) cut(action *registry.Action, reply invoke.Result, document string) string {
+	const noteRoom, mostNamed = 700, 5
+	root := gjson.Parse(document)
+	if !root.IsObject() {
+		root = gjson.Parse(`{"` + memberResult + `":` + document + "}")
+	}
+	var members [][2]gjson.Result
+	for name, value := range root.ForEach {
+		if name.Str != memberTruncated && (!action.Paged || name.Str != "next_cursor") && (reply.Content == nil || name.Str != "complete") {
+			members = append(members, [2]gjson.Result{name, value})
+		}
+	}
+	slices.SortStableFunc(members, func(a, b [2]gjson.Result) int { return len(a[1].Raw) - len(b[1].Raw) })
+	o := newObject()
+	var incomplete []string
+	for _, member := range members {
+		name, value := member[0], member[1]
+		room := b.maxBytes - noteRoom - len(o.text) - len(name.Raw)
+		if len(value.Raw) <= room {
+			o.addMember(name.Raw + ":" + value.Raw)
+			continue
+		}
+		if len(incomplete) < mostNamed {
+			incomplete = append(incomplete, fmt.Sprintf("%.40s", name.Str))
+		}
+		if kept := firstElements(value, room); kept != nil {
+			o.addMember(name.Raw + ":[" + strings.Join(kept, ",") + "]")
+		}
+	}
+	hint := fmt.Sprintf("call again with max_bytes %d", min(len(document), mostMaxBytes))
+	switch {
+	case reply.Plan != nil:
+		hint = "nothing was sent; the plan is too large to show"
+	case action.Mutates:
+		hint = "the change was applied: do not repeat it; read the item to see the rest"
+	case reply.Content != nil:
+		o.add("complete", "false")
+		hint += ", or read it in parts if the tool takes headers.Range"
+	default:
+		hint += ", or ask for less with fields or a narrower query"
+	}
+	o.add(memberTruncated, fmt.Sprintf(`{"bytes":%d,"incomplete":%s,"hint":%s}`, len(document), quoteAll(incomplete), quote(hint)))
+	return string(o.close())
+}
+
+func firstElements(array gjson.Result, room int) (kept []string) {
+	if !array.IsArray() {
+		return nil
+	}
+	for _, element := range array.ForEach {
+		if room -= len(element.Raw) + len(","); room < 0 {
+			break
+		}
+		kept = append(kept, element.Raw)
+	}
+	return kept
+}

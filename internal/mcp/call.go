@@ -1,0 +1,147 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// The members that structured content can have beside a route's own.
+const (
+	memberResult    = "result"
+	memberError     = "error"
+	memberPayload   = "payload"
+	memberDryRun    = "dry_run"
+	memberTruncated = "truncated"
+)
+
+// metaStatus names a reply's HTTP status in _meta. Only it tells a 202 from a 200.
+const metaStatus = "calternal/status"
+
+func (c *caller) run(ctx context.Context, tool *Tool, arguments json.RawMessage) (*sdk.CallToolResult, error) {
+	in, budget, err := c.parse(tool, arguments)
+	if err != nil {
+		return nil, err
+	}
+	invoker := c.invoker
+	invoker.DryRun = invoker.DryRun && tool.Action.Mutates
+	reply, document, err := budget.fetch(ctx, &invoker, tool, in)
+	if err != nil {
+		return nil, err
+	}
+	result := answer(document)
+	if tool.OutputSchema == nil {
+		result.StructuredContent = nil
+	}
+	if reply.Plan == nil {
+		result.Meta = sdk.Meta{metaStatus: reply.Status}
+	}
+	if reply.NextPage != nil {
+		result.Content = append(result.Content, &sdk.TextContent{Text: "There are more pages: ask for the next with this tool's own paging parameters."})
+	}
+	return result, nil
+}
+
+// parse separates the action's input from what the call says of its result.
+func (c *caller) parse(tool *Tool, arguments json.RawMessage) (in registry.Input, b budget, err error) {
+	b.maxBytes = c.maxBytes()
+	root := gjson.ParseBytes(arguments)
+	switch {
+	case root.Type == gjson.Null:
+		return in, b, nil
+	case len(arguments) <= registry.MaxInput && registry.CheckJSON(arguments) == nil:
+		if arguments, err = b.take(tool, unstring(root, tool.input)); err != nil {
+			return in, b, err
+		}
+	}
+	in, err = registry.ParseInput(arguments)
+	return in, b, err
+}
+
+// unstring decodes the objects and arrays that a client sent as strings. Where
+// the schema allows a string, it stays one, whatever it holds.
+func unstring(value gjson.Result, s *shape) string {
+	if s == nil {
+		return value.Raw
+	}
+	if value.Type == gjson.String && !s.allows("string") && registry.CheckJSON([]byte(value.Str)) == nil {
+		if inner := gjson.Parse(strings.TrimSpace(value.Str)); inner.IsObject() && s.allows("object") || inner.IsArray() && s.allows("array") {
+			value = inner
+		}
+	}
+	switch {
+	case value.IsArray() && s.items != nil:
+		return "[" + strings.Join(each(value, func(element gjson.Result) string { return unstring(element, s.items) }), ",") + "]"
+	case value.IsObject():
+		o := newObject()
+		for name, member := range value.ForEach {
+			memberShape := s.others
+			if at := s.at(name.Str); at >= 0 {
+				memberShape = s.properties[at].shape
+			}
+			o.addMember(name.Raw + ":" + unstring(member, memberShape))
+		}
+		return string(o.close())
+	}
+	return value.Raw
+}
+
+// structure makes a result the object that the tool's output schema describes.
+func structure(tool *Tool, reply invoke.Result, document string) string {
+	switch declared := !reply.Empty && reply.Content == nil; {
+	case reply.Plan != nil:
+		return `{"` + memberDryRun + `":` + document + "}"
+	case tool.wrapped && declared, tool.OutputSchema != nil && !strings.HasPrefix(document, "{"):
+		return `{"` + memberResult + `":` + document + "}"
+	}
+	return document
+}
+
+// answer gives the same JSON as text, for a client that reads nothing else.
+func answer(document string) *sdk.CallToolResult {
+	document = strings.ToValidUTF8(document, "\uFFFD")
+	return &sdk.CallToolResult{StructuredContent: json.RawMessage(document), Content: []sdk.Content{&sdk.TextContent{Text: document}}}
+}
+
+// failed is the result of a call that was valid and did not succeed. Without a
+// status, it is the client's own failure, such as a server out of reach.
+func failed(f *failure.Error, maxBytes int) *sdk.CallToolResult {
+	reply, problem := cmp.Or(f.HTTP, &failure.HTTP{}), newObject()
+	if f.HTTP != nil {
+		problem.add("status", strconv.Itoa(reply.Status))
+	}
+	statusName := strings.ReplaceAll(strings.ToLower(http.StatusText(reply.Status)), " ", "_")
+	problem.add("code", quote(cmp.Or(reply.Code, statusName, string(f.Code))))
+	problem.add("message", quote(f.Message))
+	if f.Hint != "" {
+		problem.add("hint", quote(f.Hint))
+	}
+	usable := func(text json.RawMessage) bool {
+		return len(text) <= maxBytes/2 && json.Valid(text) && gjson.ParseBytes(text).Type != gjson.Null
+	}
+	if usable(reply.Details) {
+		problem.add("details", string(reply.Details))
+	}
+	if reply.RetryAfter != nil {
+		problem.add("retry_after", strconv.FormatInt(*reply.RetryAfter, 10))
+	}
+	document := newObject()
+	document.add(memberError, string(problem.close()))
+	// The plain error document would only repeat the above.
+	if body := gjson.ParseBytes(reply.Body); usable(reply.Body) && (len(body.Map()) != 1 || !body.Get("error.code").Exists()) {
+		document.add(memberPayload, string(reply.Body))
+	}
+	result := answer(string(document.close()))
+	result.IsError = true
+	return result
+}

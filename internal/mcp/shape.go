@@ -1,0 +1,238 @@
+package mcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Inlining references can multiply a schema without end. Past either bound a
+// value is described by its type alone.
+const (
+	maxShapeDepth = 8
+	maxShapeNodes = 2000
+)
+
+// shape is a schema without references or combinations, which strict clients
+// refuse. It only describes: calls are validated against the full schema.
+type shape struct {
+	// types is nil for a value of any type.
+	types       []string
+	description string // as JSON
+	// enum and rules hold JSON too: values, and members such as "minimum":1.
+	enum, rules []string
+	properties  []property
+	required    []string
+	closed      bool
+	// items describes an array's elements, and others an object's undeclared members.
+	items, others *shape
+}
+
+type property struct {
+	name string
+	*shape
+}
+
+func (s *shape) allows(kind string) bool { return s.types == nil || slices.Contains(s.types, kind) }
+
+func (s *shape) at(name string) int {
+	return slices.IndexFunc(s.properties, func(p property) bool { return p.name == name })
+}
+
+type shapeReader struct {
+	root gjson.Result
+	defs map[string]gjson.Result
+	// open holds the references that are being inlined.
+	open  []string
+	nodes int
+}
+
+func readShape(schema json.RawMessage) *shape {
+	reader := shapeReader{root: gjson.ParseBytes(schema)}
+	return reader.read(reader.root, 0)
+}
+
+func (r *shapeReader) read(schema gjson.Result, depth int) *shape {
+	s := &shape{}
+	if !schema.IsObject() {
+		return s
+	}
+	r.nodes++
+	deeper := depth < maxShapeDepth && r.nodes < maxShapeNodes
+	var parts []*shape
+	var patterned, tuple bool
+	for key, value := range schema.ForEach {
+		switch key.Str {
+		case "type":
+			s.types = each(value, gjson.Result.String)
+		case "description":
+			if value.Type == gjson.String {
+				s.description = value.Raw
+			}
+		case "enum":
+			s.enum = each(value, func(choice gjson.Result) string { return choice.Raw })
+		case "const":
+			s.enum = []string{value.Raw}
+		case "required":
+			if value.IsArray() {
+				s.required = each(value, gjson.Result.String)
+			}
+		case "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "default", "examples", "contentEncoding":
+			s.rules = append(s.rules, key.Raw+":"+value.Raw)
+		case "format":
+			if value.Str == "date-time" || value.Str == "date" {
+				s.rules = append(s.rules, key.Raw+":"+value.Raw)
+			}
+		case "patternProperties":
+			patterned = true
+		case "prefixItems":
+			tuple = true
+		case "$ref":
+			parts = append(parts, r.follow(value.Str, depth))
+		case "allOf":
+			for _, branch := range value.Array() {
+				parts = append(parts, r.read(branch, depth))
+			}
+		case "anyOf", "oneOf":
+			parts = append(parts, r.choice(value, depth))
+		case "properties", "items", "additionalProperties":
+			if deeper {
+				r.descend(s, key.Str, value, depth+1)
+			}
+		}
+	}
+	if patterned {
+		s.closed, s.others = false, nil
+	}
+	if tuple {
+		s.items = nil
+	}
+	for _, part := range parts {
+		s.narrow(part)
+	}
+	if s.types == nil && s.properties != nil {
+		s.types = []string{"object"}
+	}
+	return s
+}
+
+func (r *shapeReader) descend(s *shape, keyword string, value gjson.Result, depth int) {
+	switch {
+	case !value.IsObject():
+		s.closed = s.closed || keyword == "additionalProperties" && value.Type == gjson.False
+	case keyword == "items":
+		s.items = r.read(value, depth)
+	case keyword == "additionalProperties":
+		s.others = r.read(value, depth)
+	default:
+		for name, member := range value.ForEach {
+			s.properties = append(s.properties, property{name.Str, r.read(member, depth)})
+		}
+	}
+}
+
+func (r *shapeReader) follow(reference string, depth int) *shape {
+	if r.defs == nil {
+		r.defs = r.root.Get("$defs").Map()
+	}
+	target := r.defs[strings.TrimPrefix(reference, "#/$defs/")]
+	if slices.Contains(r.open, reference) || r.nodes >= maxShapeNodes {
+		return &shape{types: each(target.Get("type"), gjson.Result.String)}
+	}
+	r.open = append(r.open, reference)
+	defer func() { r.open = r.open[:len(r.open)-1] }()
+	return r.read(target, depth)
+}
+
+func (r *shapeReader) choice(branches gjson.Result, depth int) *shape {
+	var either *shape
+	for _, branch := range branches.Array() {
+		either = union(either, r.read(branch, depth))
+	}
+	return cmp.Or(either, &shape{})
+}
+
+// narrow adds what another schema says of the same value.
+func (s *shape) narrow(other *shape) {
+	if s.types == nil {
+		s.types = other.types
+	}
+	if s.enum == nil {
+		s.enum = other.enum
+	}
+	if s.rules == nil {
+		s.rules = other.rules
+	}
+	s.description, s.items = cmp.Or(s.description, other.description), cmp.Or(s.items, other.items)
+	s.closed, s.others = s.closed || other.closed, cmp.Or(s.others, other.others)
+	s.required = merge(s.required, other.required)
+	for _, p := range other.properties {
+		if at := s.at(p.name); at >= 0 {
+			s.properties[at].narrow(p.shape)
+		} else {
+			s.properties = append(s.properties, p)
+		}
+	}
+}
+
+// union describes a value that has either shape. It uses up both.
+func union(a, b *shape) *shape {
+	if a == nil {
+		return b
+	}
+	s := &shape{description: cmp.Or(a.description, b.description)}
+	if a.types != nil && b.types != nil {
+		s.types = merge(a.types, b.types)
+	}
+	for _, pair := range [][2]*shape{{a, b}, {b, a}} {
+		one, other := pair[0], pair[1]
+		if slices.Equal(other.types, []string{"null"}) {
+			s.rules, other.enum = one.rules, []string{"null"}
+		}
+		if !other.allows("array") {
+			s.items = one.items
+		}
+		if !other.allows("object") {
+			s.properties, s.required, s.closed, s.others = one.properties, one.required, one.closed, one.others
+		}
+	}
+	if a.enum != nil && b.enum != nil {
+		s.enum = merge(a.enum, b.enum)
+	}
+	if a.items != nil && b.items != nil {
+		s.items = union(a.items, b.items)
+	}
+	if a.allows("object") && b.allows("object") {
+		s.properties, s.closed = a.properties, a.closed && b.closed
+		s.required = slices.DeleteFunc(a.required, func(name string) bool { return !slices.Contains(b.required, name) })
+		for _, p := range b.properties {
+			if at := s.at(p.name); at >= 0 {
+				s.properties[at].shape = union(s.properties[at].shape, p.shape)
+			} else {
+				s.properties = append(s.properties, p)
+			}
+		}
+	}
+	return s
+}
+
+func merge(first, second []string) []string {
+	all := slices.Clone(first)
+	for _, word := range second {
+		if !slices.Contains(all, word) {
+			all = append(all, word)
+		}
+	}
+	return all
+}
+
+// each spells an array's elements, or a lone value.
+func each(value gjson.Result, spell func(gjson.Result) string) (words []string) {
+	for _, element := range value.Array() {
+		words = append(words, spell(element))
+	}
+	return words
+}
