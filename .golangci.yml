@@ -103,6 +103,12 @@ linters:
               desc: client and server share only the contract
             - pkg: github.com/calternal/calternal/internal/invoke
               desc: client and server share only the contract
+        server-mcp:
+          list-mode: lax
+          files: ["**/internal/server/**", "!**/internal/server/servertest/**", "!$test"]
+          deny:
+            - pkg: github.com/calternal/calternal/internal/mcp
+              desc: the endpoint is a client of the API, handed in through server.Options
         storage:
           list-mode: lax
           files: ["**/internal/server/store/**", "**/internal/server/tree/**", "!$test"]

@@ -18,6 +18,7 @@ import (
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/mcp"
 	"github.com/calternal/calternal/internal/server"
 	"github.com/calternal/calternal/internal/textfile"
 )
@@ -47,7 +48,9 @@ unless --listen names another host, such as 0.0.0.0:8420. On Ctrl-C or SIGTERM,
 requests in progress finish and the exit code is 0.
 
 While the owner has no passkey, a one-time link that makes one goes to stderr.
-Browsers on other machines need HTTPS and --public-url.`,
+Browsers on other machines need HTTPS and --public-url.
+
+Agents connect to URL/mcp, with an App Password as their bearer token.`,
 		Example: `  calternal serve ./my-home
   calternal serve ./my-home --public-url https://home.example
   calternal serve ./my-home --listen 0.0.0.0:8443 --tls-cert cert.pem --tls-key key.pem`,
@@ -121,7 +124,7 @@ func serveFolder(ctx context.Context, a *app.App, dir string, o serveOptions) (e
 		level = slog.LevelDebug
 	}
 	log := slog.New(slog.NewTextHandler(a.Stderr, &slog.HandlerOptions{Level: level}))
-	folder, err := a.Target.OpenFolder(ctx, dir, server.Options{Create: true, Log: log, PublicURL: public})
+	folder, err := a.Target.OpenFolder(ctx, dir, server.Options{Create: true, Log: log, PublicURL: public, MCP: mcp.NewEndpoint})
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 
@@ -19,19 +18,19 @@ const mcpPath = "/mcp"
 
 // MCP makes what answers at /mcp, and is called when a request first goes there.
 // It reaches data only through api, which checks each call as it checks any other.
-// The function that it returns gets each admitted request, and whether to list
-// admin tools. An error is about the request, and means that nothing was written.
-type MCP func(actions *registry.Registry, api http.Handler) func(w http.ResponseWriter, r *http.Request, admin bool) error
+// The function that it returns gets each admitted request, and its caller's
+// scopes. An error is about the request, and means that nothing was written.
+type MCP func(actions *registry.Registry, api http.Handler) func(http.ResponseWriter, *http.Request, []registry.Scope) error
 
 // mcpDoor admits a request to /mcp before any of its body is read.
 func (r *router) mcpDoor(build MCP) http.HandlerFunc {
-	endpoint := sync.OnceValue(func() func(http.ResponseWriter, *http.Request, bool) error {
+	endpoint := sync.OnceValue(func() func(http.ResponseWriter, *http.Request, []registry.Scope) error {
 		return build(r.actions, marked(mcpKey{}, r))
 	})
 	return func(w http.ResponseWriter, request *http.Request) {
 		if caller, err := r.admitAgent(request); err != nil {
 			r.backend.Refuse(w, "mcp", err)
-		} else if err := endpoint()(w, request, slices.Contains(caller.Scopes(), registry.ScopeAdmin)); err != nil {
+		} else if err := endpoint()(w, request, caller.Scopes()); err != nil {
 			r.backend.Refuse(w, "mcp", fault.Invalidf("%v", err))
 		}
 	}

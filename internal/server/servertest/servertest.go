@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/calternal/calternal/internal/mcp"
 	"github.com/calternal/calternal/internal/server"
 )
 
@@ -34,6 +35,7 @@ func Start(t testing.TB) *Server {
 		Create: true,
 		Log:    slog.New(slog.NewTextHandler(t.Output(), nil)),
 		Now:    s.now,
+		MCP:    mcp.NewEndpoint,
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -1,0 +1,141 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/buildinfo"
+	"github.com/calternal/calternal/internal/httpx"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+const (
+	// maxMessage is well past the limit on input, which then gets its own error.
+	maxMessage = 1 << 20
+	// mostServers bounds the cache, since a client chooses the options.
+	mostServers = 64
+)
+
+// endpoint serves MCP over HTTP. It keeps nothing about a client between requests.
+type endpoint struct {
+	catalog   *Catalog
+	invoker   invoke.Invoker
+	transport http.Handler
+	running   runningCalls
+
+	mu      sync.Mutex
+	servers map[string]*sdk.Server // by options
+}
+
+// visit is one HTTP request. Servers are shared between callers, so all that
+// belongs to one travels in the context.
+type visit struct {
+	request *http.Request
+	scopes  []registry.Scope
+	server  *sdk.Server
+	// wanted ends when the client hangs up or cancels the call.
+	wanted context.Context
+}
+
+type visitKey struct{}
+
+func visitOf(ctx context.Context) *visit { return ctx.Value(visitKey{}).(*visit) }
+
+// NewEndpoint returns what answers the requests that a server has admitted at
+// /mcp. Each call goes to api with its request's own credential; the scopes only
+// choose which tools are listed. An error means that nothing was written.
+func NewEndpoint(actions *registry.Registry, api http.Handler) func(http.ResponseWriter, *http.Request, []registry.Scope) error {
+	client := httpx.InProcess(asVisitor(api), httpx.Options{})
+	e := &endpoint{
+		catalog: NewCatalog(actions),
+		invoker: invoke.Invoker{Confirm: true, Connect: func(context.Context, bool) (*httpx.Client, error) { return client, nil }},
+		servers: map[string]*sdk.Server{},
+		transport: sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server { return visitOf(r.Context()).server }, &sdk.StreamableHTTPOptions{
+			Stateless: true, JSONResponse: true,
+			// The server has checked Host and Origin, knowing of any proxy.
+			DisableLocalhostProtection: true,
+		}),
+	}
+	return e.serve
+}
+
+// asVisitor makes a call come from the client, just as if it had called the API.
+func asVisitor(api http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, call *http.Request) {
+		from := visitOf(call.Context()).request
+		call.Host, call.RemoteAddr, call.TLS = from.Host, from.RemoteAddr, from.TLS
+		for _, name := range [...]string{"Authorization", "X-Forwarded-For", "X-Calternal-Surface"} {
+			call.Header[name] = from.Header[name]
+		}
+		api.ServeHTTP(w, call)
+	})
+}
+
+func (e *endpoint) serve(w http.ResponseWriter, r *http.Request, scopes []registry.Scope) error {
+	server, err := e.serverFor(r.URL.RawQuery)
+	if err != nil {
+		return err
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		http.Error(w, fmt.Sprintf("a message may have at most %d bytes; send a file in chunks of 64 KiB", maxMessage), http.StatusRequestEntityTooLarge)
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("cannot read the message: %w", err)
+	}
+	message := gjson.ParseBytes(body)
+	if message.IsArray() {
+		// One request could otherwise start thousands of calls at once.
+		return errors.New("batches are not part of this protocol; send one message in each request")
+	}
+	wanted, done := e.running.follow(w, r, message)
+	defer done()
+	admitted := r.WithContext(context.WithValue(r.Context(), visitKey{}, &visit{request: r, scopes: scopes, server: server, wanted: wanted}))
+	admitted.Body = io.NopCloser(bytes.NewReader(body))
+	e.transport.ServeHTTP(&uncacheable{w}, admitted)
+	return nil
+}
+
+// uncacheable overrules the SDK, whose no-cache lets a reply be stored.
+type uncacheable struct{ http.ResponseWriter }
+
+func (w *uncacheable) WriteHeader(status int) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *uncacheable) Write(p []byte) (int, error) {
+	w.Header().Set("Cache-Control", "no-store")
+	return w.ResponseWriter.Write(p)
+}
+
+func (w *uncacheable) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (e *endpoint) serverFor(query string) (*sdk.Server, error) {
+	options, err := parseOptions(query, e.catalog)
+	if err != nil {
+		return nil, err
+	}
+	key := fmt.Sprint(options.Compact, options.ReadOnly, options.MaxBytes, options.Areas)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.servers[key] == nil {
+		if len(e.servers) == mostServers {
+			clear(e.servers)
+		}
+		options.Version = buildinfo.Version()
+		options.Scopes = func(ctx context.Context) []registry.Scope { return visitOf(ctx).scopes }
+		e.servers[key] = NewServer(e.catalog, options, e.invoker)
+		e.servers[key].AddReceivingMiddleware(whileWanted)
+	}
+	return e.servers[key], nil
+}
