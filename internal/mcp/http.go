@@ -134,7 +134,7 @@ func (e *endpoint) serverFor(query string) (*sdk.Server, error) {
 		}
 		options.Version = buildinfo.Version()
 		options.Scopes = func(ctx context.Context) []registry.Scope { return visitOf(ctx).scopes }
-		e.servers[key] = NewServer(e.catalog, options, e.invoker)
+		e.servers[key] = NewServerWithEvents(e.catalog, options, e.invoker)
 		e.servers[key].AddReceivingMiddleware(whileWanted)
 	}
 	return e.servers[key], nil

@@ -41,6 +41,8 @@ type Action struct {
 	// InputSchema describes Input and has no outside references.
 	InputSchema  json.RawMessage `json:"input_schema"`
 	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
+	// Events are those that the action is declared to produce.
+	Events []Event `json:"events,omitempty"`
 	// Example passes validation.
 	Example Input `json:"example"`
 }

@@ -72,12 +72,12 @@ func build(dir string) ([]file, error) {
 	if err != nil {
 		return nil, err
 	}
-	overrides, err := os.ReadFile(filepath.Join(dir, generate.OverridesFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+	sources := generate.Sources{OpenAPI: openAPI, Policy: []byte(contracts.Policy), Authority: []byte(contracts.Authority)}
+	for name, optional := range map[string]*[]byte{generate.OverridesFile: &sources.Overrides, generate.EventsFile: &sources.Events} {
+		if *optional, err = os.ReadFile(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
 	}
-	actions, err := generate.Registry(generate.Sources{
-		OpenAPI: openAPI, Policy: []byte(contracts.Policy), Authority: []byte(contracts.Authority), Overrides: overrides,
-	})
+	actions, err := generate.Registry(sources)
 	return []file{{"openapi.json", openAPI}, {"actions.json", actions}}, err
 }

@@ -15,6 +15,7 @@ const (
 	PolicyFile    = "action-policy.json"
 	AuthorityFile = "action-authority.json"
 	OverridesFile = "action-overrides.json"
+	EventsFile    = "action-events.json"
 )
 
 type policyEntry struct {

@@ -22,9 +22,9 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// Sources are the contents of the contract's files. Overrides may be nil.
+// Sources are the contents of the contract's files. Overrides and Events may be nil.
 type Sources struct {
-	OpenAPI, Policy, Authority, Overrides []byte
+	OpenAPI, Policy, Authority, Overrides, Events []byte
 }
 
 // Registry returns the contents of actions.json.
@@ -67,6 +67,11 @@ func Registry(sources Sources) ([]byte, error) {
 	problems = slices.Concat(problems, strays(PolicyFile, policies, known), strays(OverridesFile, overrides, known))
 	if len(problems) > 0 {
 		return nil, errors.Join(problems...)
+	}
+	if sources.Events != nil {
+		if err := addEvents(actions, sources.Events); err != nil {
+			return nil, err
+		}
 	}
 	return registry.Encode(actions, doc.areaHelp)
 }
