@@ -60,7 +60,7 @@ func media(data []byte) object {
 // makeVideo returns a tiny MP4 that is long enough for several HLS segments.
 func makeVideo(ctx context.Context, dir string) ([]byte, error) {
 	path := filepath.Join(dir, "video.mp4")
-	output, err := exec.CommandContext(ctx, "ffmpeg", "-v", "error", "-f", "lavfi", "-i", "testsrc=size=64x48:rate=2:duration=14",
+	output, err := exec.CommandContext(ctx, "ffmpeg", "-v", "error", "-f", "lavfi", "-i", "testsrc=size=64x48:rate=2:duration=6",
 		"-pix_fmt", "yuv420p", "-g", "2", path).CombinedOutput()
 	if err != nil {
 		return nil, fmt.Errorf("ffmpeg is needed to make a video: %w: %s", err, output)

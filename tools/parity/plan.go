@@ -85,6 +85,9 @@ func (c planCase) check(action *registry.Action) error {
 }
 
 func (p plan) play(t *trial) error {
+	if err := scripted(func(s *script) { s.join(s.prepare) })(t); err != nil {
+		return err
+	}
 	env, err := t.provide()
 	if err != nil {
 		return err

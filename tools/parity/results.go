@@ -81,9 +81,12 @@ func (r results) join(parts gjson.Result) (string, error) {
 
 // addModifiers extends gjson's paths. It must run before any is read.
 func addModifiers() {
+	gjson.AddModifier("lines", func(value, _ string) string {
+		lines, _ := json.Marshal(strings.Split(strings.TrimSuffix(gjson.Parse(value).Str, "\n"), "\n"))
+		return string(lines)
+	})
 	for name, change := range map[string]func(string) string{
 		"basename": path.Base,
-		"after":    func(text string) string { return text[strings.LastIndexAny(text, "=#")+1:] },
 		"base64":   func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) },
 		"unbase64": func(text string) string {
 			data, _ := base64.StdEncoding.DecodeString(text)

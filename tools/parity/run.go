@@ -78,5 +78,14 @@ func (o options) scenarios(actions map[string]*registry.Action) (scenarios []sce
 		}
 		scenarios = append(scenarios, loaded)
 	}
+	if o.everyScenario() || o.transports {
+		scenarios = append(scenarios, scenario{"transports", allSurfaces(), scripted(transports)})
+	}
+	if o.everyScenario() || o.authorization {
+		scenarios = append(scenarios, scenario{"authorization", allSurfaces(), scripted(authorization)})
+	}
+	if o.everyScenario() {
+		scenarios = append(scenarios, scenario{"ceremonies", []registry.Surface{registry.SurfaceAPI}, scripted(ceremonies)})
+	}
 	return scenarios, nil
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -68,7 +69,7 @@ func (s *smoke) run(ctx context.Context, scenarios []scenario, surfaces []regist
 				}
 				if err != nil {
 					total.failed++
-					fmt.Fprintf(report, "FAIL %s on %s: %v\n", sc.name, name, err)
+					fmt.Fprintf(report, "FAIL %s on %s: %v\n", sc.name, name, strings.Join(strings.Fields(err.Error()), " "))
 					return nil
 				}
 				total.server, total.succeeded[name] = server, append(total.succeeded[name], succeeded...)

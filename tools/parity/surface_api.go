@@ -10,6 +10,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/httpx"
@@ -66,7 +67,7 @@ func (s apiSurface) authorize(header http.Header, action *registry.Action) {
 
 func (s apiSurface) keepSession(response *http.Response) error {
 	for _, cookie := range response.Cookies() {
-		if cookie.Name == api.SessionCookie {
+		if strings.HasPrefix(cookie.Name, api.SessionCookie) {
 			s.user.session = cookie.Value
 		}
 	}

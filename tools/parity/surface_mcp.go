@@ -64,7 +64,11 @@ func (s mcpSurface) call(ctx context.Context, action *registry.Action, input jso
 	document := gjson.Parse(text)
 	switch kind := gjson.GetBytes(action.OutputSchema, "type").Str; {
 	case result.IsError && document.Get("error.status").Int() > 0:
-		return nil, &refusal{int(document.Get("error.status").Int()), document.Get("error.message").Str}
+		err = &refusal{int(document.Get("error.status").Int()), document.Get("error.message").Str}
+		if !s.listed[action.Name] {
+			err = fmt.Errorf("%w: %w", errNotOffered, err)
+		}
+		return nil, err
 	case result.IsError:
 		return nil, errors.New(text)
 	case action.ResponseEncoding == registry.EncodingJSON && (kind == "array" || kind == "string"):
