@@ -21,7 +21,9 @@ const memoryRuns = 5
 type command struct {
 	args []string
 	env  []string
-	want string // text that stdout must contain, so that a quick failure cannot pass for speed
+	// stdin is what the process reads.
+	stdin string
+	want  string // text that stdout must contain, so that a quick failure cannot pass for speed
 	// stage, if set, prepares each run and fills in args and env. Its finish verifies the
 	// result and clears it away. Neither is timed.
 	stage func(context.Context, *command) (finish func() error, err error)
@@ -91,6 +93,9 @@ func (l *lab) run(ctx context.Context, c *command, wrapper ...string) (out strin
 	var stdout, stderr strings.Builder
 	cmd := l.process(ctx, c.env, slices.Concat(wrapper, c.args))
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if c.stdin != "" {
+		cmd.Stdin = strings.NewReader(c.stdin)
+	}
 	start := time.Now()
 	err = cmd.Run()
 	took = time.Since(start)

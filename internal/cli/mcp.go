@@ -2,30 +2,54 @@ package cli
 
 import (
 	"context"
-	"io"
+	"slices"
+	"strings"
+	"time"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/buildinfo"
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/mcp"
+	"github.com/calternal/calternal/internal/registry"
 )
 
-type nopCloser struct{ io.Writer }
-
-func (nopCloser) Close() error { return nil }
+// scopesPatience is how long a list of tools waits for a server. Clients give
+// up on a program that is slow to list.
+const scopesPatience = 2 * time.Second
 
 func newMCPCommand(a *app.App) *cobra.Command {
 	var options mcp.Options
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Offer the actions to an agent, over MCP on stdio",
-		Args:  app.Args(),
-		RunE:  func(cmd *cobra.Command, _ []string) error { return serveMCP(cmd.Context(), a, options) },
+		Long: "Offer the actions to an agent, over MCP on stdio. An MCP client starts this.\n" +
+			"Tools that change data need --confirm; with --dry-run they return their plan.\n" +
+			"With --local, the agent has data scope only.",
+		Example: `calternal mcp --local ./my-home --confirm
+calternal mcp --profile work --compact --area notes,tasks`,
+		Args:              app.Args(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return serveMCP(cmd.Context(), a, options) },
 	}
-	cmd.Flags().BoolVar(&options.Compact, "compact", false, "offer only tools that search, explain and run actions")
-	cmd.Flags().BoolVar(&options.ReadOnly, "read-only", false, "offer nothing that changes data; wins over --confirm")
-	cmd.Flags().StringSliceVar(&options.Areas, "area", nil, "offer only the actions of `AREA` (repeatable)")
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Compact, "compact", false, "offer only tools that search, explain and run actions")
+	flags.BoolVar(&options.ReadOnly, "read-only", false, "offer nothing that changes data; wins over --confirm")
+	// A slice flag would read --area "$UNSET" as no filter at all.
+	flags.StringArrayVar(&options.Areas, "area", nil, "offer only the actions of `AREA` (repeatable)")
+	flags.IntVar(&options.MaxBytes, "max-bytes", mcp.DefaultMaxBytes, "cap each result at `N` bytes, unless a call sets its own cap")
+	// These fail only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("area", func(*cobra.Command, []string, string) (areas []cobra.Completion, _ cobra.ShellCompDirective) {
+		if actions, err := a.Registry(); err == nil {
+			for _, area := range actions.Areas() {
+				areas = append(areas, area.Name)
+			}
+		}
+		return areas, cobra.ShellCompDirectiveNoFileComp
+	})
+	_ = cmd.RegisterFlagCompletionFunc("max-bytes", cobra.NoFileCompletions)
 	return cmd
 }
 
@@ -34,5 +58,48 @@ func serveMCP(ctx context.Context, a *app.App, options mcp.Options) error {
 	if err != nil {
 		return err
 	}
-	return mcp.NewServer(mcp.NewCatalog(actions), options, *a.Invoker()).Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(a.Stdin), Writer: nopCloser{a.Stdout}})
+	catalog := mcp.NewCatalog(actions)
+	if len(options.Areas) > 0 {
+		options.Areas = strings.Split(strings.Join(options.Areas, ","), ",")
+	}
+	if err := catalog.Check(options); err != nil {
+		return err
+	}
+	target, err := a.Target.Target()
+	if err != nil {
+		return err
+	}
+	a.Target.ActForAgent()
+	invoker := a.Invoker()
+	options.Version, options.Annotate = buildinfo.Version(), a.Target.Annotate
+	if target.URL != nil {
+		account, err := a.Target.Account()
+		if err != nil {
+			return err
+		}
+		if account != nil {
+			options.Scopes = func(ctx context.Context) []registry.Scope { return remoteScopes(ctx, *invoker, account) }
+		}
+	}
+	return mcp.ServeStdio(ctx, mcp.NewServerWithEvents(catalog, options, *invoker), a.Stdin, a.Stdout)
+}
+
+// remoteScopes asks each time, since a Role can change. A server that does not
+// answer still gets the data tools listed, whose calls then say what is wrong.
+func remoteScopes(ctx context.Context, invoker invoke.Invoker, account *registry.Action) []registry.Scope {
+	ctx, cancel := context.WithTimeout(ctx, scopesPatience)
+	defer cancel()
+	invoker.DryRun = false
+	reply, err := invoker.Run(ctx, account, registry.Input{})
+	if err != nil {
+		return []registry.Scope{registry.ScopeData}
+	}
+	isAdmin := slices.Contains([]string{"owner", "admin"}, gjson.GetBytes(reply.JSON, "user.role").Str)
+	var scopes []registry.Scope
+	for _, name := range gjson.GetBytes(reply.JSON, "credential.scopes").Array() {
+		if scope := registry.Scope(name.Str); scope != registry.ScopeAdmin || isAdmin {
+			scopes = append(scopes, scope)
+		}
+	}
+	return scopes
 }

@@ -169,6 +169,8 @@ func (r *Resolver) SignedIn(ctx context.Context) (*Credential, error) {
 // Annotate adds to a 401 which credential was refused, and what to do about it,
 // and to a stale assertion how to renew it. It returns any other error as it is.
 func (r *Resolver) Annotate(err error) error {
+	r.connecting.Lock()
+	defer r.connecting.Unlock()
 	refused, ok := errors.AsType[*failure.Error](err)
 	switch {
 	case !ok || refused.HTTP == nil || r.credential == nil || r.credential.Source == SourceOwner:

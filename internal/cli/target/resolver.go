@@ -35,7 +35,7 @@ type Env struct {
 }
 
 // Resolver answers for one command line, and remembers its answers. Only
-// Connect, ConnectPublic and their clients are safe for concurrent use.
+// Connect, ConnectPublic, Annotate and the clients are safe for concurrent use.
 type Resolver struct {
 	flags *Flags
 	env   Env
@@ -48,6 +48,7 @@ type Resolver struct {
 	client     *httpx.Client
 	anonymous  *httpx.Client
 	folder     *server.Server
+	forAgent   bool
 }
 
 // New returns a Resolver. It does nothing yet, so flags may be parsed later.
@@ -74,6 +75,10 @@ func (r *Resolver) Prefix() (string, error) {
 	return strings.TrimSuffix(target.URL.EscapedPath(), "/"), nil
 }
 
+// ActForAgent narrows every later connection to what MCP allows: the server
+// applies its MCP switch, and a data folder grants data scope alone.
+func (r *Resolver) ActForAgent() { r.forAgent = true }
+
 // Connect returns a client for the target. Only a request that mutates may
 // create a data folder.
 func (r *Resolver) Connect(ctx context.Context, mutates bool) (*httpx.Client, error) {
@@ -92,7 +97,11 @@ func (r *Resolver) Connect(ctx context.Context, mutates bool) (*httpx.Client, er
 		if r.folder, err = r.OpenFolder(ctx, target.Local, server.Options{Create: mutates, Log: log}); err != nil {
 			return nil, err
 		}
-		r.client = httpx.InProcess(r.folder.OwnerHandler(), r.clientOptions())
+		handler := r.folder.OwnerHandler()
+		if r.forAgent {
+			handler = r.folder.OwnerMCPHandler()
+		}
+		r.client = httpx.InProcess(handler, r.clientOptions())
 		return r.client, nil
 	}
 	credential, err := r.Credential(ctx)
@@ -128,6 +137,9 @@ func (r *Resolver) remoteClient(ctx context.Context, target *Target, token strin
 	headers, err := r.headers(ctx, target)
 	if err != nil {
 		return nil, err
+	}
+	if r.forAgent {
+		headers.Set("X-Calternal-Surface", string(registry.SurfaceMCP))
 	}
 	options := r.clientOptions()
 	options.Server, options.Token, options.Headers, options.AllowHTTP = target.URL, token, headers, target.AllowHTTP
