@@ -11,6 +11,7 @@ import (
 
 	"github.com/calternal/calternal/internal/buildinfo"
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/mcp"
 	"github.com/calternal/calternal/internal/registry"
@@ -72,7 +73,11 @@ func serveMCP(ctx context.Context, a *app.App, options mcp.Options) error {
 	a.Target.ActForAgent()
 	invoker := a.Invoker()
 	options.Version, options.Annotate = buildinfo.Version(), a.Target.Annotate
-	if target.URL != nil {
+	if target.URL == nil {
+		// The folder outlives the call that opens it, and finishes its jobs under this context.
+		invoker.Connect = func(_ context.Context, mutates bool) (*httpx.Client, error) { return a.Target.Connect(ctx, mutates) }
+		invoker.ConnectPublic = nil
+	} else {
 		account, err := a.Target.Account()
 		if err != nil {
 			return err

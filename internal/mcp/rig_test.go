@@ -1,0 +1,153 @@
+package mcp_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/httpx"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/mcp"
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/registry/generate"
+	"github.com/calternal/calternal/internal/server/servertest"
+)
+
+const handshake = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+`
+
+// rig talks to a server on stdio in raw JSON, which no client library has rounded.
+type rig struct {
+	t       *testing.T
+	catalog *mcp.Catalog
+	mcp.Options
+	invoke.Invoker
+}
+
+func newRig(t *testing.T, actions *registry.Registry, api http.Handler) rig {
+	client := httpx.InProcess(api, httpx.Options{})
+	connect := func(context.Context, bool) (*httpx.Client, error) { return client, nil }
+	return rig{t: t, catalog: mcp.NewCatalog(actions), Invoker: invoke.Invoker{Confirm: true, Connect: connect}}
+}
+
+// homeRig is for a real server with an empty Home.
+func homeRig(t *testing.T) rig { return newRig(t, ownActions(t), servertest.Start(t).Owner) }
+
+func ownActions(t testing.TB) *registry.Registry {
+	actions, err := registry.Embedded()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return actions
+}
+
+func importActions(t *testing.T, document string) *registry.Registry {
+	t.Helper()
+	imported, err := generate.Import([]byte(document))
+	if err != nil {
+		t.Fatal(err)
+	}
+	actions, err := registry.Parse(string(imported.Registry))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return actions
+}
+
+// serviceRig is for another service with the given paths and schemas.
+func serviceRig(t *testing.T, paths, schemas string, api http.HandlerFunc) rig {
+	t.Helper()
+	const document = `{"openapi":"3.1.0","info":{"title":"Things","version":"1"},"paths":{%s},"components":{"schemas":{%s}}}`
+	return newRig(t, importActions(t, fmt.Sprintf(document, paths, schemas)), api)
+}
+
+// send runs one session, and returns the replies after the handshake's.
+func (r rig) send(lines string) []gjson.Result {
+	r.t.Helper()
+	var out strings.Builder
+	if err := mcp.ServeStdio(r.t.Context(), mcp.NewServer(r.catalog, r.Options, r.Invoker), strings.NewReader(handshake+lines), &out); err != nil {
+		r.t.Fatal(err)
+	}
+	var replies []gjson.Result
+	for line := range strings.Lines(out.String()) {
+		if !json.Valid([]byte(line)) {
+			r.t.Fatalf("stdout holds %q", line)
+		}
+		if reply := gjson.Parse(line); reply.Get("id").Raw != "0" {
+			replies = append(replies, reply)
+		}
+	}
+	return replies
+}
+
+func (r rig) list() gjson.Result {
+	r.t.Helper()
+	return r.send(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)[0].Get("result")
+}
+
+func (r rig) tool(name string) gjson.Result {
+	r.t.Helper()
+	return r.list().Get(`tools.#(name=="` + name + `")`)
+}
+
+func callLine(name, arguments string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`+"\n", name, arguments)
+}
+
+func (r rig) call(name, arguments string) gjson.Result {
+	r.t.Helper()
+	return r.send(callLine(name, arguments))[0]
+}
+
+// content returns a call's structured content, which its text must repeat.
+func (r rig) content(name, arguments string, isError bool) gjson.Result {
+	r.t.Helper()
+	reply := r.call(name, arguments)
+	structured := reply.Get("result.structuredContent")
+	if !structured.IsObject() || reply.Get("result.isError").Bool() != isError {
+		r.t.Fatalf("%s gave %.600s", name, reply.Raw)
+	}
+	if text := gjson.Parse(reply.Get("result.content.0.text").Str); fmt.Sprint(text.Value()) != fmt.Sprint(structured.Value()) {
+		r.t.Errorf("%s has the text %.300s beside %.300s", name, text.Raw, structured.Raw)
+	}
+	return structured
+}
+
+func (r rig) ok(name, arguments string) gjson.Result {
+	r.t.Helper()
+	return r.content(name, arguments, false)
+}
+
+func (r rig) refuses(name, arguments, reason string) {
+	r.t.Helper()
+	if reply := r.call(name, arguments); reply.Get("error.code").Int() != -32602 || !strings.Contains(reply.Get("error.message").Str, reason) {
+		r.t.Errorf("%s %.100s gave %.400s, want invalid params: %s", name, arguments, reply.Raw, reason)
+	}
+}
+
+// conforms validates as a strict client does.
+func conforms(schema, value string) error {
+	var parsed jsonschema.Schema
+	if err := json.Unmarshal([]byte(schema), &parsed); err != nil {
+		return err
+	}
+	resolved, err := parsed.Resolve(nil)
+	if err != nil {
+		return err
+	}
+	return resolved.Validate(gjson.Parse(value).Value())
+}
+
+func (r rig) admits(name string, content gjson.Result) {
+	r.t.Helper()
+	if err := conforms(r.tool(name).Get("outputSchema").Raw, content.Raw); err != nil {
+		r.t.Errorf("the output schema of %s refuses %.300s: %v", name, content.Raw, err)
+	}
+}
