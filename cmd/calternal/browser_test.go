@@ -21,13 +21,22 @@ func TestBrowserHousehold(t *testing.T) {
 }
 
 func TestBrowserStaleSessionUnderAPathPrefix(t *testing.T) {
+	browseBehindProxy(t, "stale.cjs")
+}
+
+func TestBrowserWebMCP(t *testing.T) {
+	browseBehindProxy(t, "webmcp.cjs")
+}
+
+func browseBehindProxy(t *testing.T, story string) {
+	t.Helper()
 	s := servertest.Start(t)
 	mux := http.NewServeMux()
 	mux.Handle("/home/", http.StripPrefix("/home", s.Handler))
 	mux.HandleFunc("POST /later", func(http.ResponseWriter, *http.Request) { s.Advance(auth.FreshFor + time.Minute) })
 	front := httptest.NewServer(mux)
 	defer front.Close()
-	browse(t, "stale.cjs", "FRONT="+front.URL, "DATA="+s.Dir)
+	browse(t, story, "FRONT="+front.URL, "DATA="+s.Dir)
 }
 
 // browse runs a story of testdata/browser, with this build as calternal and an
@@ -41,7 +50,7 @@ func browse(t *testing.T, story string, env ...string) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
 	defer cancel()
-	node := exec.CommandContext(ctx, "node", filepath.Join("testdata", "browser", story))
+	node := exec.CommandContext(ctx, "node", filepath.Join("..", "..", "testdata", "browser", story))
 	// On an interrupt it ends the browser and the commands that it started.
 	node.Cancel, node.WaitDelay = func() error { return node.Process.Signal(os.Interrupt) }, 10*time.Second
 	node.Env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "NODE_PATH="+modules, "CHROMIUM="+chromium,

@@ -124,7 +124,7 @@ func serveFolder(ctx context.Context, a *app.App, dir string, o serveOptions) (e
 		level = slog.LevelDebug
 	}
 	log := slog.New(slog.NewTextHandler(a.Stderr, &slog.HandlerOptions{Level: level}))
-	folder, err := a.Target.OpenFolder(ctx, dir, server.Options{Create: true, Log: log, PublicURL: public, MCP: mcp.NewEndpoint})
+	folder, err := a.Target.OpenFolder(ctx, dir, server.Options{Create: true, Log: log, PublicURL: public, MCP: mcp.NewEndpoint, WebMCP: mcp.NewWeb})
 	if err != nil {
 		return err
 	}

@@ -20,8 +20,8 @@ type router struct {
 	actions  *registry.Registry
 	sections map[string]*section
 	front    *web.Front
-	// mcp is nil on a server that does not offer it.
-	mcp http.Handler
+	// These are nil on a server that does not offer them.
+	mcp, webMCP http.Handler
 }
 
 type section struct {
@@ -65,6 +65,10 @@ func (r *router) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	urlPath := request.URL.EscapedPath()
 	if r.mcp != nil && strings.TrimSuffix(urlPath, "/") == mcpPath {
 		r.mcp.ServeHTTP(w, request)
+		return
+	}
+	if r.webMCP != nil && urlPath == "/webmcp" {
+		r.webMCP.ServeHTTP(w, request)
 		return
 	}
 	// ServeMux would redirect a path with dots or double slashes to another route.

@@ -54,6 +54,8 @@ type Options struct {
 	PublicURL *url.URL
 	// MCP answers at /mcp; nil means that nothing does.
 	MCP MCP
+	// WebMCP makes what answers at /webmcp, from the routes; nil means that nothing does.
+	WebMCP func(actions *registry.Registry, api http.Handler) http.Handler
 }
 
 // Server is an open data folder with its routes.
@@ -86,6 +88,9 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	}
 	backend := &api.Backend{Store: data, Tree: tree.New(blob.New(data.Dir()), indexers()...), Log: o.Log, PublicURL: o.PublicURL}
 	s := &Server{backend: backend, router: newRouter(backend, actions, areas())}
+	if o.WebMCP != nil {
+		s.router.webMCP = o.WebMCP(actions, s.router)
+	}
 	if o.MCP != nil {
 		s.router.mcp = s.router.mcpDoor(o.MCP)
 	}

@@ -36,6 +36,7 @@ func Start(t testing.TB) *Server {
 		Log:    slog.New(slog.NewTextHandler(t.Output(), nil)),
 		Now:    s.now,
 		MCP:    mcp.NewEndpoint,
+		WebMCP: mcp.NewWeb,
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -1,5 +1,5 @@
 // Package web is the server's pages: signing in, approving a device, Apps &
-// Devices and administration.
+// Devices, administration and WebMCP.
 //
 // The pages are static files that hold no user's data and grant nothing: they
 // call the same routes as any other client. Every address in them is relative,

@@ -18,8 +18,10 @@ class Refusal extends Error {
 export const hooks = { stale: null, ended: null };
 
 // call runs an operation. If the server wants a fresh assertion it gets one,
-// and the request, which changed nothing, is sent once more.
-export async function call(id, input = {}) {
+// and the request, which changed nothing, is sent once more. A call in the
+// background, which the user did not ask for, neither prompts nor reloads.
+export async function call(id, input = {}, { background } = {}) {
+  if (background) return send(id, input);
   try {
     return await send(id, input);
   } catch (error) {
@@ -46,16 +48,35 @@ async function send(id, { path, query, body }) {
   const [method, template] = routes[id];
   const url = new URL(`.${template.replace(/\{(\w+)\}/g, (_, name) => segment(path[name]))}`, root);
   url.search = new URLSearchParams(query);
+  const { ok, reply } = await exchange(method, url, body);
+  if (!ok) throw new Refusal(reply.error);
+  return reply;
+}
+
+// agentTools gives the definitions of the tools that this session may call.
+export async function agentTools() {
+  const { reply } = await exchange("GET", new URL("webmcp", root));
+  return reply.tools ?? [];
+}
+
+// agentCall sends {tool, input, confirmed} and gives the outcome, a refusal too.
+export async function agentCall(request, signal) {
+  // A number keeps its digits, even when a double cannot hold them.
+  const exact = (_, value, { source }) => (typeof value === "number" && String(value) !== source ? JSON.rawJSON(source) : value);
+  return (await exchange("POST", new URL("webmcp", root), request, { signal, reviver: exact })).reply;
+}
+
+async function exchange(method, url, body, { signal, reviver } = {}) {
   // Without the first header the server ignores the cookie; no other site can send it.
   const headers = { "X-Requested-With": "calternal", ...(body && { "Content-Type": "application/json" }) };
-  const response = await fetch(url, { method, headers, body: JSON.stringify(body), redirect: "error" }).catch(() => {
+  const response = await fetch(url, { method, headers, body: JSON.stringify(body), redirect: "error", signal }).catch(() => {
     throw new Error("The server did not answer. Check your connection, and reload to see whether anything changed.");
   });
-  if (response.status === 204) return null;
-  const reply = await response.json().catch(() => null);
-  if (response.ok && reply) return reply;
+  if (response.status === 204) return { ok: true, reply: null };
+  const reply = await response.text().then((text) => JSON.parse(text, reviver)).catch(() => null);
+  if (response.ok ? reply : reply?.error?.code) return { ok: response.ok, reply };
   // What a proxy sends in the server's place is never shown.
-  throw reply?.error?.code ? new Refusal(reply.error) : new Error(`The server gave an unexpected reply (status ${response.status}). Try again later.`);
+  throw new Error(`The server gave an unexpected reply (status ${response.status}). Try again later.`);
 }
 
 // segment refuses what a URL would resolve to another route.

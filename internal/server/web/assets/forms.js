@@ -39,26 +39,31 @@ export function form(content, buttons, run) {
   return element;
 }
 
-function modal(title, content) {
+function modal(title, content, signal) {
   const id = newID();
   const dialog = el("dialog", { "aria-labelledby": id });
   dialog.append(content(el("h2", { id }, title), () => dialog.close()));
   document.body.append(dialog);
   dialog.showModal();
+  signal?.addEventListener("abort", () => dialog.close());
   return new Promise((closed) => dialog.addEventListener("close", () => closed(dialog.remove())));
 }
 
 // sheet asks before it calls run, and stays open if run fails. It announces done
 // and resolves to {result} only if run succeeded. Cancel comes first, so a
-// sheet without fields opens with the focus on the harmless answer.
-export async function sheet({ title, content, confirm, danger, run, done }) {
+// sheet without fields opens with the focus on the harmless answer. An
+// aborted signal closes it as Cancel does.
+export async function sheet({ title, content, confirm, danger, run, done, signal }) {
   let running = null;
+  // The second half of a double click was meant for the sheet before.
+  const click = (event) => event.detail > 1 && event.preventDefault();
   await modal(title, (heading, close) =>
-    form([heading, content], [button("Cancel", close), submit(confirm, { class: danger ? "primary danger" : "primary" })], async (values) => {
+    form([heading, content], [button("Cancel", close), submit(confirm, { class: danger ? "primary danger" : "primary", click })], async (values) => {
       running = run(values);
       await running;
       close();
     }),
+    signal,
   );
   // A request that has left cannot be called back, and its reply may hold a secret.
   const outcome = await running?.then((result) => ({ result }), () => null);

@@ -28,5 +28,5 @@ export async function joinPage() {
   const [title, before, after] = purposes[link.purpose];
   panel(title,
     el("p", { class: "soft" }, before, el("strong", {}, named(link.name)), after),
-    form(passkeyName(), submit("Create a passkey"), ({ name }) => join(secret, name).then(() => location.replace(root))));
+    form(passkeyName(), submit("Create a passkey", { "data-intent": "account.join" }), ({ name }) => join(secret, name).then(() => location.replace(root))));
 }

@@ -9,6 +9,7 @@ import { button, form, submit } from "./forms.js";
 import { joinPage } from "./join.js";
 import { reassert, signIn } from "./passkey.js";
 import { publicURL } from "./server.js";
+import { accessChanged, offerTools } from "./webmcp.js";
 
 const navigation = [
   { intent: "nav.apps", path: "", label: "Apps & Devices", page: appsPage },
@@ -43,18 +44,19 @@ function signInPage(error) {
   const reason = here === "device" ? "Sign in first, then choose whether to let the device in." : "Use the passkey on this device, your phone or a security key.";
   panel("Sign in",
     el("p", { class: "soft" }, reason),
-    form(error.code !== "unauthenticated" && problem(error), submit("Sign in with a passkey", { autofocus: true }), () => signIn().then(start)),
+    form(error.code !== "unauthenticated" && problem(error), submit("Sign in with a passkey", { autofocus: true, "data-intent": "account.sign_in" }), () => signIn().then(start)),
     el("small", {}, "No passkey yet, or lost it? Ask whoever runs this server for a one-time link."));
 }
 
 function enter(account) {
   hooks.stale = reassert;
   hooks.ended = () => location.reload();
+  offerTools();
   const entries = navigation.filter(({ scope }) => !scope || account.credential.scopes.includes(scope));
   fill(document.querySelector("nav"), entries.map(({ intent, path, label }) =>
     el("a", { href: new URL(path, root), "data-intent": intent, "aria-current": path === here && "page" }, label)));
 
-  const signOut = () => attempt(document.querySelector("main"), () => call("sign_out").then(() => location.assign(root)));
+  const signOut = () => attempt(document.querySelector("main"), () => call("sign_out").then(accessChanged).then(() => location.assign(root)));
   fill(document.querySelector("#user"), named(account.user.name), button("Sign out", signOut, { "data-intent": "account.sign_out" }));
 
   const entry = entries.find(({ path }) => path === here);

@@ -2,6 +2,7 @@
 
 import { announce, attempt, el, fill, named, newID } from "./dom.js";
 import { button, sheet } from "./forms.js";
+import { accessChanged } from "./webmcp.js";
 
 // section is a card whose rows come from load. A control's work resolves to a
 // true value when it changed something, and the rows are then loaded again.
@@ -62,6 +63,7 @@ export function switches({ title, about, load, save }) {
         attempt(toggle.closest("section"), async () => {
           await save({ [key]: wanted });
           toggle.checked = wanted;
+          await accessChanged();
           announce(`${label} is ${wanted ? "on" : "off"}.`);
         });
       };

@@ -1,0 +1,175 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// maxWebCall leaves room for the members around the input.
+const maxWebCall = registry.MaxInput + 1<<10
+
+// webTool is a tool as a page registers it.
+type webTool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	InputSchema json.RawMessage `json:"inputSchema"`
+	Annotations struct {
+		ReadOnly      bool `json:"readOnlyHint"`
+		Consequential bool `json:"consequentialHint"`
+	} `json:"annotations"`
+}
+
+// NewWeb returns what the web pages' WebMCP tools talk to. GET gives {tools}.
+// POST takes {tool, input, confirmed} and gives {result}; or {confirm}, having
+// changed nothing, for a valid write that is not confirmed. A failure is
+// {error, payload?}.
+//
+// It has no authority of its own. It reaches api with the browser's session and
+// nothing else, and says that it acts for an agent, which only adds checks.
+func NewWeb(actions *registry.Registry, api http.Handler) http.Handler {
+	catalog := NewCatalog(actions)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		client := httpx.InProcess(asBrowser(r, api), httpx.Options{})
+		connect := func(context.Context, bool) (*httpx.Client, error) { return client, nil }
+		session := webSession{&caller{catalog: catalog, invoker: invoke.Invoker{Connect: connect, Confirm: true}}}
+		document, err := session.serve(r)
+		w.Header().Set("Content-Type", "application/json")
+		if err != nil {
+			var status int
+			status, document = webFailure(err)
+			w.WriteHeader(status)
+		}
+		_, _ = io.WriteString(w, strings.ToValidUTF8(document, "\uFFFD")) // fails only when the browser has gone
+	})
+}
+
+// asBrowser gives each request what api needs to judge the browser's own.
+func asBrowser(browser *http.Request, api http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r = r.Clone(r.Context())
+		r.Host, r.TLS, r.RemoteAddr = browser.Host, browser.TLS, browser.RemoteAddr
+		for _, name := range []string{"Cookie", "X-Requested-With", "Origin", "Sec-Fetch-Site"} {
+			r.Header[name] = browser.Header[name]
+		}
+		r.Header.Set("X-Calternal-Surface", string(registry.SurfaceWebMCP))
+		api.ServeHTTP(w, r)
+	})
+}
+
+// webFailure calls bad input what MCP calls it.
+func webFailure(err error) (status int, document string) {
+	f := *failure.From(err)
+	switch {
+	case f.HTTP != nil:
+		status = max(f.HTTP.Status, http.StatusBadRequest)
+	case f.Code == failure.InvalidInput || f.Code == failure.Usage:
+		status, f.Code = http.StatusBadRequest, "invalid_params"
+	default:
+		status = http.StatusInternalServerError
+	}
+	result, _ := failed(&f, DefaultMaxBytes).StructuredContent.(json.RawMessage)
+	return status, string(result)
+}
+
+// webSession answers one request of a browser.
+type webSession struct{ *caller }
+
+func (s webSession) serve(r *http.Request) (string, error) {
+	// This route checks the session and the switch, even for a tool whose own is public.
+	if _, err := s.read(r.Context(), "get_account", registry.Input{}); err != nil {
+		return "", err
+	}
+	switch r.Method {
+	case http.MethodGet:
+		return s.definitions(r.Context())
+	case http.MethodPost:
+		return s.execute(r.Context(), r.Body)
+	}
+	return "", failure.New(failure.Usage, "the method must be GET or POST")
+}
+
+func (s webSession) read(ctx context.Context, name string, in registry.Input) (gjson.Result, error) {
+	tool, err := s.tool(name)
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	reply, err := s.invoker.Run(ctx, tool.Action, in)
+	return gjson.ParseBytes(reply.JSON), err
+}
+
+func (s webSession) tool(name string) (*Tool, error) {
+	e := s.catalog.index().byName[name]
+	if e == nil {
+		return nil, failure.New(failure.Usage, "unknown tool %.96q", name).WithHint("reload the page")
+	}
+	tool, err := e.tool()
+	if err == nil && !slices.Contains(tool.Action.Surfaces, registry.SurfaceWebMCP) {
+		return nil, failure.New(failure.Usage, "%s is not offered over WebMCP", tool.Name)
+	}
+	return tool, err
+}
+
+// definitions has admin tools only if an admin route has just accepted the session.
+func (s webSession) definitions(ctx context.Context) (string, error) {
+	tools, err := s.catalog.Tools(registry.SurfaceWebMCP)
+	if err != nil {
+		return "", err
+	}
+	_, notAdmin := s.read(ctx, "get_server_switches", registry.Input{})
+	var listed []webTool
+	for _, tool := range tools {
+		if notAdmin != nil && tool.Action.Authority == registry.AuthorityAdmin {
+			continue
+		}
+		definition := webTool{Name: tool.Name, Description: tool.Description, InputSchema: withBudget(tool)}
+		definition.Annotations.ReadOnly, definition.Annotations.Consequential = !tool.Action.Mutates, tool.Action.Mutates
+		listed = append(listed, definition)
+	}
+	text, err := json.Marshal(listed)
+	return `{"tools":` + string(text) + "}", err
+}
+
+func (s webSession) execute(ctx context.Context, body io.Reader) (string, error) {
+	text, err := io.ReadAll(io.LimitReader(body, maxWebCall+1))
+	if err != nil {
+		return "", err
+	}
+	if len(text) > maxWebCall {
+		return "", failure.New(failure.InvalidInput, "the input is larger than %d KiB", registry.MaxInput>>10).WithHint("upload large content in chunks of 64 KiB")
+	}
+	var call struct {
+		Tool      string          `json:"tool"`
+		Input     json.RawMessage `json:"input"`
+		Confirmed bool            `json:"confirmed"`
+	}
+	if err := decodeArguments(text, &call); err != nil {
+		return "", err
+	}
+	tool, err := s.tool(call.Tool)
+	if err != nil {
+		return "", err
+	}
+	in, budget, err := s.parse(tool, call.Input)
+	if err != nil {
+		return "", err
+	}
+	if tool.Action.Mutates && !call.Confirmed {
+		return s.ask(ctx, tool.Action, in)
+	}
+	reply, document, err := budget.fetch(ctx, &s.invoker, tool, in)
+	if err != nil || tool.wrapped && !reply.Empty && reply.Content == nil {
+		return document, err
+	}
+	return `{"` + memberResult + `":` + document + "}", nil
+}

@@ -1,0 +1,112 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/registry"
+)
+
+// question is a write in the words that the confirmation sheet shows.
+type question struct {
+	Action string `json:"action"`
+	// Subject names the item that the input's ID stands for, when it can be read.
+	Subject string   `json:"subject,omitempty"`
+	Danger  bool     `json:"danger"`
+	Fields  []detail `json:"fields"`
+}
+
+type detail struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// ask describes a write. Planning it first spares the user one that is invalid.
+func (s webSession) ask(ctx context.Context, action *registry.Action, in registry.Input) (string, error) {
+	planner := s.invoker
+	planner.DryRun = true
+	if _, err := planner.Run(ctx, action, in); err != nil {
+		return "", err
+	}
+	text, err := json.Marshal(question{
+		Action: action.Help, Subject: s.subject(ctx, action, in), Danger: action.Method == http.MethodDelete, Fields: details(action, in),
+	})
+	return `{"confirm":` + string(text) + "}", err
+}
+
+// details has every value of the input. Only bytes are given by their number.
+func details(action *registry.Action, in registry.Input) []detail {
+	all := []detail{}
+	add := func(name string, value gjson.Result) {
+		text := value.Raw
+		if value.Type == gjson.String {
+			text = value.Str
+		}
+		if strings.EqualFold(name, "Upload-Metadata") {
+			text = readMetadata(text)
+		}
+		all = append(all, detail{strings.ReplaceAll(name, "_", " "), text})
+	}
+	switch body := gjson.ParseBytes(in.Body); {
+	case body.IsObject():
+		for name, value := range body.ForEach {
+			add(name.Str, value)
+		}
+	case body.Exists() && action.RequestEncoding == registry.EncodingBase64:
+		all = append(all, detail{"content", fmt.Sprintf("%d bytes", base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(body.Str, "="))))})
+	case body.Exists():
+		add("content", body)
+	}
+	for _, group := range []map[string]json.RawMessage{in.Query, in.Path, in.Headers} {
+		for _, name := range slices.Sorted(maps.Keys(group)) {
+			add(name, gjson.ParseBytes(group[name]))
+		}
+	}
+	// Short values come first, so that a long one cannot push them out of sight.
+	const long = 200
+	slices.SortStableFunc(all, func(a, b detail) int { return cmp.Compare(len(a.Value)/long, len(b.Value)/long) })
+	return all
+}
+
+// readMetadata decodes tus metadata, which is where an upload names its target.
+func readMetadata(header string) string {
+	pairs := strings.Split(header, ",")
+	for i, pair := range pairs {
+		key, encoded, _ := strings.Cut(strings.TrimSpace(pair), " ")
+		if value, err := base64.StdEncoding.DecodeString(encoded); err == nil {
+			pairs[i] = fmt.Sprintf("%s: %q", key, value)
+		}
+	}
+	return strings.Join(pairs, "\n")
+}
+
+// subject reads the item at the action's own address, or else through the only
+// tool of its area that reads one by ID.
+func (s webSession) subject(ctx context.Context, action *registry.Action, in registry.Input) string {
+	if in.Path["id"] == nil {
+		return ""
+	}
+	readers, _ := s.catalog.tools(nil, func(reader *registry.Action) bool { // Without them the ID stands alone.
+		return !reader.Mutates && reader.ResponseEncoding == registry.EncodingJSON && strings.HasSuffix(reader.Path, "/{id}")
+	})
+	if at := slices.IndexFunc(readers, func(reader *Tool) bool { return strings.HasPrefix(action.Path, reader.Action.Path) }); at >= 0 {
+		readers = readers[at : at+1]
+	} else {
+		readers = slices.DeleteFunc(readers, func(reader *Tool) bool { return reader.Action.Area != action.Area })
+	}
+	if len(readers) != 1 {
+		return ""
+	}
+	item, _ := s.read(ctx, readers[0].Name, registry.Input{Path: map[string]json.RawMessage{"id": in.Path["id"]}})
+	// A Task's path is the Note that holds it, so its own words come first.
+	return cmp.Or(item.Get("title").Str, item.Get("summary").Str, item.Get("subject").Str, item.Get("text").Str, item.Get("path").Str, item.Get("name").Str)
+}
