@@ -129,11 +129,10 @@ func bearerOf(request *http.Request) (secret string, found bool) {
 // identify never falls back on the cookie when there is an Authorization header.
 func identify(tx *store.Tx, request *http.Request) (*auth.Caller, error) {
 	if request.Context().Value(ownerKey{}) != nil {
-		owner, err := auth.LocalOwner(tx)
-		if err == nil && request.Context().Value(mcpKey{}) != nil {
-			owner.Token.Scopes = []registry.Scope{registry.ScopeData}
+		if request.Context().Value(mcpKey{}) != nil {
+			return auth.LocalAgent(tx)
 		}
-		return owner, err
+		return auth.LocalOwner(tx)
 	}
 	if secret, found := bearerOf(request); found {
 		return auth.Authenticate(tx, secret, registry.CredentialBearer)
