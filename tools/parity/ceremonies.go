@@ -11,13 +11,15 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/passkeys/passkeytest"
 	"github.com/calternal/calternal/internal/server/servertest"
 )
 
-// ceremonies signs in every way there is. A plan cannot, because each answer
+// ceremonies signs in every way there is, and out. A plan cannot, because each answer
 // is a signature over a challenge.
 func ceremonies(s *script) {
+	token := s.user.token
 	s.part("join", func() { s.join(s.call) })
 	second := s.authenticator()
 	s.part("add a passkey", func() {
@@ -44,16 +46,35 @@ func ceremonies(s *script) {
 		s.user.token = s.via(s.postForm, "redeem_device_request", redeem).Get("access_token").Str
 		s.want(s.do("get_account", object{}).Get("user.name").Str == s.user.name, "the device is signed in as someone else")
 	})
+	s.part("recover", func() {
+		s.user.token = token
+		s.refuse("recover_passkey", object{"body": object{"user": s.user.name}}, http.StatusForbidden)
+		// Only --local may recover a passkey, so only the command line can succeed.
+		link, err := s.user.joinLink(s.ctx)
+		s.fail(err)
+		s.do("inspect_join", object{"body": secretOf(link)})
+		if s.name == registry.SurfaceCLI {
+			s.succeeded = append(s.succeeded, "recover_passkey")
+		}
+	})
+	s.part("leave", func() {
+		s.do("remove_passkey", object{"path": object{"id": s.do("list_passkeys", object{}).Get("items.0.id").Str}})
+		s.want(s.do("list_passkeys", object{}).Get("items.#").Int() == 1, "the passkey is still there")
+		s.do("sign_out", object{})
+		s.refuse("get_account", object{}, http.StatusUnauthorized)
+	})
 }
 
 // join gives the user a passkey, and the API surface a fresh browser session.
 func (s *script) join(call caller) {
 	link, err := s.user.joinLink(s.ctx)
 	s.fail(err)
+	s.answer(call, "finish_join", secretOf(link), s.authenticator().Create, s.via(call, "begin_join", object{"body": secretOf(link)}))
+}
+
+func secretOf(link string) object {
 	_, secret, _ := strings.Cut(link, "#")
-	input := object{"body": object{"secret": secret}}
-	s.via(call, "inspect_join", input)
-	s.answer(call, "finish_join", object{"secret": secret}, s.authenticator().Create, s.via(call, "begin_join", input))
+	return object{"secret": secret}
 }
 
 // answer finishes a ceremony with what a passkey makes of its options.

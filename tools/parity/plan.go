@@ -74,6 +74,8 @@ func (c planCase) check(action *registry.Action) error {
 	switch {
 	case action == nil:
 		return errors.New("no action has this ID; 'calternal action list' shows them")
+	case len(c.Input) > 0 && !gjson.ParseBytes(c.Input).IsObject():
+		return errors.New("input must be an object")
 	case c.ExpectStatus != 0 && (c.ExpectStatus < 400 || c.ExpectStatus > 599):
 		return errors.New("expect_status is a refusal, from 400 to 599")
 	case c.ExpectStatus != 0 && (c.SaveAs != "" || len(c.Expect) > 0 || c.UntilReady):

@@ -85,7 +85,7 @@ func (o options) scenarios(actions map[string]*registry.Action) (scenarios []sce
 		scenarios = append(scenarios, scenario{"authorization", allSurfaces(), scripted(authorization)})
 	}
 	if o.everyScenario() {
-		scenarios = append(scenarios, scenario{"ceremonies", []registry.Surface{registry.SurfaceAPI}, scripted(ceremonies)})
+		scenarios = append(scenarios, scenario{"ceremonies", []registry.Surface{registry.SurfaceAPI, registry.SurfaceCLI}, scripted(ceremonies)})
 	}
 	return scenarios, nil
 }
