@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/http/httptrace"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/calternal/calternal/internal/registry"
@@ -50,6 +51,29 @@ func TestPolicyGuardsEveryRouteBeforeItsBody(t *testing.T) {
 				t.Errorf("%s: status %d, want %d", action.ID, recorder.Code, want)
 			}
 		}
+	}
+}
+
+// lateBody does something once the server has begun to read it.
+type lateBody struct {
+	io.Reader
+	first func()
+}
+
+func (b lateBody) Read(p []byte) (int, error) {
+	b.first()
+	return b.Reader.Read(p)
+}
+
+func TestATokenRevokedWhileItsBodyArrivesMintsNothing(t *testing.T) {
+	s := servertest.Start(t)
+	token := s.Mint("data", "account")
+	revoke := sync.OnceFunc(func() { s.As(token).Do("POST", "/api/v1/account/sign-out", nil).Want(204) })
+	request := httptest.NewRequest("POST", "/api/v1/tokens", lateBody{strings.NewReader(`{"name":"late"}`), revoke})
+	request.Header.Set("Authorization", "Bearer "+token)
+	recorder := httptest.NewRecorder()
+	if s.Handler.ServeHTTP(recorder, request); recorder.Code != http.StatusUnauthorized {
+		t.Errorf("status %d, want 401", recorder.Code)
 	}
 }
 

@@ -43,7 +43,7 @@ func rename(c *api.Call, in *struct {
 	Body Named
 }) (ManagedUser, error) {
 	return in.change(c, func(user auth.User) error {
-		if err := in.Body.check(); err != nil {
+		if err := auth.CheckName(in.Body.Name); err != nil {
 			return err
 		}
 		renamed, err := c.Tx.Count("UPDATE OR IGNORE users SET name = ? WHERE key = ?", in.Body.Name, user.Key)

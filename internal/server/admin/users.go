@@ -2,12 +2,9 @@ package admin
 
 import (
 	"net/http"
-	"strings"
-	"unicode"
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/auth"
-	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/quota"
 	"github.com/calternal/calternal/internal/server/store"
 )
@@ -63,23 +60,12 @@ type Named struct {
 	Name string `json:"name" minLength:"1" maxLength:"100" doc:"Unique on this server" example:"guest"`
 }
 
-// check refuses a name that could pass for another in a list.
-func (n Named) check() error {
-	if n.Name != strings.TrimSpace(n.Name) || strings.ContainsFunc(n.Name, unicode.IsControl) {
-		return fault.Invalidf("a name cannot hold a control character, or begin or end with a space")
-	}
-	return nil
-}
-
 func createUser(c *api.Call, in *struct {
 	Body struct {
 		Named
 		Role auth.Role `json:"role,omitempty" enum:"member,admin" default:"member" doc:"An admin can manage users"`
 	}
 }) (NewUser, error) {
-	if err := in.Body.check(); err != nil {
-		return NewUser{}, err
-	}
 	user, err := auth.AddUser(c.Tx, in.Body.Name, in.Body.Role)
 	if err != nil {
 		return NewUser{}, err
