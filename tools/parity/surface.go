@@ -5,7 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -36,9 +40,34 @@ func openSurface(ctx context.Context, name registry.Surface, u *user) (surface, 
 	case registry.SurfaceCLI:
 		return cliSurface{u}, nil
 	case registry.SurfaceMCP:
-		return openMCP(ctx, u)
+		s, err := openMCP(ctx, u)
+		return uncapped{s}, err
 	case registry.SurfaceWebMCP:
-		return openWebMCP(ctx, u)
+		s, err := openWebMCP(ctx, u)
+		return uncapped{s}, err
 	}
 	return apiSurface{u}, nil
+}
+
+// uncapped asks an agent's surface for whole results. Its default cap suits a
+// model's context, and what is cut to fit that is no success.
+type uncapped struct{ surface }
+
+func (s uncapped) call(ctx context.Context, action *registry.Action, input json.RawMessage) (json.RawMessage, error) {
+	var arguments map[string]json.RawMessage
+	if err := json.Unmarshal(input, &arguments); err != nil {
+		return nil, err
+	}
+	if !action.Mutates && action.ResponseEncoding != registry.EncodingEmpty {
+		arguments["max_bytes"] = json.RawMessage(strconv.Itoa(httpx.MaxResult))
+	}
+	input, err := json.Marshal(arguments)
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.surface.call(ctx, action, input)
+	if cut := gjson.GetBytes(result, "truncated"); cut.IsObject() {
+		return nil, fmt.Errorf("the result was cut: %s", cut.Raw)
+	}
+	return result, err
 }

@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
-	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -50,15 +48,7 @@ func openMCP(ctx context.Context, u *user) (surface, error) {
 
 // call tries a tool even when it is not listed, because hiding one does not stop a caller.
 func (s mcpSurface) call(ctx context.Context, action *registry.Action, input json.RawMessage) (json.RawMessage, error) {
-	var arguments map[string]json.RawMessage
-	if err := json.Unmarshal(input, &arguments); err != nil {
-		return nil, err
-	}
-	if !action.Mutates && action.ResponseEncoding != registry.EncodingEmpty {
-		// The default cap suits a model's context. Parity is about the whole result.
-		arguments["max_bytes"] = json.RawMessage(strconv.Itoa(httpx.MaxResult))
-	}
-	result, err := s.session.CallTool(ctx, &mcp.CallToolParams{Name: action.Name, Arguments: arguments})
+	result, err := s.session.CallTool(ctx, &mcp.CallToolParams{Name: action.Name, Arguments: input})
 	switch listed := s.listed[action.Name]; {
 	case err != nil && !listed:
 		return nil, fmt.Errorf("%w: %w", errNotOffered, err)
@@ -81,8 +71,6 @@ func (s mcpSurface) call(ctx context.Context, action *registry.Action, input jso
 		return nil, err
 	case result.IsError:
 		return nil, errors.New(text)
-	case document.Get("truncated.bytes").Exists():
-		return nil, fmt.Errorf("the result was cut: %s", document.Get("truncated").Raw)
 	case action.ResponseEncoding == registry.EncodingJSON && (kind == "array" || kind == "string"):
 		return json.RawMessage(document.Get("result").Raw), nil
 	}
