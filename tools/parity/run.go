@@ -31,7 +31,7 @@ func (o options) runSmoke(ctx context.Context, report io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = os.RemoveAll(scratch) }()
 	s := &smoke{root: o.root, binary: o.binary, actions: before.actions, open: openSurface}
 	s.video = sync.OnceValues(func() ([]byte, error) { return makeVideo(ctx, scratch) })
 	if s.binary == "" {
