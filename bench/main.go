@@ -34,6 +34,7 @@ func suites() []suite {
 		{"mail", mailboxes},
 		{"load", load},
 		{"mcp", mcpTools},
+		{"sync", syncing},
 	}
 }
 

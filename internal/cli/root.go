@@ -19,6 +19,7 @@ import (
 	"github.com/calternal/calternal/internal/cli/mail"
 	"github.com/calternal/calternal/internal/cli/note"
 	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/cli/sync"
 	"github.com/calternal/calternal/internal/cli/task"
 	"github.com/calternal/calternal/internal/failure"
 )
@@ -56,6 +57,7 @@ func commands() []command {
 		{sectionFiles, "restore", "Take out of the Trash, or bring back a revision", files.NewRestore},
 		{sectionFiles, "share", "Create, list and revoke public links", files.NewShare},
 		{sectionFiles, "watch", "Follow changes as they happen", files.NewWatch},
+		{sectionFiles, "sync", "Keep a folder in step with your Home", sync.NewCommand},
 		{sectionAccount, "login", "Sign in to a server", newLoginCommand},
 		{sectionAccount, "logout", "Sign out of a server", newLogoutCommand},
 		{sectionAccount, "status", "Show the target and who you are there", newStatusCommand},
