@@ -78,7 +78,8 @@ func (d *document) outline(schema gjson.Result, members bool) string {
 	if !members {
 		return out.String()
 	}
-	if items := keywords.get("items"); items.IsObject() {
+	// In a tuple, items describes only the elements after its prefix.
+	if items := keywords.get("items"); items.IsObject() && !keywords.get("prefixItems").Exists() {
 		out.add("items", d.outline(items, true))
 	}
 	var properties object
