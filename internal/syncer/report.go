@@ -1,0 +1,120 @@
+package syncer
+
+import "time"
+
+// Options say how one run works.
+type Options struct {
+	// DryRun reports what a run would do, and writes nothing anywhere. A
+	// client whose session is a dry run implies it.
+	DryRun bool
+	// Resume accepts the situation that a guard objects to.
+	Resume bool
+	// Notify hears of each item as it ends, one call at a time. It may be nil.
+	Notify func(Item)
+}
+
+// Action is what a run does with one item.
+type Action string
+
+// The actions.
+const (
+	Upload       Action = "upload"
+	Download     Action = "download"
+	MkdirLocal   Action = "mkdir_local"
+	MkdirRemote  Action = "mkdir_remote"
+	MoveLocal    Action = "move_local"
+	MoveRemote   Action = "move_remote"
+	DeleteLocal  Action = "delete_local"
+	DeleteRemote Action = "delete_remote"
+	// Conflict renames the local version From to Path, so that both are kept.
+	Conflict Action = "conflict"
+	// Skip is an item that cannot be synced. It always has an Err.
+	Skip Action = "skip"
+)
+
+// Item is one thing that a run did, failed to do, or in a dry run would do.
+type Item struct {
+	Action Action
+	// Path and From are relative to the pair, with slashes.
+	Path, From string
+	Size       int64
+	Err        error
+}
+
+// Counts sum up items. Only Uploaded, Downloaded and Conflicts leave out folders.
+type Counts struct {
+	Uploaded      int `json:"uploaded"`
+	Downloaded    int `json:"downloaded"`
+	Folders       int `json:"folders"`
+	Moved         int `json:"moved"`
+	DeletedLocal  int `json:"deleted_local"`
+	DeletedRemote int `json:"deleted_remote"`
+	Conflicts     int `json:"conflicts"`
+	Failed        int `json:"failed"`
+}
+
+func (c *Counts) add(item Item) {
+	switch {
+	case item.Err != nil:
+		c.Failed++
+	case item.Action == Upload:
+		c.Uploaded++
+	case item.Action == Download:
+		c.Downloaded++
+	case item.Action == MkdirLocal, item.Action == MkdirRemote:
+		c.Folders++
+	case item.Action == MoveLocal, item.Action == MoveRemote:
+		c.Moved++
+	case item.Action == DeleteLocal:
+		c.DeletedLocal++
+	case item.Action == DeleteRemote:
+		c.DeletedRemote++
+	case item.Action == Conflict:
+		c.Conflicts++
+	}
+}
+
+// Report is the result of a run.
+type Report struct {
+	Counts
+	// Items are in the order in which they ended.
+	Items []Item
+	// Guard is set when the run changed nothing because of it.
+	Guard *Guard
+	// Cursor is the place in the change log of the pair's remote folder up to
+	// which the run has seen. A stream that starts there misses nothing.
+	Cursor string
+}
+
+// Reason is why a pair is guarded.
+type Reason string
+
+// The reasons.
+const (
+	MarkerMissing Reason = "marker_missing"
+	ServerChanged Reason = "server_changed"
+	RemoteMissing Reason = "remote_missing"
+	MassDeletion  Reason = "mass_deletion"
+)
+
+// Guard is a situation in which a pair changes nothing until it is resumed.
+type Guard struct {
+	Reason Reason `json:"reason"`
+	// Message says why, and Outcome what resuming would do, each in a sentence.
+	Message string `json:"message"`
+	Outcome string `json:"outcome"`
+	// Would counts what resuming would do.
+	Would Counts `json:"would"`
+}
+
+// Status is what is remembered of a pair's last run.
+type Status struct {
+	// Running is set while a process has the pair open.
+	Running bool `json:"running"`
+	// LastRun is zero before the first run.
+	LastRun time.Time `json:"last_run,omitzero"`
+	// Files is how many files were in step after it.
+	Files int    `json:"files"`
+	Last  Counts `json:"last"`
+	Guard *Guard `json:"guard,omitempty"`
+}
