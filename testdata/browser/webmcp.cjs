@@ -86,7 +86,7 @@ run(async (person) => {
   await fetch(`${FRONT}/later`, { method: "POST" });
   await owner.verifies(false);
   const [trash] = (await call("list_trash")).result.items;
-  const purged = call("purge_file", { path: { id: trash.id } });
+  const purged = call("purge_file", { path: { id: trash.id }, headers: { "If-Match": trash.etag } });
   await answer(null, "Allow");
   await owner.sees("nothing has changed");
   assert.equal((await call("list_trash")).result.items.length, 1);

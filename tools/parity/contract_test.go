@@ -54,7 +54,7 @@ func TestContractGaps(t *testing.T) {
 	}{
 		{"get_note has no mcp adapter", changes{func(c *contract) { edit(c, "get_note", noMCP) }}},
 		{"get_note has no mcp adapter", changes{func(c *contract) { edit(c, "get_note", noMCP) }, excuse("get_note", "onboarding", "Later.")}},
-		{"get_note does not declare mcp, which lists it", changes{func(c *contract) { edit(c, "get_note", noMCP) }}},
+		{"list_users does not declare mcp, which lists it", changes{func(c *contract) { edit(c, "list_users", noMCP) }}},
 		{"get_note declares api, which does not list it", changes{func(c *contract) { delete(c.offered.routes, "get_note") }}},
 		{"get_note declares cli,", changes{func(c *contract) { c.offered.commands = without(c.offered.commands, "notes get") }}},
 		{"get_note declares mcp,", changes{func(c *contract) { c.offered.mcpTools = without(c.offered.mcpTools, "get_note") }}},

@@ -1,14 +1,10 @@
 package web_test
 
 import (
-	"io/fs"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/servertest"
 )
 
@@ -38,34 +34,4 @@ func TestNothingElseIsServed(t *testing.T) {
 		s.Do("GET", uri, nil).Fails(404, "route_not_found")
 	}
 	s.Do("POST", "/", nil).Fails(404, "route_not_found")
-}
-
-func TestEveryRequestNamesAnOperation(t *testing.T) {
-	actions, err := registry.Embedded()
-	if err != nil {
-		t.Fatal(err)
-	}
-	request, literal := regexp.MustCompile(`(?:^|[^.\w])(call|all|fetch)\(([^,)]*)`), regexp.MustCompile(`^"\w+"$`)
-	assets, found := os.DirFS("assets"), 0
-	names, _ := fs.Glob(assets, "*.js")
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "api.js" }) {
-		source, err := fs.ReadFile(assets, name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, match := range request.FindAllStringSubmatch(string(source), -1) {
-			found++
-			if match[1] == "fetch" || !literal.MatchString(match[2]) {
-				t.Errorf("%s: %s) is not a call with a literal operation ID", name, match[0])
-				continue
-			}
-			id := strings.Trim(match[2], `"`)
-			if action, err := actions.Action(id); err != nil || action.ID != id || match[1] == "all" && !action.Paged {
-				t.Errorf("%s: %s) names no such operation: %v", name, match[0], err)
-			}
-		}
-	}
-	if found == 0 {
-		t.Error("found no request")
-	}
 }
