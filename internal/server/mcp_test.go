@@ -63,6 +63,8 @@ func TestEachSurfaceObeysItsOwnSwitches(t *testing.T) {
 		{"a token that says webmcp", "api webmcp", says(s.Client, "webmcp")},
 		{"a browser that says webmcp", "webmcp", says(browser, "webmcp")},
 	}
+	browser.Get("/api/v1/account/switches").Has("webmcp", "false")
+	browser.Do(http.MethodPatch, "/api/v1/account/switches", servertest.JSON{"webmcp": true}).Want(200)
 	for _, route := range []string{"/api/v1/account/switches", "/api/v1/admin/switches"} {
 		for _, off := range []string{"api", "cli", "mcp", "webmcp"} {
 			browser.Do(http.MethodPatch, route, servertest.JSON{off: false}).Want(200)

@@ -102,6 +102,9 @@ func isData(action *registry.Action) bool {
 	return action.Authority == registry.AuthorityRead || action.Authority == registry.AuthorityWrite
 }
 
+// localOnly reports whether the route refuses every caller but --local.
+func localOnly(action *registry.Action) bool { return action.ID == "recover_passkey" }
+
 // required gives the surfaces that an action must declare. No exception changes
 // those of a data action.
 func (c contract) required(action *registry.Action) []registry.Surface {
@@ -110,6 +113,8 @@ func (c contract) required(action *registry.Action) []registry.Surface {
 		return allSurfaces()
 	case c.excuse(action.ID).Kind == "onboarding":
 		return []registry.Surface{registry.SurfaceAPI}
+	case localOnly(action):
+		return []registry.Surface{registry.SurfaceCLI}
 	}
 	return []registry.Surface{registry.SurfaceAPI, registry.SurfaceCLI}
 }

@@ -41,7 +41,7 @@ func (o offered) has(name registry.Surface, action *registry.Action) bool {
 	case registry.SurfaceWebMCP:
 		return slices.Contains(o.webTools, action.Name) && takes(action, registry.CredentialCookie)
 	}
-	return o.routes[action.ID] == action.Method+" "+action.Path
+	return o.routes[action.ID] == action.Method+" "+action.Path && !localOnly(action)
 }
 
 // listOffered asks the surfaces themselves, in this process and in a throwaway Home.

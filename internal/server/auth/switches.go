@@ -8,7 +8,8 @@ import (
 // WholeServer stands in for a user's key, for the switches that bind everyone.
 const WholeServer int64 = 0
 
-// Switches say which ways into the server are on. All are, at first.
+// Switches say which ways into the server are on. At first all are, except a
+// user's WebMCP.
 type Switches struct {
 	API    bool `json:"api" doc:"Every token and App Password"`
 	CLI    bool `json:"cli" doc:"The command line"`

@@ -14,7 +14,7 @@ CREATE TABLE users (
 	name         TEXT NOT NULL UNIQUE COLLATE NOCASE,
 	role         TEXT NOT NULL,
 	disabled     INTEGER NOT NULL DEFAULT 0,
-	switched_off INTEGER NOT NULL DEFAULT 0,
+	switched_off INTEGER NOT NULL DEFAULT 8, -- WebMCP, until its user wants it
 	created_at   DATETIME NOT NULL
 );
 
