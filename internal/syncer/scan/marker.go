@@ -1,0 +1,104 @@
+package scan
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/calternal/calternal/internal/atomicfile"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/textfile"
+)
+
+// MarkerName is the file that tells a pair's root from an empty mount point or
+// another folder in its place.
+const MarkerName = ".calternal-sync"
+
+const markerVersion, maxMarker = 1, 4 << 10
+
+// CheckMarker's verdicts.
+var (
+	ErrNoMarker    = errors.New("the folder's " + MarkerName + " marker is missing")
+	ErrOtherMarker = errors.New("the folder's " + MarkerName + " marker is not this pair's")
+)
+
+type marker struct {
+	Version int    `json:"version"`
+	Pair    string `json:"pair"`
+}
+
+// WriteMarker marks root, which must exist, as that of the pair with this ID.
+func WriteMarker(root, pairID string) error {
+	text, err := json.Marshal(marker{Version: markerVersion, Pair: pairID})
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(root, MarkerName)
+	// It is written in place, since a temporary file that a kill left would be
+	// synced. Removing it first means that a link is never written through.
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(append(text, '\n'))
+	return errors.Join(err, file.Sync(), file.Close(), atomicfile.SyncDir(root))
+}
+
+// CheckMarker returns nil if root is that of the pair with this ID, and
+// ErrNoMarker or ErrOtherMarker if it is not. Any other error leaves it unknown.
+func CheckMarker(root, pairID string) error {
+	path := filepath.Join(root, MarkerName)
+	info, err := os.Lstat(path)
+	switch {
+	case vanished(err):
+		return ErrNoMarker
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return ErrOtherMarker
+	}
+	text, err := textfile.ReadFile(path, maxMarker)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return err
+	}
+	var found marker
+	damaged := json.Unmarshal(text, &found) != nil
+	switch {
+	case found.Version > markerVersion:
+		return failure.New(failure.Failed, "%q was written by a newer calternal (version %d)", path, found.Version).WithHint("upgrade calternal")
+	case damaged || found.Pair != pairID:
+		return ErrOtherMarker
+	}
+	return nil
+}
+
+// RemoveMarker removes the pair's marker, and leaves any other.
+func RemoveMarker(root, pairID string) error {
+	switch err := CheckMarker(root, pairID); {
+	case errors.Is(err, ErrNoMarker), errors.Is(err, ErrOtherMarker):
+		return nil
+	case err != nil:
+		return err
+	}
+	return os.Remove(filepath.Join(root, MarkerName))
+}
+
+// FoldsCase reports whether the disk takes names that differ only in case for
+// one. It asks for the marker in capitals, and so writes nothing; without a
+// marker it answers as is usual for the system.
+func FoldsCase(root string) bool {
+	lower, err := os.Lstat(filepath.Join(root, MarkerName))
+	if err != nil {
+		return runtime.GOOS == "windows" || runtime.GOOS == "darwin"
+	}
+	// Some drivers number each spelling anew, so os.SameFile would not do.
+	upper, err := os.Lstat(filepath.Join(root, strings.ToUpper(MarkerName)))
+	return err == nil && upper.Size() == lower.Size() && upper.ModTime().Equal(lower.ModTime())
+}

@@ -1,0 +1,181 @@
+// Package scan reads the local side of a pair. Only WriteMarker and RemoveMarker
+// write anything.
+//
+// What a scan cannot see for certain it lists as unseen, so it is never taken for
+// deleted. No symbolic link below the root is followed. A stored hash is reused
+// only for a file with the same settled stamp, never on size and time alone.
+package scan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/stamp"
+	"github.com/calternal/calternal/internal/syncer/plan"
+)
+
+// workers is enough to keep a disk's queue and the processors busy.
+const workers = 8
+
+// Known is the hash of one version of a file.
+type Known struct {
+	Path  string
+	Stamp stamp.Stamp
+	Hash  string
+}
+
+// Problem is a file or folder that cannot be synced, and why.
+type Problem struct {
+	// Path is spelled as on the disk, but is always UTF-8.
+	Path string
+	Err  error
+}
+
+// Result is a root as it was found.
+type Result struct {
+	// Local is sorted by path. Name is set only where it differs.
+	Local []plan.Local
+	// Known is for the next scan, sorted by path. It leaves out the files that
+	// were written to so lately that their stamps cannot vouch for them.
+	Known []Known
+	// Unseen is the paths that have a Problem, are ignored or are just vanishing.
+	Unseen   []string
+	Problems []Problem
+	Ignore   Ignore
+	// FoldsCase is as FoldsCase reports.
+	FoldsCase bool
+
+	root string
+}
+
+// Scan walks root and hashes each file that known, which is sorted by path, cannot
+// vouch for. remote is the pair's folder in the Home, which counts towards the
+// length of a path. It fails if the root or an ignore file cannot be read.
+func Scan(ctx context.Context, root, remote string, known []Known) (*Result, error) {
+	w := &walker{Result: &Result{root: root, Ignore: Ignore{}, FoldsCase: FoldsCase(root)}, room: maxPath, slots: make(chan struct{}, workers)}
+	if remote != "" {
+		w.room -= len(remote) + 1
+	}
+	ctx, w.stop = context.WithCancelCause(ctx)
+	defer w.stop(nil)
+	top := &folder{}
+	w.walk(ctx, top, nil)
+	w.busy.Wait()
+	if ctx.Err() == nil {
+		w.collect(ctx, top, known)
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	slices.Sort(w.Unseen)
+	w.Unseen = slices.Compact(w.Unseen)
+	slices.SortFunc(w.Problems, func(a, b Problem) int { return strings.Compare(a.Path, b.Path) })
+	return w.Result, nil
+}
+
+// collect fills Local and Known from the walked tree.
+func (w *walker) collect(ctx context.Context, top *folder, known []Known) {
+	w.Local, w.Known = make([]plan.Local, 0, w.count), make([]Known, 0, w.count)
+	var unread [][2]int // places in Local and Known
+	top.each(func(e *entry) {
+		local := plan.Local{Path: e.path, Name: e.name, Folder: e.folder, Size: e.stamp.Size}
+		if !e.folder {
+			for len(known) > 0 && known[0].Path < e.path {
+				known = known[1:]
+			}
+			if len(known) > 0 && known[0].Path == e.path && known[0].Stamp == e.stamp {
+				local.Path, local.Hash = known[0].Path, known[0].Hash
+			} else {
+				unread = append(unread, [2]int{len(w.Local), len(w.Known)})
+			}
+			w.Known = append(w.Known, Known{Path: local.Path, Stamp: e.stamp, Hash: local.Hash})
+		}
+		w.Local = append(w.Local, local)
+	})
+	var next atomic.Int64
+	var hashing sync.WaitGroup
+	for range min(workers, len(unread)) {
+		hashing.Go(func() {
+			buffer := make([]byte, hashBuffer)
+			for i := next.Add(1); i <= int64(len(unread)) && ctx.Err() == nil; i = next.Add(1) {
+				w.hash(ctx, &w.Local[unread[i-1][0]], &w.Known[unread[i-1][1]], buffer)
+			}
+		})
+	}
+	hashing.Wait()
+	w.Local = slices.DeleteFunc(w.Local, func(l plan.Local) bool { return !l.Folder && l.Hash == "" })
+	w.Known = slices.DeleteFunc(w.Known, func(k Known) bool { return k.Hash == "" })
+}
+
+func (w *walker) hash(ctx context.Context, local *plan.Local, known *Known, buffer []byte) {
+	name := cmp.Or(local.Name, local.Path)
+	read, err := hashFile(ctx, w.onDisk(name), buffer)
+	if err != nil {
+		w.miss(local.Path, name, err)
+		return
+	}
+	local.Size, local.Hash = read.stamp.Size, read.hash
+	if read.settled {
+		known.Stamp, known.Hash = read.stamp, read.hash
+	}
+}
+
+// Holds reports whether name, a relative path as the disk spells it, is at this
+// moment a regular file with this hash. Ask just before removing or replacing
+// one. It reads the file unless the scan's stamp vouches for it.
+func (r *Result) Holds(ctx context.Context, name, hash string) (bool, error) {
+	if i, found := slices.BinarySearchFunc(r.Known, key(name), func(k Known, path string) int { return strings.Compare(k.Path, path) }); found {
+		if now, err := stamp.At(r.onDisk(name)); err == nil && now == r.Known[i].Stamp {
+			return r.Known[i].Hash == hash, nil
+		}
+	}
+	read, err := hashFile(ctx, r.onDisk(name), make([]byte, hashBuffer))
+	if vanished(err) || errors.Is(err, ErrChanging) || errors.Is(err, errSpecial) {
+		return false, nil
+	}
+	return err == nil && read.hash == hash, err
+}
+
+func (r *Result) onDisk(name string) string { return filepath.Join(r.root, filepath.FromSlash(name)) }
+
+func vanished(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// cause drops the path from a system's error, since its report names the file.
+func cause(err error) error {
+	if named, ok := errors.AsType[*fs.PathError](err); ok {
+		return named.Err
+	}
+	return err
+}
+
+// The reasons for a Problem, other than the system's errors and bad names.
+var (
+	// ErrChanging passes by itself, so a later scan may do better.
+	ErrChanging = errors.New("it keeps changing while it is read")
+	errLink     = errors.New("it is a symbolic link, which is not followed")
+	errSpecial  = errors.New("it is not a regular file")
+)
+
+func explain(err error) error {
+	if _, explained := errors.AsType[*failure.Error](err); explained {
+		return err
+	}
+	switch {
+	case errors.Is(err, ErrChanging):
+		return failure.New(failure.Failed, "%w", err).WithHint("it is synced once nothing is writing to it")
+	case errors.Is(err, errLink), errors.Is(err, errSpecial):
+		return failure.New(failure.InvalidInput, "%w", err).WithHint("a Home holds only files and folders; list it in %s", IgnoreName)
+	}
+	return failure.New(failure.Failed, "cannot read it: %w", cause(err)).WithHint("make it readable, or list it in %s", IgnoreName)
+}

@@ -1,0 +1,198 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/stamp"
+)
+
+// entry is a file or folder. Its name is the path as the disk spells it, or
+// empty where that is the same.
+type entry struct {
+	path, name string
+	stamp      stamp.Stamp
+	folder     bool
+	// unseen keeps the entry out of the result.
+	unseen bool
+}
+
+func (e *entry) spelled() string { return cmp.Or(e.name, e.path) }
+
+// folder is a listing. Its entries are sorted by path, and its folders by prefix.
+type folder struct {
+	// self is nil for the root.
+	self *entry
+	// prefix starts the path of all that is inside.
+	prefix  string
+	entries []entry
+	folders []*folder
+}
+
+// each visits all that is in the tree by path, in which order "a.txt" comes
+// between "a" and "a/b". It frees the listings as it goes.
+func (f *folder) each(visit func(*entry)) {
+	for entries, folders := f.entries, f.folders; len(entries)+len(folders) > 0; {
+		if len(entries) == 0 || len(folders) > 0 && folders[0].prefix < entries[0].path {
+			folders[0].each(visit)
+			folders = folders[1:]
+			continue
+		}
+		if !entries[0].unseen {
+			visit(&entries[0])
+		}
+		entries = entries[1:]
+	}
+	*f = folder{}
+}
+
+type walker struct {
+	// room is the longest path that the server can store.
+	room  int
+	stop  context.CancelCauseFunc
+	slots chan struct{}
+	busy  sync.WaitGroup
+
+	mu sync.Mutex
+	*Result
+	count int
+}
+
+// miss records a path as unseen. It is no problem if there is no reason or the
+// file has just gone, as an editor's temporary files do.
+func (w *walker) miss(path, name string, reason error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.Unseen = append(w.Unseen, path)
+	if reason != nil && !vanished(reason) {
+		w.Problems = append(w.Problems, Problem{Path: strings.ToValidUTF8(name, "\uFFFD"), Err: explain(reason)})
+	}
+}
+
+func (w *walker) walk(ctx context.Context, f *folder, rules *ruleSet) {
+	if ctx.Err() != nil {
+		return
+	}
+	rules, err := w.list(f, rules)
+	if err != nil && f.self == nil {
+		w.stop(failure.New(failure.Failed, "cannot read %q: %w", w.root, cause(err)).WithHint("check that the folder is there and that you can read it"))
+		return
+	} else if err != nil {
+		f.self.unseen = true
+		w.miss(f.self.path, f.self.spelled(), err)
+		return
+	}
+	w.sort(f)
+	for _, inner := range f.folders {
+		select {
+		case w.slots <- struct{}{}:
+			w.busy.Go(func() {
+				w.walk(ctx, inner, rules)
+				<-w.slots
+			})
+		default:
+			w.walk(ctx, inner, rules)
+		}
+	}
+}
+
+// list fills in f's entries, all or none, and returns the rules that hold there.
+func (w *walker) list(f *folder, rules *ruleSet) (*ruleSet, error) {
+	var spelled string
+	if f.self != nil {
+		spelled = f.self.spelled() + "/"
+	}
+	at := w.onDisk(spelled)
+	dir, err := openUnblocked(at)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	found, err := dir.ReadDir(-1)
+	if err != nil {
+		return nil, err
+	}
+	if f.self != nil {
+		// A link may have taken the folder's name since it was listed.
+		opened, _ := stamp.Of(dir)
+		if named, err := stamp.At(at); err != nil {
+			return nil, err
+		} else if named.Inode != opened.Inode {
+			return nil, ErrChanging
+		}
+	}
+	if slices.ContainsFunc(found, func(d fs.DirEntry) bool { return d.Name() == IgnoreName }) {
+		// In a folder that can be listed but not entered, nothing is seen anyway.
+		if _, err := stamp.In(dir, IgnoreName); err != nil {
+			return nil, err
+		}
+		rules = w.addRules(f, spelled+IgnoreName, rules)
+	}
+	f.entries = make([]entry, 0, len(found))
+	for _, d := range found {
+		if Reserved(d.Name()) {
+			continue
+		}
+		e := entry{path: f.prefix + key(d.Name()), folder: d.IsDir()}
+		if spelled != f.prefix || e.path[len(f.prefix):] != d.Name() {
+			e.name = spelled + d.Name()
+		}
+		if rules.excludes(e.path, e.folder) {
+			w.miss(e.path, "", nil)
+			continue
+		}
+		switch err = checkName(e.path, w.room); {
+		case err != nil, e.folder:
+		case d.Type()&fs.ModeSymlink != 0:
+			err = errLink
+		case !d.Type().IsRegular():
+			err = errSpecial
+		default:
+			e.stamp, err = stamp.In(dir, d.Name())
+		}
+		if e.unseen = err != nil; e.unseen {
+			w.miss(e.path, e.spelled(), err)
+		}
+		f.entries = append(f.entries, e)
+	}
+	return rules, nil
+}
+
+func (w *walker) addRules(f *folder, name string, above *ruleSet) *ruleSet {
+	rules, err := readRules(w.onDisk(name))
+	if err != nil {
+		w.stop(err)
+	}
+	set := &ruleSet{prefix: f.prefix, rules: rules, above: above}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.Ignore[strings.TrimSuffix(f.prefix, "/")] = set
+	return set
+}
+
+// sort orders f's entries, sets aside those that share a path, and finds its folders.
+func (w *walker) sort(f *folder) {
+	slices.SortFunc(f.entries, func(a, b entry) int { return strings.Compare(a.path, b.path) })
+	for i := range f.entries {
+		e := &f.entries[i]
+		for _, j := range [...]int{i - 1, i + 1} {
+			if !e.unseen && j >= 0 && j < len(f.entries) && f.entries[j].path == e.path {
+				e.unseen = true
+				w.miss(e.path, e.spelled(), twinOf(path.Base(f.entries[j].spelled())))
+			}
+		}
+		if e.folder && !e.unseen {
+			f.folders = append(f.folders, &folder{self: e, prefix: e.path + "/"})
+		}
+	}
+	slices.SortFunc(f.folders, func(a, b *folder) int { return strings.Compare(a.prefix, b.prefix) })
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.count += len(f.entries)
+}
