@@ -1,0 +1,146 @@
+package plan
+
+import (
+	"path"
+	"slices"
+)
+
+// moves maps each file that one side moved to its new place. No two files
+// share a place.
+type moves map[*node]*node
+
+// remoteMoves finds the files that moved on the server, by ID.
+func (p *planner) remoteMoves() moves {
+	left := map[string]*node{}
+	for i := range p.nodes {
+		n := &p.nodes[i]
+		if n.verdict != leave && n.was().file() && n.here().file() && (n.remote == nil || n.remote.ID != n.base.ID) {
+			left[n.base.ID] = n
+		}
+	}
+	found := moves{}
+	for i := range p.nodes {
+		if to := &p.nodes[i]; to.verdict != leave && to.there().file() && left[to.remote.ID] != nil {
+			found[left[to.remote.ID]] = to
+			delete(left, to.remote.ID)
+		}
+	}
+	return found
+}
+
+// localMoves finds the files that moved on the disk, by content. Among files of
+// equal content it pairs first those that are gone and kept their name.
+func (p *planner) localMoves() moves {
+	var gone, replaced []*node
+	for i := range p.nodes {
+		n := &p.nodes[i]
+		switch {
+		case !n.was().file() || n.here() == n.was() || !n.there().file() || n.remote.ID != n.base.ID:
+		case n.base.Size == 0 && n.there() != n.was():
+			// Being empty is too little likeness to carry an edit to another name.
+		case n.local == nil:
+			gone = append(gone, n)
+		default:
+			replaced = append(replaced, n)
+		}
+	}
+	type likeness struct{ hash, name string }
+	found, claimed := moves{}, map[*node]bool{}
+	pair := func(sources []*node, name func(string) string) {
+		left := map[likeness][]*node{}
+		for _, from := range sources {
+			if found[from] == nil {
+				key := likeness{from.base.Hash, name(from.path)}
+				left[key] = append(left[key], from)
+			}
+		}
+		for i := range p.nodes {
+			to := &p.nodes[i]
+			if !to.here().file() || to.here() == to.was() || to.here() == to.there() || claimed[to] {
+				continue
+			}
+			if key := (likeness{to.local.Hash, name(to.path)}); len(left[key]) > 0 {
+				found[left[key][0]], claimed[to] = to, true
+				left[key] = left[key][1:]
+			}
+		}
+	}
+	pair(gone, path.Base)
+	pair(append(gone, replaced...), func(string) string { return "" })
+	return found
+}
+
+// follow repeats one side's moves on the other with op. Moves form chains, each
+// freeing the target of the one before, and rings. A ring, or a chain that has
+// no safe order, is left to transfers.
+func (p *planner) follow(found moves, op Op) {
+	mover, follower := (*node).there, (*node).here
+	if op == MoveRemote {
+		mover, follower = follower, mover
+	}
+	targets := make(map[*node]bool, len(found))
+	for from, to := range found {
+		from.moved, targets[to] = true, true
+	}
+	for i := range p.nodes {
+		start := &p.nodes[i]
+		if found[start] == nil || targets[start] {
+			continue
+		}
+		// Folders are made before files move. A local file that still exists was
+		// edited beside a copy, as editors do, and keeps its identity.
+		if now := mover(start); now.folder || now.present && op == MoveRemote {
+			start.moved = now.folder
+			continue
+		}
+		chain := []*node{start}
+		for to := found[start]; to != nil && !p.belowFile(to, follower); to = found[to] {
+			chain = append(chain, to)
+		}
+		if follower(chain[len(chain)-1]).present {
+			continue
+		}
+		for i, from := range slices.Backward(chain[:len(chain)-1]) {
+			p.carry(op, from, chain[i+1])
+		}
+	}
+}
+
+// belowFile reports whether side has a file where n needs a folder.
+func (p *planner) belowFile(n *node, side func(*node) content) bool {
+	for folder := parent(n.path); folder != ""; folder = parent(folder) {
+		if above := p.node(folder); above != nil && side(above).file() {
+			return true
+		}
+	}
+	return false
+}
+
+// carry moves a file together with its baseline, so that an edit on either side
+// is then an ordinary edit at the new path.
+func (p *planner) carry(op Op, from, to *node) {
+	base := *from.base
+	step := p.move(op, Moves, from, to)
+	base.Path, base.ETag = to.path, ""
+	if base.Hash == to.remote.Hash {
+		base.ETag = to.remote.ETag
+	}
+	step.Synced, to.base, to.moved = &base, &base, false
+}
+
+// move adds a move on one side and updates both nodes to match.
+func (p *planner) move(op Op, phase Phase, from, to *node) *Step {
+	step := p.add(op, phase, from)
+	step.From, step.Path, step.Name = from.path, to.path, p.spell(to.path)
+	if op == MoveLocal {
+		local := *from.local
+		local.Path, local.Name = step.Path, step.Name
+		from.local, to.local = nil, &local
+	} else {
+		remote := *from.remote
+		remote.Path, remote.ETag = step.Path, "" // only the server knows the next one
+		from.remote, to.remote = nil, &remote
+	}
+	from.base = nil
+	return step
+}

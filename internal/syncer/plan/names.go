@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// The limits on a conflict copy's name, in bytes.
+const (
+	maxName      = 255
+	maxPath      = 1024
+	maxLabel     = 64
+	maxExtension = 32
+)
+
+func parent(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
+
+// spell returns path as the disk spells it, or as much of it as the disk has.
+func (p *planner) spell(path string) string {
+	for known := path; known != ""; known = parent(known) {
+		i, found := slices.BinarySearchFunc(p.in.Local, known, func(l Local, path string) int { return strings.Compare(l.Path, path) })
+		if !found {
+			continue
+		}
+		if name := cmp.Or(p.in.Local[i].Name, known); name != known {
+			return name + path[len(known):]
+		}
+		break
+	}
+	return path
+}
+
+// conflictPath returns an unused path beside contested, such as
+// "plan (conflict laptop 2).md". It fails if the folder's path leaves no room.
+func (p *planner) conflictPath(contested string) (string, bool) {
+	const mark = " (conflict"
+	if p.taken == nil {
+		p.taken = map[string]bool{}
+		take := func(path string) {
+			if key := fold(path); strings.Contains(key, mark) {
+				p.taken[key] = true
+			}
+		}
+		for _, n := range p.nodes {
+			take(n.path)
+		}
+		for _, base := range p.in.Base {
+			take(base.Path)
+		}
+		for _, path := range p.in.Unseen {
+			take(path)
+		}
+	}
+	folder, name := path.Split(contested)
+	stem, extension := splitExtension(name)
+	label := cut(norm.NFC.String(strings.Map(storable, p.in.Label)), maxLabel)
+	for n := 1; ; n++ {
+		suffix := strings.TrimRight(mark+" "+label, " ")
+		if n > 1 {
+			suffix += " " + strconv.Itoa(n)
+		}
+		suffix += ")" + extension
+		short := cut(stem, min(maxName, maxPath-len(folder))-len(suffix))
+		if short == "" {
+			return "", false
+		}
+		if free := folder + short + suffix; !p.taken[fold(free)] {
+			p.taken[fold(free)] = true
+			return free, true
+		}
+	}
+}
+
+// splitExtension takes ".tar.gz" for one extension and ".profile" for none.
+func splitExtension(name string) (stem, extension string) {
+	stem = strings.TrimSuffix(strings.TrimSuffix(name, path.Ext(name)), ".tar")
+	if stem == "" || len(name)-len(stem) > maxExtension {
+		return name, ""
+	}
+	return stem, name[len(stem):]
+}
+
+// storable replaces the characters that some disk or the server refuses.
+func storable(r rune) rune {
+	if unicode.IsControl(r) || strings.ContainsRune(`/\:*?"<>|`, r) {
+		return '-'
+	}
+	return r
+}
+
+// cut shortens text to at most size bytes of whole characters.
+func cut(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	for size > 0 && !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return text[:max(0, size)]
+}

@@ -1,0 +1,175 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+)
+
+// Make plans one run. Paths that have not changed cost one comparison each and
+// no memory.
+func Make(in Input) Plan {
+	p := planner{in: in}
+	p.compare()
+	if in.FoldsCase {
+		for p.respell() {
+			p.compare()
+		}
+	}
+	p.follow(p.localMoves(), MoveRemote)
+	if in.FoldsCase {
+		p.holdClashes()
+	}
+	p.follow(p.remoteMoves(), MoveLocal)
+	p.decide()
+	for i := range p.nodes {
+		p.settle(&p.nodes[i])
+	}
+	p.order()
+	return p.Plan
+}
+
+type planner struct {
+	Plan
+	in    Input
+	nodes []node          // the paths that changed, sorted
+	taken map[string]bool // folded names that a conflict copy cannot have
+}
+
+// node is one changed path, as it is once the steps planned so far have run.
+type node struct {
+	path   string
+	base   *Synced
+	local  *Local
+	remote *Remote
+
+	verdict verdict
+	moved   bool // its synced content lives on at another path
+	keeps   bool // something below it stays in sync
+	hides   bool // something below it is left alone
+}
+
+// content is what two versions of a path are compared by.
+type content struct {
+	present, folder bool
+	hash            string
+}
+
+func (c content) file() bool { return c.present && !c.folder }
+
+func (n *node) was() content {
+	if n.base == nil {
+		return content{}
+	}
+	return content{true, n.base.Folder, n.base.Hash}
+}
+
+func (n *node) here() content {
+	if n.local == nil {
+		return content{}
+	}
+	return content{true, n.local.Folder, n.local.Hash}
+}
+
+func (n *node) there() content {
+	if n.remote == nil {
+		return content{}
+	}
+	return content{true, n.remote.Folder, n.remote.Hash}
+}
+
+func (n *node) unchanged() bool {
+	return n.base != nil && n.was() == n.here() && n.was() == n.there() &&
+		n.base.ID == n.remote.ID && n.base.ETag == n.remote.ETag
+}
+
+// compare merges the three lists into the nodes that changed and are in sight.
+func (p *planner) compare() {
+	p.nodes, p.Files, p.localFiles, p.remoteFiles = p.nodes[:0], 0, 0, 0
+	unseen := newUnseen(p.in)
+	base, local, remote := p.in.Base, p.in.Local, p.in.Remote
+	var hidden []string
+	for len(base)+len(local)+len(remote) > 0 {
+		var n node
+		if len(base) > 0 {
+			n.path = base[0].Path
+		}
+		if len(local) > 0 && (n.path == "" || local[0].Path < n.path) {
+			n.path = local[0].Path
+		}
+		if len(remote) > 0 && (n.path == "" || remote[0].Path < n.path) {
+			n.path = remote[0].Path
+		}
+		if len(base) > 0 && base[0].Path == n.path {
+			n.base, base = &base[0], base[1:]
+		}
+		if len(local) > 0 && local[0].Path == n.path {
+			n.local, local = &local[0], local[1:]
+		}
+		if len(remote) > 0 && remote[0].Path == n.path {
+			n.remote, remote = &remote[0], remote[1:]
+		}
+		if !n.unchanged() {
+			if unseen.covers(&n) {
+				hidden = append(hidden, n.path)
+				continue
+			}
+			p.nodes = append(p.nodes, n)
+		}
+		p.Files += count(n.was().file())
+		p.localFiles += count(n.here().file())
+		p.remoteFiles += count(n.there().file())
+	}
+	for _, path := range append(hidden, p.in.Unseen...) {
+		for folder := parent(path); folder != ""; folder = parent(folder) {
+			if n := p.node(folder); n != nil {
+				n.hides = true
+			}
+		}
+	}
+}
+
+// unseen is the set of paths that are out of sight, as given and folded.
+type unseen struct{ exact, folded map[string]bool }
+
+func newUnseen(in Input) unseen {
+	u := unseen{make(map[string]bool, len(in.Unseen)), map[string]bool{}}
+	for _, path := range in.Unseen {
+		u.exact[path] = true
+		if in.FoldsCase {
+			u.folded[fold(path)] = true
+		}
+	}
+	return u
+}
+
+// covers reports whether n is at or below an unseen path. Where case is folded,
+// a synced file that seems gone may be unseen under another spelling.
+func (u unseen) covers(n *node) bool {
+	return within(n.path, u.exact) ||
+		len(u.folded) > 0 && n.base != nil && n.local == nil && within(fold(n.path), u.folded)
+}
+
+func within(path string, set map[string]bool) bool {
+	for ; path != ""; path = parent(path) {
+		if set[path] {
+			return true
+		}
+	}
+	return set[""]
+}
+
+// node returns the node at path, or nil if the path has not changed.
+func (p *planner) node(path string) *node {
+	i, found := slices.BinarySearchFunc(p.nodes, path, func(n node, path string) int { return strings.Compare(n.path, path) })
+	if !found {
+		return nil
+	}
+	return &p.nodes[i]
+}
+
+func count(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
+}
