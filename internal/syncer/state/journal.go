@@ -26,6 +26,8 @@ type Journal struct {
 
 	mu sync.Mutex
 	at extent
+	// lost is why nothing more may be written, once that is so.
+	lost error
 	// pending is what has been committed and is not yet merged into state.
 	state   Snapshot
 	pending Batch
@@ -96,6 +98,9 @@ func (j *Journal) Commit(b *Batch) error {
 }
 
 func (j *Journal) append(frame []byte) error {
+	if j.lost != nil {
+		return j.lost
+	}
 	file, err := os.OpenFile(j.path, os.O_WRONLY, 0)
 	if err != nil {
 		return err
@@ -111,29 +116,29 @@ func (j *Journal) append(frame []byte) error {
 }
 
 // compactBeyond rewrites the journal as one snapshot if its batches take more
-// than limit bytes. That is only for speed, so it cannot fail.
+// than limit bytes. That is only for speed, so it reports no failure.
 func (j *Journal) compactBeyond(limit int64) {
 	if j.at.end-j.at.snapshot <= limit {
 		return
 	}
 	j.merge()
-	old, statErr := os.Stat(j.path)
-	if statErr != nil {
-		return
-	}
-	// A failure may come after the new file has taken the name.
 	at, err := writeSnapshot(j.path, &j.state)
-	if now, statErr := os.Stat(j.path); err == nil || statErr == nil && now.Size() != old.Size() {
-		j.at = at
+	if err != nil {
+		// The failure may have come after the new file took the name.
+		if _, at, err = readJournal(j.path); err != nil {
+			j.lost = err
+		}
 	}
+	j.at = at
 }
 
 // Close releases the pair, leaving a journal that is quick to load.
 func (j *Journal) Close() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.lock.Locked() {
+	if j.lost == nil {
 		j.compactBeyond(j.at.snapshot/16 + 64<<10)
 	}
+	j.lost = os.ErrClosed
 	return j.lock.Close()
 }
