@@ -15,25 +15,32 @@ import (
 // A transfer that ends before the first refresh never shows a bar.
 const refresh = 200 * time.Millisecond
 
-// progress draws a bar on a terminal, and nothing anywhere else. A transfer
+// Progress draws a bar on a terminal, and nothing anywhere else. A transfer
 // only touches its counters, so drawing never slows it.
-type progress struct {
+type Progress struct {
 	total, moved atomic.Int64
 	waiting      atomic.Bool
 	stop         func()
 }
 
-func (p *progress) Expect(bytes int64) { p.total.Add(bytes) }
+// Expect adds to the bytes that there are to move.
+func (p *Progress) Expect(bytes int64) { p.total.Add(bytes) }
 
-func (p *progress) Advance(bytes int64) {
+// Advance counts bytes that moved.
+func (p *Progress) Advance(bytes int64) {
 	p.moved.Add(bytes)
 	p.waiting.Store(false)
 }
 
-func (p *progress) Waiting(error) { p.waiting.Store(true) }
+// Waiting shows "reconnecting" until bytes move again.
+func (p *Progress) Waiting(error) { p.waiting.Store(true) }
 
-func newProgress(a *app.App, piped bool) *progress {
-	p := &progress{stop: func() {}}
+// Stop erases the bar. It is called once, before anything else is printed.
+func (p *Progress) Stop() { p.stop() }
+
+// NewProgress starts a bar. With piped, stdout holds the transfer's data.
+func NewProgress(a *app.App, piped bool) *Progress {
+	p := &Progress{stop: func() {}}
 	if !output.IsTerminal(a.Stderr) || piped && output.IsTerminal(a.Stdout) || a.Verbose || a.DryRun || a.Getenv("TERM") == "dumb" {
 		return p
 	}
@@ -50,7 +57,7 @@ func newProgress(a *app.App, piped bool) *progress {
 	return p
 }
 
-func (p *progress) draw(terminal io.Writer, stopping <-chan struct{}) {
+func (p *Progress) draw(terminal io.Writer, stopping <-chan struct{}) {
 	// A median ignores the one leap with which a resumed transfer begins.
 	rate := decor.MovingAverageSpeed(decor.SizeB1024(0), "% .1f  ", decor.NewMedian())
 	left := decor.MovingAverageETA(decor.ET_STYLE_GO, decor.NewMedian(), nil)

@@ -38,7 +38,7 @@ type reportItem struct {
 
 // observer collects the report while its bar shows the progress.
 type observer struct {
-	*progress
+	*Progress
 
 	mu     sync.Mutex
 	report report
@@ -72,13 +72,13 @@ func (o *observer) Done(outcome transfer.Outcome) {
 // only item fails, its failure is the command's; when some of several do, each
 // is listed and the exit code is 8. With piped, stdout holds the data instead.
 func runTransfer(a *app.App, piped bool, work func(*transfer.Client) error) error {
-	o := &observer{progress: newProgress(a, piped), report: report{DryRun: a.DryRun, Items: []reportItem{}}}
+	o := &observer{Progress: NewProgress(a, piped), report: report{DryRun: a.DryRun, Items: []reportItem{}}}
 	client, err := a.Transfers(o)
 	if err != nil {
 		return err
 	}
 	err = work(client)
-	o.stop()
+	o.Stop()
 
 	r := o.report
 	total := r.Created + r.Replaced + r.Unchanged + r.Failed

@@ -1,0 +1,167 @@
+package sync
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/syncer"
+)
+
+// result is what one run of one pair did.
+type result struct {
+	Name string `json:"name"`
+	syncer.Counts
+	DryRun bool          `json:"dry_run,omitempty"`
+	Guard  *syncer.Guard `json:"guard,omitempty"`
+	// Error is what ended the run early.
+	Error *app.Problem `json:"error,omitempty"`
+	// Items is never null.
+	Items []item `json:"items"`
+
+	err error
+}
+
+type item struct {
+	Action syncer.Action `json:"action"`
+	Path   string        `json:"path"`
+	From   string        `json:"from,omitempty"`
+	Size   int64         `json:"size"`
+	Error  *app.Problem  `json:"error,omitempty"`
+}
+
+// notable items are always listed, and the rest only counted.
+func notable(i syncer.Item) bool { return i.Err != nil || i.Action == syncer.Conflict }
+
+func resultOf(name string, report syncer.Report, err error, listed func(syncer.Item) bool) result {
+	r := result{Name: name, Counts: report.Counts, Guard: report.Guard, Error: problemOf(err), Items: []item{}, err: err}
+	for _, i := range report.Items {
+		if listed(i) {
+			r.Items = append(r.Items, item{i.Action, i.Path, i.From, i.Size, problemOf(i.Err)})
+		}
+	}
+	return r
+}
+
+func problemOf(err error) *app.Problem {
+	if err == nil {
+		return nil
+	}
+	return app.ProblemOf(err)
+}
+
+// failure is nil for a run that left the pair in step.
+func (r result) failure() *failure.Error {
+	switch {
+	case r.err != nil:
+		return failure.From(r.err)
+	case r.Guard != nil:
+		return failure.New(failure.Conflict, "%s", guarded(r.Name, r.Guard)).
+			WithHint("nothing was changed; mend that, or run 'calternal sync resume %s --confirm': %s", r.Name, r.Guard.Outcome)
+	case r.Failed > 0:
+		return failure.New(failure.Partial, "%s could not be synced", counted(r.Failed, "item")).
+			WithHint("mend each and run again, or name it in .calternalignore; the rest is not held up")
+	}
+	return nil
+}
+
+func guarded(name string, guard *syncer.Guard) string {
+	return fmt.Sprintf("pair %q is guarded: %s", name, guard.Message)
+}
+
+// finish prints the result of the command's only pair, and returns its failure.
+func (r result) finish(a *app.App) error {
+	var err error
+	switch {
+	case r.err != nil && r.Counts == syncer.Counts{}:
+	case a.Printer().Machine():
+		err = a.Printer().Value(r, nil)
+	default:
+		err = r.describe(a)
+	}
+	if problem := r.failure(); problem != nil {
+		return problem
+	}
+	return err
+}
+
+// describe is the result for a person.
+func (r result) describe(a *app.App) error {
+	if err := r.listItems(a, ""); err != nil {
+		return err
+	}
+	switch summary := summarize(r.Counts); {
+	case r.Guard != nil, r.err != nil && summary == "":
+	case r.DryRun:
+		a.Printer().Chatter("%s: dry run, nothing was changed: %s", r.Name, cmp.Or(summary, "already in step"))
+	default:
+		a.Printer().Chatter("%s: %s", r.Name, cmp.Or(summary, "already in step"))
+	}
+	return nil
+}
+
+// listItems sends failures and conflicts that happened to stderr, and the other
+// items to stdout.
+func (r result) listItems(a *app.App, prefix string) error {
+	hinted := map[string]bool{"": true}
+	for _, i := range r.Items {
+		switch {
+		case i.Error != nil:
+			a.Printer().Notice("%sfailed: %s: %s", prefix, oneLine(i.Path), i.Error.Message)
+			if !hinted[i.Error.Hint] {
+				hinted[i.Error.Hint] = true
+				a.Printer().Notice("  hint: %s", i.Error.Hint)
+			}
+		case i.Action == syncer.Conflict && !r.DryRun:
+			a.Printer().Notice("%sconflict: %s changed on both sides; this computer's version is now %s", prefix, oneLine(i.From), oneLine(i.Path))
+		default:
+			place := i.Path
+			if i.From != "" {
+				place = i.From + " -> " + place
+			}
+			if err := say(a, fmt.Sprintf("%s%-13s  %s", prefix, strings.ReplaceAll(string(i.Action), "_", " "), place)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// complain shows the failure of one pair among several.
+func complain(a *app.App, name string, problem *app.Problem) {
+	a.Printer().Notice("%s: %s", name, problem.Message)
+	if problem.Hint != "" {
+		a.Printer().Notice("  hint: %s", problem.Hint)
+	}
+}
+
+// summarize is empty when nothing was counted.
+func summarize(c syncer.Counts) string {
+	var parts []string
+	part := func(n int, text string) {
+		if n > 0 {
+			parts = append(parts, text)
+		}
+	}
+	part(c.Uploaded, fmt.Sprint(c.Uploaded, " uploaded"))
+	part(c.Downloaded, fmt.Sprint(c.Downloaded, " downloaded"))
+	part(c.Folders, counted(c.Folders, "folder")+" made")
+	part(c.Moved, fmt.Sprint(c.Moved, " moved"))
+	part(c.DeletedLocal, fmt.Sprint(c.DeletedLocal, " deleted here"))
+	part(c.DeletedRemote, fmt.Sprint(c.DeletedRemote, " deleted on the server"))
+	part(c.Conflicts, counted(c.Conflicts, "conflict"))
+	part(c.Failed, fmt.Sprint(c.Failed, " failed"))
+	return strings.Join(parts, ", ")
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// oneLine keeps a line break in a file's name from starting a line of output.
+func oneLine(text string) string { return strings.ReplaceAll(text, "\n", `\n`) }

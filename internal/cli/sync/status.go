@@ -1,0 +1,143 @@
+package sync
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/syncer"
+	"github.com/calternal/calternal/internal/transfer"
+)
+
+// status is where a pair stands now, beside what is remembered of its last run.
+type status struct {
+	syncer.Pair
+	// State is new, running, in_step, pending, guarded or unknown.
+	State string `json:"state"`
+	syncer.Status
+	// Pending counts what a run would do now, and Problems are what it could not.
+	Pending  syncer.Counts `json:"pending"`
+	Problems []item        `json:"problems"`
+	// Error is why the two sides could not be compared.
+	Error *app.Problem `json:"error,omitempty"`
+}
+
+func newStatus(a *app.App) *cobra.Command {
+	return &cobra.Command{
+		Use:   "status [NAME]",
+		Short: "Show where a pair stands, or all of them",
+		Long: `Compare the two sides of a pair, or of every pair, and change nothing.
+
+For a guarded pair it says why, and what resuming would do. Without its server, a pair shows its last run.`,
+		Example: `calternal sync status
+calternal sync status notes --jq .state`,
+		Args:              app.Args("[NAME]"),
+		ValidArgsFunction: completeNames(a),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			a.DryRun = true
+			dir, pairs, err := choose(a, args)
+			if err != nil {
+				return err
+			}
+			p, all := a.Printer(), []status{}
+			for _, pair := range pairs {
+				s, err := inspect(cmd, a, dir, pair)
+				if err == nil && !p.Machine() {
+					err = s.describe(a)
+				}
+				if err != nil {
+					return err
+				}
+				all = append(all, s)
+			}
+			switch {
+			case p.Machine() && len(args) > 0:
+				return p.Value(all[0], nil)
+			case p.Machine():
+				return p.Value(list[status]{all}, nil)
+			case len(all) == 0:
+				p.Chatter("there are no pairs: " + addHint)
+			}
+			return nil
+		},
+	}
+}
+
+func inspect(cmd *cobra.Command, a *app.App, dir string, pair syncer.Pair) (s status, err error) {
+	s = status{Pair: pair, Problems: []item{}}
+	if s.Status, err = syncer.StatusOf(dir, pair.Name); err != nil {
+		return s, err
+	}
+	// Comparing a new pair would read every file, and a running one is half-way.
+	switch {
+	case s.Running:
+		s.State = "running"
+		return s, nil
+	case s.LastRun.IsZero() && s.Guard == nil:
+		s.State = "new"
+		return s, nil
+	}
+	err = reach(cmd, a, pair, silent{}, func(client *transfer.Client) error {
+		client.Patience = 0
+		report, err := runOnce(cmd.Context(), dir, pair.Name, client, syncer.Options{DryRun: true})
+		if err == nil {
+			s.Guard, s.Pending = report.Guard, report.Counts
+			s.Problems = resultOf(pair.Name, report, nil, func(i syncer.Item) bool { return i.Err != nil }).Items
+		}
+		return err
+	})
+	switch s.Error = problemOf(err); {
+	case s.Guard != nil:
+		s.State = "guarded"
+	case err != nil:
+		s.State = "unknown"
+	case s.Pending == syncer.Counts{}:
+		s.State = "in_step"
+	default:
+		s.State = "pending"
+	}
+	return s, cmd.Context().Err()
+}
+
+func (s status) describe(a *app.App) error {
+	lines := []string{title(s.Pair)}
+	row := func(label, text string) { lines = append(lines, fmt.Sprintf("  %-10s%s", label, text)) }
+	switch s.State {
+	case "guarded":
+		row("guarded", s.Guard.Message)
+		row("resuming", s.Guard.Outcome)
+		row("next", "mend that, or run 'calternal sync resume "+s.Name+" --confirm'")
+	case "new":
+		row("state", "new; 'calternal sync run "+s.Name+"' syncs it")
+	case "in_step":
+		row("state", "in step, "+counted(s.Files, "file"))
+	case "pending":
+		row("next run", summarize(s.Pending))
+	case "running":
+		row("state", "syncing now")
+	}
+	if s.Error != nil {
+		row("unchecked", s.Error.Message)
+		if s.Error.Hint != "" {
+			row("hint", s.Error.Hint)
+		}
+	}
+	for _, problem := range s.Problems {
+		row("problem", problem.Path+": "+problem.Error.Message)
+	}
+	if !s.LastRun.IsZero() {
+		last := s.LastRun.Local().Format(time.DateTime)
+		if summary := summarize(s.Last); summary != "" {
+			last += ", " + summary
+		}
+		row("last run", last)
+	}
+	for _, line := range lines {
+		if err := say(a, line); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/transfer"
+)
+
+const (
+	// A run starts once changes have paused for quietTime, so that an editor's
+	// save is seen whole, or after longestDelay if they never do.
+	quietTime, longestDelay = 60 * time.Millisecond, 2 * time.Second
+	// rescanEvery catches what no event told of.
+	rescanEvery = 5 * time.Minute
+	// pollEvery takes its place while one side sends no events.
+	pollEvery = 15 * time.Second
+	// A run that failed is repeated after firstRetry, and then ever more rarely.
+	firstRetry = time.Second
+	// watchPatience is short because the next run goes on where one gave up.
+	watchPatience = 2 * time.Second
+)
+
+// WatchLog hears what a watched pair does. Its methods may be called from
+// several goroutines.
+type WatchLog interface {
+	// Ran gets the outcome of each run. Its error ends the watch.
+	Ran(Report, error) error
+	// Notice tells of a change in how the pair is followed.
+	Notice(message string)
+}
+
+// Watch runs a pair now and whenever either side changes, until ctx ends or the
+// pair is removed. It waits out guards and outages, and fails only on what a
+// person must mend, such as a refused credential.
+//
+// Events only say when to look: each run compares everything, so a lost event
+// delays a change and never loses it. The pair is locked only during a run,
+// which lets another process resume or remove it.
+func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Client, log WatchLog) error {
+	var followers sync.WaitGroup
+	defer followers.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	client.Patience = min(client.Patience, watchPatience)
+
+	changed := make(bell, 1)
+	disk := &diskWatch{root: pair.Local, changed: changed, log: log}
+	defer disk.close()
+	stream := &streamWatch{session: client.Session, folder: pair.Remote, changed: changed, log: log}
+	follow := sync.OnceFunc(func() { followers.Go(func() { stream.follow(ctx) }) })
+
+	for retry := firstRetry; ; {
+		report, err := runIfUnchanged(ctx, stateDir, pair, client)
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case errors.Is(err, errRemoved):
+			log.Notice("the pair was removed, so it is no longer watched")
+			return nil
+		case failure.Is(err, failure.Unauthenticated), failure.Is(err, failure.Forbidden), failure.Is(err, failure.Usage):
+			return err
+		}
+		if err := log.Ran(report, err); err != nil {
+			return err
+		}
+		follow()
+		disk.refresh(nil)
+
+		wait := rescanEvery
+		if disk.blind() || stream.lost.Load() || report.Guard != nil && report.Guard.Reason == MarkerMissing {
+			wait = pollEvery
+		}
+		if err != nil || slices.ContainsFunc(report.Items, func(i Item) bool { return i.Err != nil && i.Action != Skip }) {
+			wait, retry = min(wait, retry), min(2*retry, rescanEvery)
+		} else {
+			retry = firstRetry
+		}
+		select {
+		case <-changed:
+			changed.settle(ctx)
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+var errRemoved = errors.New("the pair was removed")
+
+// runIfUnchanged refuses another pair of the same name, which client is not for.
+func runIfUnchanged(ctx context.Context, stateDir string, pair Pair, client *transfer.Client) (Report, error) {
+	now, err := Find(stateDir, pair.Name)
+	if failure.Is(err, failure.NotFound) || err == nil && now != pair {
+		return Report{}, errRemoved
+	}
+	s, err := Open(stateDir, pair.Name, client)
+	if err != nil {
+		return Report{}, err
+	}
+	report, err := s.Run(ctx, Options{})
+	return report, cmp.Or(err, s.Close())
+}
+
+// bell says that something changed since it was last heard. It holds one ring.
+type bell chan struct{}
+
+func (b bell) ring() {
+	select {
+	case b <- struct{}{}:
+	default:
+	}
+}
+
+func (b bell) settle(ctx context.Context) {
+	limit := time.After(longestDelay)
+	for {
+		select {
+		case <-b:
+			continue
+		case <-time.After(quietTime):
+		case <-limit:
+		case <-ctx.Done():
+		}
+		return
+	}
+}

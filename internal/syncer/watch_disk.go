@@ -1,0 +1,129 @@
+package syncer
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/calternal/calternal/internal/syncer/scan"
+)
+
+// diskWatch rings when something below root changes. A watch covers one folder
+// and keeps its old name after a move, so the set is made anew, never patched.
+type diskWatch struct {
+	root    string
+	changed bell
+	log     WatchLog
+
+	watcher *fsnotify.Watcher
+	// watched is the root as it was when the watches were last set, at setAt.
+	watched fs.FileInfo
+	setAt   time.Time
+	stale   atomic.Bool
+	refused bool
+}
+
+func (d *diskWatch) blind() bool { return d.watcher == nil }
+
+func (d *diskWatch) close() {
+	if d.watcher != nil {
+		_ = d.watcher.Close() // It holds no data.
+		d.watcher = nil
+	}
+}
+
+// refresh sets the watches again if they may have gone wrong, and then rings,
+// since a change may have fallen before them.
+func (d *diskWatch) refresh(ignore scan.Ignore) {
+	root, err := os.Stat(d.root)
+	if err != nil {
+		d.close() // The run has reported it.
+		d.watched = nil
+		return
+	}
+	if !d.stale.Swap(false) && os.SameFile(root, d.watched) && time.Since(d.setAt) < rescanEvery {
+		return
+	}
+	d.close()
+	d.watched, d.setAt = root, time.Now()
+	if err = d.start(ignore); err == nil {
+		d.changed.ring()
+	} else {
+		// A part of the watches would use up what transfers and other programs need.
+		d.close()
+	}
+	switch was := d.refused; {
+	case errors.Is(err, syscall.ENOSPC) && !was:
+		d.log.Notice("the system has no watches left (raise fs.inotify.max_user_watches); scanning every " + pollEvery.String() + " instead")
+	case err != nil && !was:
+		d.log.Notice("cannot watch the folder (" + err.Error() + "); scanning every " + pollEvery.String() + " instead")
+	case err == nil && was:
+		d.log.Notice("watching the folder again")
+	}
+	d.refused = err != nil
+}
+
+func (d *diskWatch) start(ignore scan.Ignore) error {
+	root, err := filepath.EvalSymlinks(d.root)
+	if err != nil {
+		return err
+	}
+	if d.watcher, err = fsnotify.NewWatcher(); err != nil {
+		return err
+	}
+	ignored := func(path string, folder bool) bool {
+		relative, err := filepath.Rel(root, path)
+		return err == nil && path != root && ignore.Match(norm.NFC.String(filepath.ToSlash(relative)), folder)
+	}
+	go d.listen(d.watcher, root, ignored)
+	// Each folder is watched before it is listed, so none that is made meanwhile is missed.
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return nil // A run reports what cannot be read.
+		}
+		if ignored(path, true) {
+			return fs.SkipDir
+		}
+		if err = d.watcher.Add(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+			return nil
+		}
+		return err
+	})
+}
+
+// listen ends when the watcher is closed. What a run writes into place rings
+// too, but the run after it finds nothing to write, so there is no loop.
+func (d *diskWatch) listen(watcher *fsnotify.Watcher, root string, ignored func(path string, folder bool) bool) {
+	for {
+		select {
+		case event, open := <-watcher.Events:
+			if !open {
+				return
+			}
+			info, err := os.Lstat(event.Name)
+			folder := err == nil && info.IsDir()
+			if event.Name != filepath.Join(root, scan.MarkerName) && ignored(event.Name, folder) {
+				continue
+			}
+			// Windows reports a write to a folder whenever its content changes.
+			if folder && event.Op != fsnotify.Write || event.Name == root || filepath.Base(event.Name) == scan.IgnoreName {
+				d.stale.Store(true)
+			}
+		case err, open := <-watcher.Errors:
+			if !open {
+				return
+			}
+			if d.stale.Store(true); errors.Is(err, fsnotify.ErrEventOverflow) {
+				d.log.Notice("more changed than the system could report; scanning the whole folder")
+			}
+		}
+		d.changed.ring()
+	}
+}
