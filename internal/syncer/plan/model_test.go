@@ -1,0 +1,204 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// entry is a file, or a folder if it has no hash.
+type entry struct{ hash, id, etag string }
+
+// side is a disk or a server. It refuses what a real one would.
+type side struct {
+	entries map[string]entry
+	folds   bool
+	serial  int
+	held    map[string]bool // all content that it has ever had
+}
+
+func newSide(folds bool) *side {
+	return &side{entries: map[string]entry{}, folds: folds, held: map[string]bool{"": true}}
+}
+
+func (s *side) paths() []string { return slices.Sorted(maps.Keys(s.entries)) }
+
+func (s *side) below(folder string) []string {
+	return slices.DeleteFunc(s.paths(), func(p string) bool { return !strings.HasPrefix(p, folder+"/") })
+}
+
+// free reports whether path can be made, were the entry at except gone.
+func (s *side) free(path, except string) bool {
+	if above, ok := s.entries[parent(path)]; parent(path) != "" && (!ok || above.hash != "") {
+		return false
+	}
+	for p := range s.entries {
+		if p != except && (p == path || s.folds && strings.EqualFold(p, path)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *side) put(path, hash, id string) {
+	s.serial++
+	if id == "" {
+		id = fmt.Sprint("id", s.serial)
+	}
+	s.entries[path], s.held[hash] = entry{hash, id, fmt.Sprint("v", s.serial)}, true
+}
+
+func (s *side) move(from, to string) bool {
+	e, ok := s.entries[from]
+	if !ok || !s.free(to, from) || strings.HasPrefix(to, from+"/") {
+		return false
+	}
+	for _, p := range s.below(from) {
+		child := s.entries[p]
+		delete(s.entries, p)
+		s.entries[to+p[len(from):]] = child
+	}
+	delete(s.entries, from)
+	s.put(to, e.hash, e.id)
+	return true
+}
+
+// do acts as a user would: "a=1" writes, "a/" makes a folder, "a>b" moves and
+// "-a" removes. What cannot be done is passed over.
+func (s *side) do(script string) {
+	for action := range strings.FieldsSeq(script) {
+		if from, to, ok := strings.Cut(action, ">"); ok {
+			s.move(from, to)
+		} else if path, ok := strings.CutPrefix(action, "-"); ok {
+			for _, p := range append(s.below(path), path) {
+				delete(s.entries, p)
+			}
+		} else if path, hash, _ := strings.Cut(strings.TrimSuffix(action, "/"), "="); s.free(path, "") || hash != "" && s.entries[path].hash != "" {
+			s.put(path, hash, s.entries[path].id)
+		}
+	}
+}
+
+func (s *side) String() string {
+	var all []string
+	for _, p := range s.paths() {
+		if hash := s.entries[p].hash; hash != "" {
+			all = append(all, p+"="+hash)
+		} else {
+			all = append(all, p+"/")
+		}
+	}
+	return strings.Join(all, " ")
+}
+
+func (s *side) remote(path string) Remote {
+	e := s.entries[path]
+	return Remote{path, e.id, e.hash == "", int64(len(e.hash)), e.hash, e.etag}
+}
+
+// pair is one computer in sync with a server.
+type pair struct {
+	disk, server *side
+	base         map[string]Synced
+	unseen       []string
+}
+
+func newPair(server *side, folds bool) *pair {
+	return &pair{disk: newSide(folds), server: server, base: map[string]Synced{}}
+}
+
+func (w *pair) plan() Plan {
+	in := Input{Unseen: w.unseen, FoldsCase: w.disk.folds}
+	for _, p := range slices.Sorted(maps.Keys(w.base)) {
+		in.Base = append(in.Base, w.base[p])
+	}
+	for _, p := range w.disk.paths() {
+		if e := w.disk.remote(p); !w.hidden(p) {
+			in.Local = append(in.Local, Local{Path: p, Folder: e.Folder, Size: e.Size, Hash: e.Hash})
+		}
+	}
+	for _, p := range w.server.paths() {
+		in.Remote = append(in.Remote, w.server.remote(p))
+	}
+	return Make(in)
+}
+
+func (w *pair) hidden(path string) bool {
+	return slices.ContainsFunc(w.unseen, func(u string) bool { return strings.HasPrefix(path+"/", u+"/") })
+}
+
+// run carries out p, but for the steps that fail and those that need them. All
+// others must find their preconditions met.
+func (w *pair) run(t *testing.T, p Plan, fails func(step int) bool) {
+	t.Helper()
+	skipped := make([]bool, len(p.Steps))
+	for i, step := range p.Steps {
+		skipped[i] = fails != nil && fails(i)
+		for _, need := range step.Needs {
+			bulk := step.Phase == Deletions || step.Phase >= Transfers
+			if need >= i || bulk && p.Steps[need].Phase == step.Phase {
+				t.Fatalf("step %d cannot wait for step %d in: %s", i, need, describe(p))
+			}
+			skipped[i] = skipped[i] || skipped[need]
+		}
+		if !skipped[i] && !w.apply(step) {
+			t.Fatalf("step %d is refused in: %s\ndisk:   %s\nserver: %s", i, describe(p), w.disk, w.server)
+		}
+	}
+}
+
+func (w *pair) apply(s Step) bool {
+	at := s.Path
+	if s.From != "" {
+		at = s.From
+	}
+	here, onDisk := w.disk.entries[at]
+	there, onServer := w.server.entries[at]
+	localHolds := s.Local != nil && onDisk && here.hash == s.Local.Hash && s.Local.Name == at
+	remoteHolds := s.Remote != nil && onServer && there.id == s.Remote.ID && there.etag == s.Remote.ETag
+	restorable := w.server.held[here.hash]
+	synced, ok := s.Synced, true
+	switch s.Op {
+	case MoveLocal:
+		ok = localHolds && w.disk.move(s.From, s.Name)
+	case MoveRemote:
+		ok = remoteHolds && w.server.move(s.From, s.Path)
+	case MkdirLocal, Download:
+		ok = onServer && there.id == s.Remote.ID && there.hash == s.Remote.Hash &&
+			(s.Local == nil && w.disk.free(s.Name, "") || localHolds && here.hash != "" && restorable)
+		w.disk.put(s.Name, there.hash, "")
+	case MkdirRemote, Upload:
+		ok = localHolds && (s.Remote == nil && w.server.free(s.Path, "") || remoteHolds && there.hash != "")
+		w.server.put(s.Path, here.hash, there.id)
+		synced = new(w.server.remote(s.Path).Synced())
+	case DeleteLocal:
+		ok = localHolds && restorable && len(w.disk.below(at)) == 0
+		delete(w.disk.entries, at)
+	case DeleteRemote:
+		ok = remoteHolds && len(w.server.below(at)) == 0
+		delete(w.server.entries, at)
+	}
+	delete(w.base, at)
+	if synced != nil {
+		w.base[s.Path] = *synced
+	}
+	return ok && !w.hidden(at) && !w.hidden(s.Path) && (synced == nil || synced.Path == s.Path)
+}
+
+// describe lists the steps that touch a side.
+func describe(p Plan) string {
+	var all []string
+	for _, s := range p.Steps {
+		if s.Op == Record || s.Op == Forget {
+			continue
+		}
+		text := string(s.Op) + " " + strings.TrimPrefix(s.From+">"+s.Path, ">")
+		if s.Conflict {
+			text += "!"
+		}
+		all = append(all, text)
+	}
+	return strings.Join(all, ", ")
+}
