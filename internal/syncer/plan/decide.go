@@ -93,7 +93,7 @@ func (p *planner) settle(n *node) {
 func (p *planner) push(n *node) {
 	here, there := n.here(), n.there()
 	p.Remote.note(n, there, here)
-	if there.present && !(there.file() && here.file()) {
+	if there.folder || there.file() && !here.file() {
 		p.add(DeleteRemote, deletionPhase(there), n)
 		n.remote = nil
 	}
@@ -108,7 +108,7 @@ func (p *planner) push(n *node) {
 func (p *planner) pull(n *node) {
 	here, there := n.here(), n.there()
 	p.Local.note(n, here, there)
-	if here.present && !(here.file() && there.file()) {
+	if here.folder || here.file() && !there.file() {
 		p.add(DeleteLocal, deletionPhase(here), n)
 		n.local = nil
 	}
