@@ -62,6 +62,7 @@ type Result struct {
 // length of a path. It fails if the root or an ignore file cannot be read.
 func Scan(ctx context.Context, root, remote string, known []Known) (*Result, error) {
 	w := &walker{Result: &Result{root: root, Ignore: Ignore{}, FoldsCase: FoldsCase(root)}, room: maxPath, slots: make(chan struct{}, workers)}
+	w.known, w.unchanged = known, make([]bool, len(known))
 	if remote != "" {
 		w.room -= len(remote) + 1
 	}
@@ -71,7 +72,7 @@ func Scan(ctx context.Context, root, remote string, known []Known) (*Result, err
 	w.walk(ctx, top, nil)
 	w.busy.Wait()
 	if ctx.Err() == nil {
-		w.collect(ctx, top, known)
+		w.collect(ctx, top)
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -83,24 +84,26 @@ func Scan(ctx context.Context, root, remote string, known []Known) (*Result, err
 }
 
 // collect fills Local and Known from the walked tree.
-func (w *walker) collect(ctx context.Context, top *folder, known []Known) {
+func (w *walker) collect(ctx context.Context, top *folder) {
 	w.Local, w.Known = make([]plan.Local, 0, w.count), make([]Known, 0, w.count)
+	row := 0
+	keepWhile := func(before func(path string) bool) {
+		for ; row < len(w.known) && before(w.known[row].Path); row++ {
+			if k := w.known[row]; w.unchanged[row] {
+				w.Local, w.Known = append(w.Local, plan.Local{Path: k.Path, Size: k.Stamp.Size, Hash: k.Hash}), append(w.Known, k)
+			}
+		}
+	}
 	var unread [][2]int // places in Local and Known
 	top.each(func(e *entry) {
-		local := plan.Local{Path: e.path, Name: e.name, Folder: e.folder, Size: e.stamp.Size}
+		keepWhile(func(path string) bool { return path < e.path })
 		if !e.folder {
-			for len(known) > 0 && known[0].Path < e.path {
-				known = known[1:]
-			}
-			if len(known) > 0 && known[0].Path == e.path && known[0].Stamp == e.stamp {
-				local.Path, local.Hash = known[0].Path, known[0].Hash
-			} else {
-				unread = append(unread, [2]int{len(w.Local), len(w.Known)})
-			}
-			w.Known = append(w.Known, Known{Path: local.Path, Stamp: e.stamp, Hash: local.Hash})
+			unread = append(unread, [2]int{len(w.Local), len(w.Known)})
+			w.Known = append(w.Known, Known{Path: e.path})
 		}
-		w.Local = append(w.Local, local)
+		w.Local = append(w.Local, plan.Local{Path: e.path, Name: e.name, Folder: e.folder})
 	})
+	keepWhile(func(string) bool { return true })
 	var next atomic.Int64
 	var hashing sync.WaitGroup
 	for range min(workers, len(unread)) {
@@ -118,7 +121,7 @@ func (w *walker) collect(ctx context.Context, top *folder, known []Known) {
 
 func (w *walker) hash(ctx context.Context, local *plan.Local, known *Known, buffer []byte) {
 	name := cmp.Or(local.Name, local.Path)
-	read, err := hashFile(ctx, w.onDisk(name), buffer)
+	read, err := w.read(ctx, w.known, name, buffer)
 	if err != nil {
 		w.miss(local.Path, name, err)
 		return
@@ -133,16 +136,25 @@ func (w *walker) hash(ctx context.Context, local *plan.Local, known *Known, buff
 // moment a regular file with this hash. Ask just before removing or replacing
 // one. It reads the file unless the scan's stamp vouches for it.
 func (r *Result) Holds(ctx context.Context, name, hash string) (bool, error) {
-	if i, found := slices.BinarySearchFunc(r.Known, key(name), func(k Known, path string) int { return strings.Compare(k.Path, path) }); found {
-		if now, err := stamp.At(r.onDisk(name)); err == nil && now == r.Known[i].Stamp {
-			return r.Known[i].Hash == hash, nil
-		}
-	}
-	read, err := hashFile(ctx, r.onDisk(name), make([]byte, hashBuffer))
+	read, err := r.read(ctx, r.Known, name, make([]byte, hashBuffer))
 	if vanished(err) || errors.Is(err, ErrChanging) || errors.Is(err, errSpecial) {
 		return false, nil
 	}
 	return err == nil && read.hash == hash, err
+}
+
+// read hashes a file, unless known vouches for it.
+func (r *Result) read(ctx context.Context, known []Known, name string, buffer []byte) (reading, error) {
+	if i, found := find(known, key(name)); found {
+		if now, err := stamp.At(r.onDisk(name)); err == nil && now == known[i].Stamp {
+			return reading{stamp: now, hash: known[i].Hash, settled: true}, nil
+		}
+	}
+	return hashFile(ctx, r.onDisk(name), buffer)
+}
+
+func find(known []Known, path string) (int, bool) {
+	return slices.BinarySearchFunc(known, path, func(k Known, path string) int { return strings.Compare(k.Path, path) })
 }
 
 func (r *Result) onDisk(name string) string { return filepath.Join(r.root, filepath.FromSlash(name)) }

@@ -94,6 +94,29 @@ func TestRandomTreesComeOutSortedAndWhole(t *testing.T) {
 	if len(r.Local) != len(want) || !slices.IsSorted(paths(r)) || len(r.Unseen) > 0 {
 		t.Errorf("paths %q, unseen %q", paths(r), r.Unseen)
 	}
+	settle(t, write(t, root, "last", ""))
+	r = scan(t, root, nil)
+	some := slices.DeleteFunc(slices.Clone(r.Known), func(Known) bool { return random.IntN(2) == 0 })
+	again := scan(t, root, some)
+	same(t, again.Local, r.Local)
+	same(t, again.Known, r.Known)
+}
+
+func TestAKnownFileCanStillGoOrBeIgnoredOrGainATwin(t *testing.T) {
+	root := t.TempDir()
+	for _, name := range []string{"gone", "ignored", "kept", "a/crème"} {
+		settle(t, write(t, root, name, ""))
+	}
+	known := scan(t, root, nil).Known
+	must(t, os.Remove(filepath.Join(root, "gone")))
+	write(t, root, IgnoreName, "ignored")
+	write(t, root, "a/cre\u0300me", "")
+	if twins, _ := os.ReadDir(filepath.Join(root, "a")); len(twins) < 2 {
+		t.Skip("this disk takes both spellings for one name")
+	}
+	r := scan(t, root, known)
+	same(t, paths(r), []string{IgnoreName, "a", "kept"})
+	same(t, r.Unseen, []string{"a/crème", "ignored"})
 }
 
 func TestAStoredHashIsReusedOnlyForTheSameStamp(t *testing.T) {
@@ -148,7 +171,7 @@ func TestAFileThatChangesWhileItIsReadIsUnseen(t *testing.T) {
 	must(t, err)
 	defer file.Close()
 	w := &walker{Result: &Result{root: root}}
-	w.collect(meddler{t.Context(), file}, &folder{entries: []entry{{path: "log"}}}, nil)
+	w.collect(meddler{t.Context(), file}, &folder{entries: []entry{{path: "log"}}})
 	same(t, w.Unseen, []string{"log"})
 	if len(w.Local)+len(w.Known) > 0 || !errors.Is(w.Problems[0].Err, ErrChanging) {
 		t.Errorf("%+v", w.Result)

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -13,11 +15,10 @@ import (
 	"github.com/calternal/calternal/internal/stamp"
 )
 
-// entry is a file or folder. Its name is the path as the disk spells it, or
-// empty where that is the same.
+// entry is a folder, or a file that the walk did not recognise. Its name is the
+// path as the disk spells it, or empty where that is the same.
 type entry struct {
 	path, name string
-	stamp      stamp.Stamp
 	folder     bool
 	// unseen keeps the entry out of the result.
 	unseen bool
@@ -58,6 +59,10 @@ type walker struct {
 	stop  context.CancelCauseFunc
 	slots chan struct{}
 	busy  sync.WaitGroup
+	// unchanged marks the rows of known whose files were found as they say. Most
+	// files of a large tree are, and so cost the walk no memory.
+	known     []Known
+	unchanged []bool
 
 	mu sync.Mutex
 	*Result
@@ -88,7 +93,7 @@ func (w *walker) walk(ctx context.Context, f *folder, rules *ruleSet) {
 		w.miss(f.self.path, f.self.spelled(), err)
 		return
 	}
-	w.sort(f)
+	w.order(f)
 	for _, inner := range f.folders {
 		select {
 		case w.slots <- struct{}{}:
@@ -114,7 +119,7 @@ func (w *walker) list(f *folder, rules *ruleSet) (*ruleSet, error) {
 		return nil, err
 	}
 	defer dir.Close()
-	found, err := dir.ReadDir(-1)
+	names, err := dir.Readdirnames(-1)
 	if err != nil {
 		return nil, err
 	}
@@ -127,41 +132,67 @@ func (w *walker) list(f *folder, rules *ruleSet) (*ruleSet, error) {
 			return nil, ErrChanging
 		}
 	}
-	if slices.ContainsFunc(found, func(d fs.DirEntry) bool { return d.Name() == IgnoreName }) {
+	if slices.Contains(names, IgnoreName) {
 		// In a folder that can be listed but not entered, nothing is seen anyway.
 		if _, err := stamp.In(dir, IgnoreName); err != nil {
 			return nil, err
 		}
 		rules = w.addRules(f, spelled+IgnoreName, rules)
 	}
-	f.entries = make([]entry, 0, len(found))
-	for _, d := range found {
-		if Reserved(d.Name()) {
+	// A name that is not in NFC may have a twin, which only entries reveal.
+	plain := spelled == f.prefix && !slices.ContainsFunc(names, func(name string) bool { return key(name) != name })
+	first, _ := find(w.known, f.prefix)
+	end := first + sort.Search(len(w.known)-first, func(i int) bool { return !strings.HasPrefix(w.known[first+i].Path, f.prefix) })
+	recognised := 0
+	for _, name := range names {
+		if Reserved(name) {
 			continue
 		}
-		e := entry{path: f.prefix + key(d.Name()), folder: d.IsDir()}
-		if spelled != f.prefix || e.path[len(f.prefix):] != d.Name() {
-			e.name = spelled + d.Name()
+		if i, found := slices.BinarySearchFunc(w.known[first:end], name, func(k Known, name string) int {
+			return strings.Compare(k.Path[len(f.prefix):], name)
+		}); found && plain && w.recognise(dir, name, first+i, rules) {
+			recognised++
+		} else if e, ignored := w.examine(f.prefix+key(name), spelled+name, rules); !ignored {
+			f.entries = append(f.entries, e)
 		}
-		if rules.excludes(e.path, e.folder) {
-			w.miss(e.path, "", nil)
-			continue
-		}
-		switch err = checkName(e.path, w.room); {
-		case err != nil, e.folder:
-		case d.Type()&fs.ModeSymlink != 0:
-			err = errLink
-		case !d.Type().IsRegular():
-			err = errSpecial
-		default:
-			e.stamp, err = stamp.In(dir, d.Name())
-		}
-		if e.unseen = err != nil; e.unseen {
-			w.miss(e.path, e.spelled(), err)
-		}
-		f.entries = append(f.entries, e)
 	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.count += recognised + len(f.entries)
 	return rules, nil
+}
+
+// recognise reports whether a name in dir is still the file of a known row.
+func (w *walker) recognise(dir *os.File, name string, row int, rules *ruleSet) bool {
+	if rules.excludes(w.known[row].Path, false) {
+		return false
+	}
+	now, err := stamp.In(dir, name)
+	w.unchanged[row] = err == nil && now == w.known[row].Stamp
+	return w.unchanged[row]
+}
+
+func (w *walker) examine(path, name string, rules *ruleSet) (e entry, ignored bool) {
+	info, err := os.Lstat(w.onDisk(name))
+	e = entry{path: path, folder: err == nil && info.IsDir()}
+	if name != path {
+		e.name = name
+	}
+	if rules.excludes(path, e.folder) {
+		w.miss(path, name, nil)
+		return e, true
+	}
+	switch err = cmp.Or(checkName(path, w.room), err); {
+	case err != nil, e.folder:
+	case info.Mode()&fs.ModeSymlink != 0:
+		err = errLink
+	case !info.Mode().IsRegular():
+		err = errSpecial
+	}
+	if e.unseen = err != nil; e.unseen {
+		w.miss(path, name, err)
+	}
+	return e, false
 }
 
 func (w *walker) addRules(f *folder, name string, above *ruleSet) *ruleSet {
@@ -176,8 +207,8 @@ func (w *walker) addRules(f *folder, name string, above *ruleSet) *ruleSet {
 	return set
 }
 
-// sort orders f's entries, sets aside those that share a path, and finds its folders.
-func (w *walker) sort(f *folder) {
+// order sorts f's entries, sets aside those that share a path, and finds its folders.
+func (w *walker) order(f *folder) {
 	slices.SortFunc(f.entries, func(a, b entry) int { return strings.Compare(a.path, b.path) })
 	for i := range f.entries {
 		e := &f.entries[i]
@@ -192,7 +223,4 @@ func (w *walker) sort(f *folder) {
 		}
 	}
 	slices.SortFunc(f.folders, func(a, b *folder) int { return strings.Compare(a.prefix, b.prefix) })
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.count += len(f.entries)
 }
