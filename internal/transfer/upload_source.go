@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/stamp"
 )
 
 // sourceReadings is how often a file that changes is read before giving up.
@@ -21,8 +22,8 @@ var errFileChanging = errors.New("it keeps changing while it is read")
 // sourceFile is an open local file that can tell whether it has been written to.
 type sourceFile struct {
 	*os.File
-	info    fs.FileInfo
-	changed int64
+	info   fs.FileInfo
+	opened stamp.Stamp
 }
 
 func openSource(path string) (*sourceFile, error) {
@@ -31,8 +32,11 @@ func openSource(path string) (*sourceFile, error) {
 	if err != nil {
 		return nil, unreadableSource(err)
 	}
-	s := &sourceFile{File: file, changed: changeTime(file)}
-	if s.info, err = file.Stat(); err == nil {
+	s := &sourceFile{File: file}
+	if s.opened, err = stamp.Of(file); err == nil {
+		s.info, err = file.Stat()
+	}
+	if err == nil {
 		err = checkRegular(s.info.Mode())
 	}
 	if err != nil {
@@ -44,11 +48,11 @@ func openSource(path string) (*sourceFile, error) {
 
 // steady fails unless all that was read since opening is of one version.
 func (s *sourceFile) steady() error {
-	now, err := s.Stat()
+	now, err := stamp.Of(s.File)
 	if err != nil {
 		return unreadableSource(err)
 	}
-	if now.Size() != s.info.Size() || !now.ModTime().Equal(s.info.ModTime()) || changeTime(s.File) != s.changed {
+	if now != s.opened {
 		return fileChanging()
 	}
 	return nil
