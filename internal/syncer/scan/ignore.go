@@ -69,6 +69,10 @@ func (set *ruleSet) excludes(path string, folder bool) bool {
 }
 
 func parseRules(text string) (rules []rule) {
+	// Beside line feeds, a carriage return may be meant: macOS has files "Icon\r".
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	for line := range strings.SplitSeq(norm.NFC.String(text), "\n") {
 		if r, ok := parseRule(line); ok {
 			rules = append(rules, r)

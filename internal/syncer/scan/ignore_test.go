@@ -72,7 +72,7 @@ func TestIgnoreFilesAsPeopleSaveThem(t *testing.T) {
 	const rules = "*.tmp\r\ncre\u0300me/\r\n"
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(rules)
 	must(t, err)
-	for _, text := range []string{rules, "\ufeff" + rules, wide} {
+	for _, text := range []string{rules, "\ufeff" + rules, wide, strings.ReplaceAll(rules, "\n", "")} {
 		root := t.TempDir()
 		for name, content := range map[string]string{IgnoreName: text, "a.tmp": "", "crème/a": "", "b": ""} {
 			write(t, root, name, content)
