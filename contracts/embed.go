@@ -20,3 +20,8 @@ var Policy string
 //
 //go:embed action-authority.json
 var Authority string
+
+// Events declares what each operation can be watched for.
+//
+//go:embed action-events.json
+var Events string

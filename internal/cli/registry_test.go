@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,7 +46,8 @@ func exampleLine(command string) (stdin string, args []string) {
 		}
 	}
 	if args[0] == "printf" {
-		return args[2], args[5:]
+		pipe := slices.Index(args, "|")
+		return strings.Join(args[2:pipe], ""), args[pipe+2:]
 	}
 	return "", args[1:]
 }

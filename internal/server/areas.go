@@ -91,5 +91,5 @@ func OpenAPI() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return api.OpenAPI(areas(), policies)
+	return api.OpenAPI(areas(), policies, []byte(contracts.Events))
 }

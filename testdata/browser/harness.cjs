@@ -73,7 +73,8 @@ async function person(browser) {
       }
     },
     async press(kind, name) {
-      const scope = (await page.locator("dialog").count()) ? page.locator("dialog") : page;
+      // One locator for both, since a dialog may be closing while it is looked for.
+      const scope = page.locator("dialog, body:not(:has(dialog))");
       await self.tabTo(scope.getByRole(kind, { name, exact: true }));
       await page.keyboard.press(kind === "button" || kind === "link" ? "Enter" : "Space");
     },

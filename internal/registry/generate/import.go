@@ -78,6 +78,11 @@ func Import(data []byte) (Imported, error) {
 		}
 		actions, areas[got.action.Area] = append(actions, got.action), true
 	}
+	if events := doc.root["x-calternal-events"]; events.Exists() {
+		if err := addEvents(actions, []byte(events.Raw)); err != nil {
+			return Imported{}, fmt.Errorf("x-calternal-events: %w", err)
+		}
+	}
 	result.Actions, result.Areas = len(actions), len(areas)
 	result.Registry, err = registry.Encode(actions, doc.areaHelp)
 	return result, err

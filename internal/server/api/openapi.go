@@ -10,9 +10,9 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// OpenAPI describes the routes of areas with their declared policies. A route
-// with no declaration is an error.
-func OpenAPI(areas []Area, policies map[string]registry.Policy) ([]byte, error) {
+// OpenAPI describes the routes of areas with their declared policies and events.
+// A route with no declaration is an error.
+func OpenAPI(areas []Area, policies map[string]registry.Policy, events json.RawMessage) ([]byte, error) {
 	described := huma.NewAPI(config(), &capture{})
 	document := described.OpenAPI()
 	document.Info = &huma.Info{Title: "calternal", Version: "1", License: &huma.License{Name: "MIT", Identifier: "MIT"}}
@@ -20,6 +20,7 @@ func OpenAPI(areas []Area, policies map[string]registry.Policy) ([]byte, error) 
 		string(registry.CredentialBearer): {Type: "http", Scheme: "bearer"},
 		string(registry.CredentialCookie): {Type: "apiKey", In: "cookie", Name: SessionCookie},
 	}
+	document.Extensions = map[string]any{"x-calternal-events": events}
 	document.OnAddOperation = append(document.OnAddOperation, allowSlash)
 	for _, area := range areas {
 		if area.Help != "" {
