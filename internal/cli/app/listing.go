@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strconv"
 
+	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
@@ -50,6 +51,20 @@ func (l *Listing) Add(ctx context.Context, session *invoke.Session, action strin
 		l.Items = append(l.Items, item)
 	}
 	return nil
+}
+
+// Print writes the items: through table for a person at a terminal, and
+// otherwise as they are, with these columns.
+func (l *Listing) Print(a *App, columns []string, table func(*output.Printer, []json.RawMessage) error) (err error) {
+	if p := a.Printer(); p.Machine() || !output.IsTerminal(a.Stdout) {
+		err = p.Value(l, columns)
+	} else {
+		err = table(p, l.Items)
+	}
+	if err == nil {
+		l.NoteMore(a)
+	}
+	return err
 }
 
 // NoteMore says that items were left out, unless the output has shown it.

@@ -54,19 +54,11 @@ func newList(a *app.App) *cobra.Command {
 	return cmd
 }
 
-func list(ctx context.Context, a *app.App, action string, filter registry.Values, l app.Listing) (err error) {
+func list(ctx context.Context, a *app.App, action string, filter registry.Values, l app.Listing) error {
 	if err := l.Add(ctx, a.Session(), action, filter); err != nil {
 		return err
 	}
-	if p := a.Printer(); p.Machine() || !output.IsTerminal(a.Stdout) {
-		err = p.Value(l, []string{"id", "received_at", "seen", "from.0.address", "subject"})
-	} else {
-		err = printTable(p, l.Items)
-	}
-	if err == nil {
-		l.NoteMore(a)
-	}
-	return err
+	return l.Print(a, []string{"id", "received_at", "seen", "from.0.address", "subject"}, printTable)
 }
 
 // printTable words the messages for people.

@@ -46,20 +46,12 @@ func newList(a *app.App) *cobra.Command {
 	return cmd
 }
 
-func list(ctx context.Context, a *app.App, filter registry.Values, limit int) (err error) {
+func list(ctx context.Context, a *app.App, filter registry.Values, limit int) error {
 	l := app.Listing{Limit: limit}
 	if err := l.Add(ctx, a.Session(), "list_tasks", filter); err != nil {
 		return err
 	}
-	if p := a.Printer(); p.Machine() || !output.IsTerminal(a.Stdout) {
-		err = p.Value(l, []string{"id", "state", "due", "priority", "title", "tags"})
-	} else {
-		err = printTable(p, l.Items)
-	}
-	if err == nil {
-		l.NoteMore(a)
-	}
-	return err
+	return l.Print(a, []string{"id", "state", "due", "priority", "title", "tags"}, printTable)
 }
 
 // printTable words the Tasks for people.
