@@ -63,7 +63,7 @@ func (c *Client) Download(ctx context.Context, plan iter.Seq2[Wanted, error]) (p
 }
 
 func (w Wanted) outcome(err error) Outcome {
-	outcome := Outcome{Local: w.To.path(), Remote: w.File.Path, Status: Created, Size: w.File.Size, Err: err}
+	outcome := Outcome{Local: w.To.path(), Remote: w.File.Path, Status: Created, Size: w.File.Size, File: w.File, Err: err}
 	// The system's own message would name the partial file.
 	if local, ok := errors.AsType[*fs.PathError](err); ok && failure.From(err).Hint == "" && failure.Is(err, failure.Failed) {
 		outcome.Err = failure.New(failure.Failed, "cannot write %q: %w", outcome.Local, local.Err).

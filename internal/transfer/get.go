@@ -57,7 +57,7 @@ func LocalFor(local, remote string, folder bool) (string, error) {
 	if !slash {
 		local += string(filepath.Separator)
 	}
-	name, err := localName(path.Base(remote))
+	name, err := LocalName(path.Base(remote))
 	return local + name, err
 }
 
@@ -120,9 +120,9 @@ func judge(ctx context.Context, file File, local string, present fs.FileInfo, re
 	return Replaced, nil
 }
 
-// localName spells a relative remote path for this system. It refuses one that
+// LocalName spells a relative remote path for this system. It refuses one that
 // would lead elsewhere, or that the system would quietly read as another.
-func localName(relative string) (string, error) {
+func LocalName(relative string) (string, error) {
 	name, err := filepath.Localize(relative)
 	trimmed := runtime.GOOS == "windows" && (strings.Contains(relative+"/", "./") || strings.Contains(relative+"/", " /"))
 	if err != nil || name == "." || trimmed || IsPartial(filepath.Base(name)) {

@@ -62,7 +62,7 @@ func (p *getPlanner) consider(ctx context.Context, file File) (*Wanted, error) {
 	relative, below := strings.CutPrefix(file.Path, Join(p.remote, ""))
 	if !below {
 		outcome.Err = failure.New(failure.Failed, "the server listed %q, which is not in %q", file.Path, p.remote)
-	} else if to.Name, outcome.Err = localName(relative); outcome.Err == nil {
+	} else if to.Name, outcome.Err = LocalName(relative); outcome.Err == nil {
 		outcome.Local = filepath.Join(p.local, to.Name)
 		if file.IsFolder() {
 			outcome.Err = p.folder(to.Name)
@@ -169,7 +169,7 @@ func (p *getPlanner) sweep(name string) {
 	defer folder.Close()
 	entries, _ := folder.Readdirnames(0)
 	for _, entry := range entries {
-		if IsPartial(entry) && strings.HasSuffix(entry, packedSuffix) {
+		if IsLeftover(entry) {
 			_ = p.root.Remove(filepath.Join(name, entry))
 		}
 	}

@@ -142,7 +142,7 @@ func FuzzLocalName(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, relative string) {
-		if name, err := localName(relative); err == nil && (!filepath.IsLocal(name) || filepath.ToSlash(filepath.Clean(name)) != relative) {
+		if name, err := LocalName(relative); err == nil && (!filepath.IsLocal(name) || filepath.ToSlash(filepath.Clean(name)) != relative) {
 			t.Errorf("%q became %q", relative, name)
 		}
 	})

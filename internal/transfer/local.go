@@ -18,6 +18,9 @@ type Destination struct {
 	// Replace is what Lstat gave for the one file that may be replaced. With nil,
 	// the name must be free.
 	Replace fs.FileInfo
+	// Take, if set, gives Name to temp, a verified and synced file beside it, in
+	// place of the check that Replace is still there by its size and time.
+	Take func(temp string) error
 }
 
 // openDestination returns the place of a file that the user named, and what is
@@ -88,12 +91,17 @@ func (d Destination) take(temp string) error {
 		if err := d.Root.Chmod(temp, d.Replace.Mode().Perm()); err != nil && !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
+	}
+	if d.Take != nil {
+		return d.Take(temp)
+	}
+	if d.Replace != nil {
 		now, err := d.Root.Lstat(d.Name)
 		if err == nil && os.SameFile(now, d.Replace) && now.Size() == d.Replace.Size() && now.ModTime().Equal(d.Replace.ModTime()) {
 			return d.Root.Rename(temp, d.Name)
 		}
 	}
-	err := renameNew(d.Root, temp, d.Name)
+	err := RenameNew(d.Root, temp, d.Name)
 	if errors.Is(err, fs.ErrExist) {
 		return failure.New(failure.Conflict, "%q appeared or changed during the download, and was left as it is", d.path()).
 			WithHint("look at it; to replace it, run the command again with --confirm")
@@ -110,6 +118,11 @@ func renameIfFree(root *os.Root, from, to string) error {
 		return err
 	}
 	return root.Rename(from, to)
+}
+
+// SyncFolders puts the names in folders on disk.
+func SyncFolders(root *os.Root, folders ...string) error {
+	return syncMany(root, os.O_RDONLY, folders...)
 }
 
 // syncEach puts files on disk, or with os.O_RDONLY the names in folders.

@@ -8,15 +8,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// renameNew renames within one folder, and fails with fs.ErrExist rather than replace.
-func renameNew(root *os.Root, from, to string) error {
+// RenameNew fails with fs.ErrExist rather than replace.
+func RenameNew(root *os.Root, from, to string) error {
 	folder, err := root.Open(filepath.Dir(to))
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	fd := int(folder.Fd())
-	err = unix.Renameat2(fd, filepath.Base(from), fd, filepath.Base(to), unix.RENAME_NOREPLACE)
+	source := folder
+	if filepath.Dir(from) != filepath.Dir(to) {
+		if source, err = root.Open(filepath.Dir(from)); err != nil {
+			return err
+		}
+		defer source.Close()
+	}
+	err = unix.Renameat2(int(source.Fd()), filepath.Base(from), int(folder.Fd()), filepath.Base(to), unix.RENAME_NOREPLACE)
 	if errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) { // as on NFS
 		return renameIfFree(root, from, to)
 	}

@@ -36,6 +36,10 @@ func IsPartial(name string) bool {
 		(suffix == partialSuffix || suffix == tagSuffix || suffix == packedSuffix)
 }
 
+// IsLeftover reports whether a file's own name is that of an unfinished
+// download which cannot be resumed.
+func IsLeftover(name string) bool { return IsPartial(name) && strings.HasSuffix(name, packedSuffix) }
+
 // partial is what has arrived of a download. It lies beside its destination,
 // where the next run finds it, and is locked while it is open.
 type partial struct {

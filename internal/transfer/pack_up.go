@@ -37,6 +37,8 @@ type packSender struct {
 // packVerdict is the server's answer for one entry.
 type packVerdict struct {
 	Status Status `json:"status"`
+	ID     string `json:"id"`
+	ETag   string `json:"etag"`
 	Error  struct {
 		Code    string `json:"code"`
 		Message string `json:"message"`
@@ -111,7 +113,7 @@ func (s *packSender) accept(packed []packedItem, verdicts []packVerdict) error {
 		if verdicts[i].Error.Code == "checksum_mismatch" {
 			damaged = append(damaged, item)
 		} else {
-			s.report(verdicts[i].outcome(item.Upload), item.planned)
+			s.report(verdicts[i].outcome(item), item.planned)
 		}
 	}
 	if len(damaged) == 0 {
@@ -146,7 +148,7 @@ func (s *packSender) post(ctx context.Context, body []byte, entries int) ([]pack
 // resolve asks which items of a pack in doubt have arrived. The others are sent
 // with the preconditions that they had, so nothing is replaced twice.
 func (s *packSender) resolve(ctx context.Context) error {
-	arrived := make([]bool, len(s.doubtful))
+	arrived := make([]*File, len(s.doubtful))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(packQuestions)
 	for i, item := range s.doubtful {
@@ -155,7 +157,9 @@ func (s *packSender) resolve(ctx context.Context) error {
 			if err != nil && (endsUploads(err) || ctx.Err() != nil) {
 				return err
 			}
-			arrived[i] = err == nil && remote.IsFolder() == item.Folder && remote.SHA256 == item.sha256
+			if err == nil && remote.IsFolder() == item.Folder && remote.SHA256 == item.sha256 {
+				arrived[i] = &remote
+			}
 			return nil
 		})
 	}
@@ -164,8 +168,10 @@ func (s *packSender) resolve(ctx context.Context) error {
 	}
 	var missing []packedItem
 	for i, item := range s.doubtful {
-		if arrived[i] {
-			s.report(item.outcome(nil), item.planned)
+		if arrived[i] != nil {
+			outcome := item.outcome(nil)
+			outcome.File = *arrived[i]
+			s.report(outcome, item.planned)
 		} else {
 			missing = append(missing, item)
 		}
@@ -192,11 +198,12 @@ func (s *packSender) report(outcome Outcome, planned int64) {
 	s.Observer.Done(outcome)
 }
 
-func (v packVerdict) outcome(item Upload) Outcome {
+func (v packVerdict) outcome(item packedItem) Outcome {
 	switch v.Status {
 	case Created, Replaced, Unchanged:
 		outcome := item.outcome(nil)
 		outcome.Status = v.Status
+		outcome.File = File{ID: v.ID, Path: item.Remote, Size: item.Size, SHA256: item.sha256, ETag: v.ETag}
 		return outcome
 	}
 	f := failure.New(failure.Failed, "%s", v.Error.Message)

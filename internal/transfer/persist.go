@@ -61,6 +61,11 @@ func (c *Client) persist(ctx context.Context, attempt func(moved func()) error) 
 	}
 }
 
+// Persist repeats a read for as long as its failure may pass and patience lasts.
+func (c *Client) Persist(ctx context.Context, read func() error) error {
+	return c.persist(ctx, func(func()) error { return read() })
+}
+
 // passing reports whether err may go away by itself.
 func passing(err error) bool {
 	if err == nil {

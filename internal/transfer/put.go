@@ -96,7 +96,7 @@ func (c *Client) putTarget(ctx context.Context, path string) (File, error) {
 		return File{}, err
 	}
 	existing, err := c.Stat(ctx, path)
-	if serverLacks(err) {
+	if ServerLacks(err) {
 		return File{}, nil
 	}
 	return existing, err

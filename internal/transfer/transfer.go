@@ -58,6 +58,9 @@ type Outcome struct {
 	Remote string
 	Status Status
 	Size   int64
+	// File is the version that was fetched or stored. After an upload it may
+	// have no more than its ETag, and then no ID.
+	File File
 	// Err is set when Status is Failed.
 	Err error
 }

@@ -145,9 +145,9 @@ func replyStatus(err error) int {
 	return 0
 }
 
-// serverLacks reports a 404 that is the server's own word. A proxy may answer
+// ServerLacks reports a 404 that is the server's own word. A proxy may answer
 // one of its own while the server restarts.
-func serverLacks(err error) bool {
+func ServerLacks(err error) bool {
 	return replyStatus(err) == http.StatusNotFound && failure.From(err).HTTP.Code == "not_found" && failure.From(err).HTTP.Body != nil
 }
 

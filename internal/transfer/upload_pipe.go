@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
 	"time"
 
 	"github.com/calternal/calternal/internal/failure"
@@ -60,6 +61,10 @@ func (u *uploader) sendPipe(ctx context.Context, item Upload, pipe io.Reader) er
 	err := t.create(ctx, unknownLength, time.Time{})
 	if err == nil {
 		err = t.sendBlocks(ctx, readBlocks(ctx, pipe))
+	}
+	// A pipe cannot be resumed, so its bytes would only use up the space that is short.
+	if t.id != "" && replyStatus(err) == http.StatusInsufficientStorage {
+		t.discard(ctx)
 	}
 	if err != nil && !t.sealed {
 		err = cmp.Or(ctx.Err(), err)

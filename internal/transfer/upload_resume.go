@@ -50,7 +50,7 @@ func (t *tusUpload) ask(ctx context.Context) (status tusStatus, _ error) {
 		return status, err
 	}
 	status, err := invoke.Get[tusStatus](ctx, t.Session, "get_upload", registry.Values{"id": t.id})
-	if serverLacks(err) {
+	if ServerLacks(err) {
 		return status, lostUpload("it has expired")
 	}
 	return status, err
@@ -115,26 +115,30 @@ func (u *uploader) sendLarge(ctx context.Context, item Upload) error {
 		return u.finishItem(ctx, item.outcome(err))
 	}
 	defer state.unlock()
+	var etag string
 	for range sourceReadings {
-		if err = u.sendFile(ctx, &item, state); !errors.Is(err, errUploadLost) && !errors.Is(err, errFileChanging) {
+		if etag, err = u.sendFile(ctx, &item, state); !errors.Is(err, errUploadLost) && !errors.Is(err, errFileChanging) {
 			break
 		}
 	}
 	if err == nil {
 		state.forget()
 	}
-	return u.finishItem(ctx, item.outcome(err))
+	outcome := item.outcome(err)
+	outcome.File.ETag = etag
+	return u.finishItem(ctx, outcome)
 }
 
-// sendFile is one try at the file as it is now. It updates the item's size.
-func (u *uploader) sendFile(ctx context.Context, item *Upload, state *uploadState) error {
+// sendFile is one try at the file as it is now. It updates the item's size, and
+// returns the etag of what it stored.
+func (u *uploader) sendFile(ctx context.Context, item *Upload, state *uploadState) (etag string, _ error) {
 	record, err := state.load()
 	if err != nil {
-		return err
+		return "", err
 	}
 	source, err := openSource(item.Local)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer source.Close()
 	size, modified := source.info.Size(), source.info.ModTime()
@@ -147,7 +151,7 @@ func (u *uploader) sendFile(ctx context.Context, item *Upload, state *uploadStat
 		if record.Size == size && record.ModifiedNS == modified.UnixNano() {
 			t.inherited, t.stale = true, true
 			if err := t.sendOrRewind(ctx, span); !errors.Is(err, errUploadLost) {
-				return err
+				return t.etag, err
 			}
 		}
 		t.discard(ctx)
@@ -155,7 +159,7 @@ func (u *uploader) sendFile(ctx context.Context, item *Upload, state *uploadStat
 		// The earlier run's last request may have landed after this run's plan.
 		if remote, err := u.Stat(ctx, item.Remote); err == nil && remote.ETag != item.Replaces && holdsSame(ctx, item.Local, size, remote) {
 			t.count(size)
-			return nil
+			return remote.ETag, nil
 		}
 		t = &tusUpload{uploader: u, item: *item}
 	}
@@ -166,12 +170,13 @@ func (u *uploader) sendFile(ctx context.Context, item *Upload, state *uploadStat
 		err = t.create(ctx, size, modified)
 	}
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := state.save(uploadRecord{ID: t.id, Size: size, ModifiedNS: modified.UnixNano()}); err != nil {
-		return err
+		return "", err
 	}
-	return t.sendOrRewind(ctx, span)
+	err = t.sendOrRewind(ctx, span)
+	return t.etag, err
 }
 
 // sendOrRewind takes back the progress of a try that fails.

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
@@ -18,6 +19,7 @@ type ChangePosition struct {
 
 type listInput struct {
 	InFolder
+	Files bool `query:"files" doc:"Describe each file and folder as it is now, if it is still there"`
 	api.Paging
 }
 
@@ -26,7 +28,22 @@ func list(c *api.Call, in *listInput) (page ChangePage, err error) {
 	if err != nil {
 		return page, err
 	}
-	return v.page(c, in.Cursor, v.first, in.Limit)
+	if page, err = v.page(c, in.Cursor, v.first, in.Limit); err != nil || !in.Files {
+		return page, err
+	}
+	for i, change := range page.Items {
+		if change.Path == "" {
+			continue
+		}
+		item, err := c.Home.Get(change.ID)
+		if err != nil && !fault.Is(err, fault.NotFound) {
+			return page, err
+		}
+		if err == nil && item.TrashedAt == nil && item.Path.Within(v.folder) {
+			page.Items[i].File = new(c.File(item))
+		}
+	}
+	return page, nil
 }
 
 // page returns the changes after cursor, or with none after the place start.
@@ -47,9 +64,4 @@ func (v view) page(c *api.Call, cursor string, start int64, limit int) (page Cha
 		*page.NextCursor = page.Position
 	}
 	return page, err
-}
-
-func position(c *api.Call, in *InFolder) (ChangePosition, error) {
-	v, err := in.view(c)
-	return ChangePosition{Cursor: v.cursor(v.last)}, err
 }

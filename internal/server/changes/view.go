@@ -23,6 +23,7 @@ type Change struct {
 	OldPath  tree.Path `json:"old_path,omitempty" doc:"Where a moved item was"`
 	At       time.Time `json:"at"`
 	Cursor   string    `json:"cursor" doc:"The place just after this change"`
+	File     *api.File `json:"file,omitempty" doc:"Only in a list with files: the item as it is now, unless it is gone from the folder"`
 }
 
 // InFolder is the input that narrows the log.

@@ -1,7 +1,14 @@
 package files
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/jobs"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tree"
@@ -43,7 +50,39 @@ func duplicate(c *api.Call, in *struct {
 	return place(c, in.Body.To, func(to tree.Path) (tree.Item, error) { return c.Home.Copy(in.ID, to) })
 }
 
-func trash(c *api.Call, in *Current) (api.File, error) { return shown(c)(c.Home.Trash(in.ID, in.ETag)) }
+func trash(c *api.Call, in *struct {
+	Current
+	Holds string `query:"holds" doc:"Only if the folder holds exactly this: the hexadecimal SHA-256 of the etags of all below it, sorted and joined"`
+}) (api.File, error) {
+	if in.Holds != "" {
+		if err := requireHolds(c, in.ID, in.Holds); err != nil {
+			return api.File{}, err
+		}
+	}
+	return shown(c)(c.Home.Trash(in.ID, in.ETag))
+}
+
+// requireHolds is the precondition that a folder's etag cannot be, since that
+// does not cover what the folder holds.
+func requireHolds(c *api.Call, id, holds string) error {
+	folder, err := c.Home.Get(id)
+	if err != nil || folder.TrashedAt != nil {
+		return err
+	}
+	below, err := c.Home.Select(tree.Below(c.Home.Live(), folder.Path), math.MaxInt32)
+	if err != nil {
+		return err
+	}
+	etags := make([]string, len(below))
+	for i, item := range below {
+		etags[i] = c.Home.ETag(item)
+	}
+	slices.Sort(etags)
+	if fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(etags, "")))) != holds {
+		return fault.New(fault.Stale, "stale_revision", "what %q holds has changed since it was listed", folder.Path).Hint("list it again")
+	}
+	return nil
+}
 
 func restore(c *api.Call, in *struct {
 	Current

@@ -71,6 +71,18 @@ func (h *Home) ChangedKinds(folder Path, after int64) ([]string, error) {
 	return store.All(h.Tx, store.Column[string], "SELECT DISTINCT kind FROM "+seen.SQL+" ORDER BY kind", seen.Args...)
 }
 
+// CountItemChanges counts the changes of files and folders among all that Changes would return.
+func (h *Home) CountItemChanges(folder Path, after int64) (int64, error) {
+	seen := h.seenChanges(folder, after)
+	return store.Value[int64](h.Tx, "SELECT count(*) FROM "+seen.SQL+" AND kind IN (?, ?, ?)", seen.With(Folder, File, Note)...)
+}
+
+// ChangeAt tells the user's change at a place in the log from any other that
+// could have been there. It is empty if there is none.
+func (h *Home) ChangeAt(seq int64) (string, error) {
+	return store.Value[string](h.Tx, "SELECT coalesce(max(id || '/' || revision || '/' || at), '') FROM changes WHERE seq = ? AND user = ?", seq, h.Scope.User)
+}
+
 func (h *Home) seenChanges(folder Path, after int64) store.Where {
 	was, now := h.seenPath("old_path", folder), h.seenPath("new_path", folder)
 	whole := folder == Root && h.Scope.Reaches(Root)

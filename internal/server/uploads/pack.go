@@ -39,6 +39,8 @@ type PackResult struct {
 type PackItem struct {
 	Path   string       `json:"path" doc:"The entry's name, without a slash at its end"`
 	Status string       `json:"status" enum:"created,replaced,unchanged,failed"`
+	ID     string       `json:"id,omitempty"`
+	ETag   string       `json:"etag,omitempty" doc:"Of the item as this entry left it"`
 	Error  *api.Problem `json:"error,omitempty"`
 }
 
@@ -76,7 +78,10 @@ func unpack(x *api.Exchange) (result PackResult, err error) {
 	place := func(c *api.Call, i int) (err error) {
 		item := &result.Items[i]
 		item.Path = strings.TrimSuffix(headers[i].Name, "/")
-		item.Status, err = placeEntry(c.Home, headers[i], contents[i])
+		var placed tree.Item
+		if item.Status, placed, err = placeEntry(c.Home, headers[i], contents[i]); err == nil {
+			item.ID, item.ETag = placed.ID, c.Home.ETag(placed)
+		}
 		return err
 	}
 	// A savepoint copies every page that its entry touches, which doubles the
@@ -100,7 +105,7 @@ func unpack(x *api.Exchange) (result PackResult, err error) {
 			err := c.Tx.Savepoint(func() error { return place(c, i) })
 			if refused, ok := errors.AsType[*fault.Error](err); ok {
 				item := &result.Items[i]
-				item.Status, item.Error = "failed", &api.Problem{Code: refused.Code, Message: refused.Message, Details: refused.Details}
+				*item = PackItem{Path: item.Path, Status: "failed", Error: &api.Problem{Code: refused.Code, Message: refused.Message, Details: refused.Details}}
 			} else if err != nil {
 				return err
 			}
@@ -150,35 +155,35 @@ func explainPack(err error) error {
 	return fault.Invalidf("the body is not a whole tar archive, so nothing was stored")
 }
 
-func placeEntry(home *tree.Home, header *tar.Header, content tree.Content) (status string, err error) {
+func placeEntry(home *tree.Home, header *tar.Header, content tree.Content) (status string, item tree.Item, err error) {
 	to := target{ifMatch: header.PAXRecords[ifMatchRecord]}
 	if to.path, err = tree.ParsePath(header.Name); err != nil {
-		return "", err
+		return "", item, err
 	}
 	old, err := home.Stat(to.path)
 	if err != nil && !fault.Is(err, fault.NotFound) {
-		return "", err
+		return "", item, err
 	}
 	switch sum := header.PAXRecords[sha256Record]; {
 	case header.Typeflag == tar.TypeDir && old.Kind == tree.Folder:
-		return "unchanged", nil
+		return "unchanged", old, nil
 	case header.Typeflag == tar.TypeDir:
-		_, err = home.Mkdir(to.path)
-		return "created", err
+		item, err = home.Mkdir(to.path)
+		return "created", item, err
 	case header.Typeflag != tar.TypeReg:
-		return "", fault.Invalidf("%q is neither a regular file nor a folder", to.path)
+		return "", item, fault.Invalidf("%q is neither a regular file nor a folder", to.path)
 	case sum == "":
-		return "", fault.Invalidf("%q has no PAX record %s", to.path, sha256Record)
+		return "", item, fault.Invalidf("%q has no PAX record %s", to.path, sha256Record)
 	case !strings.EqualFold(sum, content.Hash):
-		return "", fault.New(fault.Invalid, "checksum_mismatch", "the bytes of %q do not match their SHA-256", to.path).Hint("send the file again")
+		return "", item, fault.New(fault.Invalid, "checksum_mismatch", "the bytes of %q do not match their SHA-256", to.path).Hint("send the file again")
 	case old.Content.Hash == content.Hash:
-		return "unchanged", nil
+		return "unchanged", old, nil
 	}
 	if to.modifiedNS, err = nanoseconds(header.ModTime); err != nil {
-		return "", err
+		return "", item, err
 	}
-	if _, err = to.place(home, content); to.ifMatch != "" {
-		return "replaced", err
+	if item, err = to.place(home, content); to.ifMatch != "" {
+		return "replaced", item, err
 	}
-	return "created", err
+	return "created", item, err
 }
