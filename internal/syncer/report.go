@@ -1,6 +1,11 @@
 package syncer
 
-import "time"
+import (
+	"strings"
+	"time"
+
+	"github.com/calternal/calternal/internal/syncer/plan"
+)
 
 // Options say how one run works.
 type Options struct {
@@ -26,7 +31,7 @@ const (
 	MoveRemote   Action = "move_remote"
 	DeleteLocal  Action = "delete_local"
 	DeleteRemote Action = "delete_remote"
-	// Conflict renames the local version From to Path, so that both are kept.
+	// Conflict renames one version From to Path, so that both are kept.
 	Conflict Action = "conflict"
 	// Skip is an item that cannot be synced. It always has an Err.
 	Skip Action = "skip"
@@ -38,10 +43,39 @@ type Item struct {
 	// Path and From are relative to the pair, with slashes.
 	Path, From string
 	Size       int64
-	Err        error
+	// Folder is set for a folder.
+	Folder bool
+	Err    error
 }
 
-// Counts sum up items. Only Uploaded, Downloaded and Conflicts leave out folders.
+// itemOf reports false for a step that only changes the baseline.
+func itemOf(step *plan.Step) (Item, bool) {
+	item := Item{Action: Action(strings.ReplaceAll(string(step.Op), "-", "_")), Path: step.Path, From: step.From}
+	switch step.Op {
+	case plan.Record, plan.Forget:
+		return item, false
+	case plan.MkdirLocal, plan.MkdirRemote:
+		item.Folder = true
+	case plan.Upload, plan.MoveLocal, plan.DeleteLocal:
+		item.Size, item.Folder = step.Local.Size, step.Local.Folder
+	default:
+		item.Size, item.Folder = step.Remote.Size, step.Remote.Folder
+	}
+	if step.Conflict {
+		item.Action = Conflict
+	}
+	return item, true
+}
+
+func eachItem(p plan.Plan, visit func(Item)) {
+	for i := range p.Steps {
+		if item, shown := itemOf(&p.Steps[i]); shown {
+			visit(item)
+		}
+	}
+}
+
+// Counts sum up items. Folders counts those that were made or removed.
 type Counts struct {
 	Uploaded      int `json:"uploaded"`
 	Downloaded    int `json:"downloaded"`
@@ -61,7 +95,7 @@ func (c *Counts) add(item Item) {
 		c.Uploaded++
 	case item.Action == Download:
 		c.Downloaded++
-	case item.Action == MkdirLocal, item.Action == MkdirRemote:
+	case item.Folder && item.Action != MoveLocal && item.Action != Conflict:
 		c.Folders++
 	case item.Action == MoveLocal, item.Action == MoveRemote:
 		c.Moved++

@@ -1,0 +1,117 @@
+package syncer
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/syncer/plan"
+	"github.com/calternal/calternal/internal/transfer"
+)
+
+// requestsAtOnce is how many small requests are in flight.
+const requestsAtOnce = 6
+
+func (x *executor) move(ctx context.Context, s *plan.Step) (entry, error) {
+	moved, err := invoke.Get[transfer.File](ctx, x.remote.Session, "move_file",
+		registry.Values{"id": s.Remote.ID, "If-Match": x.etag(s.Remote), "to": x.remote.prefix + s.Path})
+	if err != nil {
+		return entry{}, err
+	}
+	was := *s.Remote
+	was.Path = s.From
+	is, _ := x.remote.row(moved)
+	x.etags.Store(is.ID, is.ETag)
+	e := entry{dropped: s.From, was: &was, is: &is}
+	if s.Synced != nil {
+		synced := *s.Synced
+		if e.synced = &synced; synced.ETag == was.ETag {
+			synced.ETag = is.ETag
+		}
+	}
+	return e, nil
+}
+
+// etag is the revision that was planned with, as this pass's own move has left it.
+func (x *executor) etag(r *plan.Remote) string {
+	if etag, moved := x.etags.Load(r.ID); moved {
+		return etag.(string)
+	}
+	return r.ETag
+}
+
+// trashInBulk trashes the files that are due. A folder that goes with all that
+// it holds takes one request, and can be restored as one.
+func (x *executor) trashInBulk(ctx context.Context, start, end int) error {
+	going := map[string]int{}
+	var folders []string
+	for i := start; i < len(x.steps); i++ {
+		if s := &x.steps[i]; s.Op == plan.DeleteRemote {
+			if going[s.Path] = i; s.Remote.Folder {
+				folders = append(folders, s.Path)
+			}
+		}
+	}
+	slices.Sort(folders)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(requestsAtOnce)
+	taken := map[int]bool{}
+	for _, folder := range folders {
+		if taken[going[folder]] {
+			continue
+		}
+		var inside []int
+		rows := x.view.below(folder)
+		for _, row := range rows {
+			if i, goes := going[row.Path]; goes && (row.Folder || x.ready(i)) {
+				inside = append(inside, i)
+			}
+		}
+		if len(rows) == 0 || len(inside) < len(rows) {
+			continue
+		}
+		for _, i := range inside {
+			taken[i] = true
+		}
+		group.Go(func() error { return x.trash(ctx, going[folder], inside) })
+	}
+	for _, i := range x.due(start, end, plan.DeleteRemote) {
+		if !taken[i] && ctx.Err() == nil {
+			group.Go(func() error { return x.trash(ctx, i, nil) })
+		}
+	}
+	return group.Wait()
+}
+
+// trash does a step, and those that delete what is inside its folder. The server
+// refuses if the folder holds anything else.
+func (x *executor) trash(ctx context.Context, step int, inside []int) error {
+	target := x.steps[step].Remote
+	values := registry.Values{"id": target.ID, "If-Match": x.etag(target)}
+	if target.Folder {
+		var etags []string
+		for _, i := range inside {
+			etags = append(etags, x.etag(x.steps[i].Remote))
+		}
+		slices.Sort(etags)
+		values["holds"] = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(etags, ""))))
+	}
+	if _, err := x.remote.Session.Call(ctx, "trash_file", values); err != nil {
+		x.mu.Lock()
+		for _, i := range inside {
+			x.progress[i] = failed
+		}
+		x.mu.Unlock()
+		return x.finish(step, entry{}, err)
+	}
+	for _, i := range append(inside, step) {
+		_ = x.finish(i, entry{dropped: x.steps[i].Path, was: x.steps[i].Remote}, nil) // A success ends no run.
+	}
+	return nil
+}

@@ -1,0 +1,56 @@
+package syncer
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/calternal/calternal/internal/syncer/plan"
+)
+
+func markerMissing(pair Pair, why error) *Guard {
+	return &Guard{Reason: MarkerMissing, Message: fmt.Sprintf("%q may be an unmounted disk or another folder: %v", pair.Local, why)}
+}
+
+func serverChanged() *Guard {
+	return &Guard{Reason: ServerChanged,
+		Message: "this is not the Home that was last synced: it is another server's or user's, was restored from a backup, or is only partly open to this token"}
+}
+
+func remoteMissing(pair Pair, gone bool) *Guard {
+	what := "was replaced by another"
+	if gone {
+		what = "was moved or removed"
+	}
+	return &Guard{Reason: RemoteMissing, Message: fmt.Sprintf("the folder %q on the server %s", pair.Remote, what)}
+}
+
+func massDeletion(p plan.Plan) *Guard {
+	deleted, side := p.Local.Deleted, "the server"
+	if p.Remote.Deleted > deleted {
+		deleted, side = p.Remote.Deleted, "this computer"
+	}
+	return &Guard{Reason: MassDeletion, Message: fmt.Sprintf("%d of the %d synced files are gone from %s", deleted, p.Files, side)}
+}
+
+// foresee says what resuming would do.
+func (g *Guard) foresee(p plan.Plan) {
+	eachItem(p, g.Would.add)
+	var deeds []string
+	deed := func(format string, n int) {
+		if n == 1 {
+			deeds = append(deeds, fmt.Sprintf(format, "1 file"))
+		} else if n > 1 {
+			deeds = append(deeds, fmt.Sprintf(format, fmt.Sprint(n, " files")))
+		}
+	}
+	deed("delete %s from this computer", g.Would.DeletedLocal)
+	deed("move %s to the server's Trash", g.Would.DeletedRemote)
+	deed("upload %s", g.Would.Uploaded)
+	deed("download %s", g.Would.Downloaded)
+	deed("move %s", g.Would.Moved)
+	deed("keep both versions of %s", g.Would.Conflicts)
+	if g.Outcome = "resuming would " + cmp.Or(strings.Join(deeds, ", "), "transfer no file"); g.Reason != MassDeletion {
+		g.Outcome += ", and delete nothing"
+	}
+}
