@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/syncer/scan"
+	"github.com/calternal/calternal/internal/syncer/state"
 	"github.com/calternal/calternal/internal/transfer"
 )
 
@@ -70,7 +72,10 @@ func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Cli
 			return err
 		}
 		follow()
-		disk.refresh(nil)
+		// A run that failed is repeated anyway, and may have left much unhashed for rulesOf.
+		if err == nil {
+			disk.refresh(func() scan.Ignore { return rulesOf(ctx, stateDir, pair) })
+		}
 
 		wait := rescanEvery
 		if disk.blind() || stream.lost.Load() || report.Guard != nil && report.Guard.Reason == MarkerMissing {
@@ -105,6 +110,19 @@ func runIfUnchanged(ctx context.Context, stateDir string, pair Pair, client *tra
 	}
 	report, err := s.Run(ctx, Options{})
 	return report, cmp.Or(err, s.Close())
+}
+
+// rulesOf reads the pair's ignore files. Without them, more is watched than need be.
+func rulesOf(ctx context.Context, stateDir string, pair Pair) scan.Ignore {
+	known, err := state.Load(stateDir, pair.Name)
+	if err != nil {
+		return nil
+	}
+	found, err := scan.Scan(ctx, pair.Local, pair.Remote, known.Known)
+	if err != nil {
+		return nil
+	}
+	return found.Ignore
 }
 
 // bell says that something changed since it was last heard. It holds one ring.

@@ -23,11 +23,13 @@ type diskWatch struct {
 	log     WatchLog
 
 	watcher *fsnotify.Watcher
-	// watched is the root as it was when the watches were last set, at setAt.
+	// watched is the root as it was when the watches were last set.
 	watched fs.FileInfo
-	setAt   time.Time
-	stale   atomic.Bool
-	refused bool
+	rules   scan.Ignore
+	readAt  time.Time
+	// stale asks for new watches, and rulesStale for the rules to be read first.
+	stale, rulesStale atomic.Bool
+	refused           bool
 }
 
 func (d *diskWatch) blind() bool { return d.watcher == nil }
@@ -41,19 +43,23 @@ func (d *diskWatch) close() {
 
 // refresh sets the watches again if they may have gone wrong, and then rings,
 // since a change may have fallen before them.
-func (d *diskWatch) refresh(ignore scan.Ignore) {
+func (d *diskWatch) refresh(rules func() scan.Ignore) {
 	root, err := os.Stat(d.root)
 	if err != nil {
 		d.close() // The run has reported it.
 		d.watched = nil
 		return
 	}
-	if !d.stale.Swap(false) && os.SameFile(root, d.watched) && time.Since(d.setAt) < rescanEvery {
+	due := !os.SameFile(root, d.watched) || time.Since(d.readAt) >= rescanEvery
+	if !d.stale.Swap(false) && !due {
 		return
 	}
 	d.close()
-	d.watched, d.setAt = root, time.Now()
-	if err = d.start(ignore); err == nil {
+	if d.rulesStale.Swap(false) || due {
+		d.rules, d.readAt = rules(), time.Now()
+	}
+	d.watched = root
+	if err = d.start(d.rules); err == nil {
 		d.changed.ring()
 	} else {
 		// A part of the watches would use up what transfers and other programs need.
@@ -112,14 +118,19 @@ func (d *diskWatch) listen(watcher *fsnotify.Watcher, root string, ignored func(
 			if event.Name != filepath.Join(root, scan.MarkerName) && ignored(event.Name, folder) {
 				continue
 			}
+			newRules := filepath.Base(event.Name) == scan.IgnoreName
+			if newRules {
+				d.rulesStale.Store(true)
+			}
 			// Windows reports a write to a folder whenever its content changes.
-			if folder && event.Op != fsnotify.Write || event.Name == root || filepath.Base(event.Name) == scan.IgnoreName {
+			if folder && event.Op != fsnotify.Write || event.Name == root || newRules {
 				d.stale.Store(true)
 			}
 		case err, open := <-watcher.Errors:
 			if !open {
 				return
 			}
+			d.rulesStale.Store(true)
 			if d.stale.Store(true); errors.Is(err, fsnotify.ErrEventOverflow) {
 				d.log.Notice("more changed than the system could report; scanning the whole folder")
 			}

@@ -59,7 +59,7 @@ func (r result) failure() *failure.Error {
 		return failure.From(r.err)
 	case r.Guard != nil:
 		return failure.New(failure.Conflict, "%s", guarded(r.Name, r.Guard)).
-			WithHint("nothing was changed; mend that, or run 'calternal sync resume %s --confirm': %s", r.Name, r.Guard.Outcome)
+			WithHint("nothing was changed; %s; %s", r.Guard.Outcome, resumeHint(r.Name))
 	case r.Failed > 0:
 		return failure.New(failure.Partial, "%s could not be synced", counted(r.Failed, "item")).
 			WithHint("mend each and run again, or name it in .calternalignore; the rest is not held up")
@@ -69,6 +69,10 @@ func (r result) failure() *failure.Error {
 
 func guarded(name string, guard *syncer.Guard) string {
 	return fmt.Sprintf("pair %q is guarded: %s", name, guard.Message)
+}
+
+func resumeHint(name string) string {
+	return "mend the cause, or run 'calternal sync resume " + name + " --confirm'"
 }
 
 // finish prints the result of the command's only pair, and returns its failure.

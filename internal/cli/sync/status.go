@@ -107,8 +107,8 @@ func (s status) describe(a *app.App) error {
 	switch s.State {
 	case "guarded":
 		row("guarded", s.Guard.Message)
-		row("resuming", s.Guard.Outcome)
-		row("next", "mend that, or run 'calternal sync resume "+s.Name+" --confirm'")
+		row("outcome", s.Guard.Outcome)
+		row("next", resumeHint(s.Name))
 	case "new":
 		row("state", "new; 'calternal sync run "+s.Name+"' syncs it")
 	case "in_step":

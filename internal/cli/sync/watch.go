@@ -93,7 +93,7 @@ func (l *watchLog) Ran(report syncer.Report, err error) error {
 		p.Notice("%s%s; trying again", l.prefix(), failure)
 	case r.Guard != nil:
 		p.Notice("%sguarded, and changing nothing: %s", l.prefix(), r.Guard.Message)
-		p.Notice("  hint: mend that, or run 'calternal sync resume %s --confirm': %s", l.name, r.Guard.Outcome)
+		p.Notice("  hint: %s; %s", r.Guard.Outcome, resumeHint(l.name))
 	default:
 		p.Notice("%ssyncing again", l.prefix())
 	}
