@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -81,6 +82,7 @@ type held struct {
 	cmd     *exec.Cmd
 	output  bytes.Buffer
 	exited  chan struct{}
+	proceed func() // lets its stream go on
 	release func() // cuts its connections, and lets new ones through
 }
 
@@ -98,9 +100,10 @@ func (tr *trial) hold(way faultproxy.Direction, n int64, args ...string) *held {
 	})
 	h := &held{cmd: tr.command(args...), exited: make(chan struct{})}
 	h.cmd.Stdout, h.cmd.Stderr = &h.output, &h.output
+	h.proceed = sync.OnceFunc(func() { close(released) })
 	h.release = func() {
 		tr.proxy.Cut()
-		close(released)
+		h.proceed()
 	}
 	check(tr.T, h.cmd.Start())
 	go func() {
@@ -195,11 +198,17 @@ func (tr *trial) sumsOf(files fs.FS) sums {
 func (tr *trial) remote(folder string) sums {
 	tr.Helper()
 	found := sums{}
-	page := tr.fetch("/api/v1/files?recursive=true&limit=200&folder=" + url.QueryEscape(folder))
-	for _, item := range gjson.GetBytes(page, `items.#(kind!="folder")#.path`).Array() {
-		found[strings.TrimPrefix(item.Str, folder+"/")] = sum(tr.fetch("/api/v1/files/content/" + url.PathEscape(item.Str)))
+	for cursor := ""; ; {
+		page := tr.fetch("/api/v1/files?recursive=true&limit=200&folder=" + url.QueryEscape(folder) + cursor)
+		for _, item := range gjson.GetBytes(page, `items.#(kind!="folder")#.path`).Array() {
+			found[strings.TrimPrefix(item.Str, folder+"/")] = sum(tr.fetch("/api/v1/files/content/" + url.PathEscape(item.Str)))
+		}
+		next := gjson.GetBytes(page, "next_cursor").Str
+		if next == "" {
+			return found
+		}
+		cursor = "&cursor=" + url.QueryEscape(next)
 	}
-	return found
 }
 
 // fetch returns nil for what does not exist.
