@@ -1,5 +1,244 @@
 package main
 
-import "context"
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-func syncing(context.Context, *lab) ([]row, error) { return nil, nil }
+	"github.com/dustin/go-humanize"
+
+	"github.com/calternal/calternal/internal/syncer/scan"
+)
+
+const (
+	syncRuns    = 3
+	syncSize    = 1 << 10
+	syncChanges = 10 // half on each side
+	syncMiB     = 100
+)
+
+// syncing measures a pair of 100,000 files of 1 KiB.
+func syncing(ctx context.Context, l *lab) ([]row, error) { return l.syncFiles(ctx, 100_000) }
+
+// A contender is a program that keeps its own payload in step with its own server.
+type contender struct {
+	*payload
+	server *remote
+	// run is a run after the first, and send copies a folder over the server's payload.
+	run  func() *command
+	send func(folder string) *command
+	// route is where the server gives a file, and stored is all that it holds.
+	route  func(name string) string
+	stored func() (map[string]string, error)
+	names  []string
+	edits  int
+}
+
+func (l *lab) syncFiles(ctx context.Context, count int) ([]row, error) {
+	if err := need("rclone", "time"); err != nil {
+		return nil, err
+	}
+	ours, err := l.newSyncer(ctx, count)
+	if err != nil {
+		return nil, err
+	}
+	defer ours.server.stop()
+	theirs, err := l.newBisyncer(ctx, count)
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.server.stop()
+
+	first, theirFirst := ours.run(), theirs.run()
+	theirFirst.args = append(theirFirst.args, "--resync")
+	idle, theirIdle := ours.run(), theirs.run()
+	changed, theirChanged := l.afterChanges(ours), l.afterChanges(theirs)
+	if err := l.touchMemory(int64(4 * count * syncSize)); err != nil {
+		return nil, err
+	}
+	if err := l.measureSlow(ctx, 1, first, theirFirst); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(ours.inStep(), theirs.inStep()); err != nil {
+		return nil, fmt.Errorf("after the first run: %w", err)
+	}
+	if err := l.measureSlow(ctx, syncRuns, idle, theirIdle, changed, theirChanged); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(ours.inStep(), theirs.inStep()); err != nil {
+		return nil, fmt.Errorf("after the last run: %w", err)
+	}
+	download, arrival, err := l.secondComputer(ctx, ours)
+	if err != nil {
+		return nil, err
+	}
+
+	const peer = "rclone bisync"
+	job := "`sync run`, " + humanize.Comma(int64(count)) + " files, "
+	changes := fmt.Sprintf("%s%d changes", job, syncChanges)
+	return []row{
+		faster(job+"nothing to do", idle, peer, theirIdle, 10),
+		faster(changes, changed, peer, theirChanged, 10),
+		faster(job+"first run (once)", first, peer, theirFirst, 3),
+		beside(job+"first run of a second computer (once)", download, "the first computer", first),
+		fits(job+"nothing to do", idle, peer, theirIdle, syncMiB),
+		fits(changes, changed, peer, theirChanged, syncMiB),
+		fits(job+"first run", first, peer, theirFirst, syncMiB),
+		{job: fmt.Sprintf("`sync run --watch`, from a save to the other computer (%d saves)", arrival.runs), figure: arrival.time(),
+			target: fmt.Sprintf("≤ %g s", watchTarget.Seconds()), met: arrival.median <= watchTarget, runs: arrival.runs},
+	}, nil
+}
+
+// pair adds a pair with a state folder of its own, and returns a maker of its `sync run`.
+func (l *lab) pair(ctx context.Context, server *remote, folder string) (func() *command, error) {
+	state, err := os.MkdirTemp(l.homes, "state-")
+	if err != nil {
+		return nil, err
+	}
+	sync := func(args ...string) *command {
+		c := server.signIn(l.calternal("", append([]string{"sync"}, args...)...))
+		c.env = append(c.env, "CALTERNAL_STATE_DIR="+state)
+		return c
+	}
+	_, _, err = l.run(ctx, sync("add", folder, payloadName, "--name", "bench"))
+	return func() *command { return sync("run", "bench") }, err
+}
+
+func (l *lab) newSyncer(ctx context.Context, count int) (*contender, error) {
+	p, err := l.newPayload(count, syncSize)
+	if err != nil {
+		return nil, err
+	}
+	s, err := l.newSite(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	run, err := l.pair(ctx, s.remote, p.path)
+	if err != nil {
+		s.stop()
+		return nil, err
+	}
+	return &contender{
+		payload: p, server: s.remote, run: run,
+		send: func(folder string) *command {
+			return s.signIn(l.calternal("", "put", "-r", folder, payloadName, "--confirm"))
+		},
+		route:  func(name string) string { return "/api/v1/files/content/" + url.PathEscape(name) },
+		stored: func() (map[string]string, error) { return l.stored(ctx, s.dir) },
+	}, nil
+}
+
+// newBisyncer tunes rclone: no pause between requests, many at a time, no
+// checksums, no temporary names, and no comparison of its listings at the end.
+func (l *lab) newBisyncer(ctx context.Context, count int) (*contender, error) {
+	p, err := l.newPayload(count, syncSize)
+	if err != nil {
+		return nil, err
+	}
+	work, err := os.MkdirTemp(l.homes, "bisync-")
+	if err != nil {
+		return nil, err
+	}
+	dav, err := l.serveWebDAV(ctx, &payload{path: work}) // It is still empty.
+	if err != nil {
+		return nil, err
+	}
+	return &contender{
+		payload: p, server: dav.remote,
+		run: func() *command {
+			return &command{
+				args: []string{"rclone", "bisync", p.path, ":webdav:" + payloadName, "--workdir", work, "--transfers", "32", "--checkers", "16",
+					"--check-sync=false", "--ignore-listing-checksum", "--ignore-checksum", "--inplace", "--quiet"},
+				// As flags, these would become part of the names of its listings.
+				env: []string{"RCLONE_WEBDAV_URL=" + dav.url, "RCLONE_WEBDAV_VENDOR=rclone", "RCLONE_WEBDAV_PACER_MIN_SLEEP=0"},
+			}
+		},
+		send:   func(folder string) *command { return rclone(dav.remote, folder, ":webdav:"+payloadName) },
+		route:  func(name string) string { return "/" + name },
+		stored: func() (map[string]string, error) { return sumFiles(dav.dir) },
+	}, nil
+}
+
+// inStep requires exactly the payload on both sides.
+func (c *contender) inStep() error {
+	remote, err := c.stored()
+	return errors.Join(err, c.matches(remote), c.isIn(filepath.Dir(c.path)))
+}
+
+// isIn requires exactly the payload in dir, beside a pair's marker.
+func (p *payload) isIn(dir string) error {
+	got, err := sumFiles(dir)
+	delete(got, payloadName+"/"+scan.MarkerName)
+	return errors.Join(err, p.matches(got))
+}
+
+// edit writes new content for one more of the payload's files, below dir. The
+// size changes, so that rclone cannot miss it.
+func (c *contender) edit(dir string) (name string, content []byte, err error) {
+	c.edits++
+	if c.names == nil {
+		c.names = slices.Sorted(maps.Keys(c.sums))
+	}
+	name = c.names[c.edits*7919%len(c.names)] // A prime, which spreads the edits over the folders.
+	content = fmt.Appendf(nil, "edit %d%s", c.edits, strings.Repeat("\n", c.edits))
+	c.sums[name] = fmt.Sprintf("%x", sha256.Sum256(content))
+	return name, content, writeFile(filepath.Join(dir, name), bytes.NewReader(content))
+}
+
+// afterChanges is a run after edits on both sides, which must then both have them all.
+func (l *lab) afterChanges(c *contender) *command {
+	run := c.run()
+	run.stage = func(ctx context.Context, _ *command) (func() error, error) {
+		elsewhere, err := os.MkdirTemp(l.homes, "edits-")
+		if err != nil {
+			return nil, err
+		}
+		here, edited := filepath.Dir(c.path), map[string][]byte{}
+		for i := range syncChanges {
+			name, content, err := c.edit([]string{here, elsewhere}[i%2])
+			if err != nil {
+				return nil, err
+			}
+			edited[name] = content
+		}
+		_, _, err = l.run(ctx, c.send(filepath.Join(elsewhere, payloadName)))
+		return func() error {
+			for name, want := range edited {
+				local, localErr := os.ReadFile(filepath.Join(here, name))
+				remote, err := c.fetch(ctx, name)
+				if err := errors.Join(localErr, err); err != nil {
+					return err
+				}
+				if !bytes.Equal(local, want) || !bytes.Equal(remote, want) {
+					return fmt.Errorf("the change to %s is not on both sides", name)
+				}
+			}
+			return nil
+		}, err
+	}
+	return run
+}
+
+func (c *contender) fetch(ctx context.Context, name string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.server.url+c.route(name), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.server.token)
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Body.Close()
+	return io.ReadAll(reply.Body)
+}
