@@ -1,0 +1,153 @@
+package syncer
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/calternal/calternal/internal/failure"
+)
+
+func TestOwnWritesAreNotReadBack(t *testing.T) {
+	a, b := newRigs(t, contents{"a.md": "a", "in/b.md": "b", "large": strings.Repeat("x", 2<<20)})
+	a.write(contents{"a.md": "new"})
+	a.must(os.Rename(a.at("in/b.md"), a.at("b.md")))
+	id := a.stat("Docs/in/b.md").Text("id")
+	a.want(a.sync(), Counts{Uploaded: 1, Moved: 1})
+	a.stat("Docs/b.md").Has("id", id)
+	b.want(b.sync(), Counts{Downloaded: 1, Moved: 1})
+	for _, g := range []*rig{a, b} {
+		g.requests.Store(0)
+		g.want(g.sync(), Counts{})
+		if status, _ := StatusOf(g.stateDir, "docs"); g.requests.Load() != 1 || status.Files != 3 {
+			t.Errorf("%d requests, status %+v", g.requests.Load(), status)
+		}
+	}
+}
+
+func TestContentDecidesAndTimeDoesNot(t *testing.T) {
+	a, b := newRigs(t, contents{"list.md": "milk 2", "same.md": "old", "touched.md": "t"})
+	before, err := os.Stat(a.at("list.md"))
+	a.must(err)
+	a.write(contents{"list.md": "milk 3", "same.md": "new"})
+	b.write(contents{"same.md": "new"})
+	a.must(os.Chtimes(a.at("list.md"), time.Time{}, before.ModTime()))
+	a.must(os.Chtimes(a.at("touched.md"), time.Time{}, time.Unix(1e9, 0)))
+	a.want(a.sync(), Counts{Uploaded: 2})
+	b.want(b.sync(), Counts{Downloaded: 1})
+	b.wantFiles(contents{"list.md": "milk 3", "same.md": "new", "touched.md": "t"})
+	if after, _ := os.Stat(b.at("list.md")); !after.ModTime().Equal(before.ModTime()) {
+		t.Errorf("the time is %v, not %v", after.ModTime(), before.ModTime())
+	}
+}
+
+func TestTwoSpellingsAreOneName(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs a disk that keeps every spelling apart")
+	}
+	const composed, decomposed = "cr\u00e8me.md", "cre\u0300me.md"
+	a, b := newRigs(t, contents{"plan.md": "p"})
+	a.write(contents{decomposed: "1"})
+	b.write(contents{"10:30.md": "t"})
+	a.must(os.Rename(a.at("plan.md"), a.at("Plan.md")))
+	a.want(a.sync(), Counts{Uploaded: 1, Moved: 1})
+	b.sync()
+	b.write(contents{composed: "2"})
+	b.sync()
+	a.sync()
+	a.wantFiles(contents{decomposed: "2", "Plan.md": "p", "10:30.md": "t"})
+
+	a.write(contents{composed: "twin", `back\slash`: "x"})
+	a.must(os.Remove(a.at("Plan.md")))
+	a.must(os.Symlink("10:30.md", a.at("Plan.md")))
+	a.want(a.run(Options{}), Counts{Failed: 4})
+	b.want(b.sync(), Counts{})
+}
+
+func TestAnEditDuringTheRunIsKept(t *testing.T) {
+	a, b := newRigs(t, contents{"a.md": "old"})
+	a.write(contents{"a.md": "theirs"})
+	a.sync()
+	b.meanwhile("packs/download", func() { b.write(contents{"a.md": "own"}) })
+	b.want(b.sync(), Counts{Downloaded: 1, Conflicts: 1, Uploaded: 1})
+	a.sync()
+	a.wantFiles(contents{"a.md": "theirs", conflictCopy("a"): "own"})
+}
+
+func TestAFileThatIsEditedOrOpenIsNotDeleted(t *testing.T) {
+	a, b := newRigs(t, contents{"a.md": "a", "b.md": "b", "c.md": "c", "d.md": "d"})
+	a.must(os.Remove(a.at("a.md")))
+	a.sync()
+	b.must(os.Remove(b.at("b.md")))
+	b.meanwhile("DELETE", func() { b.write(contents{"a.md": "edited"}) })
+	b.want(b.sync(), Counts{DeletedRemote: 1, Uploaded: 1})
+	b.wantFiles(contents{"a.md": "edited", "c.md": "c", "d.md": "d"})
+	if runtime.GOOS != "linux" {
+		return
+	}
+	a.must(os.Remove(a.at("c.md")))
+	a.sync()
+	open, err := os.OpenFile(b.at("c.md"), os.O_WRONLY|os.O_APPEND, 0)
+	b.must(err)
+	defer open.Close()
+	b.want(b.run(Options{}), Counts{Failed: 1})
+	_, err = open.WriteString(" and more")
+	b.must(err)
+	b.wantFiles(contents{"a.md": "edited", "c.md": "c and more", "d.md": "d"})
+}
+
+func TestAFolderThatHasGainedAFileIsNotTrashed(t *testing.T) {
+	a, b := newRigs(t, contents{"in/a.md": "a", "b.md": "b"})
+	a.must(os.RemoveAll(a.at("in")))
+	a.meanwhile("DELETE", func() { b.write(contents{"in/new.md": "new"}); b.sync() })
+	a.sync()
+	a.wantFiles(contents{"in/new.md": "new", "b.md": "b"})
+}
+
+func TestALostReplyIsResolvedByLookingAgain(t *testing.T) {
+	a, _ := newRigs(t, contents{"a.md": "a"})
+	a.must(os.Rename(a.at("a.md"), a.at("b.md")))
+	a.once("/move", func(_ http.ResponseWriter, r *http.Request) bool {
+		a.server.Handler.ServeHTTP(httptest.NewRecorder(), r)
+		panic(http.ErrAbortHandler)
+	})
+	a.sync()
+	a.server.Get("/api/v1/files?folder=Docs").Has("items.#.name", `["b.md"]`)
+}
+
+func TestFilesThatAStoppedRunLeftAsideAreSettled(t *testing.T) {
+	a, b := newRigs(t, contents{"back.md": "1", "done.md": "2", "edited.md": "3"})
+	a.write(contents{"done.md": "new 2", "edited.md": "new 3"})
+	a.sync()
+	b.once("packs/download", func(w http.ResponseWriter, _ *http.Request) bool { w.WriteHeader(http.StatusUnauthorized); return true })
+	if _, err := b.try(Options{}); !failure.Is(err, failure.Unauthenticated) {
+		t.Fatal(err)
+	}
+	b.must(os.Remove(b.at("back.md")))
+	b.write(contents{asideOf("back.md"): "1", asideOf("done.md"): "2", asideOf("edited.md"): "own", "done.md": "new 2", "edited.md": "new 3",
+		".calternal-" + strings.Repeat("0", 24) + ".tmp": "half"})
+	b.want(b.sync(), Counts{Conflicts: 1, Uploaded: 1})
+	b.wantFiles(contents{"back.md": "1", "done.md": "new 2", "edited.md": "new 3", conflictCopy("edited"): "own"})
+	b.want(b.sync(), Counts{})
+}
+
+func TestOnlyOneRunHasAPair(t *testing.T) {
+	a, _ := newRigs(t, contents{})
+	var second error
+	a.meanwhile("position", func() { _, second = a.try(Options{}) })
+	if a.sync(); !failure.Is(second, failure.Conflict) {
+		t.Errorf("the second run got %v", second)
+	}
+}
+
+func TestRulesThatAreOnTheirWayHoldAtOnce(t *testing.T) {
+	a, b := newRigs(t, contents{})
+	a.write(contents{".calternalignore": "*.key\n"})
+	a.sync()
+	b.write(contents{"private.key": "k", "public.md": "p"})
+	b.want(b.sync(), Counts{Downloaded: 1, Uploaded: 1})
+}
