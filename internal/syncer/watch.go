@@ -71,9 +71,10 @@ func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Cli
 		if err := log.Ran(report, err); err != nil {
 			return err
 		}
-		follow()
-		// A run that failed is repeated anyway, and may have left much unhashed for rulesOf.
+		// A run that failed is repeated anyway. Following would only ask a locked
+		// keyring more often, and hash what the run had not reached.
 		if err == nil {
+			follow()
 			disk.refresh(func() scan.Ignore { return rulesOf(ctx, stateDir, pair) })
 		}
 

@@ -1,8 +1,8 @@
 package sync
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -66,10 +66,16 @@ func choose(a *app.App, args []string) (dir string, pairs []syncer.Pair, err err
 		a.Printer().Notice("left out: %s", refusal)
 	}
 	several := slices.ContainsFunc(pairs, func(pair syncer.Pair) bool { return home(pair) != home(pairs[0]) })
-	if f := a.TargetFlags; several && (f.AllowHTTP || len(f.Headers) > 0 || f.CAFile+f.ClientCert != "") {
+	if several && hasConnectionFlags(a) {
 		return "", nil, failure.New(failure.Usage, "the connection flags would apply to several servers").WithHint("name a pair, or its --server")
 	}
 	return dir, pairs, nil
+}
+
+// hasConnectionFlags reports whether the line has settings that suit one server only.
+func hasConnectionFlags(a *app.App) bool {
+	f := a.TargetFlags
+	return f.AllowHTTP || len(f.Headers) > 0 || f.CAFile+f.ClientCert != ""
 }
 
 // checkTarget refuses a line that names another target than the pair's.
@@ -136,7 +142,7 @@ func runOnce(ctx context.Context, dir, name string, client *transfer.Client, opt
 		return syncer.Report{}, err
 	}
 	report, err := open.Run(ctx, options)
-	return report, errors.Join(err, open.Close())
+	return report, cmp.Or(err, open.Close())
 }
 
 // silent observes a transfer that has no progress bar.

@@ -96,7 +96,7 @@ func (r result) describe(a *app.App) error {
 	if err := r.listItems(a, ""); err != nil {
 		return err
 	}
-	switch summary := summarize(r.Counts); {
+	switch summary := summarize(r.Counts, r.DryRun); {
 	case r.Guard != nil, r.err != nil && summary == "":
 	case r.DryRun:
 		a.Printer().Chatter("%s: dry run, nothing was changed: %s", r.Name, cmp.Or(summary, "already in step"))
@@ -141,22 +141,27 @@ func complain(a *app.App, name string, problem *app.Problem) {
 	}
 }
 
-// summarize is empty when nothing was counted.
-func summarize(c syncer.Counts) string {
+// summarize says what was done or is planned. It is empty when nothing is.
+func summarize(c syncer.Counts, planned bool) string {
 	var parts []string
-	part := func(n int, text string) {
-		if n > 0 {
-			parts = append(parts, text)
+	part := func(n int, noun, done, toDo string) {
+		if planned {
+			done = toDo
+		}
+		if n > 0 && noun != "" {
+			parts = append(parts, strings.TrimSpace(counted(n, noun)+" "+done))
+		} else if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", done))
 		}
 	}
-	part(c.Uploaded, fmt.Sprint(c.Uploaded, " uploaded"))
-	part(c.Downloaded, fmt.Sprint(c.Downloaded, " downloaded"))
-	part(c.Folders, counted(c.Folders, "folder")+" made")
-	part(c.Moved, fmt.Sprint(c.Moved, " moved"))
-	part(c.DeletedLocal, fmt.Sprint(c.DeletedLocal, " deleted here"))
-	part(c.DeletedRemote, fmt.Sprint(c.DeletedRemote, " deleted on the server"))
-	part(c.Conflicts, counted(c.Conflicts, "conflict"))
-	part(c.Failed, fmt.Sprint(c.Failed, " failed"))
+	part(c.Uploaded, "", "uploaded", "to upload")
+	part(c.Downloaded, "", "downloaded", "to download")
+	part(c.Folders, "folder", "made", "to make")
+	part(c.Moved, "", "moved", "to move")
+	part(c.DeletedLocal, "", "deleted here", "to delete here")
+	part(c.DeletedRemote, "", "deleted on the server", "to delete on the server")
+	part(c.Conflicts, "conflict", "", "")
+	part(c.Failed, "", "failed", "that cannot be synced")
 	return strings.Join(parts, ", ")
 }
 

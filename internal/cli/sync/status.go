@@ -114,7 +114,7 @@ func (s status) describe(a *app.App) error {
 	case "in_step":
 		row("state", "in step, "+counted(s.Files, "file"))
 	case "pending":
-		row("next run", summarize(s.Pending))
+		row("pending", summarize(s.Pending, true))
 	case "running":
 		row("state", "syncing now")
 	}
@@ -129,7 +129,7 @@ func (s status) describe(a *app.App) error {
 	}
 	if !s.LastRun.IsZero() {
 		last := s.LastRun.Local().Format(time.DateTime)
-		if summary := summarize(s.Last); summary != "" {
+		if summary := summarize(s.Last, false); summary != "" {
 			last += ", " + summary
 		}
 		row("last run", last)

@@ -7,12 +7,10 @@ package sync
 
 import (
 	"cmp"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/syncer"
 	"github.com/calternal/calternal/internal/transfer"
 )
@@ -57,14 +55,8 @@ Nothing is copied until 'calternal sync run', whose first run merges the two and
 }
 
 func add(cmd *cobra.Command, a *app.App, name, local, remoteText string) error {
-	if local == "" {
-		return failure.New(failure.Usage, "the local path is empty").WithHint("write . for the current folder")
-	}
 	remote, err := transfer.ParseRemote(remoteText)
 	if err != nil {
-		return err
-	}
-	if local, err = filepath.Abs(local); err != nil {
 		return err
 	}
 	dir, err := stateDir(a)
@@ -83,7 +75,7 @@ func add(cmd *cobra.Command, a *app.App, name, local, remoteText string) error {
 	if pair, err = syncer.Add(cmd.Context(), dir, pair, client); err != nil {
 		return err
 	}
-	if f := a.TargetFlags; f.AllowHTTP || len(f.Headers) > 0 || f.CAFile+f.ClientCert != "" {
+	if hasConnectionFlags(a) {
 		a.Printer().Notice("a pair does not remember connection flags: give them on each run, or save them with 'calternal login'")
 	}
 	return announce(a, pair, "added", "nothing is copied until 'calternal sync run "+pair.Name+"'; --dry-run shows its plan")

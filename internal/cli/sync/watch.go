@@ -1,7 +1,6 @@
 package sync
 
 import (
-	"cmp"
 	"errors"
 	"sync"
 	"time"
@@ -76,8 +75,10 @@ func (l *watchLog) Ran(report syncer.Report, err error) error {
 	guard, failure := l.guard, ""
 	if err != nil {
 		failure = r.Error.Message
+	} else if r.Guard != nil {
+		guard = r.Guard.Reason
 	} else {
-		l.problems, guard = problems, cmp.Or(r.Guard, &syncer.Guard{}).Reason
+		l.problems, guard = problems, ""
 	}
 	changed := guard != l.guard || failure != l.failure
 	l.guard, l.failure = guard, failure
