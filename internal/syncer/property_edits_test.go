@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/calternal/calternal/internal/server/servertest"
@@ -85,8 +84,7 @@ func (w *world) remove(s side, l layout, p string) {
 // edit makes one random change, as a person or a program would.
 func (w *world) edit(s side) {
 	l := s.look()
-	// People leave a run's own hidden files alone.
-	all := slices.DeleteFunc(l.paths(), func(p string) bool { return strings.Contains("/"+p, "/.") })
+	all := l.visible()
 	if len(all) < 3 {
 		w.create(s, l)
 		return
@@ -128,6 +126,22 @@ func (w *world) edit(s side) {
 		w.crossTheEdge(l, p)
 	default:
 		w.create(s, l)
+	}
+}
+
+// editDisputed saves, here or on the server, some of the very files that a run
+// is about to send, replace or delete.
+func (w *world) editDisputed(c *computer) {
+	s, opposite := side(c), side(w.home)
+	if w.random.IntN(3) == 0 {
+		s, opposite = opposite, s
+	}
+	l, other := s.look(), opposite.look()
+	for _, p := range l.visible() {
+		if l[p] != aFolder && l[p] != other[p] && w.random.IntN(2) == 0 {
+			w.giveUp(l, p)
+			w.save(s, p, w.newContent(len(s.read(p))), oneOf(w, inPlace, byRename, keepTime))
+		}
 	}
 }
 

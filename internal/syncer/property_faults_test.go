@@ -92,7 +92,9 @@ func (c *computer) ServeHTTP(reply http.ResponseWriter, r *http.Request) {
 // An ordeal is the mishap of one run, at one of its requests.
 type ordeal struct {
 	mishap mishap
-	at     int
+	// at counts all requests, or only those that are not GET.
+	at       int
+	skipGets bool
 	// meanwhile is the edits. It is called on the test's goroutine.
 	meanwhile func()
 }
@@ -135,7 +137,10 @@ func (w *world) try(c *computer, options syncer.Options, o ordeal) (a attempt) {
 		if r.Method != http.MethodGet {
 			a.writes++
 		}
-		if requests++; requests != o.at {
+		if r.Method != http.MethodGet || !o.skipGets {
+			requests++
+		}
+		if requests != o.at || a.struck {
 			w.home.Handler.ServeHTTP(reply, r)
 			return
 		}

@@ -34,6 +34,11 @@ type layout map[string]version
 
 func (l layout) paths() []string { return slices.Sorted(maps.Keys(l)) }
 
+// visible leaves out a run's own hidden files, which people do not touch.
+func (l layout) visible() []string {
+	return slices.DeleteFunc(l.paths(), func(p string) bool { return strings.Contains("/"+p, "/.") })
+}
+
 func (l layout) holds(v version) bool { return slices.Contains(slices.Collect(maps.Values(l)), v) }
 
 func atOrBelow(path, top string) bool { return strings.HasPrefix(path+"/", top+"/") }

@@ -155,9 +155,9 @@ func (w *world) run(c *computer) attempt {
 		w.Fatalf("an undisturbed run of %s ended with the error %v, %d failures and the guard %+v", c, a.err, a.Failed, a.Guard)
 	}
 	w.wantLayout(c, w.home.look())
-	for p, v := range before {
-		if v != aFolder && w.written[v] && !strings.Contains("/"+p, "/.") {
-			w.stored[v] = true
+	for _, p := range before.visible() {
+		if before[p] != aFolder {
+			w.stored[before[p]] = true
 		}
 	}
 	return a
@@ -169,11 +169,12 @@ func (w *world) suffer(c *computer) {
 	before := c.look()
 	w.logf("%s: faulty run with %s", c, w.show(before))
 	c.client.Patience = oneOf(w, 0, 0, time.Minute)
-	o := ordeal{at: 1 + w.random.IntN(1+w.random.IntN(10)), mishap: oneOf(w,
+	o := ordeal{at: 1 + w.random.IntN(1+w.random.IntN(6)), skipGets: w.random.IntN(3) > 0, mishap: oneOf(w,
 		cutBefore, cutAfter, cutAfter, cutReply, serverError, cancelBefore, cancelAfter, editBefore, editBefore, editAfter, editAfter)}
 	o.meanwhile = func() {
 		w.wantNoLoss(c, before)
-		for range 1 + w.random.IntN(4) {
+		w.editDisputed(c)
+		for range w.random.IntN(4) {
 			w.edit(oneOf[side](w, c, c, w.anySide()))
 		}
 		if other := oneOf(w, w.computers...); other != c {
