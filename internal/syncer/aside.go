@@ -46,7 +46,7 @@ func (d disk) setAside(name string) error {
 		return edited(name)
 	}
 	aside := asideOf(name)
-	for {
+	for tries := 100; ; tries-- {
 		if err := d.root.Mkdir(path.Dir(aside), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
@@ -55,7 +55,7 @@ func (d disk) setAside(name string) error {
 			return nil
 		}
 		// Another download may just have removed the folder, which was empty.
-		if _, gone := d.root.Lstat(name); gone != nil || !errors.Is(err, fs.ErrNotExist) {
+		if _, gone := d.root.Lstat(name); gone != nil || tries == 0 || !errors.Is(err, fs.ErrNotExist) {
 			d.tidy(name)
 			return err
 		}

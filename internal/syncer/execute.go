@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/syncer/plan"
 	"github.com/calternal/calternal/internal/syncer/scan"
@@ -47,6 +49,9 @@ func (p *pass) execute(ctx context.Context, steps []plan.Step) error {
 		return err
 	}
 	defer root.Close()
+	if err := scan.CheckMarker(p.Pair.Local, p.Pair.ID); err != nil {
+		return failure.New(failure.Conflict, "%q changed during the run: %w", p.Pair.Local, err).WithHint("run the sync again")
+	}
 	x := &executor{pass: p, steps: steps, disk: disk{root, label()}, progress: make([]progress, len(steps))}
 	x.ledger = &ledger{journal: p.journal, root: root, folders: map[string]bool{}, isFile: map[string]bool{}, written: map[string]bool{}}
 	if slices.ContainsFunc(steps, func(s plan.Step) bool { return s.Op == plan.Download || s.Op == plan.DeleteLocal }) {
@@ -96,6 +101,7 @@ func (x *executor) passOwnChanges(ctx context.Context) error {
 	return x.journal.Commit(&state.Batch{Origin: &origin})
 }
 
+// work runs the phases: first what each can do in bulk, and then the rest in order.
 func (x *executor) work(ctx context.Context) (err error) {
 	for start, end := 0, 0; start < len(x.steps); start = end {
 		phase := x.steps[start].Phase
@@ -111,10 +117,17 @@ func (x *executor) work(ctx context.Context) (err error) {
 			err = x.trashInBulk(ctx, start, end)
 		case phase == plan.NewFolders:
 			err = x.upload(ctx, x.due(start, end, plan.MkdirRemote))
+		case phase == plan.Moves:
+			group, ctx := errgroup.WithContext(ctx)
+			group.SetLimit(requestsAtOnce)
+			for _, i := range x.due(start, end, plan.MoveRemote) {
+				group.Go(func() error { return x.inOrder(ctx, i, i+1) })
+			}
+			err = group.Wait()
 		case phase == plan.Transfers:
 			// Downloads go first, so that a full Home does not hold them up.
 			if err = x.download(ctx, x.due(start, end, plan.Download)); err == nil {
-				err = x.upload(ctx, x.due(start, end, plan.Upload))
+				err = x.uploadWhatFits(ctx, x.due(start, end, plan.Upload))
 			}
 			continue
 		}

@@ -1,8 +1,10 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/syncer/plan"
@@ -40,6 +42,21 @@ func (x *executor) client(due []int, record func(*plan.Step, transfer.File) (ent
 		}
 	}}
 	return &client
+}
+
+// uploadWhatFits goes on with the smaller files when the Home has no room for
+// all, so that one large file does not hold up every note. It still fails then.
+func (x *executor) uploadWhatFits(ctx context.Context, due []int) error {
+	err := x.upload(ctx, due)
+	if err == nil || len(due) == 1 || failure.From(err).HTTP == nil || failure.From(err).HTTP.Code != "storage_full" {
+		return err
+	}
+	left := slices.DeleteFunc(due, func(i int) bool { return !x.ready(i) })
+	slices.SortStableFunc(left, func(i, j int) int { return cmp.Compare(x.steps[i].Local.Size, x.steps[j].Local.Size) })
+	if err := x.uploadWhatFits(ctx, left[:len(left)/2]); err != nil {
+		return err
+	}
+	return x.uploadWhatFits(ctx, left[len(left)/2:])
 }
 
 // upload sends files, or makes folders.

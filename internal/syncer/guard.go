@@ -33,6 +33,8 @@ func massDeletion(p plan.Plan) *Guard {
 	return &Guard{Reason: MassDeletion, Message: fmt.Sprintf("%d of the %d synced files are gone from %s", deleted, p.Files, side)}
 }
 
+func (g *Guard) is(reason Reason) bool { return g != nil && g.Reason == reason }
+
 // foresee says what resuming would do.
 func (g *Guard) foresee(p plan.Plan) {
 	eachItem(p, g.Would.add)

@@ -34,7 +34,8 @@ type pass struct {
 	// local is nil until both sides have been seen.
 	local *scan.Result
 	view  view
-	guard *Guard
+	// guard stops the pass, and accepted would have but for resuming.
+	guard, accepted *Guard
 
 	failures []Item
 	// again is set when another look can do better.
@@ -62,16 +63,15 @@ func (p *pass) run(ctx context.Context) (err error) {
 			return nil
 		}
 	}
-	accepted := p.guard
 	if p.options.Resume {
-		p.guard = nil
+		p.accepted, p.guard = p.guard, nil
 	}
 	if p.options.DryRun {
 		eachItem(steps, p.tell)
 		return nil
 	}
-	if err := p.remember(ctx, accepted); err != nil {
-		p.guard = cmp.Or(p.guard, accepted)
+	if err := p.remember(ctx); err != nil {
+		p.guard = p.accepted
 		return err
 	}
 	p.files = countFiles(p.base)
@@ -180,7 +180,7 @@ func (p *pass) plan() plan.Plan {
 }
 
 // remember stores what was seen, and mends what an accepted guard objected to.
-func (p *pass) remember(ctx context.Context, accepted *Guard) error {
+func (p *pass) remember(ctx context.Context) error {
 	if p.view.missing {
 		folder, err := p.remote.makeFolder(ctx)
 		if err != nil {
@@ -194,7 +194,7 @@ func (p *pass) remember(ctx context.Context, accepted *Guard) error {
 		batch.Base = state.Diff(p.known.Base, nil)
 	}
 	// The baseline must be gone before a marker vouches for a folder that lacks its files.
-	if err := p.journal.Commit(&batch); err != nil || accepted == nil || accepted.Reason != MarkerMissing {
+	if err := p.journal.Commit(&batch); err != nil || !p.accepted.is(MarkerMissing) {
 		return err
 	}
 	return mark(p.Pair)

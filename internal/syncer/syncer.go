@@ -63,6 +63,8 @@ func (s *Syncer) Run(ctx context.Context, options Options) (report Report, err e
 		if err = p.run(ctx); err != nil || !p.again || n == passes {
 			break
 		}
+		// Consent to a merge is not consent to deletions that turn up later.
+		options.Resume = p.accepted.is(MassDeletion)
 	}
 	// An earlier pass's failures have been tried again, so only these stand.
 	for _, item := range p.failures {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/server/servertest"
 )
 
 func TestOwnWritesAreNotReadBack(t *testing.T) {
@@ -150,4 +151,18 @@ func TestRulesThatAreOnTheirWayHoldAtOnce(t *testing.T) {
 	a.sync()
 	b.write(contents{"private.key": "k", "public.md": "p"})
 	b.want(b.sync(), Counts{Downloaded: 1, Uploaded: 1})
+}
+
+func TestAFileOverTheQuotaHoldsUpNoOther(t *testing.T) {
+	a, b := newRigs(t, contents{})
+	user := a.server.Get("/api/v1/account").Text("user.id")
+	a.server.Do(http.MethodPut, "/api/v1/users/"+user+"/quota", servertest.JSON{"bytes": 100}).Want(http.StatusOK)
+	small := contents{"b.md": "b", "c.md": "c", "d.md": "d"}
+	a.write(small)
+	a.write(contents{"a.mov": strings.Repeat("x", 2<<20), "a.pdf": strings.Repeat("x", 200)})
+	if _, err := a.try(Options{}); !failure.Is(err, failure.Unavailable) {
+		t.Errorf("got %v", err)
+	}
+	b.sync()
+	b.wantFiles(small)
 }
