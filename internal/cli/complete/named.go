@@ -22,7 +22,7 @@ func argumentsOf(command string) cobra.CompletionFunc {
 		return pathsUnless("permanent")
 	case "restore":
 		return restorable
-	case "put":
+	case "put", "sync add":
 		return destination
 	case "mkdir":
 		return folders
