@@ -11,8 +11,8 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// fewTimes is the most files whose times are asked for one by one.
-const fewTimes = 50
+// fewFiles is the most files that are asked about one by one, where a listing would do.
+const fewFiles = 50
 
 // relay hands each outcome to a function, and all else to the user's Observer.
 type relay struct {
@@ -156,7 +156,7 @@ func (x *executor) learnTimes(ctx context.Context, due []int) error {
 			unknown = append(unknown, x.remote.prefix+x.steps[i].Path)
 		}
 	}
-	if len(unknown) > fewTimes {
+	if len(unknown) > fewFiles {
 		for file, err := range x.remote.Walk(ctx, x.remote.folder) {
 			if err != nil {
 				return err

@@ -52,7 +52,11 @@ func (p *pass) run(ctx context.Context) (err error) {
 	if err := p.look(ctx); err != nil {
 		return err
 	}
-	steps := p.plan()
+	steps, err := p.plan(ctx)
+	if err != nil {
+		p.local = nil
+		return err
+	}
 	if p.guard == nil && steps.MassDeletion() {
 		p.guard = massDeletion(steps)
 	}
@@ -155,7 +159,7 @@ func (p *pass) recover(root *os.Root) error {
 }
 
 // plan also notes each path that cannot be synced as a failure.
-func (p *pass) plan() plan.Plan {
+func (p *pass) plan(ctx context.Context) (plan.Plan, error) {
 	skip := func(path string, err error) {
 		p.failures = append(p.failures, Item{Action: Skip, Path: path, Err: err})
 	}
@@ -172,11 +176,17 @@ func (p *pass) plan() plan.Plan {
 			skip(row.Path, failure.From(err).WithHint("rename it with 'calternal mv', or list it in %s", scan.IgnoreName))
 		}
 	}
-	made := plan.Make(plan.Input{Base: p.base, Local: p.local.Local, Remote: p.view.rows, Unseen: unseen, FoldsCase: p.local.FoldsCase, Label: label()})
+	in := plan.Input{Base: p.base, Local: p.local.Local, Remote: p.view.rows, Unseen: unseen, FoldsCase: p.local.FoldsCase, Label: label()}
+	made := plan.Make(in)
+	if purged, err := p.purged(ctx, made.Steps); err != nil {
+		return made, err
+	} else if len(purged) > 0 {
+		made = p.spare(in, purged)
+	}
 	for _, problem := range made.Problems {
 		skip(problem.Path, failure.New(failure.Conflict, "%s", problem.Reason))
 	}
-	return made
+	return made, nil
 }
 
 // remember stores what was seen, and mends what an accepted guard objected to.

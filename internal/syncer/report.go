@@ -45,6 +45,8 @@ type Item struct {
 	Size       int64
 	// Folder is set for a folder.
 	Folder bool
+	// Purged is set for the upload of a file that the server had removed for good.
+	Purged bool
 	Err    error
 }
 
@@ -115,9 +117,6 @@ type Report struct {
 	Items []Item
 	// Guard is set when the run changed nothing because of it.
 	Guard *Guard
-	// Cursor is the place in the change log of the pair's remote folder up to
-	// which the run has seen. A stream that starts there misses nothing.
-	Cursor string
 }
 
 // Reason is why a pair is guarded.

@@ -2,9 +2,10 @@
 //
 // A run looks at both sides, plans, and changes nothing if a guard objects. It
 // replaces and trashes on the server only by revision, and removes a local file
-// only after taking it aside and finding it as it was last synced. What it could
-// not see in full, it never reads as deleted. A step is recorded only once its
-// data is on disk, so a run may be killed at any moment and the next one goes on.
+// only if the server still has the item, after taking it aside and finding it as
+// it was last synced. What it could not see in full, it never reads as deleted.
+// A step is recorded only once its data is on disk, so a run may be killed at any
+// moment and the next one goes on.
 package syncer
 
 import (
@@ -70,7 +71,7 @@ func (s *Syncer) Run(ctx context.Context, options Options) (report Report, err e
 	for _, item := range p.failures {
 		tell(item)
 	}
-	report.Guard, report.Cursor = p.guard, p.view.origin.Cursor
+	report.Guard = p.guard
 	if err = cmp.Or(ctx.Err(), err); options.DryRun || p.local == nil {
 		return report, err
 	}

@@ -113,7 +113,8 @@ func runIfUnchanged(ctx context.Context, stateDir string, pair Pair, client *tra
 	return report, cmp.Or(err, s.Close())
 }
 
-// rulesOf reads the pair's ignore files. Without them, more is watched than need be.
+// rulesOf reads the pair's ignore files anew, as a run may have changed them since
+// its scan. Without them, more is watched than need be.
 func rulesOf(ctx context.Context, stateDir string, pair Pair) scan.Ignore {
 	known, err := state.Load(stateDir, pair.Name)
 	if err != nil {

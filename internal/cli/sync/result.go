@@ -29,17 +29,18 @@ type item struct {
 	Path   string        `json:"path"`
 	From   string        `json:"from,omitempty"`
 	Size   int64         `json:"size"`
+	Purged bool          `json:"purged,omitempty"`
 	Error  *app.Problem  `json:"error,omitempty"`
 }
 
 // notable items are always listed, and the rest only counted.
-func notable(i syncer.Item) bool { return i.Err != nil || i.Action == syncer.Conflict }
+func notable(i syncer.Item) bool { return i.Err != nil || i.Purged || i.Action == syncer.Conflict }
 
 func resultOf(name string, report syncer.Report, err error, listed func(syncer.Item) bool) result {
 	r := result{Name: name, Counts: report.Counts, Guard: report.Guard, Error: problemOf(err), Items: []item{}, err: err}
 	for _, i := range report.Items {
 		if listed(i) {
-			r.Items = append(r.Items, item{i.Action, i.Path, i.From, i.Size, problemOf(i.Err)})
+			r.Items = append(r.Items, item{i.Action, i.Path, i.From, i.Size, i.Purged, problemOf(i.Err)})
 		}
 	}
 	return r
@@ -106,8 +107,8 @@ func (r result) describe(a *app.App) error {
 	return nil
 }
 
-// listItems sends failures and conflicts that happened to stderr, and the other
-// items to stdout.
+// listItems sends failures, and the conflicts and kept files of a real run, to
+// stderr, and the other items to stdout.
 func (r result) listItems(a *app.App, prefix string) error {
 	hinted := map[string]bool{"": true}
 	for _, i := range r.Items {
@@ -120,6 +121,8 @@ func (r result) listItems(a *app.App, prefix string) error {
 			}
 		case i.Action == syncer.Conflict && !r.DryRun:
 			a.Printer().Notice("%sconflict: %s changed on both sides; this computer's version is now %s", prefix, oneLine(i.From), oneLine(i.Path))
+		case i.Purged && !r.DryRun:
+			a.Printer().Notice("%skept: %s was removed from the server for good, so it was sent again; delete it here if it should go", prefix, oneLine(i.Path))
 		default:
 			place := i.Path
 			if i.From != "" {
