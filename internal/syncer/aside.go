@@ -193,13 +193,16 @@ func (d disk) respell(from, to string) error {
 }
 
 // recover finishes what a killed run left half done, and returns the conflict
-// copies that it had to make. synced gives the hash that a name was last synced with.
-func (d disk) recover(synced func(name string) string) (copies []Item, err error) {
+// copies that it had to make, and whether it left a download to be resumed.
+// synced gives the hash that a name was last synced with.
+func (d disk) recover(synced func(name string) string) (copies []Item, resumable bool, err error) {
 	err = fs.WalkDir(d.root.FS(), ".", func(found string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil: // The scan reports what cannot be read.
 		case transfer.IsLeftover(entry.Name()):
 			_ = d.root.Remove(found)
+		case transfer.IsPartial(entry.Name()):
+			resumable = true
 		case entry.IsDir() && entry.Name() == asideName:
 			waiting, _ := fs.ReadDir(d.root.FS(), found)
 			for _, file := range waiting {
@@ -218,5 +221,15 @@ func (d disk) recover(synced func(name string) string) (copies []Item, err error
 		}
 		return nil
 	})
-	return copies, err
+	return copies, resumable, err
+}
+
+// dropPartials removes every unfinished download. It is only tidying, so it cannot fail.
+func (d disk) dropPartials() {
+	_ = fs.WalkDir(d.root.FS(), ".", func(found string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && transfer.IsPartial(entry.Name()) {
+			_ = d.root.Remove(found)
+		}
+		return nil
+	})
 }

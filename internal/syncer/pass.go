@@ -40,6 +40,8 @@ type pass struct {
 	failures []Item
 	// again is set when another look can do better.
 	again bool
+	// resumable is set when an earlier run left a part of a download.
+	resumable bool
 	// files is how many files the baseline has at the end.
 	files int
 }
@@ -79,10 +81,29 @@ func (p *pass) run(ctx context.Context) (err error) {
 		return err
 	}
 	p.files = countFiles(p.base)
-	if len(steps.Steps) == 0 {
+	if len(steps.Steps) > 0 {
+		err = p.execute(ctx, steps.Steps)
+	}
+	if err == nil && p.resumable {
+		return p.dropPartials()
+	}
+	return err
+}
+
+// dropPartials removes the parts of files that have since been moved or deleted.
+// Once no download is outstanding, every part that is left is one of those.
+func (p *pass) dropPartials() error {
+	if p.again || slices.ContainsFunc(p.failures, func(item Item) bool { return item.Action != Skip }) {
+		p.memory.Unfinished = true
 		return nil
 	}
-	return p.execute(ctx, steps.Steps)
+	root, err := os.OpenRoot(p.Pair.Local)
+	if err != nil {
+		return err
+	}
+	disk{root: root}.dropPartials()
+	p.memory.Unfinished = false
+	return root.Close()
 }
 
 // look reads both sides, and notes the first guard that objects to them.
@@ -147,14 +168,14 @@ func (p *pass) checkMarker() error {
 func (p *pass) object(guard *Guard) { p.guard, p.base = cmp.Or(p.guard, guard), nil }
 
 func (p *pass) recover(root *os.Root) error {
-	copies, err := disk{root, label()}.recover(func(name string) string {
+	copies, resumable, err := disk{root, label()}.recover(func(name string) string {
 		row, _ := findSynced(p.base, norm.NFC.String(name))
 		return row.Hash
 	})
 	for _, item := range copies {
 		p.tell(item)
 	}
-	p.memory.Unfinished = err != nil
+	p.resumable, p.memory.Unfinished = resumable, resumable || err != nil
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -92,8 +93,9 @@ func (c *computer) ServeHTTP(reply http.ResponseWriter, r *http.Request) {
 // An ordeal is the mishap of one run, at one of its requests.
 type ordeal struct {
 	mishap mishap
-	// at counts all requests, or only those that are not GET.
+	// at counts the requests whose path starts with route, or only those that are not GET.
 	at       int
+	route    string
 	skipGets bool
 	// meanwhile is the edits. It is called on the test's goroutine.
 	meanwhile func()
@@ -137,7 +139,7 @@ func (w *world) try(c *computer, options syncer.Options, o ordeal) (a attempt) {
 		if r.Method != http.MethodGet {
 			a.writes++
 		}
-		if r.Method != http.MethodGet || !o.skipGets {
+		if strings.HasPrefix(r.URL.Path, o.route) && (r.Method != http.MethodGet || !o.skipGets) {
 			requests++
 		}
 		if requests != o.at || a.struck {

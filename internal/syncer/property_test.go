@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", 4, "random histories for each property")
+	seeds     = flag.Int("seeds", 6, "random histories for each property")
 	firstSeed = flag.Int("seed", 1, "the first history's seed")
 	rounds    = flag.Int("rounds", 20, "rounds of edits and runs in each history")
 )
@@ -41,20 +41,24 @@ type world struct {
 	story     []string
 }
 
+func newWorld(t *testing.T, seed int) *world {
+	w := &world{T: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), home: homeSide{servertest.Start(t)},
+		written: map[version]bool{}, givenUp: map[version]bool{}, stored: map[version]bool{},
+		labels: map[version]string{aFolder: "/", versionOf(nil): "empty"}}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("repeat with -seed %d -seeds 1 -rounds %d; what happened:\n%s", seed, *rounds, strings.Join(w.story, "\n"))
+		}
+	})
+	w.computers = []*computer{w.newComputer("laptop"), w.newComputer("desktop")}
+	return w
+}
+
 func eachWorld(t *testing.T, test func(*world)) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			w := &world{T: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), home: homeSide{servertest.Start(t)},
-				written: map[version]bool{}, givenUp: map[version]bool{}, stored: map[version]bool{},
-				labels: map[version]string{aFolder: "/", versionOf(nil): "empty"}}
-			t.Cleanup(func() {
-				if t.Failed() {
-					t.Logf("repeat with -seed %d -seeds 1 -rounds %d; what happened:\n%s", seed, *rounds, strings.Join(w.story, "\n"))
-				}
-			})
-			w.computers = []*computer{w.newComputer("laptop"), w.newComputer("desktop")}
-			test(w)
+			test(newWorld(t, seed))
 		})
 	}
 }
