@@ -49,16 +49,19 @@ func need(programs ...string) error {
 
 func (l *lab) binary() string { return filepath.Join(l.scratch, "calternal") }
 
-// build compiles the binary with the flags of goreleaser.yaml.
+// build compiles the binary with the flags of goreleaser.yaml, and installs it.
 func (l *lab) build(ctx context.Context) error {
 	progress("building calternal")
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", l.binary(),
+	linked := l.binary() + ".linked"
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", linked,
 		"github.com/calternal/calternal/cmd/calternal")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build: %w\n%s", err, out)
 	}
-	return nil
+	// The peers are installed programs. Linux maps the linker's own output in larger
+	// pieces while it is cached, and counts about 4 MiB more of it as resident.
+	return exec.CommandContext(ctx, "install", linked, l.binary()).Run()
 }
 
 // process prepares a program to run with only PATH, a scratch HOME and env.
