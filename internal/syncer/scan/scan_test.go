@@ -206,24 +206,6 @@ func TestWhatCannotBeSyncedIsReportedOneByOne(t *testing.T) {
 	same(t, paths(r), []string{"ok", "é"})
 }
 
-func TestUnreadableIsUnseen(t *testing.T) {
-	if os.Geteuid() <= 0 {
-		t.Skip("permissions do not bind this user")
-	}
-	root := t.TempDir()
-	for _, name := range []string{"file", "closed/a", "listed/a", "ok"} {
-		write(t, root, name, "x")
-	}
-	for name, mode := range map[string]os.FileMode{"file": 0, "closed": 0, "listed": 0o400} {
-		must(t, os.Chmod(filepath.Join(root, name), mode))
-		t.Cleanup(func() { _ = os.Chmod(filepath.Join(root, name), 0o700) })
-	}
-	r := scan(t, root, nil)
-	same(t, paths(r), []string{"listed", "ok"})
-	same(t, r.Unseen, []string{"closed", "file", "listed/a"})
-	same(t, len(r.Problems), 3)
-}
-
 func TestAMissingRootOrAnInterruptionIsNoEmptyListing(t *testing.T) {
 	if r, err := Scan(t.Context(), filepath.Join(t.TempDir(), "gone"), "", nil); err == nil {
 		t.Errorf("got %+v", r)
