@@ -15,7 +15,7 @@ const (
 	maxPackedFile  = 1 << 20
 	maxPackEntries = 1000
 	// maxPackBytes is far below the server's limit, as packs are held in memory.
-	maxPackBytes = 2 << 20
+	maxPackBytes = 3 << 19
 
 	tarBlock = 512
 	tarEnd   = 2 * tarBlock
