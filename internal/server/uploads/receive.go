@@ -17,7 +17,7 @@ import (
 
 const (
 	bufferSize = 512 << 10
-	buffers    = 8
+	buffers    = 12
 	// A checkpoint starts after this many bytes or this long, and the next waits
 	// for it, so a crash loses at most twice as much.
 	checkpointBytes    = 16 << 20
