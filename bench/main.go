@@ -35,6 +35,7 @@ func suites() []suite {
 		{"load", load},
 		{"mcp", mcpTools},
 		{"sync", syncing},
+		{"automation", automation},
 	}
 }
 

@@ -28,6 +28,7 @@ import (
 const (
 	sectionData    = "Data"
 	sectionFiles   = "Files"
+	sectionAgents  = "Bots and agents"
 	sectionAccount = "Servers and accounts"
 	sectionOther   = "This program"
 )
@@ -46,7 +47,6 @@ func commands() []command {
 		{sectionData, "calendar", "See your agenda; import, export and share calendars", calendar.NewCommand},
 		{sectionData, "search", "Search Notes, Tasks, events and file names", newSearchCommand},
 		{sectionData, "mail", "Read mail, and save attachments", mail.NewCommand},
-		{sectionData, "mcp", "Offer the actions to an agent, over MCP on stdio", newMCPCommand},
 		{sectionFiles, "ls", "List files and folders", files.NewLs},
 		{sectionFiles, "put", "Upload a file or folder; resumes", files.NewPut},
 		{sectionFiles, "get", "Download a file, folder or ZIP; resumes", files.NewGet},
@@ -58,6 +58,9 @@ func commands() []command {
 		{sectionFiles, "share", "Create, list and revoke public links", files.NewShare},
 		{sectionFiles, "watch", "Follow changes as they happen", files.NewWatch},
 		{sectionFiles, "sync", "Keep a folder in step with your Home", sync.NewCommand},
+		{sectionAgents, "mcp", "Offer the actions to an agent, over MCP on stdio", newMCPCommand},
+		{sectionAgents, "approvals", "See, approve and reject what they ask to do", newApprovalsCommand},
+		{sectionAgents, "outbox", "Queue a bot's changes, and send them safely", newOutboxCommand},
 		{sectionAccount, "login", "Sign in to a server", newLoginCommand},
 		{sectionAccount, "logout", "Sign out of a server", newLogoutCommand},
 		{sectionAccount, "status", "Show the target and who you are there", newStatusCommand},
@@ -135,7 +138,7 @@ calternal action notes --help`
 	_ = root.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{output.CSV, output.NDJSON}, cobra.ShellCompDirectiveNoFileComp))
 	_ = root.RegisterFlagCompletionFunc("columns", cobra.NoFileCompletions)
 
-	for _, section := range []string{sectionData, sectionFiles, sectionAccount, sectionOther} {
+	for _, section := range []string{sectionData, sectionFiles, sectionAgents, sectionAccount, sectionOther} {
 		root.AddGroup(&cobra.Group{ID: section, Title: section})
 	}
 	for _, c := range commands() {

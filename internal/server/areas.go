@@ -8,7 +8,11 @@ import (
 	"github.com/calternal/calternal/internal/server/account"
 	"github.com/calternal/calternal/internal/server/admin"
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/approvals"
 	"github.com/calternal/calternal/internal/server/archive"
+	"github.com/calternal/calternal/internal/server/automation/documents"
+	"github.com/calternal/calternal/internal/server/automation/edits"
+	"github.com/calternal/calternal/internal/server/automation/occurrences"
 	"github.com/calternal/calternal/internal/server/calendar"
 	"github.com/calternal/calternal/internal/server/changes"
 	"github.com/calternal/calternal/internal/server/composer"
@@ -58,8 +62,13 @@ func areas() []api.Area {
 		video.Area(),
 		preferences.Area(),
 		mail.Area(),
+		approvals.Area(),
+		documents.Area(),
+		edits.Area(),
+		occurrences.Area(),
 		account.Area(),
 		account.Tokens(),
+		account.Grant(),
 		admin.Users(),
 		passkeys.Area(),
 		invitations.Area(),
@@ -82,7 +91,7 @@ func jobKinds(backend *api.Backend) []jobs.Kind {
 
 // maintenance is the areas' periodic work.
 func maintenance() []func(context.Context, *api.Backend) error {
-	return []func(context.Context, *api.Backend) error{uploads.Expire, changes.Prune, photos.Prune, video.Prune, mail.Prune}
+	return []func(context.Context, *api.Backend) error{uploads.Expire, changes.Prune, photos.Prune, video.Prune, mail.Prune, approvals.Prune}
 }
 
 // OpenAPI describes every route with its declared policy.
