@@ -9,6 +9,7 @@ import (
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/automation"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/web"
 )
@@ -62,6 +63,14 @@ func (r *router) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 
+	if strings.HasPrefix(request.URL.Path, automation.Root) {
+		automation.Serve(w, request, r.route)
+		return
+	}
+	r.route(w, request)
+}
+
+func (r *router) route(w http.ResponseWriter, request *http.Request) {
 	urlPath := request.URL.EscapedPath()
 	if r.mcp != nil && strings.TrimSuffix(urlPath, "/") == mcpPath {
 		r.mcp.ServeHTTP(w, request)

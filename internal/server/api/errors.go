@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/store"
 )
 
 // ErrorReply is the body of every failure.
@@ -51,24 +52,47 @@ func replyTo(f *fault.Error) *ErrorReply {
 	return &ErrorReply{status: statusOf(f.Kind), Problem: Problem{Code: f.Code, Message: f.Message, Details: f.Details}}
 }
 
-// reply shows a fault as it is. Any other error goes only to the log.
-func (b *Backend) reply(operation string, err error) *ErrorReply {
+// RequestIDHeader, on a reply that has it, names the request in the log.
+const RequestIDHeader = "X-Request-Id"
+
+// Explain returns what a caller would be told of err, for a reply that reports
+// on several items.
+func Explain(c *Call, err error) *ErrorReply {
+	r := requestOf(c.Context)
+	return r.reply(r.id, err)
+}
+
+func (r *request) reply(operation string, err error) *ErrorReply {
+	return r.explain(operation, r.header, err)
+}
+
+// explain shows a fault as it is. Any other error goes only to the log.
+func (b *Backend) explain(operation string, header http.Header, err error) *ErrorReply {
+	failed := func(code, message string) *ErrorReply {
+		if !errors.Is(err, context.Canceled) {
+			facts := []any{"operation", operation, "error", err}
+			if id := header.Get(RequestIDHeader); id != "" {
+				facts = append(facts, "request", id)
+			}
+			b.Log.Error("request failed", facts...)
+		}
+		return &ErrorReply{status: http.StatusInternalServerError, Problem: Problem{Code: code, Message: message}}
+	}
+	if errors.Is(err, store.ErrUncertain) {
+		return failed("storage_uncertain", "the server cannot tell whether the change was stored; its log has the cause")
+	}
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return replyTo(known)
 	}
 	if errors.Is(err, syscall.ENOSPC) {
 		return replyTo(fault.DiskFull())
 	}
-	if !errors.Is(err, context.Canceled) {
-		b.Log.Error("request failed", "operation", operation, "error", err)
-	}
-	return &ErrorReply{status: http.StatusInternalServerError,
-		Problem: Problem{Code: "internal", Message: "the server failed; its log has the cause"}}
+	return failed("internal", "the server failed; its log has the cause")
 }
 
 // Refuse answers a request for operation with err.
 func (b *Backend) Refuse(w http.ResponseWriter, operation string, err error) {
-	reply := b.reply(operation, err)
+	reply := b.explain(operation, w.Header(), err)
 	if reply.status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}

@@ -8,6 +8,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"reflect"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -84,6 +85,18 @@ func declare[In, Reply any](op Op, handle func(*Call, *In) (*Reply, error)) Rout
 			}
 			return reply, nil
 		})
+	}}
+}
+
+// FailingAs documents failure as the body of the route's refusals, for a part of
+// the API that rewords them on their way out.
+func (r Route) FailingAs(failure reflect.Type) Route {
+	return Route{Op: r.Op, register: func(target huma.API, operation huma.Operation) {
+		schema := target.OpenAPI().Components.Schemas.Schema(failure, true, "")
+		operation.Responses = map[string]*huma.Response{
+			"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}},
+		}
+		r.register(target, operation)
 	}}
 }
 

@@ -1,18 +1,10 @@
 package api
 
 import (
-	"maps"
-	"math"
 	"net/http"
 	"net/netip"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
-
-	"golang.org/x/time/rate"
-
-	"github.com/calternal/calternal/internal/server/fault"
 )
 
 // The limits on each kind of sign-in attempt.
@@ -21,10 +13,6 @@ const (
 	addressEvery = 2 * time.Second
 	overallBurst = 300
 	overallEvery = 100 * time.Millisecond
-	// An address is remembered only for an attempt that the overall limit let
-	// through, and is forgotten once its allowance is whole again. So fewer
-	// than this many are ever worth keeping.
-	mostAddresses = 2 * (overallBurst + addressBurst*int(addressEvery/overallEvery))
 )
 
 // Throttle counts one sign-in attempt of the kind name, and refuses it when its
@@ -34,13 +22,15 @@ func Throttle(c *Call, name string) error {
 	if c.Caller != nil && c.Caller.Local {
 		return nil
 	}
-	wait := c.backend.attempts.take(name, clientOf(c.Request, c.backend.PublicURL != nil), c.Tx.Now())
-	if wait == 0 {
-		return nil
-	}
-	seconds := int(math.Ceil(wait.Seconds()))
-	c.Header.Set("Retry-After", strconv.Itoa(seconds))
-	return fault.New(fault.RateLimited, "rate_limited", "too many sign-in attempts").Hint("try again in %d s", seconds)
+	return tooMany(c, "sign-in attempts", c.backend.attempts.signIn(name, clientOf(c.Request, c.backend.PublicURL != nil), c.Tx.Now()))
+}
+
+// signIn remembers an address only for an attempt that the overall limit lets
+// through, which bounds how many are held.
+func (a *attempts) signIn(name string, client netip.Prefix, now time.Time) time.Duration {
+	return a.take(now,
+		allowance{Rate{name, addressBurst, addressEvery}, client.String()},
+		allowance{Rate: Rate{name, overallBurst, overallEvery}})
 }
 
 // clientOf is the network that a request came from. Behind a proxy, which is a
@@ -58,45 +48,4 @@ func clientOf(r *http.Request, proxied bool) netip.Prefix {
 	// One IPv6 customer has a whole /64.
 	network, _ := address.Prefix(min(address.BitLen(), 64))
 	return network
-}
-
-// attempts holds the allowances for each kind of attempt.
-type attempts struct {
-	mu    sync.Mutex
-	kinds map[string]*allowance
-}
-
-type allowance struct {
-	overall   *rate.Limiter
-	addresses map[netip.Prefix]*rate.Limiter
-}
-
-// take returns zero if the attempt may go on, and otherwise how long to wait.
-func (a *attempts) take(name string, client netip.Prefix, now time.Time) time.Duration {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.kinds == nil {
-		a.kinds = map[string]*allowance{}
-	}
-	kind := a.kinds[name]
-	if kind == nil {
-		kind = &allowance{rate.NewLimiter(rate.Every(overallEvery), overallBurst), map[netip.Prefix]*rate.Limiter{}}
-		a.kinds[name] = kind
-	}
-	own := kind.addresses[client]
-	if own == nil {
-		own = rate.NewLimiter(rate.Every(addressEvery), addressBurst)
-	}
-	if own.TokensAt(now) < 1 {
-		return addressEvery
-	}
-	if !kind.overall.AllowN(now, 1) {
-		return overallEvery
-	}
-	own.AllowN(now, 1)
-	if len(kind.addresses) >= mostAddresses {
-		maps.DeleteFunc(kind.addresses, func(_ netip.Prefix, l *rate.Limiter) bool { return l.TokensAt(now) >= addressBurst })
-	}
-	kind.addresses[client] = own
-	return 0
 }

@@ -34,14 +34,14 @@ func TestOneAddressCannotLockOutTheRest(t *testing.T) {
 	var limits attempts
 	now, busy, other := time.Now(), netip.MustParsePrefix("192.0.2.1/32"), netip.MustParsePrefix("192.0.2.2/32")
 	for i := range 10 * overallBurst {
-		if refused := limits.take("sign-in", busy, now) > 0; refused != (i >= addressBurst) {
+		if refused := limits.signIn("sign-in", busy, now) > 0; refused != (i >= addressBurst) {
 			t.Fatalf("attempt %d: refused is %v", i, refused)
 		}
 	}
-	if limits.take("sign-in", other, now) > 0 || limits.take("other kind", busy, now) > 0 {
+	if limits.signIn("sign-in", other, now) > 0 || limits.signIn("other kind", busy, now) > 0 {
 		t.Error("another address or kind was refused")
 	}
-	if wait := limits.take("sign-in", busy, now); limits.take("sign-in", busy, now.Add(wait)) > 0 {
+	if wait := limits.signIn("sign-in", busy, now); limits.signIn("sign-in", busy, now.Add(wait)) > 0 {
 		t.Errorf("still refused after the %v that it was told to wait", wait)
 	}
 }
@@ -53,10 +53,10 @@ func TestManyAddressesAreBoundedInRateAndMemory(t *testing.T) {
 	for range 100_000 {
 		now = now.Add(time.Duration(random.IntN(20)) * time.Millisecond)
 		address := netip.AddrFrom4([4]byte{10, byte(random.Uint32()), byte(random.Uint32()), 1})
-		if limits.take("sign-in", netip.PrefixFrom(address, 32), now) == 0 {
+		if limits.signIn("sign-in", netip.PrefixFrom(address, 32), now) == 0 {
 			allowed++
 		}
-		if held := len(limits.kinds["sign-in"].addresses); held > mostAddresses {
+		if held := len(limits.drawn); held > 2*(overallBurst+addressBurst*int(addressEvery/overallEvery)) {
 			t.Fatalf("%d addresses are held", held)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -57,7 +58,19 @@ func (tx *Tx) run(fn func(*Tx) error) (err error) {
 			return err
 		}
 	}
-	return explain(tx.end("COMMIT"))
+	return tx.commit()
+}
+
+// ErrUncertain marks a write whose commit failed in a way that may have left it
+// on the disk, whole, all the same.
+var ErrUncertain = errors.New("the commit may or may not have been stored")
+
+func (tx *Tx) commit() error {
+	err := explain(tx.end("COMMIT"))
+	if err == nil || tx.pool != tx.store.writer || fault.Is(err, fault.StorageFull) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrUncertain, err)
 }
 
 // end is not interrupted by a caller who has left: half a commit helps nobody.
