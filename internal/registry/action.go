@@ -97,7 +97,17 @@ const (
 	ScopeData    Scope = "data"
 	ScopeAccount Scope = "account"
 	ScopeAdmin   Scope = "admin"
+
+	ScopeDocumentsRead  Scope = "documents:read"
+	ScopeDocumentsWrite Scope = "documents:write"
+	ScopeCalendarRead   Scope = "calendar:read"
 )
+
+// AutomationScopes are the parts of ScopeData that an automation token may
+// hold. It holds no other scope, and no other credential holds these.
+func AutomationScopes() []Scope {
+	return []Scope{ScopeDocumentsRead, ScopeDocumentsWrite, ScopeCalendarRead}
+}
 
 // Replay says whether a client may send a request again by itself.
 type Replay string
@@ -115,7 +125,14 @@ type Credential string
 const (
 	CredentialBearer Credential = "installation_bearer"
 	CredentialCookie Credential = "browser_cookie"
+	// CredentialAutomation is a bearer token that is bound to some collections.
+	// A route that takes it takes nothing else.
+	CredentialAutomation Credential = "automation_token"
 )
+
+// AutomationPrefix begins the secret of every automation token and of no other
+// credential, so a client can tell which routes to use without asking.
+const AutomationPrefix = "cal_auto_"
 
 // Surface is a way in which actions are offered.
 type Surface string

@@ -96,7 +96,7 @@ func (e policyEntry) resolve() (registry.Policy, error) {
 		among("authority", []registry.Authority{e.Authority},
 			registry.AuthorityRead, registry.AuthorityWrite, registry.AuthorityAdmin, registry.AuthorityCredential),
 		among("replay", []registry.Replay{e.Replay}, registry.ReplaySafeRead, registry.ReplayNever),
-		among("credential", e.Credentials, credentials...),
+		among("credential", e.Credentials, append(credentials, registry.CredentialAutomation)...),
 		among("surface", e.Surfaces, surfaces...),
 		checkRequirements(policy),
 	)
@@ -121,6 +121,12 @@ func (e authorityEntry) addTo(policy *registry.Policy) error {
 func checkRequirements(policy registry.Policy) error {
 	if len(policy.Credentials) == 0 && (len(policy.Scopes) > 0 || policy.FreshAuth || policy.Authority == registry.AuthorityAdmin) {
 		return errors.New("a public operation takes no credential, so it cannot require a scope, a fresh assertion or admin authority")
+	}
+	if slices.Contains(policy.Credentials, registry.CredentialAutomation) {
+		if len(policy.Credentials) > 1 || policy.FreshAuth || policy.Authority == registry.AuthorityAdmin || policy.Authority == registry.AuthorityCredential {
+			return errors.New("an operation for automation tokens takes no other credential and no fresh assertion, and its authority is read or write")
+		}
+		return among("scope", policy.Scopes, registry.AutomationScopes()...)
 	}
 	return among("scope", policy.Scopes, registry.ScopeData, registry.ScopeAccount, registry.ScopeAdmin)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/grant"
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
@@ -15,11 +16,17 @@ import (
 type NewToken struct {
 	Secret string `json:"token" doc:"Shown only once"`
 	auth.Token
+	Granted
+}
+
+// Granted is what an automation token is bound to.
+type Granted struct {
+	Collections []grant.Collection `json:"collections,omitempty" doc:"All that an automation token reaches"`
 }
 
 // Terms say whose a new credential is, and for how long.
 type Terms struct {
-	ExpiresInDays int    `json:"expires_in_days,omitempty" minimum:"1" maximum:"3650" doc:"Without this it lasts until revoked"`
+	ExpiresInDays int    `json:"expires_in_days,omitempty" minimum:"1" maximum:"3650" doc:"Default: until revoked, or 90 days for an automation token"`
 	User          string `json:"user,omitempty" doc:"Create it for this user; needs --local"`
 }
 
@@ -28,11 +35,17 @@ func (t Terms) mint(c *api.Call, wanted auth.Token) (NewToken, error) {
 	if err != nil {
 		return NewToken{}, err
 	}
-	if t.ExpiresInDays > 0 {
-		wanted.ExpiresAt = new(c.Tx.Now().AddDate(0, 0, t.ExpiresInDays))
-	}
+	wanted.ExpiresAt = inDays(c, t.ExpiresInDays)
 	token, secret, err := c.Caller.Mint(c.Tx, user, wanted)
 	return NewToken{Secret: secret, Token: token}, err
+}
+
+// inDays is nil for zero.
+func inDays(c *api.Call, days int) *time.Time {
+	if days == 0 {
+		return nil
+	}
+	return new(c.Tx.Now().AddDate(0, 0, days))
 }
 
 func createAppPassword(c *api.Call, in *struct {
@@ -62,6 +75,7 @@ func createAppPassword(c *api.Call, in *struct {
 // Held is a credential in a list.
 type Held struct {
 	auth.Token
+	Granted
 	Current bool `json:"current" doc:"Whether it made this call"`
 }
 
@@ -71,7 +85,7 @@ type Listing struct {
 	api.Paging
 }
 
-func (l Listing) list(c *api.Call, kind auth.Kind) (page api.Page[Held], err error) {
+func (l Listing) list(c *api.Call, kinds ...auth.Kind) (page api.Page[Held], err error) {
 	user, err := c.Caller.ActFor(c.Tx, l.User)
 	if err != nil {
 		return page, err
@@ -80,19 +94,28 @@ func (l Listing) list(c *api.Call, kind auth.Kind) (page api.Page[Held], err err
 		Created time.Time
 		ID      string
 	}
-	return api.List(c, l.Paging, api.Keyset[auth.Token, key, Held]{
+	page, err = api.List(c, l.Paging, api.Keyset[auth.Token, key, Held]{
 		Fetch: func(after key, limit int) ([]auth.Token, error) {
-			return auth.Tokens(c.Tx, user, kind, auth.Token{CreatedAt: after.Created, ID: after.ID}, limit)
+			return auth.Tokens(c.Tx, user, kinds, auth.Token{CreatedAt: after.Created, ID: after.ID}, limit)
 		},
 		Key:  func(t auth.Token) key { return key{t.CreatedAt, t.ID} },
-		Item: func(t auth.Token) Held { return Held{t, t.ID == c.Caller.Token.ID} },
+		Item: func(t auth.Token) Held { return Held{Token: t, Current: t.ID == c.Caller.Token.ID} },
 	})
+	for i, held := range page.Items {
+		if err == nil && held.Kind == auth.KindAutomation {
+			page.Items[i].Collections, err = grant.Collections(c.Tx, held.ID)
+		}
+	}
+	return page, err
 }
 
 func listCredentials(c *api.Call, in *struct {
-	Kind auth.Kind `query:"kind" enum:"token,installation,app_password,session" doc:"Only this kind"`
+	Kind auth.Kind `query:"kind" enum:"token,automation,installation,app_password,session" doc:"Only this kind"`
 	Listing
 }) (api.Page[Held], error) {
+	if in.Kind == "" {
+		return in.list(c)
+	}
 	return in.list(c, in.Kind)
 }
 

@@ -1,11 +1,15 @@
 package account
 
 import (
+	"cmp"
 	"net/http"
+	"slices"
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/auth"
+	"github.com/calternal/calternal/internal/server/grant"
+	"github.com/calternal/calternal/internal/server/tree"
 )
 
 // Tokens is the routes for the caller's bearer tokens.
@@ -21,14 +25,52 @@ func Tokens() api.Area {
 	}}
 }
 
+// automationDays is how long an automation token lasts unless it is told.
+const automationDays = 90
+
 func createToken(c *api.Call, in *struct {
 	Body struct {
-		Name   string           `json:"name" minLength:"1" maxLength:"100" doc:"What the token is for" example:"laptop"`
-		Scopes []registry.Scope `json:"scopes,omitempty" enum:"data,account,admin" minItems:"1" default:"data" doc:"What it may reach"`
+		Name        string           `json:"name" minLength:"1" maxLength:"100" doc:"What the token is for" example:"laptop"`
+		Scopes      []registry.Scope `json:"scopes,omitempty" enum:"data,account,admin,documents:read,documents:write,calendar:read" minItems:"1" doc:"Default: data, or reading the collections"`
+		Collections []string         `json:"collections,omitempty" minItems:"1" maxItems:"20" doc:"Bind it to these: a folder, a calendar, or tasks"`
 		Terms
 	}
 }) (NewToken, error) {
-	return in.Body.mint(c, auth.Token{Kind: auth.KindToken, Name: in.Body.Name, Scopes: in.Body.Scopes})
+	wanted, terms := auth.Token{Kind: auth.KindToken, Name: in.Body.Name, Scopes: in.Body.Scopes}, in.Body.Terms
+	if len(in.Body.Collections) > 0 || len(auth.Within(wanted.Scopes, registry.AutomationScopes())) > 0 {
+		return createAutomation(c, wanted, in.Body.Collections, terms)
+	}
+	if len(wanted.Scopes) == 0 {
+		wanted.Scopes = []registry.Scope{registry.ScopeData}
+	}
+	return terms.mint(c, wanted)
 }
 
-func listTokens(c *api.Call, in *Listing) (api.Page[Held], error) { return in.list(c, auth.KindToken) }
+func createAutomation(c *api.Call, wanted auth.Token, names []string, terms Terms) (created NewToken, err error) {
+	wanted.Kind, terms.ExpiresInDays = auth.KindAutomation, cmp.Or(terms.ExpiresInDays, automationDays)
+	// Looking names up first would tell a caller without the data scope which exist.
+	if err := c.Caller.Covers(wanted); err != nil {
+		return created, err
+	}
+	user, err := c.Caller.ActFor(c.Tx, terms.User)
+	if err != nil {
+		return created, err
+	}
+	collections, err := grant.Resolve(c.Home.Home(c.Tx, tree.Scope{User: user.Key}), names)
+	if err != nil {
+		return created, err
+	}
+	if wanted.Scopes, err = grant.Scopes(wanted.Scopes, collections); err != nil {
+		return created, err
+	}
+	wanted.ReadOnly = !slices.Contains(wanted.Scopes, registry.ScopeDocumentsWrite)
+	if created, err = terms.mint(c, wanted); err != nil {
+		return created, err
+	}
+	created.Collections = collections
+	return created, grant.Save(c.Tx, created.ID, collections)
+}
+
+func listTokens(c *api.Call, in *Listing) (api.Page[Held], error) {
+	return in.list(c, auth.KindToken, auth.KindAutomation)
+}

@@ -17,8 +17,9 @@ func OpenAPI(areas []Area, policies map[string]registry.Policy, events json.RawM
 	document := described.OpenAPI()
 	document.Info = &huma.Info{Title: "calternal", Version: "1", License: &huma.License{Name: "MIT", Identifier: "MIT"}}
 	document.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
-		string(registry.CredentialBearer): {Type: "http", Scheme: "bearer"},
-		string(registry.CredentialCookie): {Type: "apiKey", In: "cookie", Name: SessionCookie},
+		string(registry.CredentialBearer):     {Type: "http", Scheme: "bearer"},
+		string(registry.CredentialAutomation): {Type: "http", Scheme: "bearer"},
+		string(registry.CredentialCookie):     {Type: "apiKey", In: "cookie", Name: SessionCookie},
 	}
 	document.Extensions = map[string]any{"x-calternal-events": events}
 	document.OnAddOperation = append(document.OnAddOperation, allowSlash)

@@ -28,17 +28,14 @@ type Caller struct {
 
 // Fresh reports whether the caller's presence was asserted recently.
 func (c *Caller) Fresh(now time.Time) bool {
-	return c.Local || c.Token.Kind != KindAppPassword && now.Sub(c.Token.assertedAt) < FreshFor
+	return c.Local || c.Token.Kind != KindAppPassword && c.Token.Kind != KindAutomation && now.Sub(c.Token.assertedAt) < FreshFor
 }
 
 // Authorize refuses a caller who lacks anything that policy requires. Freshness
 // comes last, so that nobody signs in again only to be refused for another reason.
 func (c *Caller) Authorize(policy registry.Policy, now time.Time) error {
-	if via := c.Token.Kind.travels(); !slices.Contains(policy.Credentials, via) {
-		if via == registry.CredentialCookie {
-			return fault.New(fault.Forbidden, "forbidden", "this action takes a token, not a browser session")
-		}
-		return fault.New(fault.Forbidden, "forbidden", "this action does not take a token").Hint("do it in the browser")
+	if given := c.Token.Kind.credential(); !slices.Contains(policy.Credentials, given) {
+		return errWrongCredential(given, policy)
 	}
 	if c.Token.Kind == KindAppPassword && !openToAppPasswords(policy) {
 		return fault.New(fault.Forbidden, "forbidden", "an App Password cannot do this").Hint("sign in with 'calternal login'")
@@ -63,6 +60,20 @@ func (c *Caller) Authorize(policy registry.Policy, now time.Time) error {
 	return nil
 }
 
+func errWrongCredential(given registry.Credential, policy registry.Policy) error {
+	switch {
+	case given == registry.CredentialAutomation:
+		return fault.New(fault.Forbidden, "forbidden", "an automation token cannot do this").
+			Hint("'calternal action automation --help' lists what it can do")
+	case slices.Contains(policy.Credentials, registry.CredentialAutomation):
+		return fault.New(fault.Forbidden, "forbidden", "this action takes only an automation token").
+			Hint("create one with 'calternal token create --name NAME --collection COLLECTION'")
+	case given == registry.CredentialCookie:
+		return fault.New(fault.Forbidden, "forbidden", "this action takes a token, not a browser session")
+	}
+	return fault.New(fault.Forbidden, "forbidden", "this action does not take a token").Hint("do it in the browser")
+}
+
 // openToAppPasswords goes by the policy alone, so it holds whatever scopes an
 // App Password was stored with.
 func openToAppPasswords(policy registry.Policy) bool {
@@ -71,7 +82,9 @@ func openToAppPasswords(policy registry.Policy) bool {
 }
 
 // Scopes are those of the credential that its user's Role still allows.
-func (c *Caller) Scopes() []registry.Scope { return Within(c.Token.Scopes, c.User.Role.Scopes()) }
+func (c *Caller) Scopes() []registry.Scope {
+	return Within(c.Token.Scopes, c.Token.Kind.scopes(c.User.Role))
+}
 
 // Within returns those of scopes that are also among allowed.
 func Within(scopes, allowed []registry.Scope) []registry.Scope {

@@ -24,6 +24,9 @@ const (
 	KindInstallation Kind = "installation"
 	// KindAppPassword reaches data alone, and is never fresh.
 	KindAppPassword Kind = "app_password"
+	// KindAutomation reaches only the collections of its grant, through routes
+	// that take no other kind. It is never fresh.
+	KindAutomation Kind = "automation"
 	// KindSession is a browser's, and counts only in its cookie.
 	KindSession Kind = "session"
 	// KindLocal is being able to read the data folder. It is never stored.
@@ -33,7 +36,7 @@ const (
 // Token describes a credential of any Kind. It never holds the secret.
 type Token struct {
 	ID        string           `json:"id"`
-	Kind      Kind             `json:"kind" enum:"token,installation,app_password,session"`
+	Kind      Kind             `json:"kind" enum:"token,automation,installation,app_password,session"`
 	Name      string           `json:"name"`
 	Scopes    []registry.Scope `json:"scopes" nullable:"false"`
 	ReadOnly  bool             `json:"read_only"`
@@ -75,6 +78,29 @@ func (k Kind) travels() registry.Credential {
 	return registry.CredentialBearer
 }
 
+// credential is what a policy calls the Kind.
+func (k Kind) credential() registry.Credential {
+	if k == KindAutomation {
+		return registry.CredentialAutomation
+	}
+	return k.travels()
+}
+
+// scopes are the most that the Kind can hold for a user of this Role.
+func (k Kind) scopes(role Role) []registry.Scope {
+	if k == KindAutomation {
+		return registry.AutomationScopes()
+	}
+	return role.Scopes()
+}
+
+func (k Kind) newSecret() string {
+	if k == KindAutomation {
+		return registry.AutomationPrefix + NewSecret()
+	}
+	return "cal_" + NewSecret()
+}
+
 // Issue creates the credential wanted for user, whose presence was last proved
 // at assertedAt, and returns its secret, which cannot be had again. It is for
 // sign-in ceremonies, which have no caller. A session gets the scopes of the
@@ -92,12 +118,12 @@ func Issue(tx *store.Tx, user User, wanted Token, assertedAt time.Time) (token T
 		}
 	}
 	for _, scope := range token.Scopes {
-		if !slices.Contains(user.Role.Scopes(), scope) {
+		if !slices.Contains(token.Kind.scopes(user.Role), scope) {
 			return Token{}, "", fault.Invalidf("a %s cannot hold the %s scope", user.Role, scope)
 		}
 	}
 	token.Scopes = slices.Compact(slices.Sorted(slices.Values(token.Scopes)))
-	secret = "cal_" + NewSecret()
+	secret = token.Kind.newSecret()
 	err = tx.Exec(`INSERT INTO tokens (id, user, kind, name, hash, scopes, read_only, prefixes, asserted_at, created_at, expires_at)
 		VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 'null'), ?, ?, ?)`, token.ID, user.Key, token.Kind, token.Name, Hash(secret),
 		store.JSON(&token.Scopes), token.ReadOnly, store.JSON(&token.Prefixes), token.assertedAt, token.CreatedAt, token.ExpiresAt)
@@ -107,11 +133,40 @@ func Issue(tx *store.Tx, user User, wanted Token, assertedAt time.Time) (token T
 // Mint is Issue on the caller's authority. The new credential has no scope
 // that the caller lacks, is no fresher, and ends as Limit says.
 func (c *Caller) Mint(tx *store.Tx, user User, wanted Token) (token Token, secret string, err error) {
-	if err := c.holds(wanted.Scopes); err != nil {
+	if err := c.Covers(wanted); err != nil {
 		return Token{}, "", err
 	}
 	wanted.ExpiresAt = c.Limit(wanted.ExpiresAt)
 	return Issue(tx, user, wanted, c.Token.assertedAt)
+}
+
+// Covers refuses a credential that would be wider than the caller's own.
+func (c *Caller) Covers(wanted Token) error {
+	if wanted.Kind == KindAutomation {
+		return c.holds([]registry.Scope{registry.ScopeData})
+	}
+	return c.holds(wanted.Scopes)
+}
+
+// Rotate gives one of the caller's tokens a new secret, and the old one stops
+// working. The token keeps its ID and its reach, and its end unless until is
+// given. The caller gets the secret, so the rules of Mint apply. A local caller
+// may rotate anyone's.
+func (c *Caller) Rotate(tx *store.Tx, id string, until *time.Time) (token Token, secret string, err error) {
+	token, err = store.One(tx, (*Token).fields, "SELECT "+tokenColumns+" FROM tokens t WHERE (t.user = ? OR ?) AND t.id = ? AND t.kind IN (?, ?)",
+		c.User.Key, c.Local, id, KindToken, KindAutomation)
+	if err != nil {
+		return Token{}, "", store.OrElse(err, fault.Missing("no token has the ID %q", id).Hint("see 'calternal token list'"))
+	}
+	if err := c.Covers(token); err != nil {
+		return Token{}, "", err
+	}
+	token.ExpiresAt = c.Limit(cmp.Or(until, token.ExpiresAt))
+	if token.ExpiresAt != nil && !token.ExpiresAt.After(tx.Now()) {
+		return Token{}, "", fault.Invalidf("the token %q has expired", token.Name).Hint("renew it with --expires-in-days")
+	}
+	secret = token.Kind.newSecret()
+	return token, secret, tx.Exec("UPDATE tokens SET hash = ?, expires_at = ? WHERE id = ?", Hash(secret), token.ExpiresAt, id)
 }
 
 // Limit returns when something that the caller grants must end; nil is never.
@@ -131,11 +186,11 @@ func Assert(tx *store.Tx, tokenID string) error {
 }
 
 // Tokens returns up to limit of a user's credentials that follow after, oldest
-// first: those of one kind, or all for none. A session that has ended is left out.
-func Tokens(tx *store.Tx, user User, kind Kind, after Token, limit int) ([]Token, error) {
+// first: those of these kinds, or all for none. A session that has ended is left out.
+func Tokens(tx *store.Tx, user User, kinds []Kind, after Token, limit int) ([]Token, error) {
 	return store.All(tx, (*Token).fields, "SELECT "+tokenColumns+` FROM tokens t
-		WHERE t.user = ? AND ? IN (t.kind, '') AND (t.created_at, t.id) > (?, ?) AND (t.kind != ? OR t.expires_at > ?)
-		ORDER BY t.created_at, t.id LIMIT ?`, user.Key, kind, after.CreatedAt, after.ID, KindSession, tx.Now(), limit)
+		WHERE t.user = ? AND (? OR t.kind IN (SELECT value FROM json_each(?))) AND (t.created_at, t.id) > (?, ?) AND (t.kind != ? OR t.expires_at > ?)
+		ORDER BY t.created_at, t.id LIMIT ?`, user.Key, len(kinds) == 0, store.JSON(&kinds), after.CreatedAt, after.ID, KindSession, tx.Now(), limit)
 }
 
 // Revoke ends one of the caller's credentials. A local caller may end anyone's.

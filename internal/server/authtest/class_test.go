@@ -2,6 +2,7 @@ package authtest
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,9 +14,9 @@ import (
 	"github.com/calternal/calternal/internal/server"
 )
 
-const classFile = "testdata/operations.txt"
+const classFile = "testdata/operations/*.txt"
 
-// An operation is one line of the classification, whose header explains the words.
+// An operation is one line of the classification, whose README.txt explains the words.
 type operation struct {
 	call
 	scopes []registry.Scope
@@ -29,10 +30,17 @@ type operation struct {
 
 func (o operation) needs(scope registry.Scope) bool { return slices.Contains(o.scopes, scope) }
 
-// lines returns the words of each line that is not a comment. 'Quotes' hold spaces.
-func lines(t *testing.T, file string) (all [][]string) {
-	text, err := os.ReadFile(file)
+// lines returns the words of each line that is not a comment, in the files that
+// match pattern. 'Quotes' hold spaces.
+func lines(t *testing.T, pattern string) (all [][]string) {
+	files, err := filepath.Glob(pattern)
 	must(t, err)
+	var text []byte
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		must(t, err)
+		text = append(append(text, content...), '\n')
+	}
 	word := regexp.MustCompile(`(?:'[^']*'|\S)+`)
 	unquote := strings.NewReplacer("'", "", `\n`, "\n")
 	for line := range strings.Lines(string(text)) {

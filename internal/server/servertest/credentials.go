@@ -39,6 +39,18 @@ func (s *Server) SignedIn(kind auth.Kind) Client {
 	return client
 }
 
+// Automation returns a client with a new automation token of the owner's. Each
+// collection, which must exist, is a folder's path, a calendar's name or ID, or
+// "tasks". With no scopes, the token may read them.
+func (s *Server) Automation(collections []string, scopes ...string) Client {
+	s.t.Helper()
+	wanted := JSON{"name": "bot", "collections": collections}
+	if len(scopes) > 0 {
+		wanted["scopes"] = scopes
+	}
+	return s.As(s.mint(wanted))
+}
+
 // AppPassword returns a client with a new App Password of the owner's.
 func (s *Server) AppPassword(readOnly bool, prefixes ...string) Client {
 	s.t.Helper()

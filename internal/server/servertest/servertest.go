@@ -63,8 +63,13 @@ func (s *Server) Advance(d time.Duration) { s.skew.Add(int64(d)) }
 // Mint returns a new token of the owner's, as `--local token create` does.
 func (s *Server) Mint(scopes ...string) string {
 	s.t.Helper()
+	return s.mint(JSON{"name": "test", "scopes": scopes})
+}
+
+func (s *Server) mint(wanted JSON) string {
+	s.t.Helper()
 	recorder := httptest.NewRecorder()
-	s.Owner.ServeHTTP(recorder, s.request(http.MethodPost, "/api/v1/tokens", JSON{"name": "test", "scopes": scopes}))
+	s.Owner.ServeHTTP(recorder, s.request(http.MethodPost, "/api/v1/tokens", wanted))
 	reply := Reply{t: s.t, Status: recorder.Code, Body: recorder.Body.String()}
 	return reply.Want(http.StatusCreated).Text("token")
 }
