@@ -1,5 +1,5 @@
-// Package web is the server's pages: signing in, approving a device, Apps &
-// Devices, administration and WebMCP.
+// Package web is the server's pages: signing in, approving a device or a bot's
+// change, Apps & Devices, administration and WebMCP.
 //
 // The pages are static files that hold no user's data and grant nothing: they
 // call the same routes as any other client. Every address in them is relative,
@@ -68,7 +68,7 @@ func (f *Front) Serve(w http.ResponseWriter, r *http.Request) (served bool, err 
 // lets one document find its files from all of them.
 func fileAt(urlPath string) string {
 	switch {
-	case urlPath == "/", urlPath == "/join", urlPath == "/device", urlPath == "/admin":
+	case urlPath == "/", urlPath == "/join", urlPath == "/device", urlPath == "/approvals", urlPath == "/admin":
 		return "index.html"
 	case strings.HasPrefix(urlPath, "/assets/"):
 		return urlPath[1:]

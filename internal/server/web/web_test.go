@@ -12,7 +12,7 @@ func TestPagesAreServedWithAStrictPolicy(t *testing.T) {
 	nobody := servertest.Start(t).As("")
 	for uri, kind := range map[string]string{
 		"/": "text/html", "/join": "text/html", "/device?code=ABCD-EFGH": "text/html", "/admin": "text/html",
-		"/assets/main.js": "text/javascript", "/assets/server.js": "text/javascript",
+		"/approvals": "text/html", "/assets/main.js": "text/javascript", "/assets/server.js": "text/javascript",
 		"/assets/style.css": "text/css", "/assets/icon.svg": "image/svg+xml",
 	} {
 		header := nobody.Get(uri).Header

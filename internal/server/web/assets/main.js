@@ -2,6 +2,7 @@
 
 import { adminPage } from "./admin.js";
 import { call, hooks, root } from "./api.js";
+import { approvalsPage } from "./approvals.js";
 import { appsPage } from "./apps.js";
 import { devicePage } from "./device.js";
 import { attempt, el, fill, named, panel, problem } from "./dom.js";
@@ -13,6 +14,7 @@ import { accessChanged, offerTools } from "./webmcp.js";
 
 const navigation = [
   { intent: "nav.apps", path: "", label: "Apps & Devices", page: appsPage },
+  { intent: "nav.approvals", path: "approvals", label: "Approvals", page: approvalsPage },
   { intent: "nav.device", path: "device", label: "Connect a device", page: devicePage },
   { intent: "nav.admin", path: "admin", label: "Admin", page: adminPage, scope: "admin" },
 ];

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+func newApprovalsCommand(a *app.App) *cobra.Command {
+	return app.Group("approvals", "See, approve and reject what they ask to do",
+		newApprovalsListCommand(a),
+		newApprovalCommand("show", "Show a request with its diff",
+			"A character that would be invisible, or would move others, is spelled out, as\n⟨U+202E⟩. The diff is gone once the request is rejected, used or expired.",
+			func(ctx context.Context, id string) error { return showApproval(ctx, a, id) }),
+		newApprovalCommand("approve", "Allow exactly the change that a request shows, once",
+			"A deletion or a broad change needs --local, or a sign-in from the last\n5 minutes: 'calternal login --fresh' gives one.",
+			func(ctx context.Context, id string) error {
+				return a.Show(ctx, "approve_request", registry.Values{"id": id})
+			}),
+		newApprovalCommand("reject", "Refuse a request for good",
+			"This also takes back an approval that has not been used yet.",
+			func(ctx context.Context, id string) error {
+				return a.Show(ctx, "reject_request", registry.Values{"id": id})
+			}),
+	)
+}
+
+func newApprovalCommand(verb, short, more string, run func(ctx context.Context, id string) error) *cobra.Command {
+	return &cobra.Command{
+		Use:               verb + " ID",
+		Short:             short,
+		Long:              short + ".\n\n" + more,
+		Example:           "  calternal approvals " + verb + " ID",
+		Args:              app.Args("ID"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), args[0]) },
+	}
+}
+
+func newApprovalsListCommand(a *app.App) *cobra.Command {
+	var state string
+	var listing app.Listing
+	cmd := &cobra.Command{
+		Use:               "list",
+		Short:             "List the requests that wait for you, newest first",
+		Example:           "  calternal approvals list\n  calternal approvals list --state all --limit 20",
+		Args:              app.Args(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return listApprovals(cmd.Context(), a, state, &listing) },
+	}
+	cmd.Flags().StringVar(&state, "state", "pending", "only this `STATE`: pending, approved, rejected, used, expired or all")
+	cmd.Flags().Func("limit", "list at most `N` requests", app.Counting(&listing.Limit))
+	states := []string{"pending", "approved", "rejected", "used", "expired", "all"}
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("state", cobra.FixedCompletions(states, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func listApprovals(ctx context.Context, a *app.App, state string, listing *app.Listing) error {
+	action, err := a.Session().Action("list_approvals")
+	if err != nil {
+		return err
+	}
+	if err := listing.Add(ctx, a.Session(), action.ID, registry.Values{"state": state}); err != nil {
+		return err
+	}
+	if err := a.Printer().Value(listing, action.Columns); err != nil {
+		return err
+	}
+	listing.NoteMore(a)
+	return nil
+}
+
+// showApproval joins the parts of the diff, and prints nothing until it has them
+// all: nobody should approve on the strength of the first.
+func showApproval(ctx context.Context, a *app.App, id string) error {
+	var diff strings.Builder
+	for offset := int64(0); ; {
+		part, err := invoke.Get[json.RawMessage](ctx, a.Session(), "get_approval", registry.Values{"id": id, "offset": offset})
+		if err != nil {
+			return err
+		}
+		text, next := gjson.GetBytes(part, "diff"), gjson.GetBytes(part, "next_offset").Int()
+		if text.Str == "" {
+			return a.Printer().Result(part, nil)
+		}
+		diff.WriteString(text.Str)
+		if next == 0 {
+			whole, _ := json.Marshal(diff.String()) // a string always encodes
+			return a.Printer().Result(slices.Concat(part[:text.Index], whole, part[text.Index+len(text.Raw):]), nil)
+		}
+		if next <= offset {
+			return failure.New(failure.Failed, "the server sent the same part of the diff again")
+		}
+		offset = next
+	}
+}

@@ -1,0 +1,81 @@
+// Package approvals has the routes by which a user reads and decides what bots
+// and agents ask to do.
+//
+// No agent surface, App Password or automation token reaches them. Whatever a
+// requester wrote leaves with its hidden characters spelled out, so that every
+// client shows all of it.
+package approvals
+
+import (
+	"net/http"
+
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/approval"
+	"github.com/calternal/calternal/internal/server/fault"
+)
+
+// Area is the routes that list, show, approve and reject requests.
+func Area() api.Area {
+	return api.Area{Name: "approvals", Help: "Decide what bots and agents ask to do", Routes: []api.Route{
+		api.JSON(api.Op{ID: "list_approvals", Verb: "list", Method: http.MethodGet, Path: "/api/v1/approvals",
+			Help: "List requests for your approval, newest first", Columns: []string{"id", "state", "requester", "title", "expires_at"}}, list),
+		api.JSON(api.Op{ID: "get_approval", Verb: "get", Method: http.MethodGet, Path: "/api/v1/approvals/{id}",
+			Help:        "Read a request with its diff",
+			Description: "A long diff comes in parts: follow next_offset. It is gone once the request is rejected, used or expired."}, get),
+		api.JSON(api.Op{ID: "approve_request", Verb: "approve", Method: http.MethodPost, Path: "/api/v1/approvals/{id}/approve",
+			Help:        "Allow exactly the change that a request shows, once",
+			Description: "A request with needs_fresh takes a sign-in from the last 5 minutes, or --local."}, approve),
+		api.JSON(api.Op{ID: "reject_request", Verb: "reject", Method: http.MethodPost, Path: "/api/v1/approvals/{id}/reject",
+			Help: "Refuse a request, or take back an approval that is not used yet"}, reject),
+	}}
+}
+
+// Target names a request.
+type Target struct {
+	ID string `path:"id" doc:"The request's ID" example:"t4kq7zm2xw5hrb3n"`
+}
+
+func list(c *api.Call, in *struct {
+	State approval.State `query:"state" enum:"pending,approved,rejected,used,expired,all" default:"pending" doc:"Which to list"`
+	api.Paging
+}) (api.Page[Approval], error) {
+	if in.State == "all" {
+		in.State = ""
+	}
+	return api.List(c, in.Paging, api.Keyset[approval.Approval, int64, Approval]{
+		Fetch: func(before int64, limit int) ([]approval.Approval, error) {
+			return approval.List(c.Tx, c.Caller.User.Key, in.State, before, limit)
+		},
+		Key:  func(a approval.Approval) int64 { return a.Key },
+		Item: view,
+	})
+}
+
+func get(c *api.Call, in *struct {
+	Target
+	Offset int `query:"offset" minimum:"0" doc:"The next_offset of the part before"`
+}) (ApprovalDiff, error) {
+	a, err := approval.Get(c.Tx, c.Caller.User.Key, in.ID)
+	if err != nil || !a.Open() {
+		return ApprovalDiff{Approval: view(a)}, explain(err)
+	}
+	part, next, err := partOf(a.Diff, in.Offset)
+	return ApprovalDiff{Approval: view(a), Diff: visible(part, "\n\t"), NextOffset: next}, err
+}
+
+func approve(c *api.Call, in *Target) (Approval, error) {
+	a, err := approval.Approve(c.Tx, c.Caller.User.Key, in.ID, c.Caller.Fresh(c.Tx.Now()))
+	return view(a), explain(err)
+}
+
+func reject(c *api.Call, in *Target) (Approval, error) {
+	a, err := approval.Reject(c.Tx, c.Caller.User.Key, in.ID)
+	return view(a), explain(err)
+}
+
+func explain(err error) error {
+	if fault.Is(err, fault.NotFound) {
+		return fault.Missing("%v", err).Hint("'calternal approvals list' shows those that are waiting")
+	}
+	return err
+}
