@@ -123,5 +123,12 @@ func PruneLog(tx *store.Tx, before time.Time, limit int) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return tx.Count("DELETE FROM changes WHERE seq <= ?", through)
+	dropped, err := tx.Count("DELETE FROM changes WHERE seq <= ?", through)
+	if err != nil || dropped == 0 {
+		return 0, err
+	}
+	if err := tx.Exec("DELETE FROM folder_moves WHERE seq <= ?", through); err != nil {
+		return 0, err
+	}
+	return dropped, tx.Exec("DELETE FROM collection_changes WHERE seq <= ?", through)
 }

@@ -48,3 +48,32 @@ func (h *Home) CollectionChanges(collections []string, after int64, limit int) (
 	all = slices.CompactFunc(all, func(a, b Logged) bool { return a.Seq == b.Seq })
 	return all[:min(limit, len(all))], nil
 }
+
+// WasIn reports whether the log still has a change of id in one of the collections.
+func (h *Home) WasIn(collections []string, id string) (bool, error) {
+	return store.Value[bool](h.Tx, `SELECT EXISTS (SELECT 1 FROM json_each(?) one
+		CROSS JOIN collection_changes x ON x.user = ? AND x.collection = one.value AND x.id = ?)`, store.JSON(&collections), h.Scope.User, id)
+}
+
+// Departure is a Note's leaving a path, for another or for the Trash.
+type Departure struct {
+	ID   string
+	From Path
+	seq  int64
+}
+
+// Departures returns, in the log's order, the departures within or out of granted
+// folders after a place in the log. It stops at limit for each folder.
+func (h *Home) Departures(folders []string, after int64, limit int) (all []Departure, err error) {
+	for _, folder := range folders {
+		some, err := store.All(h.Tx, func(d *Departure) []any { return []any{&d.ID, &d.From, &d.seq} },
+			`SELECT c.id, c.old_path, c.seq FROM folder_moves m CROSS JOIN changes c ON c.seq = m.seq
+			WHERE m.folder = ? AND m.seq > ? AND c.user = ? ORDER BY m.seq LIMIT ?`, folder, after, h.Scope.User, limit)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	slices.SortFunc(all, func(a, b Departure) int { return cmp.Compare(a.seq, b.seq) })
+	return all, nil
+}

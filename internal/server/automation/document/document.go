@@ -1,0 +1,58 @@
+// Package document is a Note as an automation token sees it.
+//
+// A path has one canonical form, computed before anything is looked up. A Note
+// outside the grant cannot be told from one that never existed.
+package document
+
+import (
+	"time"
+
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/grant"
+	"github.com/calternal/calternal/internal/server/tree"
+)
+
+// MaxContent is the most text, in bytes, that one read returns.
+const MaxContent = 128 << 10
+
+// Metadata is all that is told of a document besides its text.
+type Metadata struct {
+	DocumentID string    `json:"documentId" doc:"Stays the same when the document is renamed or moved"`
+	Path       string    `json:"path" example:"/Bot/Plan.md"`
+	Version    string    `json:"version" doc:"For expectedVersion and If-Match, quotes included"`
+	Size       int64     `json:"size" doc:"Of the file, in bytes"`
+	CreatedAt  time.Time `json:"createdAt"`
+	UpdatedAt  time.Time `json:"updatedAt"`
+	Deleted    bool      `json:"deleted"`
+}
+
+// Describe returns the metadata of a Note that home has returned.
+func Describe(home *tree.Home, item tree.Item) Metadata {
+	return Metadata{
+		DocumentID: item.ID, Path: Rooted(item.Path), Version: home.ETag(item), Size: item.Content.Size,
+		CreatedAt: item.CreatedAt, UpdatedAt: item.UpdatedAt, Deleted: item.TrashedAt != nil,
+	}
+}
+
+// Find returns the granted Note with this ID, which may be in the Trash. Its
+// refusal is the same for every ID, and does not repeat it.
+func Find(g grant.Grant, id string) (tree.Item, error) {
+	item, err := g.Home.Note(id)
+	granted := err == nil
+	if granted && item.TrashedAt != nil {
+		// Its path proves nothing: another folder may have had that name.
+		granted, err = g.Home.WasIn(Collections(g), id)
+	}
+	if granted || err != nil && !fault.Is(err, fault.NotFound) {
+		return item, err
+	}
+	return tree.Item{}, fault.Missing("this token reaches no document with that ID").Hint("list the documents to find their IDs")
+}
+
+// Collections returns the names of the granted folders in the change log.
+func Collections(g grant.Grant) (ids []string) {
+	for _, folder := range g.Folders {
+		ids = append(ids, folder.ID)
+	}
+	return ids
+}
