@@ -20,6 +20,9 @@ func Tokens() api.Area {
 			Description: "It cannot have a scope that you lack, or outlive the credential that creates it."}, createToken),
 		api.JSON(api.Op{ID: "list_tokens", Verb: "list", Method: http.MethodGet, Path: "/api/v1/tokens",
 			Help: "List your tokens", Columns: []string{"id", "name", "scopes", "created_at", "expires_at"}}, listTokens),
+		api.JSON(api.Op{ID: "rotate_token", Verb: "rotate", Method: http.MethodPost, Path: "/api/v1/tokens/{id}/rotate",
+			Help:        "Give a token a new secret, and end the old one",
+			Description: "It keeps its ID, scopes and collections."}, rotateToken),
 		api.Empty(api.Op{ID: "revoke_token", Verb: "revoke", Method: http.MethodDelete, Path: "/api/v1/tokens/{id}",
 			Help: "Revoke a token for good"}, revoke),
 	}}
@@ -69,6 +72,18 @@ func createAutomation(c *api.Call, wanted auth.Token, names []string, terms Term
 	}
 	created.Collections = collections
 	return created, grant.Save(c.Tx, created.ID, collections)
+}
+
+func rotateToken(c *api.Call, in *struct {
+	ID   string `path:"id" doc:"Its ID, not its secret" example:"t4kq7zm2xw5hrb3n"`
+	Body struct {
+		ExpiresInDays int `json:"expires_in_days,omitempty" minimum:"1" maximum:"3650" doc:"Without this it ends when it would have"`
+	} `required:"false"`
+}) (rotated NewToken, err error) {
+	if rotated.Token, rotated.Secret, err = c.Caller.Rotate(c.Tx, in.ID, inDays(c, in.Body.ExpiresInDays)); err == nil {
+		rotated.Collections, err = grant.Collections(c.Tx, rotated.ID)
+	}
+	return rotated, err
 }
 
 func listTokens(c *api.Call, in *Listing) (api.Page[Held], error) {
