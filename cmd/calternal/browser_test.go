@@ -21,16 +21,15 @@ func TestBrowserHousehold(t *testing.T) {
 }
 
 func TestBrowserStaleSessionUnderAPathPrefix(t *testing.T) {
-	browseBehindProxy(t, "stale.cjs")
+	browseBehindProxy(t, servertest.Start(t), "stale.cjs")
 }
 
 func TestBrowserWebMCP(t *testing.T) {
-	browseBehindProxy(t, "webmcp.cjs")
+	browseBehindProxy(t, servertest.Start(t), "webmcp.cjs")
 }
 
-func browseBehindProxy(t *testing.T, story string) {
+func browseBehindProxy(t *testing.T, s *servertest.Server, story string) {
 	t.Helper()
-	s := servertest.Start(t)
 	mux := http.NewServeMux()
 	mux.Handle("/home/", http.StripPrefix("/home", s.Handler))
 	mux.HandleFunc("POST /later", func(http.ResponseWriter, *http.Request) { s.Advance(auth.FreshFor + time.Minute) })

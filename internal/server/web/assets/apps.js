@@ -40,6 +40,11 @@ export async function appsPage() {
       about: "For scripts.",
       empty: ["None yet. ", el("code", {}, "calternal token create"), " makes one."],
     }),
+    credentials("automation", {
+      title: "Automation tokens",
+      about: "For bots. They reach only their collections, and change nothing without your approval.",
+      empty: ["None yet. ", el("code", {}, "calternal token create --collection"), " makes one."],
+    }),
   ]);
   show("Apps & Devices", heading("Apps & Devices"), sections);
 }
@@ -54,8 +59,10 @@ function credentials(kind, card) {
   return section({ ...card, row, load: () => all("list_credentials", { query: { kind } }) });
 }
 
-function reach({ kind, scopes, prefixes }) {
-  if (prefixes) return ["only ", prefixes.map((folder, i) => [i > 0 && ", ", named(folder)])];
+function reach({ kind, scopes, prefixes, collections }) {
+  const listed = (names) => names.map((name, i) => [i > 0 && ", ", named(name)]);
+  if (prefixes) return ["only ", listed(prefixes)];
+  if (collections) return [scopes.join(", "), " in ", listed(collections.map(({ name }) => name))];
   return kind === "app_password" ? "whole Home" : kind !== "session" && scopes.join(", ");
 }
 
