@@ -77,6 +77,9 @@ func (c *Caller) Call(ctx context.Context, action *registry.Action, in registry.
 		call = c.invoker.All
 	}
 	result, err := call(ctx, action, in)
+	if err == nil {
+		err = invoke.Shortfall(action, result)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err == nil {

@@ -95,18 +95,31 @@ func (x *exchange) refused(response *http.Response) *failure.Error {
 		f.Hint = "if the server has moved, use its new address; if that is a sign-in page, a proxy is answering in the API's place"
 	}
 
-	// Our server says these only after rolling back. Any other 5xx or 429 can come
-	// from a gateway after the commit, and 303 is how a form reports success.
-	rolledBack := message != "" && ((code == "busy" || code == "storage_damaged") && status == http.StatusServiceUnavailable ||
-		code == "storage_full" && status == http.StatusInsufficientStorage ||
-		code == "rate_limited" && status == http.StatusTooManyRequests)
+	// Any other 5xx or 429 can come from a gateway after the commit, and 303 is how
+	// a form reports success.
 	switch {
-	case rolledBack:
+	// Other services use the word UNAVAILABLE too, and promise nothing by it.
+	case message != "" && rolledBack(code, status) && (code == strings.ToLower(code) || envelope.Get("retryable").IsBool()):
 		f.Code = failure.Unavailable
 	case x.Mutates && (status == http.StatusSeeOther || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented):
 		return x.uncertain(f)
 	}
 	return f
+}
+
+// rolledBack recognises what our server says only after it has rolled back.
+func rolledBack(code string, status int) bool {
+	switch code {
+	case "busy", "storage_damaged":
+		return status == http.StatusServiceUnavailable
+	case "storage_full":
+		return status == http.StatusInsufficientStorage
+	case "rate_limited", "RATE_LIMITED":
+		return status == http.StatusTooManyRequests
+	case "UNAVAILABLE":
+		return status == http.StatusInternalServerError || status == http.StatusServiceUnavailable || status == http.StatusInsufficientStorage
+	}
+	return false
 }
 
 // describe records what a reply's head says. Its code is the status's name.

@@ -37,6 +37,7 @@ func TestWriteIsSentOnce(t *testing.T) {
 		"503 busy":        {answer(503, envelope("busy"), "Retry-After", "0"), failure.Unavailable},
 		"507 full":        {answer(507, envelope("storage_full")), failure.Unavailable},
 		"429 of ours":     {answer(429, envelope("rate_limited"), "Retry-After", "0"), failure.Unavailable},
+		"503 of another":  {answer(503, envelope("UNAVAILABLE")), unknown},
 		"429":             {answer(429, "", "Retry-After", "0"), failure.OutcomeUnknown},
 		"not implemented": {answer(501, ""), failure.Failed},
 	} {

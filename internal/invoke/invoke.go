@@ -58,6 +58,8 @@ type Result struct {
 	Plan *Request
 	// NextCursor is set when a paged action has more to give.
 	NextCursor string
+	// CursorField is the input that takes NextCursor.
+	CursorField string
 	// NextPage is set when a linked action has more to give.
 	NextPage *httpx.Link
 }
@@ -177,6 +179,9 @@ func onWire(client *httpx.Client, action *registry.Action, request, shown Reques
 	if action.Foreign() {
 		wire.Smaller = ""
 	}
+	if isAutomation(action) {
+		wire.Check, wire.Smaller = "look the operation up by its key, or send the same request again; never use a new key", ""
+	}
 	for _, field := range action.Fields {
 		if field.Flag == "limit" || field.Flag == "per-page" || field.Flag == "page-size" {
 			wire.Smaller = "ask for less at a time, with a smaller --" + field.Flag
@@ -221,6 +226,7 @@ func shape(action *registry.Action, reply httpx.Reply) (Result, error) {
 		result.NextPage = reply.Next
 	}
 	if action.Paged {
+		result.CursorField = action.CursorField()
 		switch cursor := gjson.GetBytes(reply.JSON, "next_cursor"); cursor.Type {
 		case gjson.Null:
 		case gjson.String:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -32,8 +33,8 @@ func (v *Invoker) Pages(ctx context.Context, action *registry.Action, in registr
 		}
 		in := in
 		in.Query = maps.Collect(maps.All(in.Query))
-		limit := largestPage(action, in)
-		seen := map[string]bool{gjson.ParseBytes(in.Query["cursor"]).String(): true}
+		limit, cursor := largestPage(action, in), action.CursorField()
+		seen := map[string]bool{gjson.ParseBytes(in.Query[cursor]).String(): true}
 		for {
 			if limit > 0 {
 				in.Query["limit"] = strconv.AppendInt(nil, limit, 10)
@@ -51,7 +52,7 @@ func (v *Invoker) Pages(ctx context.Context, action *registry.Action, in registr
 				return
 			}
 			seen[page.NextCursor] = true
-			in.Query["cursor"] = json.RawMessage(gjson.GetBytes(page.JSON, "next_cursor").Raw)
+			in.Query[cursor] = json.RawMessage(gjson.GetBytes(page.JSON, "next_cursor").Raw)
 		}
 	}
 }
@@ -67,7 +68,8 @@ func largestPage(action *registry.Action, in registry.Input) int64 {
 // All merges every page into one {items, next_cursor: null} document, or for
 // a linked action into one of its own shape. The limit on a result applies to
 // each page. If any page fails there is no result, so a part of a list never
-// passes for the whole.
+// passes for the whole. The document keeps what a caller needs to go on from:
+// the first page's anchor, and the last one's position.
 func (v *Invoker) All(ctx context.Context, action *registry.Action, in registry.Input) (Result, error) {
 	if followsLinks(action) {
 		return v.allLinked(ctx, action, in)
@@ -76,10 +78,13 @@ func (v *Invoker) All(ctx context.Context, action *registry.Action, in registry.
 		return Result{}, failure.New(failure.Usage, "%s %s has no pages, so --all does not apply", action.Area, action.Verb).
 			WithHint("leave out --all")
 	}
-	var elements []byte
+	var elements, first, last []byte
 	for page, err := range v.Pages(ctx, action, in) {
 		if err != nil || page.Plan != nil {
 			return page, err
+		}
+		if last = page.JSON; first == nil {
+			first = last
 		}
 		items := gjson.GetBytes(page.JSON, "items")
 		if items.Raw == "null" {
@@ -91,5 +96,16 @@ func (v *Invoker) All(ctx context.Context, action *registry.Action, in registry.
 		}
 		elements = appendElements(elements, items)
 	}
-	return Result{JSON: slices.Concat([]byte(`{"items":[`), elements, []byte(`],"next_cursor":null}`))}, nil
+	return Result{JSON: slices.Concat([]byte(`{"items":[`), elements, []byte(`],"next_cursor":null`),
+		members(first, "anchor"), members(last, "position", "requestId", "serverTime"), []byte("}"))}, nil
+}
+
+// members copies those of the names that a page has, each after a comma.
+func members(page []byte, names ...string) (copied []byte) {
+	for _, name := range names {
+		if value := gjson.GetBytes(page, name); value.Exists() {
+			copied = fmt.Appendf(copied, ",%q:%s", name, value.Raw)
+		}
+	}
+	return copied
 }

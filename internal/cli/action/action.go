@@ -15,6 +15,7 @@ import (
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -138,9 +139,14 @@ func run(ctx context.Context, a *app.App, action *registry.Action, input *builde
 		return err
 	}
 	if input.hasOutput {
-		return save(a, action, result, input.output)
+		err = save(a, action, result, input.output)
+	} else {
+		err = a.Print(action, result)
 	}
-	return a.Print(action, result)
+	if err != nil {
+		return err
+	}
+	return invoke.Shortfall(action, result)
 }
 
 func offered(action *registry.Action) error {

@@ -75,7 +75,7 @@ func (a *App) Caveats(result invoke.Result, seesJSON bool) {
 		return
 	}
 	if result.NextCursor != "" {
-		a.printer.Notice("there are more results: add --all, or go on with --cursor=%s", output.ShellQuote(result.NextCursor))
+		a.printer.Notice("there are more results: add --all, or go on with --%s=%s", result.CursorField, output.ShellQuote(result.NextCursor))
 	}
 	if content == nil {
 		return

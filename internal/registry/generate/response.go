@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -58,8 +57,7 @@ func (d *document) describeList(op operation, action *registry.Action) error {
 	root := gjson.ParseBytes(action.OutputSchema)
 	result := shapeOf(root, root)
 	items := result.properties["items"]
-	action.Paged = items.Exists() && result.properties["next_cursor"].Exists() &&
-		slices.ContainsFunc(action.Fields, func(f registry.Field) bool { return f.Group == registry.GroupQuery && f.Name == "cursor" })
+	action.Paged = items.Exists() && result.properties["next_cursor"].Exists() && action.CursorField() != ""
 	action.Linked = d.imported && !op.native() && !action.Paged &&
 		action.Method == "GET" && !action.Mutates && action.ResponseEncoding == registry.EncodingJSON
 

@@ -71,6 +71,8 @@ func codeOf(status int, code string) string {
 	switch code = strings.ToUpper(code); {
 	case slices.Contains(codes, code):
 		return code
+	case code == "NAME_TAKEN":
+		return PathTaken
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return AuthorizationDenied
 	case status == http.StatusNotFound:

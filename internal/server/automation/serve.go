@@ -39,7 +39,7 @@ func Serve(w http.ResponseWriter, r *http.Request, next http.HandlerFunc) {
 	}
 	if refusal.Problem.Code == "internal" && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		status = http.StatusGatewayTimeout
-		refusal.Problem = api.Problem{Code: UpstreamTimeout, Message: "the server ran out of time; nothing was changed"}
+		refusal.Problem = api.Problem{Code: UpstreamTimeout, Message: "the server ran out of time"}
 	}
 	failure := reword(status, refusal.Problem)
 	failure.RetryAfter, _ = strconv.Atoi(w.Header().Get("Retry-After"))
