@@ -14,6 +14,7 @@ const states = {
   expired: "Expired",
 };
 
+const open = (state) => state === "pending" || state === "approved";
 const back = () => el("a", { href: new URL("approvals", root) }, "See all requests");
 
 export function approvalsPage() {
@@ -26,7 +27,7 @@ async function overview() {
     name: title,
     badge: state !== "pending" && states[state].split(",")[0],
     facts: [named(requester), named(summary), dated("asked", created_at)],
-    actions: { Review: ["pending", "approved"].includes(state) && (() => location.assign(`?${new URLSearchParams({ id })}`)) },
+    actions: { Review: open(state) && (() => location.assign(`?${new URLSearchParams({ id })}`)) },
   }, control);
   const sections = await Promise.all([
     section({
@@ -40,11 +41,18 @@ async function overview() {
       title: "Earlier",
       about: "The latest that were decided or have expired.",
       empty: "None yet.",
-      load: () => call("list_approvals", { query: { state: "all" } }).then(({ items }) => items.filter(({ state }) => state !== "pending")),
+      load: earlier,
       row,
     }),
   ]);
   show("Approvals", heading("Approvals"), sections);
+}
+
+// earlier has all that can still be taken back, however old, and then the latest of the rest.
+async function earlier() {
+  const approved = await all("list_approvals", { query: { state: "approved" } });
+  const latest = await call("list_approvals", { query: { state: "all" } });
+  return [...approved, ...latest.items.filter(({ state }) => !open(state))];
 }
 
 // whole reads every part of the diff, so that there is no button before it is all there.
