@@ -8,12 +8,6 @@ import (
 	"github.com/calternal/calternal/internal/when"
 )
 
-// The forms of an original start within an instance ID.
-const (
-	instanceDate = "20060102"
-	instanceTime = "20060102T150405"
-)
-
 // EventDetails is what an event and an occurrence both show.
 type EventDetails struct {
 	Title       string        `json:"title"`
@@ -85,17 +79,6 @@ func spellAll(t events.Timing, walls []time.Time) (texts []string) {
 	return texts
 }
 
-// instanceID stays the same when the occurrence moves, and from any zone.
-func instanceID(e *events.Event, original time.Time) string {
-	switch {
-	case !e.Recurs():
-		return e.ID
-	case e.AllDay:
-		return e.ID + "_" + original.Format(instanceDate)
-	}
-	return e.ID + "_" + original.Format(instanceTime)
-}
-
 func showDetails(d events.Details, start, end string) EventDetails {
 	shown := EventDetails{Title: d.Title, AllDay: d.AllDay, Start: start, End: end, TZ: d.Zone, Floating: d.Floating(),
 		Status: d.Status, Location: d.Location, Description: d.Description}
@@ -116,7 +99,7 @@ func replyEvent(c *api.Call, e events.Event) Event {
 	shown := Event{EventSummary: summarize(c, e), RDates: spellAll(e.Timing, e.RDates), ExDates: spellAll(e.Timing, e.ExDates)}
 	for _, o := range e.Overrides {
 		start, end := spellSpan(o.Timing)
-		shown.Changed = append(shown.Changed, EventChanged{instanceID(&e, o.Original), spell(e.Timing, o.Original), start, end})
+		shown.Changed = append(shown.Changed, EventChanged{e.InstanceID(o.Original), spell(e.Timing, o.Original), start, end})
 	}
 	c.Header.Set("ETag", shown.ETag)
 	return shown

@@ -55,6 +55,14 @@ func (in *rangeInput) bounds(now time.Time, zone *time.Location) (from, to when.
 	return from, to, nil
 }
 
+func (in *rangeInput) calendars(c *api.Call) ([]int64, error) {
+	if in.Calendar == "" {
+		return events.Unarchived(c.Home)
+	}
+	key, err := calendarKey(c, in.Calendar)
+	return []int64{key}, err
+}
+
 // parseEnd also reads a span from the start, whose days are the calendar's.
 func parseEnd(text string, start when.Moment, now time.Time, zone *time.Location) (when.Moment, error) {
 	span, err := when.ParseOffset(text)
@@ -88,7 +96,7 @@ func listRange(c *api.Call, in *rangeInput) (reply CalendarRange, err error) {
 		return reply, err
 	}
 	query := events.Query{From: from.Time, To: to.Time, Viewer: zone, Cancelled: in.Cancelled}
-	if query.Calendar, err = calendarKey(c, in.Calendar); err != nil {
+	if query.Calendars, err = in.calendars(c); err != nil {
 		return reply, err
 	}
 	reply = CalendarRange{From: from.String(), To: to.String(), TZ: zone.String(), Today: when.DateOf(c.Tx.Now().In(zone)).String()}
@@ -118,7 +126,7 @@ func showOccurrence(c *api.Call, o events.Occurrence, zone *time.Location) Occur
 	} else {
 		start, end = when.At(time.Unix(o.Place.Start, 0).In(zone)).String(), when.At(time.Unix(o.Place.End, 0).In(zone)).String()
 	}
-	return Occurrence{InstanceID: instanceID(e, o.Original()), EventID: e.ID, EventDetails: showDetails(details, start, end),
+	return Occurrence{InstanceID: e.InstanceID(o.Original()), EventID: e.ID, EventDetails: showDetails(details, start, end),
 		OriginalStart: spell(e.Timing, o.Original()), Recurring: e.Recurs(),
 		Calendar: e.Calendar.Name, CalendarID: e.Calendar.ID, ETag: c.Tx.ETag(e.ID, e.Revision)}
 }

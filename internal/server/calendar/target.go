@@ -89,11 +89,7 @@ func (in Target) locate(c *api.Call, e events.Event) (wall time.Time, err error)
 	case !inID:
 		found, err = originalsAt(c, e, in.Occurrence)
 	default:
-		layout := instanceTime
-		if e.AllDay {
-			layout = instanceDate
-		}
-		if wall, bad := time.Parse(layout, stamp); bad == nil {
+		if wall, bad := time.Parse(e.InstanceLayout(), stamp); bad == nil {
 			found, err = e.Originals(wall, wall.Add(time.Second))
 		}
 	}

@@ -65,6 +65,11 @@ func Calendars(home *tree.Home, trashed bool) ([]Calendar, error) {
 		home.Scope.User, trashed)
 }
 
+// Unarchived returns the keys of the calendars that a range reads unless told otherwise.
+func Unarchived(home *tree.Home) ([]int64, error) {
+	return store.All(home.Tx, store.Column[int64], "SELECT key FROM calendars WHERE user = ? AND NOT archived AND trashed_at IS NULL", home.Scope.User)
+}
+
 // FindCalendar returns the calendar outside the Trash that has this ID or name.
 func FindCalendar(home *tree.Home, ref string) (Calendar, error) {
 	found, err := oneCalendar(home, "c.trashed_at IS NULL AND c.id = ?", ref)
@@ -118,7 +123,10 @@ func SaveCalendar(home *tree.Home, c Calendar) (Calendar, error) {
 		c.ID = store.NewID()
 	}
 	c.Revision++
-	var err error
+	refiled, err := store.Value[bool](home.Tx, "SELECT EXISTS (SELECT 1 FROM calendars WHERE key = ? AND archived != ?)", c.Key, c.Archived)
+	if err != nil {
+		return c, err
+	}
 	c.Key, err = store.Value[int64](home.Tx, `INSERT INTO calendars (id, user, name, is_default, read_only, archived, revision, trashed_at)
 		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (id) DO UPDATE
 		SET (name, is_default, read_only, archived, revision, trashed_at) = (?3, ?4, ?5, ?6, ?7, ?8) WHERE user = ?2 RETURNING key`,
@@ -136,7 +144,20 @@ func SaveCalendar(home *tree.Home, c Calendar) (Calendar, error) {
 			return c, err
 		}
 	}
-	return c, home.Log(tree.Change{Kind: "calendar", ID: c.ID, Revision: c.Revision, Deleted: c.TrashedAt != nil})
+	if err := home.Log(tree.Change{Kind: "calendar", ID: c.ID, Revision: c.Revision, Deleted: c.TrashedAt != nil}); err != nil || !refiled {
+		return c, err
+	}
+	// Archiving takes each event out of ranges, which a reader of the log must learn.
+	return c, publishAll(home, c)
+}
+
+// publishAll publishes the events of a calendar that has changed state.
+func publishAll(home *tree.Home, c Calendar) error {
+	held, err := In(home, c)
+	for i := 0; err == nil && i < len(held); i++ {
+		err = publish(home, held[i], c.TrashedAt == nil)
+	}
+	return err
 }
 
 func admitCalendar(home *tree.Home, c Calendar) error {
@@ -174,11 +195,7 @@ func SetCalendarTrashed(home *tree.Home, c Calendar, trashed bool) (Calendar, er
 	if err != nil {
 		return c, err
 	}
-	held, err := In(home, c)
-	for i := 0; err == nil && i < len(held); i++ {
-		err = publish(home, held[i], !trashed)
-	}
-	return c, err
+	return c, publishAll(home, c)
 }
 
 // DeleteCalendar removes a calendar and its events for good.

@@ -28,8 +28,9 @@ const (
 )
 
 // publish brings the span index, search and the change log in step with e.
-func publish(home *tree.Home, e Event, live bool) error {
-	if err := home.Log(tree.Change{Kind: Kind, ID: e.ID, Revision: e.Revision, Deleted: !live}); err != nil {
+// left is the ID of the calendar that it has just moved from, if any.
+func publish(home *tree.Home, e Event, live bool, left ...string) error {
+	if err := home.LogIn(tree.Change{Kind: Kind, ID: e.ID, Revision: e.Revision, Deleted: !live}, append(left, e.Calendar.ID)...); err != nil {
 		return err
 	}
 	if err := home.Tx.Exec("DELETE FROM event_spans WHERE event = ?", e.Key); err != nil {
@@ -47,7 +48,7 @@ func publish(home *tree.Home, e Event, live bool) error {
 		for reach <= s.last-s.first {
 			reach *= reachFactor
 		}
-		err := home.Tx.Exec("INSERT INTO event_spans (user, reach, first, last, event) VALUES (?, ?, ?, ?, ?)", home.Scope.User, reach, s.first, s.last, e.Key)
+		err := home.Tx.Exec("INSERT INTO event_spans (calendar, reach, first, last, event) VALUES (?, ?, ?, ?, ?)", e.Calendar.Key, reach, s.first, s.last, e.Key)
 		if err != nil {
 			return err
 		}

@@ -29,8 +29,10 @@ type Query struct {
 	From, To time.Time
 	// Viewer is the zone of all-day and floating events.
 	Viewer *time.Location
-	// Calendar is a calendar's key, or zero for all that are not archived.
-	Calendar int64
+	// Calendars are the keys of those to read. With none, nothing is found.
+	Calendars []int64
+	// Without are the IDs of events to leave out.
+	Without []string
 	// Cancelled keeps the occurrences whose status is Cancelled.
 	Cancelled bool
 	// After is nil at first, and then the Place to go on from.
@@ -47,7 +49,8 @@ type Place struct {
 	Original int64  `json:"o"`
 }
 
-func (p Place) compare(q Place) int {
+// Compare orders by start, end, event and original start.
+func (p Place) Compare(q Place) int {
 	if p.Start != q.Start {
 		return cmp.Compare(p.Start, q.Start)
 	}
@@ -57,8 +60,7 @@ func (p Place) compare(q Place) int {
 // Occurrence is one happening of an event.
 type Occurrence struct {
 	Place Place
-	// Event is shared among occurrences. It has no UID and no times of change,
-	// and its Calendar only a Key, an ID and a Name.
+	// Event is shared among occurrences. It has no UID and no times of change.
 	Event *Event
 }
 
@@ -108,15 +110,17 @@ func (c *collector) read(home *tree.Home, begin int64) (culprit Event, err error
 	candidates, err := store.All(home.Tx, func(e *Event) []any {
 		return []any{&e.Key, &e.ID, &e.Start, &e.Length, &e.AllDay, &e.Zone, &e.Rule, store.JSON(&e.Exceptions)}
 	}, `SELECT e.key, e.id, e.start, e.length, e.all_day, e.zone, e.rule, e.exceptions FROM events e
-		WHERE e.key IN (SELECT s.event FROM (`+reaches+`) r CROSS JOIN event_spans s
-			ON s.user = ?1 AND s.reach = r.column1 AND s.first BETWEEN ?2 - r.column1 AND ?3 AND s.last >= ?2)
-		AND +e.calendar IN (SELECT key FROM calendars WHERE user = ?1 AND iif(?4, key = ?4, NOT archived))
-		AND (?5 OR e.status != 'cancelled')`,
-		home.Scope.User, begin-slack, c.upper+slack, c.Calendar, c.Cancelled)
+		WHERE e.key IN (SELECT s.event FROM json_each(?4) c CROSS JOIN (`+reaches+`) r CROSS JOIN event_spans s
+			ON s.calendar = c.value AND s.reach = r.column1 AND s.first BETWEEN ?2 - r.column1 AND ?3 AND s.last >= ?2)
+		AND +e.user = ?1 AND (?5 OR e.status != 'cancelled')`,
+		home.Scope.User, begin-slack, c.upper+slack, store.JSON(&c.Calendars), c.Cancelled)
 	if err != nil {
 		return culprit, err
 	}
 	for i := range candidates {
+		if slices.Contains(c.Without, candidates[i].ID) {
+			continue
+		}
 		if err := c.expand(&candidates[i]); err != nil {
 			return candidates[i], err
 		}
@@ -206,7 +210,7 @@ func (c *collector) offer(e *Event, original time.Time, t Timing, clock *time.Lo
 	start, end := t.Instants(clock)
 	place := Place{Start: start.Unix(), End: end.Unix(), Event: e.ID, Original: original.Unix()}
 	if place.Start < c.lower || place.Start >= c.upper || place.Start < c.from && place.End <= c.from ||
-		c.After != nil && place.compare(*c.After) <= 0 {
+		c.After != nil && place.Compare(*c.After) <= 0 {
 		return
 	}
 	if c.found = append(c.found, Occurrence{place, e}); len(c.found) >= 2*c.Limit {
@@ -216,7 +220,7 @@ func (c *collector) offer(e *Event, original time.Time, t Timing, clock *time.Lo
 
 // trim orders what was found. Once that fills the page, nothing later matters.
 func (c *collector) trim() {
-	slices.SortFunc(c.found, func(a, b Occurrence) int { return a.Place.compare(b.Place) })
+	slices.SortFunc(c.found, func(a, b Occurrence) int { return a.Place.Compare(b.Place) })
 	if len(c.found) >= c.Limit {
 		c.found = c.found[:c.Limit]
 		c.upper = c.found[c.Limit-1].Place.Start + 1
@@ -234,8 +238,8 @@ func describe(home *tree.Home, found []Occurrence) error {
 		found[i].Event = byKey[o.Event.Key]
 	}
 	rows, err := store.All(home.Tx, func(e *Event) []any {
-		return []any{&e.Key, &e.Revision, &e.Status, &e.Title, &e.Location, &e.Description, store.JSON(&e.Reminders), &e.Calendar.Key, &e.Calendar.ID, &e.Calendar.Name}
-	}, `SELECT e.key, e.revision, e.status, e.title, e.location, e.description, e.reminders, c.key, c.id, c.name
+		return append([]any{&e.Key, &e.Revision, &e.Status, &e.Title, &e.Location, &e.Description, store.JSON(&e.Reminders)}, calendarFields(&e.Calendar)...)
+	}, `SELECT e.key, e.revision, e.status, e.title, e.location, e.description, e.reminders, `+calendarColumns+`
 		FROM json_each(?) j CROSS JOIN events e ON e.key = j.value CROSS JOIN calendars c ON c.key = e.calendar WHERE +e.user = ?`,
 		store.JSON(&keys), home.Scope.User)
 	for _, row := range rows {

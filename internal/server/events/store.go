@@ -105,6 +105,11 @@ func Save(home *tree.Home, e Event) (_ Event, err error) {
 	const values = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
 	args := []any{e.Calendar.Key, e.Revision, e.Start, e.Length, e.AllDay, e.Zone, e.Rule, exceptions, e.Status,
 		e.Title, e.Location, e.Description, reminders, e.UpdatedAt, e.TrashedAt, home.Scope.User, e.ID}
+	left, err := store.All(home.Tx, store.Column[string],
+		"SELECT c.id FROM events e CROSS JOIN calendars c ON c.key = e.calendar WHERE e.key = ? AND c.key != ?", e.Key, e.Calendar.Key)
+	if err != nil {
+		return e, err
+	}
 	if e.Key == 0 {
 		e.Key, err = home.Tx.Insert("INSERT INTO events ("+columns+", user, id, uid, created_at) VALUES ("+values+", ?, ?, ?, ?)", append(args, e.UID, e.CreatedAt)...)
 	} else {
@@ -113,7 +118,7 @@ func Save(home *tree.Home, e Event) (_ Event, err error) {
 	if err != nil {
 		return e, err
 	}
-	return e, publish(home, e, e.TrashedAt == nil)
+	return e, publish(home, e, e.TrashedAt == nil, left...)
 }
 
 func refuseTakenUID(home *tree.Home, e Event) error {
@@ -127,6 +132,7 @@ func refuseTakenUID(home *tree.Home, e Event) error {
 
 // Delete removes an event for good.
 func Delete(home *tree.Home, e Event) error {
+	e.Revision++
 	if err := publish(home, e, false); err != nil {
 		return err
 	}

@@ -43,7 +43,11 @@ func (p *gathering) addEvents(home *tree.Home) error {
 }
 
 func (p *gathering) addLeads(home *tree.Home, least, most time.Duration) error {
-	query := events.Query{From: p.After.At.Add(least - drift), Viewer: p.loc, Limit: batch}
+	calendars, err := events.Unarchived(home)
+	if err != nil {
+		return err
+	}
+	query := events.Query{From: p.After.At.Add(least - drift), Viewer: p.loc, Calendars: calendars, Limit: batch}
 	for {
 		query.To = p.To.Add(most + drift)
 		occurrences, resume, err := events.Range(home, query)

@@ -79,8 +79,8 @@ func (r *row) file(home *tree.Home) error {
 	}
 	timed, due := r.order()
 	for name := range lists {
-		err := home.Tx.Exec("INSERT INTO task_places (task, tag, user, trashed, done, timed, due, rank) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-			r.key, name, home.Scope.User, r.trashedAt != nil, r.doneAt != nil, timed, due, -r.priority)
+		err := home.Tx.Exec("INSERT INTO task_places (task, tag, user, trashed, done, timed, due, rank, id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+			r.key, name, home.Scope.User, r.trashedAt != nil, r.doneAt != nil, timed, due, -r.priority, r.id)
 		if err != nil {
 			return err
 		}

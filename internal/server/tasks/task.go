@@ -90,7 +90,7 @@ func (r *row) save(home *tree.Home) (err error) {
 	if err := r.derive(home); err != nil {
 		return err
 	}
-	return home.Log(tree.Change{Kind: kind, ID: r.id, Revision: r.revision, Deleted: r.trashedAt != nil})
+	return home.LogIn(tree.Change{Kind: kind, ID: r.id, Revision: r.revision, Deleted: r.trashedAt != nil}, "tasks")
 }
 
 func (r *row) derive(home *tree.Home) error {

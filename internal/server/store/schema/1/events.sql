@@ -40,13 +40,13 @@ CREATE INDEX events_by_start ON events (user, trashed_at IS NULL, start);
 
 -- Stretches of time, in Unix seconds, that cover every occurrence of an event
 -- outside the Trash. A span is shorter than reach, one of a few sizes, so those
--- that touch a window are one index range for each size.
+-- that touch a window are one index range for each calendar and size.
 CREATE TABLE event_spans (
-	user  INTEGER NOT NULL,
-	reach INTEGER NOT NULL,
-	first INTEGER NOT NULL,
-	event INTEGER NOT NULL REFERENCES events ON DELETE CASCADE,
-	last  INTEGER NOT NULL,
-	PRIMARY KEY (user, reach, first, event)
+	calendar INTEGER NOT NULL,
+	reach    INTEGER NOT NULL,
+	first    INTEGER NOT NULL,
+	event    INTEGER NOT NULL REFERENCES events ON DELETE CASCADE,
+	last     INTEGER NOT NULL,
+	PRIMARY KEY (calendar, reach, first, event)
 ) WITHOUT ROWID;
 CREATE INDEX event_spans_by_event ON event_spans (event);

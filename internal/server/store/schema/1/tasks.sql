@@ -30,7 +30,9 @@ CREATE TABLE task_places (
 	timed   INTEGER NOT NULL,
 	due     INTEGER NOT NULL,
 	rank    INTEGER NOT NULL,
+	id      TEXT NOT NULL,
 	PRIMARY KEY (task, tag)
 ) WITHOUT ROWID;
 CREATE INDEX task_places_by_due ON task_places (user, tag, trashed, done, timed, due, rank, task);
+CREATE INDEX task_places_on_calendar ON task_places (user, done, timed, due, id) WHERE tag = '' AND trashed = 0;
 CREATE INDEX task_places_by_rank ON task_places (user, tag, trashed, done, timed, rank, due, task);
