@@ -26,8 +26,8 @@ const (
 	broadBytes = 16 << 10
 )
 
-// maxFile holds document.MaxContent in any format: UTF-16 with CRLF.
-const maxFile = 4*document.MaxContent + 2
+// maxFile holds document.MaxContent in any encoding: UTF-16 with its mark.
+const maxFile = 2*document.MaxContent + 2
 
 func preview(c *api.Call, in *struct {
 	Keyed
@@ -91,22 +91,29 @@ func propose(g grant.Grant, ch change) (a approval.Approval, err error) {
 }
 
 func proposeUpdate(home *tree.Home, item tree.Item, text string) (a approval.Approval, data []byte, err error) {
+	if item.Content.Size > maxFile {
+		return a, nil, tooLarge("the document")
+	}
 	file, err := home.Read(item.Content, maxFile)
 	if err != nil {
 		return a, nil, err
 	}
-	old, format := decode(file)
-	text = format.plain(text)
+	return rewrite(document.Rooted(item.Path), file, text)
+}
+
+// rewrite returns the file with text in its place, and what to show of that.
+func rewrite(path string, file []byte, text string) (a approval.Approval, data []byte, err error) {
+	read, format := decode(file)
+	old, text := format.plain(read), format.plain(text)
 	// In the first two cases the caller has not read what it would write over.
 	switch {
-	case len(old) > document.MaxContent || item.Content.Size > maxFile:
+	case len(read) > document.MaxContent:
 		return a, nil, tooLarge("the document")
 	case !bytes.Equal(format.encode(old), file):
 		return a, nil, fault.Invalidf("the document has bytes that are not text, which an update would lose").Hint("ask its owner to save it as UTF-8")
 	case text == old:
 		return a, nil, fault.Invalidf("the document already has this content, so there is nothing to approve")
 	}
-	path := document.Rooted(item.Path)
 	a, broad := compare(path, old, path, text)
 	a.Title, a.NeedsFresh = "Update "+path, broad
 	return a, format.encode(text), nil
@@ -117,9 +124,9 @@ func proposeDelete(home *tree.Home, item tree.Item) (a approval.Approval, err er
 	if err != nil {
 		return a, err
 	}
-	old, _ := decode(file)
+	old, format := decode(file)
 	path := document.Rooted(item.Path)
-	a, _ = compare(path, old, nowhere, "")
+	a, _ = compare(path, format.plain(old), nowhere, "")
 	a.Title, a.NeedsFresh = "Delete "+path, true
 	a.Summary = fmt.Sprintf("moves all %d bytes to the Trash", item.Content.Size)
 	if item.Content.Size > document.MaxContent {

@@ -18,7 +18,7 @@ type format struct {
 	crlf bool
 }
 
-// decode returns a file's text, as plain leaves it, and its format.
+// decode returns a file's text, as a read shows it, and its format.
 func decode(data []byte) (string, format) {
 	text := markdown.Parse(data).Text()
 	lines := strings.Count(text, "\n")
@@ -31,7 +31,7 @@ func decode(data []byte) (string, format) {
 	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
 		f.encoding = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
 	}
-	return f.plain(strings.ToValidUTF8(text, "\ufffd")), f
+	return strings.ToValidUTF8(text, "\ufffd"), f
 }
 
 // plain drops the carriage returns that encode adds.
