@@ -25,7 +25,7 @@ func Shortfall(action *registry.Action, result Result) error {
 	if status != "partial" && status != "failed" {
 		return nil
 	}
-	items := gjson.GetBytes(result.JSON, "items")
+	items := gjson.GetBytes(result.JSON, "outcomes")
 	f := failure.New(failure.Partial, "%d of %d items failed", len(items.Get("#.error").Array()), len(items.Array())).
 		WithHint("the result has each item's outcome")
 	f.HTTP = &failure.HTTP{Status: result.Status, Code: status, Body: result.JSON}

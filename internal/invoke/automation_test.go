@@ -7,10 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/servertest"
 )
 
 func TestAllFollowsAfterAndKeepsWhereToGoOnFrom(t *testing.T) {
@@ -57,13 +60,32 @@ func TestEachAutomationCodeHasItsExitStatus(t *testing.T) {
 
 func TestFailedItemsAreNeverASuccess(t *testing.T) {
 	for reply, want := range map[string]string{
-		`{"status":"complete","items":[{}]}`:             "",
-		`{"status":"partial","items":[{},{"error":{}}]}`: "1 of 2 items failed",
-		`{"status":"failed","items":[{"error":{}}]}`:     "1 of 1 items failed",
+		`{"status":"complete","outcomes":[{}]}`:             "",
+		`{"status":"partial","outcomes":[{},{"error":{}}]}`: "1 of 2 items failed",
+		`{"status":"failed","outcomes":[{"error":{}}]}`:     "1 of 1 items failed",
 	} {
 		err := invoke.Shortfall(named(t, "commit_document_changes"), invoke.Result{JSON: []byte(reply)})
 		if (err == nil) != (want == "") || err != nil && (err.Error() != want || !failure.Is(err, failure.Partial)) {
 			t.Errorf("%s: %v", reply, err)
 		}
+	}
+}
+
+func TestAutomationOnTheRealServer(t *testing.T) {
+	s := servertest.Start(t)
+	for _, title := range []string{"One", "Two", "Three"} {
+		s.Do(http.MethodPost, "/api/v1/notes", servertest.JSON{"folder": "Bot", "title": title}).Want(http.StatusCreated)
+	}
+	bot := dial(t, s.URL, httpx.Options{Token: s.Automation([]string{"Bot"}, "documents:read", "documents:write").Token})
+	all, err := bot.All(t.Context(), named(t, "list_documents"), input(t, `{"query":{"limit":1}}`))
+	if err != nil || gjson.GetBytes(all.JSON, "items.#").Int() != 3 {
+		t.Fatalf("got %s, %v", all.JSON, err)
+	}
+	run(t, bot, named(t, "list_document_changes"), `{"query":{"cursor":`+gjson.GetBytes(all.JSON, "anchor").Raw+`}}`)
+
+	commit := named(t, "commit_document_changes")
+	err = invoke.Shortfall(commit, run(t, bot, commit, `{"body":{"previewIds":["a","b"]}}`))
+	if !failure.Is(err, failure.Partial) || err.Error() != "2 of 2 items failed" {
+		t.Errorf("got %v", err)
 	}
 }

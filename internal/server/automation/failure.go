@@ -56,6 +56,9 @@ func reword(status int, problem api.Problem) Failure {
 		// How much the Home holds is not the token's to know.
 		f.Message = "there is no room for this change; nothing was changed"
 		f.Details = map[string]any{"hint": "ask the Home's owner to free some space"}
+	case status == http.StatusPreconditionRequired:
+		f.Message = "this change needs the document's version in If-Match"
+		f.Details = map[string]any{"hint": "read it first, and send its version"}
 	case f.Code == StorageUncertain:
 		f.Retryable = true
 		f.Details = map[string]any{"hint": "look up the operation by its key, or send the same request again; do not use a new key"}
