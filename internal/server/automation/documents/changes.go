@@ -6,15 +6,10 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/automation"
 	"github.com/calternal/calternal/internal/server/automation/document"
-	"github.com/calternal/calternal/internal/server/automation/feed"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/grant"
 	"github.com/calternal/calternal/internal/server/tree"
 )
-
-// feedName binds the feed's cursors. The feed covers the whole grant, so the
-// anchor of a listing with any prefix fits it.
-const feedName = "document-changes"
 
 // DocumentChange is what has become of one document.
 type DocumentChange struct {
@@ -28,11 +23,12 @@ type DocumentChange struct {
 // DocumentChanges is a page of the feed.
 type DocumentChanges struct {
 	automation.Envelope
-	feed.Page[DocumentChange]
+	api.Page[DocumentChange]
+	Position string `json:"position" doc:"The cursor to keep for next time, on the last page too"`
 }
 
 type changesInput struct {
-	Cursor string `query:"cursor" required:"true" doc:"A listing's anchor, or the position of the page before"`
+	Cursor string `query:"cursor" required:"true" minLength:"1" doc:"A listing's anchor, or the position of the page before"`
 	PageSize
 }
 
@@ -41,9 +37,32 @@ func listChanges(c *api.Call, in *changesInput) (out DocumentChanges, err error)
 	if err != nil {
 		return out, err
 	}
-	out.Envelope = automation.Stamp(c)
-	out.Page, err = feed.Read(c, g, feedName, document.Collections(g), in.Cursor, in.Limit,
-		func(change tree.Logged) (DocumentChange, error) { return showChange(g, change) })
+	from, err := automation.Unseal[moment](c, feedBinding, in.Cursor)
+	if err != nil {
+		return out, err
+	}
+	to, err := present(g, &from)
+	if err != nil {
+		return out, err
+	}
+	limit := in.size()
+	changes, err := g.Home.CollectionChanges(document.Collections(g), from.Seq, limit+1)
+	if err != nil {
+		return out, err
+	}
+	more := len(changes) > limit
+	if more {
+		changes, to.Seq = changes[:limit], changes[limit-1].Seq
+	}
+	out.Envelope, out.Items = automation.Stamp(c), make([]DocumentChange, len(changes))
+	for i, change := range changes {
+		if out.Items[i], err = showChange(g, change); err != nil {
+			return out, err
+		}
+	}
+	if out.Position, err = to.cursor(c); more {
+		out.NextCursor = new(out.Position)
+	}
 	return out, err
 }
 

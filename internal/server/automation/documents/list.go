@@ -8,7 +8,6 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/automation"
 	"github.com/calternal/calternal/internal/server/automation/document"
-	"github.com/calternal/calternal/internal/server/automation/feed"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/grant"
 	"github.com/calternal/calternal/internal/server/store"
@@ -18,11 +17,6 @@ import (
 // maxDepartures is how many moves and deletions a listing outlasts. Each later
 // page has to allow for them all, so past this it is cheaper to start again.
 const maxDepartures = 1000
-
-// PageSize is the input that sizes a page.
-type PageSize struct {
-	Limit int `query:"limit" doc:"Most items in one page, up to 200; the default is 50"`
-}
 
 type listInput struct {
 	Prefix string `query:"prefix" doc:"Only paths that start with this text, such as /Bot/Drafts/"`
@@ -56,8 +50,8 @@ type placed struct {
 
 // bookmark is what a listing's cursor holds.
 type bookmark struct {
-	Anchor feed.Place `json:"a"`
-	After  place      `json:"k"`
+	Anchor moment `json:"a"`
+	After  place  `json:"k"`
 }
 
 // listing is the documents that are still to be listed.
@@ -77,15 +71,15 @@ func list(c *api.Call, in *listInput) (out DocumentListing, err error) {
 	}
 	binding := "documents " + l.prefix
 	if in.After == "" {
-		l.Anchor, err = feed.Now(l.Grant)
+		l.Anchor, err = present(l.Grant, nil)
 	} else if l.bookmark, err = automation.Unseal[bookmark](c, binding, in.After); err == nil {
-		_, err = l.Anchor.Check(l.Grant)
+		_, err = present(l.Grant, &l.Anchor)
 	}
 	if err != nil {
 		return out, err
 	}
 
-	limit := automation.Clamp(in.Limit, feed.UsualPage, feed.LargestPage)
+	limit := in.size()
 	found, err := l.first(limit + 1)
 	if err != nil {
 		return out, err
@@ -102,7 +96,7 @@ func list(c *api.Call, in *listInput) (out DocumentListing, err error) {
 	for i, p := range found {
 		out.Items[i] = document.Describe(l.Home, p.item)
 	}
-	out.Anchor, err = l.Anchor.Cursor(c, feedName)
+	out.Anchor, err = l.Anchor.cursor(c)
 	return out, err
 }
 

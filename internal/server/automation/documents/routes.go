@@ -2,8 +2,9 @@
 // in its folders.
 //
 // A listing and the changes after its anchor add up to the present state,
-// whatever happens between pages. A page costs the same however many Notes
-// there are, inside the grant or outside it.
+// whatever happens between pages. A cursor that cannot keep that promise fails.
+// A page costs the same however many Notes there are, inside the grant or
+// outside it, and tells nothing of activity outside.
 package documents
 
 import (
