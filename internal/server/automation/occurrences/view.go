@@ -1,0 +1,81 @@
+package occurrences
+
+import (
+	"slices"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/automation"
+	"github.com/calternal/calternal/internal/server/events"
+	"github.com/calternal/calternal/internal/server/grant"
+	"github.com/calternal/calternal/internal/server/tree"
+	"github.com/calternal/calternal/internal/when"
+)
+
+// selection is a query with its words resolved. Every cursor holds one, so
+// "today" means the same on each page and in the feed.
+type selection struct {
+	Projection int `json:"v"`
+	// From and To are Unix seconds.
+	From        int64  `json:"f"`
+	To          int64  `json:"t"`
+	Zone        string `json:"z"`
+	Done        bool   `json:"d"`
+	Archived    bool   `json:"a"`
+	Unscheduled bool   `json:"u"`
+	// Collections counts those that the feed follows. A grant only ever shrinks,
+	// by a calendar that is purged, whose tombstones then cannot be found.
+	Collections int `json:"c"`
+}
+
+// view is a selection as one token sees it within one transaction.
+type view struct {
+	selection
+	zone  *time.Location
+	home  *tree.Home
+	grant grant.Grant
+	// collections includes calendars in the Trash, for their tombstones.
+	collections []string
+}
+
+// open authorizes a selection anew. One from a cursor is refused if it can no
+// longer be followed.
+func open(c *api.Call, s selection, fromCursor bool) (v view, err error) {
+	if v.grant, err = grant.Open(c); err != nil {
+		return v, err
+	}
+	granted, err := grant.Collections(c.Tx, c.Caller.Token.ID)
+	if err != nil {
+		return v, err
+	}
+	for _, collection := range granted {
+		switch collection.Kind {
+		case grant.KindCalendar:
+			v.collections = append(v.collections, collection.ID)
+		case grant.KindTasks:
+			v.collections = append(v.collections, string(grant.KindTasks))
+		}
+	}
+	v.selection, v.home = s, v.grant.Home
+	if v.Projection, v.Collections = projection, len(v.collections); fromCursor && v.selection != s {
+		return v, automation.Expired()
+	}
+	v.zone, err = when.Zone(s.Zone)
+	return v, err
+}
+
+// interval is the view as a query of no calendar.
+func (v view) interval(after *events.Place, limit int) events.Query {
+	return events.Query{From: time.Unix(v.From, 0), To: time.Unix(v.To, 0), Viewer: v.zone, After: after, Limit: limit}
+}
+
+// calendars returns the keys of the granted calendars that pass the filter.
+func (v view) calendars() ([]int64, error) {
+	if v.Archived {
+		return v.grant.Calendars, nil
+	}
+	keys, err := events.Unarchived(v.home)
+	return slices.DeleteFunc(keys, func(key int64) bool { return !slices.Contains(v.grant.Calendars, key) }), err
+}
+
+func (v view) version(id string, revision int64) string { return v.home.Tx.ETag(id, revision) }
