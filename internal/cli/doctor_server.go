@@ -175,10 +175,15 @@ func (e *examination) checkCredential(ctx context.Context) doctor.Finding {
 	if err != nil {
 		return doctor.Failure(e.Target.Annotate(err), signIn)
 	}
-	e.info = new(serverInfo)
-	if expiry := gjson.GetBytes(status.Credential, "expires_at").Time(); !expiry.IsZero() && time.Until(expiry) < doctor.Soon {
+	ends, renew := "expires_at", "sign in with 'calternal login SERVER', or make another with 'calternal token create'"
+	if credential.Automated() {
+		ends, renew = "expiresAt", "have its owner run 'calternal token rotate ID --expires-in-days 90 --confirm'"
+	} else {
+		e.info = new(serverInfo)
+	}
+	if expiry := gjson.GetBytes(status.Credential, ends).Time(); !expiry.IsZero() && time.Until(expiry) < doctor.Soon {
 		return doctor.Found(doctor.Warning, "the token expires soon, at %s", expiry.UTC().Format(time.RFC3339)).
-			WithFix("sign in with 'calternal login SERVER', or make another with 'calternal token create'")
+			WithFix("%s", renew)
 	}
 	return doctor.Found(doctor.OK, "signed in as %s (%s)", gjson.GetBytes(status.User, "name").Str, status.Source)
 }
@@ -204,7 +209,7 @@ func (e *examination) checkContract(ctx context.Context) doctor.Finding {
 	case !e.native:
 		return skipped("only a calternal server is known to publish its contract; import the document again when it changes")
 	case e.info == nil:
-		return skipped("it needs a credential that the server accepts")
+		return skipped("it needs a credential that the server accepts, and not an automation token")
 	case e.info.Registry == e.actions.SHA256():
 		return doctor.Contract(nil, "")
 	}

@@ -74,9 +74,12 @@ func (h *heldLogin) revoke(ctx context.Context, what string) bool {
 	if h.err == nil {
 		return installation
 	}
-	// A gateway's 401 would say nothing about the token.
-	if reply := failure.From(h.err).HTTP; reply != nil && reply.Code == "unauthenticated" {
+	switch reply := failure.From(h.err).HTTP; {
+	case reply == nil:
+	case reply.Code == "unauthenticated": // A gateway's 401 would say nothing about the token.
 		return true
+	case reply.Code == "forbidden" && !installation: // Only an automation token may not ask whose it is.
+		return false
 	}
 	h.app.Printer().Notice("could not revoke %s: %v; it may work until you remove it under Apps & Devices on the server's page", what, h.err)
 	return false

@@ -82,6 +82,11 @@ func checkStatus(ctx context.Context, a *app.App) (*statusReport, error) {
 		a.Printer().Notice("the token was not checked, because this service has no action that says whose it is")
 		return report, nil
 	}
+	if credential.Automated() {
+		if action, err = grantAction(a); err != nil {
+			return nil, err
+		}
+	}
 	invoker := a.Invoker()
 	invoker.DryRun = false
 	account, err := invoker.Run(ctx, action, registry.Input{})
@@ -98,4 +103,13 @@ func checkStatus(ctx context.Context, a *app.App) (*statusReport, error) {
 	}
 	report.User, report.Credential = json.RawMessage(user.Raw), json.RawMessage(gjson.GetBytes(account.JSON, "credential").Raw)
 	return report, nil
+}
+
+// grantAction takes the place of get_account, which refuses an automation token.
+func grantAction(a *app.App) (*registry.Action, error) {
+	actions, err := a.Target.Registry()
+	if err != nil {
+		return nil, err
+	}
+	return actions.Action("get_automation_grant")
 }

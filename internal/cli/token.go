@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
@@ -14,8 +16,9 @@ import (
 )
 
 func newTokenCommand(a *app.App) *cobra.Command {
-	return app.Group("token", "Create, list and revoke access tokens",
+	return app.Group("token", "Create, list, rotate and revoke access tokens",
 		newTokenCreateCommand(a),
+		newTokenRotateCommand(a),
 		&cobra.Command{
 			Use:               "list",
 			Short:             "List your tokens, without their secrets",
@@ -40,17 +43,20 @@ func newTokenCommand(a *app.App) *cobra.Command {
 
 func newTokenCreateCommand(a *app.App) *cobra.Command {
 	var name string
-	var scopes []string
+	var scopes, collections []string
 	values := registry.Values{}
 	cmd := &cobra.Command{
 		Use:   "create --name NAME",
 		Short: "Create a token and print it, once",
 		Long: `Create a token and print it alone on stdout. It is never shown again.
 
+With --collection it is an automation token, which reaches nothing else, lasts
+90 days, and only reads unless its scopes say otherwise.
+
 This needs --local, or the account scope and a sign-in from the last 5 minutes:
 'calternal login --fresh' gives one.`,
 		Example: `  calternal --local ./my-home token create --name laptop
-  calternal --local ./my-home token create --name ops --scope data --scope account --json`,
+  calternal token create --name bot --collection Team --collection calendar:Work`,
 		Args:              app.Args(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -60,11 +66,50 @@ This needs --local, or the account scope and a sign-in from the last 5 minutes:
 			if values["name"] = name; scopes != nil {
 				values["scopes"] = scopes
 			}
-			return createToken(cmd.Context(), a, values)
+			if collections != nil {
+				values["collections"] = collections
+			}
+			return showSecret(cmd.Context(), a, "create_token", values)
 		},
 	}
 	cmd.Flags().StringVar(&name, "name", "", "a `NAME` that says what the token is for (required)")
-	cmd.Flags().StringArrayVar(&scopes, "scope", nil, "a `SCOPE` to grant: data (the default), account or admin (repeatable)")
+	cmd.Flags().StringArrayVar(&scopes, "scope", nil, "a `SCOPE` to grant: data (the default), account or admin; with --collection, documents:read, documents:write or calendar:read (repeatable)")
+	cmd.Flags().StringArrayVar(&collections, "collection", nil, "bind it to a folder, calendar or tasks by `NAME` (repeatable)")
+	bindExpiryFlag(cmd, values)
+	known := loginScopes()
+	for _, scope := range registry.AutomationScopes() {
+		known = append(known, string(scope))
+	}
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions(known, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func newTokenRotateCommand(a *app.App) *cobra.Command {
+	values := registry.Values{}
+	cmd := &cobra.Command{
+		Use:   "rotate ID --confirm",
+		Short: "Give a token a new secret and print it, once",
+		Long: `Give a token a new secret and print it alone on stdout. The old one stops
+working at once, so this needs --confirm, and the same sign-in as create.
+
+It keeps its ID, scopes and collections, and by default its expiry.`,
+		Example:           "  calternal token rotate ID --expires-in-days 90 --confirm",
+		Args:              app.Args("ID"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := a.RequireConfirm("rotating a token"); err != nil {
+				return err
+			}
+			values["id"] = args[0]
+			return showSecret(cmd.Context(), a, "rotate_token", values)
+		},
+	}
+	bindExpiryFlag(cmd, values)
+	return cmd
+}
+
+func bindExpiryFlag(cmd *cobra.Command, values registry.Values) {
 	// pflag's own integers would read 010 as 8.
 	cmd.Flags().Func("expires-in-days", "end the token after `N` days", func(text string) error {
 		days, err := strconv.Atoi(text)
@@ -74,17 +119,14 @@ This needs --local, or the account scope and a sign-in from the last 5 minutes:
 		values["expires_in_days"] = days
 		return nil
 	})
-	known := []string{string(registry.ScopeData), string(registry.ScopeAccount), string(registry.ScopeAdmin)}
-	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions(known, cobra.ShellCompDirectiveNoFileComp))
-	return cmd
 }
 
-func createToken(ctx context.Context, a *app.App, input registry.Values) error {
+// showSecret runs an action that answers with a token.
+func showSecret(ctx context.Context, a *app.App, id string, input registry.Values) error {
 	if a.DryRun || a.Printer().Machine() {
-		return a.Show(ctx, "create_token", input)
+		return a.Show(ctx, id, input)
 	}
-	created, err := a.Session().Call(ctx, "create_token", input)
+	created, err := a.Session().Call(ctx, id, input)
 	if err != nil {
 		return err
 	}
@@ -96,8 +138,35 @@ func createToken(ctx context.Context, a *app.App, input registry.Values) error {
 	if err := a.Printer().Result(json.RawMessage(token.Raw), nil); err != nil {
 		return err
 	}
+	describeGrant(a, gjson.ParseBytes(created.JSON))
 	a.Printer().Chatter("copy the token now: it is not shown again. Its ID is %s", gjson.GetBytes(created.JSON, "id").Str)
 	return nil
+}
+
+// describeGrant says what the server took an automation token's collections to
+// be. A script's log gets it too.
+func describeGrant(a *app.App, token gjson.Result) {
+	if token.Get("kind").Str != "automation" {
+		return
+	}
+	var scopes []string
+	for _, scope := range token.Get("scopes").Array() {
+		scopes = append(scopes, scope.Str)
+	}
+	a.Printer().Notice("granted %s until %s, on:", strings.Join(scopes, ", "), token.Get("expires_at").Time().Format(time.DateOnly))
+	for _, collection := range token.Get("collections").Array() {
+		switch name := collection.Get("name").Str; collection.Get("kind").Str {
+		case "folder":
+			a.Printer().Notice("  the folder %q, and every folder in it", name)
+		case "calendar":
+			a.Printer().Notice("  the calendar %q", name)
+		default:
+			a.Printer().Notice("  all Tasks")
+		}
+	}
+	if !token.Get("read_only").Bool() {
+		a.Printer().Notice("each change needs your approval: see 'calternal approvals list'")
+	}
 }
 
 func revokeToken(ctx context.Context, a *app.App, id string) error {

@@ -31,6 +31,9 @@ func TestPolicyGuardsEveryRouteBeforeItsBody(t *testing.T) {
 		t.Fatal(err)
 	}
 	lacking := map[registry.Scope]string{"data": s.Mint("account", "admin"), "account": s.Mint("data", "admin"), "admin": s.Mint("data", "account")}
+	s.Do("POST", "/api/v1/notes", servertest.JSON{"folder": "Team", "title": "Plan"}).Want(201)
+	agenda, reader := s.Automation([]string{"tasks"}).Token, s.Automation([]string{"Team"}).Token
+	lacking["documents:read"], lacking["documents:write"], lacking["calendar:read"] = agenda, reader, reader
 	for _, summary := range actions.Summaries("") {
 		action, err := actions.Action(summary.ID)
 		if err != nil {

@@ -19,7 +19,7 @@ func Tokens() api.Area {
 			Help:        "Create a token, which is shown only once",
 			Description: "It cannot have a scope that you lack, or outlive the credential that creates it."}, createToken),
 		api.JSON(api.Op{ID: "list_tokens", Verb: "list", Method: http.MethodGet, Path: "/api/v1/tokens",
-			Help: "List your tokens", Columns: []string{"id", "name", "scopes", "created_at", "expires_at"}}, listTokens),
+			Help: "List your tokens", Columns: []string{"id", "name", "kind", "scopes", "created_at", "expires_at"}}, listTokens),
 		api.JSON(api.Op{ID: "rotate_token", Verb: "rotate", Method: http.MethodPost, Path: "/api/v1/tokens/{id}/rotate",
 			Help:        "Give a token a new secret, and end the old one",
 			Description: "It keeps its ID, scopes and collections."}, rotateToken),
@@ -78,7 +78,7 @@ func rotateToken(c *api.Call, in *struct {
 	ID   string `path:"id" doc:"Its ID, not its secret" example:"t4kq7zm2xw5hrb3n"`
 	Body struct {
 		ExpiresInDays int `json:"expires_in_days,omitempty" minimum:"1" maximum:"3650" doc:"Without this it ends when it would have"`
-	} `required:"false"`
+	}
 }) (rotated NewToken, err error) {
 	if rotated.Token, rotated.Secret, err = c.Caller.Rotate(c.Tx, in.ID, inDays(c, in.Body.ExpiresInDays)); err == nil {
 		rotated.Collections, err = grant.Collections(c.Tx, rotated.ID)

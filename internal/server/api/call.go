@@ -75,14 +75,10 @@ func (x *Exchange) Reauthorize(c *Call) error { return x.request.recheck(c.Tx) }
 // requestOf panics for a request that was never admitted, which fails closed.
 func requestOf(ctx context.Context) *request { return ctx.Value(requestKey{}).(*request) }
 
-func (r *request) automated() bool {
-	return r.caller != nil && r.caller.Token.Kind == auth.KindAutomation
-}
-
 // scope reaches nothing, since no user has the key zero, on a public route and
 // for an automation token, whose only way to data is its grant.
 func (r *request) scope() tree.Scope {
-	if r.caller == nil || r.automated() {
+	if r.caller == nil || r.caller.Token.Kind == auth.KindAutomation {
 		return tree.Scope{}
 	}
 	scope := tree.Scope{User: r.caller.User.Key}
@@ -94,12 +90,6 @@ func (r *request) scope() tree.Scope {
 
 func (r *request) transact(ctx context.Context, handle func(*Call) error) error {
 	call := func(tx *store.Tx) error {
-		// A token that ended while its body was on the way must do nothing.
-		if r.automated() {
-			if err := r.recheck(tx); err != nil {
-				return err
-			}
-		}
 		return handle(&Call{
 			Context: context.WithValue(ctx, txKey{}, tx),
 			Caller:  r.caller, Tx: tx, Home: r.Tree.Home(tx, r.scope()), Header: r.header,

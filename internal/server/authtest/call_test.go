@@ -34,7 +34,7 @@ func newCall(t *testing.T, id string, words []string) call {
 	if err != nil {
 		t.Fatalf("testdata has a line for %s: %v", id, err)
 	}
-	c := call{action, map[string]string{}, regexp.MustCompile(`\$[a-z_]+(\.[a-z_]+)?`)}
+	c := call{action, map[string]string{}, regexp.MustCompile(`\$[a-z_]+(\.[a-zA-Z_]+)?`)}
 	example, err := json.Marshal(action.Example)
 	must(t, err)
 	for _, field := range action.Fields {
@@ -50,7 +50,9 @@ func newCall(t *testing.T, id string, words []string) call {
 		if name != "form" && !slices.ContainsFunc(action.Fields, func(f registry.Field) bool { return f.Name == name }) {
 			t.Fatalf("testdata gives %s the field %q, which it does not have", id, name)
 		}
-		c.input[name] = value
+		if c.input[name] = value; value == "-" {
+			delete(c.input, name)
+		}
 	}
 	if subject := c.input["id"]; subject != "" && c.input["If-Match"] != "" && c.input["If-Match"][0] != '$' {
 		c.input["If-Match"] = subject + ".etag"

@@ -19,6 +19,9 @@ const (
 	// private holds the owner's files. elsewhere is a folder too, and a prefix of the name.
 	private   = "Private"
 	elsewhere = "Priv"
+
+	// bot is the caller who makes the Home's previews.
+	bot = "automation token"
 )
 
 // A caller is a user with a credential. With only a name, it is nobody.
@@ -27,7 +30,9 @@ type caller struct {
 	// role is that of a user who is not the owner.
 	role  auth.Role
 	token auth.Token
-	stale bool
+	// collections are an automation token's, where $NAME is a thing in the Home.
+	collections []string
+	stale       bool
 	// local is a process that opened the data folder itself.
 	local bool
 	// always is the status of a caller who may do nothing at all.
@@ -51,6 +56,10 @@ func callers() []caller {
 	}
 	expired := full
 	expired.ExpiresAt = new(now())
+	automated := token(auth.KindAutomation, registry.AutomationScopes()...)
+	lapsed := automated
+	lapsed.ExpiresAt = expired.ExpiresAt
+	granted := []string{private, "$calendars", "tasks"}
 	unknown, forbidden := []int{http.StatusUnauthorized}, []int{http.StatusForbidden}
 	either := slices.Concat(unknown, forbidden)
 	sql := func(statement string) func(*store.Tx, auth.User, string) error {
@@ -88,7 +97,12 @@ func callers() []caller {
 		{name: "stale session", token: session, stale: true},
 		{name: "session", token: session},
 		{name: "local", token: full, local: true},
+		{name: bot, token: automated, collections: granted},
+		{name: "automation token that reads documents", token: token(auth.KindAutomation, registry.ScopeDocumentsRead), collections: granted},
+		{name: "automation token that reads calendars", token: token(auth.KindAutomation, registry.ScopeCalendarRead), collections: granted},
 
+		{name: "automation token for other collections", token: automated, collections: []string{elsewhere, "$open_calendar"}},
+		{name: "another user's automation token", role: auth.Admin, token: automated, collections: []string{"tasks"}},
 		{name: "app password for another folder", token: app(false, elsewhere)},
 		{name: "app password stored with every scope", token: token(auth.KindAppPassword, data, account, admin)},
 		{name: "another administrator", role: auth.Admin, token: full},
@@ -99,10 +113,13 @@ func callers() []caller {
 		{name: "guessed token", always: unknown, present: func(r *http.Request, _ string) { asBearer(r, "cal_"+auth.NewSecret()) }},
 		{name: "expired", token: expired, always: unknown},
 		{name: "revoked installation", token: installation, spoil: revoke, always: unknown},
+		{name: "expired automation token", token: lapsed, collections: granted, always: unknown},
+		{name: "revoked automation token", token: automated, collections: granted, spoil: revoke, always: unknown},
 		{name: "revoked session", token: session, spoil: revoke, always: unknown},
 		{name: "disabled user", role: auth.Admin, token: full, spoil: sql("UPDATE users SET disabled = 1 WHERE key = ?"), always: either},
 		{name: "API off for the user", token: full, spoil: leave(false, noAPI), always: forbidden},
 		{name: "API off for the server", token: app(false), spoil: leave(true, noAPI), always: forbidden},
+		{name: "API off for an automation token", token: automated, collections: granted, spoil: leave(false, noAPI), always: forbidden},
 		{name: "CLI off for the user", token: installation, spoil: leave(false, noCLI), always: forbidden},
 		{name: "CLI off for the server", token: installation, spoil: leave(true, noCLI), always: forbidden},
 		{name: "session sent as a token", token: session, present: asBearer, always: unknown},
@@ -176,7 +193,8 @@ func (c caller) judge(o operation) verdict {
 		return verdict{blind: true}
 	case c.always != nil:
 		return refuse(c.always...)
-	case slices.ContainsFunc(o.scopes, func(s registry.Scope) bool { return !slices.Contains(c.token.Scopes, s) }),
+	case o.automation != (c.token.Kind == auth.KindAutomation),
+		slices.ContainsFunc(o.scopes, func(s registry.Scope) bool { return !slices.Contains(c.token.Scopes, s) }),
 		o.needs(admin) && member,
 		o.owner && c.role != "",
 		o.local && !c.local,
@@ -187,9 +205,11 @@ func (c caller) judge(o operation) verdict {
 		o.browser && c.token.Kind != auth.KindSession:
 		return refuse(http.StatusForbidden)
 	}
-	outside := slices.Contains(c.token.Prefixes, elsewhere) || c.token.Prefixes != nil && !o.prefix
+	outside := slices.Contains(c.token.Prefixes, elsewhere) || slices.Contains(c.collections, elsewhere) || c.token.Prefixes != nil && !o.prefix
 	stranger := c.role != "" && !o.needs(admin)
 	switch {
+	case o.cursor && c.name != bot:
+		return refuse(http.StatusBadRequest, http.StatusUnprocessableEntity)
 	case outside && (o.item || o.write) && !o.silent:
 		return refuse(http.StatusForbidden, http.StatusNotFound)
 	case stranger && o.item && !o.silent:

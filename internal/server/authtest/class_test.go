@@ -21,9 +21,10 @@ type operation struct {
 	call
 	scopes []registry.Scope
 
-	public, link, write, item                   bool
-	fresh, browser, bearer, noApp, owner, local bool
-	prefix, silent, unstored, addresses         bool
+	public, link, write, item                       bool
+	fresh, browser, bearer, noApp, owner, local     bool
+	prefix, silent, unstored, addresses, automation bool
+	cursor                                          bool
 	// fails is the error code that the right caller gets, if not a success.
 	fails string
 }
@@ -62,14 +63,15 @@ func classification(t *testing.T) (all []operation) {
 			t.Fatalf("%s: %q must begin: OPERATION WHO read|write item|own|server", classFile, words)
 		}
 		o := operation{public: words[1] == "public", link: words[1] == "link", write: words[2] == "write", item: words[3] == "item"}
-		if !o.public && !o.link && words[1] != "any" {
+		o.automation = words[1] == "automation" || strings.Contains(words[1], ":")
+		if !o.public && !o.link && words[1] != "any" && words[1] != "automation" {
 			for scope := range strings.SplitSeq(words[1], "+") {
 				o.scopes = append(o.scopes, registry.Scope(scope))
 			}
 		}
 		flags := map[string]*bool{
 			"fresh": &o.fresh, "browser": &o.browser, "bearer": &o.bearer, "no-app": &o.noApp, "owner": &o.owner, "local": &o.local,
-			"prefix": &o.prefix, "silent": &o.silent, "unstored": &o.unstored, "addresses": &o.addresses,
+			"prefix": &o.prefix, "silent": &o.silent, "unstored": &o.unstored, "addresses": &o.addresses, "cursor": &o.cursor,
 		}
 		var input []string
 		for _, word := range words[4:] {

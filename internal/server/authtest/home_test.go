@@ -14,17 +14,22 @@ import (
 	"net/http/httptest"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server"
 	"github.com/calternal/calternal/internal/server/auth"
+	"github.com/calternal/calternal/internal/server/grant"
 	"github.com/calternal/calternal/internal/server/mail/mailtest"
 	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/tree"
 )
 
 const (
@@ -87,9 +92,17 @@ func newHome(t *testing.T, callers []caller) *home {
 		return tx.Exec(`INSERT INTO passkeys (id, user, name, host, handle, credential_id, credential, created_at)
 			VALUES (?, ?, ?, 'localhost', x'01', x'01', '{"id":"AQ=="}', ?)`, passkey, h.owner.Key, marker, now())
 	}))
+	// Collections can be granted only once they exist.
+	bind := sync.OnceFunc(func() { h.bind(t, s, callers) })
 	for _, words := range lines(t, homeFile) {
 		c := newCall(t, words[1], words[2:])
-		reply := send(s.OwnerHandler(), newRequest(t, c.action, h.things.expand(t, c)))
+		handler, request := s.OwnerHandler(), newRequest(t, c.action, h.things.expand(t, c))
+		if slices.Contains(c.action.Credentials, registry.CredentialAutomation) {
+			bind()
+			handler = s.Handler()
+			asBearer(request, h.secrets[bot])
+		}
+		reply := send(handler, request)
 		if reply.Code >= http.StatusMultipleChoices {
 			t.Fatalf("%s: %q: status %d: %s", homeFile, words, reply.Code, reply.Body)
 		}
@@ -98,14 +111,37 @@ func newHome(t *testing.T, callers []caller) *home {
 	return h
 }
 
+// bind gives each automation token its collections.
+func (h *home) bind(t *testing.T, s *site, callers []caller) {
+	must(t, s.store.Write(t.Context(), func(tx *store.Tx) error {
+		for _, c := range callers {
+			for _, name := range c.collections {
+				if thing, found := strings.CutPrefix(name, "$"); found {
+					name = h.things[thing].Get("id").Str
+				}
+				var user int64
+				id, err := store.One(tx, func(id *string) []any { return []any{id, &user} }, "SELECT id, user FROM tokens WHERE name = ?", c.name)
+				must(t, err)
+				found, err := grant.Resolve(tree.New(nil).Home(tx, tree.Scope{User: user}), []string{name})
+				must(t, err)
+				must(t, grant.Save(tx, id, found))
+			}
+		}
+		return nil
+	}))
+}
+
 // thingIn finds what a reply names, in the few shapes that routes give it.
 func thingIn(reply *httptest.ResponseRecorder) gjson.Result {
 	body := gjson.Parse(reply.Body.String())
-	if first := body.Get("items.0"); first.Exists() && !body.Get("id").Exists() {
+	if first := body.Get("items.0"); first.Exists() && !body.Get("id").Exists() && !body.Get("anchor").Exists() {
 		return first
 	}
 	if location := reply.Header().Get("Location"); location != "" && !body.Exists() {
 		return gjson.Parse(`{"id":"` + path.Base(location) + `"}`)
+	}
+	if preview := body.Get("previewId"); preview.Exists() {
+		return gjson.Parse(`{"id":` + preview.Raw + `}`)
 	}
 	if _, secret, found := strings.Cut(body.Get("url").Str, "#"); found {
 		return gjson.Parse(`{"secret":"` + secret + `",` + body.Raw[1:])
