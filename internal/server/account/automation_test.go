@@ -144,7 +144,9 @@ func TestRotationKeepsAllButTheSecret(t *testing.T) {
 
 func TestRotationGainsNoAuthority(t *testing.T) {
 	s := servertest.Start(t)
-	rotate := func(c servertest.Client) string { return tokens + "/" + c.Get(account).Text("credential.id") + "/rotate" }
+	rotate := func(c servertest.Client) string {
+		return tokens + "/" + c.Get(account).Text("credential.id") + "/rotate"
+	}
 	brief := s.Do("POST", tokens, body{"name": "brief", "scopes": []string{"data", "account"}, "expires_in_days": 1}).Want(201)
 	caller := s.As(brief.Text("token"))
 	caller.Do("POST", rotate(s.Client), body{}).Fails(403, "insufficient_scope")
