@@ -97,9 +97,11 @@ func (c contract) gaps() []string {
 }
 
 // isData reports whether an action reads or changes what users keep, rather
-// than who may reach it.
+// than who may reach it. A route for automation tokens is only a narrower way to
+// what a data action does.
 func isData(action *registry.Action) bool {
-	return action.Authority == registry.AuthorityRead || action.Authority == registry.AuthorityWrite
+	return (action.Authority == registry.AuthorityRead || action.Authority == registry.AuthorityWrite) &&
+		!slices.Contains(action.Credentials, registry.CredentialAutomation)
 }
 
 // localOnly reports whether the route refuses every caller but --local.
@@ -214,6 +216,11 @@ func (c contract) requestFault(request string) string {
 // takes reports whether a caller with only this credential can reach the route.
 func takes(action *registry.Action, credential registry.Credential) bool {
 	return len(action.Credentials) == 0 || slices.Contains(action.Credentials, credential)
+}
+
+// namesToken reports whether the route accepts some kind of token.
+func namesToken(action *registry.Action) bool {
+	return slices.ContainsFunc(action.Credentials, func(c registry.Credential) bool { return c != registry.CredentialCookie })
 }
 
 func (c contract) syncMatrix(path string, write bool) error {

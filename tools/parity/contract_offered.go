@@ -22,7 +22,7 @@ import (
 	"github.com/calternal/calternal/internal/server"
 )
 
-// offered is what each surface of this build lists for an owner.
+// offered is what each surface of this build lists for an owner and their tokens.
 type offered struct {
 	// routes gives each operation's "METHOD PATH", by its ID.
 	routes map[string]string
@@ -33,11 +33,12 @@ type offered struct {
 }
 
 func (o offered) has(name registry.Surface, action *registry.Action) bool {
+	withoutBrowser := len(action.Credentials) == 0 || namesToken(action)
 	switch name {
 	case registry.SurfaceCLI:
-		return slices.Contains(o.commands, action.Area+" "+action.Verb) && takes(action, registry.CredentialBearer)
+		return slices.Contains(o.commands, action.Area+" "+action.Verb) && withoutBrowser
 	case registry.SurfaceMCP:
-		return slices.Contains(o.mcpTools, action.Name) && takes(action, registry.CredentialBearer)
+		return slices.Contains(o.mcpTools, action.Name) && withoutBrowser
 	case registry.SurfaceWebMCP:
 		return slices.Contains(o.webTools, action.Name) && takes(action, registry.CredentialCookie)
 	}
@@ -56,7 +57,9 @@ func listOffered(ctx context.Context) (o offered, err error) {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	o.listCommands(ctx, actions, dir)
-	err = errors.Join(o.listRoutes(), o.listMCP(ctx, actions), o.listWeb(ctx, actions, dir))
+	err = errors.Join(o.listRoutes(), o.listWeb(ctx, actions, dir),
+		o.listMCP(ctx, actions, registry.ScopeData, registry.ScopeAccount, registry.ScopeAdmin),
+		o.listMCP(ctx, actions, registry.AutomationScopes()...))
 	return o, err
 }
 
@@ -83,12 +86,10 @@ func (o *offered) listCommands(ctx context.Context, actions *registry.Registry, 
 	}
 }
 
-func (o *offered) listMCP(ctx context.Context, actions *registry.Registry) error {
-	everyScope := func(context.Context) []registry.Scope {
-		return []registry.Scope{registry.ScopeData, registry.ScopeAccount, registry.ScopeAdmin}
-	}
+func (o *offered) listMCP(ctx context.Context, actions *registry.Registry, scopes ...registry.Scope) error {
+	held := func(context.Context) []registry.Scope { return scopes }
 	near, far := sdk.NewInMemoryTransports()
-	if _, err := mcp.NewServer(mcp.NewCatalog(actions), mcp.Options{Scopes: everyScope}, invoke.Invoker{Confirm: true}).Connect(ctx, far, nil); err != nil {
+	if _, err := mcp.NewServer(mcp.NewCatalog(actions), mcp.Options{Scopes: held}, invoke.Invoker{Confirm: true}).Connect(ctx, far, nil); err != nil {
 		return err
 	}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "parity", Version: "1"}, nil).Connect(ctx, near, nil)

@@ -17,7 +17,7 @@ Which surface offers each action, and what the web pages request. This page is g
 [the parity check](parity.md) proves them with live calls.
 
 Every data action is on all four surfaces. Other actions are on the API and the command line, unless they are a step of
-signing in, and agents get those that declare it.
+signing in, and agents get those that declare it. The routes of [automation](automation.md) count among the others.
 
 `
 

@@ -25,6 +25,8 @@ type planCase struct {
 	Operation string          `json:"operation"`
 	Input     json.RawMessage `json:"input"`
 	SaveAs    string          `json:"save_as"`
+	// As names a token in a saved result, which calls in the owner's place.
+	As string `json:"as"`
 	// Expect maps gjson paths in the result to their values.
 	Expect map[string]json.RawMessage `json:"expect"`
 	// ExpectStatus is the refusal that the call must meet.
@@ -80,6 +82,8 @@ func (c planCase) check(action *registry.Action) error {
 		return errors.New("expect_status is a refusal, from 400 to 599")
 	case c.ExpectStatus != 0 && (c.SaveAs != "" || len(c.Expect) > 0 || c.UntilReady):
 		return errors.New("a refusal has no result, so leave out save_as, expect and until_ready")
+	case c.As != "" && slices.Contains(action.Surfaces, registry.SurfaceWebMCP):
+		return errors.New("a browser cannot call as a token, so leave out as")
 	case c.UntilReady && action.Mutates:
 		return errors.New("until_ready repeats only a read")
 	}
@@ -120,6 +124,15 @@ func (c planCase) play(t *trial, saved results) error {
 	}
 	if input == nil {
 		input = object{}
+	}
+	if c.As != "" {
+		token, err := saved.find(c.As)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.Operation, err)
+		}
+		owner := t.user
+		t.user = &user{home: owner.home, token: gjson.ParseBytes(token).Str}
+		defer func() { t.user = owner }()
 	}
 	if c.ExpectStatus != 0 {
 		return t.refused(c.Operation, input, c.ExpectStatus)

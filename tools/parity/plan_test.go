@@ -51,6 +51,7 @@ func TestBadPlansAreRefusedBeforeAnythingRuns(t *testing.T) {
 		`{"operation":"get_note","expects":{}}`: "expects",
 		`{"operation":"get_note","expect_status":202}`:               "from 400 to 599",
 		`{"operation":"get_note","expect_status":404,"save_as":"a"}`: "no result",
+		`{"operation":"get_note","as":"bot.token"}`:                  "a browser cannot",
 		`{"operation":"create_note","until_ready":true}`:             "only a read",
 	} {
 		wantError(t, load(`{"version":1,"cases":[`+cases+`]}`), want)

@@ -89,7 +89,7 @@ func (s *smoke) try(ctx context.Context, sc scenario, name registry.Surface) (su
 	if err != nil {
 		return nil, server, err
 	}
-	t := &trial{smoke: s, ctx: ctx, name: name, user: owner}
+	t := &trial{smoke: s, ctx: ctx, name: name, user: owner, opened: map[string]surface{}}
 	defer t.close()
 	t.later(owner.home.close)
 	info, err := t.prepare("get_system_info", object{})

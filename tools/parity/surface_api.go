@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/calternal/calternal/internal/failure"
@@ -55,7 +54,7 @@ func (s apiSurface) call(ctx context.Context, action *registry.Action, input jso
 
 func (s apiSurface) authorize(header http.Header, action *registry.Action) {
 	header.Set("User-Agent", "parity")
-	if slices.Contains(action.Credentials, registry.CredentialBearer) {
+	if namesToken(action) {
 		header.Set("Authorization", "Bearer "+s.user.token)
 		return
 	}

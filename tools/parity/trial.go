@@ -22,8 +22,8 @@ type trial struct {
 	ctx  context.Context
 	name registry.Surface
 	user *user
-	// surface is opened by its first call.
-	surface surface
+	// opened holds the surface for each token, from that token's first call.
+	opened map[string]surface
 	// succeeded holds the IDs that worked on the surface itself.
 	succeeded []string
 	cleanups  []func()
@@ -43,15 +43,15 @@ func (t *trial) call(id string, input any) (gjson.Result, error) {
 	if action := t.actions[id]; action == nil || !slices.Contains(action.Surfaces, t.name) {
 		return t.prepare(id, input)
 	}
-	if t.surface == nil {
+	if t.opened[t.user.token] == nil {
 		opened, err := t.open(t.ctx, t.name, t.user)
 		if err != nil {
 			return gjson.Result{}, fmt.Errorf("cannot connect: %w", err)
 		}
-		t.surface = opened
+		t.opened[t.user.token] = opened
 		t.later(opened.close)
 	}
-	result, err := t.send(t.surface, id, input)
+	result, err := t.send(t.opened[t.user.token], id, input)
 	if err == nil {
 		t.succeeded = append(t.succeeded, id)
 	}
