@@ -28,7 +28,8 @@ func newMCPCommand(a *app.App) *cobra.Command {
 		Short: "Offer the actions to an agent, over MCP on stdio",
 		Long: "Offer the actions to an agent, over MCP on stdio. An MCP client starts this.\n" +
 			"Tools that change data need --confirm; with --dry-run they return their plan.\n" +
-			"With --local, the agent has data scope only.",
+			"With --local, the agent has data scope only. An automation token gets only\n" +
+			"the tools for its documents and calendars.",
 		Example: `calternal mcp --local ./my-home --confirm
 calternal mcp --profile work --compact --area notes,tasks`,
 		Args:              app.Args(),
@@ -83,21 +84,32 @@ func serveMCP(ctx context.Context, a *app.App, options mcp.Options) error {
 			return err
 		}
 		if account != nil {
-			options.Scopes = func(ctx context.Context) []registry.Scope { return remoteScopes(ctx, *invoker, account) }
+			options.Scopes = func(ctx context.Context) []registry.Scope { return remoteScopes(ctx, a, *invoker, actions, account) }
 		}
 	}
 	return mcp.ServeStdio(ctx, mcp.NewServerWithEvents(catalog, options, *invoker), a.Stdin, a.Stdout)
 }
 
 // remoteScopes asks each time, since a Role can change. A server that does not
-// answer still gets the data tools listed, whose calls then say what is wrong.
-func remoteScopes(ctx context.Context, invoker invoke.Invoker, account *registry.Action) []registry.Scope {
+// answer still gets the data tools listed, or all those of an automation token,
+// whose calls then say what is wrong.
+func remoteScopes(ctx context.Context, a *app.App, invoker invoke.Invoker, actions *registry.Registry, whoami *registry.Action) []registry.Scope {
 	ctx, cancel := context.WithTimeout(ctx, scopesPatience)
 	defer cancel()
 	invoker.DryRun = false
-	reply, err := invoker.Run(ctx, account, registry.Input{})
+	assumed := []registry.Scope{registry.ScopeData}
+	// A failure to find the token recurs below.
+	if client, _ := a.Target.ConnectAutomation(ctx); client != nil {
+		defer client.Close()
+		invoker.Connect = func(context.Context, bool) (*httpx.Client, error) { return client, nil }
+		assumed = registry.AutomationScopes()
+		if whoami, _ = actions.Action("get_automation_grant"); whoami == nil {
+			return assumed
+		}
+	}
+	reply, err := invoker.Run(ctx, whoami, registry.Input{})
 	if err != nil {
-		return []registry.Scope{registry.ScopeData}
+		return assumed
 	}
 	isAdmin := slices.Contains([]string{"owner", "admin"}, gjson.GetBytes(reply.JSON, "user.role").Str)
 	var scopes []registry.Scope

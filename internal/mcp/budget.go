@@ -164,7 +164,8 @@ func (b budget) pick(record gjson.Result) string {
 	}
 	o := newObject()
 	for name, value := range record.ForEach {
-		if slices.Contains(b.fields, name.Str) {
+		// No choice of fields makes a part pass for the whole.
+		if slices.Contains(b.fields, name.Str) || name.Str == memberTruncated && value.Type == gjson.True {
 			o.addMember(name.Raw + ":" + value.Raw)
 		}
 	}
@@ -173,7 +174,7 @@ func (b budget) pick(record gjson.Result) string {
 
 // cut keeps the smallest members whole, and the first elements of the first
 // array that does not fit. A text is never shortened, since an agent could
-// write the stump back. The cursor goes, because it would skip what was cut.
+// write the stump back. The cursors go, because they would skip what was cut.
 func (b budget) cut(action *registry.Action, reply invoke.Result, document string) string {
 	const noteRoom, mostNamed = 700, 5
 	root := gjson.Parse(document)
@@ -182,7 +183,8 @@ func (b budget) cut(action *registry.Action, reply invoke.Result, document strin
 	}
 	var members [][2]gjson.Result
 	for name, value := range root.ForEach {
-		if name.Str != memberTruncated && (!action.Paged || name.Str != "next_cursor") && (reply.Content == nil || name.Str != "complete") {
+		skips := action.Paged && (name.Str == "next_cursor" || name.Str == "position")
+		if name.Str != memberTruncated && !skips && (reply.Content == nil || name.Str != "complete") {
 			members = append(members, [2]gjson.Result{name, value})
 		}
 	}

@@ -135,10 +135,16 @@ func failed(f *failure.Error, maxBytes int) *sdk.CallToolResult {
 	if reply.RetryAfter != nil {
 		problem.add("retry_after", strconv.FormatInt(*reply.RetryAfter, 10))
 	}
-	document := newObject()
+	body, document, covered := gjson.ParseBytes(reply.Body), newObject(), 1
+	// An automation route's envelope says just two things more.
+	if id, retryable := body.Get("requestId"), body.Get("error.retryable"); usable(reply.Body) && id.Exists() && retryable.IsBool() {
+		document.add("requestId", id.Raw)
+		problem.add("retryable", retryable.Raw)
+		covered++
+	}
 	document.add(memberError, string(problem.close()))
-	// The plain error document would only repeat the above.
-	if body := gjson.ParseBytes(reply.Body); usable(reply.Body) && (len(body.Map()) != 1 || !body.Get("error.code").Exists()) {
+	// Our own error documents would only repeat the above.
+	if usable(reply.Body) && (len(body.Map()) != covered || !body.Get("error.code").Exists()) {
 		document.add(memberPayload, string(reply.Body))
 	}
 	result := answer(string(document.close()))

@@ -84,9 +84,13 @@ type eventDescriptor struct {
 	PayloadSchema json.RawMessage `json:"payloadSchema"`
 }
 
-func (c *caller) listEvents(context.Context, *sdk.ServerSession, *sdk.ParamsBase) (*eventList, error) {
-	events, err := c.events()
+func (c *caller) listEvents(ctx context.Context, _ *sdk.ServerSession, _ *sdk.ParamsBase) (*eventList, error) {
 	list := &eventList{eventsResult: completeResult(), Cacheable: uncached(), Events: []eventDescriptor{}}
+	// Such a token cannot poll the whole Home's log. It has feeds of its own, as tools.
+	if isAutomation(c.scopes(ctx)) {
+		return list, nil
+	}
+	events, err := c.events()
 	for _, event := range events {
 		list.Events = append(list.Events, eventDescriptor{event.Name, event.Description, []string{"poll"}, event.InputSchema, event.PayloadSchema})
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/mcp"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -44,7 +45,9 @@ func lintSchema(t *testing.T, at string, schema gjson.Result, isOutput bool) {
 
 func (r rig) lint() {
 	t := r.t
-	r.Scopes = func(context.Context) []registry.Scope { return []registry.Scope{"data", "account", "admin"} }
+	if r.Scopes == nil {
+		r.Scopes = func(context.Context) []registry.Scope { return []registry.Scope{"data", "account", "admin"} }
+	}
 	list := r.list()
 	if err := registry.CheckJSON([]byte(list.Raw)); err != nil || list.Get("tools.#").Int() == 0 {
 		t.Fatalf("the list is %.100s: %v", list.Raw, err)
@@ -54,7 +57,7 @@ func (r rig) lint() {
 		t.Fatal(err)
 	}
 	portable, seen := regexp.MustCompile(`^[A-Za-z0-9_-]{1,48}$`), map[string]bool{}
-	for i, tool := range list.Get("tools").Array() {
+	for _, tool := range list.Get("tools").Array() {
 		name := tool.Get("name").Str
 		if !portable.MatchString(name) || seen[name] || tool.Get("inputSchema.type").Str != "object" {
 			t.Errorf("%s has a bad name or root", name)
@@ -70,7 +73,7 @@ func (r rig) lint() {
 		if r.Compact {
 			continue
 		}
-		action := tools[i].Action
+		action := tools[slices.IndexFunc(tools, func(made *mcp.Tool) bool { return made.Name == name })].Action
 		if tool.Get("annotations.destructiveHint").Bool() != action.Mutates || tool.Get("annotations.readOnlyHint").Bool() == action.Mutates {
 			t.Errorf("%s has the hints %s", name, tool.Get("annotations").Raw)
 		}
@@ -83,6 +86,8 @@ func (r rig) lint() {
 
 func TestEveryToolSuitsAStrictClient(t *testing.T) {
 	r := newRig(t, ownActions(t), nil)
+	r.lint()
+	r.Scopes = func(context.Context) []registry.Scope { return registry.AutomationScopes() }
 	r.lint()
 	r.Compact = true
 	r.lint()

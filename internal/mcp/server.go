@@ -28,6 +28,7 @@ type Options struct {
 	MaxBytes int
 	// Scopes gives the scopes that the caller can use: admin only for an admin.
 	// A tool that needs another is not listed. Nil stands for data alone.
+	// An automation token's scopes also withhold the tools that need no credential.
 	Scopes func(context.Context) []registry.Scope
 	// Annotate, if set, adds what the transport knows to a call's failure.
 	Annotate func(error) error
@@ -112,7 +113,7 @@ func (c *caller) instructions() string {
 	case c.invoker.DryRun:
 		return text + "This is a dry run: a tool that changes data only returns the request that it would send."
 	}
-	return text + "To change an item, send the etag of your last read as headers.If-Match; after a conflict, read it again."
+	return text + "Where a tool takes headers.If-Match, send the etag of your last read. After a conflict, read the item again."
 }
 
 func (c *caller) writes() bool { return !c.ReadOnly && (c.invoker.Confirm || c.invoker.DryRun) }
@@ -132,22 +133,33 @@ func (c *caller) withheld(action *registry.Action) string {
 	return ""
 }
 
+func (c *caller) scopes(ctx context.Context) []registry.Scope {
+	if c.Scopes == nil {
+		return []registry.Scope{registry.ScopeData}
+	}
+	return c.Scopes(ctx)
+}
+
+// isAutomation reports whether the scopes are those of an automation token.
+func isAutomation(held []registry.Scope) bool {
+	return len(held) > 0 && slices.Contains(registry.AutomationScopes(), held[0])
+}
+
+// reaches keeps public routes from an automation token: they take the secret of a
+// link, and so would let its agent read beyond the grant.
+func reaches(held []registry.Scope, action *registry.Action) bool {
+	return isAutomation(held) == slices.Contains(action.Credentials, registry.CredentialAutomation) &&
+		!slices.ContainsFunc(action.Scopes, func(scope registry.Scope) bool { return !slices.Contains(held, scope) })
+}
+
 // listed gives the offered tools that the caller's scopes reach.
 func (c *caller) listed(ctx context.Context) ([]*Tool, error) {
 	// Asking for the scopes may take a request, which runs while the tools are made.
 	asked := make(chan []registry.Scope, 1)
-	go func() {
-		if c.Scopes == nil {
-			asked <- []registry.Scope{registry.ScopeData}
-		} else {
-			asked <- c.Scopes(ctx)
-		}
-	}()
+	go func() { asked <- c.scopes(ctx) }()
 	tools, err := c.catalog.tools(c.Areas, func(action *registry.Action) bool { return c.withheld(action) == "" })
 	held := <-asked
-	return slices.DeleteFunc(tools, func(tool *Tool) bool {
-		return slices.ContainsFunc(tool.Action.Scopes, func(scope registry.Scope) bool { return !slices.Contains(held, scope) })
-	}), err
+	return slices.DeleteFunc(tools, func(tool *Tool) bool { return !reaches(held, tool.Action) }), err
 }
 
 func (c *caller) list(ctx context.Context) (sdk.Result, error) {
@@ -189,6 +201,10 @@ func (c *caller) find(ctx context.Context, name string) (*Tool, error) {
 	}
 	if reason := c.withheld(tool.Action); reason != "" {
 		return nil, failure.New(failure.Usage, "%s %s", tool.Name, reason)
+	}
+	// The server decides every call but a public one, which carries no token.
+	if len(tool.Action.Credentials) == 0 && isAutomation(c.scopes(ctx)) {
+		return nil, failure.New(failure.Usage, "%s is not offered to an automation token", tool.Name)
 	}
 	return tool, nil
 }

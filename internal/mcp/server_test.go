@@ -27,7 +27,7 @@ func TestWhatIsWithheldCannotBeReachedByAnyName(t *testing.T) {
 				t.Fatal(err)
 			}
 			offered := slices.Contains(action.Surfaces, "mcp") && (!action.Mutates || r.Confirm && !r.ReadOnly) && (r.Areas == nil || action.Area == "notes")
-			if strings.Contains(listed, `"`+action.Name+`"`) != offered {
+			if strings.Contains(listed, `"`+action.Name+`"`) != (offered && action.Area != "automation") {
 				t.Errorf("%s: offered is %v, but the list says otherwise", action.ID, offered)
 			}
 			if offered {
