@@ -149,17 +149,15 @@ func (c *collector) expand(e *Event) error {
 	}
 
 	from, _ := wallsAround(max(c.lower, c.from-int64(e.Length/time.Second)), clock)
-	if e.Zone == "" && c.lower < c.from {
+	if days, _ := e.wholeDays(); (e.Zone == "" || days > 0) && c.lower < c.from {
 		from, _ = wallsAround(c.from, clock)
-		from = from.Add(-e.Length)
+		from = from.Add(-cmp.Or(days, e.Length))
 	}
 	upper := c.upper
 	_, to := wallsAround(upper, clock)
-	timing := e.Timing
 	offer := func(wall time.Time) {
 		if _, changed := e.override(wall); !changed && !holds(e.ExDates, wall) {
-			timing.Start = wall
-			c.offer(e, wall, timing, clock)
+			c.offer(e, wall, e.Planned(wall), clock)
 		}
 	}
 	for wall := range s.listed(from, to) {

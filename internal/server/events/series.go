@@ -130,8 +130,37 @@ func (c *Content) At(original time.Time) Details {
 		return c.Overrides[i].Details
 	}
 	details := c.Details
-	details.Start = original
+	details.Timing = c.Planned(original)
 	return details
+}
+
+// Planned returns the timing that the series gives the occurrence at original.
+// One that lasts whole days by its zone's clocks, such as a week on call, ends
+// at its usual time of day even when the clocks change meanwhile.
+func (c *Content) Planned(original time.Time) Timing {
+	t := c.Timing
+	t.Start = original
+	if days, zone := c.wholeDays(); days > 0 {
+		t.Length = when.Resolve(original.Add(days), zone).Sub(when.Resolve(original, zone))
+	}
+	return t
+}
+
+// wholeDays is zero unless the first occurrence has a zone and ends, on a later
+// day, at the time that it starts.
+func (c *Content) wholeDays() (time.Duration, *time.Location) {
+	if c.Zone == "" || c.Length < Day/2 {
+		return 0, nil
+	}
+	zone, err := c.Clock(nil)
+	if err != nil {
+		return 0, nil
+	}
+	_, end := c.Instants(zone)
+	if days := when.Wall(end).Sub(c.Start); days%Day == 0 {
+		return days, zone
+	}
+	return 0, nil
 }
 
 // Originals returns the wall clocks in [from, to) that name an occurrence of e,
