@@ -7,7 +7,6 @@ import (
 	"github.com/calternal/calternal/internal/recurrence"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/automation"
-	"github.com/calternal/calternal/internal/server/automation/feed"
 	"github.com/calternal/calternal/internal/server/events"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/store"
@@ -69,7 +68,7 @@ func listChanges(c *api.Call, in *changesInput) (reply CalendarChanges, err erro
 	if err != nil {
 		return reply, err
 	}
-	limit := automation.Clamp(in.Limit, feed.UsualPage, feed.LargestPage)
+	limit := automation.Clamp(in.Limit, usualPage, largestPage)
 	f := follower{view: v, at: from.progress, limit: limit + 1, instances: events.NewInstances(), changes: []CalendarChange{}}
 	more, err := f.follow()
 	if err != nil {

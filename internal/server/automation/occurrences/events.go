@@ -47,8 +47,7 @@ func (v view) showEvent(o events.Occurrence) (item CalendarItem, err error) {
 
 // showSeries adds what the series says of one of its occurrences.
 func (v view) showSeries(item *CalendarItem, o events.Occurrence) error {
-	planned := o.Event.Timing
-	planned.Start = o.Original()
+	planned := o.Event.Planned(o.Original())
 	clock, err := planned.Clock(v.zone)
 	if err != nil {
 		return err

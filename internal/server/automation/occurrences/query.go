@@ -9,7 +9,6 @@ import (
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/automation"
-	"github.com/calternal/calternal/internal/server/automation/feed"
 	"github.com/calternal/calternal/internal/server/events"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/when"
@@ -92,9 +91,7 @@ func (in *queryInput) start(c *api.Call) (mark bookmark, err error) {
 	if in.After != "" {
 		return automation.Unseal[bookmark](c, in.binding(), in.After)
 	}
-	if mark.Selection, err = in.resolve(c.Tx.Now()); err == nil {
-		_, mark.Anchor, err = c.Home.LogSpan()
-	}
+	mark.Selection, err = in.resolve(c.Tx.Now())
 	return mark, err
 }
 
@@ -107,8 +104,13 @@ func query(c *api.Call, in *queryInput) (reply CalendarItems, err error) {
 	if err != nil {
 		return reply, err
 	}
-	mark.Selection = v.selection
-	limit := automation.Clamp(in.Limit, feed.UsualPage, feed.LargestPage)
+	if in.After == "" {
+		mark.Selection = v.selection
+		if _, mark.Anchor, err = v.home.LogSpan(); err != nil {
+			return reply, err
+		}
+	}
+	limit := automation.Clamp(in.Limit, usualPage, largestPage)
 	found, resume, err := v.gather(&mark, limit+1)
 	if err != nil {
 		return reply, err

@@ -13,6 +13,9 @@ import (
 	"github.com/calternal/calternal/internal/server/automation"
 )
 
+// The sizes of a page.
+const usualPage, largestPage = 50, 200
+
 // Area is the calendar routes for automation.
 func Area() api.Area {
 	return api.Area{Name: "automation", Routes: []api.Route{

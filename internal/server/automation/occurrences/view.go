@@ -57,11 +57,17 @@ func open(c *api.Call, s selection, fromCursor bool) (v view, err error) {
 		}
 	}
 	v.selection, v.home = s, v.grant.Home
-	if v.Projection, v.Collections = projection, len(v.collections); fromCursor && v.selection != s {
+	if !fromCursor {
+		v.Projection, v.Collections = projection, len(v.collections)
+	} else if !v.followable() {
 		return v, automation.Expired()
 	}
 	v.zone, err = when.Zone(s.Zone)
 	return v, err
+}
+
+func (v view) followable() bool {
+	return v.Projection == projection && v.Collections == len(v.collections)
 }
 
 // interval is the view as a query of no calendar.

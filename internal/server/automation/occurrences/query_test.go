@@ -1,0 +1,178 @@
+package occurrences_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+func TestOverlapAndOrder(t *testing.T) {
+	l := start(t)
+	l.event("ends-at-from", "2040-03-04T23:00", body{"end": "1h"})
+	l.event("over-from", "2040-03-04T23:30", body{"end": "1h"})
+	l.event("point-at-from", "2040-03-05T00:00", body{"end": "0m"})
+	l.event("short", "2040-03-05T00:00", body{"end": "5m"})
+	l.event("days", "2040-03-05", body{"end": "2d"})
+	l.event("over-to", "2040-03-05T23:30", body{"end": "1h"})
+	l.event("starts-at-to", "2040-03-06T00:00", nil)
+	l.event("point-at-to", "2040-03-06T00:00", body{"end": "0m"})
+	l.event("yesterday", "2040-03-04", nil)
+	l.event("called-off", "2040-03-05T12:00", body{"status": "cancelled"})
+	l.task("due-day", "2040-03-05")
+	l.task("due-noon", "2040-03-05T12:00")
+	l.task("due-before", "2040-03-04")
+	l.task("due-at-to", "2040-03-06T00:00")
+	l.task("due-after", "2040-03-06")
+	l.want("from=2040-03-05&to=2040-03-06&timeZone=Europe/Berlin", "label", "over-from point-at-from short due-day days due-noon over-to")
+	l.want("from=2040-03-05T11:00:00Z&to=2040-03-05T11:00:01Z&timeZone=Europe/Berlin", "label", "due-day days due-noon")
+	l.want("from=2041-01-01&to=2041-01-02&timeZone=UTC", "label", "")
+}
+
+func TestEqualTimesAreOrderedByID(t *testing.T) {
+	l := start(t)
+	var points, days, unscheduled []string
+	for range 4 {
+		points = append(points, l.event("E", "2040-03-05T09:00", body{"end": "0m"}), l.task("T", "2040-03-05T09:00"))
+		days = append(days, l.event("E", "2040-03-06", body{"calendar": "Club"}), l.task("T", "2040-03-06"))
+		unscheduled = append(unscheduled, l.task("T", ""))
+	}
+	for _, ids := range [][]string{points, days, unscheduled} {
+		l.Do("POST", "/api/v1/tasks/"+ids[1]+"/done", nil).Want(200)
+		slices.Sort(ids)
+	}
+	l.want(march+"&includeUnscheduled=true&includeDone=true", "eventId", strings.Join(slices.Concat(points, days, unscheduled), " "))
+}
+
+func TestFiltersAndGrant(t *testing.T) {
+	l := start(t)
+	l.event("team", "2040-03-01T09:00", nil)
+	l.event("club", "2040-03-02T09:00", body{"calendar": "Club"})
+	l.event("private", "2040-03-02T10:00", body{"calendar": "Private"})
+	l.Do("POST", "/api/v1/calendars", body{"name": "New"}).Want(201)
+	l.event("new", "2040-03-02T11:00", body{"calendar": "New"})
+	l.task("open", "2040-03-03")
+	l.task("someday", "")
+	l.Do("POST", "/api/v1/tasks/"+l.task("done", "2040-03-04")+"/done", nil).Want(200)
+	l.Do("DELETE", "/api/v1/tasks/"+l.task("trashed", "2040-03-04"), nil).Want(200)
+	l.Member("member").Do("POST", "/api/v1/tasks", body{"title": "other", "due": "2040-03-04"}).Want(201)
+	l.archive("Club", true)
+	l.archive("Private", true)
+
+	l.want(march, "label", "team open")
+	l.want(march+"&includeDone=true", "status", "confirmed open done")
+	l.want(march+"&includeArchived=true", "label", "team club open")
+	l.want(march+"&includeUnscheduled=true", "timing.kind", "timed all_day unscheduled")
+	l.bot = l.Automation([]string{"Club"})
+	l.want(march+"&includeUnscheduled=true", "label", "")
+	l.refused(l.bot, queryPath+march+"&calendar=Team", 422, "VALIDATION_FAILED")
+	l.bot = l.Automation([]string{"tasks"})
+	l.want(march+"&includeArchived=true", "label", "open")
+	l.refused(l.Client, queryPath+march, 403, "AUTHORIZATION_DENIED")
+}
+
+func TestBounds(t *testing.T) {
+	l := start(t)
+	const day = "from=2040-03-01&to=2040-03-02"
+	for _, query := range []string{
+		day, day + "&timeZone=PST", day + "&timeZone=HST", day + "&timeZone=%2B01:00", day + "&timeZone=Pacific+Standard+Time", day + "&timeZone=Mars/Base",
+		"from=2040-03-01&timeZone=UTC", "from=soon&to=2040-03-01&timeZone=UTC", "from=2040-03-01&to=2040-03-01&timeZone=UTC",
+		"from=2040-03-02&to=2040-03-01&timeZone=UTC", "from=2040-01-01&to=2041-01-02&timeZone=UTC",
+	} {
+		l.refused(l.bot, queryPath+query, 422, "VALIDATION_FAILED")
+	}
+	l.event(strings.Repeat("é", 300), "2040-01-01T09:00", body{"rrule": "FREQ=DAILY"})
+	for limit, count := range map[string]string{"-3": "1", "0": "50", "9999": "200"} {
+		l.bot.Get(queryPath+"from=2040-01-01&to=2041-01-01&timeZone=UTC&limit="+limit).
+			Has("items.#", count).Has("truncation.reason", "page_size").Has("items.0.label", strings.Repeat("é", 200))
+	}
+	l.bot.Get(queryPath+day+"&timeZone=UTC&limit=1").Has("items.#", "1").Has("truncation", "").Has("next_cursor", "")
+}
+
+func TestRecurrenceAcrossTransitions(t *testing.T) {
+	for _, c := range []struct{ zone, start, rule, recurrence, want string }{
+		{"America/New_York", "2026-03-07T02:30", "DAILY", "wall_clock", "2026-03-07T02:30:00-05:00 2026-03-08T03:30:00-04:00 2026-03-09T02:30:00-04:00"},
+		{"Europe/Berlin", "2026-10-24T02:30", "DAILY", "wall_clock", "2026-10-24T02:30:00+02:00 2026-10-25T02:30:00+02:00 2026-10-26T02:30:00+01:00"},
+		{"Australia/Lord_Howe", "2026-10-03T02:15", "DAILY", "wall_clock", "2026-10-03T02:15:00+10:30 2026-10-04T02:45:00+11:00 2026-10-05T02:15:00+11:00"},
+		{"Etc/UTC", "2026-10-24T07:00", "DAILY", "absolute", "2026-10-24T07:00:00Z 2026-10-25T07:00:00Z 2026-10-26T07:00:00Z"},
+		{"Etc/UTC", "2026-01-31T07:00", "MONTHLY", "absolute", "2026-01-31T07:00:00Z 2026-03-31T07:00:00Z 2026-05-31T07:00:00Z"},
+		{"Asia/Kathmandu", "2026-12-31T23:50", "MONTHLY;BYMONTHDAY=-1", "wall_clock", "2026-12-31T23:50:00+05:45 2027-01-31T23:50:00+05:45 2027-02-28T23:50:00+05:45"},
+	} {
+		l := start(t)
+		l.event("E", c.start, body{"tz": c.zone, "rrule": "FREQ=" + c.rule + ";COUNT=3"})
+		query := "from=" + c.start[:8] + "01&to=2027" + c.start[4:8] + "01&timeZone=Asia/Tokyo"
+		l.want(query, "timing.startDateTime", c.want)
+		l.bot.Get(queryPath+query).Has("items.0.recurrence", c.recurrence).Has("items.0.timing.timeZone", c.zone)
+	}
+}
+
+func TestWholeDaysOfASeriesKeepToTheClock(t *testing.T) {
+	l := start(t)
+	// The first week is an hour short, and the one that ends on 26 October an hour long.
+	l.event("on-call", "2026-03-23T09:00", body{"end": "2026-03-30T09:00", "rrule": "FREQ=WEEKLY"})
+	l.want("from=2026-03-29&to=2026-03-31&timeZone=UTC", "timing.endDateTime", "2026-03-30T09:00:00+02:00 2026-04-06T09:00:00+02:00")
+	l.want("from=2026-10-26T08:59&to=2026-10-27&timeZone=Europe/Berlin", "timing.endDateTime", "2026-10-26T09:00:00+01:00 2026-11-02T09:00:00+01:00")
+}
+
+func TestDatesStayDates(t *testing.T) {
+	l := start(t)
+	l.event("leap", "2024-02-29", body{"rrule": "FREQ=YEARLY"})
+	l.want("from=2027-01-01&to=2028-01-01&timeZone=UTC", "label", "")
+	l.want("from=2028-01-01&to=2029-01-01&timeZone=Pacific/Kiritimati", "timing",
+		`{"kind":"all_day","startDate":"2028-02-29","endDate":"2028-03-01","timeZone":"Pacific/Kiritimati"}`)
+	l.event("weekend", "2026-10-24", body{"end": "2d"})
+	l.want("from=2026-10-25T23:30&to=2026-10-26&timeZone=Europe/Berlin", "timing.endDate", "2026-10-26")
+	l.event("weekend", "2026-03-28", body{"end": "2d"})
+	l.want("from=2026-03-30&to=2026-03-31&timeZone=Europe/Berlin", "label", "")
+}
+
+// The whole reply is compared, so a new field cannot reach a token unnoticed.
+func TestProjection(t *testing.T) {
+	l := start(t)
+	id := l.event("Sync", "2040-03-24T09:00", body{"rrule": "FREQ=DAILY;COUNT=2", "location": "secret place", "description": "secret link", "reminders": []string{"15m"}})
+	l.edit("PATCH", id, "?scope=occurrence&occurrence=2040-03-24", body{"start": "2040-03-25T11:00", "reminders": []string{"1d"}, "location": "secret room"}).Want(200)
+	task := l.task("Pay", "2040-03-26", "2020-01-01T09:00")
+	reply := l.bot.Get(queryPath + march)
+	reply.Has("@keys", `["requestId","serverTime","items","next_cursor","anchor","from","to","timeZone","projectionVersion"]`)
+
+	got := strings.NewReplacer(id, "E", task, "T", l.Get("/api/v1/calendars/Team").Text("id"), "C",
+		gjson.Get(reply.Body, "items.0.version").Raw, "1", gjson.Get(reply.Body, "items.2.version").Raw, "2").Replace(reply.Text("items"))
+	want := strings.Join(strings.Fields(`[
+		{"eventId":"E","instanceId":"E_20400325T090000","version":1,"label":"Sync","status":"confirmed","archived":false,
+		"timing":{"kind":"timed","startDateTime":"2040-03-25T09:00:00+02:00","endDateTime":"2040-03-25T10:00:00+02:00","timeZone":"Europe/Berlin"},
+		"originalTiming":{"kind":"timed","startDateTime":"2040-03-25T09:00:00+02:00","endDateTime":"2040-03-25T10:00:00+02:00","timeZone":"Europe/Berlin"},
+		"recurrence":"wall_clock","provenance":{"source":"event","schedule":"recurrence_rule","calendarId":"C"},
+		"reminders":[{"reminderId":"E_20400325T090000_15m","triggerAt":"2040-03-25T08:45:00+02:00","offset":"15m","status":"pending",
+			"provenance":{"source":"event","schedule":"reminder_policy"}}]},
+		{"eventId":"E","instanceId":"E_20400324T090000","version":1,"label":"Sync","status":"confirmed","archived":false,
+		"timing":{"kind":"timed","startDateTime":"2040-03-25T11:00:00+02:00","endDateTime":"2040-03-25T12:00:00+02:00","timeZone":"Europe/Berlin"},
+		"originalTiming":{"kind":"timed","startDateTime":"2040-03-24T09:00:00+01:00","endDateTime":"2040-03-24T10:00:00+01:00","timeZone":"Europe/Berlin"},
+		"recurrence":"wall_clock","provenance":{"source":"event","schedule":"override","calendarId":"C"},
+		"reminders":[{"reminderId":"E_20400324T090000_1d","triggerAt":"2040-03-24T11:00:00+01:00","offset":"1d","status":"pending",
+			"provenance":{"source":"override","schedule":"reminder_policy"}}]},
+		{"eventId":"T","instanceId":"T","version":2,"label":"Pay","status":"open","archived":false,
+		"timing":{"kind":"all_day","startDate":"2040-03-26","endDate":"2040-03-27","timeZone":"Europe/Berlin"},
+		"provenance":{"source":"task","schedule":"task_due"},
+		"reminders":[{"reminderId":"T_2020-01-01T08:00:00Z","triggerAt":"2020-01-01T09:00:00+01:00","status":"elapsed",
+			"provenance":{"source":"task","schedule":"fixed_time"}}]}]`), "")
+	if got != want {
+		t.Errorf("\n got %s\nwant %s", got, want)
+	}
+
+	l.edit("PATCH", id, "?scope=series", body{"title": "Renamed", "rdates": []string{"2040-03-27T09:00"}}).Want(200)
+	l.event("Once", "2040-03-28T09:00", nil)
+	l.want("from=2040-03-25&to=2040-03-26&timeZone=Asia/Tokyo", "instanceId", id+"_20400325T090000 "+id+"_20400324T090000")
+	l.want(march, "provenance.schedule", "recurrence_rule override task_due recurrence_date source_event")
+}
+
+func TestCostlyRuleIsNamedAndHidesNothingElse(t *testing.T) {
+	l := start(t)
+	_, anchor := l.all(march, nil)
+	l.event("before", "2040-03-05T09:00", nil)
+	costly := l.event("costly", "2000-01-01T00:00", body{"rrule": "FREQ=MINUTELY;BYSECOND=0;COUNT=90000000"})
+	l.event("after", "2040-03-06T09:00", body{"rrule": "FREQ=YEARLY"})
+	l.bot.Get(queryPath+march).Has("items.#.label", `["before","after"]`).
+		Has("truncation", `{"reason":"expansion_limit","eventIds":["`+costly+`"]}`)
+	l.same(l.follow(&anchor, "", nil), "type", "reset upsert reset truncated reset upsert")
+}
