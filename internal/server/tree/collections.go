@@ -15,7 +15,7 @@ func (h *Home) LogIn(c Change, collections ...string) error {
 		return err
 	}
 	for _, collection := range collections {
-		err := h.Tx.Exec(`INSERT INTO collection_changes (user, collection, id, seq) VALUES (?, ?, ?, last_insert_rowid())
+		err := h.Tx.Exec(`INSERT INTO collection_changes (user, collection, id, seq) VALUES (?, ?, ?, (SELECT max(seq) FROM changes))
 			ON CONFLICT DO UPDATE SET seq = excluded.seq`, h.Scope.User, collection, c.ID)
 		if err != nil {
 			return err
