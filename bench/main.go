@@ -36,6 +36,7 @@ func suites() []suite {
 		{"mcp", mcpTools},
 		{"sync", syncing},
 		{"automation", automation},
+		{"gateway", gateway},
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/action"
+	"github.com/calternal/calternal/internal/cli/agent"
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/calendar"
 	"github.com/calternal/calternal/internal/cli/complete"
@@ -59,6 +60,7 @@ func commands() []command {
 		{sectionFiles, "watch", "Follow changes as they happen", files.NewWatch},
 		{sectionFiles, "sync", "Keep a folder in step with your Home", sync.NewCommand},
 		{sectionAgents, "mcp", "Offer the actions to an agent, over MCP on stdio", newMCPCommand},
+		{sectionAgents, "agent", "Create agents, grant them resources, and audit them", agent.NewCommand},
 		{sectionAgents, "approvals", "See, approve and reject what they ask to do", newApprovalsCommand},
 		{sectionAgents, "outbox", "Queue a bot's changes, and send them safely", newOutboxCommand},
 		{sectionAccount, "login", "Sign in to a server", newLoginCommand},

@@ -7,6 +7,7 @@ import (
 	"github.com/calternal/calternal/internal/registry/generate"
 	"github.com/calternal/calternal/internal/server/account"
 	"github.com/calternal/calternal/internal/server/admin"
+	"github.com/calternal/calternal/internal/server/agents"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/approvals"
 	"github.com/calternal/calternal/internal/server/archive"
@@ -20,12 +21,21 @@ import (
 	"github.com/calternal/calternal/internal/server/downloads"
 	"github.com/calternal/calternal/internal/server/feeds"
 	"github.com/calternal/calternal/internal/server/files"
+	"github.com/calternal/calternal/internal/server/gateway"
 	"github.com/calternal/calternal/internal/server/interchange"
 	"github.com/calternal/calternal/internal/server/invitations"
 	"github.com/calternal/calternal/internal/server/jobs"
 	"github.com/calternal/calternal/internal/server/links"
 	"github.com/calternal/calternal/internal/server/mail"
 	"github.com/calternal/calternal/internal/server/notes"
+	"github.com/calternal/calternal/internal/server/office/doc"
+	"github.com/calternal/calternal/internal/server/office/form"
+	"github.com/calternal/calternal/internal/server/office/imageproject"
+	"github.com/calternal/calternal/internal/server/office/kanban"
+	"github.com/calternal/calternal/internal/server/office/mindmap"
+	"github.com/calternal/calternal/internal/server/office/sheet"
+	"github.com/calternal/calternal/internal/server/office/slide"
+	"github.com/calternal/calternal/internal/server/office/workflow"
 	"github.com/calternal/calternal/internal/server/passkeys"
 	"github.com/calternal/calternal/internal/server/photos"
 	"github.com/calternal/calternal/internal/server/preferences"
@@ -66,6 +76,16 @@ func areas() []api.Area {
 		documents.Area(),
 		edits.Area(),
 		occurrences.Area(),
+		agents.Area(),
+		gateway.Area(),
+		kanban.Area(),
+		doc.Area(),
+		sheet.Area(),
+		slide.Area(),
+		mindmap.Area(),
+		imageproject.Area(),
+		form.Area(),
+		workflow.Area(),
 		account.Area(),
 		account.Tokens(),
 		account.Grant(),

@@ -1,0 +1,5 @@
+package main
+
+import "context"
+
+func gateway(context.Context, *lab) ([]row, error) { return nil, nil }
