@@ -76,6 +76,8 @@ type Policy struct {
 	// PrefixAware is set when the route keeps to a credential's Home prefixes.
 	// Any other route refuses a credential that has some.
 	PrefixAware bool `json:"prefix_aware,omitzero"`
+	// Gateway is set when the action is also a flat action of the Action gateway.
+	Gateway *Gateway `json:"gateway,omitempty"`
 }
 
 // Authority is the kind of power that an action exercises.
@@ -128,6 +130,8 @@ const (
 	// CredentialAutomation is a bearer token that is bound to some collections.
 	// A route that takes it takes nothing else.
 	CredentialAutomation Credential = "automation_token"
+	// CredentialAgent is an agent's bearer token. Only the gateway takes it.
+	CredentialAgent Credential = "agent_token"
 )
 
 // AutomationPrefix begins the secret of every automation token and of no other

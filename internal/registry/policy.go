@@ -23,5 +23,5 @@ func (p Policy) Check(method string) error {
 	case p.Authority == AuthorityCredential && (slices.Contains(p.Surfaces, SurfaceMCP) || slices.Contains(p.Surfaces, SurfaceWebMCP)):
 		return errors.New("credential authority is never offered to agents: remove mcp and webmcp from surfaces")
 	}
-	return nil
+	return p.checkGateway()
 }

@@ -27,6 +27,7 @@ type policyEntry struct {
 	Credentials []registry.Credential `json:"credentials"`
 	Surfaces    []registry.Surface    `json:"surfaces"`
 	PrefixAware bool                  `json:"prefix_aware"`
+	Gateway     *registry.Gateway     `json:"gateway"`
 }
 
 type authorityEntry struct {
@@ -81,7 +82,7 @@ func (e policyEntry) resolve() (registry.Policy, error) {
 	surfaces := []registry.Surface{registry.SurfaceAPI, registry.SurfaceCLI, registry.SurfaceMCP, registry.SurfaceWebMCP}
 	policy := registry.Policy{
 		Authority: e.Authority, Scopes: e.Scopes, FreshAuth: e.FreshAuth, Replay: e.Replay,
-		Mutates: *e.Mutates, Credentials: e.Credentials, Surfaces: e.Surfaces, PrefixAware: e.PrefixAware,
+		Mutates: *e.Mutates, Credentials: e.Credentials, Surfaces: e.Surfaces, PrefixAware: e.PrefixAware, Gateway: e.Gateway,
 	}
 	if e.Credentials == nil {
 		policy.Credentials = credentials
@@ -96,7 +97,7 @@ func (e policyEntry) resolve() (registry.Policy, error) {
 		among("authority", []registry.Authority{e.Authority},
 			registry.AuthorityRead, registry.AuthorityWrite, registry.AuthorityAdmin, registry.AuthorityCredential),
 		among("replay", []registry.Replay{e.Replay}, registry.ReplaySafeRead, registry.ReplayNever),
-		among("credential", e.Credentials, append(credentials, registry.CredentialAutomation)...),
+		among("credential", e.Credentials, append(credentials, registry.CredentialAutomation, registry.CredentialAgent)...),
 		among("surface", e.Surfaces, surfaces...),
 		checkRequirements(policy),
 	)
@@ -121,6 +122,9 @@ func (e authorityEntry) addTo(policy *registry.Policy) error {
 func checkRequirements(policy registry.Policy) error {
 	if len(policy.Credentials) == 0 && (len(policy.Scopes) > 0 || policy.FreshAuth || policy.Authority == registry.AuthorityAdmin) {
 		return errors.New("a public operation takes no credential, so it cannot require a scope, a fresh assertion or admin authority")
+	}
+	if slices.Contains(policy.Credentials, registry.CredentialAgent) && len(policy.Credentials) > 1 {
+		return errors.New("an operation for agent tokens takes no other credential")
 	}
 	if slices.Contains(policy.Credentials, registry.CredentialAutomation) {
 		if len(policy.Credentials) > 1 || policy.FreshAuth || policy.Authority == registry.AuthorityAdmin || policy.Authority == registry.AuthorityCredential {

@@ -19,6 +19,7 @@ func OpenAPI(areas []Area, policies map[string]registry.Policy, events json.RawM
 	document.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
 		string(registry.CredentialBearer):     {Type: "http", Scheme: "bearer"},
 		string(registry.CredentialAutomation): {Type: "http", Scheme: "bearer"},
+		string(registry.CredentialAgent):      {Type: "http", Scheme: "bearer"},
 		string(registry.CredentialCookie):     {Type: "apiKey", In: "cookie", Name: SessionCookie},
 	}
 	document.Extensions = map[string]any{"x-calternal-events": events}
