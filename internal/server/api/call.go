@@ -40,6 +40,9 @@ type Call struct {
 	Header http.Header
 	// Request is for its headers and address. Its body has been read.
 	Request *http.Request
+	// DryRun says that Tx will be rolled back, so the handler must do nothing
+	// that would outlast it.
+	DryRun bool
 
 	backend *Backend
 }
@@ -57,7 +60,39 @@ type request struct {
 type (
 	requestKey struct{}
 	txKey      struct{}
+	callerKey  struct{}
+	dryRunKey  struct{}
 )
+
+// Dispatch marks ctx so that a request made with it is caller's, whatever its
+// headers say. Nothing on the wire can set the mark. Whoever asks for a dry run
+// rolls it back; whatever is dispatched within one is dry too.
+func Dispatch(ctx context.Context, caller *auth.Caller, dryRun bool) context.Context {
+	if dryRun {
+		ctx = context.WithValue(ctx, dryRunKey{}, true)
+	}
+	return context.WithValue(ctx, callerKey{}, caller)
+}
+
+// Dispatched returns the caller that Dispatch put on ctx, or nil.
+func Dispatched(ctx context.Context) *auth.Caller {
+	caller, _ := ctx.Value(callerKey{}).(*auth.Caller)
+	return caller
+}
+
+// Within returns a context whose requests join tx, as those of a Call's do.
+func Within(ctx context.Context, tx *store.Tx) context.Context {
+	return context.WithValue(ctx, txKey{}, tx)
+}
+
+// Inspect runs fn, which only reads, in the transaction that ctx carries, or
+// else on a snapshot.
+func (b *Backend) Inspect(ctx context.Context, fn func(*store.Tx) error) error {
+	if outer, nested := ctx.Value(txKey{}).(*store.Tx); nested {
+		return fn(outer)
+	}
+	return b.Store.Read(ctx, fn)
+}
 
 // Admit marks r as a call of the operation id by a caller whom policy allows.
 // recheck tells whether that is still so in a later transaction.
@@ -76,9 +111,9 @@ func (x *Exchange) Reauthorize(c *Call) error { return x.request.recheck(c.Tx) }
 func requestOf(ctx context.Context) *request { return ctx.Value(requestKey{}).(*request) }
 
 // scope reaches nothing, since no user has the key zero, on a public route and
-// for an automation token, whose only way to data is its grant.
+// for an automation token or an agent, whose only way to data is a grant.
 func (r *request) scope() tree.Scope {
-	if r.caller == nil || r.caller.Token.Kind == auth.KindAutomation {
+	if r.caller == nil || r.caller.Token.Kind == auth.KindAutomation || r.caller.Agent != nil {
 		return tree.Scope{}
 	}
 	scope := tree.Scope{User: r.caller.User.Key}
@@ -88,11 +123,29 @@ func (r *request) scope() tree.Scope {
 	return scope
 }
 
+// home gives an agent the folders of its notebooks as they stand in tx.
+func (r *request) home(tx *store.Tx) (*tree.Home, error) {
+	if r.caller == nil || r.caller.Agent == nil {
+		return r.Tree.Home(tx, r.scope()), nil
+	}
+	folders, err := store.All(tx, store.Column[tree.Path], `SELECT DISTINCT i.path FROM agent_access g CROSS JOIN items i ON i.id = g.resource
+		WHERE g.agent = ? AND g.kind = 'note' AND i.user = ? AND i.trashed_at IS NULL ORDER BY i.path`, r.caller.Agent.Key, r.caller.User.Key)
+	if len(folders) == 0 {
+		// No prefixes would be the whole Home, and no path begins with a slash.
+		folders = []tree.Path{"/"}
+	}
+	return r.Tree.Home(tx, tree.Scope{User: r.caller.User.Key, Prefixes: folders}), err
+}
+
 func (r *request) transact(ctx context.Context, handle func(*Call) error) error {
 	call := func(tx *store.Tx) error {
+		home, err := r.home(tx)
+		if err != nil {
+			return err
+		}
 		return handle(&Call{
-			Context: context.WithValue(ctx, txKey{}, tx),
-			Caller:  r.caller, Tx: tx, Home: r.Tree.Home(tx, r.scope()), Header: r.header,
+			Context: Within(ctx, tx), DryRun: ctx.Value(dryRunKey{}) != nil,
+			Caller: r.caller, Tx: tx, Home: home, Header: r.header,
 			Request: r.from, backend: r.Backend,
 		})
 	}

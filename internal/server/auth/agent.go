@@ -1,9 +1,27 @@
 package auth
 
 import (
+	"time"
+
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/store"
 )
+
+// Agent is a program that acts for its owner through the Action gateway.
+type Agent struct {
+	Key int64 `json:"-"`
+	// User is its owner's key.
+	User      int64     `json:"-"`
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// AgentColumns are what Fields reads of the agents table, named a.
+const AgentColumns = "a.key, a.user, a.id, a.name, a.created_at"
+
+// Fields is the store.Fields of AgentColumns.
+func (a *Agent) Fields() []any { return []any{&a.Key, &a.User, &a.ID, &a.Name, &a.CreatedAt} }
 
 // LocalAgent is LocalOwner as lent to an agent: it has data scope only, and the
 // switches bind it.

@@ -22,13 +22,15 @@ type Caller struct {
 	Token Token
 	// Local is set for a process that opened the data folder itself.
 	Local bool
+	// Agent is nil for a person. An agent's User is its owner.
+	Agent *Agent
 
 	userOff, serverOff Surfaces
 }
 
 // Fresh reports whether the caller's presence was asserted recently.
 func (c *Caller) Fresh(now time.Time) bool {
-	return c.Local || c.Token.Kind != KindAppPassword && c.Token.Kind != KindAutomation && now.Sub(c.Token.assertedAt) < FreshFor
+	return c.Local || c.Token.Kind != KindAppPassword && c.Token.Kind != KindAutomation && c.Agent == nil && now.Sub(c.Token.assertedAt) < FreshFor
 }
 
 // Authorize refuses a caller who lacks anything that policy requires. Freshness
@@ -60,8 +62,27 @@ func (c *Caller) Authorize(policy registry.Policy, now time.Time) error {
 	return nil
 }
 
+// AuthorizeDispatched is Authorize for a call that the server makes on the
+// caller's behalf. That is an agent's only way to a flat action, and it leads
+// to nothing else.
+func (c *Caller) AuthorizeDispatched(policy registry.Policy, now time.Time) error {
+	if c.Agent != nil {
+		if policy.Gateway == nil {
+			return fault.New(fault.Forbidden, "forbidden", "this action is not offered to agents")
+		}
+		policy.Credentials = []registry.Credential{registry.CredentialAgent}
+	}
+	return c.Authorize(policy, now)
+}
+
 func errWrongCredential(given registry.Credential, policy registry.Policy) error {
 	switch {
+	case given == registry.CredentialAgent:
+		return fault.New(fault.Forbidden, "forbidden", "an agent's token works only through the Action gateway").
+			Hint("use 'calternal agent call'")
+	case slices.Contains(policy.Credentials, registry.CredentialAgent):
+		return fault.New(fault.Forbidden, "forbidden", "this action takes only an agent's token").
+			Hint("create one with 'calternal agent create NAME'")
 	case given == registry.CredentialAutomation:
 		return fault.New(fault.Forbidden, "forbidden", "an automation token cannot do this").
 			Hint("'calternal action automation --help' lists what it can do")

@@ -27,6 +27,9 @@ const (
 	// KindAutomation reaches only the collections of its grant, through routes
 	// that take no other kind. It is never fresh.
 	KindAutomation Kind = "automation"
+	// KindAgent is an agent's. It reaches only flat actions, through the gateway,
+	// and only the resources that were granted. It is never fresh.
+	KindAgent Kind = "agent"
 	// KindSession is a browser's, and counts only in its cookie.
 	KindSession Kind = "session"
 	// KindLocal is being able to read the data folder. It is never stored.
@@ -36,7 +39,7 @@ const (
 // Token describes a credential of any Kind. It never holds the secret.
 type Token struct {
 	ID        string           `json:"id"`
-	Kind      Kind             `json:"kind" enum:"token,automation,installation,app_password,session"`
+	Kind      Kind             `json:"kind" enum:"token,automation,agent,installation,app_password,session"`
 	Name      string           `json:"name"`
 	Scopes    []registry.Scope `json:"scopes" nullable:"false"`
 	ReadOnly  bool             `json:"read_only"`
@@ -56,19 +59,43 @@ func (t *Token) fields() []any {
 // Authenticate returns the caller whose secret this is, if it came the way that
 // its Kind travels. One query gives the credential, the user and the switches.
 func Authenticate(tx *store.Tx, secret string, via registry.Credential) (*Caller, error) {
-	caller, err := store.One(tx, func(c *Caller) []any {
-		return slices.Concat(c.User.fields(), c.Token.fields(), []any{&c.userOff, &c.serverOff})
-	},
-		"SELECT "+userColumns+", "+tokenColumns+`, u.switched_off, (SELECT switched_off FROM meta) FROM tokens t JOIN users u ON u.key = t.user
-		WHERE t.hash = ? AND (t.expires_at IS NULL OR t.expires_at > ?)`, Hash(secret), tx.Now())
+	caller, err := callerBy(tx, "t.hash = ?", Hash(secret))
 	if err == nil && caller.Token.Kind.travels() == via {
-		return &caller, caller.User.enabled()
+		return caller, caller.User.enabled()
 	}
 	message := "the token is unknown, expired or revoked"
 	if via == registry.CredentialCookie {
 		message = "the session has ended: sign in again"
 	}
 	return nil, store.OrElse(cmp.Or(err, store.ErrNoRows), fault.New(fault.Unauthenticated, "unauthenticated", "%s", message))
+}
+
+// callerBy returns the holder of the unexpired token that condition picks.
+func callerBy(tx *store.Tx, condition string, value any) (*Caller, error) {
+	caller, err := store.One(tx, func(c *Caller) []any {
+		return slices.Concat(c.User.fields(), c.Token.fields(), []any{&c.userOff, &c.serverOff})
+	},
+		"SELECT "+userColumns+", "+tokenColumns+`, u.switched_off, (SELECT switched_off FROM meta) FROM tokens t JOIN users u ON u.key = t.user
+		WHERE `+condition+" AND (t.expires_at IS NULL OR t.expires_at > ?)", value, tx.Now())
+	if err == nil && caller.Token.Kind == KindAgent {
+		caller.Agent = new(Agent)
+		*caller.Agent, err = store.One(tx, (*Agent).Fields, "SELECT "+AgentColumns+" FROM agents a WHERE a.token = ?", caller.Token.ID)
+	}
+	return &caller, err
+}
+
+// Resume returns the holder of the credential with this ID as they stand now,
+// for work that they began earlier. It fails once the credential has ended.
+func Resume(tx *store.Tx, tokenID string) (*Caller, error) {
+	caller, err := callerBy(tx, "t.id = ?", tokenID)
+	if err != nil {
+		return nil, store.OrElse(err, errEnded())
+	}
+	return caller, caller.User.enabled()
+}
+
+func errEnded() error {
+	return fault.New(fault.Forbidden, "credential_ended", "the credential that began this has expired or was revoked")
 }
 
 func (k Kind) travels() registry.Credential {
@@ -80,23 +107,36 @@ func (k Kind) travels() registry.Credential {
 
 // credential is what a policy calls the Kind.
 func (k Kind) credential() registry.Credential {
-	if k == KindAutomation {
+	switch k {
+	case KindAutomation:
 		return registry.CredentialAutomation
+	case KindAgent:
+		return registry.CredentialAgent
 	}
 	return k.travels()
 }
 
 // scopes are the most that the Kind can hold for a user of this Role.
 func (k Kind) scopes(role Role) []registry.Scope {
-	if k == KindAutomation {
+	switch k {
+	case KindAutomation:
 		return registry.AutomationScopes()
+	case KindAgent:
+		return []registry.Scope{registry.ScopeData}
 	}
 	return role.Scopes()
 }
 
+// newSecret gives agents and users' keys the prefixes that the gateway's clients
+// tell them apart by. A secret has no underscore, so an agent's never looks like a key.
 func (k Kind) newSecret() string {
-	if k == KindAutomation {
+	switch k {
+	case KindAutomation:
 		return registry.AutomationPrefix + NewSecret()
+	case KindAgent:
+		return "ari_" + NewSecret()
+	case KindToken, KindInstallation:
+		return "ari_cli_" + NewSecret()
 	}
 	return "cal_" + NewSecret()
 }
