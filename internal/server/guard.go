@@ -50,7 +50,7 @@ func (r *router) guard(route api.Route) http.Handler {
 			agents, err = agentsOf(request, policy)
 		}
 		if err == nil && len(policy.Credentials) > 0 {
-			err = r.backend.Inspect(request.Context(), func(tx *store.Tx) (err error) {
+			err = r.backend.Store.Read(request.Context(), func(tx *store.Tx) (err error) {
 				caller, err = authorize(tx, request, policy, agents)
 				return err
 			})
@@ -99,10 +99,6 @@ func agentsOf(request *http.Request, policy registry.Policy) (agents auth.Surfac
 }
 
 func authorize(tx *store.Tx, request *http.Request, policy registry.Policy, agents auth.Surfaces) (*auth.Caller, error) {
-	if caller := api.Dispatched(request.Context()); caller != nil {
-		// Whoever dispatches has identified the caller in this same transaction.
-		return caller, caller.AuthorizeDispatched(policy, tx.Now())
-	}
 	caller, err := identify(tx, request)
 	if err != nil {
 		return nil, err

@@ -110,7 +110,7 @@ func (l Listing) list(c *api.Call, kinds ...auth.Kind) (page api.Page[Held], err
 }
 
 func listCredentials(c *api.Call, in *struct {
-	Kind auth.Kind `query:"kind" enum:"token,automation,installation,app_password,session" doc:"Only this kind"`
+	Kind auth.Kind `query:"kind" enum:"token,automation,agent,installation,app_password,session" doc:"Only this kind"`
 	Listing
 }) (api.Page[Held], error) {
 	if in.Kind == "" {

@@ -8,6 +8,7 @@ package agent
 
 import (
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/store"
 )
@@ -104,4 +105,12 @@ func Forget(tx *store.Tx, kind, id string) error {
 		return err
 	}
 	return tx.Exec("DELETE FROM space_resources WHERE kind = ? AND resource = ?", kind, id)
+}
+
+// Owned returns an agent of the user with this key, by its ID or its name.
+// Another user's looks missing.
+func Owned(tx *store.Tx, user int64, name string) (auth.Agent, error) {
+	found, err := store.One(tx, (*auth.Agent).Fields,
+		"SELECT "+auth.AgentColumns+" FROM agents a WHERE a.user = ?1 AND (a.id = ?2 OR a.name = ?2) ORDER BY a.id != ?2 LIMIT 1", user, name)
+	return found, store.OrElse(err, fault.Missing("you have no agent with the name or ID %.100q", name).Hint("see 'calternal agent list'"))
 }

@@ -22,6 +22,9 @@ type Backend struct {
 	Stopping context.Context
 	// PublicURL is where browsers reach the server. It is nil unless it was given.
 	PublicURL *url.URL
+	// Actions is the registry, and Router serves them, for calls that the server makes itself.
+	Actions *registry.Registry
+	Router  http.Handler
 
 	attempts attempts
 }
@@ -60,39 +63,7 @@ type request struct {
 type (
 	requestKey struct{}
 	txKey      struct{}
-	callerKey  struct{}
-	dryRunKey  struct{}
 )
-
-// Dispatch marks ctx so that a request made with it is caller's, whatever its
-// headers say. Nothing on the wire can set the mark. Whoever asks for a dry run
-// rolls it back; whatever is dispatched within one is dry too.
-func Dispatch(ctx context.Context, caller *auth.Caller, dryRun bool) context.Context {
-	if dryRun {
-		ctx = context.WithValue(ctx, dryRunKey{}, true)
-	}
-	return context.WithValue(ctx, callerKey{}, caller)
-}
-
-// Dispatched returns the caller that Dispatch put on ctx, or nil.
-func Dispatched(ctx context.Context) *auth.Caller {
-	caller, _ := ctx.Value(callerKey{}).(*auth.Caller)
-	return caller
-}
-
-// Within returns a context whose requests join tx, as those of a Call's do.
-func Within(ctx context.Context, tx *store.Tx) context.Context {
-	return context.WithValue(ctx, txKey{}, tx)
-}
-
-// Inspect runs fn, which only reads, in the transaction that ctx carries, or
-// else on a snapshot.
-func (b *Backend) Inspect(ctx context.Context, fn func(*store.Tx) error) error {
-	if outer, nested := ctx.Value(txKey{}).(*store.Tx); nested {
-		return fn(outer)
-	}
-	return b.Store.Read(ctx, fn)
-}
 
 // Admit marks r as a call of the operation id by a caller whom policy allows.
 // recheck tells whether that is still so in a later transaction.
@@ -144,7 +115,7 @@ func (r *request) transact(ctx context.Context, handle func(*Call) error) error 
 			return err
 		}
 		return handle(&Call{
-			Context: Within(ctx, tx), DryRun: ctx.Value(dryRunKey{}) != nil,
+			Context: context.WithValue(ctx, txKey{}, tx), DryRun: isDryRun(ctx),
 			Caller: r.caller, Tx: tx, Home: home, Header: r.header,
 			Request: r.from, backend: r.Backend,
 		})

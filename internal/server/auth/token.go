@@ -193,8 +193,8 @@ func (c *Caller) Covers(wanted Token) error {
 // given. The caller gets the secret, so the rules of Mint apply. A local caller
 // may rotate anyone's.
 func (c *Caller) Rotate(tx *store.Tx, id string, until *time.Time) (token Token, secret string, err error) {
-	token, err = store.One(tx, (*Token).fields, "SELECT "+tokenColumns+" FROM tokens t WHERE (t.user = ? OR ?) AND t.id = ? AND t.kind IN (?, ?)",
-		c.User.Key, c.Local, id, KindToken, KindAutomation)
+	token, err = store.One(tx, (*Token).fields, "SELECT "+tokenColumns+" FROM tokens t WHERE (t.user = ? OR ?) AND t.id = ? AND t.kind IN (?, ?, ?)",
+		c.User.Key, c.Local, id, KindToken, KindAutomation, KindAgent)
 	if err != nil {
 		return Token{}, "", store.OrElse(err, fault.Missing("no token has the ID %q", id).Hint("see 'calternal token list'"))
 	}
