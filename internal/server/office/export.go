@@ -1,0 +1,134 @@
+package office
+
+import (
+	"bytes"
+	"cmp"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/calternal/calternal/internal/server/agent"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/quota"
+	"github.com/calternal/calternal/internal/server/tree"
+)
+
+// exports is the one folder of a Home that exports go to.
+const exports tree.Path = "Exports"
+
+// Format is a kind of file that a family exports.
+type Format[C any] struct {
+	// Extension, as in "csv", also names the format.
+	Extension string
+	Write     func(c *api.Call, w Whole[C], file *bytes.Buffer) error
+}
+
+// Exported is the file that an export made, or that a dry run would make.
+type Exported struct {
+	FileID string    `json:"fileId,omitempty"`
+	Name   string    `json:"name"`
+	Path   tree.Path `json:"path"`
+	Format string    `json:"format"`
+	Size   int64     `json:"size"`
+	Link   string    `json:"link,omitempty" doc:"Where its owner downloads it; it carries no credential"`
+}
+
+// ExportOp is the operation that exports, for a family whose input is more than a format.
+func (f Family[C]) ExportOp() api.Op {
+	op := f.op("export", http.MethodPost, "/export", "Export "+f.one()+" into Files")
+	op.Status, op.Description = http.StatusCreated, "It becomes a new file in Exports. Formats: "+f.formats()+"."
+	return op
+}
+
+func (f Family[C]) formats() string {
+	var names []string
+	for _, format := range f.Formats {
+		names = append(names, format.Extension)
+	}
+	return strings.Join(names, ", ")
+}
+
+type exportChoice struct {
+	Format string `json:"format,omitempty" maxLength:"16" doc:"The file's extension; the first format if not given"`
+}
+
+type exportInput struct {
+	ByID
+	Body *exportChoice
+}
+
+func (f Family[C]) export(c *api.Call, in *exportInput) (Exported, error) {
+	name := cmp.Or(in.Body, &exportChoice{}).Format
+	for _, format := range f.Formats {
+		if name == "" || name == format.Extension {
+			return f.Export(c, in.ID, format)
+		}
+	}
+	return Exported{}, fault.Invalidf("%s cannot be exported as %q", f.one(), name).Hint("choose from: %s", f.formats())
+}
+
+// Export writes a resource, archived or not, to a new file in its owner's Exports.
+// That is a write, which a viewer's grant does not allow.
+func (f Family[C]) Export(c *api.Call, id string, format Format[C]) (e Exported, err error) {
+	var w Whole[C]
+	if w.Resource, err = f.find(c, id, agent.Editor); err != nil {
+		return e, err
+	}
+	if err := agent.MayCreate(c.Tx, c.Caller.Agent, "files"); err != nil {
+		return e, err
+	}
+	if w.Content, err = f.Content(c.Tx, w.Resource); err != nil {
+		return e, err
+	}
+	var file bytes.Buffer
+	if err := format.Write(c, w, &file); err != nil {
+		return e, err
+	}
+	files := home(c, w.Resource)
+	path, err := freePath(files, w.Name, format.Extension)
+	if err != nil {
+		return e, err
+	}
+	e = Exported{Name: path.Name(), Path: path, Format: format.Extension, Size: int64(file.Len())}
+	usage, err := quota.Of(c.Tx, w.User)
+	if err != nil {
+		return e, err
+	}
+	// Large content reaches the disk outside the transaction.
+	if err := usage.Fits(e.Size); err != nil || c.DryRun {
+		return e, err
+	}
+	content, err := files.Stage(file.Bytes())
+	if err != nil {
+		return e, err
+	}
+	item, err := files.Create(path, content, c.Tx.Now())
+	e.FileID, e.Link = item.ID, (&url.URL{Path: "/api/v1/files/content/" + string(path)}).EscapedPath()
+	return e, err
+}
+
+// freePath turns a name into one that any system can save, and numbers it if it is taken.
+func freePath(files *tree.Home, name, extension string) (tree.Path, error) {
+	const maxStem = 200
+	stem := strings.Map(func(r rune) rune {
+		if strings.ContainsRune(`/\:*?"<>|`, r) {
+			return '-'
+		}
+		return r
+	}, name)
+	stem = cmp.Or(strings.Trim(strings.ToValidUTF8(stem[:min(len(stem), maxStem)], ""), ". "), "Export")
+	for n, suffix := 2, ""; ; n++ {
+		path, err := exports.Join(stem + suffix + "." + extension)
+		if err != nil {
+			return "", err
+		}
+		if _, err := files.Stat(path); fault.Is(err, fault.NotFound) {
+			return path, nil
+		} else if err != nil {
+			return "", err
+		}
+		suffix = " (" + strconv.Itoa(n) + ")"
+	}
+}
