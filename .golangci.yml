@@ -101,8 +101,12 @@ linters:
               desc: profiles and stored credentials belong to the client
             - pkg: github.com/calternal/calternal/internal/httpx
               desc: client and server share only the contract
+        server-invoke:
+          list-mode: lax
+          files: ["**/internal/server/**", "!**/internal/server/dispatch/**", "!$test"]
+          deny:
             - pkg: github.com/calternal/calternal/internal/invoke
-              desc: client and server share only the contract
+              desc: only dispatch builds requests as a client does
         server-mcp:
           list-mode: lax
           files: ["**/internal/server/**", "!**/internal/server/servertest/**", "!$test"]

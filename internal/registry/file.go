@@ -115,6 +115,9 @@ func Encode(actions []Action, areaHelp map[string]string) ([]byte, error) {
 	if err := checkNames(actions); err != nil {
 		return nil, err
 	}
+	if _, err := flatten(actions); err != nil {
+		return nil, err
+	}
 	const opening = "\n,\"actions\":[\n"
 	var entries, offsets, areas, groups, rows []string
 	start, commands := len(opening), 0

@@ -27,6 +27,11 @@ import (
 type Registry struct {
 	sections
 	sha256 func() string
+	flats  struct {
+		once   sync.Once
+		byName map[string]*Flat
+		err    error
+	}
 }
 
 // Area is a group of actions, and the command that holds their verbs.

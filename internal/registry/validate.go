@@ -20,6 +20,10 @@ func (a *Action) Validate(in Input) error {
 	if in.size() > MaxInput {
 		return tooLarge()
 	}
+	return a.validate(in)
+}
+
+func (a *Action) validate(in Input) error {
 	v := validator{action: a, root: gjson.ParseBytes(a.InputSchema)}
 	body := a.Body(in)
 	if len(body) > 0 {
@@ -152,7 +156,7 @@ func (v validator) missing(labels []string) error {
 // near one: a field in the wrong group is the likelier mistake.
 func (v validator) unknownField(parent place, name string, known []string) error {
 	err := invalid("%s has no field %s", parent, quote(name))
-	if parent.field.Name == "" {
+	if parent.field.Name == "" && parent.group != groupArguments {
 		for _, field := range v.action.Fields {
 			if field.answersTo(name) && field.Whole {
 				return err.WithHint("%q belongs at the top of the input", field.Name)

@@ -11,6 +11,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/automation"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/web"
 )
 
@@ -33,6 +34,7 @@ type section struct {
 
 func newRouter(backend *api.Backend, actions *registry.Registry, areas []api.Area) *router {
 	r := &router{backend: backend, actions: actions, sections: map[string]*section{}}
+	backend.Actions, backend.Router = actions, r
 	r.front = web.New(actions, func() *url.URL { return backend.PublicURL })
 	for _, area := range areas {
 		for _, route := range area.Routes {
@@ -92,10 +94,41 @@ func (r *router) route(w http.ResponseWriter, request *http.Request) {
 		for _, route := range found.routes {
 			// A proxy may decode the %2F in a Home path, so it takes all that is left.
 			pattern := strings.Replace(route.Path, "{path}", "{path...}", 1)
-			found.mux.Handle(route.Method+" "+pattern, r.guard(route))
+			found.mux.Handle(route.Method+" "+pattern, r.door(route))
 		}
 	})
 	found.mux.ServeHTTP(w, request)
+}
+
+// door admits the server's own requests, whose caller is already known, and
+// leaves all others to the guard.
+func (r *router) door(route api.Route) http.Handler {
+	guarded := r.guard(route)
+	declared := sync.OnceValues(func() (registry.Policy, error) { return r.actions.Policy(route.ID) })
+	handler := sync.OnceValue(route.Handler)
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		inner, marked := api.InnerOf(request.Context())
+		if !marked {
+			guarded.ServeHTTP(w, request)
+			return
+		}
+		policy, err := declared()
+		switch {
+		case err != nil:
+		case inner.ID != route.ID:
+			// An ID in the path spelt the name of another route.
+			err = fault.Missing("there is nothing with that ID")
+		default:
+			err = inner.Caller.AuthorizeDispatched(policy, inner.Tx.Now())
+		}
+		if err != nil {
+			r.backend.Refuse(w, route.ID, err)
+			return
+		}
+		// The caller was read in the transaction that the request joins.
+		unchanged := func(*store.Tx) error { return nil }
+		handler().ServeHTTP(w, r.backend.Admit(w, request, route.ID, policy, inner.Caller, unchanged))
+	})
 }
 
 // page answers what is not a route: the web pages need no credential.

@@ -23,7 +23,7 @@ type Wire struct {
 	JSON reflect.Type
 	// Headers names the headers of a successful reply.
 	Headers []string
-	// Unchecked leaves the parameters to the handler, for a protocol that
+	// Unchecked leaves the parameters and body to the handler, for a protocol that
 	// prescribes its own refusals. They are still documented.
 	Unchecked bool
 }
@@ -48,7 +48,7 @@ func (w Wire) describe(operation *huma.Operation, schemas huma.Registry) {
 	content := func(contentType string) map[string]*huma.MediaType {
 		return map[string]*huma.MediaType{contentType: {Schema: &huma.Schema{Type: huma.TypeString}}}
 	}
-	operation.SkipValidateParams = w.Unchecked
+	operation.SkipValidateParams, operation.SkipValidateBody = w.Unchecked, w.Unchecked
 	if w.Request != "" {
 		operation.RequestBody = &huma.RequestBody{Content: content(w.Request)}
 	}

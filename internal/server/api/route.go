@@ -6,6 +6,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"reflect"
@@ -43,6 +44,8 @@ type Op struct {
 	Status int
 	// Columns are the fields of a list that a table shows.
 	Columns []string
+	// BodyLimit takes the place of MaxBody.
+	BodyLimit int64
 }
 
 // Route is an operation with its handler.
@@ -103,7 +106,7 @@ func (r Route) FailingAs(failure reflect.Type) Route {
 func (r Route) operation() huma.Operation {
 	return huma.Operation{
 		OperationID: r.ID, Method: r.Method, Path: r.Path, Summary: r.Help, Description: r.Description,
-		DefaultStatus: r.Status, MaxBodyBytes: MaxBody, BodyReadTimeout: bodyTimeout,
+		DefaultStatus: r.Status, MaxBodyBytes: cmp.Or(r.BodyLimit, MaxBody), BodyReadTimeout: bodyTimeout,
 	}
 }
 

@@ -18,6 +18,21 @@ type conn struct {
 	*sql.Conn
 	statements map[string]*sql.Stmt
 	hasFTS5    bool
+	lax        bool
+}
+
+// relax says whether commits may return before they are on the disk. SQLite acts
+// on a pragma as it parses it, so this one cannot be kept prepared.
+func (c *conn) relax(ctx context.Context, lax bool) error {
+	if c.lax == lax {
+		return nil
+	}
+	pragma := "PRAGMA synchronous=FULL"
+	if c.lax = lax; lax {
+		pragma = "PRAGMA synchronous=NORMAL"
+	}
+	_, err := c.ExecContext(ctx, pragma)
+	return err
 }
 
 func (c *conn) statement(ctx context.Context, query string) (*sql.Stmt, error) {

@@ -25,6 +25,8 @@ type Tx struct {
 	conn   *conn
 	now    time.Time
 	failed error
+	// lax is set when the commit need not wait for the disk.
+	lax bool
 }
 
 // Read runs fn on one snapshot. A statement that writes fails.
@@ -42,6 +44,13 @@ func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
 	return err
 }
 
+// Jot is Write for a record that is not worth a wait for the disk. It survives a
+// crash of the process, and a power cut too once any later Write has committed.
+// fn must change no Home: quotas, the index and watchers are left alone.
+func (s *Store) Jot(ctx context.Context, fn func(*Tx) error) error {
+	return (&Tx{ctx: ctx, store: s, pool: s.writer, begin: "BEGIN IMMEDIATE", lax: true}).run(fn)
+}
+
 func (tx *Tx) run(fn func(*Tx) error) (err error) {
 	defer func() { _ = tx.end("ROLLBACK") }()
 	if err := fn(tx); err != nil {
@@ -50,7 +59,7 @@ func (tx *Tx) run(fn func(*Tx) error) (err error) {
 	if tx.failed != nil {
 		return tx.failed
 	}
-	if tx.conn != nil && tx.pool == tx.store.writer {
+	if tx.conn != nil && tx.pool == tx.store.writer && !tx.lax {
 		if err := tx.settleUsage(); err != nil {
 			return err
 		}
@@ -93,6 +102,9 @@ func (tx *Tx) open() (*conn, error) {
 		return nil, tx.check(err)
 	}
 	tx.conn = c
+	if err := c.relax(tx.ctx, tx.lax); err != nil {
+		return nil, tx.check(err)
+	}
 	_, err = c.exec(tx.ctx, tx.begin)
 	return c, tx.check(err)
 }
@@ -147,6 +159,25 @@ func (tx *Tx) Savepoint(fn func() error) error {
 		return err
 	}
 	return failed
+}
+
+// Attempt is Savepoint, with the quota checked as a commit would check it. Unless
+// keep is set, it undoes fn's changes even when all went well.
+func (tx *Tx) Attempt(keep bool, fn func() error) error {
+	undo := errors.New("undone")
+	err := tx.Savepoint(func() error {
+		if err := fn(); err != nil {
+			return err
+		}
+		if err := tx.settleUsage(); err != nil || keep {
+			return err
+		}
+		return undo
+	})
+	if errors.Is(err, undo) {
+		return nil
+	}
+	return err
 }
 
 // Exec runs one statement.
