@@ -51,7 +51,7 @@ func (f Family[C]) formats() string {
 }
 
 type exportChoice struct {
-	Format string `json:"format,omitempty" maxLength:"16" doc:"The file's extension; the first format if not given"`
+	Format string `json:"fileType,omitempty" maxLength:"16" doc:"The format; the first if not given"`
 }
 
 type exportInput struct {

@@ -85,9 +85,6 @@ func (f Family[C]) createVersion(c *api.Call, in *createVersionInput) (v SavedVe
 	if err != nil {
 		return v, err
 	}
-	if err := f.log(c, r, false); err != nil {
-		return v, err
-	}
 	return f.version(c.Tx, r, id)
 }
 

@@ -9,7 +9,7 @@ import "github.com/calternal/calternal/internal/server/store"
 
 // Usage is what a user keeps, and how much they may.
 type Usage struct {
-	Used  int64  `json:"used_bytes" doc:"Files, the Trash, history and unfinished uploads"`
+	Used  int64  `json:"used_bytes" doc:"Files, the Trash, history, Office resources and unfinished uploads"`
 	Quota *int64 `json:"quota_bytes" doc:"Null for no limit"`
 }
 

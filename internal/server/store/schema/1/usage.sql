@@ -1,7 +1,7 @@
 -- used is a running total of the bytes that a user keeps: each different content
 -- of each file, in the Trash or not, with its history, and each unfinished
 -- upload. So a move, a removal to the Trash and a revert cost nothing. quota is
--- NULL for no limit.
+-- NULL for no limit. office.sql adds the Office resources.
 CREATE TABLE usage (
 	user  INTEGER PRIMARY KEY REFERENCES users ON DELETE CASCADE,
 	used  INTEGER NOT NULL DEFAULT 0,
