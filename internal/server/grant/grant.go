@@ -37,8 +37,8 @@ type Grant struct {
 	// Its scope goes by path, so in the Trash it also sees what an earlier folder
 	// of the same name held.
 	Home *tree.Home
-	// Fingerprint changes when a collection is trashed, restored or purged, and
-	// when a folder's path changes. It is for binding cursors.
+	// Fingerprint changes with Folders: when one is moved, trashed, restored or
+	// purged. It is for binding the cursors of documents.
 	Fingerprint string
 }
 
@@ -70,7 +70,7 @@ func Open(c *api.Call) (Grant, error) {
 	if scope.Whole() {
 		scope.Prefixes = []tree.Path{nowhere}
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%#v %v %t", g.Folders, g.Calendars, g.Tasks))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", g.Folders))
 	g.Home, g.Fingerprint = c.Home.Home(c.Tx, scope), hex.EncodeToString(sum[:16])
 	return g, nil
 }

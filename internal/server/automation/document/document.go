@@ -9,6 +9,7 @@ import (
 
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/grant"
+	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
@@ -40,13 +41,21 @@ func Find(g grant.Grant, id string) (tree.Item, error) {
 	item, err := g.Home.Note(id)
 	granted := err == nil
 	if granted && item.TrashedAt != nil {
-		// Its path proves nothing: another folder may have had that name.
-		granted, err = g.Home.WasIn(Collections(g), id)
+		granted, err = trashedWithin(g, item)
 	}
 	if granted || err != nil && !fault.Is(err, fault.NotFound) {
 		return item, err
 	}
 	return tree.Item{}, fault.Missing("this token reaches no document with that ID").Hint("list the documents to find their IDs")
+}
+
+// trashedWithin asks the log where an item's last change took place. Its path
+// proves nothing, since another folder may have had that name, and nor does an
+// earlier change, since it may have left the grant afterwards.
+func trashedWithin(g grant.Grant, item tree.Item) (bool, error) {
+	return store.Value[bool](g.Home.Tx, `SELECT EXISTS (SELECT 1 FROM json_each(?) one
+		CROSS JOIN collection_changes x ON x.user = ? AND x.collection = one.value AND x.id = ?
+		CROSS JOIN changes c ON c.seq = x.seq WHERE c.revision = ?)`, store.JSON(new(Collections(g))), g.Home.Scope.User, item.ID, item.Revision)
 }
 
 // Collections returns the names of the granted folders in the change log.

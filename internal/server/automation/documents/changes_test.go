@@ -166,3 +166,12 @@ func TestAListingAndItsChangesAddUp(t *testing.T) {
 		})
 	}
 }
+
+func TestCursorsOutlastACalendar(t *testing.T) {
+	h, _ := start(t)
+	calendar := h.Do("POST", "/api/v1/calendars", map[string]any{"name": "Work"}).Want(201)
+	bot := h.Automation([]string{"Bot", "Work"})
+	anchor := bot.Get(all).Text("anchor")
+	h.Do("DELETE", "/api/v1/calendars/Work", nil, "If-Match", calendar.Text("etag")).Want(200)
+	bot.Get(changes+anchor).Has("items", "[]")
+}

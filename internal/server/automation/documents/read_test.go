@@ -73,3 +73,20 @@ func TestEveryEncodingReadsAlike(t *testing.T) {
 		bot.Get(all+"/"+id+"?maxBytes=5").Has("content", "plain").Has("truncated", "true")
 	}
 }
+
+func TestTheTrashOfANamesakeIsOutside(t *testing.T) {
+	h, bot := start(t)
+	left, alone := h.put("", "Bot/a.md"), h.put("", "Bot/b.md")
+	h.move("Bot/a.md", "Private/secret.md")
+	h.move("Bot/b.md", "Private/Sub/secret.md")
+	h.move("Private/Sub/secret.md", "")
+	h.move("Private", "")
+	h.move("Bot", "Private")
+	for _, id := range []string{left, alone} {
+		try(bot, all+"/"+id).Fails(http.StatusNotFound, "NOT_FOUND")
+	}
+
+	own := h.put("", "Private/Sub/c.md")
+	h.move("Private/Sub", "")
+	bot.Get(all+"/"+own).Has("deleted", "true")
+}
