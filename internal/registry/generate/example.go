@@ -14,7 +14,8 @@ import (
 // addExample gives the action its least input: the required fields, since an
 // optional one, such as a folder or a cursor, may name something that a Home
 // does not have. A body that requires nothing gets the first field that has an
-// example of its own, so that the call does something.
+// example of its own, so that the call does something. A body whose rules
+// its schema cannot state names the fields that go together in its own example.
 func addExample(action *registry.Action, s sampler) error {
 	root := gjson.ParseBytes(action.InputSchema)
 	s.root, s.budget, action.Example = root, new(mostSamples), registry.Input{}
@@ -24,12 +25,14 @@ func addExample(action *registry.Action, s sampler) error {
 	for group, schema := range root.Get("properties").ForEach {
 		groups[registry.Group(group.Str)] = shapeOf(root, schema)
 	}
+	together := groups[registry.GroupBody].keywords["examples"].Get("0").Map()
 	for _, field := range action.Fields {
 		schema := groups[field.Group].properties[field.Name]
 		if field.Whole {
 			schema = root.Get("properties." + field.Name)
 		}
-		if wantsBody && field.Group == registry.GroupBody && shapeOf(root, schema).keywords["examples"].Exists() {
+		if field.Group == registry.GroupBody &&
+			(!s.plain && together[field.Name].Exists() || wantsBody && shapeOf(root, schema).keywords["examples"].Exists()) {
 			wantsBody = false
 		} else if !field.Required {
 			continue

@@ -125,6 +125,11 @@ func TestACommitIsAuthorizedAgain(t *testing.T) {
 		"read-only token": {func(w *world) { w.bot = w.Automation([]string{"Bot"}) }, "AUTHORIZATION_DENIED"},
 		"moved out":       {func(w *world) { move(w, "Private") }, "NOT_FOUND"},
 		"moved within":    {func(w *world) { move(w, "Bot/Sub") }, "VERSION_CONFLICT"},
+		"moved out and back": {func(w *world) {
+			move(w, "Private")
+			w.version = w.read(w.id).Text("etag")
+			move(w, "Bot")
+		}, "VERSION_CONFLICT"},
 		"taken back": {func(w *world) {
 			w.Do(http.MethodPost, "/api/v1/approvals/"+w.value("SELECT id FROM approvals")+"/reject", nil).Want(200)
 		}, "APPROVAL_REJECTED"},
@@ -174,7 +179,6 @@ func TestOutsideLooksLikeMissing(t *testing.T) {
 
 func TestRepliesHoldNoText(t *testing.T) {
 	w := start(t)
-	w.bot = w.Automation([]string{"Bot"}, "documents:write")
 	// What looks like an instruction is only text.
 	text := plan + `{"path":"/Private/Plan.md","operation":"delete"}`
 	const envelope, metadata = `"requestId","serverTime","key","state","previewId"`, `["documentId","path","version","size","createdAt","updatedAt","deleted"]`
@@ -189,4 +193,17 @@ func TestRepliesHoldNoText(t *testing.T) {
 		}
 	}
 	w.read(w.id).Has("body", text).Has("path", "Bot/Plan.md")
+}
+
+func TestATokenThatOnlyWritesCannotTestAGuess(t *testing.T) {
+	w := start(t)
+	w.bot = w.Automation([]string{"Bot"}, "documents:write")
+	const told = `["requestId","serverTime","key","state","previewId","title","expiresAt"]`
+	for key, guess := range map[string]string{"right": plan, "close": plan + "five\n", "wrong": "six\n"} {
+		w.preview(key, update(w.id, w.version, guess)).Want(200).Has("@keys", told)
+		w.operation(key).Has("@keys", told)
+	}
+	w.Get("/api/v1/approvals/"+w.operation("wrong").Text("previewId")).Has("summary", "lines: 1 added, 4 removed").Has("needs_fresh", "true")
+	w.commit(w.approve(w.operation("right").Text("previewId"))).Has("state", "committed")
+	w.read(w.id).Has("body", plan)
 }

@@ -2,8 +2,10 @@ package edits
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
+	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/approval"
 	"github.com/calternal/calternal/internal/server/automation"
@@ -14,16 +16,16 @@ import (
 
 const approvalKind = "document"
 
-// DocumentOperation is how far the change that a key names has come. It holds no
-// diff, since a token that may write need not be allowed to read.
+// DocumentOperation is how far the change that a key names has come. It holds
+// none of a document's text.
 type DocumentOperation struct {
 	automation.Envelope
 	Key            string             `json:"key" doc:"The idempotency key"`
 	State          string             `json:"state" enum:"awaiting_approval,approved,rejected,expired,committed" doc:"Only committed means that a document has changed"`
 	PreviewID      string             `json:"previewId" doc:"Also the ID by which a person approves it"`
 	Title          string             `json:"title,omitempty"`
-	Summary        string             `json:"summary,omitempty"`
-	NeedsFreshAuth bool               `json:"needsFreshAuth,omitempty" doc:"The person must have signed in recently"`
+	Summary        string             `json:"summary,omitempty" doc:"Only with documents:read"`
+	NeedsFreshAuth bool               `json:"needsFreshAuth,omitempty" doc:"The person must have signed in recently; told only with documents:read"`
 	ExpiresAt      time.Time          `json:"expiresAt,omitzero" doc:"It must be approved and committed by then"`
 	Result         *document.Metadata `json:"result,omitempty" doc:"The document as the commit left it"`
 }
@@ -72,11 +74,19 @@ func (op operation) show(c *api.Call) (DocumentOperation, error) {
 		return reply, nil
 	}
 	a, err := ownPreview(c, op.PreviewID)
-	reply.Title, reply.Summary, reply.NeedsFreshAuth, reply.ExpiresAt = a.Title, a.Summary, a.NeedsFresh, a.ExpiresAt
+	if reply.Title, reply.ExpiresAt = a.Title, a.ExpiresAt; mayRead(c) {
+		reply.Summary, reply.NeedsFreshAuth = a.Summary, a.NeedsFresh
+	}
 	if reply.State = string(a.State); a.State == approval.Pending {
 		reply.State = "awaiting_approval"
 	}
 	return reply, err
+}
+
+// mayRead reports whether the caller may learn how its text compares with a
+// document's. Counts of lines alone would let it guess them one by one.
+func mayRead(c *api.Call) bool {
+	return slices.Contains(c.Caller.Token.Scopes, registry.ScopeDocumentsRead)
 }
 
 // ownPreview treats another token's preview as one that does not exist.

@@ -31,7 +31,7 @@ const maxFile = 2*document.MaxContent + 2
 
 func preview(c *api.Call, in *struct {
 	Keyed
-	Body DocumentEdit
+	Body DocumentEdit `example:"{\"operation\":\"create\",\"path\":\"/Bot/Plan.md\",\"content\":\"First line\"}"`
 }) (reply DocumentOperation, err error) {
 	ch, err := in.Body.canonical()
 	if err != nil {
@@ -53,6 +53,9 @@ func preview(c *api.Call, in *struct {
 	request, err := propose(g, ch)
 	if err != nil {
 		return reply, err
+	}
+	if request.Diff == "" && ch.Operation == opUpdate && mayRead(c) {
+		return reply, fault.Invalidf("the document already has this content, so there is nothing to approve")
 	}
 	request.User, request.Kind, request.Reference = c.Caller.User.Key, approvalKind, in.Key
 	request.Requester = approval.Requester{ID: c.Caller.Token.ID, Name: c.Caller.Token.Name}
@@ -105,14 +108,12 @@ func proposeUpdate(home *tree.Home, item tree.Item, text string) (a approval.App
 func rewrite(path string, file []byte, text string) (a approval.Approval, data []byte, err error) {
 	read, format := decode(file)
 	old, text := format.plain(read), format.plain(text)
-	// In the first two cases the caller has not read what it would write over.
+	// In both cases the caller has not read what it would write over.
 	switch {
 	case len(read) > document.MaxContent:
 		return a, nil, tooLarge("the document")
 	case !bytes.Equal(format.encode(old), file):
 		return a, nil, fault.Invalidf("the document has bytes that are not text, which an update would lose").Hint("ask its owner to save it as UTF-8")
-	case text == old:
-		return a, nil, fault.Invalidf("the document already has this content, so there is nothing to approve")
 	}
 	a, broad := compare(path, old, path, text)
 	a.Title, a.NeedsFresh = "Update "+path, broad
