@@ -176,3 +176,30 @@ func TestCostlyRuleIsNamedAndHidesNothingElse(t *testing.T) {
 		Has("truncation", `{"reason":"expansion_limit","eventIds":["`+costly+`"]}`)
 	l.same(l.follow(&anchor, "", nil), "type", "reset upsert reset truncated reset upsert")
 }
+
+func TestASpentBudgetIsContinuedWithNothingLost(t *testing.T) {
+	l := start(t)
+	// A count is reckoned from the first day, again for each stretch of a query.
+	for range 2 {
+		l.event("old", "1000-01-01", body{"rrule": "FREQ=DAILY;BYMONTH=1,7;BYMONTHDAY=1;COUNT=90000"})
+	}
+	l.task("early", "2040-01-02")
+	l.task("late", "2040-12-30")
+	l.task("sometime", "")
+	const year = "from=2040-01-01&to=2041-01-01&timeZone=UTC&includeUnscheduled=true"
+	l.bot.Get(queryPath+year).Has("truncation", `{"reason":"work_budget"}`)
+	items, _ := l.all(year, nil)
+	l.same(items, "label", "old old early old old late sometime")
+}
+
+func TestAnOccurrenceMovedAcrossAGapOrAFoldKeepsItsIdentity(t *testing.T) {
+	l := start(t)
+	id := l.event("E", "2026-03-01T09:00", body{"rrule": "FREQ=DAILY;COUNT=2"})
+	l.edit("PATCH", id, "?scope=occurrence&occurrence=2026-03-01", body{"start": "2026-10-25T02:30"}).Want(200)
+	l.edit("PATCH", id, "?scope=occurrence&occurrence=2026-03-02", body{"start": "2026-03-29T01:30"}).Want(200)
+	const year = "from=2026-01-01&to=2027-01-01&timeZone=America/New_York"
+	l.want(year, "instanceId", id+"_20260302T090000 "+id+"_20260301T090000")
+	l.want(year, "timing.startDateTime", "2026-03-29T01:30:00+01:00 2026-10-25T02:30:00+02:00")
+	l.want(year, "timing.endDateTime", "2026-03-29T03:30:00+02:00 2026-10-25T02:30:00+01:00")
+	l.want(year, "originalTiming.startDateTime", "2026-03-02T09:00:00+01:00 2026-03-01T09:00:00+01:00")
+}

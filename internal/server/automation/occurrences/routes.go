@@ -22,7 +22,7 @@ func Area() api.Area {
 		automation.Route(api.Op{ID: "query_calendar", Verb: "query-calendar", Method: http.MethodGet, Path: "/automation/v1/calendar-occurrences",
 			Help:        "List the granted events and Tasks that overlap an interval",
 			Description: "In order of start, end and IDs, then the unscheduled. None is cancelled.",
-			Columns:     []string{"instanceId", "label", "status", "timing"}}, query),
+			Columns:     []string{"timing.startDate", "timing.startDateTime", "status", "label"}}, query),
 		automation.Route(api.Op{ID: "list_calendar_changes", Verb: "list-calendar-changes", Method: http.MethodGet, Path: "/automation/v1/calendar-changes",
 			Help: "List what has changed in a calendar query since its anchor",
 			Description: "Apply the changes in order. A reset or a tombstone drops all that you hold of an eventId; " +
