@@ -37,7 +37,11 @@ func (w page) record(object gjson.Result) {
 		if len(blocks) > 1 || b.label != "body" {
 			w.line(w.paint(dim, b.label+":"))
 		}
-		w.block(b.value)
+		if b.label == "diff" {
+			w.diff(b.value)
+		} else {
+			w.block(b.value)
+		}
 	}
 }
 
@@ -83,3 +87,22 @@ func (w page) labelled(fields []field) {
 }
 
 func (w page) block(text string) { w.line(strings.TrimSuffix(Clean(text), "\n")) }
+
+// diff is block for a unified diff. Only what comes before the first hunk is a
+// heading, so that no changed line can pass for one.
+func (w page) diff(text string) {
+	heading := true
+	for line := range strings.SplitSeq(strings.TrimSuffix(Clean(text), "\n"), "\n") {
+		switch {
+		case strings.HasPrefix(line, "@@"):
+			heading, line = false, w.paint(hunk, line)
+		case heading:
+			line = w.paint(bold, line)
+		case strings.HasPrefix(line, "+"):
+			line = w.paint(added, line)
+		case strings.HasPrefix(line, "-"):
+			line = w.paint(removed, line)
+		}
+		w.line(line)
+	}
+}

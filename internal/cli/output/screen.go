@@ -35,9 +35,12 @@ func detect(w io.Writer, getenv func(string) string) screen {
 type style string
 
 const (
-	bold style = "1"
-	dim  style = "2"
-	red  style = "1;31"
+	bold    style = "1"
+	dim     style = "2"
+	red     style = "1;31"
+	removed style = "31"
+	added   style = "32"
+	hunk    style = "36"
 )
 
 func (s screen) paint(with style, text string) string {

@@ -106,7 +106,7 @@ func scalarFields(items []gjson.Result) []string {
 }
 
 func (w page) column(path string, items []gjson.Result) column {
-	header := strings.NewReplacer(`\`, "", "_", " ", ".", " ").Replace(path)
+	header := strings.NewReplacer(`\`, "", "_", " ", ".", " ").Replace(spaceHumps(path))
 	c := column{header: oneLine(strings.ToUpper(header)), cells: make([]string, len(items)), numeric: true}
 	c.width = uniseg.StringWidth(c.header)
 	prose := false

@@ -56,6 +56,8 @@ func TestTerminal(t *testing.T) {
 			"id:    n_2\ntitle: Short\nsize:  12 B\n"},
 		{"object", 80, Options{}, `{"title":"2027-01-02T03:04:05Z","body":"a\u001b[2J","updated_at":"2027-01-02T03:04:05Z"}`,
 			"title:      2027-01-02T03:04:05Z\nupdated_at: " + local + "\n\na\\x1b[2J\n"},
+		{"camel case", 80, Options{}, `[{"eventId":"e","updatedAt":"2027-01-02T03:04:05Z","startDateTime":"2027-01-02T03:04:05Z"}]`,
+			"EVENT ID  UPDATED AT        START DATE TIME\ne         " + local + "  2027-01-02 03:04 Z\n"},
 		{"empty list", 80, Options{}, `{"items":[]}`, "no results\n"},
 		{"JSON", 80, Options{JSON: true}, `{"a":1}`, "{\n  \"a\": 1\n}\n"},
 		{"jq string", 80, Options{JQ: "."}, `"\u001b]0;x\u0007"`, "\\x1b]0;x\\x07\n"},
@@ -89,5 +91,13 @@ func TestColour(t *testing.T) {
 		if got := onTerminal(t, 80, c.env, Options{}, notes); strings.Contains(got, "\x1b[") != c.want {
 			t.Errorf("with %v: %q", c.env, got)
 		}
+	}
+}
+
+func TestADiffIsColouredByWhatEachLineDoes(t *testing.T) {
+	got := onTerminal(t, 80, nil, Options{}, `{"diff":"--- a\n+++ a\n@@ -1,2 +1,2 @@\n same\n--- old\n+++ new\u001b[8m\n"}`)
+	want := "<2mdiff:>\n<1m--- a>\n<1m+++ a>\n<36m@@ -1,2 +1,2 @@>\n same\n<31m--- old>\n<32m+++ new\\x1b[8m>\n"
+	if got = strings.NewReplacer("\x1b[0m", ">", "\x1b[", "<").Replace(got); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }

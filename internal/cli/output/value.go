@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
@@ -20,7 +21,7 @@ func (s screen) text(name string, v gjson.Result) string {
 		if s.terminal && endsIn(name, "at", "time", "start", "end", "created", "updated", "modified") {
 			if t, err := time.Parse(time.RFC3339, v.Str); err == nil {
 				// A time with an offset was put in that zone on purpose.
-				if !strings.HasSuffix(v.Str, "Z") || endsIn(name, "start", "end") {
+				if !strings.HasSuffix(v.Str, "Z") || endsIn(strings.TrimSuffix(name, "DateTime"), "start", "end") {
 					return t.Format("2006-01-02 15:04 Z07:00")
 				}
 				return t.Local().Format("2006-01-02 15:04")
@@ -51,12 +52,26 @@ func nested(v gjson.Result) bool { return v.Type == gjson.JSON }
 // endsIn reports whether the last word of a field's name or path is one of words.
 func endsIn(name string, words ...string) bool {
 	last := name[strings.LastIndexAny(name, "._-")+1:]
-	return slices.Contains(words, strings.ToLower(last))
+	spaced := spaceHumps(last)
+	return slices.Contains(words, strings.ToLower(last)) || slices.Contains(words, strings.ToLower(spaced[strings.LastIndex(spaced, " ")+1:]))
+}
+
+// spaceHumps puts a space between the words of a name in camel case.
+func spaceHumps(name string) string {
+	var spaced strings.Builder
+	var before rune
+	for _, r := range name {
+		if unicode.IsLower(before) && unicode.IsUpper(r) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(r)
+		before = r
+	}
+	return spaced.String()
 }
 
 // handle reports whether a field is copied into later commands, and so is
 // useless when cut.
 func handle(name string) bool {
-	return endsIn(name, "id", "etag", "token", "cursor", "revision") ||
-		strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID")
+	return endsIn(name, "id", "etag", "token", "cursor", "revision") || strings.HasSuffix(name, "ID")
 }
