@@ -33,6 +33,8 @@ Take --key from the event that caused the change. Adding the same change under i
 		switch {
 		case args[0] == "":
 			return app.Missing(cmd, document)
+		case operation == "create" && !strings.HasPrefix(args[0], "/"):
+			return failure.New(failure.InvalidInput, "the path %q does not start with /", args[0]).WithHint("write it as /Folder/Name.md")
 		case operation == "create":
 			c.Path = args[0]
 		case c.ExpectedVersion == "":
