@@ -129,7 +129,9 @@ func failed(f *failure.Error, maxBytes int) *sdk.CallToolResult {
 	usable := func(text json.RawMessage) bool {
 		return len(text) <= maxBytes/2 && json.Valid(text) && gjson.ParseBytes(text).Type != gjson.Null
 	}
-	if usable(reply.Details) {
+	// Details that hold only the hint would say it twice.
+	details := gjson.ParseBytes(reply.Details).Map()
+	if usable(reply.Details) && (len(details) != 1 || f.Hint == "" || details["hint"].Str != f.Hint) {
 		problem.add("details", string(reply.Details))
 	}
 	if reply.RetryAfter != nil {
