@@ -33,7 +33,7 @@ func (a Agent) Grant(kind, id, role string) Agent {
 // Revoke ends a grant.
 func (a Agent) Revoke(kind, id string) {
 	a.t.Helper()
-	a.owner.Do(http.MethodDelete, "/api/v1/agents/"+a.ID+"/grants/"+kind+"/"+id, nil).Want(http.StatusNoContent)
+	a.owner.Do(http.MethodDelete, "/api/v1/agents/"+a.ID+"/grants/"+kind+"/"+id, nil).Want(http.StatusOK)
 }
 
 // In returns the agent in a new conversation, opened with the body wanted.
