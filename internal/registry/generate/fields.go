@@ -119,7 +119,8 @@ func (d *document) assignFlags(all []registry.Field) error {
 		flag, name := kebab(field.Name), field.Address()
 		unusable := flag == "" || slices.Contains(reserved, flag)
 		switch {
-		case d.imported:
+		// The Action protocol fixes dryRun, so it cannot be renamed.
+		case d.imported, name == "body.dryRun":
 		case flag == "":
 			return fmt.Errorf("%s has no letter or digit to make a flag from: rename the field", name)
 		case unusable:

@@ -140,7 +140,7 @@ func checkSummary(summary registry.Summary) error {
 // checkPublished holds the server to the declarations, so that what it tells
 // other clients is what the registry tells ours.
 func checkPublished(op operation, declared registry.Policy) error {
-	want, err := jsonv2.Marshal(declared)
+	want, err := jsonv2.Marshal(declared, jsonv2.Deterministic(true))
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package api
 import (
 	"maps"
 	"math"
+	"net/http"
 	"strconv"
 	"sync"
 	"time"
@@ -24,15 +25,25 @@ type Rate struct {
 // Retry-After, when that is used up. A refused call is not counted. Counts are
 // kept in this process's memory, so a caller must not be free to invent keys.
 func Limit(c *Call, limit Rate, key string) error {
-	return tooMany(c, limit.Of, c.backend.attempts.take(c.Tx.Now(), allowance{limit, key}))
+	return tooMany(c.Header, limit.Of, c.backend.attempts.take(c.Tx.Now(), allowance{limit, key}))
 }
 
-func tooMany(c *Call, what string, wait time.Duration) error {
+// Limit is the function Limit for a Raw route.
+func (x *Exchange) Limit(limit Rate, key string, now time.Time) error {
+	return tooMany(x.Writer.Header(), limit.Of, x.attempts.take(now, allowance{limit, key}))
+}
+
+// Allows counts as Limit does, for work that is left out, not refused, when there is too much.
+func (b *Backend) Allows(limit Rate, key string, now time.Time) bool {
+	return b.attempts.take(now, allowance{limit, key}) == 0
+}
+
+func tooMany(header http.Header, what string, wait time.Duration) error {
 	if wait == 0 {
 		return nil
 	}
 	seconds := int(math.Ceil(wait.Seconds()))
-	c.Header.Set("Retry-After", strconv.Itoa(seconds))
+	header.Set("Retry-After", strconv.Itoa(seconds))
 	return fault.New(fault.RateLimited, "rate_limited", "too many %s", what).Hint("try again in %d s", seconds)
 }
 

@@ -22,7 +22,7 @@ func Throttle(c *Call, name string) error {
 	if c.Caller != nil && c.Caller.Local {
 		return nil
 	}
-	return tooMany(c, "sign-in attempts", c.backend.attempts.signIn(name, clientOf(c.Request, c.backend.PublicURL != nil), c.Tx.Now()))
+	return tooMany(c.Header, "sign-in attempts", c.backend.attempts.signIn(name, clientOf(c.Request, c.backend.PublicURL != nil), c.Tx.Now()))
 }
 
 // signIn remembers an address only for an attempt that the overall limit lets

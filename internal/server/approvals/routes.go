@@ -8,10 +8,12 @@ package approvals
 
 import (
 	"net/http"
+	"reflect"
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/approval"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/gateway"
 )
 
 // Area is the routes that list, show, approve and reject requests.
@@ -22,9 +24,10 @@ func Area() api.Area {
 		api.JSON(api.Op{ID: "get_approval", Verb: "get", Method: http.MethodGet, Path: "/api/v1/approvals/{id}",
 			Help:        "Read a request with its diff",
 			Description: "A long diff comes in parts: follow next_offset. It is gone once the request is rejected, used or expired."}, get),
-		api.JSON(api.Op{ID: "approve_request", Verb: "approve", Method: http.MethodPost, Path: "/api/v1/approvals/{id}/approve",
+		api.Raw(api.Op{ID: "approve_request", Verb: "approve", Method: http.MethodPost, Path: "/api/v1/approvals/{id}/approve",
 			Help:        "Allow exactly the change that a request shows, once",
-			Description: "A request with needs_fresh takes a sign-in from the last 5 minutes, or --local."}, approve),
+			Description: "A request with needs_fresh takes a sign-in from the last 5 minutes, or --local. An agent's call runs at once."},
+			api.Wire{JSON: reflect.TypeFor[Approval]()}, approve),
 		api.JSON(api.Op{ID: "reject_request", Verb: "reject", Method: http.MethodPost, Path: "/api/v1/approvals/{id}/reject",
 			Help: "Refuse a request, or take back an approval that is not used yet"}, reject),
 	}}
@@ -63,13 +66,46 @@ func get(c *api.Call, in *struct {
 	return ApprovalDiff{Approval: view(a), Diff: visible(part, "\n\t"), NextOffset: next}, err
 }
 
-func approve(c *api.Call, in *Target) (Approval, error) {
-	a, err := approval.Approve(c.Tx, c.Caller.User.Key, in.ID, c.Caller.Fresh(c.Tx.Now()))
-	return view(a), explain(err)
+// approve commits a resumed call's failure before it reports it: the approval is
+// spent, and the agent must learn why.
+func approve(x *api.Exchange, in *Target) error {
+	var a approval.Approval
+	var resumed gateway.ActionResult
+	err := x.Transact(func(c *api.Call) (err error) {
+		if err := x.Reauthorize(c); err != nil {
+			return err
+		}
+		if a, err = approval.Get(c.Tx, c.Caller.User.Key, in.ID); err != nil {
+			return explain(err)
+		}
+		if a.Kind != gateway.Kind {
+			a, err = approval.Approve(c.Tx, c.Caller.User.Key, in.ID, c.Caller.Fresh(c.Tx.Now()))
+			return err
+		}
+		if resumed, err = gateway.Approve(c, in.ID); err != nil {
+			return err
+		}
+		a, err = approval.Get(c.Tx, c.Caller.User.Key, in.ID)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if refusal := resumed.Error; refusal != nil {
+		return fault.New(fault.Conflict, refusal.Code, "the call was not carried out: %s", visible(refusal.Message, "")).
+			Hint("nothing was changed; the agent has to ask again")
+	}
+	return x.JSON(view(a))
 }
 
 func reject(c *api.Call, in *Target) (Approval, error) {
-	a, err := approval.Reject(c.Tx, c.Caller.User.Key, in.ID)
+	a, err := approval.Get(c.Tx, c.Caller.User.Key, in.ID)
+	if err == nil && a.Kind == gateway.Kind && a.Open() {
+		_, err = gateway.Reject(c, in.ID)
+	}
+	if err == nil {
+		a, err = approval.Reject(c.Tx, c.Caller.User.Key, in.ID)
+	}
 	return view(a), explain(err)
 }
 

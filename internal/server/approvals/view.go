@@ -15,7 +15,7 @@ import (
 type Approval struct {
 	ID          string         `json:"id"`
 	State       approval.State `json:"state" enum:"pending,approved,rejected,used,expired" doc:"used: approved and carried out"`
-	Kind        string         `json:"kind" doc:"What is asked about, such as document"`
+	Kind        string         `json:"kind" doc:"What is asked about, such as document or action"`
 	Title       string         `json:"title"`
 	Summary     string         `json:"summary"`
 	Requester   string         `json:"requester" doc:"The name of the token or agent that asks"`

@@ -1,0 +1,185 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/approval"
+	"github.com/calternal/calternal/internal/server/auth"
+	"github.com/calternal/calternal/internal/server/dispatch"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/idempotency"
+	"github.com/calternal/calternal/internal/server/store"
+)
+
+const (
+	// Kind is that of the approvals that hold a paused call.
+	Kind = "action"
+	// confirmFor is how long a call waits for its user.
+	confirmFor = 15 * time.Minute
+)
+
+// paused is the payload of such an approval.
+type paused struct {
+	Call        ActionCall `json:"call"`
+	Fingerprint string     `json:"fingerprint"`
+	Trace       string     `json:"trace"`
+	// Seen digests the resource as the user is shown it.
+	Seen string `json:"seen"`
+}
+
+// pause asks the user with this key to approve the call.
+func (c *call) pause(ctx context.Context, tx *store.Tx, user int64) error {
+	resource, err := c.inspect(ctx, tx)
+	if err != nil {
+		return err
+	}
+	intent := ActionCall{ID: c.ID, TaskID: c.TaskID, ConversationID: c.ConversationID, Action: c.Action, Arguments: c.Arguments}
+	// Escaping would make the arguments grow, perhaps past their limit.
+	var payload bytes.Buffer
+	encoder := json.NewEncoder(&payload)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(paused{intent, c.fingerprint, c.outcome.TraceID, idempotency.Fingerprint(string(resource))}); err != nil {
+		return err
+	}
+	name := cmp.Or(gjson.GetBytes(resource, "name").Str, gjson.GetBytes(resource, "title").Str, c.resource())
+	asked, err := approval.Request(tx, approval.Approval{
+		User: user, Kind: Kind, Requester: approval.Requester{ID: c.caller.Agent.ID, Name: c.caller.Agent.Name}, Reference: c.ID,
+		Title:   c.flat.Help,
+		Summary: fmt.Sprintf("%s asks to call %s on %.100q", c.caller.Agent.Name, c.flat.Gateway.Name, name),
+		Diff:    c.describe(resource), Payload: payload.Bytes(), ExpiresAt: tx.Now().Add(confirmFor),
+	})
+	c.outcome.Status = waiting
+	c.outcome.Confirmation = &ActionConfirmation{ID: asked.ID, Title: asked.Title, Summary: asked.Summary, ExpiresAt: asked.ExpiresAt}
+	return err
+}
+
+func (c *call) describe(resource json.RawMessage) string {
+	text := "Arguments:\n" + gjson.GetBytes(c.arguments, "@pretty").Raw + "\nAs it is now:\n" + gjson.GetBytes(resource, "@pretty").Raw
+	if c.Reason != "" {
+		text += fmt.Sprintf("\nThe agent's reason: %.1000q\n", c.Reason)
+	}
+	return text
+}
+
+// inspect reads the call's resource, as the agent, with the read that its
+// definition names.
+func (c *call) inspect(ctx context.Context, tx *store.Tx) (json.RawMessage, error) {
+	flats, err := c.backend.Actions.Flats()
+	if err != nil {
+		return nil, err
+	}
+	var read *registry.Flat // The registry refuses a definition that names none.
+	for _, flat := range flats {
+		if flat.ID == c.flat.Gateway.Confirm {
+			read = flat
+		}
+	}
+	var in registry.Input
+	for name, field := range read.Arguments {
+		if name == read.Gateway.Resource {
+			name = c.flat.Gateway.Resource
+		} else if !field.Required {
+			continue
+		}
+		if err := in.Set(field, json.RawMessage(gjson.GetBytes(c.arguments, name).Raw)); err != nil {
+			return nil, fmt.Errorf("%s cannot confirm %s: %w", read.ID, c.flat.ID, err)
+		}
+	}
+	return dispatch.Run(ctx, c.backend, tx, dispatch.Request{Action: read.Action, Input: in, Caller: c.caller})
+}
+
+// Approve resumes a call that waits for the caller. A call that is then refused
+// is a result, not an error: its approval is spent. After an error, it still waits.
+func Approve(c *api.Call, id string) (ActionResult, error) {
+	return decide(c, id, func(resumed *call, asked approval.Approval, seen string) error {
+		if _, err := approval.Approve(c.Tx, asked.User, id, c.Caller.Fresh(c.Tx.Now())); err != nil {
+			return err
+		}
+		if _, err := approval.Use(c.Tx, asked.User, id); err != nil {
+			return err
+		}
+		return resumed.resume(c.Context, c.Tx, asked, seen)
+	})
+}
+
+// Reject ends a call that waits for the caller.
+func Reject(c *api.Call, id string) (ActionResult, error) {
+	return decide(c, id, func(resumed *call, asked approval.Approval, _ string) error {
+		resumed.outcome.Status = rejected
+		_, err := approval.Reject(c.Tx, asked.User, id)
+		return err
+	})
+}
+
+// decide loads a paused call, lets act end it, and completes its records.
+func decide(c *api.Call, id string, act func(resumed *call, asked approval.Approval, seen string) error) (ActionResult, error) {
+	asked, err := approval.Get(c.Tx, c.Caller.User.Key, id)
+	switch {
+	case err != nil:
+		return ActionResult{}, err
+	case asked.Kind != Kind:
+		return ActionResult{}, approval.Missing()
+	case asked.State == approval.Expired:
+		return ActionResult{}, errExpired()
+	case asked.State != approval.Pending:
+		return ActionResult{}, fault.New(fault.Conflict, codeResolved, "the call has already been approved or rejected").With("state", asked.State)
+	}
+	var p paused
+	if err := json.Unmarshal(asked.Payload, &p); err != nil {
+		return ActionResult{}, err
+	}
+	resumed := &call{ActionCall: p.Call, backend: c.Backend(), outcome: ActionOutcome{TraceID: p.Trace}}
+	if err := resumed.settle(c.Tx, act(resumed, asked, p.Seen)); err != nil {
+		return ActionResult{}, err
+	}
+	if err := completeEntry(c.Tx, id, c.Caller.User.Name, resumed.outcome); err != nil {
+		return ActionResult{}, err
+	}
+	return resumed.result(), save(c.Tx, scopeOf(asked.Requester.ID, p.Call.ConversationID), p.Call.ID, p.Fingerprint, resumed.outcome)
+}
+
+// resume takes nothing from the time of the pause but the intent. The agent, its
+// conversation and its grants are as they stand now.
+func (c *call) resume(ctx context.Context, tx *store.Tx, asked approval.Approval, seen string) (err error) {
+	if c.caller, err = auth.ResumeAgent(tx, asked.Requester.ID); err != nil {
+		return err
+	}
+	if err := c.resolve(); err != nil {
+		return err
+	}
+	if err := c.gate(tx); err != nil {
+		return err
+	}
+	if _, err := c.setting(tx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.flat.Gateway.Timeout())
+	defer cancel()
+	if c.flat.Gateway.Drift == registry.DriftStrict {
+		resource, err := c.inspect(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if idempotency.Fingerprint(string(resource)) != seen {
+			return fault.New(fault.Conflict, "drift", "the resource has changed since the approval was asked for").
+				Hint("read it again, then make a new call")
+		}
+	}
+	c.outcome.Status = succeeded
+	c.outcome.Result, err = c.invoke(ctx, tx, false)
+	return err
+}
+
+func errExpired() error {
+	return fault.New(fault.Conflict, codeExpired, "the call was not approved within %.0f minutes", confirmFor.Minutes()).
+		Hint("the agent has to call again, with a new id")
+}

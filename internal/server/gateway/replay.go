@@ -1,0 +1,71 @@
+package gateway
+
+import (
+	"encoding/json"
+
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/idempotency"
+	"github.com/calternal/calternal/internal/server/store"
+)
+
+// maxKeptRead bounds the result that is kept for a retry of a read. Records are
+// in nobody's quota, and reading again is as safe as replaying.
+const maxKeptRead = 16 << 10
+
+func scopeOf(agentID, conversationID string) string { return "agent/" + agentID + "/" + conversationID }
+
+func (c *call) scope() string { return scopeOf(c.caller.Agent.ID, c.ConversationID) }
+
+// claim refuses an ID that stands for another intent, and replays the outcome of
+// this one. A dry run neither takes an ID nor replays what a real call did.
+func (c *call) claim(tx *store.Tx) error {
+	record, found, err := idempotency.Find(tx, c.scope(), c.ID)
+	switch {
+	case err != nil:
+		return err
+	case found && record.Fingerprint != c.fingerprint:
+		return fault.New(fault.Conflict, codeReused, "this id was used for a call with another action or other arguments").
+			Hint("repeat that call exactly, or give this one an id of its own")
+	case !found || c.DryRun:
+		c.claimed = !c.DryRun
+		return nil
+	}
+	var kept ActionOutcome
+	if err := json.Unmarshal(record.Result, &kept); err != nil || kept.Status == "" {
+		return err
+	}
+	c.outcome, c.replayed = kept, true
+	if kept.Status == waiting && !tx.Now().Before(kept.Confirmation.ExpiresAt) {
+		c.fail(errExpired())
+		c.outcome.CompletedAt = &kept.Confirmation.ExpiresAt
+	}
+	return nil
+}
+
+// record writes the call's idempotency record and its audit row.
+func (c *call) record(tx *store.Tx) error {
+	if err := insertEntry(tx, c.caller.Agent.User, c.entry()); err != nil || !c.claimed {
+		return err
+	}
+	kept := c.outcome
+	if !c.flat.Mutates && len(kept.Result) > maxKeptRead {
+		kept = ActionOutcome{}
+	}
+	return save(tx, c.scope(), c.ID, c.fingerprint, kept)
+}
+
+// recordRead claims the ID again, since no lock was held while the read ran.
+func (c *call) recordRead(tx *store.Tx) error {
+	if err := c.claim(tx); err != nil || c.replayed {
+		return err
+	}
+	return c.record(tx)
+}
+
+func save(tx *store.Tx, scope, id, fingerprint string, outcome ActionOutcome) error {
+	result, err := json.Marshal(outcome)
+	if err != nil {
+		return err
+	}
+	return idempotency.Save(tx, scope, id, idempotency.Record{Fingerprint: fingerprint, Result: result})
+}
