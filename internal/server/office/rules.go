@@ -1,0 +1,32 @@
+package office
+
+import (
+	"strings"
+
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/store"
+)
+
+// Room refuses one more of some things when the rows that hold them, as in
+// "cards WHERE board = ?", are at their limit.
+func Room(tx *store.Tx, things string, limit int, rows string, args ...any) error {
+	count, err := store.Value[int](tx, "SELECT count(*) FROM "+rows, args...)
+	if err == nil && count >= limit {
+		return Full(things, limit)
+	}
+	return err
+}
+
+// Match refuses a change to something whose version is not the expected one,
+// unless that is zero.
+func Match(noun string, version, expected int64) error {
+	return Family[struct{}]{Noun: noun}.match(Resource{Version: version}, expected)
+}
+
+// CheckColor refuses a color that is neither empty nor written as in #ff8800.
+func CheckColor(color string) error {
+	if color != "" && (len(color) != 7 || strings.TrimRight(color, "0123456789abcdefABCDEF") != "#") {
+		return fault.Invalidf("a color must be written as in #ff8800")
+	}
+	return nil
+}
