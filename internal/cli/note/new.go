@@ -65,6 +65,8 @@ func creation(n note, text []byte) saving {
 	// The action takes only a body, so a file that is more than that is uploaded.
 	if body := markdown.Parse(text).Body(); body == string(text) {
 		s.action, s.values = "create_note", registry.Values{"title": n.Title, "body": body}
+		// The top is named too, or the default notebook would take only the Notes that are not uploaded.
+		s.values["folder"] = "/"
 		if slash := strings.LastIndexByte(n.Path, '/'); slash >= 0 {
 			s.values["folder"] = n.Path[:slash]
 		}

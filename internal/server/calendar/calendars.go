@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/calternal/calternal/internal/server/agent"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/events"
 	"github.com/calternal/calternal/internal/server/fault"
@@ -47,20 +48,11 @@ type CurrentCalendar struct {
 }
 
 func (in CurrentCalendar) load(c *api.Call) (events.Calendar, error) {
-	k, err := events.FindCalendar(c.Home, in.ID)
+	k, err := findCalendar(c, in.ID, agent.Editor)
 	if err != nil {
 		return k, err
 	}
 	return k, store.Match(k.Name, c.Tx.ETag(k.ID, k.Revision), in.ETag)
-}
-
-// calendarKey is zero, which means every calendar, when none is named.
-func calendarKey(c *api.Call, ref string) (int64, error) {
-	if ref == "" {
-		return 0, nil
-	}
-	k, err := events.FindCalendar(c.Home, ref)
-	return k.Key, err
 }
 
 type createCalendarInput struct {
@@ -71,12 +63,15 @@ type createCalendarInput struct {
 }
 
 func createCalendar(c *api.Call, in *createCalendarInput) (Calendar, error) {
-	k, err := events.SaveCalendar(c.Home, events.Calendar{Name: in.Body.Name, Default: in.Body.Default})
+	k, err := saveCalendar(c, events.Calendar{Name: in.Body.Name}, &in.Body.Default)
+	if err == nil {
+		err = agent.Created(c, grantKind, k.ID)
+	}
 	return replyCalendar(c, k, err)
 }
 
 func getCalendar(c *api.Call, in *ByCalendar) (Calendar, error) {
-	k, err := events.FindCalendar(c.Home, in.ID)
+	k, err := findCalendar(c, in.ID, agent.Viewer)
 	return replyCalendar(c, k, err)
 }
 
@@ -89,7 +84,7 @@ func listCalendars(c *api.Call, in *listCalendarsInput) (api.Page[Calendar], err
 	key := func(k events.Calendar) string { return strings.ToLower(k.Name) + "\n" + k.ID }
 	return api.List(c, in.Paging, api.Keyset[events.Calendar, string, Calendar]{
 		Fetch: func(after string, limit int) ([]events.Calendar, error) {
-			all, err := events.Calendars(c.Home, in.Trashed)
+			all, err := events.CalendarsWhere(c.Home, granted(c).And("(c.trashed_at IS NOT NULL) = ?", in.Trashed))
 			all = slices.DeleteFunc(all, func(k events.Calendar) bool { return key(k) <= after })
 			slices.SortFunc(all, func(a, b events.Calendar) int { return strings.Compare(key(a), key(b)) })
 			return all[:min(limit, len(all))], err
@@ -115,12 +110,28 @@ func updateCalendar(c *api.Call, in *updateCalendarInput) (Calendar, error) {
 	}
 	set(&k.Name, in.Body.Name)
 	set(&k.Archived, in.Body.Archived)
-	set(&k.Default, in.Body.Default)
-	k, err = events.SaveCalendar(c.Home, k)
+	k, err = saveCalendar(c, k, in.Body.Default)
 	return replyCalendar(c, k, err)
 }
 
-func trashCalendar(c *api.Call, in *CurrentCalendar) (Calendar, error) {
+type trashCalendarInput struct {
+	ByCalendar
+	ETag string `header:"If-Match" doc:"The etag that you last read; required, except of an agent" example:"1-5d41402abc"`
+}
+
+func (in *trashCalendarInput) load(c *api.Call) (events.Calendar, error) {
+	switch {
+	case in.ETag != "":
+		return CurrentCalendar{in.ByCalendar, api.IfMatch{ETag: in.ETag}}.load(c)
+	case c.Caller.Agent == nil:
+		return events.Calendar{}, fault.New(fault.RevisionRequired, "revision_required", "a calendar is trashed only at the revision in If-Match").
+			Hint("read it first, and send its etag")
+	}
+	// The approval that an agent needs holds only for the calendar as it was then.
+	return findCalendar(c, in.ID, agent.Editor)
+}
+
+func trashCalendar(c *api.Call, in *trashCalendarInput) (Calendar, error) {
 	k, err := in.load(c)
 	if err != nil {
 		return Calendar{}, err

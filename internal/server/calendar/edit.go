@@ -30,7 +30,7 @@ func createEvent(c *api.Call, in *createEventInput) (Event, error) {
 	if err := e.CheckStart(); err != nil {
 		return Event{}, err
 	}
-	if e.Calendar, err = events.Destination(c.Home, in.Body.Calendar); err != nil {
+	if e.Calendar, err = destination(c, in.Body.Calendar); err != nil {
 		return Event{}, err
 	}
 	return save(c, e)
@@ -102,7 +102,7 @@ func (in *updateEventInput) changeSeries(c *api.Call, e *events.Event) error {
 		}
 	}
 	if body.Calendar != "" {
-		e.Calendar, err = events.Destination(c.Home, body.Calendar)
+		e.Calendar, err = destination(c, body.Calendar)
 	}
 	return err
 }

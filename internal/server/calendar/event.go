@@ -3,6 +3,7 @@ package calendar
 import (
 	"time"
 
+	"github.com/calternal/calternal/internal/server/agent"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/events"
 	"github.com/calternal/calternal/internal/when"
@@ -114,7 +115,7 @@ func save(c *api.Call, e events.Event) (Event, error) {
 }
 
 func getEvent(c *api.Call, in *ByEvent) (Event, error) {
-	e, err := events.Get(c.Home, in.eventID())
+	e, err := findEvent(c, in.eventID(), agent.Viewer)
 	if err != nil {
 		return Event{}, err
 	}
@@ -128,13 +129,17 @@ type listEventsInput struct {
 }
 
 func listEvents(c *api.Call, in *listEventsInput) (page api.Page[EventSummary], err error) {
-	calendar, err := calendarKey(c, in.Calendar)
-	if err != nil {
-		return page, err
+	calendars := granted(c)
+	if in.Calendar != "" {
+		k, err := findCalendar(c, in.Calendar, agent.Viewer)
+		if err != nil {
+			return page, err
+		}
+		calendars = calendars.And("+e.calendar = ?", k.Key)
 	}
 	return api.List(c, in.Paging, api.Keyset[events.Event, events.Position, EventSummary]{
 		Fetch: func(after events.Position, limit int) ([]events.Event, error) {
-			return events.List(c.Home, calendar, in.Trashed, after, limit)
+			return events.List(c.Home, calendars, in.Trashed, after, limit)
 		},
 		Key:  func(e events.Event) events.Position { return events.Position{Start: e.Start, Key: e.Key} },
 		Item: func(e events.Event) EventSummary { return summarize(c, e) },

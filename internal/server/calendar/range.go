@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/calternal/calternal/internal/server/agent"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/events"
 	"github.com/calternal/calternal/internal/server/fault"
@@ -55,12 +56,16 @@ func (in *rangeInput) bounds(now time.Time, zone *time.Location) (from, to when.
 	return from, to, nil
 }
 
-func (in *rangeInput) calendars(c *api.Call) ([]int64, error) {
-	if in.Calendar == "" {
-		return events.Unarchived(c.Home)
+func (in *rangeInput) calendars(c *api.Call) (keys []int64, err error) {
+	if in.Calendar != "" {
+		k, err := findCalendar(c, in.Calendar, agent.Viewer)
+		return []int64{k.Key}, err
 	}
-	key, err := calendarKey(c, in.Calendar)
-	return []int64{key}, err
+	all, err := events.CalendarsWhere(c.Home, granted(c).And("NOT c.archived AND c.trashed_at IS NULL"))
+	for _, k := range all {
+		keys = append(keys, k.Key)
+	}
+	return keys, err
 }
 
 // parseEnd also reads a span from the start, whose days are the calendar's.

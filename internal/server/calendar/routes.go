@@ -2,7 +2,8 @@
 //
 // A change to a series must say whether it means one occurrence or all of them,
 // and never loses a cancelled or changed occurrence unless it is told to. Dates
-// stay dates in every reply, and every end is exclusive.
+// stay dates in every reply, and every end is exclusive. An agent reaches only
+// the calendars that it was granted, and any other looks missing.
 package calendar
 
 import (

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/calternal/calternal/internal/server/agent"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/events"
 	"github.com/calternal/calternal/internal/server/fault"
@@ -40,7 +41,7 @@ type Scoped struct {
 func (in Target) namesOccurrence() bool { return in.Occurrence != "" || in.ID != in.eventID() }
 
 func (in Target) load(c *api.Call) (events.Event, error) {
-	e, err := events.Get(c.Home, in.eventID())
+	e, err := findEvent(c, in.eventID(), agent.Editor)
 	if err != nil {
 		return e, err
 	}

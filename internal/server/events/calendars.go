@@ -61,8 +61,13 @@ func oneCalendar(home *tree.Home, condition string, args ...any) (Calendar, erro
 
 // Calendars returns, by name, the calendars that are in the Trash or those that are not.
 func Calendars(home *tree.Home, trashed bool) ([]Calendar, error) {
-	return store.All(home.Tx, calendarFields, "SELECT "+calendarColumns+" FROM calendars c WHERE c.user = ? AND (c.trashed_at IS NOT NULL) = ? ORDER BY c.name, c.key",
-		home.Scope.User, trashed)
+	return CalendarsWhere(home, store.Cond("(c.trashed_at IS NOT NULL) = ?", trashed))
+}
+
+// CalendarsWhere returns, by name, the calendars, named c, that meet a condition.
+func CalendarsWhere(home *tree.Home, where store.Where) ([]Calendar, error) {
+	where = where.And("c.user = ?", home.Scope.User)
+	return store.All(home.Tx, calendarFields, "SELECT "+calendarColumns+" FROM calendars c WHERE "+where.SQL+" ORDER BY c.name, c.key", where.Args...)
 }
 
 // Unarchived returns the keys of the calendars that a range reads unless told otherwise.
@@ -76,7 +81,12 @@ func FindCalendar(home *tree.Home, ref string) (Calendar, error) {
 	if errors.Is(err, store.ErrNoRows) {
 		found, err = oneCalendar(home, "c.trashed_at IS NULL AND c.name = ?", strings.TrimSpace(ref))
 	}
-	return found, store.OrElse(err, fault.Missing("no calendar has the ID or name %q", ref).Hint("see 'calternal action calendar list-calendars'"))
+	return found, store.OrElse(err, NoCalendar(ref))
+}
+
+// NoCalendar reports a calendar that is missing, or must look so.
+func NoCalendar(ref string) error {
+	return fault.Missing("no calendar has the ID or name %q", ref).Hint("see 'calternal action calendar list-calendars'")
 }
 
 // TrashedCalendar returns the calendar in the Trash that has this ID.

@@ -23,8 +23,11 @@ func eventFields(e *Event) []any {
 // Get returns an event, which may be in the Trash.
 func Get(home *tree.Home, id string) (Event, error) {
 	e, err := store.One(home.Tx, eventFields, selectEvents+"e.user = ? AND e.id = ? AND c.trashed_at IS NULL", home.Scope.User, id)
-	return e, store.OrElse(err, fault.Missing("no event has the ID %q", id))
+	return e, store.OrElse(err, NoEvent(id))
 }
+
+// NoEvent reports an event that is missing, or must look so.
+func NoEvent(id string) error { return fault.Missing("no event has the ID %q", id) }
 
 // In returns all of a calendar's events that are not in the Trash, by UID.
 func In(home *tree.Home, c Calendar) ([]Event, error) {
@@ -37,11 +40,11 @@ type Position struct {
 	Key   int64     `json:"k"`
 }
 
-// List returns events by the wall clock of their first start, from one calendar
-// or, if its key is zero, from all.
-func List(home *tree.Home, calendar int64, trashed bool, after Position, limit int) ([]Event, error) {
-	where := store.Cond("e.user = ? AND (e.trashed_at IS NULL) = ? AND c.trashed_at IS NULL AND ? IN (0, e.calendar) AND (e.start, e.key) > (?, ?)",
-		home.Scope.User, !trashed, calendar, after.Start, after.Key)
+// List returns events by the wall clock of their first start, from the calendars,
+// named c, that meet a condition.
+func List(home *tree.Home, calendars store.Where, trashed bool, after Position, limit int) ([]Event, error) {
+	where := calendars.And("e.user = ? AND (e.trashed_at IS NULL) = ? AND c.trashed_at IS NULL AND (e.start, e.key) > (?, ?)",
+		home.Scope.User, !trashed, after.Start, after.Key)
 	return store.All(home.Tx, eventFields, selectEvents+where.SQL+" ORDER BY e.start, e.key LIMIT ?", where.With(limit)...)
 }
 

@@ -1,11 +1,14 @@
 package notes
 
 import (
+	"encoding/json"
 	"errors"
 
 	"github.com/calternal/calternal/internal/markdown"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/notebook"
+	"github.com/calternal/calternal/internal/server/tagging"
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
@@ -19,10 +22,23 @@ func create(c *api.Call, in *struct {
 		Title      string     `json:"title" minLength:"1" doc:"Becomes the file's name" example:"Plan"`
 		Body       string     `json:"body,omitempty" doc:"Markdown" example:"First line"`
 		Folder     string     `json:"folder,omitempty" doc:"Where to put it; missing folders are created"`
+		Notebook   string     `json:"notebook,omitempty" doc:"Where to put it, by a notebook's ID"`
+		Tags       []string   `json:"tags,omitempty" maxItems:"100" doc:"Its property tags"`
 		Properties Properties `json:"properties,omitzero" doc:"Its frontmatter"`
 	}
 }) (Note, error) {
-	folder, err := tree.ParsePath(in.Body.Folder)
+	var folder tree.Path
+	err := peek(c, func(c *api.Call) (err error) {
+		if in.Body.Notebook == "" && in.Body.Folder == "" {
+			folder, err = notebook.Default(c.Home)
+		} else {
+			folder, err = notebook.Folder(c.Home, in.Body.Notebook, in.Body.Folder)
+		}
+		if err != nil {
+			return err
+		}
+		return writable(c, folder)
+	})
 	if err != nil {
 		return Note{}, err
 	}
@@ -34,23 +50,48 @@ func create(c *api.Call, in *struct {
 	if patch := in.Body.Properties.RawMessage; err == nil && patch != nil {
 		data, err = markdown.Parse(data).SetProperties(patch)
 	}
+	if err == nil {
+		data, err = tagged(data, in.Body.Tags)
+	}
 	if err != nil {
 		return Note{}, explain(err)
 	}
-	content, err := c.Home.Stage(data)
-	if err != nil {
-		return Note{}, err
-	}
-	return changed(c)(c.Home.Create(path, content, c.Tx.Now()))
+	return save(c, data, func(content tree.Content) (tree.Item, error) { return c.Home.Create(path, content, c.Tx.Now()) })
 }
 
 func updateBody(c *api.Call, in *struct {
 	Current
 	Body struct {
-		Body string `json:"body" doc:"Markdown, without frontmatter" example:"Second draft"`
+		Body string   `json:"body" doc:"Markdown, without frontmatter" example:"Second draft"`
+		Tags []string `json:"tags,omitempty" maxItems:"100" doc:"Also replace its property tags"`
 	}
 }) (Note, error) {
-	return edit(c, in.Current, func(d markdown.Document) ([]byte, error) { return d.SetBody(in.Body.Body) })
+	return edit(c, in.Current, func(d markdown.Document) ([]byte, error) {
+		data, err := d.SetBody(in.Body.Body)
+		if err != nil {
+			return nil, err
+		}
+		return tagged(data, in.Body.Tags)
+	})
+}
+
+// tagged sets a file's property tags. Nil leaves it, and an empty list removes it.
+func tagged(data []byte, tags []string) ([]byte, error) {
+	if tags == nil {
+		return data, nil
+	}
+	if _, err := tagging.ParseAll(tags); err != nil {
+		return nil, err
+	}
+	var spelt []string
+	for _, tag := range tags {
+		spelt = append(spelt, tagging.Spelling(tag))
+	}
+	patch, err := json.Marshal(map[string][]string{"tags": spelt})
+	if err != nil {
+		return nil, err
+	}
+	return markdown.Parse(data).SetProperties(patch)
 }
 
 func appendText(c *api.Call, in *struct {
@@ -74,15 +115,15 @@ func setProperties(c *api.Call, in *struct {
 // again, so an edit made meanwhile is a conflict.
 func edit(c *api.Call, note Current, splice func(markdown.Document) ([]byte, error)) (Note, error) {
 	var document markdown.Document
-	err := c.Home.Peek(func(home *tree.Home) error {
-		item, err := home.Note(note.ID)
+	err := peek(c, func(c *api.Call) error {
+		item, err := editable(c, note.ID)
 		if err != nil {
 			return err
 		}
-		if err := home.Match(item, note.ETag); err != nil {
+		if err := c.Home.Match(item, note.ETag); err != nil {
 			return err
 		}
-		document, err = parse(home, item.Content)
+		document, err = parse(c.Home, item.Content)
 		return err
 	})
 	if err != nil {
@@ -95,15 +136,34 @@ func edit(c *api.Call, note Current, splice func(markdown.Document) ([]byte, err
 	if len(data) > maxSize {
 		return Note{}, errTooLarge()
 	}
-	content, err := c.Home.Stage(data)
+	return save(c, data, func(content tree.Content) (tree.Item, error) {
+		return c.Home.Replace(note.ID, note.ETag, content, c.Tx.Now())
+	})
+}
+
+// save stages data for put. Large content is staged outside the transaction,
+// where a rollback leaves it, so a dry run tries only its beginning.
+func save(c *api.Call, data []byte, put func(tree.Content) (tree.Item, error)) (Note, error) {
+	tried := data
+	if c.DryRun {
+		tried = data[:min(len(data), tree.MaxInline)]
+	}
+	content, err := c.Home.Stage(tried)
 	if err != nil {
 		return Note{}, err
 	}
-	return changed(c)(c.Home.Replace(note.ID, note.ETag, content, c.Tx.Now()))
+	note, err := changed(c)(put(content))
+	if len(tried) < len(data) {
+		note.Size, note.Body = int64(len(data)), nil
+	}
+	return note, err
 }
 
 // explain gives a code to each reason for which a splice is refused.
 func explain(err error) error {
+	if fault.Is(err, fault.Invalid) {
+		return err
+	}
 	if heading, ok := errors.AsType[*markdown.HeadingError](err); ok {
 		code := "heading_not_found"
 		if heading.Ambiguous {

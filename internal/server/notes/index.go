@@ -2,6 +2,7 @@ package notes
 
 import (
 	"github.com/calternal/calternal/internal/markdown"
+	"github.com/calternal/calternal/internal/server/notebook"
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
@@ -17,9 +18,13 @@ func frontmatter(home *tree.Home, item tree.Item) (properties Properties, proble
 	return properties, problem, nil
 }
 
-// Index keeps each Note's properties beside it, for lists.
+// Index keeps each Note's properties beside it, for lists. Every way of writing a
+// Note passes here, uploads too, so it also keeps archived notebooks as they are.
 func Index(home *tree.Home, item tree.Item) error {
 	if item.Kind == tree.Note {
+		if err := notebook.Unarchived(home, item.Path.Folder()); err != nil {
+			return err
+		}
 		properties, _, err := frontmatter(home, item)
 		if err != nil {
 			return err

@@ -35,11 +35,14 @@ func move(c *api.Call, in *struct {
 	if err != nil {
 		return Note{}, err
 	}
+	if err := writable(c, folder); err != nil {
+		return Note{}, err
+	}
 	return relocate(c, in.Current, func(old tree.Path) (tree.Path, error) { return folder.Join(old.Name()) })
 }
 
 func relocate(c *api.Call, note Current, destination func(old tree.Path) (tree.Path, error)) (Note, error) {
-	item, err := c.Home.Note(note.ID)
+	item, err := editable(c, note.ID)
 	if err != nil {
 		return Note{}, err
 	}
@@ -51,7 +54,7 @@ func relocate(c *api.Call, note Current, destination func(old tree.Path) (tree.P
 }
 
 func trash(c *api.Call, in *Current) (Note, error) {
-	if _, err := c.Home.Note(in.ID); err != nil {
+	if _, err := editable(c, in.ID); err != nil {
 		return Note{}, err
 	}
 	return changed(c)(c.Home.Trash(in.ID, in.ETag))

@@ -2,13 +2,15 @@ package notes
 
 import (
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/notebook"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tagging"
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
 func get(c *api.Call, in *ByID) (Note, error) {
-	item, err := c.Home.Note(in.ID)
+	item, err := readable(c, in.ID)
 	if err != nil {
 		return Note{}, err
 	}
@@ -24,12 +26,16 @@ type listed struct {
 func (l *listed) fields() []any { return append(l.Fields(), &l.properties, store.JSON(&l.tags)) }
 
 func list(c *api.Call, in *struct {
-	Folder  string `query:"folder" doc:"Only Notes in this folder or below it"`
-	Tag     string `query:"tag" doc:"Only Notes with this tag or one below it"`
-	Trashed bool   `query:"trashed" doc:"List the Notes in the Trash instead"`
+	Folder   string `query:"folder" doc:"Only Notes in this folder or below it"`
+	Notebook string `query:"notebook" doc:"The same, by a notebook's ID"`
+	Tag      string `query:"tag" doc:"Only Notes with this tag or one below it"`
+	Trashed  bool   `query:"trashed" doc:"List the Notes in the Trash instead"`
 	api.Paging
 }) (page api.Page[NoteSummary], err error) {
-	folder, err := tree.ParsePath(in.Folder)
+	if in.Trashed && c.Caller.Agent != nil {
+		return page, fault.New(fault.Forbidden, "forbidden", "an agent cannot see the Trash")
+	}
+	folder, err := notebook.Folder(c.Home, in.Notebook, in.Folder)
 	if err != nil {
 		return page, err
 	}

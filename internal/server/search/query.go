@@ -6,18 +6,31 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/fulltext"
+	"github.com/calternal/calternal/internal/server/notebook"
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
 type hits = api.Page[fulltext.SearchHit]
 
 func query(c *api.Call, in *struct {
-	Query  string   `query:"query" required:"true" doc:"Words, \"quoted phrases\", and a * to end a prefix" example:"garden plan"`
-	Kinds  []string `query:"kinds,explode" enum:"note,task,event,file" doc:"Only these kinds"`
-	Folder string   `query:"folder" doc:"Only Notes and files in this folder or below it"`
+	Query    string   `query:"query" required:"true" doc:"Words, \"quoted phrases\", and a * to end a prefix" example:"garden plan"`
+	Kinds    []string `query:"kinds,explode" enum:"note,task,event,file" doc:"Only these kinds"`
+	Folder   string   `query:"folder" doc:"Only Notes and files in this folder or below it"`
+	Notebook string   `query:"notebook" doc:"The same, by a notebook's ID"`
 	api.Paging
 }) (hits, error) {
-	search, err := prepare(in.Query, in.Kinds, in.Folder)
+	folder, err := notebook.Folder(c.Home, in.Notebook, in.Folder)
+	if err != nil {
+		return hits{}, err
+	}
+	// An agent's grant is to a notebook's Notes, and not to the files beside them.
+	if c.Caller.Agent != nil {
+		if slices.ContainsFunc(in.Kinds, func(kind string) bool { return kind != string(tree.Note) }) {
+			return hits{}, fault.Invalidf("an agent searches only Notes").Hint("leave out kinds")
+		}
+		in.Kinds = []string{string(tree.Note)}
+	}
+	search, err := prepare(in.Query, in.Kinds, string(folder))
 	if err != nil {
 		return hits{}, err
 	}
