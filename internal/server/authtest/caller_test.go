@@ -22,6 +22,8 @@ const (
 
 	// bot is the caller who makes the Home's previews.
 	bot = "automation token"
+	// assistant is the agent who makes the Home's calls through the gateway.
+	assistant = "agent"
 )
 
 // A caller is a user with a credential. With only a name, it is nobody.
@@ -59,6 +61,7 @@ func callers() []caller {
 	automated := token(auth.KindAutomation, registry.AutomationScopes()...)
 	lapsed := automated
 	lapsed.ExpiresAt = expired.ExpiresAt
+	agent := token(auth.KindAgent, data)
 	granted := []string{private, "$calendars", "tasks"}
 	unknown, forbidden := []int{http.StatusUnauthorized}, []int{http.StatusForbidden}
 	either := slices.Concat(unknown, forbidden)
@@ -100,7 +103,9 @@ func callers() []caller {
 		{name: bot, token: automated, collections: granted},
 		{name: "automation token that reads documents", token: token(auth.KindAutomation, registry.ScopeDocumentsRead), collections: granted},
 		{name: "automation token that reads calendars", token: token(auth.KindAutomation, registry.ScopeCalendarRead), collections: granted},
+		{name: assistant, token: agent},
 
+		{name: "another user's agent", role: auth.Admin, token: agent},
 		{name: "automation token for other collections", token: automated, collections: []string{elsewhere, "$open_calendar"}},
 		{name: "another user's automation token", role: auth.Admin, token: automated, collections: []string{"tasks"}},
 		{name: "app password for another folder", token: app(false, elsewhere)},
@@ -115,6 +120,8 @@ func callers() []caller {
 		{name: "revoked installation", token: installation, spoil: revoke, always: unknown},
 		{name: "expired automation token", token: lapsed, collections: granted, always: unknown},
 		{name: "revoked automation token", token: automated, collections: granted, spoil: revoke, always: unknown},
+		{name: "revoked agent", token: agent, spoil: revoke, always: unknown},
+		{name: "API off for an agent", token: agent, spoil: leave(false, noAPI), always: forbidden},
 		{name: "revoked session", token: session, spoil: revoke, always: unknown},
 		{name: "disabled user", role: auth.Admin, token: full, spoil: sql("UPDATE users SET disabled = 1 WHERE key = ?"), always: either},
 		{name: "API off for the user", token: full, spoil: leave(false, noAPI), always: forbidden},
@@ -137,8 +144,11 @@ func (c caller) issue(t *testing.T, tx *store.Tx, user auth.User) string {
 		asserted = asserted.Add(-auth.FreshFor)
 	}
 	c.token.Name = c.name
-	_, secret, err := auth.Issue(tx, user, c.token, asserted)
+	token, secret, err := auth.Issue(tx, user, c.token, asserted)
 	must(t, err)
+	if token.Kind == auth.KindAgent {
+		must(t, tx.Exec("INSERT INTO agents (id, user, name, token, created_at) VALUES (?, ?, ?, ?, ?)", store.NewID(), user.Key, c.name, token.ID, now()))
+	}
 	return secret
 }
 
@@ -194,6 +204,7 @@ func (c caller) judge(o operation) verdict {
 	case c.always != nil:
 		return refuse(c.always...)
 	case o.automation != (c.token.Kind == auth.KindAutomation),
+		o.agent != (c.token.Kind == auth.KindAgent),
 		slices.ContainsFunc(o.scopes, func(s registry.Scope) bool { return !slices.Contains(c.token.Scopes, s) }),
 		o.needs(admin) && member,
 		o.owner && c.role != "",

@@ -24,7 +24,7 @@ type operation struct {
 	public, link, write, item                       bool
 	fresh, browser, bearer, noApp, owner, local     bool
 	prefix, silent, unstored, addresses, automation bool
-	cursor                                          bool
+	cursor, agent                                   bool
 	// fails is the error code that the right caller gets, if not a success.
 	fails string
 }
@@ -64,7 +64,8 @@ func classification(t *testing.T) (all []operation) {
 		}
 		o := operation{public: words[1] == "public", link: words[1] == "link", write: words[2] == "write", item: words[3] == "item"}
 		o.automation = words[1] == "automation" || strings.Contains(words[1], ":")
-		if !o.public && !o.link && words[1] != "any" && words[1] != "automation" {
+		o.agent = words[1] == "agent"
+		if !o.public && !o.link && !o.agent && words[1] != "any" && words[1] != "automation" {
 			for scope := range strings.SplitSeq(words[1], "+") {
 				o.scopes = append(o.scopes, registry.Scope(scope))
 			}

@@ -33,7 +33,7 @@ import (
 )
 
 const (
-	homeFile = "testdata/home.txt"
+	homeFile = "testdata/home*.txt"
 	// marker is in everything that the owner keeps private.
 	marker = "zqprivatezq"
 	// password is what the owner gave for another service. No reply may hold it.
@@ -102,6 +102,10 @@ func newHome(t *testing.T, callers []caller) *home {
 			handler = s.Handler()
 			asBearer(request, h.secrets[bot])
 		}
+		if slices.Contains(c.action.Credentials, registry.CredentialAgent) {
+			handler = s.Handler()
+			asBearer(request, h.secrets[assistant])
+		}
 		reply := send(handler, request)
 		if reply.Code >= http.StatusMultipleChoices {
 			t.Fatalf("%s: %q: status %d: %s", homeFile, words, reply.Code, reply.Body)
@@ -140,8 +144,10 @@ func thingIn(reply *httptest.ResponseRecorder) gjson.Result {
 	if location := reply.Header().Get("Location"); location != "" && !body.Exists() {
 		return gjson.Parse(`{"id":"` + path.Base(location) + `"}`)
 	}
-	if preview := body.Get("previewId"); preview.Exists() {
-		return gjson.Parse(`{"id":` + preview.Raw + `}`)
+	for _, pending := range []string{"previewId", "confirmation.confirmationId"} {
+		if id := body.Get(pending); id.Exists() {
+			return gjson.Parse(`{"id":` + id.Raw + `}`)
+		}
 	}
 	if _, secret, found := strings.Cut(body.Get("url").Str, "#"); found {
 		return gjson.Parse(`{"secret":"` + secret + `",` + body.Raw[1:])
