@@ -11,6 +11,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/automation"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/office/form"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/web"
 )
@@ -22,6 +23,7 @@ type router struct {
 	actions  *registry.Registry
 	sections map[string]*section
 	front    *web.Front
+	forms    http.Handler
 	// These are nil on a server that does not offer them.
 	mcp, webMCP http.Handler
 }
@@ -33,7 +35,7 @@ type section struct {
 }
 
 func newRouter(backend *api.Backend, actions *registry.Registry, areas []api.Area) *router {
-	r := &router{backend: backend, actions: actions, sections: map[string]*section{}}
+	r := &router{backend: backend, actions: actions, sections: map[string]*section{}, forms: form.Page(backend)}
 	backend.Actions, backend.Router = actions, r
 	r.front = web.New(actions, func() *url.URL { return backend.PublicURL })
 	for _, area := range areas {
@@ -80,6 +82,10 @@ func (r *router) route(w http.ResponseWriter, request *http.Request) {
 	}
 	if r.webMCP != nil && urlPath == "/webmcp" {
 		r.webMCP.ServeHTTP(w, request)
+		return
+	}
+	if strings.HasPrefix(urlPath, form.PagePath) {
+		r.forms.ServeHTTP(w, request)
 		return
 	}
 	// ServeMux would redirect a path with dots or double slashes to another route.
