@@ -7,6 +7,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -25,6 +26,9 @@ type Kind struct {
 	// Every, if set, has the job run by itself, with no payload, this long after
 	// it last ended.
 	Every time.Duration
+	// Lease, if set, is how long a job waits for a holder that has died. A short
+	// one suits work that is safe to run twice at once.
+	Lease time.Duration
 	// Run does the work, in transactions of its own. It must return when ctx ends.
 	Run func(ctx context.Context, payload json.RawMessage) error
 }
@@ -36,9 +40,15 @@ const noPayload = "null"
 // marshals as JSON. Equal requests that are waiting make one job; one that comes
 // while the job runs makes it run again.
 func Enqueue(tx *store.Tx, kind string, payload any) error {
+	return EnqueueAt(tx, kind, payload, tx.Now())
+}
+
+// EnqueueAt is Enqueue for a job that is due later. Of equal requests, the
+// earliest counts.
+func EnqueueAt(tx *store.Tx, kind string, payload any, due time.Time) error {
 	return tx.Exec(`INSERT INTO jobs (kind, payload, due_at) VALUES (?, ?, ?)
 		ON CONFLICT DO UPDATE SET due_at = min(due_at, excluded.due_at), requests = requests + 1, attempts = 0`,
-		kind, store.JSON(&payload), tx.Now())
+		kind, store.JSON(&payload), due)
 }
 
 // Runner runs a data folder's jobs. It leaves alone the kinds that it does not
@@ -53,6 +63,7 @@ type Runner struct {
 func New(data *store.Store, log *slog.Logger, kinds ...Kind) *Runner {
 	r := &Runner{data: data, log: log, kinds: map[string]Kind{}}
 	for _, kind := range kinds {
+		kind.Lease = cmp.Or(kind.Lease, lease)
 		r.kinds[kind.Name] = kind
 	}
 	return r

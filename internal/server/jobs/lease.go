@@ -80,7 +80,7 @@ func (r *Runner) claim(ctx context.Context) (j job, err error) {
 			return err
 		}
 		j.holder = store.NewID()
-		return tx.Exec("UPDATE jobs SET holder = ?, leased_until = ?, attempts = ? WHERE key = ?", j.holder, tx.Now().Add(lease), j.attempts, j.key)
+		return tx.Exec("UPDATE jobs SET holder = ?, leased_until = ?, attempts = ? WHERE key = ?", j.holder, tx.Now().Add(r.kinds[j.kind].Lease), j.attempts, j.key)
 	})
 	return j, err
 }
@@ -109,11 +109,11 @@ func (r *Runner) renew(ctx context.Context, j job) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(lease / 4):
+		case <-time.After(r.kinds[j.kind].Lease / 4):
 		}
 		var held int64
 		err := r.data.Write(ctx, func(tx *store.Tx) (err error) {
-			held, err = tx.Count("UPDATE jobs SET leased_until = ? WHERE key = ? AND holder = ?", tx.Now().Add(lease), j.key, j.holder)
+			held, err = tx.Count("UPDATE jobs SET leased_until = ? WHERE key = ? AND holder = ?", tx.Now().Add(r.kinds[j.kind].Lease), j.key, j.holder)
 			return err
 		})
 		if err != nil || held == 0 {
