@@ -1,6 +1,7 @@
 package kanban
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
@@ -24,7 +25,6 @@ type Card struct {
 	UpdatedAt   time.Time  `json:"updatedAt"`
 
 	key, rank int64
-	columnAt  int
 }
 
 // ByCard is the input that names a card.
@@ -72,10 +72,11 @@ func (b openBoard) card(id string, expected int64) (Card, error) {
 	if err != nil {
 		return card, store.OrElse(err, fault.Missing("the board has no card with the ID %q", id).Hint("'calternal action kanban list-cards' lists them"))
 	}
-	if card.columnAt, err = b.Content.columnAt(card.ColumnID); err != nil {
+	at, err := b.Content.columnAt(card.ColumnID)
+	if err != nil {
 		return card, err
 	}
-	card.Column = b.Content.Columns[card.columnAt].Name
+	card.Column = b.Content.Columns[at].Name
 	return card, office.Match("card", card.Version, expected)
 }
 
@@ -88,7 +89,7 @@ func getCard(c *api.Call, in *ByCard) (Card, error) {
 }
 
 type cardPlace struct {
-	Column int
+	Column string
 	Rank   int64
 }
 
@@ -111,18 +112,22 @@ func listCards(c *api.Call, in *struct {
 		Fetch: func(after cardPlace, limit int) ([]Card, error) {
 			return b.cardsAfter(after, in.ColumnID, in.LabelID, limit)
 		},
-		Key:  func(card Card) cardPlace { return cardPlace{card.columnAt, card.rank} },
+		Key:  func(card Card) cardPlace { return cardPlace{card.ColumnID, card.rank} },
 		Item: api.Same[Card],
 	})
 }
 
 // cardsAfter takes an empty ID as no filter.
 func (b openBoard) cardsAfter(after cardPlace, columnID, labelID string, limit int) (cards []Card, err error) {
-	for at, column := range b.Content.Columns {
-		if at < after.Column || columnID != "" && columnID != column.ID {
+	first, err := b.Content.columnAt(cmp.Or(after.Column, b.Content.Columns[0].ID))
+	if err != nil {
+		return nil, fault.New(fault.Conflict, "cursor_expired", "the cursor's column is no longer on the board").Hint("start again without a cursor")
+	}
+	for _, column := range b.Content.Columns[first:] {
+		if columnID != "" && columnID != column.ID {
 			continue
 		}
-		if at > after.Column {
+		if column.ID != after.Column {
 			after.Rank = 0
 		}
 		found, err := store.All(b.tx, (*Card).fields,
@@ -132,7 +137,7 @@ func (b openBoard) cardsAfter(after cardPlace, columnID, labelID string, limit i
 			return nil, err
 		}
 		for _, card := range found {
-			card.Column, card.columnAt = column.Name, at
+			card.Column = column.Name
 			cards = append(cards, card)
 		}
 	}
