@@ -141,7 +141,7 @@ func setDefaultNotebook(c *api.Call, in *struct {
 	return in.restate(c, func(n *notebook.Notebook) { n.Default = !in.Unset })
 }
 
-func deleteNotebook(c *api.Call, in *ByNotebook) (Notebook, error) {
+func trashNotebook(c *api.Call, in *ByNotebook) (Notebook, error) {
 	n, err := in.own(c)
 	switch {
 	case err != nil:

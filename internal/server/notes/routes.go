@@ -60,8 +60,8 @@ func Area() api.Area {
 			Help: "Let an archived notebook's Notes change again"}, unarchiveNotebook),
 		api.JSON(api.Op{ID: "set_default_notebook", Verb: "set-default-notebook", Method: http.MethodPost, Path: book + "/default",
 			Help: "Let a notebook take the Notes that name no place"}, setDefaultNotebook),
-		api.JSON(api.Op{ID: "delete_notebook", Verb: "delete-notebook", Method: http.MethodDelete, Path: book,
-			Help: "Move a notebook to the Trash", Description: "It must be archived and empty, and not the default."}, deleteNotebook),
+		api.JSON(api.Op{ID: "trash_notebook", Verb: "trash-notebook", Method: http.MethodDelete, Path: book,
+			Help: "Move a notebook to the Trash", Description: "It must be archived and empty, and not the default."}, trashNotebook),
 	}}
 }
 
