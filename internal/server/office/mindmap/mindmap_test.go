@@ -55,13 +55,13 @@ func TestNodesAreAddedMovedAndDeleted(t *testing.T) {
 func TestARefusalChangesNothing(t *testing.T) {
 	m := start(t)
 	move := m.uri + "/nodes/" + m.node("Pack") + "/move"
-	m.Do(http.MethodPost, move, JSON{"parentId": m.node("Boots")}).Fails(400, "invalid_input")
+	m.Do(http.MethodPost, move, JSON{"parentId": m.node("Boots")}).Fails(422, "invalid_input")
 	m.Do(http.MethodPost, move, JSON{"parentId": "none"}).Fails(404, "not_found")
 	m.Do(http.MethodDelete, m.uri+"/nodes/none", nil).Fails(404, "not_found")
-	m.Do(http.MethodPost, m.uri+"/nodes", JSON{"text": "two\nlines"}).Fails(400, "invalid_input")
-	m.Do(http.MethodPut, m.uri+"/outline", JSON{"outline": "New"}).Fails(400, "invalid_input")
+	m.Do(http.MethodPost, m.uri+"/nodes", JSON{"text": "two\nlines"}).Fails(422, "invalid_input")
+	m.Do(http.MethodPut, m.uri+"/outline", JSON{"outline": "New"}).Fails(422, "invalid_input")
 	m.replace("New", 1).Fails(412, "stale_revision")
-	m.replace("\n", 2).Fails(400, "invalid_input")
+	m.replace("\n", 2).Fails(422, "invalid_input")
 	var deep strings.Builder
 	for depth := range 33 {
 		deep.WriteString(strings.Repeat(" ", depth) + "n\n")

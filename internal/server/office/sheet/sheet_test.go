@@ -60,7 +60,7 @@ func TestNoCellIsLostWithoutTheVersion(t *testing.T) {
 		b.post("/import", file).Want(status)
 		b.Do(http.MethodDelete, b.uri+"/sheets?sheet=Sheet1"+query, nil).Want(status)
 	}
-	b.post("/import", JSON{"sheet": "Sheet1", "csv": ",\n", "expectedVersion": 3}).Fails(400, "invalid_input")
+	b.post("/import", JSON{"sheet": "Sheet1", "csv": ",\n", "expectedVersion": 3}).Fails(422, "invalid_input")
 	b.Get(b.uri+"/cells?sheet=Sheet1").Has("items.#.values", `[["a","b"],[1,2]]`).Has("version", "3")
 
 	b.set(`{"sheet":"Sheet1","at":"A2","values":[[null,null]],"expectedVersion":3}`).Want(200)
@@ -74,15 +74,15 @@ func TestNoCellIsLostWithoutTheVersion(t *testing.T) {
 func TestSheetNames(t *testing.T) {
 	b := start(t)
 	for _, name := range []string{" ", "a/b", "'a", "a\nb", strings.Repeat("🌱", 16)} {
-		b.post("/sheets", JSON{"name": name}).Fails(400, "invalid_input")
+		b.post("/sheets", JSON{"name": name}).Fails(422, "invalid_input")
 	}
 	b.post("/sheets", JSON{"name": "SHEET1"}).Fails(409, "name_taken")
 	b.Do(http.MethodPatch, b.uri+"/sheets", JSON{"name": "SHEET1"}).Want(200)
 	b.post("/import", JSON{"sheet": "März", "csv": "1"}).Want(200)
 	b.Get(b.uri+"/sheets").Has("items.#.name", `["SHEET1","März"]`)
-	b.set(`{"values":[[1]]}`).Fails(400, "invalid_input")
+	b.set(`{"values":[[1]]}`).Fails(422, "invalid_input")
 	b.set(`{"sheet":"April","values":[[1]]}`).Fails(404, "not_found")
-	b.post("/export", JSON{"fileType": "csv"}).Fails(400, "invalid_input")
+	b.post("/export", JSON{"fileType": "csv"}).Fails(422, "invalid_input")
 }
 
 func TestWhatNoSheetCanHoldIsRefused(t *testing.T) {
@@ -96,8 +96,8 @@ func TestWhatNoSheetCanHoldIsRefused(t *testing.T) {
 	} {
 		b.set(body).Fails(413, "too_large")
 	}
-	for _, value := range []string{"[1]", "{}", "1e999"} {
-		b.set(`{"values":[[`+value+`]]}`).Fails(400, "invalid_input")
+	for value, status := range map[string]int{"[1]": 422, "{}": 422, "1e999": 400} {
+		b.set(`{"values":[[`+value+`]]}`).Fails(status, "invalid_input")
 	}
 	b.Get(b.uri).Has("version", "1")
 }

@@ -75,10 +75,20 @@ func parseValue(field string) Value {
 	switch {
 	case field == "TRUE" || field == "FALSE":
 		return Value{boolean, strings.ToLower(field)}
-	case strings.Trim(field, "-.0123456789") == "" && json.Valid([]byte(field)) && digits(field) <= shownDigits:
+	case isNumber(field):
 		return Value{number, field}
 	}
 	return textValue(field)
+}
+
+// isNumber takes an exponent only with its sign, as programs write it: 2310E13 is a code.
+func isNumber(field string) bool {
+	decimal, exponent, scaled := strings.Cut(strings.ToUpper(field), "E")
+	if strings.Trim(decimal, "-.0123456789") != "" || digits(decimal) > shownDigits || scaled && !strings.ContainsAny(exponent, "+-") {
+		return false
+	}
+	_, err := strconv.ParseFloat(field, 64)
+	return err == nil && json.Valid([]byte(field))
 }
 
 // shownDigits is how many digits of a number spreadsheets keep.
