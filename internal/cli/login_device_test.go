@@ -80,7 +80,7 @@ func TestLoginRenewalAndLogout(t *testing.T) {
 	const all = `[["account","admin","data"]]`
 	out := h.login(t.Context(), 0, h.approve, h.server.URL, "--scope", "data,account", "--scope", "admin", "--profile", "home", "--verbose")
 	h.shows(out, h.server.URL+"/device?code=", "credential.kind: installation")
-	if strings.Contains(out, "cal_") {
+	if strings.Contains(out, "ari_") {
 		t.Errorf("the token is shown:\n%s", out)
 	}
 	installations(h.server.Client, all)

@@ -34,7 +34,7 @@ func newCall(a *app.App) *cobra.Command {
 print its result envelope. ARGUMENTS is a JSON object. A write needs --confirm.
 A call that waits for approval exits with 2.`,
 		Example: `  calternal agent call arinova.doc.list_docs
-  calternal agent call arinova.doc.create_doc '{"name": "Plan"}' --confirm`,
+  calternal agent call arinova.doc.create_doc '{"title": "Plan"}' --confirm`,
 	}, func(ctx context.Context, args []string) error { return c.run(ctx, a, args[0], args[1:]) })
 	cmd.Flags().StringVar(&c.id, "id", "", "the call's `ID`: a repeat with the same one runs once")
 	cmd.Flags().StringVar(&c.input, "input", "", "read the arguments from `FILE`; - is stdin")
@@ -101,7 +101,7 @@ func (c call) arguments(ctx context.Context, a *app.App, inline []string) (text 
 		text = []byte("{}")
 	}
 	if !json.Valid(text) || !gjson.ParseBytes(text).IsObject() {
-		return nil, failure.New(failure.InvalidInput, "the arguments are not a JSON object").WithHint(`write them as in '{"name": "Plan"}'`)
+		return nil, failure.New(failure.InvalidInput, "the arguments are not a JSON object").WithHint(`write them as in '{"title": "Plan"}'`)
 	}
 	return text, nil
 }

@@ -45,6 +45,11 @@ export async function appsPage() {
       about: "For bots. They reach only their collections, and change nothing without your approval.",
       empty: ["None yet. ", el("code", {}, "calternal token create --collection"), " makes one."],
     }),
+    credentials("agent", {
+      title: "Agents",
+      about: "For agent runtimes. They reach only what they create or are granted.",
+      empty: ["None yet. ", el("code", {}, "calternal agent create"), " makes one."],
+    }),
   ]);
   show("Apps & Devices", heading("Apps & Devices"), sections);
 }
@@ -63,6 +68,7 @@ function reach({ kind, scopes, prefixes, collections }) {
   const listed = (names) => names.map((name, i) => [i > 0 && ", ", named(name)]);
   if (prefixes) return ["only ", listed(prefixes)];
   if (collections) return [scopes.join(", "), " in ", listed(collections.map(({ name }) => name))];
+  if (kind === "agent") return "only its grants";
   return kind === "app_password" ? "whole Home" : kind !== "session" && scopes.join(", ");
 }
 
