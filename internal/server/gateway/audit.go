@@ -42,7 +42,7 @@ type AuditEntry struct {
 	At             time.Time       `json:"at"`
 	CompletedAt    *time.Time      `json:"completedAt,omitempty"`
 
-	key int64
+	key, owner int64
 }
 
 const entryColumns = `trace, agent, agent_name, conversation, call, action, sub_action, resolved, scope, resource_kind, resource,
@@ -58,7 +58,7 @@ func (e *AuditEntry) fields() []any {
 // left out whole, since even their names could be anything.
 func (c *call) entry() AuditEntry {
 	e := AuditEntry{
-		TraceID: c.outcome.TraceID, AgentID: c.caller.Agent.ID, AgentName: c.caller.Agent.Name,
+		owner: c.caller.Agent.User, TraceID: c.outcome.TraceID, AgentID: c.caller.Agent.ID, AgentName: c.caller.Agent.Name,
 		ConversationID: identifier(c.ConversationID), CallID: clip(c.ID), Action: identifier(c.Action), SubAction: c.subAction,
 		DryRun: c.DryRun, Status: c.outcome.Status, ErrorCode: c.outcome.code(), CompletedAt: c.outcome.CompletedAt,
 		Arguments: project(nil, true), Result: project(c.outcome.Result, false),
@@ -131,10 +131,11 @@ func identifier(text string) string {
 	return text
 }
 
-func insertEntry(tx *store.Tx, owner int64, e AuditEntry) error {
-	return tx.Exec("INSERT INTO audit (user, "+entryColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		owner, e.TraceID, e.AgentID, e.AgentName, e.ConversationID, e.CallID, e.Action, e.SubAction, e.Resolved, e.Scope, e.ResourceKind,
-		e.ResourceID, e.DryRun, string(e.Status), e.ErrorCode, e.ConfirmationID, e.DecidedBy, string(e.Arguments), string(e.Result), tx.Now(), e.CompletedAt)
+// insert adds nothing for an owner who has been deleted since the call.
+func (e AuditEntry) insert(tx *store.Tx) error {
+	return tx.Exec("INSERT INTO audit (user, "+entryColumns+") SELECT key, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM users WHERE key = ?",
+		e.TraceID, e.AgentID, e.AgentName, e.ConversationID, e.CallID, e.Action, e.SubAction, e.Resolved, e.Scope, e.ResourceKind, e.ResourceID, e.DryRun,
+		string(e.Status), e.ErrorCode, e.ConfirmationID, e.DecidedBy, string(e.Arguments), string(e.Result), cmp.Or(e.CompletedAt, new(tx.Now())), e.CompletedAt, e.owner)
 }
 
 // completeEntry adds to a paused call's row how it ended.
@@ -147,6 +148,11 @@ func listAudit(c *api.Call, in *struct {
 	Agent string `query:"agent" maxLength:"200" doc:"Only this agent's, by name or ID"`
 	api.Paging
 }) (page api.Page[AuditEntry], err error) {
+	if _, nested := api.InnerOf(c.Context); !nested {
+		if err := c.Backend().Store.Flush(c.Context); err != nil {
+			return page, err
+		}
+	}
 	where := store.Cond("user = ?", c.Caller.User.Key)
 	if in.Agent != "" {
 		id, err := auditedAgent(c, in.Agent)

@@ -47,7 +47,7 @@ func rateOf(flat *registry.Flat) api.Rate {
 	return api.Rate{Of: "reads by this agent", Burst: 3000, Every: 20 * time.Millisecond}
 }
 
-func serveCall(x *api.Exchange, in *struct{ Body ActionCall }) error {
+func (t *turns) serve(x *api.Exchange, in *struct{ Body ActionCall }) error {
 	c := &call{ActionCall: in.Body, backend: x.Backend, caller: x.Caller, outcome: ActionOutcome{TraceID: newTrace()}}
 	x.Writer.Header().Set(api.RequestIDHeader, c.outcome.TraceID)
 	err := c.check()
@@ -55,7 +55,7 @@ func serveCall(x *api.Exchange, in *struct{ Body ActionCall }) error {
 		err = c.resolve()
 	}
 	if err == nil {
-		err = c.transact(x)
+		err = c.transact(x, t)
 	}
 	if err != nil {
 		c.refuse(x, err)
@@ -63,23 +63,40 @@ func serveCall(x *api.Exchange, in *struct{ Body ActionCall }) error {
 	return x.JSON(c.result())
 }
 
-// transact gives a write one transaction for steps 4 to 8 and their record. A
-// read takes the write lock only for its record. An error means that nothing was
-// committed, unless it is store.ErrUncertain.
-func (c *call) transact(x *api.Exchange) error {
+// transact runs steps 4 to 8 in the turn of the call's ID. An error means that
+// nothing was committed, unless it is store.ErrUncertain.
+func (c *call) transact(x *api.Exchange, t *turns) error {
 	ctx, cancel := context.WithTimeout(x.Request.Context(), c.flat.Gateway.Timeout())
 	defer cancel()
+	end, err := t.take(ctx, x.Store, c.scope()+"\x00"+c.ID)
+	if err != nil {
+		return err
+	}
+	defer func() { end() }()
+	var record func(*store.Tx) error
 	run := func(tx *store.Tx) error {
 		if err := c.admit(x, tx); err != nil || c.replayed {
 			return err
 		}
-		return c.settle(tx, c.perform(ctx, tx))
+		if err := c.settle(tx, c.perform(ctx, tx)); err != nil {
+			return err
+		}
+		record = c.record()
+		return nil
 	}
 	if !c.flat.Mutates {
 		if err := x.Store.Read(ctx, run); err != nil || c.replayed {
 			return err
 		}
-		return x.Store.Jot(ctx, c.recordRead)
+		if err := x.Store.Defer(ctx, store.Deferred{Write: record, Stored: end}); err != nil {
+			return err
+		}
+		end = func() {}
+		return nil
+	}
+	// Earlier reads go first, so that the audit trail keeps the order of the calls.
+	if err := x.Store.Flush(ctx); err != nil {
+		return err
 	}
 	return x.Store.Write(ctx, func(tx *store.Tx) error {
 		// The token may have been revoked while the body was arriving.
@@ -89,7 +106,7 @@ func (c *call) transact(x *api.Exchange) error {
 		if err := run(tx); err != nil || c.replayed {
 			return err
 		}
-		return c.record(tx)
+		return record(tx)
 	})
 }
 
@@ -195,13 +212,12 @@ func (c *call) fail(err error) {
 // an allowance of their own, since most such calls never reach the rate limit.
 func (c *call) refuse(x *api.Exchange, cause error) {
 	c.fail(cause)
-	err := x.Store.Jot(context.WithoutCancel(x.Request.Context()), func(tx *store.Tx) error {
-		c.outcome.CompletedAt = new(tx.Now())
-		if !x.Allows(api.Rate{Of: "audited refusals", Burst: 300, Every: time.Second}, c.caller.Agent.ID, tx.Now()) {
-			return nil
-		}
-		return insertEntry(tx, c.caller.Agent.User, c.entry())
-	})
+	now := x.Store.Now()
+	c.outcome.CompletedAt = &now
+	var err error
+	if x.Allows(api.Rate{Of: "audited refusals", Burst: 300, Every: time.Second}, c.caller.Agent.ID, now) {
+		err = x.Store.Defer(x.Request.Context(), store.Deferred{Write: c.entry().insert, Stored: func() {}})
+	}
 	if c.outcome.Error.Code == codeInternal && !errors.Is(cause, context.Canceled) {
 		err = errors.Join(cause, err)
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -138,7 +139,9 @@ func decide(c *api.Call, id string, act func(resumed *call, asked approval.Appro
 		return ActionResult{}, err
 	}
 	resumed := &call{ActionCall: p.Call, backend: c.Backend(), outcome: ActionOutcome{TraceID: p.Trace}}
-	if err := resumed.settle(c.Tx, act(resumed, asked, p.Seen)); err != nil {
+	if err := resumed.settle(c.Tx, act(resumed, asked, p.Seen)); errors.Is(err, context.DeadlineExceeded) {
+		return ActionResult{}, fault.New(fault.Unavailable, codeTimeout, "%s", errorOf(err).Message).Hint("approve it again")
+	} else if err != nil {
 		return ActionResult{}, err
 	}
 	if err := completeEntry(c.Tx, id, c.Caller.User.Name, resumed.outcome); err != nil {

@@ -42,24 +42,23 @@ func (c *call) claim(tx *store.Tx) error {
 	return nil
 }
 
-// record writes the call's idempotency record and its audit row.
-func (c *call) record(tx *store.Tx) error {
-	if err := insertEntry(tx, c.caller.Agent.User, c.entry()); err != nil || !c.claimed {
-		return err
+// record returns what writes the call's audit row and its idempotency record.
+func (c *call) record() func(*store.Tx) error {
+	entry, kept := c.entry(), c.outcome
+	if !c.claimed {
+		return entry.insert
 	}
-	kept := c.outcome
-	if !c.flat.Mutates && len(kept.Result) > maxKeptRead {
+	scope, id, fingerprint, read := c.scope(), c.ID, c.fingerprint, !c.flat.Mutates
+	if read && len(kept.Result) > maxKeptRead {
 		kept = ActionOutcome{}
 	}
-	return save(tx, c.scope(), c.ID, c.fingerprint, kept)
-}
-
-// recordRead claims the ID again, since no lock was held while the read ran.
-func (c *call) recordRead(tx *store.Tx) error {
-	if err := c.claim(tx); err != nil || c.replayed {
-		return err
+	return func(tx *store.Tx) error {
+		// Another process may have taken a read's ID since, and then keeps it.
+		if err := save(tx, scope, id, fingerprint, kept); err != nil && (!read || !fault.Is(err, fault.Conflict)) {
+			return err
+		}
+		return entry.insert(tx)
 	}
-	return c.record(tx)
 }
 
 func save(tx *store.Tx, scope, id, fingerprint string, outcome ActionOutcome) error {

@@ -5,7 +5,8 @@
 // idempotency record and its audit row commit together or not at all, so neither
 // a duplicate nor a crash repeats or hides one. An approval authorizes nothing by
 // itself: the call is checked again when it resumes. The audit trail holds IDs,
-// never content.
+// never content. The record of a read, or of a call that was turned away, is stored
+// some milliseconds after its reply.
 package gateway
 
 import (
@@ -20,6 +21,7 @@ const root = "/api/v1/actions"
 // Area is the routes.
 func Area() api.Area {
 	manifest := api.Wire{JSON: reflect.TypeFor[ActionManifest](), Headers: []string{"ETag"}}
+	calls := &turns{held: map[string]chan struct{}{}}
 	return api.Area{Name: "gateway", Help: "The Action gateway for agent runtimes", Routes: []api.Route{
 		api.Raw(api.Op{ID: "get_manifest", Verb: "manifest", Method: http.MethodGet, Path: root + "/manifest",
 			Help: "List the actions that your agents can call"}, manifest, userManifest),
@@ -28,7 +30,7 @@ func Area() api.Area {
 		api.Raw(api.Op{ID: "call_action", Verb: "call", Method: http.MethodPost, Path: root + "/call", BodyLimit: maxCall,
 			Help:        "Call an action as an agent",
 			Description: "An action that fails is still HTTP 200: read status and error.code."},
-			api.Wire{JSON: reflect.TypeFor[ActionResult](), Unchecked: true}, serveCall),
+			api.Wire{JSON: reflect.TypeFor[ActionResult](), Unchecked: true}, calls.serve),
 		api.JSON(api.Op{ID: "confirm_action", Verb: "confirm", Method: http.MethodPost, Path: root + "/confirm/{confirmationId}",
 			Help: "Approve a call that waits for you, and run it"},
 			func(c *api.Call, in *Pending) (ActionResult, error) { return Approve(c, in.ID) }),

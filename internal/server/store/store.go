@@ -1,6 +1,6 @@
 // Package store owns a data folder and the SQLite database in it.
 //
-// Several processes may open one folder. A commit is on disk before it
+// Several processes may open one folder. A Write is on disk before it
 // returns. Each process has one writer and a few readers, all opened on first
 // use, so a command that only reads never takes the write lock.
 package store
@@ -42,6 +42,7 @@ type Store struct {
 	readers *pool
 
 	watchers watchers
+	backlog  backlog
 }
 
 // Open opens the data folder dir and brings its format up to date.
@@ -114,13 +115,16 @@ func (s *Store) load(ctx context.Context, o Options) error {
 // Dir is the folder's absolute path.
 func (s *Store) Dir() string { return s.dir }
 
+// Now is the clock, at the precision that is stored.
+func (s *Store) Now() time.Time { return s.now().UTC().Truncate(time.Millisecond) }
+
 // Created reports whether this Open made the data folder.
 func (s *Store) Created() bool { return s.created }
 
 // Close closes the database. No transaction may be running.
 func (s *Store) Close() error {
 	s.watchers.close()
-	return errors.Join(s.readers.close(), s.writer.close(), s.db.Close())
+	return errors.Join(s.Flush(context.Background()), s.readers.close(), s.writer.close(), s.db.Close())
 }
 
 // NewID returns an identifier of 80 random bits. It holds only lower-case

@@ -44,10 +44,10 @@ func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
 	return err
 }
 
-// Jot is Write for a record that is not worth a wait for the disk. It survives a
+// jot is Write for a record that is not worth a wait for the disk. It survives a
 // crash of the process, and a power cut too once any later Write has committed.
 // fn must change no Home: quotas, the index and watchers are left alone.
-func (s *Store) Jot(ctx context.Context, fn func(*Tx) error) error {
+func (s *Store) jot(ctx context.Context, fn func(*Tx) error) error {
 	return (&Tx{ctx: ctx, store: s, pool: s.writer, begin: "BEGIN IMMEDIATE", lax: true}).run(fn)
 }
 
@@ -226,7 +226,7 @@ func (tx *Tx) script(statements string) error {
 // Now is the one time of all that tx writes, at the precision that is stored.
 func (tx *Tx) Now() time.Time {
 	if tx.now.IsZero() {
-		tx.now = tx.store.now().UTC().Truncate(time.Millisecond)
+		tx.now = tx.store.Now()
 	}
 	return tx.now
 }
