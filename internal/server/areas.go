@@ -53,6 +53,7 @@ import (
 func areas() []api.Area {
 	return []api.Area{
 		notes.Area(),
+		notes.Notebooks(),
 		files.Area(),
 		downloads.Area(),
 		archive.Area(),

@@ -31,7 +31,7 @@ func fields(n *Notebook) []any { return append(n.Fields(), &n.Default, &n.Archiv
 func Get(home *tree.Home, id string) (Notebook, error) {
 	where := home.Live().And("i.id = ?", id)
 	n, err := store.One(home.Tx, fields, selectNotebooks+where.SQL, where.Args...)
-	return n, store.OrElse(err, fault.Missing("no notebook has the ID %q", id).Hint("see 'calternal action notes list-notebooks'"))
+	return n, store.OrElse(err, fault.Missing("no notebook has the ID %q", id).Hint("see 'calternal action notebooks list'"))
 }
 
 // List returns notebooks by path.
@@ -70,7 +70,7 @@ func Unarchived(home *tree.Home, folder tree.Path) error {
 		return err
 	}
 	return fault.New(fault.Conflict, "notebook_archived", "the notebook %q is archived", archived).
-		Hint("bring it back with 'calternal action notes unarchive-notebook ID'")
+		Hint("bring it back with 'calternal action notebooks unarchive ID'")
 }
 
 // marked returns a folder that has a state and meets where, or else the Root.
@@ -101,7 +101,7 @@ func Save(home *tree.Home, n Notebook) error {
 	}
 	if err = Unarchived(home, folder); fault.Is(err, fault.Conflict) {
 		return fault.New(fault.Conflict, "default_notebook", "the default notebook takes new Notes, so it cannot be archived or in an archived one").
-			Hint("make another the default with 'calternal action notes set-default-notebook ID'")
+			Hint("make another the default with 'calternal action notebooks set-default ID'")
 	}
 	return err
 }

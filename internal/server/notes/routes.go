@@ -15,7 +15,6 @@ import (
 // Area is the Notes routes.
 func Area() api.Area {
 	const all, one = "/api/v1/notes", "/api/v1/notes/{id}"
-	const books, book = "/api/v1/notebooks", "/api/v1/notebooks/{id}"
 	return api.Area{Name: "notes", Help: "Markdown Notes, their properties and history", Routes: []api.Route{
 		api.JSON(api.Op{ID: "create_note", Verb: "create", Method: http.MethodPost, Path: all, Status: http.StatusCreated,
 			Help: "Create a Note", Description: "A title that is taken in the folder is a conflict."}, create),
@@ -45,22 +44,28 @@ func Area() api.Area {
 			Help: "Read a Note as it was at one revision"}, getRevision),
 		api.JSON(api.Op{ID: "restore_note_revision", Verb: "restore-revision", Method: http.MethodPost, Path: one + "/revisions/{revision}/restore",
 			Help: "Bring back a revision's content, as a new revision"}, restoreRevision),
+	}}
+}
 
-		api.JSON(api.Op{ID: "create_notebook", Verb: "create-notebook", Method: http.MethodPost, Path: books, Status: http.StatusCreated,
+// Notebooks is the routes for folders as places for Notes.
+func Notebooks() api.Area {
+	const books, book = "/api/v1/notebooks", "/api/v1/notebooks/{id}"
+	return api.Area{Name: "notebooks", Help: "Folders of Notes: archived and default", Routes: []api.Route{
+		api.JSON(api.Op{ID: "create_notebook", Verb: "create", Method: http.MethodPost, Path: books, Status: http.StatusCreated,
 			Help: "Create a notebook: a folder at the top of the Home"}, createNotebook),
-		api.JSON(api.Op{ID: "get_notebook", Verb: "get-notebook", Method: http.MethodGet, Path: book,
+		api.JSON(api.Op{ID: "get_notebook", Verb: "get", Method: http.MethodGet, Path: book,
 			Help: "Read a notebook's name and state"}, getNotebook),
-		api.JSON(api.Op{ID: "list_notebooks", Verb: "list-notebooks", Method: http.MethodGet, Path: books,
+		api.JSON(api.Op{ID: "list_notebooks", Verb: "list", Method: http.MethodGet, Path: books,
 			Help: "List notebooks by path; every folder is one", Columns: []string{"id", "path", "default", "archived"}}, listNotebooks),
-		api.JSON(api.Op{ID: "rename_notebook", Verb: "rename-notebook", Method: http.MethodPost, Path: book + "/rename",
+		api.JSON(api.Op{ID: "rename_notebook", Verb: "rename", Method: http.MethodPost, Path: book + "/rename",
 			Help: "Rename a notebook's folder"}, renameNotebook),
-		api.JSON(api.Op{ID: "archive_notebook", Verb: "archive-notebook", Method: http.MethodPost, Path: book + "/archive",
+		api.JSON(api.Op{ID: "archive_notebook", Verb: "archive", Method: http.MethodPost, Path: book + "/archive",
 			Help: "Freeze the Notes in a notebook and below it"}, archiveNotebook),
-		api.JSON(api.Op{ID: "unarchive_notebook", Verb: "unarchive-notebook", Method: http.MethodPost, Path: book + "/unarchive",
+		api.JSON(api.Op{ID: "unarchive_notebook", Verb: "unarchive", Method: http.MethodPost, Path: book + "/unarchive",
 			Help: "Let an archived notebook's Notes change again"}, unarchiveNotebook),
-		api.JSON(api.Op{ID: "set_default_notebook", Verb: "set-default-notebook", Method: http.MethodPost, Path: book + "/default",
+		api.JSON(api.Op{ID: "set_default_notebook", Verb: "set-default", Method: http.MethodPost, Path: book + "/default",
 			Help: "Let a notebook take the Notes that name no place"}, setDefaultNotebook),
-		api.JSON(api.Op{ID: "trash_notebook", Verb: "trash-notebook", Method: http.MethodDelete, Path: book,
+		api.JSON(api.Op{ID: "trash_notebook", Verb: "trash", Method: http.MethodDelete, Path: book,
 			Help: "Move a notebook to the Trash", Description: "It must be archived and empty, and not the default."}, trashNotebook),
 	}}
 }
