@@ -51,11 +51,8 @@ type Family[C any] struct {
 	Formats []Format[C]
 
 	// Each hook runs in the transaction of its change, and may refuse it.
-	AfterCreate   func(*api.Call, Resource) error
 	BeforeArchive func(*api.Call, Resource) error
 	BeforeDelete  func(*api.Call, Resource) error
-	// BeforeRestore may also carry over what a restore must not turn back.
-	BeforeRestore func(c *api.Call, r Resource, current C, restored *C) error
 }
 
 // Resource is what every family's resources have in common.

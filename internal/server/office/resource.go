@@ -50,9 +50,6 @@ func (f Family[C]) Create(c *api.Call, name string, content C) (r Resource, err 
 	if err := agent.Created(c, f.Kind, r.ID); err != nil {
 		return r, err
 	}
-	if err := run(f.AfterCreate, c, r); err != nil {
-		return r, err
-	}
 	return r, f.log(c, r, false)
 }
 
@@ -204,7 +201,7 @@ func (f Family[C]) log(c *api.Call, r Resource, deleted bool) error {
 
 // home is where r's exports go. An agent's own Home does not reach there.
 func home(c *api.Call, r Resource) *tree.Home {
-	return c.Home.Tree.Home(c.Tx, tree.Scope{User: r.User, Prefixes: []tree.Path{exports}})
+	return c.Home.Home(c.Tx, tree.Scope{User: r.User, Prefixes: []tree.Path{exports}})
 }
 
 func run(hook func(*api.Call, Resource) error, c *api.Call, r Resource) error {

@@ -157,11 +157,6 @@ func (f Family[C]) restoreVersion(c *api.Call, in *restoreInput) (Resource, erro
 			return fault.New(fault.Stale, "stale_revision", "that is not the %s's latest saved version", f.Noun).
 				With("headVersionId", w.HeadVersionID).Hint("list its versions again")
 		}
-		if f.BeforeRestore != nil {
-			if err := f.BeforeRestore(c, w.Resource, w.Content, &restored.Content); err != nil {
-				return err
-			}
-		}
 		w.Content = restored.Content
 		w.HeadVersionID, err = saveVersion(c.Tx, w.Resource, "Before a restore")
 		return err
