@@ -110,7 +110,7 @@ func (v *visit) try(o operation, want verdict) {
 	input := v.things.expand(v.t, o.call)
 	if o.link && !want.allowed() {
 		for name, text := range o.input {
-			if strings.HasSuffix(text, ".secret") {
+			if strings.HasSuffix(text, ".secret") || strings.HasSuffix(text, ".link") {
 				input[name] = auth.NewSecret()
 			}
 		}
