@@ -19,6 +19,7 @@ type Form struct {
 	Content     Questions `json:"content"`
 	Status      string    `json:"status" enum:"draft,published,closed"`
 	Link        string    `json:"link,omitempty" doc:"Its public page; after the server's address, unless it has a public URL"`
+	Secret      string    `json:"secret,omitempty" doc:"The end of its link"`
 	Unpublished bool      `json:"unpublishedChanges" doc:"The public page shows an earlier name or content"`
 }
 
@@ -72,7 +73,7 @@ func show(c *api.Call, r office.Resource, failed error) (f Form, err error) {
 	}
 	// The link adds responses, which a viewer's grant must not. A dry run's would lead nowhere.
 	if !c.DryRun && agent.Require(c, forms().Kind, r.ID, agent.Editor) == nil {
-		f.Link = PagePath + p.token
+		f.Secret, f.Link = p.token, PagePath+p.token
 		if base := c.Backend().PublicURL; base != nil {
 			f.Link = strings.TrimSuffix(base.String(), "/") + f.Link
 		}
