@@ -241,7 +241,7 @@ func TestAgents(t *testing.T) {
 
 	f.link = f.Approve(editor.Call("arinova.form.publish_form", form)).Text("result.link")
 	f.send("name=private-answer").Want(200)
-	viewer.Call("arinova.form.get_form", form).Has("result.status", "published").Has("result.link", "").Has("result.secret", "")
+	viewer.Call("arinova.form.get_form", form).Has("result.status", "published").Has("result.link", "")
 	viewer.Call("arinova.form.close_form", form).Has("error.code", "PERMISSION_DENIED")
 	viewer.Call("arinova.form.list_responses", form).Has("result.items.#", "1")
 	for _, unasked := range []string{"close_form", "reopen_form", "export_form"} {

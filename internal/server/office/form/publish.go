@@ -19,7 +19,6 @@ type Form struct {
 	Content     Questions `json:"content"`
 	Status      string    `json:"status" enum:"draft,published,closed"`
 	Link        string    `json:"link,omitempty" doc:"Its public page; after the server's address, unless it has a public URL"`
-	Secret      string    `json:"secret,omitempty" doc:"The end of its link"`
 	Unpublished bool      `json:"unpublishedChanges" doc:"The public page shows an earlier name or content"`
 }
 
@@ -73,7 +72,7 @@ func show(c *api.Call, r office.Resource, failed error) (f Form, err error) {
 	}
 	// The link adds responses, which a viewer's grant must not. A dry run's would lead nowhere.
 	if !c.DryRun && agent.Require(c, forms().Kind, r.ID, agent.Editor) == nil {
-		f.Secret, f.Link = p.token, PagePath+p.token
+		f.Link = PagePath + p.token
 		if base := c.Backend().PublicURL; base != nil {
 			f.Link = strings.TrimSuffix(base.String(), "/") + f.Link
 		}

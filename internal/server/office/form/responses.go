@@ -45,7 +45,7 @@ func responses(tx *store.Tx, r office.Resource, after int64, limit int) ([]FormR
 }
 
 type newResponse struct {
-	Link    string                     `json:"link" minLength:"1" writeOnly:"true" doc:"The form's link, or the secret at its end"`
+	Link    string                     `json:"link" minLength:"1" writeOnly:"true" doc:"The form's link"`
 	Answers map[string]json.RawMessage `json:"answers" doc:"By each field's key: a value, or a list for checkboxes"`
 }
 
