@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
@@ -123,24 +122,7 @@ func bindExpiryFlag(cmd *cobra.Command, values registry.Values) {
 
 // showSecret runs an action that answers with a token.
 func showSecret(ctx context.Context, a *app.App, id string, input registry.Values) error {
-	if a.DryRun || a.Printer().Machine() {
-		return a.Show(ctx, id, input)
-	}
-	created, err := a.Session().Call(ctx, id, input)
-	if err != nil {
-		return err
-	}
-	token := gjson.GetBytes(created.JSON, "token")
-	if token.Str == "" {
-		return failure.New(failure.OutcomeUnknown, "the server's reply holds no token").
-			WithHint("'calternal token list' shows whether one was created")
-	}
-	if err := a.Printer().Result(json.RawMessage(token.Raw), nil); err != nil {
-		return err
-	}
-	describeGrant(a, gjson.ParseBytes(created.JSON))
-	a.Printer().Chatter("copy the token now: it is not shown again. Its ID is %s", gjson.GetBytes(created.JSON, "id").Str)
-	return nil
+	return a.ShowSecret(ctx, id, input, "calternal token list", func(token gjson.Result) { describeGrant(a, token) })
 }
 
 // describeGrant says what the server took an automation token's collections to
