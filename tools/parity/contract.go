@@ -97,11 +97,11 @@ func (c contract) gaps() []string {
 }
 
 // isData reports whether an action reads or changes what users keep, rather
-// than who may reach it. A route for automation tokens is only a narrower way to
-// what a data action does.
+// than who may reach it. A route for automation tokens or for agents is only a
+// narrower way to what a data action does.
 func isData(action *registry.Action) bool {
 	return (action.Authority == registry.AuthorityRead || action.Authority == registry.AuthorityWrite) &&
-		!slices.Contains(action.Credentials, registry.CredentialAutomation)
+		!slices.Contains(action.Credentials, registry.CredentialAutomation) && !slices.Contains(action.Credentials, registry.CredentialAgent)
 }
 
 // localOnly reports whether the route refuses every caller but --local.
