@@ -107,7 +107,7 @@ func indexers() []tree.Indexer {
 
 // jobKinds is all the work that runs outside a request.
 func jobKinds(backend *api.Backend) []jobs.Kind {
-	return []jobs.Kind{files.Maintenance(backend, maintenance()), feeds.Job(backend), video.Job(backend)}
+	return []jobs.Kind{files.Maintenance(backend, maintenance()), feeds.Job(backend), video.Job(backend), workflow.Job(backend)}
 }
 
 // maintenance is the areas' periodic work.

@@ -49,12 +49,6 @@ func (h *Home) CollectionChanges(collections []string, after int64, limit int) (
 	return all[:min(limit, len(all))], nil
 }
 
-// WasIn reports whether the log still has a change of id in one of the collections.
-func (h *Home) WasIn(collections []string, id string) (bool, error) {
-	return store.Value[bool](h.Tx, `SELECT EXISTS (SELECT 1 FROM json_each(?) one
-		CROSS JOIN collection_changes x ON x.user = ? AND x.collection = one.value AND x.id = ?)`, store.JSON(&collections), h.Scope.User, id)
-}
-
 // Departure is a Note's leaving a path, for another or for the Trash.
 type Departure struct {
 	ID   string
