@@ -148,11 +148,6 @@ func listAudit(c *api.Call, in *struct {
 	Agent string `query:"agent" maxLength:"200" doc:"Only this agent's, by name or ID"`
 	api.Paging
 }) (page api.Page[AuditEntry], err error) {
-	if _, nested := api.InnerOf(c.Context); !nested {
-		if err := c.Backend().Store.Flush(c.Context); err != nil {
-			return page, err
-		}
-	}
 	where := store.Cond("user = ?", c.Caller.User.Key)
 	if in.Agent != "" {
 		id, err := auditedAgent(c, in.Agent)

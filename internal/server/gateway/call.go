@@ -68,35 +68,22 @@ func (t *turns) serve(x *api.Exchange, in *struct{ Body ActionCall }) error {
 func (c *call) transact(x *api.Exchange, t *turns) error {
 	ctx, cancel := context.WithTimeout(x.Request.Context(), c.flat.Gateway.Timeout())
 	defer cancel()
-	end, err := t.take(ctx, x.Store, c.scope()+"\x00"+c.ID)
+	end, err := t.take(ctx, c.scope()+"\x00"+c.ID)
 	if err != nil {
 		return err
 	}
-	defer func() { end() }()
-	var record func(*store.Tx) error
+	defer end()
 	run := func(tx *store.Tx) error {
 		if err := c.admit(x, tx); err != nil || c.replayed {
 			return err
 		}
-		if err := c.settle(tx, c.perform(ctx, tx)); err != nil {
-			return err
-		}
-		record = c.record()
-		return nil
+		return c.settle(tx, c.perform(ctx, tx))
 	}
 	if !c.flat.Mutates {
 		if err := x.Store.Read(ctx, run); err != nil || c.replayed {
 			return err
 		}
-		if err := x.Store.Defer(ctx, store.Deferred{Write: record, Stored: end}); err != nil {
-			return err
-		}
-		end = func() {}
-		return nil
-	}
-	// Earlier reads go first, so that the audit trail keeps the order of the calls.
-	if err := x.Store.Flush(ctx); err != nil {
-		return err
+		return x.Store.Jot(ctx, c.record())
 	}
 	return x.Store.Write(ctx, func(tx *store.Tx) error {
 		// The token may have been revoked while the body was arriving.
@@ -106,7 +93,7 @@ func (c *call) transact(x *api.Exchange, t *turns) error {
 		if err := run(tx); err != nil || c.replayed {
 			return err
 		}
-		return record(tx)
+		return c.record()(tx)
 	})
 }
 
@@ -216,7 +203,7 @@ func (c *call) refuse(x *api.Exchange, cause error) {
 	c.outcome.CompletedAt = &now
 	var err error
 	if x.Allows(api.Rate{Of: "audited refusals", Burst: 300, Every: time.Second}, c.caller.Agent.ID, now) {
-		err = x.Store.Defer(x.Request.Context(), store.Deferred{Write: c.entry().insert, Stored: func() {}})
+		err = x.Store.Jot(x.Request.Context(), c.entry().insert)
 	}
 	if c.outcome.Error.Code == codeInternal && !errors.Is(cause, context.Canceled) {
 		err = errors.Join(cause, err)

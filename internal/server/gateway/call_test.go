@@ -89,7 +89,9 @@ func TestRefusalsHaveStableCodes(t *testing.T) {
 		failing(bot.Call(c.action, c.arguments), c.code)
 	}
 	write := body{"docId": doc, "content": "x"}
-	failing(bot.Call(appendDoc, write, body{"dry_run": true}), "INVALID_ARGUMENTS")
+	for _, slip := range []string{"dry_run", "dryrun", "DryRun", "dyrRun", "is_dry_run", "conversation_id", "conversation", "argument"} {
+		failing(bot.Call(appendDoc, write, body{slip: true}), "INVALID_ARGUMENTS")
+	}
 	failing(bot.Call(appendDoc, write, body{"dryRun": "true"}), "INVALID_ARGUMENTS")
 	failing(bot.Call(appendDoc, write, body{"id": nil}), "MISSING_REQUIRED_ARGUMENT")
 	failing(bot.Call(appendDoc, write, body{"conversationId": "unknown"}), "PERMISSION_DENIED")
@@ -97,6 +99,11 @@ func TestRefusalsHaveStableCodes(t *testing.T) {
 
 	// An action's own limit holds in place of that of a command's input.
 	bot.Call(appendDoc, body{"docId": doc, "content": strings.Repeat("x", 200<<10)}).Has("status", "success")
+}
+
+func TestANewerClientMayAddMembers(t *testing.T) {
+	_, bot, doc := start(t)
+	bot.Call(getDoc, body{"docId": doc}, body{"traceId": "theirs", "priority": 1, "options": body{}, "dry_run": nil}).Has("status", "success")
 }
 
 func TestOnlyAnAgentCalls(t *testing.T) {

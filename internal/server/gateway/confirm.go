@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -51,16 +52,47 @@ func (c *call) pause(ctx context.Context, tx *store.Tx, user int64) error {
 	if err := encoder.Encode(paused{intent, c.fingerprint, c.outcome.TraceID, idempotency.Fingerprint(string(resource))}); err != nil {
 		return err
 	}
-	name := cmp.Or(gjson.GetBytes(resource, "name").Str, gjson.GetBytes(resource, "title").Str, c.resource())
 	asked, err := approval.Request(tx, approval.Approval{
 		User: user, Kind: Kind, Requester: approval.Requester{ID: c.caller.Agent.ID, Name: c.caller.Agent.Name}, Reference: c.ID,
 		Title:   c.flat.Help,
-		Summary: fmt.Sprintf("%s asks to call %s on %.100q", c.caller.Agent.Name, c.flat.Gateway.Name, name),
+		Summary: fmt.Sprintf("%s asks to call %s on %s", c.caller.Agent.Name, c.flat.Gateway.Name, c.target(gjson.ParseBytes(resource))),
 		Diff:    c.describe(resource), Payload: payload.Bytes(), ExpiresAt: tx.Now().Add(confirmFor),
 	})
 	c.outcome.Status = waiting
 	c.outcome.Confirmation = &ActionConfirmation{ID: asked.ID, Title: asked.Title, Summary: asked.Summary, ExpiresAt: asked.ExpiresAt}
 	return err
+}
+
+// target names the resource, and each part of it that the arguments pick by ID.
+func (c *call) target(resource gjson.Result) string {
+	text := fmt.Sprintf("%.100q", cmp.Or(nameOf(resource), c.resource()))
+	for argument, id := range gjson.ParseBytes(c.arguments).ForEach {
+		part, isID := strings.CutSuffix(argument.Str, "Id")
+		if isID && id.Str != "" && argument.Str != c.flat.Gateway.Resource && !strings.HasPrefix(part, "expected") {
+			text += fmt.Sprintf(", %s %.100q", part, cmp.Or(nameWithin(resource, id.Str), id.Str))
+		}
+	}
+	return text
+}
+
+func nameOf(thing gjson.Result) string {
+	return cmp.Or(thing.Get("name").Str, thing.Get("title").Str, thing.Get("text").Str)
+}
+
+// nameWithin finds the name of the object with this ID, at any depth.
+func nameWithin(value gjson.Result, id string) string {
+	if value.Type != gjson.JSON {
+		return ""
+	}
+	for key, member := range value.ForEach {
+		if key.Str == "id" && member.Str == id {
+			return nameOf(value)
+		}
+		if name := nameWithin(member, id); name != "" {
+			return name
+		}
+	}
+	return ""
 }
 
 func (c *call) describe(resource json.RawMessage) string {

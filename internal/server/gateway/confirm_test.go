@@ -37,6 +37,14 @@ func idOf(paused servertest.Reply) string { return paused.Text("confirmation.con
 
 func confirmURI(paused servertest.Reply) string { return "/api/v1/actions/confirm/" + idOf(paused) }
 
+func TestTheSummaryNamesThePart(t *testing.T) {
+	s := servertest.Start(t)
+	board := s.Do(http.MethodPost, "/api/v1/boards", body{"name": "Launch"}).Want(201).Text("id")
+	column := s.Get("/api/v1/boards/" + board).Text("content.columns.1.id")
+	s.Agent("bot").Grant("kanban", board, "editor").Call("arinova.kanban.delete_column", body{"boardId": board, "columnId": column}).
+		Has("confirmation.summary", `bot asks to call arinova.kanban.delete_column on "Launch", column "In progress"`)
+}
+
 func TestAnApprovedCallRunsOnce(t *testing.T) {
 	d := startDeletion(t)
 	d.ask(body{"dryRun": true}).Has("status", "success").Has("result.wouldRequireConfirmation", "true")

@@ -5,13 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/dispatch"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/suggest"
 )
 
 const (
@@ -40,14 +43,36 @@ type ActionCall struct {
 	malformed error
 }
 
-// UnmarshalJSON keeps what is wrong for the envelope. An unknown member is wrong:
-// a misspelt dryRun must not run the action.
+// UnmarshalJSON keeps what is wrong for the envelope.
 func (a *ActionCall) UnmarshalJSON(data []byte) error {
 	type plain ActionCall
-	if err := registry.DecodeStrict(data, (*plain)(a)); err != nil {
+	var read struct {
+		*plain
+		Unknown jsontext.Value `json:",embed"`
+	}
+	read.plain = (*plain)(a)
+	if err := registry.DecodeStrict(data, &read); err != nil {
 		*a = ActionCall{
 			ID: gjson.GetBytes(data, "id").Str, Action: gjson.GetBytes(data, "action").Str,
 			malformed: fault.Invalidf("the call is malformed: %v", err),
+		}
+		return nil
+	}
+	a.malformed = misspelt(gjson.ParseBytes(read.Unknown))
+	return nil
+}
+
+// misspelt lets a newer client add members, but none that looks meant as one whose
+// absence widens the call: dry_run must not run the action, nor conversation_id
+// make a public call private.
+func misspelt(unknown gjson.Result) error {
+	for name, value := range unknown.ForEach {
+		meant := suggest.Closest(clip(name.Str), []string{"dryRun", "conversationId", "arguments"})
+		if strings.Contains(strings.ToLower(name.Str), "dry") {
+			meant = "dryRun"
+		}
+		if meant != "" && value.Type != gjson.Null {
+			return fault.Invalidf("a call has no member %.60q", name.Str).Hint("did you mean %q?", meant)
 		}
 	}
 	return nil

@@ -2,15 +2,28 @@ package gateway
 
 import (
 	"encoding/json"
+	"time"
 
+	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/idempotency"
 	"github.com/calternal/calternal/internal/server/store"
 )
 
-// maxKeptRead bounds the result that is kept for a retry of a read. Records are
-// in nobody's quota, and reading again is as safe as replaying.
-const maxKeptRead = 16 << 10
+// keptUnit is how much of a read's result is always kept for a retry.
+const keptUnit = 16 << 10
+
+// mayKeep draws on the agent's allowance for larger results: 128 MiB, then one unit
+// a second. Records are in nobody's quota, and reading again harms nothing.
+func (c *call) mayKeep() bool {
+	allowance := api.Rate{Of: "units of kept results", Burst: 8192, Every: time.Second}
+	for left := len(c.outcome.Result) - keptUnit; left > 0; left -= keptUnit {
+		if !c.backend.Allows(allowance, c.caller.Agent.ID, *c.outcome.CompletedAt) {
+			return false
+		}
+	}
+	return true
+}
 
 func scopeOf(agentID, conversationID string) string { return "agent/" + agentID + "/" + conversationID }
 
@@ -49,7 +62,7 @@ func (c *call) record() func(*store.Tx) error {
 		return entry.insert
 	}
 	scope, id, fingerprint, read := c.scope(), c.ID, c.fingerprint, !c.flat.Mutates
-	if read && len(kept.Result) > maxKeptRead {
+	if read && !c.mayKeep() {
 		kept = ActionOutcome{}
 	}
 	return func(tx *store.Tx) error {

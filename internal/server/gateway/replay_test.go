@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/server"
+	"github.com/calternal/calternal/internal/server/store"
 )
 
 func TestARetryReplaysAndAnotherIntentIsRefused(t *testing.T) {
@@ -35,16 +36,36 @@ func TestARetryReplaysAndAnotherIntentIsRefused(t *testing.T) {
 	s.Agent("other").Grant("doc", doc, "editor").Call(appendDoc, change, once).Has("result.version", "4")
 }
 
-func TestOnlyASmallReadIsKeptForItsRetry(t *testing.T) {
+func TestAReadIsReplayedWhateverItsSize(t *testing.T) {
 	_, bot, doc := start(t)
 	read := body{"docId": doc}
 	bot.Call(getDoc, read, body{"id": "small"})
-	bot.Call(appendDoc, body{"docId": doc, "content": strings.Repeat("x", 20<<10)})
+	bot.Call(appendDoc, body{"docId": doc, "content": strings.Repeat("x", 200<<10)})
 	bot.Call(getDoc, read, body{"id": "small"}).Has("result.version", "1")
 	bot.Call(getDoc, read, body{"id": "large"}).Has("result.version", "2")
 	bot.Call(appendDoc, body{"docId": doc, "content": "x"})
-	bot.Call(getDoc, read, body{"id": "large"}).Has("result.version", "3")
+	bot.Call(getDoc, read, body{"id": "large"}).Has("result.version", "2")
 	failing(bot.Call("arinova.doc.list_docs", nil, body{"id": "large"}), reused)
+}
+
+func TestAnotherProcessSeesACallAsSoonAsItIsAnswered(t *testing.T) {
+	s, bot, doc := start(t)
+	other, err := store.Open(t.Context(), s.Dir, store.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer other.Close()
+	for action, want := range map[string]string{getDoc: "1 1", "nothing": "1 0"} {
+		bot.Call(action, body{"docId": doc}, body{"id": action})
+		var got string
+		err := other.Read(t.Context(), func(tx *store.Tx) (err error) {
+			got, err = store.Value[string](tx, "SELECT (SELECT count(*) FROM audit WHERE call = ?1) || ' ' || count(*) FROM idempotency WHERE key = ?1", action)
+			return err
+		})
+		if err != nil || got != want {
+			t.Errorf("%s has audit rows and records %q, want %q: %v", action, got, want, err)
+		}
+	}
 }
 
 func TestConcurrentDuplicatesActOnce(t *testing.T) {

@@ -5,8 +5,8 @@
 // idempotency record and its audit row commit together or not at all, so neither
 // a duplicate nor a crash repeats or hides one. An approval authorizes nothing by
 // itself: the call is checked again when it resumes. The audit trail holds IDs,
-// never content. The record of a read, or of a call that was turned away, is stored
-// some milliseconds after its reply.
+// never content. Every record is committed before its reply leaves; that of a read,
+// or of a call that was turned away, does not wait for the disk.
 package gateway
 
 import (

@@ -3,8 +3,6 @@ package gateway
 import (
 	"context"
 	"sync"
-
-	"github.com/calternal/calternal/internal/server/store"
 )
 
 // turns lets one call at a time have an ID, until its record is stored. The write
@@ -15,7 +13,7 @@ type turns struct {
 }
 
 // take waits for the turn of key. The caller must call end, once.
-func (t *turns) take(ctx context.Context, data *store.Store, key string) (end func(), err error) {
+func (t *turns) take(ctx context.Context, key string) (end func(), err error) {
 	for {
 		t.mu.Lock()
 		over, taken := t.held[key]
@@ -31,9 +29,6 @@ func (t *turns) take(ctx context.Context, data *store.Store, key string) (end fu
 				delete(t.held, key)
 				close(over)
 			}, nil
-		}
-		if err := data.Flush(ctx); err != nil {
-			return nil, err
 		}
 		select {
 		case <-over:

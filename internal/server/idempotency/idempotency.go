@@ -7,10 +7,12 @@
 package idempotency
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/fault"
@@ -58,21 +60,22 @@ func (r Record) Check(fingerprint string) error {
 // Save stores a key's record, or replaces its Result as the operation goes on. A
 // key that is remembered never passes to another Fingerprint.
 func Save(tx *store.Tx, scope, key string, record Record) error {
-	if err := Prune(tx); err != nil {
-		return err
-	}
-	saved, err := tx.Count(`INSERT INTO idempotency VALUES (?, ?, ?, ?, ?)
-		ON CONFLICT DO UPDATE SET result = excluded.result, saved_at = excluded.saved_at WHERE fingerprint = excluded.fingerprint`,
-		scope, key, record.Fingerprint, store.JSON(&record.Result), tx.Now())
+	saved, err := tx.Count(`INSERT INTO idempotency (scope, key, saved_at, fingerprint, result) VALUES (?, ?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET serial = (SELECT max(serial) + 1 FROM idempotency),
+			saved_at = excluded.saved_at, fingerprint = excluded.fingerprint, result = excluded.result
+		WHERE fingerprint = excluded.fingerprint OR saved_at <= ?`,
+		scope, key, tx.Now(), record.Fingerprint, cmp.Or(string(record.Result), "null"), tx.Now().Add(-Retention))
 	if err == nil && saved == 0 {
 		return errConflict()
 	}
 	return err
 }
 
-// Prune forgets the keys that are past Retention.
+// Prune erases the keys that are past Retention. It reads no further than the
+// first that stays.
 func Prune(tx *store.Tx) error {
-	return tx.Exec("DELETE FROM idempotency WHERE saved_at <= ?", tx.Now().Add(-Retention))
+	return tx.Exec("DELETE FROM idempotency WHERE serial < coalesce((SELECT serial FROM idempotency WHERE saved_at > ? ORDER BY serial LIMIT 1), ?)",
+		tx.Now().Add(-Retention), int64(math.MaxInt64))
 }
 
 func errConflict() error {

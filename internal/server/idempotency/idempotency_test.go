@@ -44,6 +44,11 @@ func TestRecordsAgreeWithAModel(t *testing.T) {
 		known := now.Before(want.until)
 		conflicts := known && want.Fingerprint != record.Fingerprint
 		err := data.Write(t.Context(), func(tx *store.Tx) error {
+			if step%3 == 0 {
+				if err := idempotency.Prune(tx); err != nil {
+					return err
+				}
+			}
 			got, found, err := idempotency.Find(tx, scope, key)
 			if err != nil || found != known || found && (string(got.Result) != string(want.Result) || (got.Check(record.Fingerprint) != nil) != conflicts) {
 				t.Fatalf("step %d: found %v %s (%v), want %v %s", step, found, got.Result, err, known, want.Result)

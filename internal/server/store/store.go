@@ -42,7 +42,7 @@ type Store struct {
 	readers *pool
 
 	watchers watchers
-	backlog  backlog
+	jotter   jotter
 }
 
 // Open opens the data folder dir and brings its format up to date.
@@ -124,7 +124,7 @@ func (s *Store) Created() bool { return s.created }
 // Close closes the database. No transaction may be running.
 func (s *Store) Close() error {
 	s.watchers.close()
-	return errors.Join(s.Flush(context.Background()), s.readers.close(), s.writer.close(), s.db.Close())
+	return errors.Join(s.readers.close(), s.writer.close(), s.db.Close())
 }
 
 // NewID returns an identifier of 80 random bits. It holds only lower-case

@@ -44,13 +44,6 @@ func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
 	return err
 }
 
-// jot is Write for a record that is not worth a wait for the disk. It survives a
-// crash of the process, and a power cut too once any later Write has committed.
-// fn must change no Home: quotas, the index and watchers are left alone.
-func (s *Store) jot(ctx context.Context, fn func(*Tx) error) error {
-	return (&Tx{ctx: ctx, store: s, pool: s.writer, begin: "BEGIN IMMEDIATE", lax: true}).run(fn)
-}
-
 func (tx *Tx) run(fn func(*Tx) error) (err error) {
 	defer func() { _ = tx.end("ROLLBACK") }()
 	if err := fn(tx); err != nil {
