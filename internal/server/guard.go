@@ -103,7 +103,8 @@ func authorize(tx *store.Tx, request *http.Request, policy registry.Policy, agen
 	if err != nil {
 		return nil, err
 	}
-	if err := caller.Through(agents | surfacesOf(request, caller.Token.Kind)); err != nil {
+	caller.Via = agents | surfacesOf(request, caller.Token.Kind)
+	if err := caller.Through(caller.Via); err != nil {
 		return nil, err
 	}
 	return caller, caller.Authorize(policy, tx.Now())

@@ -24,6 +24,8 @@ type Caller struct {
 	Local bool
 	// Agent is nil for a person. An agent's User is its owner.
 	Agent *Agent
+	// Via is the surfaces that the request came through. A resumed caller has none.
+	Via Surfaces
 
 	userOff, serverOff Surfaces
 }

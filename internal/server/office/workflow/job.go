@@ -26,10 +26,11 @@ const (
 )
 
 // wakeUp is a job's payload. Step keeps the job that ends a wait apart from the
-// one that began it.
+// one that began it. Via is the surfaces that the run was started through.
 type wakeUp struct {
-	Run  string `json:"run"`
-	Step int    `json:"step"`
+	Run  string        `json:"run"`
+	Step int           `json:"step"`
+	Via  auth.Surfaces `json:"via"`
 }
 
 func (s Step) dueAfter(now time.Time) time.Time {
@@ -37,7 +38,7 @@ func (s Step) dueAfter(now time.Time) time.Time {
 }
 
 func (r *Run) schedule(tx *store.Tx, step int) error {
-	return jobs.EnqueueAt(tx, jobName, wakeUp{r.ID, step}, r.due)
+	return jobs.EnqueueAt(tx, jobName, wakeUp{r.ID, step, r.via}, r.due)
 }
 
 // Job takes runs forward. Two holders at once do no harm, so its lease is short,
@@ -48,7 +49,7 @@ func Job(backend *api.Backend) jobs.Kind {
 		err := json.Unmarshal(payload, &job)
 		for more := true; more && err == nil; {
 			err = backend.Store.Write(ctx, func(tx *store.Tx) (err error) {
-				more, err = advance(ctx, backend, tx, job.Run)
+				more, err = advance(ctx, backend, tx, job)
 				return err
 			})
 		}
@@ -57,11 +58,12 @@ func Job(backend *api.Backend) jobs.Kind {
 }
 
 // advance takes a run's next step, and reports whether another is due at once.
-func advance(ctx context.Context, backend *api.Backend, tx *store.Tx, id string) (more bool, err error) {
-	run, err := store.One(tx, (*Run).fields, runColumns+"steps FROM workflow_runs WHERE id = ? AND status = ?", id, running)
+func advance(ctx context.Context, backend *api.Backend, tx *store.Tx, job wakeUp) (more bool, err error) {
+	run, err := store.One(tx, (*Run).fields, runColumns+"steps FROM workflow_runs WHERE id = ? AND status = ?", job.Run, running)
 	if err != nil {
 		return false, store.OrElse(err, nil)
 	}
+	run.via = job.Via
 	at := slices.IndexFunc(run.Steps, func(step StepRun) bool { return step.Status == pending })
 	step := &run.Steps[at]
 	if step.WaitSeconds > 0 && run.due.After(tx.Now()) {
@@ -119,13 +121,16 @@ func (r *Run) take(ctx context.Context, backend *api.Backend, tx *store.Tx, step
 
 // authority returns the starter, if they could still start the run.
 func (r *Run) authority(tx *store.Tx) (caller *auth.Caller, workflow office.Resource, err error) {
-	if r.starter == "" {
-		caller, err = auth.LocalOwner(tx)
-	} else {
+	switch {
+	case r.starter != "":
 		caller, err = auth.Resume(tx, r.starter)
+	case r.via != 0:
+		caller, err = auth.LocalAgent(tx)
+	default:
+		caller, err = auth.LocalOwner(tx)
 	}
-	if err == nil && !caller.Local && caller.Token.Kind != auth.KindSession {
-		err = caller.Through(auth.API)
+	if err == nil {
+		err = caller.Through(r.via)
 	}
 	if err == nil {
 		workflow, err = workflows().ByKey(tx, r.workflow)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/office"
 	"github.com/calternal/calternal/internal/server/store"
@@ -32,6 +33,7 @@ const (
 type Run struct {
 	key, workflow int64
 	starter       string
+	via           auth.Surfaces
 	// size is what the run counts for in the quota.
 	size int64
 	due  time.Time
@@ -105,9 +107,10 @@ func start(c *api.Call, in *expecting) (run Run, err error) {
 	if err := makeRoom(c.Tx, r); err != nil {
 		return run, err
 	}
-	run = Run{workflow: r.Key, starter: c.Caller.Token.ID, ID: store.NewID(), Status: running, Version: r.Version, StartedAt: c.Tx.Now()}
+	run = Run{workflow: r.Key, starter: c.Caller.Token.ID, via: c.Caller.Via, ID: store.NewID(), Status: running, Version: r.Version, StartedAt: c.Tx.Now()}
 	if c.Caller.Agent != nil {
-		run.AgentID = c.Caller.Agent.ID
+		// An approved call is resumed, and the gateway is part of the API.
+		run.AgentID, run.via = c.Caller.Agent.ID, run.via|auth.API
 	}
 	for _, step := range steps {
 		run.Steps = append(run.Steps, StepRun{Step: step, Status: pending})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/server"
+	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/servertest"
 	"github.com/calternal/calternal/internal/server/store"
 )
@@ -163,6 +164,20 @@ func TestARunEndsWithItsStartersCredential(t *testing.T) {
 	f.work(time.Hour)
 	f.Get(uri).Has("status", "failed").Has("steps.1.error.code", "credential_ended")
 	f.wantLog("a")
+}
+
+func TestARunEndsWithTheSurfaceThatStartedIt(t *testing.T) {
+	f := start(t)
+	uri := workflows + "/" + f.active(f.logging("a", 0), f.logging("b", 600)) + "/runs"
+	plain := f.Do(post, uri, nil).Want(201).Text("id")
+	cli := f.Do(post, uri, nil, "User-Agent", "calternal/1").Want(201).Text("id")
+	mcp := f.Do(post, uri, nil, "X-Calternal-Surface", "mcp").Want(201).Text("id")
+	f.work(0)
+	f.Write(func(tx *store.Tx) error { return auth.SetSwitches(tx, auth.WholeServer, auth.Switches{API: true}) })
+	f.work(time.Hour)
+	f.Get(uri+"/"+plain).Has("status", "succeeded")
+	f.Get(uri+"/"+cli).Has("steps.1.error.code", "switched_off")
+	f.Get(uri+"/"+mcp).Has("steps.1.error.code", "switched_off")
 }
 
 func TestAFullQuotaFailsTheRun(t *testing.T) {
