@@ -1,6 +1,8 @@
 package calendar
 
 import (
+	"errors"
+
 	"github.com/calternal/calternal/internal/server/agent"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/events"
@@ -68,5 +70,10 @@ func saveCalendar(c *api.Call, k events.Calendar, isDefault *bool) (events.Calen
 		return k, fault.New(fault.Forbidden, "forbidden", "only its owner chooses the default calendar").Hint("leave out default")
 	}
 	set(&k.Default, isDefault)
-	return events.SaveCalendar(c.Home, k)
+	saved, err := events.SaveCalendar(c.Home, k)
+	// The calendar that has the name may be one that an agent was not granted.
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code == "name_taken" && c.Caller.Agent != nil {
+		err = fault.New(fault.Conflict, "name_taken", "the name %q is taken", k.Name).Hint("choose another name")
+	}
+	return saved, err
 }

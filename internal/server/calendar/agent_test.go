@@ -26,6 +26,7 @@ func TestAnAgentKeepsEventsInItsOwnCalendar(t *testing.T) {
 	s.Get("/api/v1/calendars").Has("items.#", "0")
 	s.Do(http.MethodPost, "/api/v1/calendar/events", params{"title": "Private", "start": "2027-01-04"}).Want(http.StatusCreated)
 
+	act(bot, "create_calendar", params{"name": "personal"}).Has("error.details.reason", "name_taken").Has("error.details.id", "")
 	id := act(bot, "create_calendar", params{"name": "Team"}).Text("result.id")
 	act(bot, "create_event", params{"calendarId": id, "title": "Standup", "start": "2027-01-04T09:00", "tz": "Europe/Berlin",
 		"allDay": false, "rrule": "FREQ=DAILY;COUNT=2", "reminders": []string{"5m"}}).Has("result.reminders", `["5m"]`)

@@ -90,7 +90,9 @@ func TestOnlyAnEditorWrites(t *testing.T) {
 	act(bot, "get_note", body{"noteId": note.Text("id")}).Has("result.revision", "1")
 
 	bot.Grant("note", work, "editor").Grant("note", inner, "viewer")
-	act(bot, "move_note", at(note, body{"folder": "Own"})).Has("result.path", "Own/Plan.md")
+	act(bot, "move_note", at(note, body{})).Has("error.code", "INVALID_ARGUMENTS")
+	moved := act(bot, "move_note", at(note, body{"folder": "Own"})).Has("result.path", "Own/Plan.md")
+	act(bot, "move_note", body{"noteId": note.Text("id"), "expectedVersion": moved.Text("result.etag"), "notebookId": work}).Has("result.path", "Work/Plan.md")
 }
 
 func TestDeletingANotebookWaitsForApproval(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"github.com/calternal/calternal/internal/markdown"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/notebook"
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
@@ -28,10 +29,14 @@ func retitle(c *api.Call, in *struct {
 func move(c *api.Call, in *struct {
 	Current
 	Body struct {
-		Folder string `json:"folder" doc:"The new folder, created if missing; / is the top" example:"Projects/Garden"`
+		Folder   string `json:"folder,omitempty" doc:"The new folder, created if missing; / is the top" example:"Projects/Garden"`
+		Notebook string `json:"notebook,omitempty" doc:"Or a notebook's ID"`
 	}
 }) (Note, error) {
-	folder, err := tree.ParsePath(in.Body.Folder)
+	if in.Body.Folder == "" && in.Body.Notebook == "" {
+		return Note{}, fault.Invalidf("no folder or notebook is named").Hint("give one; the folder / is the top")
+	}
+	folder, err := notebook.Folder(c.Home, in.Body.Notebook, in.Body.Folder)
 	if err != nil {
 		return Note{}, err
 	}
