@@ -16,15 +16,18 @@ const (
 	widestLabel = 32
 )
 
-// field is one labelled line. Both parts are clean.
-type field struct{ label, value string }
+// field is one labelled line, and any table below it. All parts are clean.
+type field struct {
+	label, value string
+	table        []string
+}
 
 // record prints an object as labelled lines, then its long texts as blocks.
 func (w page) record(object gjson.Result) {
 	var fields, blocks []field
 	for key, value := range object.ForEach {
 		if value.Str != "" && (key.Str == "body" || strings.Contains(value.Str, "\n")) {
-			blocks = append(blocks, field{oneLine(key.Str), value.Str})
+			blocks = append(blocks, field{label: oneLine(key.Str), value: value.Str})
 		} else {
 			fields = w.flatten(fields, key.Str, value, 0)
 		}
@@ -58,6 +61,9 @@ func (s screen) flatten(fields []field, path string, v gjson.Result, depth int) 
 			return append(fields, field{label: oneLine(path)})
 		}
 	case v.IsArray() && slices.ContainsFunc(v.Array(), nested):
+		if table := s.inset(v.Array()); table != nil {
+			return append(fields, field{label: oneLine(path), table: table})
+		}
 		for i, item := range v.Array() {
 			fields = s.flatten(fields, path+"."+strconv.Itoa(i), item, depth+1)
 		}
@@ -65,7 +71,7 @@ func (s screen) flatten(fields []field, path string, v gjson.Result, depth int) 
 	if len(fields) > before {
 		return fields
 	}
-	return append(fields, field{oneLine(path), oneLine(s.text(path, v))})
+	return append(fields, field{label: oneLine(path), value: oneLine(s.text(path, v))})
 }
 
 func (w page) labelled(fields []field) {
@@ -82,6 +88,9 @@ func (w page) labelled(fields []field) {
 			w.line(label, padding(f.label, width), " ", f.value)
 		default:
 			w.line(label, " ", f.value)
+		}
+		for _, row := range f.table {
+			w.line(gutter, row)
 		}
 	}
 }

@@ -53,6 +53,30 @@ func (w page) table(items []gjson.Result, paths []string) {
 	}
 }
 
+// inset returns a list within a record as the lines of a table, if a terminal
+// can show it so with nothing cut or left out.
+func (s screen) inset(items []gjson.Result) []string {
+	if !s.terminal || len(items) < 2 || slices.ContainsFunc(items, func(item gjson.Result) bool {
+		return slices.ContainsFunc(item.Get("@values").Array(), nested)
+	}) {
+		return nil
+	}
+	var columns []column
+	for _, path := range scalarFields(items) {
+		c := s.column(path, items)
+		c.whole = true
+		columns = append(columns, c)
+	}
+	if columns == nil || !fit(columns, s.width-len(gutter)) {
+		return nil
+	}
+	lines := []string{s.paint(dim, align(columns, headersOf(columns)))}
+	for row := range items {
+		lines = append(lines, align(columns, cellsOf(columns, row)))
+	}
+	return lines
+}
+
 // stacked prints each row as labelled lines, for a terminal too narrow for a table.
 func (w page) stacked(columns []column, rows int) {
 	for row := range rows {
@@ -105,16 +129,16 @@ func scalarFields(items []gjson.Result) []string {
 	return paths
 }
 
-func (w page) column(path string, items []gjson.Result) column {
+func (s screen) column(path string, items []gjson.Result) column {
 	header := strings.NewReplacer(`\`, "", "_", " ", ".", " ").Replace(spaceHumps(path))
 	c := column{header: oneLine(strings.ToUpper(header)), cells: make([]string, len(items)), numeric: true}
 	c.width = uniseg.StringWidth(c.header)
 	prose := false
 	for i, item := range items {
 		value := item.Get(path)
-		text := w.text(path, value)
+		text := s.text(path, value)
 		c.cells[i] = oneLine(text)
-		if w.terminal && value.Type != gjson.Null {
+		if s.terminal && value.Type != gjson.Null {
 			c.width = max(c.width, uniseg.StringWidth(c.cells[i]))
 			c.numeric = c.numeric && value.Type == gjson.Number
 			// A string that text rewrote is a time, already as short as it can be.

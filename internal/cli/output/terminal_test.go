@@ -101,3 +101,16 @@ func TestADiffIsColouredByWhatEachLineDoes(t *testing.T) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
+
+func TestAListInARecordIsATableIfNothingIsLost(t *testing.T) {
+	plain := map[string]string{"NO_COLOR": "1"}
+	const board = `{"id":"b","columns":[{"id":"c1","name":"To do"},{"id":"c2","name":"Being reviewed"}]}`
+	if got, want := onTerminal(t, 40, plain, Options{}, board), "id:      b\ncolumns:\n  ID  NAME\n  c1  To do\n  c2  Being reviewed\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	for width, doc := range map[int]string{19: board, 40: strings.Replace(board, `"c2"`, `["c2"]`, 1)} {
+		if got := onTerminal(t, width, plain, Options{}, doc); !strings.Contains(got, "columns.1.name: Being reviewed") {
+			t.Errorf("at width %d, got %q", width, got)
+		}
+	}
+}
