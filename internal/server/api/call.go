@@ -121,6 +121,9 @@ func (r *request) transact(ctx context.Context, handle func(*Call) error) error 
 		})
 	}
 	if outer, nested := ctx.Value(txKey{}).(*store.Tx); nested {
+		if !r.mutates {
+			return call(outer)
+		}
 		return outer.Savepoint(func() error { return call(outer) })
 	}
 	if r.mutates {

@@ -76,7 +76,7 @@ func declare[In, Reply any](op Op, handle func(*Call, *In) (*Reply, error)) Rout
 			err = request.transact(ctx, func(c *Call) error {
 				// The credential may have been revoked while the body was arriving.
 				if request.mutates && c.Caller != nil && !c.Caller.Local {
-					if err := request.recheck(c.Tx); err != nil {
+					if err := c.Tx.Require(request.recheck); err != nil {
 						return err
 					}
 				}

@@ -27,6 +27,8 @@ type Tx struct {
 	failed error
 	// lax is set when the commit need not wait for the disk.
 	lax bool
+	// required is the check of Require, until the transaction begins.
+	required func(*Tx) error
 }
 
 // Read runs fn on one snapshot. A statement that writes fails.
@@ -48,6 +50,9 @@ func (tx *Tx) run(fn func(*Tx) error) (err error) {
 	defer func() { _ = tx.end("ROLLBACK") }()
 	if err := fn(tx); err != nil {
 		return err
+	}
+	if tx.required != nil {
+		_, _ = tx.open() // an error is kept in failed
 	}
 	if tx.failed != nil {
 		return tx.failed
@@ -98,8 +103,22 @@ func (tx *Tx) open() (*conn, error) {
 	if err := c.relax(tx.ctx, tx.lax); err != nil {
 		return nil, tx.check(err)
 	}
-	_, err = c.exec(tx.ctx, tx.begin)
+	if _, err = c.exec(tx.ctx, tx.begin); err == nil && tx.required != nil {
+		required := tx.required
+		tx.required = nil
+		err = required(tx)
+	}
 	return c, tx.check(err)
+}
+
+// Require makes tx fail unless check, which only reads, passes. It does not begin
+// tx: the check then waits for the first statement, and precedes each Peek too.
+func (tx *Tx) Require(check func(*Tx) error) error {
+	if tx.conn != nil || tx.required != nil {
+		return check(tx)
+	}
+	tx.required = check
+	return nil
 }
 
 // check makes an error final. SQLite may have rolled back by itself, and a
@@ -134,7 +153,10 @@ func (tx *Tx) Peek(fn func(*Tx) error) error {
 	if tx.conn != nil {
 		return fn(tx)
 	}
-	return tx.store.Read(tx.ctx, fn)
+	return tx.store.Read(tx.ctx, func(snapshot *Tx) error {
+		snapshot.required = tx.required
+		return fn(snapshot)
+	})
 }
 
 // Savepoint runs fn and undoes its changes, and only those, if it fails.
