@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -37,23 +38,44 @@ func (r *Registry) Flats() (map[string]*Flat, error) {
 	return r.flats.byName, r.flats.err
 }
 
+// FlatAction finds the action with this gateway name, or gives nil. It decodes
+// that one alone, for a command that would not use the rest of Flats.
+func (r *Registry) FlatAction(name string) (*Action, error) {
+	actions, err := r.holding(`"gateway":{"name":` + plainJSON(name))
+	for i := range actions {
+		if g := actions[i].Gateway; g != nil && g.Name == name {
+			return &actions[i], nil
+		}
+	}
+	return nil, err
+}
+
 func (r *Registry) readFlats() (map[string]*Flat, error) {
+	actions, err := r.holding(`"gateway":{`)
+	if err != nil {
+		return nil, err
+	}
+	return flatten(actions)
+}
+
+// holding decodes the actions whose entries have text in them.
+func (r *Registry) holding(text string) ([]Action, error) {
 	entries := make([]byte, r.entries.Size())
 	if _, err := r.entries.ReadAt(entries, 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, damaged(err)
 	}
 	var actions []Action
-	for entry := range strings.Lines(string(entries)) {
-		if !strings.Contains(entry, `"gateway":{`) {
+	for entry := range bytes.Lines(entries) {
+		if !bytes.Contains(entry, []byte(text)) {
 			continue
 		}
-		action, err := r.Action(gjson.Get(entry, "id").Str)
+		action, err := r.Action(gjson.GetBytes(entry, "id").Str)
 		if err != nil {
 			return nil, err
 		}
 		actions = append(actions, *action)
 	}
-	return flatten(actions)
+	return actions, nil
 }
 
 // flatten refuses declarations that could not be called or confirmed.

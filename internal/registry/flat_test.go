@@ -51,6 +51,25 @@ func TestArgumentsFillTheirGroups(t *testing.T) {
 	}
 }
 
+func TestOneFlatActionIsFoundAsAllAre(t *testing.T) {
+	actions, err := Embedded()
+	if err != nil {
+		t.Fatal(err)
+	}
+	flats, err := actions.Flats()
+	if err != nil || len(flats) == 0 {
+		t.Fatalf("%d flat actions: %v", len(flats), err)
+	}
+	for name, flat := range flats {
+		if found, err := actions.FlatAction(name); found == nil || found.ID != flat.ID {
+			t.Errorf("%s gave %v, %v", name, found, err)
+		}
+	}
+	if found, err := actions.FlatAction("arinova.doc.get"); found != nil || err != nil {
+		t.Errorf("part of a name gave %v, %v", found, err)
+	}
+}
+
 func TestUnsoundGatewaysAreRefused(t *testing.T) {
 	for want, g := range map[string]Gateway{
 		"only for a read":           {Public: true},
