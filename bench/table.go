@@ -45,6 +45,9 @@ func (c *command) time() string {
 	if c.median >= 200*time.Millisecond {
 		return fmt.Sprintf("%.2f s", c.median.Seconds())
 	}
+	if c.median < time.Millisecond {
+		return fmt.Sprintf("%.2f ms", c.median.Seconds()*1000)
+	}
 	return fmt.Sprintf("%.1f ms", c.median.Seconds()*1000)
 }
 

@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -36,6 +37,17 @@ func (d deletion) deckGives(status int) {
 func idOf(paused servertest.Reply) string { return paused.Text("confirmation.confirmationId") }
 
 func confirmURI(paused servertest.Reply) string { return "/api/v1/actions/confirm/" + idOf(paused) }
+
+func TestADecisionHasAJSONTypeAndNoBody(t *testing.T) {
+	for suffix, status := range map[string]string{"": "success", "/reject": "cancelled"} {
+		d := startDeletion(t)
+		request, reply := httptest.NewRequest(http.MethodPost, confirmURI(d.ask())+suffix, nil), httptest.NewRecorder()
+		request.Header = http.Header{"Authorization": {"Bearer " + d.Token}, "Content-Type": {"application/json"}}
+		if d.Handler.ServeHTTP(reply, request); !strings.Contains(reply.Body.String(), `"status":"`+status+`"`) {
+			t.Errorf("%q gave %d %s", suffix, reply.Code, reply.Body)
+		}
+	}
+}
 
 func TestTheSummaryNamesThePart(t *testing.T) {
 	s := servertest.Start(t)
