@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/calternal/calternal/internal/markdown"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/office"
 )
@@ -31,7 +32,7 @@ func decks() office.Family[Deck] {
 	return office.Family[Deck]{
 		Kind: "slide", Noun: "deck", Path: "/api/v1/decks", Versions: true,
 		New:     func() Deck { return Deck{Slides: []Slide{}} },
-		Formats: []office.Format[Deck]{{Extension: "md", Write: markdown}},
+		Formats: []office.Format[Deck]{{Extension: "md", Write: write}},
 	}
 }
 
@@ -50,9 +51,9 @@ func Area() api.Area {
 	)}
 }
 
-// markdown writes what slide programs such as Marp read: a rule between slides,
+// write gives what slide programs such as Marp read: a rule between slides,
 // and speaker notes in a comment, which they must not be able to end.
-func markdown(_ *api.Call, w office.Whole[Deck], file *bytes.Buffer) error {
+func write(_ *api.Call, w office.Whole[Deck], file *bytes.Buffer) error {
 	comment := strings.NewReplacer("-->", "--&gt;", "--!>", "--!&gt;")
 	file.WriteString("# " + office.MarkdownText(w.Name) + "\n")
 	for _, slide := range w.Content.Slides {
@@ -61,7 +62,7 @@ func markdown(_ *api.Call, w office.Whole[Deck], file *bytes.Buffer) error {
 			file.WriteString("\n## " + office.MarkdownText(slide.Title) + "\n")
 		}
 		if slide.Content != "" {
-			file.WriteString("\n" + strings.TrimRight(slide.Content, "\r\n") + "\n")
+			file.WriteString("\n" + markdown.Slide(strings.TrimRight(slide.Content, "\r\n")))
 		}
 		if slide.SpeakerNotes != "" {
 			file.WriteString("\n<!--\n" + comment.Replace(slide.SpeakerNotes) + "\n-->\n")

@@ -2,9 +2,11 @@ package slide_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/server/store"
 )
 
 type body = servertest.JSON
@@ -56,8 +58,8 @@ func TestReorderNeitherDropsNorRepeats(t *testing.T) {
 func TestExportKeepsSpeakerNotesInAComment(t *testing.T) {
 	d := start(t)
 	d.add(body{"title": "A *star*", "content": "- point\n", "speakerNotes": "then --> pause"})
-	d.add(body{"content": "End"})
-	const want = "# Talk\n\n---\n\n## A \\*star\\*\n\n- point\n\n<!--\nthen --&gt; pause\n-->\n\n---\n\nEnd\n"
+	d.add(body{"content": "***\nEnd\n```"})
+	const want = "# Talk\n\n---\n\n## A \\*star\\*\n\n- point\n\n<!--\nthen --&gt; pause\n-->\n\n---\n\n<hr>\n\nEnd\n```\n```\n"
 	if got := d.Get(d.Do(post, d.uri+"/export", nil).Want(201).Text("link")).Body; got != want {
 		t.Errorf("exported %q, want %q", got, want)
 	}
@@ -84,4 +86,13 @@ func TestAgentsDeletesAndRestoresWaitForApproval(t *testing.T) {
 
 	d.Approve(agent.Call("arinova.slide.delete_deck", body{"deckId": d.id})).Want(200).Has("status", "success")
 	d.Do(http.MethodGet, d.uri, nil).Fails(404, "not_found")
+}
+
+func TestADeckHolds500Slides(t *testing.T) {
+	d := start(t)
+	d.Write(func(tx *store.Tx) error {
+		return tx.Exec("UPDATE office_contents SET content = ?", []byte(`{"slides":[{}`+strings.Repeat(",{}", 498)+"]}"))
+	})
+	d.add(body{})
+	d.Do(post, d.uri+"/slides", body{}).Fails(409, "limit_reached")
 }
