@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -85,4 +87,10 @@ func (b *builder) takesFiles(field registry.Field) bool {
 
 func (b *builder) isBytes(field registry.Field) bool {
 	return field.Whole && field.Group == registry.GroupBody && b.action.RequestEncoding == registry.EncodingBase64
+}
+
+// holdsBytes reports a member of a JSON body in which our own server takes a small file.
+func (b *builder) holdsBytes(field registry.Field) bool {
+	path := "properties." + string(field.Group) + ".properties." + gjson.Escape(field.Name) + ".contentEncoding"
+	return !b.action.Foreign() && gjson.GetBytes(b.action.InputSchema, path).Str == "base64"
 }

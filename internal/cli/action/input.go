@@ -234,7 +234,7 @@ func findField(action *registry.Action, name string) (registry.Field, error) {
 // readField keeps a body's text byte for byte. A secret or a parameter is one
 // line, so it loses the line ending that editors and echo add.
 func (b *builder) readField(ctx context.Context, field registry.Field, file string) (json.RawMessage, error) {
-	if b.isBytes(field) {
+	if b.isBytes(field) || b.holdsBytes(field) {
 		return b.readBytes(ctx, file)
 	}
 	content, err := b.read(ctx, file)

@@ -3,7 +3,6 @@ package imageproject
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
 	"image"
 	_ "image/gif"  // for image.Decode
 	_ "image/jpeg" // for image.Decode
@@ -29,20 +28,17 @@ const (
 
 type newImageAsset struct {
 	FileID string `json:"fileId,omitempty" doc:"The ID of an image in Files" example:"n7c2kq4xw5hrb3zm"`
-	Data   string `json:"data,omitempty" doc:"Or the image itself, in base64"`
+	Data   []byte `json:"data,omitempty" doc:"Or the image itself, in base64"`
 	Name   string `json:"name,omitempty" maxLength:"255" doc:"Its name, if not the file's"`
 }
 
 // load returns the image, and a name for it if it has one.
 func (in newImageAsset) load(home *tree.Home) (data []byte, name string, err error) {
-	if (in.FileID == "") == (in.Data == "") {
+	if (in.FileID == "") == (len(in.Data) == 0) {
 		return nil, "", fault.Invalidf("give either fileId or data")
 	}
-	if in.Data != "" {
-		if data, err = base64.StdEncoding.DecodeString(in.Data); err != nil {
-			return nil, "", fault.Invalidf("data is not base64")
-		}
-		return data, "", nil
+	if len(in.Data) > 0 {
+		return in.Data, "", nil
 	}
 	err = home.Peek(func(home *tree.Home) error {
 		item, err := home.Get(in.FileID)
