@@ -1,8 +1,11 @@
 package office_test
 
 import (
+	"bytes"
+	"encoding/csv"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,15 +57,20 @@ func TestDryRunOfAnExportWritesNoFile(t *testing.T) {
 	agent.Call("arinova.doc.export_doc", body{"docId": id}).Has("result.path", "Exports/Big.md")
 }
 
-func TestCSVCell(t *testing.T) {
-	for _, text := range []string{"", " ", "plain", "a=b", "-1.5", "+2", "-1e3"} {
-		if got := office.CSVCell(text); got != text {
-			t.Errorf("CSVCell(%q) = %q", text, got)
-		}
-	}
-	for _, text := range []string{"=1+1", "+A1", "-1+2", "@SUM(A1)", "\t=1", " =1", "\r=1", "-Inf", "-"} {
-		if got := office.CSVCell(text); got != "'"+text {
-			t.Errorf("CSVCell(%q) = %q", text, got)
+func TestCSVGuardsFormulasAndCanBeUndone(t *testing.T) {
+	for guard, texts := range map[string][]string{
+		"":  {"", " ", "plain", "a=b", "-1.5", "+2", "-1e3", "'tis", "'-2"},
+		"'": {"=1+1", "+A1", "-1+2", "@SUM(A1)", "\t=1", " =1", "\r=1", "-Inf", "-", "'=1", "''@a"},
+	} {
+		for _, text := range texts {
+			var file bytes.Buffer
+			if err := office.WriteCSV(&file, slices.Values([][]string{{text, "end"}})); err != nil {
+				t.Fatal(err)
+			}
+			row, err := csv.NewReader(&file).Read()
+			if err != nil || row[0] != guard+text || office.Unguard(row[0]) != text {
+				t.Errorf("%q was written as %q, %v", text, row, err)
+			}
 		}
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/calternal/calternal/internal/server/office"
 	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/server/store"
 )
 
 type body = servertest.JSON
@@ -126,4 +128,33 @@ func TestQuotaCountsContentAndVersions(t *testing.T) {
 	if now := used(s.Client); now != empty {
 		t.Errorf("%s bytes are used after the delete, want %s", now, empty)
 	}
+}
+
+// fill runs an INSERT that selects from n, which counts from 1 to rows.
+func fill(s *servertest.Server, rows int, insert string) {
+	s.Write(func(tx *store.Tx) error {
+		return tx.Exec("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?) "+insert, rows)
+	})
+}
+
+func TestEachFamilyHasItsOwnLimit(t *testing.T) {
+	s := servertest.Start(t)
+	newDoc(s.Client, "First", "")
+	fill(s, office.MaxResources-2, `INSERT INTO office_resources (id, user, kind, name, size, created_at, updated_at)
+		SELECT i, user, kind, name, 0, created_at, updated_at FROM n, office_resources WHERE key = 1`)
+	_, last := newDoc(s.Client, "Last", "")
+	s.Do(post, docs, body{"title": "More"}).Fails(409, "limit_reached")
+	newDeck(s.Client)
+	s.Do(http.MethodDelete, last, nil).Want(200)
+	newDoc(s.Client, "More", "")
+}
+
+func TestOnlyARestorePassesTheLimitOnVersions(t *testing.T) {
+	s := servertest.Start(t)
+	_, uri, first := newDeck(s.Client)
+	fill(s, office.MaxVersions-2, `INSERT INTO office_versions (id, resource, label, version, size, created_at, content)
+		SELECT i, resource, label, version, size, created_at, content FROM n, office_versions WHERE key = 1`)
+	head := s.Do(post, uri+"/versions", nil).Want(201).Text("id")
+	s.Do(post, uri+"/versions", nil).Fails(409, "limit_reached")
+	s.Do(post, uri+"/versions/"+first+"/restore", body{"expectedHeadVersionId": head}).Want(200)
 }

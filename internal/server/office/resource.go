@@ -32,12 +32,8 @@ func (f Family[C]) Create(c *api.Call, name string, content C) (r Resource, err 
 	if err != nil {
 		return r, err
 	}
-	count, err := store.Value[int](c.Tx, "SELECT count(*) FROM office_resources WHERE user = ? AND kind = ?", r.User, f.Kind)
-	if err != nil {
+	if err := Room(c.Tx, f.Noun+"s", MaxResources, "office_resources WHERE user = ? AND kind = ?", r.User, f.Kind); err != nil {
 		return r, err
-	}
-	if count >= MaxResources {
-		return r, Full(f.Noun+"s", MaxResources)
 	}
 	r.Key, err = c.Tx.Insert("INSERT INTO office_resources (id, user, kind, name, size, created_at, updated_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
 		r.ID, r.User, f.Kind, r.Name, len(data), r.CreatedAt, r.UpdatedAt)
@@ -75,7 +71,7 @@ func (f Family[C]) Writable(c *api.Call, id string, expected int64) (Resource, e
 	if r.Archived {
 		return r, fault.New(fault.Conflict, "archived", "the %s is archived", f.Noun).Hint("unarchive it first")
 	}
-	return r, f.match(r, expected)
+	return r, Match(f.Noun, r.Version, expected)
 }
 
 // Edit saves what change makes of the content of a Writable resource. change may
@@ -157,14 +153,6 @@ func (f Family[C]) find(c *api.Call, id string, role agent.Role) (Resource, erro
 	}
 	r, err := store.One(c.Tx, (*Resource).fields, selectResource+"r.id = ? AND r.user = ? AND r.kind = ?", id, c.Caller.User.Key, f.Kind)
 	return r, store.OrElse(err, agent.Missing(f.Kind, id))
-}
-
-func (f Family[C]) match(r Resource, expected int64) error {
-	if expected == 0 || expected == r.Version {
-		return nil
-	}
-	return fault.New(fault.Stale, "stale_revision", "the %s is at version %d, not %d", f.Noun, r.Version, expected).
-		With("currentVersion", r.Version).Hint("read it again, and make your change to what is there now")
 }
 
 // encode measures content as a reply would carry it.

@@ -138,7 +138,7 @@ func (f Family[C]) delete(c *api.Call, in *Removing) (Resource, error) {
 	if err != nil {
 		return r, err
 	}
-	if err := f.match(r, in.ExpectedVersion); err != nil {
+	if err := Match(f.Noun, r.Version, in.ExpectedVersion); err != nil {
 		return r, err
 	}
 	if err := run(f.BeforeDelete, c, r); err != nil {

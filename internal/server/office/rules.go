@@ -20,7 +20,11 @@ func Room(tx *store.Tx, things string, limit int, rows string, args ...any) erro
 // Match refuses a change to something whose version is not the expected one,
 // unless that is zero.
 func Match(noun string, version, expected int64) error {
-	return Family[struct{}]{Noun: noun}.match(Resource{Version: version}, expected)
+	if expected == 0 || expected == version {
+		return nil
+	}
+	return fault.New(fault.Stale, "stale_revision", "the %s is at version %d, not %d", noun, version, expected).
+		With("currentVersion", version).Hint("read it again, and make your change to what is there now")
 }
 
 // CheckColor refuses a color that is neither empty nor written as in #ff8800.

@@ -135,6 +135,19 @@ func (f Family[C]) readVersion(c *api.Call, in *ByVersion) (w wholeVersion[C], e
 	return w, err
 }
 
+// ReadAt is Read, with the content and version that were saved as versionID if that is given.
+func (f Family[C]) ReadAt(c *api.Call, id, versionID string) (w Whole[C], err error) {
+	if versionID == "" {
+		return f.Read(c, id)
+	}
+	if w.Resource, err = f.Find(c, id); err != nil {
+		return w, err
+	}
+	saved, err := f.readVersion(c, &ByVersion{ByID{id}, versionID})
+	w.Version, w.Content = saved.Version, saved.Content
+	return w, err
+}
+
 type expectedHead struct {
 	ID string `json:"expectedHeadVersionId" minLength:"1" doc:"The headVersionId that you last read" example:"v3hrb7c2kq4xw5zm"`
 	Expecting

@@ -255,3 +255,18 @@ func TestAgents(t *testing.T) {
 	f.Approve(editor.Call("arinova.form.delete_form", form)).Has("status", "success")
 	f.page().Want(404)
 }
+
+func TestAFormIsFullByCountOrByBytes(t *testing.T) {
+	f := published(t)
+	first := f.respond(JSON{"name": "first"}).Want(201).Text("id")
+	f.Write(func(tx *store.Tx) error {
+		return tx.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 9998)
+			INSERT INTO form_responses (id, form, once, size, submitted_at, answers)
+			SELECT i, form, i, 0, submitted_at, answers FROM n, form_responses WHERE key = 1`)
+	})
+	f.respond(JSON{"name": "last"}).Want(201)
+	f.respond(JSON{"name": "late"}).Fails(409, "form_full")
+	f.Do(http.MethodDelete, f.uri+"/responses/"+first, nil).Want(204)
+	f.Write(func(tx *store.Tx) error { return tx.Exec("UPDATE form_responses SET size = 32 << 20 WHERE id = '1'") })
+	f.respond(JSON{"name": "late"}).Fails(409, "form_full")
+}

@@ -2,12 +2,10 @@ package form
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"net/url"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -183,7 +181,7 @@ func writeCSV(c *api.Call, w office.Whole[Questions], file *bytes.Buffer) error 
 	column := func(key, label string) int {
 		field := [2]string{key, label}
 		if columns[field] == 0 {
-			columns[field], header = len(header), append(header, office.CSVCell(label))
+			columns[field], header = len(header), append(header, label)
 		}
 		return columns[field]
 	}
@@ -195,22 +193,14 @@ func writeCSV(c *api.Call, w office.Whole[Questions], file *bytes.Buffer) error 
 			column(answer.Key, answer.Label)
 		}
 	}
-	var text bytes.Buffer
-	out := csv.NewWriter(&text)
-	_ = out.Write(header) // Error reports it
-	for _, response := range all {
-		row := make([]string, len(header))
-		row[0], row[1] = response.ID, response.SubmittedAt.UTC().Format(time.RFC3339)
-		for _, answer := range response.Answers {
-			row[column(answer.Key, answer.Label)] = office.CSVCell(strings.Join(answer.Values, "\n"))
+	return office.WriteCSV(file, func(yield func([]string) bool) {
+		for i, more := 0, yield(header); more && i < len(all); i++ {
+			row := make([]string, len(header))
+			row[0], row[1] = all[i].ID, all[i].SubmittedAt.UTC().Format(time.RFC3339)
+			for _, answer := range all[i].Answers {
+				row[column(answer.Key, answer.Label)] = strings.Join(answer.Values, "\n")
+			}
+			more = yield(row)
 		}
-		_ = out.Write(row)
-	}
-	out.Flush()
-	// Excel reads a file as UTF-8 only if it is marked, and ASCII needs no mark.
-	if utf8.RuneCount(text.Bytes()) != text.Len() {
-		file.WriteString("\ufeff")
-	}
-	file.Write(text.Bytes())
-	return out.Error()
+	})
 }

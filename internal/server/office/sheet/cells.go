@@ -18,13 +18,13 @@ type sheetPage struct {
 }
 
 type rangeInput struct {
-	office.Paged
+	Reading
 	InSheet
 	Range string `query:"range" maxLength:"32" doc:"As in B2 or A1:C10; else all"`
 }
 
 func getCells(c *api.Call, in *rangeInput) (page sheetPage, err error) {
-	w, err := workbooks().Read(c, in.ID)
+	w, err := workbooks().ReadAt(c, in.ID, in.VersionID)
 	if err != nil {
 		return page, err
 	}
@@ -49,7 +49,7 @@ func getCells(c *api.Call, in *rangeInput) (page sheetPage, err error) {
 type cellBlock struct {
 	OnSheet
 	At     string    `json:"at,omitempty" maxLength:"16" doc:"The top left cell, as in B2; else below the last row"`
-	Values [][]Value `json:"values" minItems:"1" doc:"Rows of text, numbers, booleans and nulls" example:"[[\"Tea\",2]]"`
+	Values [][]Value `json:"values" minItems:"1" doc:"Each is one row: a list of text, numbers, booleans and nulls" example:"[[\"Tea\",2]]"`
 	office.Expecting
 }
 

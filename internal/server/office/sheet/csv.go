@@ -1,12 +1,11 @@
 package sheet
 
 import (
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"io"
-	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/office"
@@ -33,6 +32,7 @@ func parseCSV(file string, delimiter rune) (rows [][]Value, err error) {
 	err = records(file, delimiter, func(fields []string) {
 		row := make([]Value, len(fields))
 		for i, field := range fields {
+			field = office.Unguard(field)
 			row[i] = parseValue(field)
 			// Where semicolons part the fields, 1.234 may well be a thousand and more.
 			if point := strings.IndexByte(field, '.'); delimiter == ';' && point > 0 && point == len(field)-4 && field[0] != '0' {
@@ -94,32 +94,19 @@ func findDelimiter(file string) (rune, error) {
 }
 
 // writeCSV writes the rectangle that a sheet uses.
-func writeCSV(w io.Writer, s *Sheet) error {
-	// Excel reads a file as UTF-8 only if it is marked, and ASCII needs no mark.
-	foreign := func(v Value) bool { return utf8.RuneCountInString(v.text) != len(v.text) }
-	if slices.ContainsFunc(s.Rows, func(row []Value) bool { return slices.ContainsFunc(row, foreign) }) {
-		if _, err := io.WriteString(w, "\ufeff"); err != nil {
-			return err
-		}
-	}
-	out := csv.NewWriter(w)
+func writeCSV(file *bytes.Buffer, s *Sheet) error {
 	fields := make([]string, width(s.Rows))
-	for _, row := range s.Rows {
-		clear(fields)
-		for i, value := range row {
-			switch value.kind {
-			case boolean:
-				fields[i] = strings.ToUpper(value.text)
-			case number:
-				fields[i] = value.text
-			case text, empty:
-				fields[i] = office.CSVCell(value.text)
+	return office.WriteCSV(file, func(yield func([]string) bool) {
+		for _, row := range s.Rows {
+			clear(fields)
+			for i, value := range row {
+				if fields[i] = value.text; value.kind == boolean {
+					fields[i] = strings.ToUpper(value.text)
+				}
+			}
+			if !yield(fields) {
+				return
 			}
 		}
-		if err := out.Write(fields); err != nil {
-			return err
-		}
-	}
-	out.Flush()
-	return out.Error()
+	})
 }

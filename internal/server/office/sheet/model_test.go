@@ -34,6 +34,7 @@ func TestParseCSV(t *testing.T) {
 		{"\n\"a\n\nb\",\r\n\r\nc,d\n", `[[],["a\n\nb",null],[],["c","d"]]`},
 		{"007,4111111111111111,1E5,+1,-2,1.,TRUE,true,=A1,01/02/2024, 1", `[["007","4111111111111111","1E5","+1",-2,"1.",true,"true","=A1","01/02/2024"," 1"]]`},
 		{"1.5E+03,2e-05,1E+999,1e+", `[[1.5E+03,2e-05,"1E+999","1e+"]]`},
+		{"'=A1,''=A1,'tis,'-2", `[["=A1","'=A1","'tis","'-2"]]`},
 		{"1,5;2,5\n", "parted by ',' or by ';'"},
 		{"a,b\nc,\"d\ne,f\n", "line 2"},
 	} {
@@ -104,7 +105,7 @@ func FuzzCSV(f *testing.F) {
 		if err != nil {
 			return
 		}
-		var out strings.Builder
+		var out bytes.Buffer
 		if err := writeCSV(&out, &book.Sheets[0]); err != nil {
 			t.Fatal(err)
 		}

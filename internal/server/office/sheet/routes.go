@@ -61,8 +61,14 @@ type SheetSummary struct {
 	Columns int    `json:"columns"`
 }
 
-func listSheets(c *api.Call, in *office.Paged) (page api.Page[SheetSummary], err error) {
-	w, err := workbooks().Read(c, in.ID)
+// Reading is the input that pages through a workbook, as it is or as it was saved.
+type Reading struct {
+	office.Paged
+	VersionID string `query:"versionId" doc:"Read this saved version instead"`
+}
+
+func listSheets(c *api.Call, in *Reading) (page api.Page[SheetSummary], err error) {
+	w, err := workbooks().ReadAt(c, in.ID, in.VersionID)
 	if err != nil {
 		return page, err
 	}

@@ -148,3 +148,14 @@ func TestAnAgentsRestoreWaitsForApproval(t *testing.T) {
 	b.Approve(paused).Want(200)
 	b.Get(b.uri+"/cells").Has("items", "[]")
 }
+
+func TestASavedVersionIsReadWithoutRestoringIt(t *testing.T) {
+	b := start(t)
+	b.set(`{"values":[["old"]]}`).Want(200)
+	saved := b.post("/versions", nil).Want(201).Text("id")
+	b.post("/import", JSON{"csv": "new\nrows", "expectedVersion": 2}).Want(200)
+	b.Get(b.uri+"/cells?versionId="+saved).Has("items.#.values", `[["old"]]`).Has("version", "2")
+	b.Get(b.uri+"/sheets?versionId="+saved).Has("items.0.rows", "1")
+	other := b.Do(http.MethodPost, "/api/v1/workbooks", JSON{"name": "Other"}).Text("id")
+	b.Do(http.MethodGet, "/api/v1/workbooks/"+other+"/cells?versionId="+saved, nil).Fails(404, "not_found")
+}

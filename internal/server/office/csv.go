@@ -1,0 +1,52 @@
+package office
+
+import (
+	"bytes"
+	"encoding/csv"
+	"iter"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// WriteCSV writes rows as a file that spreadsheets read as UTF-8, and in which
+// they run no cell as a formula. It may change the rows that it is given.
+func WriteCSV(file *bytes.Buffer, rows iter.Seq[[]string]) error {
+	var text bytes.Buffer
+	out := csv.NewWriter(&text)
+	for row := range rows {
+		for i, cell := range row {
+			if guarded(cell) {
+				row[i] = "'" + cell
+			}
+		}
+		_ = out.Write(row) // Error reports it
+	}
+	out.Flush()
+	// Excel reads a file as UTF-8 only if it is marked, and ASCII needs no mark.
+	if utf8.RuneCount(text.Bytes()) != text.Len() {
+		file.WriteString("\ufeff")
+	}
+	file.Write(text.Bytes())
+	return out.Error()
+}
+
+// Unguard returns the text for which WriteCSV writes this field.
+func Unguard(field string) string {
+	if text, quoted := strings.CutPrefix(field, "'"); quoted && guarded(text) {
+		return text
+	}
+	return field
+}
+
+// guarded reports text that a spreadsheet would run, which a plain number is not.
+// It looks past quotes, so that Unguard never takes one that was the text's own.
+func guarded(text string) bool {
+	text = strings.TrimLeft(text, "'")
+	start := strings.TrimLeft(text, " \t\r\n")
+	if start == "" || !strings.ContainsAny(start[:1], "=+-@") {
+		return false
+	}
+	_, err := strconv.ParseFloat(text, 64)
+	return err != nil || strings.Trim(text, "+-.0123456789eE") != ""
+}
