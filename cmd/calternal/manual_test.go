@@ -19,6 +19,7 @@ func TestExamplesOfTheManual(t *testing.T) {
 	const plan = "calternal note new Plan --body x --folder Projects\n"
 	for page, setUp := range map[string]string{
 		"../README.md":      `go() { [ "$1" != run ] || calternal "${@:3}"; }; mkdir docs; echo x >docs/a.md`,
+		"agents.md":         "",
 		"automation.md":     "calternal mkdir Team; calternal action calendar create-calendar --name Work --confirm; calternal action calendar create-event --calendar Work --title Standup --start 2027-03-01T09:00 --confirm",
 		"calendar.md":       "",
 		"calendar-files.md": "calternal action calendar create-event --title A --start 2027-01-04T09:00 --confirm; calternal calendar export work.ics",
@@ -27,6 +28,7 @@ func TestExamplesOfTheManual(t *testing.T) {
 		"dates.md":          "",
 		"files.md":          "calternal note new Plan --body x",
 		"notes.md":          "export EDITOR=true",
+		"office.md":         "",
 		"search.md":         plan,
 		"tags.md":           "",
 		"tasks.md":          "",
