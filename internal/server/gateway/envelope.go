@@ -48,7 +48,7 @@ func (a *ActionCall) UnmarshalJSON(data []byte) error {
 	type plain ActionCall
 	var read struct {
 		*plain
-		Unknown jsontext.Value `json:",embed"`
+		Unknown jsontext.Value `json:",embed"` //nolint:staticcheck // json v2 gathers unknown members under this option
 	}
 	read.plain = (*plain)(a)
 	if err := registry.DecodeStrict(data, &read); err != nil {
