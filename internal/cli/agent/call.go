@@ -112,15 +112,17 @@ func onlyReads(a *app.App, name string, arguments json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	flats, err := actions.Flats()
-	if err != nil {
-		return err
-	}
 	if family, umbrella := strings.CutPrefix(name, "arinova_"); umbrella {
 		name = "arinova." + family + "." + gjson.GetBytes(arguments, "sub_action").Str
 	}
-	switch flat := flats[name]; {
+	switch flat, err := actions.FlatAction(name); {
+	case err != nil:
+		return err
 	case flat == nil:
+		flats, err := actions.Flats()
+		if err != nil {
+			return err
+		}
 		return app.Unknown("action", name, slices.Sorted(maps.Keys(flats)), "see 'calternal agent manifest'")
 	case flat.Mutates:
 		return failure.New(failure.ConfirmationRequired, "%s changes data and needs --confirm", name).
