@@ -198,5 +198,5 @@ func (s *Store) unreadable(name string, err error) error {
 
 func (s *Store) unwritable(err error) error {
 	return failure.New(failure.Failed, "cannot save the configuration: %w", err).
-		WithHint("make %s writable, or set CALTERNAL_CONFIG_DIR to another folder", s.dir)
+		WithHint("check that %s has room and that you can write to it, or set CALTERNAL_CONFIG_DIR to another folder", s.dir)
 }

@@ -112,7 +112,7 @@ func rolledBack(code string, status int) bool {
 	switch code {
 	case "busy", "storage_damaged":
 		return status == http.StatusServiceUnavailable
-	case "storage_full":
+	case "storage_full", "storage_read_only":
 		return status == http.StatusInsufficientStorage
 	case "rate_limited", "RATE_LIMITED":
 		return status == http.StatusTooManyRequests

@@ -6,6 +6,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -21,6 +22,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/blob"
+	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/jobs"
 	"github.com/calternal/calternal/internal/server/passkeys"
 	"github.com/calternal/calternal/internal/server/store"
@@ -102,6 +104,16 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	}
 	backend.Stopping, s.stop = context.WithCancel(context.Background())
 	return s, nil
+}
+
+// Hint is the next step after an error of Open that an operator can mend, or "".
+func Hint(err error) string {
+	known, _ := errors.AsType[*fault.Error](err)
+	if known = cmp.Or(known, fault.OfDisk(err)); known == nil {
+		return ""
+	}
+	hint, _ := known.Details["hint"].(string)
+	return hint
 }
 
 // Created reports whether Open made the data folder.

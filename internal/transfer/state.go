@@ -144,5 +144,5 @@ func dropUploadState(stem string) {
 
 func uploadStateFailure(err error) error {
 	return failure.New(failure.Failed, "cannot keep what resuming needs: %w", err).
-		WithHint("set CALTERNAL_STATE_DIR to a folder that you can write to")
+		WithHint("check that the state folder (CALTERNAL_STATE_DIR) has room and that you can write to it")
 }

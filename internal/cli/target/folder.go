@@ -26,6 +26,8 @@ func (r *Resolver) OpenFolder(ctx context.Context, dir string, options server.Op
 	case errors.Is(err, server.ErrNewer):
 		return nil, failure.New(failure.Failed, "the data folder %s was written by a newer calternal", dir).
 			WithHint("upgrade calternal")
+	case server.Hint(err) != "":
+		return nil, failure.New(failure.Unavailable, "%w", err).WithHint("%s", server.Hint(err))
 	case err != nil:
 		return nil, err
 	}

@@ -8,7 +8,9 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"syscall"
 )
 
 // Kind is the class of a fault.
@@ -79,4 +81,24 @@ func Is(err error, kind Kind) bool {
 // DiskFull reports a write that was refused for lack of space.
 func DiskFull() *Error {
 	return New(StorageFull, "storage_full", "the disk that holds the data folder is full").Hint("free some space there, then try again")
+}
+
+// ReadOnly reports a data folder that this process may not write to.
+func ReadOnly() *Error {
+	return New(StorageFull, "storage_read_only", "the data folder is read-only, or its permissions shut calternal out").
+		Hint("let the user who runs calternal write to that folder and all that is in it, then try again")
+}
+
+// OfDisk returns the fault for a refusal by the file system that an operator
+// can mend, or nil for any other error.
+func OfDisk(err error) *Error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
+		return DiskFull()
+	}
+	// A connection or a program can be refused permission too.
+	file, ok := errors.AsType[*fs.PathError](err)
+	if errors.Is(err, syscall.EROFS) || ok && file.Op != "fork/exec" && errors.Is(file, fs.ErrPermission) {
+		return ReadOnly()
+	}
+	return nil
 }

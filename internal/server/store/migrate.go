@@ -46,7 +46,7 @@ func (s *Store) migrate(ctx context.Context, o Options) error {
 		return fmt.Errorf("%s %w", s.dir, ErrNoData)
 	}
 	if _, err := s.db.ExecContext(ctx, "PRAGMA journal_mode=WAL"); err != nil {
-		return err
+		return fmt.Errorf("preparing the data folder %s: %w", s.dir, explain(err))
 	}
 	err = s.Write(ctx, func(tx *Tx) error {
 		if err := tx.loadFTS5(); err != nil {
