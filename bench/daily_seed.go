@@ -24,14 +24,18 @@ func (l *lab) seedHistory(ctx context.Context, h history) (dir string, err error
 		if err := o.upload(ctx, h.count(2), h.photo); err != nil {
 			return err
 		}
-		return inBatches(ctx, h.count(2), 1, func(n, _ int) error {
-			body, done := h.task(n)
-			id, err := o.create(ctx, "tasks", body)
-			if err == nil && done {
-				_, err = o.post(ctx, "tasks/"+id+"/done", "application/json", nil)
-			}
-			return err
-		})
+		return o.createTasks(ctx, h)
+	})
+}
+
+func (o owner) createTasks(ctx context.Context, h history) error {
+	return inBatches(ctx, h.count(2), 1, func(n, _ int) error {
+		body, done := h.task(n)
+		id, err := o.create(ctx, "tasks", body)
+		if err == nil && done {
+			_, err = o.post(ctx, "tasks/"+id+"/done", "application/json", nil)
+		}
+		return err
 	})
 }
 

@@ -44,6 +44,7 @@ type options struct {
 	runs  int
 	notes int
 	data  string
+	save  string
 }
 
 func main() {
@@ -51,6 +52,7 @@ func main() {
 	flag.IntVar(&o.runs, "runs", 200, "timed runs of each command")
 	flag.IntVar(&o.notes, "notes", 100_000, "Notes in the large Home")
 	flag.StringVar(&o.data, "data", "/dev/shm", "where to create data folders; a tmpfs keeps the disk out of the figures")
+	flag.StringVar(&o.save, "save-home", "", "measure nothing, and create a large Home in this `folder` for 'go run ./tools/parity --time'")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: go run ./bench [flags] [suite...]\n\nsuites: %s\n\n", suiteNames())
 		flag.PrintDefaults()
@@ -69,6 +71,9 @@ func main() {
 func run(ctx context.Context, o options, names []string) error {
 	if o.runs < 1 || o.notes < 1 {
 		return fmt.Errorf("-runs and -notes must be at least 1, not %d and %d", o.runs, o.notes)
+	}
+	if o.save != "" {
+		return saveLargeHome(ctx, o.save, o.notes)
 	}
 	chosen, err := choose(names)
 	if err != nil {

@@ -38,8 +38,8 @@ type user struct {
 	session string
 }
 
-// startHome returns the owner of a new Home.
-func startHome(ctx context.Context, root, binary string) (_ *user, err error) {
+// startHome returns the owner of a new Home, which is empty or a copy of the data folder template.
+func startHome(ctx context.Context, root, binary, template string) (_ *user, err error) {
 	h := &home{root: root, binary: binary}
 	if h.dir, err = os.MkdirTemp("", "parity-home-"); err != nil {
 		return nil, err
@@ -49,6 +49,11 @@ func startHome(ctx context.Context, root, binary string) (_ *user, err error) {
 			h.close()
 		}
 	}()
+	if template != "" {
+		if err := os.CopyFS(filepath.Join(h.dir, "data"), os.DirFS(template)); err != nil {
+			return nil, err
+		}
+	}
 	if err := h.serve(ctx); err != nil {
 		return nil, err
 	}
@@ -90,13 +95,24 @@ func (h *home) command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
+func (h *home) localCommand(ctx context.Context, args ...string) *exec.Cmd {
+	return h.command(ctx, append([]string{"--local", filepath.Join(h.dir, "data")}, args...)...)
+}
+
+// command is signed in to the Home's server.
+func (u *user) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := u.home.command(ctx, args...)
+	cmd.Env = append(cmd.Env, "CALTERNAL_SERVER="+u.home.url, "CALTERNAL_TOKEN_SERVER="+u.home.url, "CALTERNAL_TOKEN="+u.token)
+	return cmd
+}
+
 // local makes a change with --local.
 func (h *home) local(ctx context.Context, id string, body object) (gjson.Result, error) {
 	input, err := json.Marshal(object{"body": body})
 	if err != nil {
 		return gjson.Result{}, err
 	}
-	result, err := runAction(h.command(ctx, "--local", filepath.Join(h.dir, "data"), "action", "run", id), true, input)
+	result, err := runAction(h.localCommand(ctx, "action", "run", id), true, input)
 	if err != nil {
 		return gjson.Result{}, fmt.Errorf("%s with --local: %w", id, err)
 	}

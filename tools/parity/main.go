@@ -29,6 +29,8 @@ type options struct {
 	plans                                  []string
 	surfaces                               []registry.Surface
 	transports, authorization, requireFull bool
+
+	largeHome, figuresOut string
 }
 
 func main() {
@@ -56,6 +58,8 @@ func parseOptions(args []string) (o options, err error) {
 	flags.BoolVar(&o.transports, "transports-only", false, "run only the transfer loops and the stale ETag")
 	flags.BoolVar(&o.authorization, "authorization-check", false, "run only the check of what a member is refused")
 	flags.BoolVar(&o.requireFull, "require-full-smoke", false, "fail unless every action succeeds on each surface that it declares")
+	flags.StringVar(&o.largeHome, "time", "", "time every action in an empty Home and in copies of `FOLDER`, from 'go run ./bench -save-home FOLDER'")
+	flags.StringVar(&o.figuresOut, "figures", "", "with --time, write every figure to `FILE` as tab-separated values")
 	names := flags.StringSlice("surface", nil, "run only on `NAME`: api, cli, mcp or webmcp; may be repeated")
 	if err := flags.Parse(args); err != nil {
 		return o, err
@@ -73,6 +77,10 @@ func parseOptions(args []string) (o options, err error) {
 		return o, fmt.Errorf("unexpected argument %q; name a plan with --fixture-plan", flags.Arg(0))
 	case (o.check || o.write) && (!o.whole() || o.requireFull || o.check == o.write):
 		return o, errors.New("--check, --write and a smoke run are separate commands; run one at a time")
+	case o.largeHome != "" && (o.check || o.write || o.requireFull || o.authorization):
+		return o, errors.New("--time proves nothing, so it takes only --figures, --fixture-plan, --transports-only and --surface")
+	case o.largeHome == "" && o.figuresOut != "":
+		return o, errors.New("--figures needs --time")
 	case o.check && o.contractOnly == (o.evidence != ""):
 		return o, errors.New("--check needs either --fixture-evidence FILE or --contract-only")
 	case !o.check && (o.contractOnly || flags.Changed("fixture-evidence")):
@@ -86,6 +94,9 @@ func (o options) everyScenario() bool { return len(o.plans) == 0 && !o.transport
 func (o options) whole() bool { return o.everyScenario() && len(o.surfaces) == len(allSurfaces()) }
 
 func (o options) run(ctx context.Context, report io.Writer) error {
+	if o.largeHome != "" {
+		return o.runTiming(ctx, report)
+	}
 	if !o.check && !o.write {
 		return o.runSmoke(ctx, report)
 	}

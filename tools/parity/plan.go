@@ -109,12 +109,18 @@ func (p plan) play(t *trial) error {
 	if saved["env"], err = json.Marshal(env); err != nil {
 		return err
 	}
+	var failures []error
 	for i, c := range p.Cases {
+		if t.lenient && t.template != "" {
+			c.Expect = nil
+		}
 		if err := c.play(t, saved); err != nil {
-			return fmt.Errorf("case %d: %w", i+1, err)
+			if failures = append(failures, fmt.Errorf("case %d: %w", i+1, err)); !t.lenient {
+				break
+			}
 		}
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
 func (c planCase) play(t *trial, saved results) error {

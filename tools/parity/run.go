@@ -27,18 +27,11 @@ func (o options) runSmoke(ctx context.Context, report io.Writer) error {
 	if err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp("", "parity-")
+	s, cleanup, err := o.newSmoke(ctx, before)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	s := &smoke{root: o.root, binary: o.binary, actions: before.actions, open: openSurface}
-	s.video = sync.OnceValues(func() ([]byte, error) { return makeVideo(ctx, scratch) })
-	if s.binary == "" {
-		if s.binary, err = compile(ctx, o.root, before.Commit, scratch); err != nil {
-			return err
-		}
-	}
+	defer cleanup()
 	total := s.run(ctx, scenarios, o.surfaces, report)
 	after, err := readSource(ctx, o.root)
 	e.Clean = before.clean && after.clean && before.build == after.build
@@ -64,11 +57,32 @@ func (o options) runSmoke(ctx context.Context, report io.Writer) error {
 	return errors.Join(append(problems, e.write(o.coverageOut))...)
 }
 
+// newSmoke builds the binary, unless one was given.
+func (o options) newSmoke(ctx context.Context, from source) (s *smoke, cleanup func(), err error) {
+	scratch, err := os.MkdirTemp("", "parity-")
+	if err != nil {
+		return nil, nil, err
+	}
+	cleanup = func() { _ = os.RemoveAll(scratch) }
+	s = &smoke{root: o.root, binary: o.binary, actions: from.actions, open: openSurface}
+	s.video = sync.OnceValues(func() ([]byte, error) { return makeVideo(ctx, scratch) })
+	if s.binary == "" {
+		if s.binary, err = compile(ctx, o.root, from.Commit, scratch); err != nil {
+			cleanup()
+			return nil, nil, err
+		}
+	}
+	return s, cleanup, nil
+}
+
 func (o options) scenarios(actions map[string]*registry.Action) (scenarios []scenario, err error) {
 	paths := o.plans
 	if o.everyScenario() {
 		if paths, err = filepath.Glob(filepath.Join(o.root, "testdata", "parity", "*.json")); err != nil {
 			return nil, err
+		}
+		if o.largeHome != "" {
+			paths = append(paths, filepath.Join(o.root, bulkPlan))
 		}
 	}
 	for _, path := range paths {

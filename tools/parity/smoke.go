@@ -32,6 +32,10 @@ type smoke struct {
 	actions      map[string]*registry.Action
 	open         func(context.Context, registry.Surface, *user) (surface, error)
 	video        func() ([]byte, error)
+	// template is a data folder of which each Home is a copy.
+	template string
+	// lenient plays a plan to its end, and skips the results that hold only in an empty Home.
+	lenient bool
 }
 
 // A build is what a server says that it is.
@@ -85,7 +89,7 @@ func (s *smoke) run(ctx context.Context, scenarios []scenario, surfaces []regist
 func (s *smoke) try(ctx context.Context, sc scenario, name registry.Surface) (succeeded []string, server build, err error) {
 	ctx, cancel := context.WithTimeout(ctx, trialLimit)
 	defer cancel()
-	owner, err := startHome(ctx, s.root, s.binary)
+	owner, err := startHome(ctx, s.root, s.binary, s.template)
 	if err != nil {
 		return nil, server, err
 	}

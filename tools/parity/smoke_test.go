@@ -106,6 +106,26 @@ func TestSmoke(t *testing.T) {
 		wantError(t, err, "interrupted")
 		has(t, e, "finished", "false")
 	})
+	t.Run("timing covers each interface and size, past a failure", func(t *testing.T) {
+		if _, err := os.Stat("/proc/self/schedstat"); err != nil {
+			t.Skip("this system has no /proc")
+		}
+		large, out := t.TempDir(), filepath.Join(t.TempDir(), "figures.tsv")
+		h := home{binary: binary, dir: large}
+		if _, err := h.local(t.Context(), "create_note", object{"title": "Seeded"}); err != nil {
+			t.Fatal(err)
+		}
+		plan := saveFile(t, filepath.Join(t.TempDir(), "plan.json"),
+			`{"version":1,"cases":[{"operation":"find_note","input":{"query":{"name":"Seeded"}}},`+tags+`]}`)
+		o := options{root: root, binary: binary, plans: []string{plan}, surfaces: allSurfaces(), largeHome: filepath.Join(large, "data"), figuresOut: out}
+		err := o.run(t.Context(), t.Output())
+		text, _ := os.ReadFile(out)
+		for want, count := range map[string]int{"list_tags\t": 8, "find_note\t": 4, "\ttrue\t": 8, "\tbatch\t": 3} {
+			if got := strings.Count(string(text), want); err != nil || got != count {
+				t.Errorf("%d figures have %q, want %d; error %v, in\n%s", got, want, count, err, text)
+			}
+		}
+	})
 	t.Run("a bad plan", func(t *testing.T) {
 		_, err := run(t.Context(), t, t.Output(), "", `{"operation":"none"}`)
 		wantError(t, err, "no action has this ID")

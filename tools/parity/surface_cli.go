@@ -17,10 +17,7 @@ import (
 type cliSurface struct{ user *user }
 
 func (s cliSurface) call(ctx context.Context, action *registry.Action, input json.RawMessage) (json.RawMessage, error) {
-	h := s.user.home
-	cmd := h.command(ctx, "action", action.Area, action.Verb)
-	cmd.Env = append(cmd.Env, "CALTERNAL_SERVER="+h.url, "CALTERNAL_TOKEN_SERVER="+h.url, "CALTERNAL_TOKEN="+s.user.token)
-	return runAction(cmd, action.Mutates, input)
+	return runAction(s.user.command(ctx, "action", action.Area, action.Verb), action.Mutates, input)
 }
 
 func (cliSurface) close() {}
