@@ -23,36 +23,55 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 
 // write takes sync so that tests can observe the order and fail each step.
 func write(path string, data []byte, perm fs.FileMode, sync func(*os.File) error) error {
-	if linked, err := filepath.EvalSymlinks(path); err == nil {
-		path = linked
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	path, err := Resolve(path)
+	if err != nil {
 		return err
 	}
+	return stream(path, func(file *os.File) error {
+		if _, err := file.Write(data); err != nil {
+			return err
+		}
+		return file.Chmod(perm)
+	}, os.Rename, sync)
+}
+
+// Resolve returns the file that path leads to, or path itself if there is none.
+func Resolve(path string) (string, error) {
+	linked, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return path, nil
+	}
+	return linked, err
+}
+
+// Stream makes a private file of what fill writes, and follows no link at path.
+// Once it is whole and on disk, place renames or links it to path, or refuses to.
+func Stream(path string, fill func(*os.File) error, place func(temp, path string) error) error {
+	return stream(path, fill, place, (*os.File).Sync)
+}
+
+func stream(path string, fill func(*os.File) error, place func(temp, path string) error, sync func(*os.File) error) error {
 	dir := filepath.Dir(path)
 	// The name is short and fixed in length: the target's may be at the limit.
 	temp, err := os.CreateTemp(dir, ".tmp-*")
 	if err != nil {
 		return err
 	}
-	err = errors.Join(fill(temp, data, perm, sync), temp.Close())
-	if err == nil {
-		err = os.Rename(temp.Name(), path)
+	if err = fill(temp); err == nil {
+		err = sync(temp)
 	}
+	if err = errors.Join(err, temp.Close()); err == nil {
+		err = place(temp.Name(), path)
+	}
+	_ = os.Remove(temp.Name()) // After a rename it is gone already.
 	if err != nil {
-		return errors.Join(err, os.Remove(temp.Name()))
+		return err
 	}
 	return syncDir(dir, sync)
 }
 
-func fill(file *os.File, data []byte, perm fs.FileMode, sync func(*os.File) error) error {
-	if _, err := file.Write(data); err != nil {
-		return err
-	}
-	if err := file.Chmod(perm); err != nil {
-		return err
-	}
-	return sync(file)
-}
+// SyncDir puts on disk the names that were created in, or renamed into, a directory.
+func SyncDir(path string) error { return syncDir(path, (*os.File).Sync) }
 
 func syncDir(path string, sync func(*os.File) error) error {
 	if runtime.GOOS == "windows" {

@@ -55,29 +55,14 @@ func newApprovalsListCommand(a *app.App) *cobra.Command {
 		Example:           "  calternal approvals list\n  calternal approvals list --state all --limit 20",
 		Args:              app.Args(),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return listApprovals(cmd.Context(), a, state, &listing) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return listing.Show(cmd.Context(), a, "list_approvals", registry.Values{"state": state})
+		},
 	}
 	cmd.Flags().StringVar(&state, "state", "pending", "only this `STATE`: pending, approved, rejected, used, expired or all")
 	cmd.Flags().Func("limit", "list at most `N` requests", app.Counting(&listing.Limit))
-	states := []string{"pending", "approved", "rejected", "used", "expired", "all"}
-	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("state", cobra.FixedCompletions(states, cobra.ShellCompDirectiveNoFileComp))
+	app.Choices(cmd, "state", "pending", "approved", "rejected", "used", "expired", "all")
 	return cmd
-}
-
-func listApprovals(ctx context.Context, a *app.App, state string, listing *app.Listing) error {
-	action, err := a.Session().Action("list_approvals")
-	if err != nil {
-		return err
-	}
-	if err := listing.Add(ctx, a.Session(), action.ID, registry.Values{"state": state}); err != nil {
-		return err
-	}
-	if err := a.Printer().Value(listing, action.Columns); err != nil {
-		return err
-	}
-	listing.NoteMore(a)
-	return nil
 }
 
 // showApproval joins the parts of the diff, and prints nothing until it has them

@@ -95,29 +95,20 @@ func createBackup(ctx context.Context, a *app.App, name string) (err error) {
 // saveBackup gives name to what fill writes only if fill succeeds. The file is
 // private even where the one that it replaces was not.
 func saveBackup(a *app.App, name string, fill func(io.Writer) error) error {
-	if linked, err := filepath.EvalSymlinks(name); err == nil {
-		name = linked
+	path, err := atomicfile.Resolve(name)
+	if err == nil {
+		err = atomicfile.Stream(path, func(file *os.File) error { return fill(file) }, func(temp, path string) error {
+			// The name may have been taken meanwhile.
+			if err := a.CheckFile(path); err != nil {
+				return err
+			}
+			return os.Rename(temp, path)
+		})
 	}
-	temp, err := os.CreateTemp(filepath.Dir(name), ".unfinished-backup-*")
-	if err != nil {
-		return failure.New(failure.Failed, "cannot write %s: %w", name, err).WithHint("check the folder's permissions and free space")
+	if disk, ok := errors.AsType[*fs.PathError](err); ok {
+		return app.Unwritable(name, disk.Err)
 	}
-	defer os.Remove(temp.Name()) //nolint:errcheck // gone already unless a step failed
-	defer temp.Close()
-	if err := fill(temp); err != nil {
-		return err
-	}
-	if err := errors.Join(temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	// The name may have been taken meanwhile.
-	if err := a.CheckFile(name); err != nil {
-		return err
-	}
-	if err := os.Rename(temp.Name(), name); err != nil {
-		return err
-	}
-	return atomicfile.SyncDir(filepath.Dir(name))
+	return err
 }
 
 func restoreBackup(ctx context.Context, a *app.App, name, dir string) (err error) {

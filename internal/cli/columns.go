@@ -17,8 +17,6 @@ func printedBy(command string) (actions, added []string) {
 	switch command {
 	case "ls":
 		return []string{"list_files", "list_trash", "list_file_revisions"}, nil
-	case "task list":
-		return []string{"list_tasks"}, nil
 	case "task add":
 		return []string{"create_task"}, nil
 	case "search":

@@ -16,7 +16,7 @@ func newCompletionsCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "completions " + strings.Join(shells, "|"),
 		Long: `Print a shell's completion script. It completes commands, areas, verbs, flags
-and their allowed values, and uses no network or keyring.`,
+and their values. Paths, names and IDs come from your Home, within a second.`,
 		Example: `eval "$(calternal completions bash)"          # in ~/.bashrc
 source <(calternal completions zsh)           # in ~/.zshrc, after compinit
 calternal completions fish | source           # in config.fish

@@ -175,6 +175,9 @@ func (e *examination) checkCredential(ctx context.Context) doctor.Finding {
 	if err != nil {
 		return doctor.Failure(e.Target.Annotate(err), signIn)
 	}
+	if credential.OfAgent() {
+		return doctor.Found(doctor.OK, "signed in as an agent (%s)", status.Source)
+	}
 	ends, renew := "expires_at", "sign in with 'calternal login SERVER', or make another with 'calternal token create'"
 	if credential.Automated() {
 		ends, renew = "expiresAt", "have its owner run 'calternal token rotate ID --expires-in-days 90 --confirm'"
@@ -209,7 +212,7 @@ func (e *examination) checkContract(ctx context.Context) doctor.Finding {
 	case !e.native:
 		return skipped("only a calternal server is known to publish its contract; import the document again when it changes")
 	case e.info == nil:
-		return skipped("it needs a credential that the server accepts, and not an automation token")
+		return skipped("it needs a credential that the server accepts, and not an automation token or an agent's")
 	case e.info.Registry == e.actions.SHA256():
 		return doctor.Contract(nil, "")
 	}

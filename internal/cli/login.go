@@ -60,8 +60,7 @@ token or CALTERNAL_TOKEN works for the server, and 3 if none does.`,
 	}
 	cmd.Flags().BoolVar(&o.fresh, "fresh", false, "approve again, for an action that needs a recent sign-in")
 	cmd.Flags().StringSliceVar(&o.scopes, "scope", nil, "ask for these `SCOPES`: data,account (default), admin")
-	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions(loginScopes(), cobra.ShellCompDirectiveNoFileComp))
+	app.Choices(cmd, "scope", loginScopes()...)
 	cmd.Flags().BoolVar(&o.withToken, "with-token", false, "read a token from standard input instead")
 	cmd.Flags().BoolVar(&o.nonInteractive, "non-interactive", false, "never prompt or wait; check the existing credential")
 	bindStoreFlag(cmd, &o.store)
@@ -70,9 +69,7 @@ token or CALTERNAL_TOKEN works for the server, and 3 if none does.`,
 
 func bindStoreFlag(cmd *cobra.Command, store *string) {
 	cmd.Flags().StringVar(store, "store", "", "keep secrets in this `STORE`: keyring (the default) or file")
-	names := []string{string(config.InKeyring), string(config.InFile)}
-	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("store", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+	app.Choices(cmd, "store", string(config.InKeyring), string(config.InFile))
 }
 
 func login(ctx context.Context, a *app.App, args []string, o loginOptions) error {

@@ -27,8 +27,8 @@ func readToken(ctx context.Context, a *app.App, server string, o loginOptions) (
 				"'calternal --local DIR token create --name NAME' makes one", output.ShellQuote(server))
 	}
 	text, err := a.ReadText(ctx, "-", maxTokenInput)
-	if err != nil && ctx.Err() == nil {
-		err = failure.New(failure.Usage, "cannot read the token: %w", err).WithHint("give the token alone, on one line")
+	if failure.Is(err, failure.InvalidInput) {
+		err = failure.From(err).WithHint("give the token alone, on one line")
 	}
 	return string(text), err
 }
@@ -44,16 +44,10 @@ func promptForToken(ctx context.Context, a *app.App, fd int, server string) (str
 		fmt.Fprintln(a.Stderr)
 	}()
 	fmt.Fprintf(a.Stderr, "Token for %s (not shown): ", output.Clean(server))
-	typed := make(chan []byte, 1)
-	go func() {
+	text, err := app.Interruptible(ctx, func() ([]byte, error) {
 		// A terminal that closes gives no token, which is reported as such.
-		text, _ := term.ReadPassword(fd)
-		typed <- text
-	}()
-	select {
-	case text := <-typed:
-		return string(text), nil
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
+		typed, _ := term.ReadPassword(fd)
+		return typed, nil
+	})
+	return string(text), err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/buildinfo"
+	"github.com/calternal/calternal/internal/cli/action"
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/invoke"
@@ -42,16 +43,8 @@ calternal mcp --profile work --compact --area notes,tasks`,
 	// A slice flag would read --area "$UNSET" as no filter at all.
 	flags.StringArrayVar(&options.Areas, "area", nil, "offer only the actions of `AREA` (repeatable)")
 	flags.IntVar(&options.MaxBytes, "max-bytes", mcp.DefaultMaxBytes, "cap each result at `N` bytes, unless a call sets its own cap")
-	// These fail only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("area", func(*cobra.Command, []string, string) (areas []cobra.Completion, _ cobra.ShellCompDirective) {
-		if actions, err := a.Registry(); err == nil {
-			for _, area := range actions.Areas() {
-				areas = append(areas, area.Name)
-			}
-		}
-		return areas, cobra.ShellCompDirectiveNoFileComp
-	})
-	_ = cmd.RegisterFlagCompletionFunc("max-bytes", cobra.NoFileCompletions)
+	app.CompleteFlag(cmd, "area", action.CompleteAreas(a))
+	app.CompleteFlag(cmd, "max-bytes", cobra.NoFileCompletions)
 	return cmd
 }
 

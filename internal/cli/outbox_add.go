@@ -48,7 +48,7 @@ Take --key from the event that caused the change. Adding the same change under i
 		if len(args) > 1 {
 			text, err := a.ReadText(ctx, args[1], outbox.MaxContent)
 			if err != nil {
-				return failure.New(failure.InvalidInput, "cannot read %s: %w", args[1], err).WithHint("%s", failure.From(err).Hint)
+				return err
 			}
 			c.Content = new(string(text))
 		}

@@ -115,13 +115,10 @@ func readSource(ctx context.Context, a *app.App, args []string) (name string, do
 		name, _, _ = strings.Cut(name, "?")
 		return name, document, err
 	}
-	if document, err = a.ReadText(ctx, name, generate.MaxDocument); err != nil && ctx.Err() == nil {
-		err = failure.New(failure.InvalidInput, "cannot read the document: %w", err).WithHint("give a file, a URL, or - for stdin")
+	if document, err = a.ReadText(ctx, name, generate.MaxDocument); failure.Is(err, failure.InvalidInput) {
+		err = failure.From(err).WithHint("give a UTF-8 file, a URL, or - for stdin")
 	}
-	if name == "-" {
-		name = "stdin"
-	}
-	return name, document, err
+	return app.FileLabel(name), document, err
 }
 
 // serverDocument takes its route from the embedded registry, since the one in

@@ -133,12 +133,11 @@ calternal action notes --help`
 	})
 	a.Bind(root.PersistentFlags())
 	addVersionFlag(a, root)
-	// These fail only for a flag that does not exist.
-	_ = root.RegisterFlagCompletionFunc("profile", func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	app.CompleteFlag(root, "profile", func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		return completeProfiles(a)(cmd, nil, typed)
 	})
-	_ = root.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{output.CSV, output.NDJSON}, cobra.ShellCompDirectiveNoFileComp))
-	_ = root.RegisterFlagCompletionFunc("columns", cobra.NoFileCompletions)
+	app.Choices(root, "format", output.CSV, output.NDJSON)
+	app.CompleteFlag(root, "columns", cobra.NoFileCompletions)
 
 	for _, section := range []string{sectionData, sectionFiles, sectionAgents, sectionAccount, sectionOther} {
 		root.AddGroup(&cobra.Group{ID: section, Title: section})

@@ -50,8 +50,7 @@ Put a phrase in double quotes, and a * after the start of a word. Your shell nee
 	flags.StringVar(&f.saved, "saved", "", "run the saved search with this `NAME` or ID")
 	flags.Func("limit", "show at most `N` results (default 10)", app.Counting(&f.limit))
 	flags.StringVar(&f.cursor, "cursor", "", "go on from the `CURSOR` that the same search gave")
-	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("kind", cobra.FixedCompletions([]string{"note", "task", "event", "file"}, cobra.ShellCompDirectiveNoFileComp))
+	app.Choices(cmd, "kind", "note", "task", "event", "file")
 	return app.AcceptAll(cmd)
 }
 
@@ -94,7 +93,7 @@ func (f *searchFlags) run(ctx context.Context, a *app.App, words []string) error
 	if err := printHits(a.Printer(), result.JSON); err != nil {
 		return err
 	}
-	if result.NextCursor != "" && (!a.JSON || a.JQ != "") {
+	if result.NextCursor != "" && !a.SeesJSON() {
 		a.Printer().Notice("there are more results: raise --limit, or add --all")
 	}
 	return nil

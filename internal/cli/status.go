@@ -39,7 +39,8 @@ type statusReport struct {
 	Note     string        `json:"note,omitempty"`
 	// Unchecked is set for another service, which cannot be asked about a token.
 	Unchecked bool `json:"unchecked,omitempty"`
-	// User and Credential are the server's own words.
+	// User and Credential are the server's own words. An agent is told neither,
+	// so it has only the kind of its credential.
 	User       json.RawMessage `json:"user,omitempty"`
 	Credential json.RawMessage `json:"credential,omitempty"`
 	DryRun     bool            `json:"dry_run,omitempty"`
@@ -53,8 +54,9 @@ func showStatus(ctx context.Context, a *app.App) error {
 	return a.Printer().Value(report, nil)
 }
 
-// checkStatus requires a calternal server to name a user for the credential. A
-// 200 is not enough, because a proxy or another program may answer every path.
+// checkStatus requires a calternal server to name a user for the credential, or to
+// give an agent its manifest. A 200 is not enough, because a proxy or another
+// program may answer every path.
 func checkStatus(ctx context.Context, a *app.App) (*statusReport, error) {
 	home, err := a.Target.Target()
 	if err != nil {
@@ -82,10 +84,8 @@ func checkStatus(ctx context.Context, a *app.App) (*statusReport, error) {
 		a.Printer().Notice("the token was not checked, because this service has no action that says whose it is")
 		return report, nil
 	}
-	if credential.Automated() {
-		if action, err = grantAction(a); err != nil {
-			return nil, err
-		}
+	if action, err = testOf(a, credential, action); err != nil {
+		return nil, err
 	}
 	invoker := a.Invoker()
 	invoker.DryRun = false
@@ -96,6 +96,10 @@ func checkStatus(ctx context.Context, a *app.App) (*statusReport, error) {
 	if err != nil {
 		return nil, err
 	}
+	if credential.OfAgent() && gjson.GetBytes(account.JSON, "manifestVersion").Str != "" {
+		report.Credential = json.RawMessage(`{"kind":"agent"}`)
+		return report, nil
+	}
 	user := gjson.GetBytes(account.JSON, "user")
 	if user.Get("id").String() == "" {
 		return nil, failure.New(failure.Failed, "%s answered, but did not say who you are", home.Server).
@@ -105,11 +109,16 @@ func checkStatus(ctx context.Context, a *app.App) (*statusReport, error) {
 	return report, nil
 }
 
-// grantAction takes the place of get_account, which refuses an automation token.
-func grantAction(a *app.App) (*registry.Action, error) {
+// testOf is the action that tests a credential: account, unless that refuses its kind.
+func testOf(a *app.App, credential *target.Credential, account *registry.Action) (*registry.Action, error) {
 	actions, err := a.Target.Registry()
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case credential.Automated():
+		return actions.Action("get_automation_grant")
+	case credential.OfAgent():
+		return actions.Action("get_agent_manifest")
 	}
-	return actions.Action("get_automation_grant")
+	return account, nil
 }

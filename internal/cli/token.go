@@ -79,8 +79,7 @@ This needs --local, or the account scope and a sign-in from the last 5 minutes:
 	for _, scope := range registry.AutomationScopes() {
 		known = append(known, string(scope))
 	}
-	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions(known, cobra.ShellCompDirectiveNoFileComp))
+	app.Choices(cmd, "scope", known...)
 	return cmd
 }
 
@@ -131,11 +130,7 @@ func describeGrant(a *app.App, token gjson.Result) {
 	if token.Get("kind").Str != "automation" {
 		return
 	}
-	var scopes []string
-	for _, scope := range token.Get("scopes").Array() {
-		scopes = append(scopes, scope.Str)
-	}
-	a.Printer().Notice("granted %s until %s, on:", strings.Join(scopes, ", "), token.Get("expires_at").Time().Format(time.DateOnly))
+	a.Printer().Notice("granted %s until %s, on:", strings.Join(texts(token.Get("scopes")), ", "), token.Get("expires_at").Time().Format(time.DateOnly))
 	for _, collection := range token.Get("collections").Array() {
 		switch name := collection.Get("name").Str; collection.Get("kind").Str {
 		case "folder":

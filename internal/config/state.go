@@ -1,10 +1,11 @@
 package config
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/calternal/calternal/internal/failure"
 )
 
 // StateDir is the folder for what outlives a command without being
@@ -21,8 +22,13 @@ func StateDir(getenv func(string) string) (string, error) {
 	case "darwin":
 		base, err = os.UserConfigDir()
 	default:
-		base, err = os.UserHomeDir()
-		base = cmp.Or(getenv("XDG_STATE_HOME"), filepath.Join(base, ".local", "state"))
+		if base = getenv("XDG_STATE_HOME"); base == "" {
+			base, err = os.UserHomeDir()
+			base = filepath.Join(base, ".local", "state")
+		}
 	}
-	return filepath.Join(base, "calternal"), err
+	if err != nil {
+		return "", failure.New(failure.Usage, "there is no folder to keep state in: %w", err).WithHint("set CALTERNAL_STATE_DIR")
+	}
+	return filepath.Join(base, "calternal"), nil
 }

@@ -84,7 +84,7 @@ func runBatch(ctx context.Context, a *app.App, b batch.Batch, name string) error
 			n, err = input.Read(p)
 		}
 		if err != nil && err != io.EOF { //nolint:errorlint // A reader ends with io.EOF itself.
-			err = unreadable(ctx, name, err)
+			err = app.Unreadable(ctx, name, err)
 		}
 		return n, err
 	}), lines)

@@ -40,8 +40,8 @@ calternal action list --jq '.[] | select(.mutates) | .id'`,
 	}
 	cmd.Flags().StringVar(&area, "area", "", "only the actions of `AREA`")
 	cmd.Flags().StringVar(&search, "search", "", "only those whose names or help hold every word of `TEXT`")
-	completeFlag(cmd, "area", completeAreas(a))
-	completeFlag(cmd, "search", cobra.NoFileCompletions)
+	app.CompleteFlag(cmd, "area", CompleteAreas(a))
+	app.CompleteFlag(cmd, "search", cobra.NoFileCompletions)
 	return cmd
 }
 

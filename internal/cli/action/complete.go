@@ -12,11 +12,6 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-func completeFlag(cmd *cobra.Command, name string, values cobra.CompletionFunc) {
-	// This fails only for a flag that is missing or already has a function.
-	_ = cmd.RegisterFlagCompletionFunc(name, values)
-}
-
 // offer completes the candidates that start with what has been typed. Not
 // every shell filters them itself.
 func offer(candidates []cobra.Completion, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -73,8 +68,8 @@ func completeFieldNames(cmd *cobra.Command, action *registry.Action) {
 			nullable = append(nullable, shortName(field))
 		}
 	}
-	completeFlag(cmd, "null", choices(registry.Field{Enum: nullable}))
-	completeFlag(cmd, "field-file", func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	app.CompleteFlag(cmd, "null", choices(registry.Field{Enum: nullable}))
+	app.CompleteFlag(cmd, "field-file", func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		if strings.Contains(typed, "=") {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
@@ -95,7 +90,8 @@ func completeActions(a *app.App) cobra.CompletionFunc {
 	}
 }
 
-func completeAreas(a *app.App) cobra.CompletionFunc {
+// CompleteAreas completes the name of an area.
+func CompleteAreas(a *app.App) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		var names []cobra.Completion
 		if actions, err := a.Registry(); err == nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -69,13 +70,13 @@ func (b *builder) readLocal(ctx context.Context, path string) ([]byte, error) {
 	if info, err := os.Stat(path); path == stdin || err != nil || info.Size() <= room {
 		content, err := b.app.ReadBytes(ctx, path, room+1)
 		if err != nil {
-			return nil, unreadable(ctx, path, err)
+			return nil, err
 		}
 		if b.attached += int64(len(content)); b.attached <= registry.MaxFiles {
 			return content, nil
 		}
 	}
-	return nil, invalid("%s is too large: one call sends at most %d MiB of files", fileLabel(path), registry.MaxFiles>>20).
+	return nil, invalid("%s is too large: one call sends at most %d MiB of files", app.FileLabel(path), registry.MaxFiles>>20).
 		WithHint("send fewer or smaller files")
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -13,9 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
-	"github.com/calternal/calternal/internal/textfile"
 )
 
 const stdin = "-"
@@ -89,7 +85,7 @@ func (b *builder) build(ctx context.Context) (in registry.Input, err error) {
 	}
 	whole := []byte(b.input)
 	if inputFile != "" {
-		if whole, err = b.read(ctx, inputFile); err != nil {
+		if whole, err = b.app.ReadText(ctx, inputFile, registry.MaxInput); err != nil {
 			return in, err
 		}
 	}
@@ -237,7 +233,7 @@ func (b *builder) readField(ctx context.Context, field registry.Field, file stri
 	if b.isBytes(field) || b.holdsBytes(field) {
 		return b.readBytes(ctx, file)
 	}
-	content, err := b.read(ctx, file)
+	content, err := b.app.ReadText(ctx, file, registry.MaxInput)
 	if err != nil {
 		return nil, err
 	}
@@ -245,7 +241,7 @@ func (b *builder) readField(ctx context.Context, field registry.Field, file stri
 	if line, ok := strings.CutSuffix(text, "\n"); ok && (field.Secret || field.Group != registry.GroupBody) {
 		text = strings.TrimSuffix(line, "\r")
 	}
-	return encode(shortName(field)+" in "+fileLabel(file), field.Type, text)
+	return encode(shortName(field)+" in "+app.FileLabel(file), field.Type, text)
 }
 
 // readBytes gives a file's exact bytes as base64.
@@ -253,40 +249,11 @@ func (b *builder) readBytes(ctx context.Context, file string) (json.RawMessage, 
 	const most = registry.MaxInput / 4 * 3
 	content, err := b.app.ReadBytes(ctx, file, most)
 	if err != nil {
-		return nil, unreadable(ctx, file, err)
+		return nil, err
 	}
 	if len(content) == most {
-		return nil, invalid("%s is too large: as base64 it passes the input limit of %d KiB", fileLabel(file), registry.MaxInput>>10).
+		return nil, invalid("%s is too large: as base64 it passes the input limit of %d KiB", app.FileLabel(file), registry.MaxInput>>10).
 			WithHint("send chunks of 64 KiB, or use 'calternal put'")
 	}
 	return json.RawMessage(`"` + base64.StdEncoding.EncodeToString(content) + `"`), nil
-}
-
-func (b *builder) read(ctx context.Context, file string) ([]byte, error) {
-	content, err := b.app.ReadText(ctx, file, registry.MaxInput)
-	if err != nil {
-		return nil, unreadable(ctx, file, err)
-	}
-	return content, nil
-}
-
-func unreadable(ctx context.Context, file string, err error) error {
-	if ctx.Err() != nil {
-		return err
-	}
-	hint := failure.From(err).Hint
-	if errors.Is(err, textfile.ErrTooLarge) {
-		hint = "send less in one call"
-	}
-	if path, ok := errors.AsType[*fs.PathError](err); ok {
-		err, hint = path.Err, "check the file's name"
-	}
-	return invalid("cannot read %s: %w", fileLabel(file), err).WithHint("%s", hint)
-}
-
-func fileLabel(file string) string {
-	if file == stdin {
-		return "stdin"
-	}
-	return file
 }

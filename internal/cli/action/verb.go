@@ -90,7 +90,7 @@ func addFlag(cmd *cobra.Command, field registry.Field) {
 	}
 	// A secret's flag exists only so that using it gets an explanation.
 	flag.Hidden = field.Secret
-	completeFlag(cmd, field.Flag, choices(field))
+	app.CompleteFlag(cmd, field.Flag, choices(field))
 }
 
 func flagTexts(flag *pflag.Flag) []string {

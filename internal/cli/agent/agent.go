@@ -77,8 +77,7 @@ func newGrant(a *app.App) *cobra.Command {
 		return changeGrant(ctx, a, "grant_agent", args, registry.Values{"role": role})
 	})
 	cmd.Flags().StringVar(&role, "role", "viewer", "the `ROLE`: viewer or editor")
-	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions([]string{"viewer", "editor"}, cobra.ShellCompDirectiveNoFileComp))
+	app.Choices(cmd, "role", "viewer", "editor")
 	return cmd
 }
 
@@ -95,16 +94,9 @@ func newRevoke(a *app.App) *cobra.Command {
 
 // changeGrant says so when a Space leaves the agent more than was asked for.
 func changeGrant(ctx context.Context, a *app.App, id string, args []string, values registry.Values) error {
-	action, err := a.Session().Action(id)
-	if err != nil {
-		return err
-	}
 	values["id"], values["kind"], values["resource"] = args[0], args[1], args[2]
-	result, err := a.Session().Call(ctx, id, values)
+	result, err := a.Shown(ctx, id, values)
 	if err != nil {
-		return err
-	}
-	if err := a.Print(action, result); err != nil {
 		return err
 	}
 	if access := gjson.ParseBytes(result.JSON); access.Get("spaces.0").Exists() && values["role"] != access.Get("role").Str {
@@ -152,39 +144,4 @@ func showManifest(ctx context.Context, a *app.App, args []string) error {
 		}
 	}
 	return a.Printer().Value(rows, []string{"name", "permissionScope", "confirmation"})
-}
-
-func newAudit(a *app.App) *cobra.Command {
-	listing := app.Listing{Limit: 50}
-	cmd := runs(&cobra.Command{
-		Use:     "audit [AGENT]",
-		Short:   "List what your agents have called, newest first",
-		Long:    "List what your agents have called, newest first. It holds IDs, never content.",
-		Example: "  calternal agent audit\n  calternal agent audit assistant --all --format csv",
-	}, func(ctx context.Context, args []string) error {
-		action, err := a.Session().Action("list_audit")
-		if err != nil {
-			return err
-		}
-		if err := a.CheckColumns(action); err != nil {
-			return err
-		}
-		values := registry.Values{}
-		if len(args) > 0 {
-			values["agent"] = args[0]
-		}
-		if a.All {
-			listing.Limit = 0
-		}
-		if err := listing.Add(ctx, a.Session(), action.ID, values); err != nil {
-			return err
-		}
-		if err := a.Printer().Value(listing, action.Columns); err != nil {
-			return err
-		}
-		listing.NoteMore(a)
-		return nil
-	})
-	cmd.Flags().Func("limit", "show at most `N` calls (default 50; --all shows every one)", app.Counting(&listing.Limit))
-	return app.AcceptAll(cmd)
 }

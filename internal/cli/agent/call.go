@@ -30,8 +30,8 @@ func newCall(a *app.App) *cobra.Command {
 	cmd := runs(&cobra.Command{
 		Use:   "call ACTION [ARGUMENTS]",
 		Short: "Call an action as an agent",
-		Long: `Call a flat or umbrella action with an agent's token in CALTERNAL_TOKEN, and
-print its result envelope. ARGUMENTS is a JSON object. A write needs --confirm.
+		Long: `Call a flat or umbrella action with an agent's token, and print its result
+envelope. ARGUMENTS is a JSON object. A write needs --confirm.
 A call that waits for approval exits with 2.`,
 		Example: `  calternal agent call arinova.doc.list_docs
   calternal agent call arinova.doc.create_doc '{"title": "Plan"}' --confirm`,

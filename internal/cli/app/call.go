@@ -31,19 +31,33 @@ func (a *App) Session() *invoke.Session { return a.session }
 
 // Show runs an action as Session.Call does, and prints the result.
 func (a *App) Show(ctx context.Context, id string, values registry.Values) error {
+	_, err := a.Shown(ctx, id, values)
+	return err
+}
+
+// Shown is Show for a command that goes on to read the result.
+func (a *App) Shown(ctx context.Context, id string, values registry.Values) (result invoke.Result, err error) {
+	action, err := a.checked(id)
+	if err != nil {
+		return result, err
+	}
+	if result, err = a.session.Call(ctx, id, values); err != nil {
+		return result, err
+	}
+	return result, a.Print(action, result)
+}
+
+// checked returns an action whose result can have the line's --columns.
+func (a *App) checked(id string) (*registry.Action, error) {
 	action, err := a.session.Action(id)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := a.CheckColumns(action); err != nil {
-		return err
-	}
-	result, err := a.session.Call(ctx, id, values)
-	if err != nil {
-		return err
-	}
-	return a.Print(action, result)
+	return action, a.CheckColumns(action)
 }
+
+// SeesJSON reports whether the user gets a result's JSON, unfiltered.
+func (a *App) SeesJSON() bool { return a.JSON && a.JQ == "" }
 
 // RequireConfirm stops a named command whose effect cannot be undone.
 func (a *App) RequireConfirm(effect string) error {
@@ -68,7 +82,7 @@ func (a *App) Print(action *registry.Action, result invoke.Result) (err error) {
 	if err != nil {
 		return invoke.Unusable(action, err)
 	}
-	a.Caveats(result, a.JSON && a.JQ == "")
+	a.Caveats(result, a.SeesJSON())
 	return nil
 }
 

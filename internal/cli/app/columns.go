@@ -59,15 +59,20 @@ func (a *App) PrintPages(ctx context.Context, action *registry.Action, in regist
 		if err == nil && !page.Empty {
 			err = a.printer.Result(a.rows(action, page.JSON), action.Columns)
 		}
-		if err != nil && printed {
-			incomplete := *failure.From(err)
-			incomplete.Message = "the list that was printed is incomplete: " + incomplete.Message
-			return &incomplete
-		}
 		if err != nil {
-			return err
+			return incomplete(err, printed)
 		}
 		printed = true
 	}
 	return nil
+}
+
+// incomplete is the failure of a list, of which a part may have been printed.
+func incomplete(err error, printed bool) error {
+	if !printed {
+		return err
+	}
+	partial := *failure.From(err)
+	partial.Message = "the list that was printed is incomplete: " + partial.Message
+	return &partial
 }

@@ -112,3 +112,14 @@ func AcceptAll(cmd *cobra.Command) *cobra.Command {
 func isList(cmd *cobra.Command) bool { return cmd.Name() == "list" || cmd.Annotations[listMark] != "" }
 
 func seeHelp(cmd *cobra.Command) string { return "see '" + cmd.CommandPath() + " --help'" }
+
+// CompleteFlag has a shell ask values for what may follow one of cmd's flags.
+func CompleteFlag(cmd *cobra.Command, name string, values cobra.CompletionFunc) {
+	// This fails only for a flag that is missing or already has a function.
+	_ = cmd.RegisterFlagCompletionFunc(name, values)
+}
+
+// Choices is CompleteFlag for a fixed list.
+func Choices(cmd *cobra.Command, name string, values ...string) {
+	CompleteFlag(cmd, name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}

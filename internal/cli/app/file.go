@@ -28,9 +28,14 @@ func (a *App) WriteFile(name string, data []byte) error {
 		return err
 	}
 	if err := atomicfile.Write(name, data, mode); err != nil {
-		return failure.New(failure.Failed, "cannot write %s: %w", name, err).WithHint("check the folder's permissions and free space")
+		return Unwritable(name, err)
 	}
 	return nil
+}
+
+// Unwritable is the failure of a disk to take a result.
+func Unwritable(name string, err error) error {
+	return failure.New(failure.Failed, "cannot write %s: %w", name, err).WithHint("check the folder's permissions and free space")
 }
 
 // outputMode is the mode for the file: private, or that of the one it replaces.

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"strconv"
 
 	"github.com/calternal/calternal/internal/cli/output"
@@ -21,20 +22,83 @@ func Counting(number *int) func(string) error {
 	}
 }
 
+// largestPage is the most items that the server sends at once.
+const largestPage = 1000
+
 // Listing is the result of a command that lists everything, or up to --limit.
 type Listing struct {
-	// Items are as the server wrote them.
+	// Items are as the server wrote them. Once it has any, it never has none.
 	Items []json.RawMessage `json:"items"`
 	// Truncated says that Limit left some out.
 	Truncated bool `json:"truncated"`
 	// Limit is 0 for none.
 	Limit int `json:"-"`
+	// Usual is the limit when the line has neither --limit nor --all.
+	Usual int `json:"-"`
+	// Table, if set, is what a person at a terminal gets.
+	Table Table `json:"-"`
+
+	// stream, if set, prints Items, which are then let go of and counted in printed.
+	stream  func() error
+	printed int
+}
+
+// Table words a list's items for people.
+type Table func(*output.Printer, []json.RawMessage) error
+
+// TableOf shows these columns of what row makes of each item.
+func TableOf[Item, Row any](row func(Item) Row, columns ...string) Table {
+	return func(p *output.Printer, items []json.RawMessage) error {
+		rows := make([]Row, len(items))
+		for i, raw := range items {
+			var item Item
+			if err := json.Unmarshal(raw, &item); err != nil {
+				return fmt.Errorf("cannot read the server's list: %w", err)
+			}
+			rows[i] = row(item)
+		}
+		return p.Value(rows, columns)
+	}
+}
+
+// Show prints the items of one paged action, by default with its own columns.
+func (l *Listing) Show(ctx context.Context, a *App, id string, values registry.Values, columns ...string) error {
+	action, err := a.checked(id)
+	if err != nil {
+		return err
+	}
+	if columns == nil {
+		columns = action.Columns
+	}
+	return l.Print(a, columns, func() error { return l.Add(ctx, a.session, id, values) })
+}
+
+// Print prints the items that gather adds. A format that allows it gets them a
+// page at a time, so that a long list is never held whole.
+func (l *Listing) Print(a *App, columns []string, gather func() error) error {
+	if l.Limit == 0 && !a.All {
+		l.Limit = l.Usual
+	}
+	show := func() error { return a.printer.Value(l, columns) }
+	switch {
+	case a.printer.Streams(columns):
+		l.stream = show
+	case l.Table != nil && a.printer.Terminal() && !a.printer.Machine():
+		show = func() error { return l.Table(a.printer, l.Items) }
+	}
+	if err := gather(); err != nil {
+		return incomplete(err, l.printed > 0)
+	}
+	if err := show(); err != nil {
+		return err
+	}
+	l.NoteMore(a)
+	return nil
 }
 
 // Add appends the items of a paged action. It reads one past the limit, to
 // learn whether there are more.
 func (l *Listing) Add(ctx context.Context, session *invoke.Session, action string, values registry.Values) error {
-	const largestPage = 1000
 	if values["limit"] = largestPage; l.Limit > 0 && l.Limit < largestPage {
 		values["limit"] = l.Limit + 1
 	}
@@ -45,31 +109,27 @@ func (l *Listing) Add(ctx context.Context, session *invoke.Session, action strin
 		if err != nil {
 			return err
 		}
-		if l.Truncated = l.Limit > 0 && len(l.Items) == l.Limit; l.Truncated {
+		if l.Truncated = l.Limit > 0 && l.printed+len(l.Items) == l.Limit; l.Truncated {
 			break
+		}
+		if l.stream != nil && len(l.Items) == largestPage {
+			if err := l.stream(); err != nil {
+				return err
+			}
+			l.printed, l.Items = l.printed+largestPage, l.Items[:0]
 		}
 		l.Items = append(l.Items, item)
 	}
 	return nil
 }
 
-// Print writes the items: through table for a person at a terminal, and
-// otherwise as they are, with these columns.
-func (l *Listing) Print(a *App, columns []string, table func(*output.Printer, []json.RawMessage) error) (err error) {
-	if p := a.Printer(); p.Machine() || !output.IsTerminal(a.Stdout) {
-		err = p.Value(l, columns)
-	} else {
-		err = table(p, l.Items)
-	}
-	if err == nil {
-		l.NoteMore(a)
-	}
-	return err
-}
-
 // NoteMore says that items were left out, unless the output has shown it.
 func (l *Listing) NoteMore(a *App) {
-	if l.Truncated && (!a.JSON || a.JQ != "") {
-		a.Printer().Notice("there are more results: raise --limit, or leave it out")
+	switch {
+	case !l.Truncated || a.SeesJSON():
+	case l.Usual > 0:
+		a.printer.Notice("there are more results: raise --limit, or use --all instead")
+	default:
+		a.printer.Notice("there are more results: raise --limit, or leave it out")
 	}
 }

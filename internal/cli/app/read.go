@@ -2,15 +2,19 @@ package app
 
 import (
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 
+	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/textfile"
 )
 
-// ReadText reads a text file of at most limit bytes; "-" is stdin.
+// ReadText reads a text file of at most limit bytes; "-" is stdin. Its failures,
+// like those of ReadBytes, are as Unreadable words them.
 func (a *App) ReadText(ctx context.Context, name string, limit int64) ([]byte, error) {
-	return interruptible(ctx, func() ([]byte, error) {
+	return read(ctx, name, func() ([]byte, error) {
 		if name == "-" {
 			return textfile.Read(a.Stdin, limit)
 		}
@@ -20,7 +24,7 @@ func (a *App) ReadText(ctx context.Context, name string, limit int64) ([]byte, e
 
 // ReadBytes reads the first limit bytes of a file, unchanged; "-" is stdin.
 func (a *App) ReadBytes(ctx context.Context, name string, limit int64) ([]byte, error) {
-	return interruptible(ctx, func() ([]byte, error) {
+	return read(ctx, name, func() ([]byte, error) {
 		if name == "-" {
 			return io.ReadAll(io.LimitReader(a.Stdin, limit))
 		}
@@ -33,9 +37,40 @@ func (a *App) ReadBytes(ctx context.Context, name string, limit int64) ([]byte, 
 	})
 }
 
-// interruptible returns when ctx ends, so that Ctrl-C also works while a
+func read(ctx context.Context, name string, all func() ([]byte, error)) ([]byte, error) {
+	data, err := Interruptible(ctx, all)
+	if err != nil {
+		return nil, Unreadable(ctx, name, err)
+	}
+	return data, nil
+}
+
+// Unreadable is the failure to read a file that the line names. An interrupt stays one.
+func Unreadable(ctx context.Context, name string, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	hint := failure.From(err).Hint
+	if errors.Is(err, textfile.ErrTooLarge) {
+		hint = "send less in one call"
+	}
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		err, hint = path.Err, "check the file's name"
+	}
+	return failure.New(failure.InvalidInput, "cannot read %s: %w", FileLabel(name), err).WithHint("%s", hint)
+}
+
+// FileLabel names a file, or "-", in a message.
+func FileLabel(name string) string {
+	if name == "-" {
+		return "stdin"
+	}
+	return name
+}
+
+// Interruptible returns when ctx ends, so that Ctrl-C also works while a
 // terminal or pipe is silent.
-func interruptible(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
+func Interruptible(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
 	type outcome struct {
 		data []byte
 		err  error

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"github.com/calternal/calternal/internal/config"
-	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/transfer"
 )
 
@@ -19,7 +18,7 @@ func (a *App) Transfers(observer transfer.Observer) (*transfer.Client, error) {
 	}
 	state, err := config.StateDir(a.Getenv)
 	if err != nil {
-		return nil, failure.New(failure.Usage, "there is no folder for the state of transfers: %w", err).WithHint("set CALTERNAL_STATE_DIR")
+		return nil, err
 	}
 	name := sha256.Sum256([]byte(cmp.Or(target.Server, target.Local)))
 	return &transfer.Client{

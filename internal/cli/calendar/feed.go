@@ -10,7 +10,7 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-const feedAuthority = "This needs --local, or a token with the data and account scopes that --local has just created."
+const feedAuthority = "This needs --local, or the account scope and a sign-in from the last 5 minutes:\n'calternal login --fresh' gives one."
 
 func feedCommands(a *app.App) []*cobra.Command {
 	var label string

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -53,10 +52,8 @@ const subscriptionArgument = "SUBSCRIPTION is its ID, or its calendar's name."
 func subscribe(ctx context.Context, a *app.App, url, name string) error {
 	if url == "-" {
 		text, err := a.ReadText(ctx, url, registry.MaxInput)
-		if ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			return failure.New(failure.Usage, "cannot read the URL from stdin: %v", err).WithHint("give it one line with the URL")
+		if err != nil {
+			return err
 		}
 		url = strings.TrimSpace(string(text))
 	}

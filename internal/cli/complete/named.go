@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -62,8 +63,7 @@ func Attach(cmd *cobra.Command) {
 		flags["to"] = folders
 	}
 	for name, live := range flags {
-		// This fails for a flag that is missing or already has a function.
-		_ = cmd.RegisterFlagCompletionFunc(name, live)
+		app.CompleteFlag(cmd, name, live)
 	}
 	own, live := cmd.ValidArgsFunction, argumentsOf(command)
 	if live == nil {

@@ -2,19 +2,15 @@ package mail
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/registry"
 )
 
 func newList(a *app.App) *cobra.Command {
-	var listing app.Listing
+	listing := app.Listing{Table: app.TableOf(rowOf, "id", "received", "state", "from", "subject")}
 	var unseen, flagged bool
 	action, filter := "list_mail_messages", registry.Values{}
 	cmd := &cobra.Command{
@@ -25,7 +21,7 @@ func newList(a *app.App) *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			filter["unseen"], filter["flagged"] = unseen, flagged
-			return list(cmd.Context(), a, action, filter, listing)
+			return listing.Show(cmd.Context(), a, action, filter, "id", "received_at", "seen", "from.0.address", "subject")
 		},
 	}
 	for _, f := range []struct {
@@ -54,38 +50,25 @@ func newList(a *app.App) *cobra.Command {
 	return cmd
 }
 
-func list(ctx context.Context, a *app.App, action string, filter registry.Values, l app.Listing) error {
-	if err := l.Add(ctx, a.Session(), action, filter); err != nil {
-		return err
-	}
-	return l.Print(a, []string{"id", "received_at", "seen", "from.0.address", "subject"}, printTable)
+// row is a message as people read it.
+type row struct {
+	ID       string `json:"id"`
+	Received string `json:"received"`
+	State    string `json:"state"`
+	From     string `json:"from"`
+	Subject  string `json:"subject"`
 }
 
-// printTable words the messages for people.
-func printTable(p *output.Printer, items []json.RawMessage) error {
-	type line struct {
-		ID       string `json:"id"`
-		Received string `json:"received"`
-		State    string `json:"state"`
-		From     string `json:"from"`
-		Subject  string `json:"subject"`
+func rowOf(m message) row {
+	r := row{ID: m.ID, Received: m.ReceivedAt.Local().Format("2006-01-02 15:04"), Subject: m.Subject}
+	if !m.Seen {
+		r.State = "new"
 	}
-	lines := make([]line, len(items))
-	for i, item := range items {
-		var m message
-		if err := json.Unmarshal(item, &m); err != nil {
-			return fmt.Errorf("cannot read the server's list of messages: %w", err)
-		}
-		lines[i] = line{ID: m.ID, Received: m.ReceivedAt.Local().Format("2006-01-02 15:04"), Subject: m.Subject}
-		if !m.Seen {
-			lines[i].State = "new"
-		}
-		if m.Flagged {
-			lines[i].State += "*"
-		}
-		if len(m.From) > 0 {
-			lines[i].From = cmp.Or(m.From[0].Name, m.From[0].Address)
-		}
+	if m.Flagged {
+		r.State += "*"
 	}
-	return p.Value(lines, []string{"id", "received", "state", "from", "subject"})
+	if len(m.From) > 0 {
+		r.From = cmp.Or(m.From[0].Name, m.From[0].Address)
+	}
+	return r
 }

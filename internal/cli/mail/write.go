@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/calternal/calternal/internal/atomicfile"
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
@@ -46,25 +47,19 @@ func writeFile(path string, replace bool, fill func(*os.File) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".tmp-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(temp.Name()) }()
-	if err := errors.Join(fill(temp), temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	if !replace {
-		// Unlike a rename, a link fails if the name has been taken meanwhile.
-		if os.Link(temp.Name(), path) == nil {
-			return nil
+	return atomicfile.Stream(path, fill, func(temp, path string) error {
+		if !replace {
+			// Unlike a rename, a link fails if the name has been taken meanwhile.
+			if os.Link(temp, path) == nil {
+				return nil
+			}
+			// Otherwise the file system has no links.
+			if taken(path) {
+				return errExists(path)
+			}
 		}
-		// Otherwise the file system has no links.
-		if taken(path) {
-			return errExists(path)
-		}
-	}
-	return os.Rename(temp.Name(), path)
+		return os.Rename(temp, path)
+	})
 }
 
 // download streams a part, or with none the raw message. After a cut it asks for

@@ -35,7 +35,7 @@ func newAppend(a *app.App) *cobra.Command {
 			}
 			text := []byte(args[1])
 			if args[1] == "-" {
-				if text, err = readText(cmd.Context(), a, "-"); err != nil {
+				if text, err = a.ReadText(cmd.Context(), "-", maxText); err != nil {
 					return err
 				}
 			}

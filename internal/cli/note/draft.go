@@ -20,7 +20,7 @@ type draft string
 func newDraft(a *app.App, content []byte) (draft, error) {
 	state, err := config.StateDir(a.Getenv)
 	if err != nil {
-		return "", failure.New(failure.Usage, "there is no folder for drafts: %w", err).WithHint("set CALTERNAL_STATE_DIR")
+		return "", err
 	}
 	folder, err := filepath.Abs(filepath.Join(state, "drafts"))
 	if err != nil {

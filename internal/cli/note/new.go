@@ -38,7 +38,7 @@ The text may start with frontmatter. A title that is taken in the folder is a co
 			case hasBody:
 				return failure.New(failure.Usage, "both --body and %q give the text", args[1]).WithHint("leave out one of them; quote a title that holds spaces")
 			}
-			text, err := readText(ctx, a, args[1])
+			text, err := a.ReadText(ctx, args[1], maxText)
 			if err != nil {
 				return err
 			}

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
@@ -63,13 +62,4 @@ func fits(values registry.Values) bool {
 	const limit = registry.MaxInput - 1024
 	text, err := json.Marshal(values)
 	return err == nil && len(text) <= limit
-}
-
-// readText reads a file, or stdin for "-".
-func readText(ctx context.Context, a *app.App, name string) ([]byte, error) {
-	text, err := a.ReadText(ctx, name, maxText)
-	if failure.Is(err, failure.Failed) {
-		err = failure.New(failure.InvalidInput, "cannot read the text: %w", err).WithHint("name a file, or - for stdin")
-	}
-	return text, err
 }

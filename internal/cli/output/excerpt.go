@@ -2,7 +2,6 @@ package output
 
 import (
 	"bufio"
-	"fmt"
 	"strings"
 )
 
@@ -24,9 +23,6 @@ type Excerpt struct {
 	Passage Marked
 }
 
-// Terminal reports whether results go to a terminal.
-func (p *Printer) Terminal() bool { return p.screen.terminal }
-
 // Excerpts prints each title with its source, and its passage below.
 func (p *Printer) Excerpts(excerpts []Excerpt) error {
 	w := page{bufio.NewWriter(p.stdout), p.screen}
@@ -39,16 +35,8 @@ func (p *Printer) Excerpts(excerpts []Excerpt) error {
 			w.line("  ", w.marked(e.Passage, regular))
 		}
 	}
-	if err := w.out.Flush(); err != nil {
-		return fmt.Errorf("cannot write the result: %w", err)
-	}
-	return nil
+	return w.flush()
 }
-
-const (
-	regular   style = "0"
-	highlight style = "1;33"
-)
 
 // marked keeps the text whole, whatever ranges a server has sent.
 func (s screen) marked(m Marked, rest style) string {

@@ -2,7 +2,6 @@ package output
 
 import (
 	"bufio"
-	"fmt"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -20,8 +19,6 @@ type Section struct {
 
 // Entry is one line of a Section. Labels line up across all sections.
 type Entry struct{ Label, Text, Remark string }
-
-const standout style = "1;36"
 
 // Outline prints sections for a person to read. A terminal gets lines that fit it.
 func (p *Printer) Outline(sections []Section) error {
@@ -51,10 +48,7 @@ func (p *Printer) Outline(sections []Section) error {
 			w.line(gutter, oneLine(entry.Label), padding(entry.Label, labels), gutter, text, w.remark(entry.Remark, indent+uniseg.StringWidth(text)))
 		}
 	}
-	if err := w.out.Flush(); err != nil {
-		return fmt.Errorf("cannot write the result: %w", err)
-	}
-	return nil
+	return w.flush()
 }
 
 // remark is the faint end of a line that has used so many cells, if there is room.

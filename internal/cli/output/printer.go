@@ -71,6 +71,9 @@ func New(stdout, stderr io.Writer, o Options) (*Printer, error) {
 // command must hand over its JSON and not words of its own.
 func (p *Printer) Machine() bool { return p.options.JSON || p.filter != nil || p.Shaped() }
 
+// Terminal reports whether results go to a terminal.
+func (p *Printer) Terminal() bool { return p.screen.terminal }
+
 // Shaped reports whether the user chose columns or a format.
 func (p *Printer) Shaped() bool { return p.options.Format != "" || p.options.Columns != nil }
 
@@ -113,10 +116,7 @@ func (p *Printer) Result(doc json.RawMessage, columns []string) error {
 	default:
 		p.readable(w, gjson.ParseBytes(doc), columns)
 	}
-	if flushErr := w.out.Flush(); flushErr != nil {
-		return fmt.Errorf("cannot write the result: %w", flushErr)
-	}
-	return cmp.Or(err, misspelt)
+	return cmp.Or(w.flush(), err, misspelt)
 }
 
 // choose applies the user's columns. Its results are good even with an error:
@@ -206,4 +206,11 @@ func (w page) line(parts ...string) {
 		_, _ = w.out.WriteString(part)
 	}
 	_ = w.out.WriteByte('\n')
+}
+
+func (w page) flush() error {
+	if err := w.out.Flush(); err != nil {
+		return fmt.Errorf("cannot write the result: %w", err)
+	}
+	return nil
 }

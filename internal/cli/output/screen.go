@@ -31,16 +31,22 @@ func detect(w io.Writer, getenv func(string) string) screen {
 	return screen{terminal: true, colour: colour, width: width}
 }
 
+// IsTerminal reports whether what is written to w is shown on a terminal.
+func IsTerminal(w io.Writer) bool { return detect(w, nil).terminal }
+
 // style holds the parameters of an SGR sequence.
 type style string
 
 const (
-	bold    style = "1"
-	dim     style = "2"
-	red     style = "1;31"
-	removed style = "31"
-	added   style = "32"
-	hunk    style = "36"
+	regular   style = "0"
+	bold      style = "1"
+	dim       style = "2"
+	red       style = "1;31"
+	removed   style = "31"
+	added     style = "32"
+	hunk      style = "36"
+	highlight style = "1;33"
+	standout  style = "1;36"
 )
 
 func (s screen) paint(with style, text string) string {

@@ -2,9 +2,21 @@ package target
 
 import (
 	"context"
+	"strings"
 
 	"github.com/calternal/calternal/internal/httpx"
+	"github.com/calternal/calternal/internal/registry"
 )
+
+// Automated reports whether the credential is an automation token, which only
+// the automation routes take.
+func (c *Credential) Automated() bool { return strings.HasPrefix(c.token, registry.AutomationPrefix) }
+
+// OfAgent reports whether the credential is an agent's token, which only the
+// gateway takes. A user's key begins the same way, and goes on with cli_.
+func (c *Credential) OfAgent() bool {
+	return strings.HasPrefix(c.token, "ari_") && !strings.HasPrefix(c.token, "ari_cli_")
+}
 
 // ConnectAutomation returns a client if the target's credential is an automation
 // token, and nil otherwise. It does not act for an agent, so it may ask what the

@@ -12,12 +12,10 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"strings"
 	"sync"
 
-	"golang.org/x/term"
-
+	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/registry"
@@ -58,7 +56,7 @@ func New(flags *Flags, env Env) *Resolver { return &Resolver{flags: flags, env: 
 func (r *Resolver) Store() *config.Store {
 	if r.store == nil {
 		r.store = config.Open(r.env.Getenv)
-		if file, ok := r.env.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		if output.IsTerminal(r.env.Stderr) {
 			r.store.Keyring.Waiting = func() { r.notify("waiting for the keyring; unlock it, or press Ctrl-C") }
 		}
 	}

@@ -1,19 +1,16 @@
 package task
 
 import (
-	"context"
-	"encoding/json"
-
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/registry"
 )
 
 func newList(a *app.App) *cobra.Command {
 	var overdue, trash bool
-	var limit int
+	columns := []string{"id", "state", "due", "priority", "title", "tags"}
+	listing := app.Listing{Table: app.TableOf(rowOf, columns...)}
 	filter := registry.Values{}
 	cmd := &cobra.Command{
 		Use:   "list",
@@ -31,7 +28,7 @@ func newList(a *app.App) *cobra.Command {
 			if trash {
 				filter["trashed"] = true
 			}
-			return list(cmd.Context(), a, filter, limit)
+			return listing.Show(cmd.Context(), a, "list_tasks", filter, columns...)
 		},
 	}
 	field(cmd, filter, "state", "list Tasks in this `STATE`: open (the default), done or all")
@@ -42,38 +39,23 @@ func newList(a *app.App) *cobra.Command {
 	field(cmd, filter, "tag", "only Tasks with `TAG`, or one below it")
 	cmd.Flags().BoolVar(&trash, "trash", false, "list the Tasks in the Trash instead")
 	field(cmd, filter, "tz", "begin days in `ZONE` instead of the Home's")
-	cmd.Flags().Func("limit", "list at most `N` Tasks", app.Counting(&limit))
+	cmd.Flags().Func("limit", "list at most `N` Tasks", app.Counting(&listing.Limit))
 	return cmd
 }
 
-func list(ctx context.Context, a *app.App, filter registry.Values, limit int) error {
-	l := app.Listing{Limit: limit}
-	if err := l.Add(ctx, a.Session(), "list_tasks", filter); err != nil {
-		return err
-	}
-	return l.Print(a, []string{"id", "state", "due", "priority", "title", "tags"}, printTable)
+// row is a Task as people read it.
+type row struct {
+	ID       string   `json:"id"`
+	State    string   `json:"state"`
+	Due      string   `json:"due"`
+	Priority string   `json:"priority"`
+	Title    string   `json:"title"`
+	Tags     []string `json:"tags"`
 }
 
-// printTable words the Tasks for people.
-func printTable(p *output.Printer, items []json.RawMessage) error {
-	type line struct {
-		ID       string   `json:"id"`
-		State    string   `json:"state"`
-		Due      string   `json:"due"`
-		Priority string   `json:"priority"`
-		Title    string   `json:"title"`
-		Tags     []string `json:"tags"`
+func rowOf(t task) row {
+	if t.Overdue {
+		t.State = "overdue"
 	}
-	lines := make([]line, len(items))
-	for i, item := range items {
-		t, err := decode(item)
-		if err != nil {
-			return err
-		}
-		if t.Overdue {
-			t.State = "overdue"
-		}
-		lines[i] = line{t.ID, t.State, t.due(), t.priority(), t.Title, t.Tags}
-	}
-	return p.Value(lines, []string{"id", "state", "due", "priority", "title", "tags"})
+	return row{t.ID, t.State, t.due(), t.priority(), t.Title, t.Tags}
 }

@@ -5,7 +5,6 @@
 package task
 
 import (
-	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
@@ -34,13 +33,6 @@ type task struct {
 	Tags      []string `json:"tags"`
 	Reminders []string `json:"reminders"`
 	TrashedAt string   `json:"trashed_at"`
-}
-
-func decode(raw json.RawMessage) (t task, err error) {
-	if err := json.Unmarshal(raw, &t); err != nil {
-		return t, failure.New(failure.Failed, "the server's reply is not a Task: %w", err)
-	}
-	return t, nil
 }
 
 func priorities() []string { return []string{"none", "low", "medium", "high"} }
@@ -100,6 +92,5 @@ func priorityFlag(cmd *cobra.Command, values registry.Values, usage string) {
 		}
 		return failure.New(failure.Usage, "give none, low, medium or high, or 0 to 3")
 	})
-	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("priority", cobra.FixedCompletions(priorities(), cobra.ShellCompDirectiveNoFileComp))
+	app.Choices(cmd, "priority", priorities()...)
 }
