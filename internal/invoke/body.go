@@ -37,7 +37,7 @@ func (r *Request) setBody(action *registry.Action, body json.RawMessage, files m
 	case registry.EncodingBase64:
 		if local := files[string(registry.GroupBody)]; len(local) > 0 {
 			r.payload[0] = local[0]
-			r.Body, err = encode(shownFile{Bytes: len(local[0])})
+			r.Body, err = registry.Marshal(shownFile{Bytes: len(local[0])})
 			return err
 		}
 		r.BodyEncoding = encoding
@@ -58,7 +58,7 @@ func (r *Request) setBody(action *registry.Action, body json.RawMessage, files m
 		}
 		r.Headers["Content-Type"] = cmp.Or(action.RequestContentType, "application/x-www-form-urlencoded")
 		r.BodyEncoding, r.payload[0] = registry.EncodingText, []byte(form)
-		r.Body, err = encode(form)
+		r.Body, err = registry.Marshal(form)
 		return err
 	}
 	return nil
@@ -140,9 +140,9 @@ func (p *parts) addFiles(field registry.Field, value gjson.Result, local [][]byt
 		shown = append(shown, shownFile{Name: name, Type: contentType, Bytes: len(content)})
 	}
 	if value.IsObject() {
-		return encode(shown[0])
+		return registry.Marshal(shown[0])
 	}
-	return encode(shown)
+	return registry.Marshal(shown)
 }
 
 // oneType is "" for anything that cannot label a part, such as image/* or a list.

@@ -20,11 +20,6 @@ func NewRequest(ctx context.Context, action *registry.Action, in registry.Input)
 	if err != nil {
 		return nil, err
 	}
-	for name, value := range built.Headers {
-		request.Header.Set(name, value)
-	}
-	if built.boundary != "" {
-		request.Header.Set("Content-Type", built.Headers["Content-Type"]+"; boundary="+built.boundary)
-	}
+	request.Header = built.header()
 	return request, nil
 }

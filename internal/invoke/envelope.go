@@ -1,9 +1,7 @@
 package invoke
 
 import (
-	"bytes"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -86,7 +84,7 @@ func acknowledge(method string, status int, header http.Header) (result Result, 
 		headers = nil
 	}
 	result = Result{Status: status, Headers: headers, Empty: true}
-	result.JSON, err = encode(envelope{OK: true, Headers: headers, Status: notable(status)})
+	result.JSON, err = registry.Marshal(envelope{OK: true, Headers: headers, Status: notable(status)})
 	return result, err
 }
 
@@ -129,20 +127,20 @@ func seal(encoding registry.Encoding, status int, headers map[string]string, con
 	default:
 		document.Base64 = new(base64.StdEncoding.EncodeToString(content.Bytes))
 	}
-	text, err := encode(document)
+	text, err := registry.Marshal(document)
 	return Result{JSON: text, Status: status, Headers: headers, Content: content}, err
 }
 
 // room is how much of a result is left for its content, as JSON spells it.
 func room(headers map[string]string) int {
-	const rest = 128           // the other members, and what narrow may add
-	text, _ := encode(headers) // Strings always encode.
+	const rest = 128                     // the other members, and what narrow may add
+	text, _ := registry.Marshal(headers) // Strings always encode.
 	return max(httpx.MaxResult-len(text)-rest, 0)
 }
 
 // spelledSize is the length of text inside a JSON string, where one byte can take six.
 func spelledSize(text []byte) int {
-	quoted, _ := encode(string(text)) // Strings always encode.
+	quoted, _ := registry.Marshal(string(text)) // Strings always encode.
 	return len(quoted) - len(`""`)
 }
 
@@ -187,15 +185,4 @@ func Unusable(action *registry.Action, err error) error {
 	// A usage code would promise that nothing was sent.
 	return failure.New(failure.Failed, "the change was applied, but its result cannot be shown: %w", err).
 		WithHint("do not send it again")
-}
-
-// encode marshals without the HTML escaping that would alter a user's text.
-func encode(value any) (json.RawMessage, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return nil, err
-	}
-	return bytes.TrimSpace(buffer.Bytes()), nil
 }

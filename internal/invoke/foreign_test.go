@@ -51,6 +51,7 @@ func TestStyles(t *testing.T) {
 		{"query", "spaceDelimited", false, `[1,2]`, "/?x.y=1%202"},
 		{"query", "spaceDelimited", false, array, refused},
 		{"query", "pipeDelimited", false, object, "/?x.y=R%7C1%7CG%7C2"},
+		{"query", "tabDelimited", false, object, "/?x.y=R%091%09G%092"},
 		{"query", "deepObject", true, `{"a":{"b":[1]},"c":[{"d":"&"}]}`, "/?x.y%5Ba%5D%5Bb%5D%5B%5D=1&x.y%5Bc%5D%5B0%5D%5Bd%5D=%26"},
 	} {
 		action := foreign(map[registry.Group]string{"path": "/{x.y}", "query": "/"}[c.group],

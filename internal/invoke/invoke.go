@@ -158,7 +158,7 @@ func (v *Invoker) plan(action *registry.Action, request Request) (_ Result, err 
 		}
 	}
 	request.URI = prefix + baseBelow(prefix, action) + request.URI
-	document, err := encode(request)
+	document, err := registry.Marshal(request)
 	return Result{JSON: document, Plan: &request}, err
 }
 
@@ -169,7 +169,7 @@ func onWire(client *httpx.Client, action *registry.Action, request, shown Reques
 		URI:         base + request.URI,
 		RedactedURI: base + shown.URI,
 		Lenient:     action.Foreign(),
-		Header:      make(map[string][]string, len(request.Headers)),
+		Header:      request.header(),
 		Mutates:     action.Mutates,
 		SafeRead:    action.Replay == registry.ReplaySafeRead,
 		Check: fmt.Sprintf("check the current state before you repeat it ('calternal action %s --help' lists the verbs that read it)",
@@ -191,13 +191,9 @@ func onWire(client *httpx.Client, action *registry.Action, request, shown Reques
 		wire.Auth = *action.Auth
 	}
 	for name, value := range request.Headers {
-		wire.Header.Set(name, value)
 		if shown.Headers[name] != value {
 			wire.SecretHeaders = append(wire.SecretHeaders, name)
 		}
-	}
-	if request.boundary != "" {
-		wire.Header.Set("Content-Type", request.Headers["Content-Type"]+"; boundary="+request.boundary)
 	}
 	if request.Body != nil {
 		wire.Body = new(net.Buffers(slices.Clone(request.payload)))

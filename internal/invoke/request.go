@@ -136,3 +136,15 @@ func quoteETag(tag string) string {
 	}
 	return `"` + tag + `"`
 }
+
+// header is Headers as they are sent.
+func (r Request) header() http.Header {
+	header := make(http.Header, len(r.Headers))
+	for name, value := range r.Headers {
+		header.Set(name, value)
+	}
+	if r.boundary != "" {
+		header.Set("Content-Type", r.Headers["Content-Type"]+"; boundary="+r.boundary)
+	}
+	return header
+}

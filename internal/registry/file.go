@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -125,11 +124,11 @@ func Encode(actions []Action, areaHelp map[string]string) ([]byte, error) {
 		if err := action.complete(); err != nil {
 			return nil, err
 		}
-		entry, err := marshal(action)
+		entry, err := Marshal(action)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", action.ID, err)
 		}
-		entries = append(entries, entry)
+		entries = append(entries, string(entry))
 		for _, name := range action.Names() {
 			offsets = append(offsets, fmt.Sprintf("%s:[%d,%d]", plainJSON(name), start, len(entry)))
 		}
@@ -213,17 +212,8 @@ func (a *Action) complete() error {
 	return nil
 }
 
-// marshal is compact JSON that leaves <, > and & alone.
-func marshal(value any) (string, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return strings.TrimSuffix(out.String(), "\n"), err
-}
-
 // plainJSON marshals a value that cannot fail to.
 func plainJSON[T string | row | Area](value T) string {
-	text, _ := marshal(value)
-	return text
+	text, _ := Marshal(value)
+	return string(text)
 }

@@ -52,7 +52,7 @@ func TestSetKeepsEverythingElse(t *testing.T) {
 		}
 	}
 	const want = `{"query":{"limit":0},"headers":{"If-Match":"new"},"body":{"z":9007199254740993,"title":"<new>","a":{"b":1.10},"a.b":null}}`
-	if got, _ := marshal(in); got != want || in.size() != len(want) {
+	if got, _ := Marshal(in); string(got) != want || in.size() != len(want) {
 		t.Errorf("got %s, counted as %d bytes; want %s", got, in.size(), want)
 	}
 	title := Field{Group: GroupBody, Name: "title"}

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -81,4 +82,13 @@ func DecodeStrict(data []byte, into any) error {
 	before := data[:min(offset, int64(len(data)))]
 	line := before[bytes.LastIndexByte(before, '\n')+1:]
 	return fmt.Errorf("line %d, column %d: %s", bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1, cause)
+}
+
+// Marshal is compact JSON without the HTML escaping that would alter a user's text.
+func Marshal(value any) (json.RawMessage, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }

@@ -82,10 +82,10 @@ func TestEverySavedFormGivesTheSameAnswers(t *testing.T) {
 	if err := json.Unmarshal([]byte(data), &members); err != nil {
 		t.Fatal(err)
 	}
-	sorted, _ := marshal(members)
+	sorted, _ := Marshal(members)
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(data)
 	for name, form := range map[string]string{
-		"as written": data, "indented": indented.String(), "sorted keys": sorted, "UTF-16": wide, "BOM": "\ufeff" + data,
+		"as written": data, "indented": indented.String(), "sorted keys": string(sorted), "UTF-16": wide, "BOM": "\ufeff" + data,
 		"CRLF": strings.ReplaceAll(data, "\n", "\r\n"), "no last newline": strings.TrimSpace(data),
 	} {
 		t.Run(name, func(t *testing.T) {

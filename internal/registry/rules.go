@@ -57,13 +57,19 @@ func (v validator) apply(keyword string, rule gjson.Result, rules map[string]gjs
 }
 
 // alternatives explains a failure by the one alternative of the value's type,
-// when there is just one, as there is for a nullable object.
+// when there is just one, as there is for a nullable object, and by their types
+// when there is none.
 func (v validator) alternatives(keyword string, rules map[string]gjson.Result, value gjson.Result, at place) error {
 	var candidates []gjson.Result
+	var allowed []string
 	for _, alternative := range rules[keyword].Array() {
-		if checkType(alternative.Get("type"), value, at) == nil {
+		types := texts(alternative.Get("type"))
+		if allowed = append(allowed, types...); checkType(types, value, at) == nil {
 			candidates = append(candidates, alternative)
 		}
+	}
+	if len(candidates) == 0 && allowed != nil {
+		return checkType(allowed, value, at)
 	}
 	if len(candidates) == 1 {
 		return v.check(candidates[0], value, at)

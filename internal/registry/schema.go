@@ -84,7 +84,7 @@ func (v validator) check(schema, value gjson.Result, at place) error {
 	}
 	rules := schema.Map()
 	at.secret = at.secret || rules["writeOnly"].Bool()
-	if err := checkType(rules["type"], value, at); err != nil {
+	if err := checkType(texts(rules["type"]), value, at); err != nil {
 		return err
 	}
 	if err := checkEnum(rules["enum"], value, at); err != nil {
@@ -136,8 +136,7 @@ func (v validator) descend(rules map[string]gjson.Result, value gjson.Result, at
 	return v.missing(missing)
 }
 
-func checkType(rule, value gjson.Result, at place) error {
-	types := texts(rule)
+func checkType(types []string, value gjson.Result, at place) error {
 	actual := typeOf(value)
 	if len(types) == 0 || slices.Contains(types, actual) || actual == "integer" && slices.Contains(types, "number") {
 		return nil
@@ -147,13 +146,16 @@ func checkType(rule, value gjson.Result, at place) error {
 	}
 	var wanted []string
 	for _, name := range types {
-		if name != "null" || len(types) == 1 {
+		if (name != "null" || len(types) == 1) && !slices.Contains(wanted, typeInWords(name)) {
 			wanted = append(wanted, typeInWords(name))
 		}
 	}
 	err := invalid("%s must be %s, not %s", at, list(wanted, "or"), kind(value))
 	if actual == "number" && slices.Contains(types, "integer") {
 		return invalid("%s must be a whole number", at)
+	}
+	if value.IsArray() && at.field.Items == TypeArray && at.field.Flag != "" && at.below != "" {
+		return err.WithHint("each --%s is one item of the list; repeat the flag for the next", at.field.Flag)
 	}
 	if slices.Contains(types, "string") && !value.IsObject() && !value.IsArray() {
 		return err.WithHint("in JSON, put it in double quotes")

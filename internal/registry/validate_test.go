@@ -53,7 +53,7 @@ func changed(t testing.TB, change string) Input {
 			t.Fatal(err)
 		}
 	}
-	text, _ := marshal(groups)
+	text, _ := Marshal(groups)
 	in, err := ParseInput([]byte(text))
 	if err != nil {
 		t.Fatal(err)
@@ -120,6 +120,16 @@ func TestValidateRefuses(t *testing.T) {
 			wantFailure(t, sampleAction().Validate(changed(t, change)), failure.InvalidInput, want)
 		})
 	}
+}
+
+func TestAValueOfNoAlternativesTypeIsToldTheTypes(t *testing.T) {
+	action := &Action{
+		RequestEncoding: EncodingJSON, Fields: []Field{{Group: GroupBody, Name: "rows", Flag: "rows", Type: TypeArray, Items: TypeArray}},
+		InputSchema: json.RawMessage(`{"properties":{"body":{"properties":{"rows":{"items":{"items":
+				{"anyOf":[{"type":["string","null"]},{"type":"number"},{"type":"string"}]}}}}}}}`),
+	}
+	wantFailure(t, action.Validate(Input{Body: json.RawMessage(`{"rows":[[["a"],["b"]]]}`)}), failure.InvalidInput,
+		"body.rows[0][0] (--rows) must be a string or a number, not an array\neach --rows is one item")
 }
 
 func TestSecretsAreNeverRepeated(t *testing.T) {

@@ -99,9 +99,10 @@ func style(p *node) *node {
 		name = "spaceDelimited"
 	case "pipes":
 		name = "pipeDelimited"
+	case "tsv":
+		name = "tabDelimited" // OpenAPI 3 has no such style, but a registry does.
 	default:
-		// OpenAPI 3 has no tsv. An unknown style is refused, and a near one would
-		// send the wrong request.
+		// An unknown style is refused, and a near one would send the wrong request.
 		name = format
 	}
 	return object().add("style", text(name)).add("explode", literal(strconv.FormatBool(format == "multi")))

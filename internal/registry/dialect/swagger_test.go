@@ -25,7 +25,7 @@ func swaggerCases() []swaggerCase {
 			`[{"name":"n","in":"query","x-nullable":true,"schema":{"type":"integer","maximum":9007199254740993,"nullable":true}}]`},
 		{"collection formats", post("parameters: [{in: query, type: array}," + list("query", "multi") + list("query", "ssv") +
 			list("query", "pipes") + list("query", "tsv") + list("header", "csv") + "]"), op + ".parameters.#.[style,explode]",
-			`[["form",false],["form",true],["spaceDelimited",false],["pipeDelimited",false],["tsv",false],["simple",false]]`},
+			`[["form",false],["form",true],["spaceDelimited",false],["pipeDelimited",false],["tabDelimited",false],["simple",false]]`},
 		{"shared parameters", "parameters: {a/b c: {name: q, in: query, type: string}}\n" +
 			"paths: {/a: {parameters: [{$ref: '#/parameters/a~1b%20c'}, {name: q, in: header, type: string}], post: {parameters: [{name: q, in: query, type: integer}]}}}",
 			op + ".parameters.#.[in,schema.type]", `[["query","integer"],["header","string"]]`},

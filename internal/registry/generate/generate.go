@@ -10,6 +10,7 @@
 package generate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -105,17 +106,10 @@ func (d *document) describe(op operation, action *registry.Action) error {
 }
 
 func summarize(op operation, custom override) registry.Summary {
-	summary := registry.Summary{
-		ID: op.id, Name: op.id, Aliases: custom.Aliases,
-		Area: op.members["tags"].Get("0").Str, Verb: op.members["x-calternal-verb"].Str, Help: op.members["summary"].Str,
+	return registry.Summary{
+		ID: op.id, Name: cmp.Or(custom.Name, op.id), Aliases: custom.Aliases, Help: cmp.Or(custom.Help, op.members["summary"].Str),
+		Area: op.members["tags"].Get("0").Str, Verb: op.members["x-calternal-verb"].Str,
 	}
-	if custom.Name != "" {
-		summary.Name = custom.Name
-	}
-	if custom.Help != "" {
-		summary.Help = custom.Help
-	}
-	return summary
 }
 
 func checkSummary(summary registry.Summary) error {

@@ -137,11 +137,8 @@ func (d *document) importAction(op operation, summary registry.Summary) (action 
 	if action.Policy, err = importedPolicy(op); err != nil {
 		return action, err
 	}
-	if err := d.describe(op, &action); err != nil {
-		return action, err
-	}
-
-	return action, nil
+	err = d.describe(op, &action)
+	return action, err
 }
 
 // escapeRoute encodes what a URL cannot hold, apart from the parameters' names.
