@@ -166,17 +166,21 @@ func (c *caller) search(ctx context.Context, arguments json.RawMessage) (*sdk.Ca
 }
 
 // score ranks rather than filters, because an agent's query is a phrase of
-// which only some words will match. A word of the name counts most.
+// which only some words will match. A word of the name counts most, and more
+// when it is whole: "note" is nearer to create_note than to create_notebook.
 func score(tool *Tool, words []string) (total int) {
 	if len(words) == 0 {
 		return 0
 	}
 	action := tool.Action
 	name := strings.ToLower(strings.Join(append(action.Names(), tool.Name, action.Area, action.Verb), " "))
+	parts := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(" _-./:", r) })
 	description := strings.ToLower(tool.Description)
 	for _, word := range words {
 		switch stem := strings.TrimSuffix(word, "s"); {
 		case len(word) < 3 && len(words) > 1:
+		case slices.Contains(parts, stem), slices.Contains(parts, stem+"s"):
+			total += 5
 		case strings.Contains(name, stem):
 			total += 3
 		case strings.Contains(description, stem):

@@ -27,7 +27,7 @@ func NewServerWithEvents(catalog *Catalog, options Options, invoker invoke.Invok
 	if _, err := catalog.changeLog(registry.ListChanges); err != nil {
 		return NewServer(catalog, options, invoker)
 	}
-	options.Extensions = map[string]any{eventsExtension: struct{}{}}
+	options.extensions = map[string]any{eventsExtension: struct{}{}}
 	server := NewServer(catalog, options, invoker)
 	invoker.DryRun = false
 	c := &caller{Options: options, catalog: catalog, invoker: invoker}
@@ -119,19 +119,13 @@ func (c *caller) pollEvents(ctx context.Context, _ *sdk.ServerSession, request *
 
 // eventError tells a client whether to end its subscription or to try again.
 func (c *caller) eventError(err error) error {
-	if c.Annotate != nil {
-		err = c.Annotate(err)
-	}
-	f := failure.From(err)
-	reply := &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: f.Message}
+	f := c.annotated(err)
+	reply := &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: withHint(f)}
 	switch f.Code {
 	case failure.InvalidInput:
 		reply.Code = jsonrpc.CodeInvalidParams
 	case failure.Unauthenticated, failure.Forbidden:
 		reply.Code = codeEventForbidden
-	}
-	if f.Hint != "" {
-		reply.Message += "; " + f.Hint
 	}
 	return reply
 }

@@ -38,8 +38,7 @@ func parseOptions(query string, catalog *Catalog) (options Options, err error) {
 		}
 	}
 	if err := catalog.Check(options); err != nil {
-		f := failure.From(err)
-		return options, fmt.Errorf("%.200s", strings.TrimSuffix(f.Message+"; "+f.Hint, "; "))
+		return options, fmt.Errorf("%.200s", withHint(failure.From(err)))
 	}
 	return options, nil
 }

@@ -32,9 +32,10 @@ type Options struct {
 	Scopes func(context.Context) []registry.Scope
 	// Annotate, if set, adds what the transport knows to a call's failure.
 	Annotate func(error) error
-	// Version is the program's, and Extensions are announced as capabilities.
-	Version    string
-	Extensions map[string]any
+	// Version is the program's.
+	Version string
+	// extensions are announced as capabilities.
+	extensions map[string]any
 }
 
 // Check refuses an unknown area, and a cap out of bounds, as a failure.Usage.
@@ -79,7 +80,7 @@ func NewServer(catalog *Catalog, options Options, invoker invoke.Invoker) *sdk.S
 	c := &caller{Options: options, catalog: catalog, invoker: invoker}
 	server := sdk.NewServer(&sdk.Implementation{Name: "calternal", Version: cmp.Or(options.Version, "devel")}, &sdk.ServerOptions{
 		Instructions: c.instructions(),
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Extensions: options.Extensions},
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Extensions: options.extensions},
 		SetCacheable: func(_ context.Context, _ sdk.Request, cache *sdk.Cacheable) { *cache = uncached() },
 	})
 	server.AddTool(&sdk.Tool{Name: dispatcher, InputSchema: json.RawMessage(`{"type":"object"}`)},
@@ -232,19 +233,22 @@ func (c *caller) call(ctx context.Context, name string, arguments json.RawMessag
 	if err == nil {
 		return result, nil
 	}
-	if c.Annotate != nil {
-		err = c.Annotate(err)
-	}
-	f := failure.From(err)
+	f := c.annotated(err)
 	if f.HTTP != nil || f.Code != failure.InvalidInput && f.Code != failure.Usage {
 		return failed(f, c.maxBytes()), nil
 	}
-	message := f.Message
-	if f.Hint != "" {
-		message += "; " + f.Hint
-	}
-	return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: message}
+	return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: withHint(f)}
 }
+
+func (c *caller) annotated(err error) *failure.Error {
+	if c.Annotate != nil {
+		err = c.Annotate(err)
+	}
+	return failure.From(err)
+}
+
+// withHint words a failure for a protocol error, which has only a message.
+func withHint(f *failure.Error) string { return strings.TrimSuffix(f.Message+"; "+f.Hint, "; ") }
 
 func (c *caller) callTool(ctx context.Context, name string, arguments json.RawMessage) (*sdk.CallToolResult, error) {
 	tool, err := c.find(ctx, name)
