@@ -110,7 +110,7 @@ func (x *exchange) refused(response *http.Response) *failure.Error {
 // rolledBack recognises what our server says only after it has rolled back.
 func rolledBack(code string, status int) bool {
 	switch code {
-	case "busy", "storage_damaged":
+	case "busy", "storage_damaged", "mail_unreachable", "fetch_failed":
 		return status == http.StatusServiceUnavailable
 	case "storage_full", "storage_read_only":
 		return status == http.StatusInsufficientStorage

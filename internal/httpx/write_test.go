@@ -35,6 +35,8 @@ func TestWriteIsSentOnce(t *testing.T) {
 		"200 cut":         {answer(200, `{"id":`, "Content-Length", "99"), unknown},
 		"303":             {answer(303, "", "Location", "/done"), unknown},
 		"503 busy":        {answer(503, envelope("busy"), "Retry-After", "0"), failure.Unavailable},
+		"503 mail":        {answer(503, envelope("mail_unreachable")), failure.Unavailable},
+		"503 fetch":       {answer(503, envelope("fetch_failed")), failure.Unavailable},
 		"507 full":        {answer(507, envelope("storage_full")), failure.Unavailable},
 		"429 of ours":     {answer(429, envelope("rate_limited"), "Retry-After", "0"), failure.Unavailable},
 		"503 of another":  {answer(503, envelope("UNAVAILABLE")), unknown},
