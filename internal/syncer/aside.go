@@ -4,16 +4,15 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/syncer/plan"
 	"github.com/calternal/calternal/internal/transfer"
 )
 
@@ -87,38 +86,17 @@ func (d disk) holds(name, hash string) bool {
 // settle removes the file that was set aside from name if it has this hash.
 // Any other goes back to its name, or to a conflict copy's if that is taken.
 // It returns where the file was kept, if it was.
-func (d disk) settle(name, hash string) (kept string, err error) {
+func (d disk) settle(name, hash string) (string, error) {
 	defer d.tidy(name)
 	aside := asideOf(name)
 	if d.holds(aside, hash) {
 		return "", d.root.Remove(aside)
 	}
-	for n := 0; ; n++ {
-		kept = d.copyName(name, n)
+	for n, kept := 1, name; ; n, kept = n+1, plan.CopyPath(name, d.label, n) {
 		if err := transfer.RenameNew(d.root, aside, kept); !errors.Is(err, fs.ErrExist) {
 			return kept, err
 		}
 	}
-}
-
-// copyName is name itself for n = 0, and after that one for a conflict copy.
-func (d disk) copyName(name string, n int) string {
-	if n == 0 {
-		return name
-	}
-	const longestName, longestExtension = 255, 16
-	folder, base := path.Split(name)
-	extension := path.Ext(base)
-	if extension == base || len(extension) > longestExtension {
-		extension = ""
-	}
-	suffix := " (conflict " + d.label
-	if n > 1 {
-		suffix += fmt.Sprint(" ", n)
-	}
-	suffix += ")" + extension
-	stem := base[:min(len(base)-len(extension), longestName-len(suffix))]
-	return folder + strings.ToValidUTF8(stem, "") + suffix
 }
 
 // remove deletes a file only if it has this hash.

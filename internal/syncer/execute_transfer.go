@@ -48,7 +48,7 @@ func (x *executor) client(due []int, record func(*plan.Step, transfer.File) (ent
 // all, so that one large file does not hold up every note. It still fails then.
 func (x *executor) uploadWhatFits(ctx context.Context, due []int) error {
 	err := x.upload(ctx, due)
-	if err == nil || len(due) == 1 || failure.From(err).HTTP == nil || failure.From(err).HTTP.Code != "storage_full" {
+	if len(due) == 1 || transfer.RefusalCode(err) != "storage_full" {
 		return err
 	}
 	left := slices.DeleteFunc(due, func(i int) bool { return !x.ready(i) })

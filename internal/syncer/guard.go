@@ -26,11 +26,17 @@ func remoteMissing(pair Pair, gone bool) *Guard {
 }
 
 func massDeletion(p plan.Plan) *Guard {
-	deleted, side := p.Local.Deleted, "the server"
-	if p.Remote.Deleted > deleted {
-		deleted, side = p.Remote.Deleted, "this computer"
+	deleted, side := p.DeletedLocal, "the server"
+	if p.DeletedRemote > deleted {
+		deleted, side = p.DeletedRemote, "this computer"
 	}
-	return &Guard{Reason: MassDeletion, Message: fmt.Sprintf("%d of the %d synced files are gone from %s", deleted, p.Files, side)}
+	which := fmt.Sprintf("%d of the %d synced files are", deleted, p.Files)
+	if p.Files == 1 {
+		which = "the only synced file is"
+	} else if deleted == 1 {
+		which = fmt.Sprintf("1 of the %d synced files is", p.Files)
+	}
+	return &Guard{Reason: MassDeletion, Message: which + " gone from " + side}
 }
 
 func (g *Guard) is(reason Reason) bool { return g != nil && g.Reason == reason }

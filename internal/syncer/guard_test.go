@@ -11,6 +11,7 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/syncer/plan"
 )
 
 func numbered(n int) contents {
@@ -32,6 +33,18 @@ func TestAnEmptyFolderInTheRootsPlaceDeletesNothing(t *testing.T) {
 	a.want(a.run(Options{Resume: true}), would)
 	a.wantFiles(numbered(30))
 	a.want(a.sync(), Counts{})
+}
+
+func TestMassDeletionCountsInWords(t *testing.T) {
+	for want, p := range map[string]plan.Plan{
+		"the only synced file is gone from the server":       {DeletedLocal: 1, Files: 1},
+		"1 of the 3 synced files is gone from this computer": {DeletedRemote: 1, Files: 3},
+		"5 of the 9 synced files are gone from the server":   {DeletedLocal: 5, Files: 9},
+	} {
+		if got := massDeletion(p).Message; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }
 
 func TestMassDeletionWaitsInBothDirections(t *testing.T) {

@@ -78,8 +78,7 @@ func (l *ledger) flush() error {
 			folders = append(folders, folder)
 		}
 	}
-	// A folder that has gone since has no names left to lose.
-	if err := transfer.SyncFolders(l.root, folders...); err != nil && !os.IsNotExist(err) {
+	if err := transfer.SyncFolders(l.root, folders...); err != nil {
 		return err
 	}
 	return l.journal.Commit(&batch)

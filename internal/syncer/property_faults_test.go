@@ -152,8 +152,10 @@ func (w *world) try(c *computer, options syncer.Options, o ordeal) (a attempt) {
 	})
 	go func() {
 		defer close(ended)
-		options.Notify = func(item syncer.Item) { w.logf("  %s: %s", c, describeItem(item)) }
 		a.Report, a.err = c.open.Run(ctx, options)
+		for _, item := range a.Items {
+			w.logf("  %s: %s", c, describeItem(item))
+		}
 	}()
 	select {
 	case <-paused:

@@ -62,7 +62,7 @@ func (r remote) lacks(ctx context.Context, paths map[string]string) (map[string]
 	group.SetLimit(requestsAtOnce)
 	for id, path := range paths {
 		group.Go(func() error {
-			_, err := read[transfer.File](ctx, r, "get_file", registry.Values{"id": id})
+			_, err := transfer.Read[transfer.File](ctx, r.Client, "get_file", registry.Values{"id": id})
 			if transfer.ServerLacks(err) {
 				gone <- path
 				return nil

@@ -51,20 +51,12 @@ type position struct {
 // The values of History. Any other means that the server is not the one it was.
 const historyWhole, historyPruned = "whole", "pruned"
 
-func read[T any](ctx context.Context, r remote, action string, values registry.Values) (value T, err error) {
-	err = r.Persist(ctx, func() error {
-		value, err = invoke.Get[T](ctx, r.Session, action, values)
-		return err
-	})
-	return value, err
-}
-
 func (r remote) position(ctx context.Context, since string) (position, error) {
 	values := registry.Values{"folder": r.folder}
 	if since != "" {
 		values["since"] = since
 	}
-	now, err := read[position](ctx, r, "get_change_position", values)
+	now, err := transfer.Read[position](ctx, r.Client, "get_change_position", values)
 	if err == nil && now.Checkpoint == "" {
 		err = failure.New(failure.Failed, "the server's change log gives no checkpoint").WithHint("check that the server's version matches this client's")
 	}
@@ -103,7 +95,7 @@ func (r remote) look(ctx context.Context, known state.Snapshot, now position) (v
 			return v, nil
 		}
 		err := r.follow(ctx, &v, known.Origin.Cursor)
-		if !errors.Is(err, errFolderLeft) && !cursorRefused(err) {
+		if code := transfer.RefusalCode(err); !errors.Is(err, errFolderLeft) && code != "cursor_expired" && code != "cursor_invalid" {
 			return v, err
 		}
 	}
@@ -128,11 +120,6 @@ func (r remote) look(ctx context.Context, known state.Snapshot, now position) (v
 	return v, err
 }
 
-func cursorRefused(err error) bool {
-	f, ok := errors.AsType[*failure.Error](err)
-	return ok && f.HTTP != nil && (f.HTTP.Code == "cursor_expired" || f.HTTP.Code == "cursor_invalid")
-}
-
 type changePage struct {
 	Items []struct {
 		Kind string         `json:"kind"`
@@ -147,7 +134,7 @@ type changePage struct {
 func (r remote) follow(ctx context.Context, v *view, cursor string) error {
 	changed := map[string]*transfer.File{} // nil for what is gone
 	for cursor != "" {
-		page, err := read[changePage](ctx, r, "list_changes", registry.Values{"folder": r.folder, "cursor": cursor, "files": true, "limit": logPage})
+		page, err := transfer.Read[changePage](ctx, r.Client, "list_changes", registry.Values{"folder": r.folder, "cursor": cursor, "files": true, "limit": logPage})
 		if err != nil {
 			return err
 		}

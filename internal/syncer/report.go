@@ -14,8 +14,6 @@ type Options struct {
 	DryRun bool
 	// Resume accepts the situation that a guard objects to.
 	Resume bool
-	// Notify hears of each item as it ends, one call at a time. It may be nil.
-	Notify func(Item)
 }
 
 // Action is what a run does with one item.

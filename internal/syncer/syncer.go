@@ -42,6 +42,16 @@ func Open(stateDir, name string, client *transfer.Client) (*Syncer, error) {
 	return &Syncer{Pair: pair, stateDir: stateDir, remote: newRemote(client, pair.Remote)}, nil
 }
 
+// RunOnce opens a pair, runs it and closes it.
+func RunOnce(ctx context.Context, stateDir, name string, client *transfer.Client, options Options) (Report, error) {
+	s, err := Open(stateDir, name, client)
+	if err != nil {
+		return Report{}, err
+	}
+	report, err := s.Run(ctx, options)
+	return report, cmp.Or(err, s.Close())
+}
+
 // Run brings the two sides in step once. A guard and the failures of single
 // items are in the Report, and the error is one that ended the run.
 func (s *Syncer) Run(ctx context.Context, options Options) (report Report, err error) {
@@ -54,9 +64,6 @@ func (s *Syncer) Run(ctx context.Context, options Options) (report Report, err e
 	tell := func(item Item) {
 		report.add(item)
 		report.Items = append(report.Items, item)
-		if options.Notify != nil {
-			options.Notify(item)
-		}
 	}
 	var p *pass
 	for n := 1; ; n++ {

@@ -1,7 +1,6 @@
 package syncer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -54,7 +53,7 @@ func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Cli
 	changed := make(bell, 1)
 	disk := &diskWatch{root: pair.Local, changed: changed, log: log}
 	defer disk.close()
-	stream := &streamWatch{session: client.Session, folder: pair.Remote, changed: changed, log: log}
+	stream := &streamWatch{ChangeStream: transfer.ChangeStream{Session: client.Session, Folder: pair.Remote}, changed: changed, log: log}
 	follow := sync.OnceFunc(func() { followers.Go(func() { stream.follow(ctx) }) })
 
 	for retry := firstRetry; ; {
@@ -79,7 +78,7 @@ func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Cli
 		}
 
 		wait := rescanEvery
-		if disk.blind() || stream.lost.Load() || report.Guard != nil && report.Guard.Reason == MarkerMissing {
+		if disk.blind() || stream.lost.Load() || report.Guard.is(MarkerMissing) {
 			wait = pollEvery
 		}
 		if err != nil || slices.ContainsFunc(report.Items, func(i Item) bool { return i.Err != nil && i.Action != Skip }) {
@@ -105,12 +104,7 @@ func runIfUnchanged(ctx context.Context, stateDir string, pair Pair, client *tra
 	if failure.Is(err, failure.NotFound) || err == nil && now != pair {
 		return Report{}, errRemoved
 	}
-	s, err := Open(stateDir, pair.Name, client)
-	if err != nil {
-		return Report{}, err
-	}
-	report, err := s.Run(ctx, Options{})
-	return report, cmp.Or(err, s.Close())
+	return RunOnce(ctx, stateDir, pair.Name, client, Options{})
 }
 
 // rulesOf reads the pair's ignore files anew, as a run may have changed them since

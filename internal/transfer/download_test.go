@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -133,7 +134,7 @@ func TestGetKeepsLongNamesApart(t *testing.T) {
 func TestGetRefusesAPartialFileThatIsNotItsToUse(t *testing.T) {
 	l := newGetLab(t)
 	l.store("f", "content")
-	to, _, err := openDestination(filepath.Join(l.dir, "f"))
+	to, err := openDestination(filepath.Join(l.dir, "f"), nil)
 	l.check(err)
 	defer to.Root.Close()
 	held, err := openPartial(to)
@@ -167,5 +168,15 @@ func TestCatResumesAndFailsLoudly(t *testing.T) {
 	got, err = cat(cutAfter(400), alterRequest(func(*http.Request) { l.store("f", seededText(2, 1000)) }))
 	if !failure.Is(err, failure.Conflict) || got != content[:400] {
 		t.Errorf("a change gave %d bytes and %v", len(got), err)
+	}
+}
+
+func TestSyncFoldersGoesOnPastOneThatHasGone(t *testing.T) {
+	l := newGetLab(t)
+	root, err := os.OpenRoot(l.dir)
+	l.check(err)
+	defer root.Close()
+	for _, copies := range []int{1, 20} {
+		l.check(SyncFolders(root, slices.Repeat([]string{"gone/inner", "."}, copies)...))
 	}
 }

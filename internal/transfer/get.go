@@ -79,7 +79,7 @@ func (c *Client) getFile(ctx context.Context, file File, local string, replace b
 	if c.Session.DryRun() {
 		return c.conclude(done)
 	}
-	to, _, err := openDestination(local)
+	to, err := openDestination(local, present)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,6 @@ func (c *Client) getFile(ctx context.Context, file File, local string, replace b
 		to.dropPartial()
 		return c.conclude(done)
 	}
-	to.Replace = present
 	c.Observer.Expect(file.Size)
 	return c.downloadAlone(ctx, Wanted{File: file, To: to})
 }

@@ -23,21 +23,18 @@ type Destination struct {
 	Take func(temp string) error
 }
 
-// openDestination returns the place of a file that the user named, and what is
-// there now, if anything. It makes the folders above. The caller closes Root.
-func openDestination(local string) (to Destination, present fs.FileInfo, err error) {
-	if present, err = presentFile(local); err != nil {
-		return to, nil, err
-	}
+// openDestination returns the place of a file that the user named, where
+// presentFile found present. It makes the folders above. The caller closes Root.
+func openDestination(local string, present fs.FileInfo) (to Destination, err error) {
 	// A link that the user named is followed, as cp does.
 	if present != nil {
 		if local, err = filepath.EvalSymlinks(local); err != nil {
-			return to, nil, err
+			return to, err
 		}
 	}
-	to.Name = filepath.Base(local)
+	to.Name, to.Replace = filepath.Base(local), present
 	to.Root, err = makeRoot(filepath.Dir(local))
-	return to, present, err
+	return to, err
 }
 
 // presentFile returns the regular file that the user named, or nil for a free name.
@@ -120,7 +117,8 @@ func renameIfFree(root *os.Root, from, to string) error {
 	return root.Rename(from, to)
 }
 
-// SyncFolders puts the names in folders on disk.
+// SyncFolders puts the names in folders on disk. A folder that has gone has no
+// names left to lose.
 func SyncFolders(root *os.Root, folders ...string) error {
 	return syncMany(root, os.O_RDONLY, folders...)
 }
@@ -132,7 +130,9 @@ func syncEach(root *os.Root, flag int, names ...string) error {
 	}
 	for _, name := range names {
 		file, err := root.OpenFile(name, flag, 0)
-		if err != nil {
+		if flag == os.O_RDONLY && errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
 			return err
 		}
 		if err := errors.Join(file.Sync(), file.Close()); err != nil {

@@ -37,7 +37,7 @@ func syncMany(root *os.Root, flag int, names ...string) error {
 	}
 	folder, err := root.Open(filepath.Dir(names[0]))
 	if err != nil {
-		return err
+		return syncEach(root, flag, names...)
 	}
 	defer folder.Close()
 	return os.NewSyscallError("syncfs", unix.Syncfs(int(folder.Fd())))

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
 )
 
 // DefaultPatience outlasts a restart of the server.
@@ -15,14 +17,14 @@ const DefaultPatience = 30 * time.Second
 
 const firstWait, longestWait = 50 * time.Millisecond, 5 * time.Second
 
-// Backoff paces the attempts to reach a server. Its zero value starts afresh.
-type Backoff struct{ last time.Duration }
+// backoff paces the attempts to reach a server. Its zero value starts afresh.
+type backoff struct{ last time.Duration }
 
-func (b *Backoff) next() time.Duration { return min(max(2*b.last, firstWait), longestWait) }
+func (b *backoff) next() time.Duration { return min(max(2*b.last, firstWait), longestWait) }
 
-// Wait pauses for longer each time, up to a few seconds, or until ctx ends. The
+// wait pauses for longer each time, up to a few seconds, or until ctx ends. The
 // pause is partly random, so that clients do not all return at once.
-func (b *Backoff) Wait(ctx context.Context) error {
+func (b *backoff) wait(ctx context.Context) error {
 	b.last = b.next()
 	select {
 	case <-time.After(b.last/2 + rand.N(b.last/2)):
@@ -41,7 +43,7 @@ var errAgain = errors.New("try again")
 // only a dead one ends it.
 func (c *Client) persist(ctx context.Context, attempt func(moved func()) error) error {
 	var failingSince time.Time
-	var backoff Backoff
+	var pace backoff
 	for {
 		var moved atomic.Bool
 		err := attempt(func() { moved.Store(true) })
@@ -49,13 +51,13 @@ func (c *Client) persist(ctx context.Context, attempt func(moved func()) error) 
 			return err
 		}
 		if moved.Load() || failingSince.IsZero() {
-			failingSince, backoff = time.Now(), Backoff{}
+			failingSince, pace = time.Now(), backoff{}
 		}
-		if time.Since(failingSince)+backoff.next() > c.Patience {
+		if time.Since(failingSince)+pace.next() > c.Patience {
 			return err
 		}
 		c.Observer.Waiting(err)
-		if err := backoff.Wait(ctx); err != nil {
+		if err := pace.wait(ctx); err != nil {
 			return err
 		}
 	}
@@ -66,12 +68,18 @@ func (c *Client) Persist(ctx context.Context, read func() error) error {
 	return c.persist(ctx, func(func()) error { return read() })
 }
 
+// Read runs an action that reads, with Persist, and decodes its result.
+func Read[T any](ctx context.Context, c *Client, action string, values registry.Values) (value T, err error) {
+	err = c.Persist(ctx, func() error {
+		value, err = invoke.Get[T](ctx, c.Session, action, values)
+		return err
+	})
+	return value, err
+}
+
 // passing reports whether err may go away by itself.
 func passing(err error) bool {
-	if err == nil {
-		return false
-	}
-	f := failure.From(err)
-	full := f.HTTP != nil && f.HTTP.Code == "storage_full"
-	return errors.Is(err, errAgain) || f.Code == failure.OutcomeUnknown || f.Code == failure.Unavailable && !full
+	code := RefusalCode(err)
+	needsOperator := code == "storage_full" || code == "storage_read_only"
+	return errors.Is(err, errAgain) || failure.Is(err, failure.OutcomeUnknown) || failure.Is(err, failure.Unavailable) && !needsOperator
 }

@@ -12,16 +12,11 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/calternal/calternal/internal/failure"
 )
-
-// The server's limits on a name and a path, in bytes.
-const longestRemoteName, longestRemotePath = 255, 1024
 
 // putPlanner walks a local tree in the order in which the server lists paths,
 // so that it can read both sides in step and hold neither in memory.
@@ -207,8 +202,10 @@ func (p *putPlanner) arrange(folder Upload, entries []putEntry) []putEntry {
 	var last putEntry
 	for _, entry := range entries {
 		path := Join(folder.Remote, entry.key)
-		err := checkRemotePath(path)
-		if err == nil && entry.key == last.key {
+		var err error
+		if refusal := CheckName(path, MaxPath); refusal != nil {
+			err = failure.From(refusal).WithHint("rename it")
+		} else if entry.key == last.key {
 			err = failure.New(failure.Conflict, "%+q and %+q are one name on the server, and only the first was taken", last.name, entry.name).
 				WithHint("rename one of them")
 		}
@@ -223,23 +220,4 @@ func (p *putPlanner) arrange(folder Upload, entries []putEntry) []putEntry {
 	kept = append(kept, insides...)
 	slices.SortFunc(kept, func(a, b putEntry) int { return strings.Compare(a.key, b.key) })
 	return kept
-}
-
-// checkRemotePath foresees the server's refusal of a path's last name, so that
-// a dry run shows it, and a folder is reported once and not for each file in it.
-func checkRemotePath(path string) error {
-	var reason string
-	switch name := path[strings.LastIndexByte(path, '/')+1:]; {
-	case !utf8.ValidString(name):
-		reason = "is not UTF-8"
-	case strings.ContainsFunc(name, unicode.IsControl):
-		reason = "has a control character"
-	case strings.Contains(name, `\`):
-		reason = "has a backslash"
-	case len(name) > longestRemoteName || len(path) > longestRemotePath:
-		reason = "makes the path too long"
-	default:
-		return nil
-	}
-	return failure.New(failure.InvalidInput, "the server cannot hold this name: it %s", reason).WithHint("rename it")
 }

@@ -2,6 +2,8 @@ package transfer
 
 import (
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -42,4 +44,29 @@ func (r Remote) For(name string) string {
 // path is for the server to refuse, not for us to turn into another.
 func Join(folder, relative string) string {
 	return strings.TrimPrefix(folder+"/"+norm.NFC.String(relative), "/")
+}
+
+// MaxPath and maxName are the server's limits, in bytes.
+const MaxPath, maxName = 1024, 255
+
+// CheckName foresees the server's refusal of a path's last name, or of a path longer
+// than room, so that a dry run shows it, and a folder is reported once and not for
+// each file in it.
+func CheckName(path string, room int) error {
+	var reason string
+	switch name := path[strings.LastIndexByte(path, '/')+1:]; {
+	case !utf8.ValidString(name):
+		reason = "its name is not UTF-8"
+	case strings.ContainsFunc(name, unicode.IsControl):
+		reason = "its name has a control character"
+	case strings.Contains(name, `\`):
+		reason = "its name has a backslash"
+	case len(name) > maxName:
+		reason = "its name is too long"
+	case len(path) > room:
+		reason = "its path is too long"
+	default:
+		return nil
+	}
+	return failure.New(failure.InvalidInput, "the server cannot store it: %s", reason)
 }

@@ -80,15 +80,11 @@ type File struct {
 func (f File) IsFolder() bool { return f.Kind == "folder" }
 
 // Stat returns the item at a remote path. The empty path is the Home itself.
-func (c *Client) Stat(ctx context.Context, path string) (file File, err error) {
+func (c *Client) Stat(ctx context.Context, path string) (File, error) {
 	if path == "" {
 		return File{Kind: "folder"}, nil
 	}
-	err = c.persist(ctx, func(func()) error {
-		file, err = invoke.Get[File](ctx, c.Session, "stat_file", registry.Values{"path": path})
-		return err
-	})
-	return file, err
+	return Read[File](ctx, c, "stat_file", registry.Values{"path": path})
 }
 
 // Walk yields every item below a remote folder in the order of their paths, so

@@ -3,7 +3,6 @@ package transfer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 
 	"golang.org/x/sync/errgroup"
@@ -135,20 +134,6 @@ func endsUploads(err error) bool {
 		return replyStatus(err) != http.StatusInternalServerError // which may be one item's
 	}
 	return false
-}
-
-// replyStatus is the HTTP status that err came with, or 0.
-func replyStatus(err error) int {
-	if f, ok := errors.AsType[*failure.Error](err); ok && f.HTTP != nil {
-		return f.HTTP.Status
-	}
-	return 0
-}
-
-// ServerLacks reports a 404 that is the server's own word. A proxy may answer
-// one of its own while the server restarts.
-func ServerLacks(err error) bool {
-	return replyStatus(err) == http.StatusNotFound && failure.From(err).HTTP.Code == "not_found" && failure.From(err).HTTP.Body != nil
 }
 
 // inDoubt words a failure to learn whether a write took effect.

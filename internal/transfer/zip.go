@@ -52,7 +52,7 @@ func (c *Client) CatZip(ctx context.Context, remotes []string, out io.Writer) (e
 	z := c.newZipStream(remotes)
 	if c.Session.DryRun() {
 		_, err = z.plan(ctx, "-", nil)
-	} else if err = z.fetch(ctx, out); refusalCode(err) == "source_changed" {
+	} else if err = z.fetch(ctx, out); RefusalCode(err) == "source_changed" {
 		err = failure.New(failure.Conflict, "the source changed during the download, so the ZIP that was written is incomplete").
 			WithHint("discard it, and run the command again")
 	}
@@ -95,12 +95,11 @@ func (z *zipStream) plan(ctx context.Context, local string, present fs.FileInfo)
 }
 
 func (z *zipStream) save(ctx context.Context, local string, present fs.FileInfo) (err error) {
-	to, _, err := openDestination(local)
+	to, err := openDestination(local, present)
 	if err != nil {
 		return err
 	}
 	defer to.Root.Close()
-	to.Replace = present
 	p, err := openPartial(to)
 	if err != nil {
 		return err
@@ -122,8 +121,8 @@ func (z *zipStream) save(ctx context.Context, local string, present fs.FileInfo)
 			return p.Commit(time.Time{})
 		}
 		// A partial file that has grown past the ZIP's end is refused as invalid.
-		changed := refusalCode(err) == "source_changed"
-		overlong := z.offset > 0 && refusalCode(err) == "invalid_input"
+		changed := RefusalCode(err) == "source_changed"
+		overlong := z.offset > 0 && RefusalCode(err) == "invalid_input"
 		if !changed && !overlong && !errors.Is(err, errZipDamaged) {
 			return err
 		}

@@ -66,7 +66,7 @@ func (z *zipStream) open(ctx context.Context) (io.ReadCloser, error) {
 		}
 	}
 	response, err := z.Session.Open(ctx, "download_zip", values, nil, 0)
-	if from > 0 && refusalCode(err) == "selection_too_large" {
+	if from > 0 && RefusalCode(err) == "selection_too_large" {
 		// A revision is always the same bytes, so what has arrived still counts.
 		z.wholeOnly = true
 		return z.open(ctx)
@@ -129,12 +129,4 @@ func (z *zipStream) fetch(ctx context.Context, out io.Writer) error {
 		return damagedZip(errors.New("its checksum is not the server's"))
 	}
 	return err
-}
-
-// refusalCode is the server's own code for a failure, if it gave one.
-func refusalCode(err error) string {
-	if f, ok := errors.AsType[*failure.Error](err); ok && f.HTTP != nil {
-		return f.HTTP.Code
-	}
-	return ""
 }

@@ -21,12 +21,7 @@ It goes on after a cut connection. A file is verified once it has been written,
 so check the exit code before you trust the output.`,
 		Example: `  calternal cat Projects/Plan.md
   calternal cat Backups/site.tar | tar -x`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return app.Missing(cmd, "REMOTE")
-			}
-			return nil
-		},
+		Args:              app.AtLeast("REMOTE"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, args []string) error { return cat(cmd.Context(), a, args) },
 	}

@@ -46,26 +46,18 @@ func NewLs(a *app.App) *cobra.Command {
 	return cmd
 }
 
-func (l *listing) run(ctx context.Context, a *app.App, path string) (err error) {
+func (l *listing) run(ctx context.Context, a *app.App, path string) error {
 	l.session = a.Session()
-	var columns []string
+	add, columns := l.addLive, []string{"kind", "size", "modified_at", "path"}
 	switch {
 	case l.revisions && (l.trash || l.recursive || path == ""):
 		return failure.New(failure.Usage, "--revisions lists the history of one file").WithHint("give its path or ID, without -r or --trash")
 	case l.revisions:
-		columns, err = []string{"revision", "size", "saved_at", "path"}, l.addRevisions(ctx, path)
+		add, columns = l.addRevisions, []string{"revision", "size", "saved_at", "path"}
 	case l.trash:
-		columns, err = []string{"id", "kind", "size", "trashed_at", "path"}, l.addTrash(ctx, path)
-	default:
-		columns, err = []string{"kind", "size", "modified_at", "path"}, l.addLive(ctx, path)
+		add, columns = l.addTrash, []string{"id", "kind", "size", "trashed_at", "path"}
 	}
-	if err != nil {
-		return err
-	}
-	if err = a.Printer().Value(l.Listing, columns); err == nil {
-		l.NoteMore(a)
-	}
-	return err
+	return l.Print(a, columns, func() error { return add(ctx, path) })
 }
 
 func (l *listing) addLive(ctx context.Context, path string) error {

@@ -74,10 +74,9 @@ func (o *observer) Done(outcome transfer.Outcome) {
 func runTransfer(a *app.App, piped bool, work func(*transfer.Client) error) error {
 	o := &observer{Progress: NewProgress(a, piped), report: report{DryRun: a.DryRun, Items: []reportItem{}}}
 	client, err := a.Transfers(o)
-	if err != nil {
-		return err
+	if err == nil {
+		err = work(client)
 	}
-	err = work(client)
 	o.Stop()
 
 	r := o.report
@@ -101,17 +100,13 @@ func (r report) print(a *app.App, piped bool) error {
 		return p.Value(r, nil)
 	}
 	var planned []reportItem
-	hinted := map[string]bool{}
+	failed := ListFailures(p, "")
 	for _, item := range r.Items {
 		if item.Error == nil {
 			planned = append(planned, item)
 			continue
 		}
-		p.Notice("failed: %s: %s", cmp.Or(item.Remote, item.Local), item.Error.Message)
-		if hint := item.Error.Hint; hint != "" && !hinted[hint] {
-			hinted[hint] = true
-			p.Notice("  hint: %s", hint)
-		}
+		failed(cmp.Or(item.Remote, item.Local), item.Error)
 	}
 	if len(planned) > 0 {
 		if err := p.Value(planned, []string{"status", "local", "remote", "size"}); err != nil {

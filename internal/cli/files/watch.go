@@ -1,12 +1,10 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,7 +12,6 @@ import (
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/sse"
 	"github.com/calternal/calternal/internal/transfer"
@@ -35,7 +32,7 @@ After a lost connection it goes on where it was, with no gap and no repeat. With
 		Args:              app.Args("[REMOTE]"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if w.cursor == "" && cmd.Flags().Changed("since") {
+			if w.Cursor == "" && cmd.Flags().Changed("since") {
 				return failure.New(failure.Usage, "--since is empty").WithHint("give a change's cursor, or leave out --since to start from now")
 			}
 			if len(args) > 0 {
@@ -43,93 +40,62 @@ After a lost connection it goes on where it was, with no gap and no repeat. With
 				if err != nil {
 					return err
 				}
-				w.folder = remote.Path
+				w.Folder = remote.Path
 			}
-			return w.run(cmd.Context(), a.Session())
+			w.Session = a.Session()
+			return w.run(cmd.Context())
 		},
 	}
-	cmd.Flags().StringVar(&w.cursor, "since", "", "start after the change with this `CURSOR`, not from now")
+	cmd.Flags().StringVar(&w.Cursor, "since", "", "start after the change with this `CURSOR`, not from now")
 	return cmd
 }
 
 type watcher struct {
-	app    *app.App
-	folder string
-	// cursor moves past a change only once that has been printed.
-	cursor string
-	// heard counts the frames that have arrived, on all connections.
-	heard int
+	app *app.App
+	// The stream's cursor moves past a change only once that has been printed.
+	transfer.ChangeStream
+	started bool
 }
 
 // run fails at once if it cannot start. After that it waits out any outage.
-func (w *watcher) run(ctx context.Context, session *invoke.Session) error {
-	var backoff transfer.Backoff
-	for {
-		before := w.heard
-		err := w.follow(ctx, session)
-		if w.heard == 0 {
-			return err
+func (w *watcher) run(ctx context.Context) error {
+	return w.Follow(ctx, func(frame sse.Frame, _ bool) error { return w.take(ctx, frame) }, func(cause error, heard bool) error {
+		switch {
+		case !w.started:
+			return cause
+		case ctx.Err() != nil || !failure.Is(cause, failure.Unavailable):
+			w.app.Printer().Chatter("stopped at --since %s", output.ShellQuote(w.Cursor))
+			return cause
+		case heard:
+			w.app.Printer().Notice("%s; reconnecting", failure.From(cause).Message)
 		}
-		if ctx.Err() != nil || !failure.Is(err, failure.Unavailable) {
-			w.app.Printer().Chatter("stopped at --since %s", output.ShellQuote(w.cursor))
-			return err
-		}
-		if w.heard > before {
-			backoff = transfer.Backoff{}
-			w.app.Printer().Notice("%s; reconnecting", failure.From(err).Message)
-		}
-		_ = backoff.Wait(ctx) // The next attempt reports an interrupt.
-	}
+		return nil
+	})
 }
 
-// follow prints what one connection brings, and returns why that ended.
-func (w *watcher) follow(ctx context.Context, session *invoke.Session) error {
-	values := registry.Values{}
-	if w.folder != "" {
-		values["folder"] = w.folder
+func (w *watcher) take(ctx context.Context, frame sse.Frame) error {
+	if !w.started {
+		w.started = true
+		w.greet(ctx)
 	}
-	if w.cursor != "" {
-		values["Last-Event-ID"] = w.cursor
-	}
-	response, err := session.Open(ctx, "stream_changes", values, nil, 0)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), sse.MediaType) {
-		return failure.New(failure.Unavailable, "the reply is not a stream of events").
-			WithHint("a proxy may be answering in the server's place; check the server address and its path prefix")
-	}
-	if w.heard == 0 {
-		w.greet(ctx, session)
-	}
-	for frames := sse.NewReader(response.Body); ; w.heard++ {
-		frame, err := frames.Next()
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			// If it ended for good, the next attempt is told why.
-			return failure.New(failure.Unavailable, "the stream of changes ended").WithHint("try again")
-		}
-		if err == nil && frame.Event == "change" {
-			err = w.print(json.RawMessage(frame.Data))
-		}
-		if err != nil {
+	if frame.Event == "change" {
+		if err := w.print(json.RawMessage(frame.Data)); err != nil {
 			return err
 		}
-		if frame.ID != "" {
-			w.cursor = frame.ID
-		}
 	}
+	w.Cursor = cmp.Or(frame.ID, w.Cursor)
+	return nil
 }
 
 // greet points out a missing path, since a typo would look like a quiet folder.
-func (w *watcher) greet(ctx context.Context, session *invoke.Session) {
-	if w.folder != "" {
-		if _, err := session.Call(ctx, "stat_file", registry.Values{"path": w.folder}); failure.Is(err, failure.NotFound) {
-			w.app.Printer().Notice("%q does not exist now; watching for it", w.folder)
+func (w *watcher) greet(ctx context.Context) {
+	if w.Folder != "" {
+		if _, err := w.Session.Call(ctx, "stat_file", registry.Values{"path": w.Folder}); failure.Is(err, failure.NotFound) {
+			w.app.Printer().Notice("%q does not exist now; watching for it", w.Folder)
 			return
 		}
 	}
-	w.app.Printer().Chatter("watching /%s; Ctrl-C stops", w.folder)
+	w.app.Printer().Chatter("watching /%s; Ctrl-C stops", w.Folder)
 }
 
 func (w *watcher) print(document json.RawMessage) error {

@@ -1,8 +1,6 @@
 package sync
 
 import (
-	"cmp"
-	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -14,17 +12,9 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-func stateDir(a *app.App) (string, error) {
-	dir, err := config.StateDir(a.Getenv)
-	if err != nil {
-		return "", failure.New(failure.Usage, "there is no folder for the state of pairs: %w", err).WithHint("set CALTERNAL_STATE_DIR")
-	}
-	return dir, nil
-}
-
 func completeNames(a *app.App) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-		if dir, err := stateDir(a); err == nil && len(args) == 0 {
+		if dir, err := config.StateDir(a.Getenv); err == nil && len(args) == 0 {
 			pairs, _ := syncer.Pairs(dir) // Completion is silent.
 			for _, pair := range pairs {
 				names = append(names, pair.Name)
@@ -37,7 +27,7 @@ func completeNames(a *app.App) cobra.CompletionFunc {
 // choose returns the named pair, or else every pair. A target on the line
 // narrows those to its own.
 func choose(a *app.App, args []string) (dir string, pairs []syncer.Pair, err error) {
-	if dir, err = stateDir(a); err != nil {
+	if dir, err = config.StateDir(a.Getenv); err != nil {
 		return "", nil, err
 	}
 	if len(args) > 0 {
@@ -114,7 +104,7 @@ func ownProfile(a *app.App, pair syncer.Pair) (string, error) {
 }
 
 // reach calls work with a client for the pair's own target, as if the line had
-// named that.
+// named that. The observer may be nil.
 func reach(cmd *cobra.Command, a *app.App, pair syncer.Pair, observer transfer.Observer, work func(*transfer.Client) error) error {
 	profile, err := ownProfile(a, pair)
 	if err != nil {
@@ -135,20 +125,3 @@ func reach(cmd *cobra.Command, a *app.App, pair syncer.Pair, observer transfer.O
 	}
 	return own.Finish(err)
 }
-
-func runOnce(ctx context.Context, dir, name string, client *transfer.Client, options syncer.Options) (syncer.Report, error) {
-	open, err := syncer.Open(dir, name, client)
-	if err != nil {
-		return syncer.Report{}, err
-	}
-	report, err := open.Run(ctx, options)
-	return report, cmp.Or(err, open.Close())
-}
-
-// silent observes a transfer that has no progress bar.
-type silent struct{}
-
-func (silent) Expect(int64)          {}
-func (silent) Advance(int64)         {}
-func (silent) Waiting(error)         {}
-func (silent) Done(transfer.Outcome) {}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/files"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/syncer"
 )
@@ -110,19 +111,15 @@ func (r result) describe(a *app.App) error {
 // listItems sends failures, and the conflicts and kept files of a real run, to
 // stderr, and the other items to stdout.
 func (r result) listItems(a *app.App, prefix string) error {
-	hinted := map[string]bool{"": true}
+	failed := files.ListFailures(a.Printer(), prefix)
 	for _, i := range r.Items {
 		switch {
 		case i.Error != nil:
-			a.Printer().Notice("%sfailed: %s: %s", prefix, oneLine(i.Path), i.Error.Message)
-			if !hinted[i.Error.Hint] {
-				hinted[i.Error.Hint] = true
-				a.Printer().Notice("  hint: %s", i.Error.Hint)
-			}
+			failed(i.Path, i.Error)
 		case i.Action == syncer.Conflict && !r.DryRun:
-			a.Printer().Notice("%sconflict: %s changed on both sides; this computer's version is now %s", prefix, oneLine(i.From), oneLine(i.Path))
+			a.Printer().Notice("%sconflict: %s changed on both sides; this computer's version is now %s", prefix, files.OneLine(i.From), files.OneLine(i.Path))
 		case i.Purged && !r.DryRun:
-			a.Printer().Notice("%skept: %s was removed from the server for good, so it was sent again; delete it here if it should go", prefix, oneLine(i.Path))
+			a.Printer().Notice("%skept: %s was removed from the server for good, so it was sent again; delete it here if it should go", prefix, files.OneLine(i.Path))
 		default:
 			place := i.Path
 			if i.From != "" {
@@ -174,6 +171,3 @@ func counted(n int, noun string) string {
 	}
 	return fmt.Sprint(n, " ", noun)
 }
-
-// oneLine keeps a line break in a file's name from starting a line of output.
-func oneLine(text string) string { return strings.ReplaceAll(text, "\n", `\n`) }

@@ -85,7 +85,7 @@ func run(cmd *cobra.Command, a *app.App, dir string, pair syncer.Pair, resume bo
 	defer progress.Stop()
 	var report syncer.Report
 	err := reach(cmd, a, pair, bar{progress}, func(client *transfer.Client) (err error) {
-		report, err = runOnce(cmd.Context(), dir, pair.Name, client, syncer.Options{DryRun: a.DryRun, Resume: resume})
+		report, err = syncer.RunOnce(cmd.Context(), dir, pair.Name, client, syncer.Options{DryRun: a.DryRun, Resume: resume})
 		return err
 	})
 	r := resultOf(pair.Name, report, err, func(item syncer.Item) bool { return a.DryRun || notable(item) })

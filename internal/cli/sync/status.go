@@ -79,9 +79,9 @@ func inspect(cmd *cobra.Command, a *app.App, dir string, pair syncer.Pair) (s st
 		s.State = "new"
 		return s, nil
 	}
-	err = reach(cmd, a, pair, silent{}, func(client *transfer.Client) error {
+	err = reach(cmd, a, pair, nil, func(client *transfer.Client) error {
 		client.Patience = 0
-		report, err := runOnce(cmd.Context(), dir, pair.Name, client, syncer.Options{DryRun: true})
+		report, err := syncer.RunOnce(cmd.Context(), dir, pair.Name, client, syncer.Options{DryRun: true})
 		if err == nil {
 			s.Guard, s.Pending = report.Guard, report.Counts
 			s.Problems = resultOf(pair.Name, report, nil, func(i syncer.Item) bool { return i.Err != nil }).Items

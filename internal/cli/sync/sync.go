@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/files"
+	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/syncer"
 	"github.com/calternal/calternal/internal/transfer"
 )
@@ -50,7 +52,7 @@ Nothing is copied until 'calternal sync run', whose first run merges the two and
 		},
 	}
 	cmd.Flags().StringVar(&name, "name", "", "call the pair `NAME`")
-	_ = cmd.RegisterFlagCompletionFunc("name", cobra.NoFileCompletions) // The flag exists.
+	app.CompleteFlag(cmd, "name", cobra.NoFileCompletions)
 	return cmd
 }
 
@@ -59,7 +61,7 @@ func add(cmd *cobra.Command, a *app.App, name, local, remoteText string) error {
 	if err != nil {
 		return err
 	}
-	dir, err := stateDir(a)
+	dir, err := config.StateDir(a.Getenv)
 	if err != nil {
 		return err
 	}
@@ -67,7 +69,7 @@ func add(cmd *cobra.Command, a *app.App, name, local, remoteText string) error {
 	if err != nil {
 		return err
 	}
-	client, err := a.Transfers(silent{})
+	client, err := a.Transfers(nil)
 	if err != nil {
 		return err
 	}
@@ -89,7 +91,7 @@ func newRemove(a *app.App) *cobra.Command {
 		Args:              app.Args("NAME"),
 		ValidArgsFunction: completeNames(a),
 		RunE: func(_ *cobra.Command, args []string) error {
-			dir, err := stateDir(a)
+			dir, err := config.StateDir(a.Getenv)
 			if err != nil {
 				return err
 			}
@@ -138,5 +140,5 @@ func home(pair syncer.Pair) string { return cmp.Or(pair.Server, pair.Data) }
 
 // say prints one line of a result. A line break in a file's name stays in it.
 func say(a *app.App, line string) error {
-	return app.WriteText(a.Stdout, oneLine(line)+"\n")
+	return app.WriteText(a.Stdout, files.OneLine(line)+"\n")
 }

@@ -24,7 +24,7 @@ func watch(cmd *cobra.Command, a *app.App, dir string, pairs []syncer.Pair) erro
 			turn.Lock()
 			defer turn.Unlock()
 			log := &watchLog{app: a, name: pair.Name, turn: &turn}
-			errs[n] = reach(cmd, a, pair, silent{}, func(client *transfer.Client) error {
+			errs[n] = reach(cmd, a, pair, nil, func(client *transfer.Client) error {
 				a.Printer().Chatter("watching %s; Ctrl-C stops", title(pair))
 				turn.Unlock()
 				defer turn.Lock()

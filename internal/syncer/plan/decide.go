@@ -92,7 +92,7 @@ func (p *planner) settle(n *node) {
 // push makes the server hold what the disk holds at n.
 func (p *planner) push(n *node) {
 	here, there := n.here(), n.there()
-	p.Remote.note(n, there, here)
+	p.DeletedRemote += count(n.loses(there, here))
 	if there.folder || there.file() && !here.file() {
 		p.add(DeleteRemote, deletionPhase(there), n)
 		n.remote = nil
@@ -107,7 +107,7 @@ func (p *planner) push(n *node) {
 // pull makes the disk hold what the server holds at n.
 func (p *planner) pull(n *node) {
 	here, there := n.here(), n.there()
-	p.Local.note(n, here, there)
+	p.DeletedLocal += count(n.loses(here, there))
 	if here.folder || here.file() && !there.file() {
 		p.add(DeleteLocal, deletionPhase(here), n)
 		n.local = nil
@@ -126,16 +126,8 @@ func deletionPhase(c content) Phase {
 	return Deletions
 }
 
-// note counts that old gives way to next at n.
-func (l *Losses) note(n *node, old, next content) {
-	switch {
-	case !old.file() || n.moved:
-	case next.file():
-		l.Replaced++
-	default:
-		l.Deleted++
-	}
-}
+// loses reports whether a file is deleted when old gives way to next at n.
+func (n *node) loses(old, next content) bool { return old.file() && !next.file() && !n.moved }
 
 // setAside ends a conflict by giving one version a new name on both sides. A
 // file gives way to a folder, so that nothing below has to move. Of two files

@@ -20,6 +20,8 @@ const (
 	maxExtension = 32
 )
 
+const conflictMark = " (conflict"
+
 func parent(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
 
 // spell returns path as the disk spells it, or as much of it as the disk has.
@@ -40,11 +42,10 @@ func (p *planner) spell(path string) string {
 // conflictPath returns an unused path beside contested, such as
 // "plan (conflict laptop 2).md". It fails if the folder's path leaves no room.
 func (p *planner) conflictPath(contested string) (string, bool) {
-	const mark = " (conflict"
 	if p.taken == nil {
 		p.taken = map[string]bool{}
 		take := func(path string) {
-			if key := fold(path); strings.Contains(key, mark) {
+			if key := fold(path); strings.Contains(key, conflictMark) {
 				p.taken[key] = true
 			}
 		}
@@ -58,24 +59,36 @@ func (p *planner) conflictPath(contested string) (string, bool) {
 			take(path)
 		}
 	}
-	folder, name := path.Split(contested)
-	stem, extension := splitExtension(name)
-	label := cut(norm.NFC.String(strings.Map(storable, p.in.Label)), maxLabel)
 	for n := 1; ; n++ {
-		suffix := strings.TrimRight(mark+" "+label, " ")
-		if n > 1 {
-			suffix += " " + strconv.Itoa(n)
-		}
-		suffix += ")" + extension
-		short := cut(stem, min(maxName, maxPath-len(folder))-len(suffix))
-		if short == "" {
+		free, ok := copyPath(contested, p.in.Label, n, maxPath-len(contested)+len(path.Base(contested)))
+		if !ok {
 			return "", false
 		}
-		if free := folder + short + suffix; !p.taken[fold(free)] {
+		if !p.taken[fold(free)] {
 			p.taken[fold(free)] = true
 			return free, true
 		}
 	}
+}
+
+// CopyPath is the path of a file's nth conflict copy, counted from 1, however long
+// its folder's path is.
+func CopyPath(contested, label string, n int) string {
+	free, _ := copyPath(contested, label, n, maxName) // The limits leave room for the stem.
+	return free
+}
+
+// copyPath gives the copy a name of at most room bytes, if there is one.
+func copyPath(contested, label string, n, room int) (string, bool) {
+	folder, name := path.Split(contested)
+	stem, extension := splitExtension(name)
+	suffix := strings.TrimRight(conflictMark+" "+cut(norm.NFC.String(strings.Map(storable, label)), maxLabel), " ")
+	if n > 1 {
+		suffix += " " + strconv.Itoa(n)
+	}
+	suffix += ")" + extension
+	stem = cut(stem, min(maxName, room)-len(suffix))
+	return folder + stem + suffix, stem != ""
 }
 
 // splitExtension takes ".tar.gz" for one extension and ".profile" for none.

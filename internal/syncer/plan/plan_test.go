@@ -92,7 +92,7 @@ func TestMassDeletion(t *testing.T) {
 			w := synced(t, c.base, false)
 			map[bool]*side{true: w.disk, false: w.server}[onDisk].do(c.change)
 			if p := w.plan(); p.MassDeletion() != c.want {
-				t.Errorf("%q after %q, on disk %v: local %+v, remote %+v of %d", c.change, c.base, onDisk, p.Local, p.Remote, p.Files)
+				t.Errorf("%q after %q, on disk %v: local %+v, remote %+v of %d", c.change, c.base, onDisk, p.DeletedLocal, p.DeletedRemote, p.Files)
 			}
 		}
 	}

@@ -78,19 +78,13 @@ type Problem struct {
 	Reason string
 }
 
-// Losses counts the files that one side gives up. Moved files are not counted,
-// even where the move is made by a transfer.
-type Losses struct {
-	Deleted  int
-	Replaced int
-}
-
 // Plan is what brings the two sides into step.
 type Plan struct {
 	Steps    []Step    // in order of Phase
 	Problems []Problem // in order of Path
-	// Local and Remote count what the steps do to that side.
-	Local, Remote Losses
+	// DeletedLocal and DeletedRemote count the files that each side gives up.
+	// Moved files are not counted, even where the move is made by a transfer.
+	DeletedLocal, DeletedRemote int
 	// Files counts the files of the baseline that are in sight.
 	Files int
 
@@ -108,5 +102,5 @@ func (p Plan) MassDeletion() bool {
 	mass := func(deleted, leftOnOtherSide int) bool {
 		return deleted >= massFloor && 2*deleted >= p.Files || deleted > 0 && leftOnOtherSide == 0
 	}
-	return mass(p.Local.Deleted, p.remoteFiles) || mass(p.Remote.Deleted, p.localFiles)
+	return mass(p.DeletedLocal, p.remoteFiles) || mass(p.DeletedRemote, p.localFiles)
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/stamp"
 	"github.com/calternal/calternal/internal/syncer/plan"
+	"github.com/calternal/calternal/internal/transfer"
 )
 
 // workers is enough to keep a disk's queue and the processors busy.
@@ -53,15 +54,13 @@ type Result struct {
 	Ignore   Ignore
 	// FoldsCase is as FoldsCase reports.
 	FoldsCase bool
-
-	root string
 }
 
 // Scan walks root and hashes each file that known, which is sorted by path, cannot
 // vouch for. remote is the pair's folder in the Home, which counts towards the
 // length of a path. It fails if the root or an ignore file cannot be read.
 func Scan(ctx context.Context, root, remote string, known []Known) (*Result, error) {
-	w := &walker{Result: &Result{root: root, Ignore: Ignore{}, FoldsCase: FoldsCase(root)}, room: maxPath, slots: make(chan struct{}, workers)}
+	w := &walker{Result: &Result{Ignore: Ignore{}, FoldsCase: FoldsCase(root)}, root: root, room: transfer.MaxPath, slots: make(chan struct{}, workers)}
 	w.known, w.unchanged = known, make([]bool, len(known))
 	if remote != "" {
 		w.room -= len(remote) + 1
@@ -121,7 +120,7 @@ func (w *walker) collect(ctx context.Context, top *folder) {
 
 func (w *walker) hash(ctx context.Context, local *plan.Local, known *Known, buffer []byte) {
 	name := cmp.Or(local.Name, local.Path)
-	read, err := w.read(ctx, w.known, name, buffer)
+	read, err := w.read(ctx, name, buffer)
 	if err != nil {
 		w.miss(local.Path, name, err)
 		return
@@ -132,32 +131,21 @@ func (w *walker) hash(ctx context.Context, local *plan.Local, known *Known, buff
 	}
 }
 
-// Holds reports whether name, a relative path as the disk spells it, is at this
-// moment a regular file with this hash. Ask just before removing or replacing
-// one. It reads the file unless the scan's stamp vouches for it.
-func (r *Result) Holds(ctx context.Context, name, hash string) (bool, error) {
-	read, err := r.read(ctx, r.Known, name, make([]byte, hashBuffer))
-	if vanished(err) || errors.Is(err, ErrChanging) || errors.Is(err, errSpecial) {
-		return false, nil
-	}
-	return err == nil && read.hash == hash, err
-}
-
-// read hashes a file, unless known vouches for it.
-func (r *Result) read(ctx context.Context, known []Known, name string, buffer []byte) (reading, error) {
-	if i, found := find(known, key(name)); found {
-		if now, err := stamp.At(r.onDisk(name)); err == nil && now == known[i].Stamp {
-			return reading{stamp: now, hash: known[i].Hash, settled: true}, nil
+// read hashes a file, unless a known row vouches for it.
+func (w *walker) read(ctx context.Context, name string, buffer []byte) (reading, error) {
+	if i, found := find(w.known, key(name)); found {
+		if now, err := stamp.At(w.onDisk(name)); err == nil && now == w.known[i].Stamp {
+			return reading{stamp: now, hash: w.known[i].Hash, settled: true}, nil
 		}
 	}
-	return hashFile(ctx, r.onDisk(name), buffer)
+	return hashFile(ctx, w.onDisk(name), buffer)
 }
 
 func find(known []Known, path string) (int, bool) {
 	return slices.BinarySearchFunc(known, path, func(k Known, path string) int { return strings.Compare(k.Path, path) })
 }
 
-func (r *Result) onDisk(name string) string { return filepath.Join(r.root, filepath.FromSlash(name)) }
+func (w *walker) onDisk(name string) string { return filepath.Join(w.root, filepath.FromSlash(name)) }
 
 func vanished(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)

@@ -20,6 +20,7 @@ import (
 	"github.com/calternal/calternal/internal/server/tree"
 	"github.com/calternal/calternal/internal/stamp"
 	"github.com/calternal/calternal/internal/syncer/plan"
+	"github.com/calternal/calternal/internal/transfer"
 )
 
 func must(t testing.TB, err error) {
@@ -129,16 +130,9 @@ func TestAStoredHashIsReusedOnlyForTheSameStamp(t *testing.T) {
 	planted := []Known{{Path: "list", Stamp: first.Known[0].Stamp, Hash: "not read again"}}
 	same(t, scan(t, root, planted).Local[0].Hash, "not read again")
 
-	holds := func(name, content string) bool {
-		held, err := first.Holds(t.Context(), name, hashOf(content))
-		must(t, err)
-		return held
-	}
-	same(t, []bool{holds("list", "milk 2"), holds("list", "milk 3"), holds("gone", "")}, []bool{true, false, false})
 	write(t, root, "list", "milk 3")
 	must(t, os.Chtimes(path, time.Time{}, info.ModTime()))
 	same(t, scan(t, root, first.Known).Local[0].Hash, hashOf("milk 3"))
-	same(t, []bool{holds("list", "milk 2"), holds("list", "milk 3")}, []bool{false, true})
 }
 
 func TestARecentStampIsNotKept(t *testing.T) {
@@ -170,7 +164,7 @@ func TestAFileThatChangesWhileItIsReadIsUnseen(t *testing.T) {
 	file, err := os.OpenFile(write(t, root, "log", "start"), os.O_WRONLY|os.O_APPEND, 0)
 	must(t, err)
 	defer file.Close()
-	w := &walker{Result: &Result{root: root}}
+	w := &walker{Result: &Result{}, root: root}
 	w.collect(meddler{t.Context(), file}, &folder{entries: []entry{{path: "log"}}})
 	same(t, w.Unseen, []string{"log"})
 	if len(w.Local)+len(w.Known) > 0 || !errors.Is(w.Problems[0].Err, ErrChanging) {
@@ -201,7 +195,7 @@ func TestWhatCannotBeSyncedIsReportedOneByOne(t *testing.T) {
 			t.Errorf("%q: %v", p.Path, p.Err)
 		}
 	}
-	r, err = Scan(t.Context(), root, strings.Repeat("r", maxPath-3), nil)
+	r, err = Scan(t.Context(), root, strings.Repeat("r", transfer.MaxPath-3), nil)
 	must(t, err)
 	same(t, paths(r), []string{"ok", "é"})
 }

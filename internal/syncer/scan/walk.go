@@ -54,6 +54,7 @@ func (f *folder) each(visit func(*entry)) {
 }
 
 type walker struct {
+	root string
 	// room is the longest path that the server can store.
 	room  int
 	stop  context.CancelCauseFunc
