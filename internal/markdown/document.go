@@ -42,6 +42,9 @@ func invalid(format string, args ...any) error {
 	return refusal{ErrInvalid, fmt.Sprintf(format, args...)}
 }
 
+// MaxSize is the largest file, in bytes, that is read whole or edited as a Note.
+const MaxSize = 16 << 20
+
 const (
 	byteOrderMark = "\ufeff"
 	fence         = "---"

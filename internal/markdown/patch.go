@@ -82,6 +82,12 @@ func (e *editor) splice(start, end int, text string) {
 	e.copied = max(start, end)
 }
 
+// finish returns the text with every splice made.
+func (e *editor) finish() string {
+	e.splice(len(e.text), len(e.text), "")
+	return e.out.String()
+}
+
 // apply writes the changed YAML, and returns the properties that it should hold.
 func (e *editor) apply(root *yaml.Node, current, changes []member) (want []member) {
 	pending := make(map[string]gjson.Result, len(changes))

@@ -175,9 +175,3 @@ func (tag listedTag) spelt(name string) string {
 	value := gjson.Result{Type: gjson.String, Str: strings.Replace(tag.item.Value, tag.name, name, 1)}
 	return replacementText(value, tag.item, !isBlockCollection(tag.property))
 }
-
-// finish returns the text with every splice made.
-func (e *editor) finish() string {
-	e.splice(len(e.text), len(e.text), "")
-	return e.out.String()
-}

@@ -32,8 +32,12 @@ func ParseOffset(text string) (time.Duration, error) {
 	return span, nil
 }
 
-// FormatOffset writes whole minutes in the form that ParseOffset reads.
+// FormatOffset writes whole minutes in the form that ParseOffset reads, with a
+// minus sign before a negative span.
 func FormatOffset(span time.Duration) string {
+	if span < 0 {
+		return "-" + FormatOffset(span.Abs())
+	}
 	var text strings.Builder
 	for _, unit := range units() {
 		if count := span / unit.length; count > 0 {

@@ -90,3 +90,22 @@ func offsetAt(t time.Time, loc *time.Location) time.Duration {
 	_, offset := t.In(loc).Zone()
 	return time.Duration(offset) * time.Second
 }
+
+// CommonZones returns one IANA name for each set of rules that is in wide use.
+func CommonZones() []string {
+	var names []string
+	for line := range strings.Lines(windowsNames) {
+		if _, name, found := strings.Cut(line, "="); found {
+			names = append(names, strings.TrimSpace(name))
+		}
+	}
+	return names
+}
+
+// MachineZone is this machine's zone if it has a name, and otherwise UTC.
+func MachineZone() *time.Location {
+	if loc, err := Zone(machineZoneName()); err == nil {
+		return loc
+	}
+	return time.UTC
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/events"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/store"
 )
 
@@ -69,7 +70,7 @@ func saveCalendar(c *api.Call, k events.Calendar, isDefault *bool) (events.Calen
 	if c.Caller.Agent != nil && isDefault != nil && *isDefault != k.Default {
 		return k, fault.New(fault.Forbidden, "forbidden", "only its owner chooses the default calendar").Hint("leave out default")
 	}
-	set(&k.Default, isDefault)
+	field.Set(&k.Default, isDefault)
 	saved, err := events.SaveCalendar(c.Home, k)
 	// The calendar that has the name may be one that an agent was not granted.
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code == "name_taken" && c.Caller.Agent != nil {

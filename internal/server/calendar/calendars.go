@@ -10,6 +10,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/events"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/store"
 )
 
@@ -108,8 +109,8 @@ func updateCalendar(c *api.Call, in *updateCalendarInput) (Calendar, error) {
 	if err != nil {
 		return Calendar{}, err
 	}
-	set(&k.Name, in.Body.Name)
-	set(&k.Archived, in.Body.Archived)
+	field.Set(&k.Name, in.Body.Name)
+	field.Set(&k.Archived, in.Body.Archived)
 	k, err = saveCalendar(c, k, in.Body.Default)
 	return replyCalendar(c, k, err)
 }

@@ -84,7 +84,7 @@ func showDetails(d events.Details, start, end string) EventDetails {
 	shown := EventDetails{Title: d.Title, AllDay: d.AllDay, Start: start, End: end, TZ: d.Zone, Floating: d.Floating(),
 		Status: d.Status, Location: d.Location, Description: d.Description}
 	for _, before := range d.Reminders {
-		shown.Reminders = append(shown.Reminders, events.FormatReminder(before))
+		shown.Reminders = append(shown.Reminders, when.FormatOffset(before))
 	}
 	return shown
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/events"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/prefs"
 	"github.com/calternal/calternal/internal/when"
 )
@@ -30,16 +31,16 @@ type EventFields struct {
 
 // apply returns d with the fields that were given.
 func (f EventFields) apply(c *api.Call, d events.Details, title, start *string) (_ events.Details, err error) {
-	if set(&d.Title, title); title != nil && strings.TrimSpace(*title) == "" {
+	if field.Set(&d.Title, title); title != nil && strings.TrimSpace(*title) == "" {
 		return d, fault.Invalidf("the title is blank")
 	}
-	set(&d.Location, f.Location)
-	set(&d.Description, f.Description)
-	set(&d.Status, f.Status)
+	field.Set(&d.Location, f.Location)
+	field.Set(&d.Description, f.Description)
+	field.Set(&d.Status, f.Status)
 	if f.Reminders != nil {
 		d.Reminders = make([]time.Duration, len(*f.Reminders))
 		for i, text := range *f.Reminders {
-			if d.Reminders[i], err = events.ParseReminder(text); err != nil {
+			if d.Reminders[i], err = parseReminder(text); err != nil {
 				return d, err
 			}
 		}
@@ -52,7 +53,7 @@ func (f EventFields) apply(c *api.Call, d events.Details, title, start *string) 
 func (f EventFields) retime(c *api.Call, was events.Timing, startText *string) (t events.Timing, err error) {
 	isNew := was.Start.IsZero()
 	floating := !isNew && was.Floating() && f.TZ == ""
-	if set(&floating, f.Floating); floating && f.TZ != "" {
+	if field.Set(&floating, f.Floating); floating && f.TZ != "" {
 		return t, fault.Invalidf("a floating event has no zone").Hint("leave out tz or floating")
 	}
 	zone, err := prefs.Zone(c.Home, cmp.Or(f.TZ, was.Zone))
@@ -88,7 +89,7 @@ func (f EventFields) retime(c *api.Call, was events.Timing, startText *string) (
 
 func (f EventFields) start(c *api.Call, was events.Timing, text *string, zone *time.Location) (start when.Moment, err error) {
 	date, allDay := when.DateOf(was.Start), was.AllDay
-	set(&allDay, f.AllDay)
+	field.Set(&allDay, f.AllDay)
 	switch {
 	case text != nil && was.Start.IsZero():
 		start, err = when.Parse(*text, c.Tx.Now(), zone)
@@ -143,7 +144,7 @@ func (f EventFields) revision(c *api.Call, was events.Content, title, start *str
 		return r, err
 	}
 	r.Rule = was.Rule
-	set(&r.Rule, f.Rule)
+	field.Set(&r.Rule, f.Rule)
 	zone, err := prefs.Zone(c.Home, cmp.Or(f.TZ, was.Zone))
 	if err != nil {
 		return r, err
@@ -159,7 +160,7 @@ func (f EventFields) revision(c *api.Call, was events.Content, title, start *str
 }
 
 // parseStarts reads starts of a series. A date alone takes its time of day.
-func parseStarts(c *api.Call, field string, texts *[]string, t events.Timing, zone *time.Location) ([]time.Time, error) {
+func parseStarts(c *api.Call, name string, texts *[]string, t events.Timing, zone *time.Location) ([]time.Time, error) {
 	if texts == nil {
 		return nil, nil
 	}
@@ -167,11 +168,24 @@ func parseStarts(c *api.Call, field string, texts *[]string, t events.Timing, zo
 	for i, text := range *texts {
 		moment, err := when.Parse(text, c.Tx.Now(), zone)
 		if err != nil {
-			return nil, fault.Invalidf("%s: %v", field, err)
+			return nil, fault.Invalidf("%s: %v", name, err)
 		}
 		if walls[i] = wallOf(moment); moment.AllDay {
 			walls[i] = walls[i].Add(t.Start.Sub(when.DateOf(t.Start).Wall()))
 		}
 	}
 	return walls, nil
+}
+
+// parseReminder reads an offset before the start, or with a minus sign after it.
+func parseReminder(text string) (time.Duration, error) {
+	offset, after := strings.CutPrefix(strings.TrimSpace(text), "-")
+	before, err := when.ParseOffset(offset)
+	if err != nil {
+		return 0, fault.Invalidf("reminders: %v", err)
+	}
+	if after {
+		return -before, nil
+	}
+	return before, nil
 }

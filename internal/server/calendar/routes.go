@@ -55,10 +55,3 @@ func Area() api.Area {
 			Help: "Take a calendar out of the Trash", Description: "Give a new name if the old one has been taken."}, restoreCalendar),
 	}}
 }
-
-// set applies an optional field of a request.
-func set[T any](field, given *T) {
-	if given != nil {
-		*field = *given
-	}
-}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tree"
 )
@@ -59,11 +59,6 @@ func oneCalendar(home *tree.Home, condition string, args ...any) (Calendar, erro
 	return store.One(home.Tx, calendarFields, "SELECT "+calendarColumns+" FROM calendars c WHERE "+where.SQL, where.Args...)
 }
 
-// Calendars returns, by name, the calendars that are in the Trash or those that are not.
-func Calendars(home *tree.Home, trashed bool) ([]Calendar, error) {
-	return CalendarsWhere(home, store.Cond("(c.trashed_at IS NOT NULL) = ?", trashed))
-}
-
 // CalendarsWhere returns, by name, the calendars, named c, that meet a condition.
 func CalendarsWhere(home *tree.Home, where store.Where) ([]Calendar, error) {
 	where = where.And("c.user = ?", home.Scope.User)
@@ -79,7 +74,7 @@ func Unarchived(home *tree.Home) ([]int64, error) {
 func FindCalendar(home *tree.Home, ref string) (Calendar, error) {
 	found, err := oneCalendar(home, "c.trashed_at IS NULL AND c.id = ?", ref)
 	if errors.Is(err, store.ErrNoRows) {
-		found, err = oneCalendar(home, "c.trashed_at IS NULL AND c.name = ?", strings.TrimSpace(ref))
+		found, err = oneCalendar(home, "c.trashed_at IS NULL AND c.name = ?", field.Canonical(ref))
 	}
 	return found, store.OrElse(err, NoCalendar(ref))
 }
@@ -124,8 +119,10 @@ func Destination(home *tree.Home, ref string) (Calendar, error) {
 }
 
 // SaveCalendar creates c if it has no Key, and otherwise stores its next revision.
-func SaveCalendar(home *tree.Home, c Calendar) (Calendar, error) {
-	c.Name = strings.TrimSpace(c.Name)
+func SaveCalendar(home *tree.Home, c Calendar) (_ Calendar, err error) {
+	if c.Name, err = field.Line("calendar's name", c.Name); err != nil {
+		return c, err
+	}
 	if err := admitCalendar(home, c); err != nil {
 		return c, err
 	}
@@ -171,8 +168,8 @@ func publishAll(home *tree.Home, c Calendar) error {
 }
 
 func admitCalendar(home *tree.Home, c Calendar) error {
-	if c.Name == "" || utf8.RuneCountInString(c.Name) > maxCalendarName || strings.ContainsFunc(c.Name, unicode.IsControl) {
-		return fault.Invalidf("a calendar's name is one line of 1 to %d characters", maxCalendarName)
+	if utf8.RuneCountInString(c.Name) > maxCalendarName {
+		return fault.Invalidf("a calendar's name has at most %d characters", maxCalendarName)
 	}
 	if c.Default && (c.Archived || c.ReadOnly || c.TrashedAt != nil) {
 		return fault.New(fault.Conflict, "default_calendar", "the default calendar takes new events, so it cannot be archived, read-only or in the Trash").
@@ -181,7 +178,7 @@ func admitCalendar(home *tree.Home, c Calendar) error {
 	if c.TrashedAt != nil {
 		return nil
 	}
-	others, err := Calendars(home, false)
+	others, err := CalendarsWhere(home, store.Cond("c.trashed_at IS NULL"))
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package events
 import (
 	"cmp"
 	"errors"
-	"reflect"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/fault"
@@ -48,36 +47,18 @@ func List(home *tree.Home, calendars store.Where, trashed bool, after Position, 
 	return store.All(home.Tx, eventFields, selectEvents+where.SQL+" ORDER BY e.start, e.key LIMIT ?", where.With(limit)...)
 }
 
-// Outcome is what Upsert did.
-type Outcome int
-
-// The outcomes.
-const (
-	Created Outcome = iota + 1
-	Updated
-	Unchanged
-)
-
 // Upsert makes the event in c that has e's UID hold e's Content, taking it out
 // of the Trash if it is there. Bad content is a fault, and writes nothing.
-func Upsert(home *tree.Home, c Calendar, e Event) (Event, Outcome, error) {
+func Upsert(home *tree.Home, c Calendar, e Event) error {
 	known, err := store.One(home.Tx, eventFields, selectEvents+"e.calendar = ? AND e.uid = ? AND +e.user = ?", c.Key, e.UID, home.Scope.User)
 	if errors.Is(err, store.ErrNoRows) {
-		e, err = Save(home, Event{UID: e.UID, Content: e.Content, Calendar: c})
-		return e, Created, err
+		known = Event{UID: e.UID, Calendar: c}
 	} else if err != nil {
-		return e, 0, err
+		return err
 	}
-	content, err := Normalize(e.Content)
-	if err != nil {
-		return e, 0, err
-	}
-	if known.TrashedAt == nil && reflect.DeepEqual(known.Content, content) {
-		return known, Unchanged, nil
-	}
-	known.Content, known.TrashedAt = content, nil
-	e, err = Save(home, known)
-	return e, Updated, err
+	known.Content, known.TrashedAt = e.Content, nil
+	_, err = Save(home, known)
+	return err
 }
 
 // Save creates e in e.Calendar if it has no Key, and otherwise stores its next

@@ -1,6 +1,7 @@
 package feeds
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -65,14 +66,10 @@ func refreshNow(x *api.Exchange, in *BySubscription) error {
 	s, failure, err := refresh(x.Request.Context(), *in, func(fn func(*tree.Home) error) error {
 		return x.Transact(func(c *api.Call) error { return fn(c.Home) })
 	})
-	if err != nil {
+	if err := cmp.Or(err, failure); err != nil {
 		return err
 	}
-	if failure != nil {
-		return failure
-	}
-	x.Writer.Header().Set("Content-Type", "application/json")
-	return json.NewEncoder(x.Writer).Encode(s)
+	return x.JSON(s)
 }
 
 // Job refreshes each subscription about hourly, while a server is running.

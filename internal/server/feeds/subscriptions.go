@@ -9,6 +9,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/events"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/ics"
 	"github.com/calternal/calternal/internal/server/outbound"
 	"github.com/calternal/calternal/internal/server/store"
@@ -63,7 +64,7 @@ type BySubscription struct {
 
 func (b BySubscription) find(home *tree.Home) (Subscription, error) {
 	found, err := store.One(home.Tx, (*Subscription).fields,
-		selectSubscriptions+"(s.id = ?2 OR c.name = ?2 AND c.trashed_at IS NULL) ORDER BY s.id = ?2 DESC", home.Scope.User, b.ID)
+		selectSubscriptions+"(s.id = ?2 OR c.name = ?2 AND c.trashed_at IS NULL) ORDER BY s.id = ?2 DESC", home.Scope.User, field.Canonical(b.ID))
 	// The value is not repeated, since it may be a secret URL given by mistake.
 	return found, store.OrElse(err, fault.Missing("no subscription has that ID or name").Hint("see 'calternal calendar subscription-list'"))
 }

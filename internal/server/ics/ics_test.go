@@ -67,6 +67,7 @@ func TestDecodeWhatProgramsWrite(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean": clean, "UTF-16": utf16, "our own export": string(written),
 		"BOM, CRLF and blank lines": "\ufeff" + strings.NewReplacer("\nEND", "\r\n\r\nEND", "\n", "\r\n").Replace(clean),
+		"CR alone":                  strings.ReplaceAll(clean, "\n", "\r"),
 		"folded inside a character": strings.Replace(clean, "è\n ", "\xc3\n \xa8", 1),
 	} {
 		file := decode(t, text)

@@ -21,10 +21,7 @@ type ImportReport struct {
 // An event that is there already with other content is skipped unless replace
 // is set, since what it held could not be brought back.
 func Import(home *tree.Home, calendar events.Calendar, file File, replace bool) (ImportReport, error) {
-	return merge(home, calendar, file, replace, func(e events.Event) error {
-		_, _, err := events.Upsert(home, calendar, e)
-		return err
-	})
+	return merge(home, calendar, file, replace, func(e events.Event) error { return events.Upsert(home, calendar, e) })
 }
 
 // Preview reports what Import would do.

@@ -37,6 +37,9 @@ type splitter struct {
 }
 
 func split(text string) (*splitter, error) {
+	if !strings.Contains(strings.TrimRight(text, "\n"), "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	s := &splitter{ignored: map[string]int{}}
 	var unfolded strings.Builder
 	number, begins := 0, 0

@@ -13,6 +13,7 @@ import (
 	"github.com/calternal/calternal/internal/server/events"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/ics"
+	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
@@ -87,11 +88,9 @@ func existing(home *tree.Home, ref string) (events.Calendar, error) {
 	if ref != "" {
 		return events.FindCalendar(home, ref)
 	}
-	all, err := events.Calendars(home, false)
-	for _, calendar := range all {
-		if calendar.Default {
-			return calendar, nil
-		}
+	found, err := events.CalendarsWhere(home, store.Cond("c.is_default"))
+	if len(found) > 0 {
+		return found[0], nil
 	}
 	return events.Calendar{Name: "Personal"}, err
 }

@@ -133,7 +133,7 @@ func edit(c *api.Call, note Current, splice func(markdown.Document) ([]byte, err
 	if err != nil {
 		return Note{}, explain(err)
 	}
-	if len(data) > maxSize {
+	if len(data) > markdown.MaxSize {
 		return Note{}, errTooLarge()
 	}
 	return save(c, data, func(content tree.Content) (tree.Item, error) {

@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// maxSize is the largest file that these routes read or edit in memory.
-	maxSize = 16 << 20
 	// maxEcho is the largest Note whose body comes back from a change. Past it,
 	// a change that succeeded could have a reply too large for its caller.
 	maxEcho = 256 << 10
@@ -65,15 +63,15 @@ func summarize(home *tree.Home, item tree.Item, properties Properties, tags []ta
 }
 
 func parse(home *tree.Home, content tree.Content) (markdown.Document, error) {
-	if content.Size > maxSize {
+	if content.Size > markdown.MaxSize {
 		return markdown.Document{}, errTooLarge()
 	}
-	data, err := home.Read(content, maxSize)
+	data, err := home.Read(content, markdown.MaxSize)
 	return markdown.Parse(data), err
 }
 
 func errTooLarge() error {
-	return fault.New(fault.TooLarge, "too_large", "the Note is larger than %d MiB, the most that is read or edited as a Note", maxSize>>20)
+	return fault.New(fault.TooLarge, "too_large", "the Note is larger than %d MiB, the most that is read or edited as a Note", markdown.MaxSize>>20)
 }
 
 // readProperties never fails: malformed frontmatter must not hide a Note.

@@ -44,9 +44,11 @@ func Unguard(field string) string {
 func guarded(text string) bool {
 	text = strings.TrimLeft(text, "'")
 	start := strings.TrimLeft(text, " \t\r\n")
-	if start == "" || !strings.ContainsAny(start[:1], "=+-@") {
-		return false
-	}
+	return start != "" && strings.ContainsAny(start[:1], "=+-@") && !IsNumber(text)
+}
+
+// IsNumber reports a plain decimal number, which Inf and 0x1F are not.
+func IsNumber(text string) bool {
 	_, err := strconv.ParseFloat(text, 64)
-	return err != nil || strings.Trim(text, "+-.0123456789eE") != ""
+	return err == nil && strings.Trim(text, "+-.0123456789eE") == ""
 }

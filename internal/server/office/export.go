@@ -132,3 +132,15 @@ func freePath(files *tree.Home, name, extension string) (tree.Path, error) {
 		suffix = " (" + strconv.Itoa(n) + ")"
 	}
 }
+
+// MarkdownText returns one line of plain text as Markdown that shows just that.
+func MarkdownText(line string) string {
+	var text strings.Builder
+	for _, r := range line {
+		if strings.ContainsRune("\\`*_[]<>#&~$", r) {
+			text.WriteByte('\\')
+		}
+		text.WriteRune(r)
+	}
+	return text.String()
+}

@@ -96,10 +96,3 @@ type Replacing struct {
 type Naming struct {
 	Name string `json:"name" minLength:"1" maxLength:"200" doc:"Its name" example:"Plan"`
 }
-
-// Set copies an optional field of a request, if it was given.
-func Set[T any](field, given *T) {
-	if given != nil {
-		*field = *given
-	}
-}

@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"strings"
-	"unicode"
 
 	"github.com/calternal/calternal/internal/server/agent"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tree"
 )
@@ -25,7 +24,7 @@ func (r *Resource) fields() []any {
 // Create adds a resource. An agent that does so is granted it.
 func (f Family[C]) Create(c *api.Call, name string, content C) (r Resource, err error) {
 	r = Resource{User: c.Caller.User.Key, ID: store.NewID(), Version: 1, CreatedAt: c.Tx.Now(), UpdatedAt: c.Tx.Now()}
-	if r.Name, err = Line("name", name); err != nil {
+	if r.Name, err = field.Line("name", name); err != nil {
 		return r, err
 	}
 	data, err := f.encode(&content)
@@ -103,7 +102,7 @@ func (f Family[C]) Edit(c *api.Call, id string, expected int64, change func(*Who
 // Touch stores r as its next version. A family calls it after Writable and a
 // change to its own tables.
 func (f Family[C]) Touch(c *api.Call, r Resource) (_ Resource, err error) {
-	if r.Name, err = Line("name", r.Name); err != nil {
+	if r.Name, err = field.Line("name", r.Name); err != nil {
 		return r, err
 	}
 	r.Version, r.UpdatedAt = r.Version+1, c.Tx.Now()
@@ -130,20 +129,6 @@ func (f Family[C]) ByKey(tx *store.Tx, key int64) (Resource, error) {
 // Content returns the content of a resource that has been found.
 func (f Family[C]) Content(tx *store.Tx, r Resource) (C, error) {
 	return decode[C](tx, "SELECT content FROM office_contents WHERE resource = ?", r.Key)
-}
-
-// Line returns text without the space around it, and refuses it unless it is one
-// line that is not blank. field names it in the refusal.
-func Line(field, text string) (string, error) {
-	if text = strings.TrimSpace(text); text == "" || strings.ContainsFunc(text, unicode.IsControl) {
-		return "", fault.Invalidf("the %s must be one line of text, and not blank", field)
-	}
-	return text, nil
-}
-
-// Full refuses one more of some things, as in "slides", that are at their limit.
-func Full(things string, limit int) error {
-	return fault.New(fault.Conflict, "limit_reached", "there can be at most %d %s", limit, things).With("limit", limit).Hint("delete one first")
 }
 
 // find asks for the grant first, so that its refusal tells nothing of what exists.

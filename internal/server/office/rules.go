@@ -34,3 +34,17 @@ func CheckColor(color string) error {
 	}
 	return nil
 }
+
+// Full refuses one more of some things, as in "slides", that are at their limit.
+func Full(things string, limit int) error {
+	return fault.New(fault.Conflict, "limit_reached", "there can be at most %d %s", limit, things).With("limit", limit).Hint("delete one first")
+}
+
+// Identifier refuses a name of the caller's choosing unless it can stand as it is
+// in a URL, a page or a path into JSON. what names it in the refusal.
+func Identifier(what, name string) error {
+	if name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") != "" {
+		return fault.Invalidf("the %s %q may hold only ASCII letters, digits, - and _", what, name)
+	}
+	return nil
+}

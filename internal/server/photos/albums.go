@@ -2,14 +2,11 @@ package photos
 
 import (
 	"slices"
-	"strings"
 	"time"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tree"
 )
@@ -104,9 +101,9 @@ func listAlbums(c *api.Call, in *api.Paging) (api.Page[Album], error) {
 
 // claim returns the name's canonical form, unless an album other than id has it.
 func (n AlbumName) claim(c *api.Call, id string) (string, error) {
-	name := norm.NFC.String(strings.TrimSpace(n.Name))
-	if name == "" || strings.ContainsFunc(name, unicode.IsControl) {
-		return "", fault.Invalidf("an album's name must be one line of text that is not blank")
+	name, err := field.Line("album's name", n.Name)
+	if err != nil {
+		return "", err
 	}
 	others, err := selectAlbums(c, store.Cond("a.name = ? AND a.id != ?", name, id), 1)
 	if len(others) > 0 {

@@ -49,23 +49,33 @@ func Parse(text string, now time.Time, loc *time.Location) (Reminder, error) {
 // Offset is the reminder for a lead that was stored as a span, negative if it
 // comes after the start. Its whole days are counted on the calendar.
 func Offset(lead time.Duration) Reminder {
-	text := when.FormatOffset(lead.Abs())
-	if lead < 0 {
-		text = "-" + text
+	return Reminder{Text: when.FormatOffset(lead), Days: int(lead / day), Before: lead % day}
+}
+
+// ParseMoment reads a date, or a time to the second, that every zone can show.
+func ParseMoment(text string, now time.Time, loc *time.Location) (when.Moment, error) {
+	moment, err := when.Parse(text, now, loc)
+	if err != nil {
+		return moment, fault.Invalidf("%v", err)
 	}
-	return Reminder{Text: text, Days: int(lead / day), Before: lead % day}
+	moment.Time = moment.Time.UTC().Truncate(time.Second)
+	// Nearer the end of 9999, some zone would need a fifth digit to show it.
+	if moment.Time.AddDate(0, 0, 2).Year() > 9999 {
+		return moment, fault.Invalidf("%q is too far in the future", text).Hint("give an earlier date")
+	}
+	return moment, nil
 }
 
 // ParseTime reads a fixed time. A date alone is refused, since any hour would be a guess.
 func ParseTime(text string, now time.Time, loc *time.Location) (time.Time, error) {
-	moment, err := when.Parse(text, now, loc)
+	moment, err := ParseMoment(text, now, loc)
 	if err != nil {
-		return time.Time{}, fault.Invalidf("%v", err)
+		return time.Time{}, err
 	}
 	if moment.AllDay {
 		return time.Time{}, fault.Invalidf("%q has no time of day", text).Hint("add one, as in %sT09:00", moment.Date)
 	}
-	return moment.Time.UTC().Truncate(time.Second), nil
+	return moment.Time, nil
 }
 
 // ParseAll reads one item's reminders, and keeps a repeated one once.
@@ -107,8 +117,6 @@ func (r Reminder) Fires(anchor when.Moment, loc *time.Location) time.Time {
 
 // Format writes a date as a date, and a time with the offset that loc has then.
 func Format(moment when.Moment, loc *time.Location) string {
-	if moment.AllDay {
-		return moment.Date.String()
-	}
-	return moment.Time.In(loc).Format(time.RFC3339)
+	moment.Time = moment.Time.In(loc)
+	return moment.String()
 }

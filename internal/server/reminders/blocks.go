@@ -12,12 +12,8 @@ import (
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
-const (
-	// changeKind names a block's reminder in the change log.
-	changeKind = "reminder"
-	// maxNote is how much of a Note is searched for blocks.
-	maxNote = 16 << 20
-)
+// changeKind names a block's reminder in the change log.
+const changeKind = "reminder"
 
 // BlockReminder is a reminder on a block of a Note.
 type BlockReminder struct {
@@ -41,7 +37,7 @@ type turn struct {
 }
 
 func readOutline(home *tree.Home, note tree.Item) (*outline, error) {
-	data, err := home.Read(note.Content, maxNote)
+	data, err := home.Read(note.Content, markdown.MaxSize)
 	return outlineOf(markdown.Parse(data).Blocks()), err
 }
 

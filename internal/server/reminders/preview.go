@@ -5,10 +5,8 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
-	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/prefs"
 	"github.com/calternal/calternal/internal/server/remind"
-	"github.com/calternal/calternal/internal/when"
 )
 
 // ReminderPreview says when reminders would fire.
@@ -37,9 +35,9 @@ func preview(c *api.Call, in *struct {
 	if err != nil {
 		return shown, err
 	}
-	anchor, err := when.Parse(in.Body.At, c.Tx.Now(), loc)
+	anchor, err := remind.ParseMoment(in.Body.At, c.Tx.Now(), loc)
 	if err != nil {
-		return shown, fault.Invalidf("%v", err)
+		return shown, err
 	}
 	reminders, err := remind.ParseAll(in.Body.Reminders, c.Tx.Now(), loc)
 	if err != nil {

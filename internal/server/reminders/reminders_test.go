@@ -104,3 +104,11 @@ func TestUpcomingMergesEverySource(t *testing.T) {
 		t.Errorf("got\n%s\nwant\n%s", text, want)
 	}
 }
+
+func TestATimeThatSomeZoneCannotShowIsRefused(t *testing.T) {
+	s := servertest.Start(t)
+	note := s.Do("POST", "/api/v1/notes", servertest.JSON{"title": "Shed", "body": "Buy nails"}).Want(201).Text("id")
+	uri := "/api/v1/notes/" + note + "/reminders"
+	s.Do("POST", uri, servertest.JSON{"at": "9999-12-31T23:59", "tz": "UTC", "line": 1}).Fails(422, "invalid_input")
+	s.Get(uri).Has("items", "[]")
+}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
-	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/prefs"
 	"github.com/calternal/calternal/internal/server/remind"
 	"github.com/calternal/calternal/internal/server/tree"
@@ -50,8 +49,8 @@ func upcoming(c *api.Call, in *struct {
 	}
 	from := when.Moment{Time: c.Tx.Now()}
 	if in.From != "" {
-		if from, err = when.Parse(in.From, c.Tx.Now(), loc); err != nil {
-			return page, fault.Invalidf("%v", err)
+		if from, err = remind.ParseMoment(in.From, c.Tx.Now(), loc); err != nil {
+			return page, err
 		}
 	}
 	// An offset of negative days counts forward on the calendar.

@@ -3,14 +3,11 @@ package search
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tree"
 )
@@ -69,7 +66,7 @@ func tagged(c *api.Call, s SavedSearch) SavedSearch {
 // load prefers an ID to a name that looks the same.
 func load(c *api.Call, name string) (SavedSearch, error) {
 	s, err := store.One(c.Tx, (*SavedSearch).fields, "SELECT "+columns+" FROM saved_searches WHERE user = ? AND (id = ? OR name = ?) ORDER BY id != ?",
-		c.Home.Scope.User, name, norm.NFC.String(name), name)
+		c.Home.Scope.User, name, field.Canonical(name), name)
 	return tagged(c, s), store.OrElse(err,
 		fault.Missing("no saved search has the ID or name %q", name).Hint("'calternal action search list' shows them"))
 }
@@ -131,11 +128,10 @@ func update(c *api.Call, in *struct {
 }
 
 // apply returns s with a patch, checked and in its canonical form.
-func (s *SavedSearch) apply(patch SavedSearchPatch) (SavedSearch, error) {
-	next := *s
-	next.Name = norm.NFC.String(strings.TrimSpace(*cmp.Or(patch.Name, &s.Name)))
-	if next.Name == "" || strings.ContainsFunc(next.Name, unicode.IsControl) {
-		return next, fault.Invalidf("a saved search needs a name of one line")
+func (s *SavedSearch) apply(patch SavedSearchPatch) (next SavedSearch, err error) {
+	next = *s
+	if next.Name, err = field.Line("saved search's name", *cmp.Or(patch.Name, &s.Name)); err != nil {
+		return next, err
 	}
 	if next.Query = *cmp.Or(patch.Query, &s.Query); patch.Kinds != nil {
 		next.Kinds = patch.Kinds

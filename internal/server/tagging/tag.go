@@ -69,8 +69,8 @@ func (t Tag) Within(parent Tag) bool {
 	return t == parent || strings.HasPrefix(string(t), string(parent)+"/")
 }
 
-// parent is empty for a tag at the top.
-func (t Tag) parent() Tag { return t[:max(0, strings.LastIndexByte(string(t), '/'))] }
+// Parent is empty for a tag at the top.
+func (t Tag) Parent() Tag { return t[:max(0, strings.LastIndexByte(string(t), '/'))] }
 
 func invalid(format string, args ...any) *fault.Error {
 	return fault.New(fault.Invalid, "invalid_tag", format, args...)

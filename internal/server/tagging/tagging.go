@@ -28,7 +28,7 @@ func Set(home *tree.Home, kind string, key int64, tags []Tag) error {
 	}
 	rows := map[Tag]bool{}
 	for _, tag := range tags {
-		for above := tag; above != ""; above = above.parent() {
+		for above := tag; above != ""; above = above.Parent() {
 			rows[above] = rows[above] || above == tag
 		}
 	}

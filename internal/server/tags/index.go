@@ -6,18 +6,14 @@ import (
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
-const (
-	noteKind = string(tree.Note)
-	// maxNote is how much of a Note is read for tags, and the largest that a rename edits.
-	maxNote = 16 << 20
-)
+const noteKind = string(tree.Note)
 
 // Index keeps the tags that a Note's file holds. A new file with none costs no
 // statement.
 func Index(home *tree.Home, item tree.Item) error {
 	var tags []tagging.Tag
 	if item.Kind == tree.Note {
-		data, err := home.Read(item.Content, maxNote)
+		data, err := home.Read(item.Content, markdown.MaxSize)
 		if err != nil {
 			return err
 		}

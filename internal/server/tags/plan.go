@@ -7,6 +7,7 @@ import (
 
 	"github.com/calternal/calternal/internal/markdown"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/notebook"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tagging"
 	"github.com/calternal/calternal/internal/server/tree"
@@ -137,11 +138,18 @@ func (r renaming) editNote(e edit) (_ edit, err error) {
 	if e.note, err = noteByKey(r.home, e.key); err != nil {
 		return e, err
 	}
-	if e.note.Content.Size > maxNote {
-		e.refusal = fmt.Errorf("it is larger than %d MiB, the most that is edited as a Note", maxNote>>20)
+	switch err := notebook.Unarchived(r.home, e.note.Path.Folder()); {
+	case fault.Is(err, fault.Conflict):
+		e.refusal = err
+		return e, nil
+	case err != nil:
+		return e, err
+	}
+	if e.note.Content.Size > markdown.MaxSize {
+		e.refusal = fmt.Errorf("it is larger than %d MiB, the most that is edited as a Note", markdown.MaxSize>>20)
 		return e, nil
 	}
-	data, err := r.home.Read(e.note.Content, maxNote)
+	data, err := r.home.Read(e.note.Content, markdown.MaxSize)
 	if err != nil {
 		return e, err
 	}

@@ -145,3 +145,15 @@ func TestUndoingRandomRenamesRestoresEveryNote(t *testing.T) {
 		s.Get(uri(n)).Has("body", n.Text("body")).Has("properties", n.Text("properties")).Has("tags", n.Text("tags"))
 	}
 }
+
+func TestAnArchivedNotebookBlocksARename(t *testing.T) {
+	s := servertest.Start(t)
+	note(s, "Free", "#work")
+	book := s.Do("POST", "/api/v1/notebooks", body{"name": "Old"}).Want(201).Text("id")
+	s.Do("POST", "/api/v1/notes", body{"title": "Frozen", "body": "#work", "notebook": book}).Want(201)
+	s.Do("POST", "/api/v1/notebooks/"+book+"/archive", nil).Want(200)
+
+	s.Do("POST", renames+"/preview", body{"from": "work", "to": "job"}).Want(200).Has("notes", "1").Has("blocked.#.title", `["Frozen"]`)
+	rename(s, "work", "job").Fails(422, "rename_blocked")
+	s.Get(tags).Has("items.#.tag", `["work"]`)
+}

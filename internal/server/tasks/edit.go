@@ -168,14 +168,6 @@ func parseDue(text string, now time.Time, loc *time.Location) (*when.Moment, err
 	if text == "" {
 		return nil, fault.Invalidf("the due date is empty").Hint("give a date such as 2027-03-04, or null for none")
 	}
-	due, err := when.Parse(text, now, loc)
-	if err != nil {
-		return nil, fault.Invalidf("%v", err)
-	}
-	due.Time = due.Time.UTC().Truncate(time.Second)
-	// Nearer the end of 9999, some zone would need a fifth digit to show it.
-	if due.Time.AddDate(0, 0, 2).Year() > 9999 {
-		return nil, fault.Invalidf("%q is too far in the future", text).Hint("give an earlier date, or none")
-	}
-	return &due, nil
+	due, err := remind.ParseMoment(text, now, loc)
+	return &due, err
 }

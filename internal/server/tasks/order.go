@@ -3,9 +3,9 @@ package tasks
 import (
 	"cmp"
 	"math"
-	"strings"
 	"time"
 
+	"github.com/calternal/calternal/internal/server/tagging"
 	"github.com/calternal/calternal/internal/server/tree"
 	"github.com/calternal/calternal/internal/when"
 )
@@ -71,16 +71,16 @@ func (r *row) file(home *tree.Home) error {
 	if err := home.Tx.Exec("DELETE FROM task_places WHERE task = ?", r.key); err != nil {
 		return err
 	}
-	lists := map[string]bool{"": true}
+	lists := map[tagging.Tag]bool{"": true}
 	for _, tag := range r.tags {
-		for name := string(tag); !lists[name]; name = name[:max(strings.LastIndexByte(name, '/'), 0)] {
-			lists[name] = true
+		for ; !lists[tag]; tag = tag.Parent() {
+			lists[tag] = true
 		}
 	}
 	timed, due := r.order()
-	for name := range lists {
+	for tag := range lists {
 		err := home.Tx.Exec("INSERT INTO task_places (task, tag, user, trashed, done, timed, due, rank, id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			r.key, name, home.Scope.User, r.trashedAt != nil, r.doneAt != nil, timed, due, -r.priority, r.id)
+			r.key, tag, home.Scope.User, r.trashedAt != nil, r.doneAt != nil, timed, due, -r.priority, r.id)
 		if err != nil {
 			return err
 		}

@@ -163,3 +163,8 @@ func TestARenamedTagMovesItsTasks(t *testing.T) {
 	s.Get(all+"?tag=job").Has("items.0.tags", `["job/clients"]`)
 	edit(s.Client, task, body{"tags": nil}).Fails(412, "stale_revision")
 }
+
+func TestADueTimeIsShownAsTheSameInstantInLocalMeanTime(t *testing.T) {
+	s := servertest.Start(t)
+	create(s, body{"title": "Old", "due": "1850-01-01T12:00:00Z", "tz": "Europe/Berlin"}).Has("due", "1850-01-01T12:00:00Z")
+}

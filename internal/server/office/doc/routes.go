@@ -11,6 +11,7 @@ import (
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/office"
 )
 
@@ -68,8 +69,8 @@ func update(c *api.Call, in *updateInput) (office.Resource, error) {
 		if in.Body.Title == nil && in.Body.Content == nil {
 			return fault.Invalidf("there is nothing to change").Hint("give a title or content")
 		}
-		office.Set(&w.Name, in.Body.Title)
-		office.Set(&w.Content, in.Body.Content)
+		field.Set(&w.Name, in.Body.Title)
+		field.Set(&w.Content, in.Body.Content)
 		return nil
 	})
 }

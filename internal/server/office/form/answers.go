@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
+	"github.com/calternal/calternal/internal/server/office"
 )
 
 // maxAnswer is in characters.
@@ -51,6 +53,9 @@ func (q Question) read(given []string) (values []string, problem string) {
 	for _, value := range given {
 		// Browsers send every line break as CRLF.
 		value = strings.TrimSpace(strings.ReplaceAll(value, "\r\n", "\n"))
+		if q.Options != nil {
+			value = field.Canonical(value)
+		}
 		if value == "" || slices.Contains(values, value) {
 			continue
 		}
@@ -77,7 +82,7 @@ func (q Question) problemWith(value string) string {
 	}
 	switch q.Type {
 	case typeNumber:
-		if _, err := strconv.ParseFloat(value, 64); err != nil || strings.Trim(value, "+-.0123456789eE") != "" {
+		if !office.IsNumber(value) {
 			return "must be a number, such as 12.5"
 		}
 	case typeEmail:

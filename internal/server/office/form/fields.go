@@ -7,6 +7,7 @@ import (
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/office"
 	"github.com/calternal/calternal/internal/server/store"
 )
@@ -46,12 +47,12 @@ func (q *Questions) check() error {
 	}
 	q.Fields = append([]Question{}, q.Fields...)
 	for i := range q.Fields {
-		field := &q.Fields[i]
-		if err := field.check(); err != nil {
+		question := &q.Fields[i]
+		if err := question.check(); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(q.Fields[:i], func(other Question) bool { return other.Key == field.Key }) {
-			return fault.Invalidf("two fields have the key %q", field.Key).Hint("change one, or leave it out")
+		if slices.ContainsFunc(q.Fields[:i], func(other Question) bool { return other.Key == question.Key }) {
+			return fault.Invalidf("two fields have the key %q", question.Key).Hint("change one, or leave it out")
 		}
 	}
 	return nil
@@ -62,7 +63,7 @@ func (q *Question) check() (err error) {
 	if err := office.Identifier("key", q.Key); err != nil {
 		return err
 	}
-	if q.Label, err = office.Line("label", q.Label); err != nil {
+	if q.Label, err = field.Line("label", q.Label); err != nil {
 		return err
 	}
 	if chosen := q.Type == typeChoice || q.Type == typeCheckboxes; chosen != (len(q.Options) > 0) {
@@ -70,7 +71,7 @@ func (q *Question) check() (err error) {
 			Hint("give options to choice and checkboxes, and to no other type")
 	}
 	for i := range q.Options {
-		if q.Options[i], err = office.Line("option", q.Options[i]); err != nil {
+		if q.Options[i], err = field.Line("option", q.Options[i]); err != nil {
 			return err
 		}
 		if slices.Contains(q.Options[:i], q.Options[i]) {

@@ -15,6 +15,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/blob"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/media"
 	"github.com/calternal/calternal/internal/server/office"
 	"github.com/calternal/calternal/internal/server/store"
@@ -92,7 +93,7 @@ func (i *inspector) add(c *api.Call, in *struct {
 	}
 	asset = ImageAsset{ID: store.NewID(), MediaType: "image/" + string(info.Format), Width: info.Width, Height: info.Height,
 		Size: int64(len(data)), SHA256: blob.InfoOf(data).Hash, CreatedAt: c.Tx.Now()}
-	if asset.Name, err = office.Line("name", cmp.Or(in.Body.Name, name, "image."+string(info.Format))); err != nil {
+	if asset.Name, err = field.Line("name", cmp.Or(in.Body.Name, name, "image."+string(info.Format))); err != nil {
 		return asset, err
 	}
 	_, err = projects().Edit(c, in.ID, 0, func(w *office.Whole[ImageHead]) error {

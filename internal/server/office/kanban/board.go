@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/office"
 	"github.com/calternal/calternal/internal/server/store"
 )
@@ -81,7 +82,7 @@ func (b *Board) place(column *BoardColumn, position int) (err error) {
 }
 
 func freeName[T any](noun, name string, others []T, nameOf func(T) string) (string, error) {
-	name, err := office.Line(noun+"'s name", name)
+	name, err := field.Line(noun+"'s name", name)
 	if err == nil && slices.ContainsFunc(others, func(other T) bool { return strings.EqualFold(nameOf(other), name) }) {
 		return "", fault.New(fault.Conflict, "name_taken", "the board already has a %s %q", noun, name).Hint("choose another name")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/office"
 	"github.com/calternal/calternal/internal/server/store"
 )
@@ -25,10 +26,11 @@ type ExpectingCard struct {
 }
 
 func (b openBoard) describe(card *Card, title string, details CardDetails) (err error) {
-	if card.Title, err = office.Line("title", title); err != nil {
+	if card.Title, err = field.Line("title", title); err != nil {
 		return err
 	}
-	card.Description, card.DueDate = *cmp.Or(details.Description, &card.Description), *cmp.Or(details.DueDate, &card.DueDate)
+	field.Set(&card.Description, details.Description)
+	field.Set(&card.DueDate, details.DueDate)
 	if _, err := time.Parse(time.DateOnly, card.DueDate); err != nil && card.DueDate != "" {
 		return fault.Invalidf("the due date must be a day, as in 2027-03-04")
 	}

@@ -6,6 +6,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/office"
 )
@@ -37,6 +39,7 @@ type Sheet struct {
 func newWorkbook() Workbook { return Workbook{Sheets: []Sheet{{Name: "Sheet1"}}} }
 
 func (w *Workbook) index(name string) int {
+	name = norm.NFC.String(name)
 	return slices.IndexFunc(w.Sheets, func(s Sheet) bool { return strings.EqualFold(s.Name, name) })
 }
 
@@ -65,6 +68,7 @@ func (w *Workbook) add(name string) (*Sheet, error) {
 }
 
 func (w *Workbook) rename(s *Sheet, name string) error {
+	name = norm.NFC.String(name)
 	forbidden := func(r rune) bool {
 		return !unicode.IsGraphic(r) && !unicode.Is(unicode.Cf, r) || strings.ContainsRune(`:\/?*[]`, r)
 	}

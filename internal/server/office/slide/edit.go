@@ -5,6 +5,7 @@ import (
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/office"
 	"github.com/calternal/calternal/internal/server/store"
 )
@@ -19,11 +20,11 @@ type SlideText struct {
 }
 
 func (t SlideText) applyTo(slide *Slide) (err error) {
-	office.Set(&slide.Title, t.Title)
-	office.Set(&slide.Content, t.Content)
-	office.Set(&slide.SpeakerNotes, t.SpeakerNotes)
+	field.Set(&slide.Title, t.Title)
+	field.Set(&slide.Content, t.Content)
+	field.Set(&slide.SpeakerNotes, t.SpeakerNotes)
 	if slide.Title != "" {
-		slide.Title, err = office.Line("title", slide.Title)
+		slide.Title, err = field.Line("title", slide.Title)
 	}
 	return err
 }
@@ -61,7 +62,7 @@ func add(c *api.Call, in *addInput) (added addedSlide, err error) {
 			return office.Full("slides in a deck", maxSlides)
 		}
 		position := count
-		if office.Set(&position, in.Body.Position); position > count {
+		if field.Set(&position, in.Body.Position); position > count {
 			return fault.Invalidf("position %d is past the end of the deck", position).Hint("give one from 0 to %d", count)
 		}
 		w.Content.Slides = slices.Insert(w.Content.Slides, position, slide)
