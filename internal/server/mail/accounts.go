@@ -12,6 +12,7 @@ import (
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/mail/remote"
 	"github.com/calternal/calternal/internal/server/outbound"
 	"github.com/calternal/calternal/internal/server/store"
@@ -62,7 +63,7 @@ func accountsAfter(home *tree.Home, after int64, limit int) ([]account, error) {
 // findAccount takes an ID or a name, or "" for the only account.
 func findAccount(home *tree.Home, name string) (a account, err error) {
 	all, err := accountsAfter(home, 0, maxAccounts)
-	i := slices.IndexFunc(all, func(a account) bool { return name == "" || a.id == name || a.name == name })
+	i := slices.IndexFunc(all, func(a account) bool { return name == "" || a.id == name || a.name == field.Canonical(name) })
 	switch {
 	case err != nil:
 		return a, err
@@ -104,9 +105,12 @@ func addAccount(c *api.Call, in *struct {
 	}
 }) (shown MailAccount, err error) {
 	b := in.Body
-	a := account{id: store.NewID(), name: cmp.Or(b.Name, b.Username), login: remote.Login{
+	a := account{id: store.NewID(), login: remote.Login{
 		Host: strings.ToLower(b.Host), Port: cmp.Or(b.Port, 993), Security: cmp.Or(b.Security, "tls"), Username: b.Username, Password: b.Password, CA: b.CA,
 	}}
+	if a.name, err = field.Line("account's name", cmp.Or(b.Name, b.Username)); err != nil {
+		return shown, err
+	}
 	l := &a.login
 	if l.Security == remote.StartTLS {
 		l.Port = cmp.Or(b.Port, 143)
@@ -138,7 +142,7 @@ func check(c *api.Call, login remote.Login) error {
 	if strings.ContainsFunc(login.Username+login.Password, unicode.IsControl) {
 		return fault.Invalidf("the user name or password holds a line break or another control character").Hint("give each as one line")
 	}
-	return remote.Unsent(remote.Check(c.Context, login))
+	return remote.Check(c.Context, login)
 }
 
 // admit refuses a name that is taken, and one account too many.

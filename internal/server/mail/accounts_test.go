@@ -41,10 +41,11 @@ func TestOnlyAnAccountThatWorksIsAdded(t *testing.T) {
 			{"invalid_input", servertest.JSON{"host": "imaps://owner:" + mailtest.Password + "@" + mailtest.Host}},
 		} {
 			c.changes["name"] = "second"
-			if reply := r.add(c.changes).Has("error.code", c.code); reply.Status >= 500 || strings.Contains(reply.Body, mailtest.Password) {
+			if reply := r.add(c.changes).Has("error.code", c.code); (reply.Status >= 500) != (c.code == "mail_unreachable") || strings.Contains(reply.Body, mailtest.Password) {
 				t.Errorf("%v: status %d: %s", c.changes, reply.Status, reply.Body)
 			}
 		}
+		r.add(servertest.JSON{"name": "two\nlines"}).Fails(http.StatusUnprocessableEntity, "invalid_input")
 		r.add(nil).Fails(http.StatusConflict, "name_taken")
 		r.Get(accounts).Has("items.#", "1")
 

@@ -17,7 +17,7 @@ const (
 	checkMove  = "look for it in both mailboxes with 'calternal mail list --mailbox NAME' before you move it again"
 )
 
-// errUnknown is a 5xx, which clients report as an unknown outcome and never replay.
+// errUnknown is what clients report as an unknown outcome, and never replay.
 func errUnknown(hint string) error {
 	return fault.New(fault.Unavailable, "mail_outcome_unknown", "the mail server did not confirm all of the change").Hint("%s", hint)
 }
@@ -107,7 +107,7 @@ func (r *reader) setFlags(x *api.Exchange, in *struct {
 		m = s.summary(message)
 		return nil
 	})
-	return m, remote.Unsent(err)
+	return m, err
 }
 
 // MovedMail says where a message is now.
@@ -135,7 +135,7 @@ func (r *reader) move(x *api.Exchange, in *struct {
 		}
 		return err
 	})
-	return moved, remote.Unsent(err)
+	return moved, err
 }
 
 // relocate avoids the library's stand-in for MOVE, which deletes the original

@@ -73,5 +73,5 @@ func TestALostAnswerIsAnUnknownOutcomeAndNoReplay(t *testing.T) {
 	r.Get(messages+"?mailbox=Archive").Has("items.#", "1")
 
 	r.imap.Close()
-	r.Do(http.MethodPost, path+"/move", `{"mailbox":"Archive"}`).Fails(http.StatusConflict, "mail_unreachable")
+	r.Do(http.MethodPost, path+"/move", `{"mailbox":"Archive"}`).Fails(http.StatusServiceUnavailable, "mail_unreachable")
 }

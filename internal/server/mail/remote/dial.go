@@ -150,21 +150,10 @@ func Refusal(err error) *imap.Error {
 	return nil
 }
 
-const codeUnreachable = "mail_unreachable"
-
+// unreachable promises clients that nothing changed, so it must never report a
+// write that was sent.
 func unreachable(format string, args ...any) *fault.Error {
-	return fault.New(fault.Unavailable, codeUnreachable, format, args...).Hint("check the account's host, port and security, or try again later")
-}
-
-// Unsent is for a write that failed before it was sent. It makes that no 5xx,
-// which a client must read as "the write may have happened".
-func Unsent(err error) error {
-	if known, ok := errors.AsType[*fault.Error](err); ok && known.Code == codeUnreachable {
-		certain := *known
-		certain.Kind = fault.Conflict
-		return &certain
-	}
-	return err
+	return fault.New(fault.Unavailable, "mail_unreachable", format, args...).Hint("check the account's host, port and security, or try again later")
 }
 
 // Explain turns the failure of an IMAP command into a fault, and nil into nil.
