@@ -14,11 +14,12 @@ func TestANamedListIsPrintedPageByPage(t *testing.T) {
 			w.WriteHeader(http.StatusBadRequest)
 			return
 		}
+		r.URL.RawQuery = strings.Replace(r.URL.RawQuery, "limit=1000", "limit=100", 1)
 		next.ServeHTTP(w, r)
 	})
 	writer := machine{t, t.TempDir()}
 	writer.run(true, home.Token, "login", home.URL, "--with-token", "--store", "file")
-	writer.run(true, strings.Repeat(`{"action":"create_task","input":{"body":{"title":"Weed"}}}`+"\n", 2001),
+	writer.run(true, strings.Repeat(`{"action":"create_task","input":{"body":{"title":"Weed"}}}`+"\n", 201),
 		"action", "batch", "-", "--confirm", "--parallel", "8")
 
 	for _, c := range []struct {
@@ -28,10 +29,10 @@ func TestANamedListIsPrintedPageByPage(t *testing.T) {
 		succeeds   bool
 		afterwards string
 	}{
-		{3, "5000", 2001, true, ""},
-		{3, "2000", 2000, true, "there are more results"},
-		{3, "1000", 1000, true, "there are more results"},
-		{2, "5000", 1000, false, "calternal: the list that was printed is incomplete"},
+		{3, "5000", 201, true, ""},
+		{3, "200", 200, true, "there are more results"},
+		{3, "100", 100, true, "there are more results"},
+		{2, "5000", 100, false, "calternal: the list that was printed is incomplete"},
 	} {
 		pagesLeft.Store(c.pages)
 		out := m.run(c.succeeds, "", "task", "list", "--format", "csv", "--columns", "title", "--limit", c.limit)

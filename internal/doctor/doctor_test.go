@@ -68,6 +68,7 @@ func must[T any](value T, err error) T {
 func TestDrift(t *testing.T) {
 	with := func(change func(*registry.Action)) *registry.Registry {
 		action := must(must(registry.Embedded()).Action("list_notes"))
+		action.Gateway = nil // A flat action needs its family beside it.
 		change(action)
 		return must(registry.Parse(string(must(registry.Encode([]registry.Action{*action}, nil)))))
 	}

@@ -1,12 +1,10 @@
 package action
 
 import (
-	"encoding/json"
 	"strings"
 	"unicode"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/pretty"
 
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/output"
@@ -59,12 +57,9 @@ func program(a *app.App) string {
 }
 
 func exampleJSON(action *registry.Action) []byte {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
 	// The example was decoded from JSON, so it encodes.
-	_ = encoder.Encode(action.Example)
-	return pretty.Ugly([]byte(text.String()))
+	text, _ := registry.Marshal(action.Example)
+	return text
 }
 
 // exampleFields reports false when arguments and flags cannot say it all.

@@ -228,7 +228,7 @@ func findField(action *registry.Action, name string) (registry.Field, error) {
 }
 
 // readField keeps a body's text byte for byte. A secret or a parameter is one
-// line, so it loses the line ending that editors and echo add.
+// line, so it loses the line endings that editors and echo add.
 func (b *builder) readField(ctx context.Context, field registry.Field, file string) (json.RawMessage, error) {
 	if b.isBytes(field) || b.holdsBytes(field) {
 		return b.readBytes(ctx, file)
@@ -238,8 +238,8 @@ func (b *builder) readField(ctx context.Context, field registry.Field, file stri
 		return nil, err
 	}
 	text := string(content)
-	if line, ok := strings.CutSuffix(text, "\n"); ok && (field.Secret || field.Group != registry.GroupBody) {
-		text = strings.TrimSuffix(line, "\r")
+	if field.Secret || field.Group != registry.GroupBody {
+		text = strings.TrimRight(text, "\r\n")
 	}
 	return encode(shortName(field)+" in "+app.FileLabel(file), field.Type, text)
 }

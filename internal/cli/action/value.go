@@ -26,8 +26,9 @@ func literalValue(field registry.Field, texts []string) (json.RawMessage, error)
 	if field.Group == registry.GroupPath {
 		name = argumentName(field)
 	}
-	// A body that is a list may also be given in one piece.
-	if whole := []byte(texts[0]); field.Whole && field.Type == registry.TypeArray && len(texts) == 1 && isArray(whole) {
+	// A body that is a list, or a list of objects, may also be given in one piece.
+	inOnePiece := field.Type == registry.TypeArray && (field.Whole || field.Items == registry.TypeObject)
+	if whole := []byte(texts[0]); inOnePiece && len(texts) == 1 && isArray(whole) {
 		return whole, nil
 	}
 	values := make([][]byte, len(texts))

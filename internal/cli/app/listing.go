@@ -22,8 +22,12 @@ func Counting(number *int) func(string) error {
 	}
 }
 
-// largestPage is the most items that the server sends at once.
-const largestPage = 1000
+const (
+	// largestPage is the most items that the server sends at once.
+	largestPage = 1000
+	// streamedAtOnce is how many items wait to be printed together.
+	streamedAtOnce = 100
+)
 
 // Listing is the result of a command that lists everything, or up to --limit.
 type Listing struct {
@@ -73,8 +77,8 @@ func (l *Listing) Show(ctx context.Context, a *App, id string, values registry.V
 	return l.Print(a, columns, func() error { return l.Add(ctx, a.session, id, values) })
 }
 
-// Print prints the items that gather adds. A format that allows it gets them a
-// page at a time, so that a long list is never held whole.
+// Print prints the items that gather adds. A format that allows it gets them as
+// they arrive, so that a long list is never held whole.
 func (l *Listing) Print(a *App, columns []string, gather func() error) error {
 	if l.Limit == 0 && !a.All {
 		l.Limit = l.Usual
@@ -92,7 +96,7 @@ func (l *Listing) Print(a *App, columns []string, gather func() error) error {
 	if err := show(); err != nil {
 		return err
 	}
-	l.NoteMore(a)
+	l.noteMore(a)
 	return nil
 }
 
@@ -112,19 +116,19 @@ func (l *Listing) Add(ctx context.Context, session *invoke.Session, action strin
 		if l.Truncated = l.Limit > 0 && l.printed+len(l.Items) == l.Limit; l.Truncated {
 			break
 		}
-		if l.stream != nil && len(l.Items) == largestPage {
+		if l.stream != nil && len(l.Items) == streamedAtOnce {
 			if err := l.stream(); err != nil {
 				return err
 			}
-			l.printed, l.Items = l.printed+largestPage, l.Items[:0]
+			l.printed, l.Items = l.printed+streamedAtOnce, l.Items[:0]
 		}
 		l.Items = append(l.Items, item)
 	}
 	return nil
 }
 
-// NoteMore says that items were left out, unless the output has shown it.
-func (l *Listing) NoteMore(a *App) {
+// noteMore says that items were left out, unless the output has shown it.
+func (l *Listing) noteMore(a *App) {
 	switch {
 	case !l.Truncated || a.SeesJSON():
 	case l.Usual > 0:

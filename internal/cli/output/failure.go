@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
 )
 
 // maxDetails is how many lines of a server's details a person is shown.
@@ -33,7 +34,7 @@ func Failure(stderr io.Writer, f *failure.Error, exitCode int, asJSON bool, gete
 	// There is nowhere left to report a failure of stderr.
 	defer func() { _ = w.out.Flush() }()
 	if asJSON {
-		if doc, err := marshal(documentOf(f, exitCode)); err == nil && w.json(doc) == nil {
+		if doc, err := registry.Marshal(documentOf(f, exitCode)); err == nil && w.json(doc) == nil {
 			return
 		}
 	}

@@ -12,16 +12,6 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
-func marshal(v any) ([]byte, error) {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return nil, fmt.Errorf("cannot encode the result: %w", err)
-	}
-	return b.Bytes(), nil
-}
-
 // json prints doc on one line, or indented on a terminal.
 func (w page) json(doc []byte) error {
 	doc = bytes.TrimSpace(doc)

@@ -20,6 +20,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
 )
 
 // Options selects the form of a Printer's results.
@@ -135,9 +136,9 @@ func (p *Printer) choose(doc []byte) (picked []byte, paths []string, err error) 
 
 // Value prints v as Result prints its JSON.
 func (p *Printer) Value(v any, columns []string) error {
-	doc, err := marshal(v)
+	doc, err := registry.Marshal(v)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot encode the result: %w", err)
 	}
 	return p.Result(doc, columns)
 }
