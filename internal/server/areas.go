@@ -9,6 +9,7 @@ import (
 	"github.com/calternal/calternal/internal/server/admin"
 	"github.com/calternal/calternal/internal/server/agents"
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/approval"
 	"github.com/calternal/calternal/internal/server/approvals"
 	"github.com/calternal/calternal/internal/server/archive"
 	"github.com/calternal/calternal/internal/server/automation/documents"
@@ -22,6 +23,7 @@ import (
 	"github.com/calternal/calternal/internal/server/feeds"
 	"github.com/calternal/calternal/internal/server/files"
 	"github.com/calternal/calternal/internal/server/gateway"
+	"github.com/calternal/calternal/internal/server/idempotency"
 	"github.com/calternal/calternal/internal/server/interchange"
 	"github.com/calternal/calternal/internal/server/invitations"
 	"github.com/calternal/calternal/internal/server/jobs"
@@ -41,6 +43,7 @@ import (
 	"github.com/calternal/calternal/internal/server/preferences"
 	"github.com/calternal/calternal/internal/server/reminders"
 	"github.com/calternal/calternal/internal/server/search"
+	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/system"
 	"github.com/calternal/calternal/internal/server/tags"
 	"github.com/calternal/calternal/internal/server/tasks"
@@ -73,7 +76,7 @@ func areas() []api.Area {
 		video.Area(),
 		preferences.Area(),
 		mail.Area(),
-		approvals.Area(),
+		approvals.Area(approvals.Calls{Kind: gateway.Kind, Resume: gateway.Resume, Cancel: gateway.Cancel}),
 		documents.Area(),
 		edits.Area(),
 		occurrences.Area(),
@@ -112,7 +115,15 @@ func jobKinds(backend *api.Backend) []jobs.Kind {
 
 // maintenance is the areas' periodic work.
 func maintenance() []func(context.Context, *api.Backend) error {
-	return []func(context.Context, *api.Backend) error{uploads.Expire, changes.Prune, photos.Prune, video.Prune, mail.Prune, approvals.Prune}
+	return []func(context.Context, *api.Backend) error{
+		uploads.Expire, changes.Prune, photos.Prune, video.Prune, mail.Prune,
+		written(approval.Prune), written(gateway.Prune), written(idempotency.Prune),
+	}
+}
+
+// written is a step of maintenance that takes one transaction.
+func written(step func(*store.Tx) error) func(context.Context, *api.Backend) error {
+	return func(ctx context.Context, b *api.Backend) error { return b.Store.Write(ctx, step) }
 }
 
 // OpenAPI describes every route with its declared policy.

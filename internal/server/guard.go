@@ -37,37 +37,61 @@ func marked[K ownerKey | mcpKey](key K, next http.Handler) http.Handler {
 func (r *router) guard(route api.Route) http.Handler {
 	declared := sync.OnceValues(func() (registry.Policy, error) { return r.actions.Policy(route.ID) })
 	handler := sync.OnceValue(route.Handler)
-	sameOrigin := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		var caller *auth.Caller
+		var admitted admission
 		policy, err := declared()
-		// Public routes too: another site must not sign a browser in as someone else.
-		if sameOrigin.Check(request) != nil {
-			err = errCrossSite()
-		}
-		var agents auth.Surfaces
-		if err == nil {
-			agents, err = agentsOf(request, policy)
-		}
-		if err == nil && len(policy.Credentials) > 0 {
-			err = r.backend.Store.Read(request.Context(), func(tx *store.Tx) (err error) {
-				caller, err = authorize(tx, request, policy, agents)
-				return err
-			})
+		if inner, marked := api.InnerOf(request.Context()); err == nil && marked {
+			admitted, err = admitInner(inner, route.ID, policy)
+		} else if err == nil {
+			admitted, err = r.admitOuter(request, policy)
 		}
 		if err != nil {
 			r.backend.Refuse(w, route.ID, err)
 			return
 		}
-		recheck := func(tx *store.Tx) error {
-			// What began with a fresh assertion may take longer than one lasts.
-			begun := policy
-			begun.FreshAuth = false
-			_, err := authorize(tx, request, begun, agents)
-			return err
-		}
-		handler().ServeHTTP(w, r.backend.Admit(w, request, route.ID, policy, caller, recheck))
+		handler().ServeHTTP(w, r.backend.Admit(w, request, route.ID, policy, admitted.caller, admitted.recheck))
 	})
+}
+
+// admission is a caller whom a policy allows, and the check that it still does.
+type admission struct {
+	caller  *auth.Caller
+	recheck func(*store.Tx) error
+}
+
+// admitInner is for the server's own requests. Their caller was read in the
+// transaction that they join, and so cannot change.
+func admitInner(inner api.Inner, id string, policy registry.Policy) (admission, error) {
+	if inner.ID != id {
+		// An ID in the path spelt the name of another route.
+		return admission{}, fault.Missing("there is nothing with that ID")
+	}
+	return admission{inner.Caller, func(*store.Tx) error { return nil }}, inner.Caller.AuthorizeDispatched(policy, inner.Tx.Now())
+}
+
+func (r *router) admitOuter(request *http.Request, policy registry.Policy) (admitted admission, err error) {
+	// Public routes too: another site must not sign a browser in as someone else.
+	if r.sameOrigin.Check(request) != nil {
+		return admitted, errCrossSite()
+	}
+	agents, err := agentsOf(request, policy)
+	if err != nil {
+		return admitted, err
+	}
+	admitted.recheck = func(tx *store.Tx) error {
+		// What began with a fresh assertion may take longer than one lasts.
+		begun := policy
+		begun.FreshAuth = false
+		_, err := authorize(tx, request, begun, agents)
+		return err
+	}
+	if len(policy.Credentials) > 0 {
+		err = r.backend.Store.Read(request.Context(), func(tx *store.Tx) (err error) {
+			admitted.caller, err = authorize(tx, request, policy, agents)
+			return err
+		})
+	}
+	return admitted, err
 }
 
 func errCrossSite() error {

@@ -2,7 +2,6 @@ package server
 
 import (
 	"net/http"
-	"net/url"
 	"path"
 	"strings"
 	"sync"
@@ -12,7 +11,6 @@ import (
 	"github.com/calternal/calternal/internal/server/automation"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/office/form"
-	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/web"
 )
 
@@ -24,6 +22,8 @@ type router struct {
 	sections map[string]*section
 	front    *web.Front
 	forms    http.Handler
+	// The zero sameOrigin trusts no other site.
+	sameOrigin http.CrossOriginProtection
 	// These are nil on a server that does not offer them.
 	mcp, webMCP http.Handler
 }
@@ -37,7 +37,7 @@ type section struct {
 func newRouter(backend *api.Backend, actions *registry.Registry, areas []api.Area) *router {
 	r := &router{backend: backend, actions: actions, sections: map[string]*section{}, forms: form.Page(backend)}
 	backend.Actions, backend.Router = actions, r
-	r.front = web.New(actions, func() *url.URL { return backend.PublicURL })
+	r.front = web.New(actions, backend.PublicURL)
 	for _, area := range areas {
 		for _, route := range area.Routes {
 			name := sectionOf(route.Path)
@@ -100,41 +100,10 @@ func (r *router) route(w http.ResponseWriter, request *http.Request) {
 		for _, route := range found.routes {
 			// A proxy may decode the %2F in a Home path, so it takes all that is left.
 			pattern := strings.Replace(route.Path, "{path}", "{path...}", 1)
-			found.mux.Handle(route.Method+" "+pattern, r.door(route))
+			found.mux.Handle(route.Method+" "+pattern, r.guard(route))
 		}
 	})
 	found.mux.ServeHTTP(w, request)
-}
-
-// door admits the server's own requests, whose caller is already known, and
-// leaves all others to the guard.
-func (r *router) door(route api.Route) http.Handler {
-	guarded := r.guard(route)
-	declared := sync.OnceValues(func() (registry.Policy, error) { return r.actions.Policy(route.ID) })
-	handler := sync.OnceValue(route.Handler)
-	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		inner, marked := api.InnerOf(request.Context())
-		if !marked {
-			guarded.ServeHTTP(w, request)
-			return
-		}
-		policy, err := declared()
-		switch {
-		case err != nil:
-		case inner.ID != route.ID:
-			// An ID in the path spelt the name of another route.
-			err = fault.Missing("there is nothing with that ID")
-		default:
-			err = inner.Caller.AuthorizeDispatched(policy, inner.Tx.Now())
-		}
-		if err != nil {
-			r.backend.Refuse(w, route.ID, err)
-			return
-		}
-		// The caller was read in the transaction that the request joins.
-		unchanged := func(*store.Tx) error { return nil }
-		handler().ServeHTTP(w, r.backend.Admit(w, request, route.ID, policy, inner.Caller, unchanged))
-	})
 }
 
 // page answers what is not a route: the web pages need no credential.

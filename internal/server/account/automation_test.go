@@ -192,3 +192,18 @@ func TestAGrantFollowsItsFolderAndNotItsName(t *testing.T) {
 	sees(`[]`)
 	s.Get(tokens).Has(`items.#(kind=="automation").collections`, "")
 }
+
+func TestAPageOfTokensFitsAReplyWithTheirCollections(t *testing.T) {
+	s := servertest.Start(t)
+	var folders []string
+	for letter := range 20 {
+		folders = append(folders, strings.Repeat(strings.Repeat(string(rune('a'+letter)), 250)+"/", 4))
+		s.Do("POST", "/api/v1/files/folders", body{"path": folders[letter]}).Want(200)
+	}
+	for range 52 {
+		s.Automation(folders)
+	}
+	if page := s.Get(tokens + "?limit=1000"); len(page.Body) > 1<<20 || page.Text("next_cursor") == "" {
+		t.Errorf("a page has %d bytes, and the cursor %q", len(page.Body), page.Text("next_cursor"))
+	}
+}

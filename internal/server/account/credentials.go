@@ -94,19 +94,21 @@ func (l Listing) list(c *api.Call, kinds ...auth.Kind) (page api.Page[Held], err
 		Created time.Time
 		ID      string
 	}
-	page, err = api.List(c, l.Paging, api.Keyset[auth.Token, key, Held]{
-		Fetch: func(after key, limit int) ([]auth.Token, error) {
-			return auth.Tokens(c.Tx, user, kinds, auth.Token{CreatedAt: after.Created, ID: after.ID}, limit)
+	return api.List(c, l.Paging, api.Keyset[Held, key, Held]{
+		Fetch: func(after key, limit int) ([]Held, error) {
+			tokens, err := auth.Tokens(c.Tx, user, kinds, auth.Token{CreatedAt: after.Created, ID: after.ID}, limit)
+			held := make([]Held, len(tokens))
+			for i, token := range tokens {
+				held[i] = Held{Token: token, Current: token.ID == c.Caller.Token.ID}
+				if err == nil && token.Kind == auth.KindAutomation {
+					held[i].Collections, err = grant.Collections(c.Tx, token.ID)
+				}
+			}
+			return held, err
 		},
-		Key:  func(t auth.Token) key { return key{t.CreatedAt, t.ID} },
-		Item: func(t auth.Token) Held { return Held{Token: t, Current: t.ID == c.Caller.Token.ID} },
+		Key:  func(h Held) key { return key{h.CreatedAt, h.ID} },
+		Item: api.Same[Held],
 	})
-	for i, held := range page.Items {
-		if err == nil && held.Kind == auth.KindAutomation {
-			page.Items[i].Collections, err = grant.Collections(c.Tx, held.ID)
-		}
-	}
-	return page, err
 }
 
 func listCredentials(c *api.Call, in *struct {

@@ -10,19 +10,11 @@ import (
 // change applies an edit to a user whom the caller may change, and returns them
 // as they then are.
 func (in ByID) change(c *api.Call, edit func(auth.User) error) (ManagedUser, error) {
-	// Two admins who demote each other at once must not both succeed.
-	caller, err := auth.UserByKey(c.Tx, c.Caller.User.Key)
-	if err != nil {
-		return ManagedUser{}, err
-	}
-	if caller.Role == auth.Member || caller.Disabled {
-		return ManagedUser{}, forbidden("this action is for administrators")
-	}
 	user, err := auth.UserByID(c.Tx, in.ID)
 	if err != nil {
 		return ManagedUser{}, err
 	}
-	if user.Role == auth.Owner && caller.Role != auth.Owner {
+	if user.Role == auth.Owner && c.Caller.User.Role != auth.Owner {
 		return ManagedUser{}, forbidden("only the owner can change the owner")
 	}
 	if err := edit(user); err != nil {
@@ -46,11 +38,8 @@ func rename(c *api.Call, in *struct {
 		if err := auth.CheckName(in.Body.Name); err != nil {
 			return err
 		}
-		renamed, err := c.Tx.Count("UPDATE OR IGNORE users SET name = ? WHERE key = ?", in.Body.Name, user.Key)
-		if err == nil && renamed == 0 {
-			return fault.New(fault.Conflict, "name_taken", "a user named %q already exists", in.Body.Name).Hint("choose another name")
-		}
-		return err
+		return c.Tx.ExecOr(fault.New(fault.Conflict, "name_taken", "a user named %q already exists", in.Body.Name).Hint("choose another name"),
+			"UPDATE OR IGNORE users SET name = ? WHERE key = ?", in.Body.Name, user.Key)
 	})
 }
 

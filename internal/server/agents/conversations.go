@@ -48,7 +48,7 @@ func openConversation(c *api.Call, in *struct {
 		return opened, err
 	}
 	id := store.NewID()
-	err = changeOne(c.Tx, fault.Missing("no user is named %q", in.Body.User),
+	err = c.Tx.ExecOr(fault.Missing("no user is named %q", in.Body.User),
 		"INSERT INTO conversations (id, agent, user, public, created_at) SELECT ?, ?, key, ?, ? FROM users WHERE name = ? AND NOT disabled",
 		id, found.Key, in.Body.Public, c.Tx.Now(), cmp.Or(in.Body.User, c.Caller.User.Name))
 	if err != nil {

@@ -97,7 +97,7 @@ func revoke(c *api.Call, in *struct {
 	}
 	missing := fault.Missing("the agent has no direct grant of the %s %q", agent.Noun(in.Kind), in.Resource).
 		Hint("'calternal action agents grants' shows what it reaches, and through which Space")
-	err = changeOne(c.Tx, missing, "DELETE FROM agent_grants WHERE agent = ? AND kind = ? AND resource = ?", found.Key, in.Kind, in.Resource)
+	err = c.Tx.ExecOr(missing, "DELETE FROM agent_grants WHERE agent = ? AND kind = ? AND resource = ?", found.Key, in.Kind, in.Resource)
 	if err != nil {
 		return access, err
 	}

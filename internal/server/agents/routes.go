@@ -119,12 +119,3 @@ func addNamed(c *api.Call, table string, limit int, name string) (string, error)
 	}
 	return id, within(c.Tx, limit, table, "SELECT count(*) FROM "+table+" WHERE user = ?", c.Caller.User.Key)
 }
-
-// changeOne runs a statement, and returns missing if it changed no row.
-func changeOne(tx *store.Tx, missing error, statement string, args ...any) error {
-	changed, err := tx.Count(statement, args...)
-	if err == nil && changed == 0 {
-		return missing
-	}
-	return err
-}

@@ -116,7 +116,7 @@ func removeResource(c *api.Call, in *spaceResource) error {
 	if err != nil {
 		return err
 	}
-	return changeOne(c.Tx, fault.Missing("the %s %q is not in the Space", agent.Noun(in.Kind), in.Resource),
+	return c.Tx.ExecOr(fault.Missing("the %s %q is not in the Space", agent.Noun(in.Kind), in.Resource),
 		"DELETE FROM space_resources WHERE space = ? AND kind = ? AND resource = ?", space.key, in.Kind, in.Resource)
 }
 
@@ -154,5 +154,5 @@ func leave(c *api.Call, in *MemberRef) error {
 	if err != nil {
 		return err
 	}
-	return changeOne(c.Tx, fault.Missing("the agent %q is not in the Space", in.Agent), "DELETE FROM space_agents WHERE agent = ? AND space = ?", member, space)
+	return c.Tx.ExecOr(fault.Missing("the agent %q is not in the Space", in.Agent), "DELETE FROM space_agents WHERE agent = ? AND space = ?", member, space)
 }

@@ -102,14 +102,21 @@ func (r *request) home(tx *store.Tx) (*tree.Home, error) {
 	folders, err := store.All(tx, store.Column[tree.Path], `SELECT DISTINCT i.path FROM agent_access g CROSS JOIN items i ON i.id = g.resource
 		WHERE g.agent = ? AND g.kind = 'note' AND i.user = ? AND i.trashed_at IS NULL ORDER BY i.path`, r.caller.Agent.Key, r.caller.User.Key)
 	if len(folders) == 0 {
-		// No prefixes would be the whole Home, and no path begins with a slash.
-		folders = []tree.Path{"/"}
+		folders = []tree.Path{tree.Nowhere}
 	}
 	return r.Tree.Home(tx, tree.Scope{User: r.caller.User.Key, Prefixes: folders}), err
 }
 
+func (r *request) revocable() bool { return r.caller != nil && !r.caller.Local }
+
 func (r *request) transact(ctx context.Context, handle func(*Call) error) error {
 	call := func(tx *store.Tx) error {
+		// The credential may have been revoked while the body was arriving.
+		if r.mutates && r.revocable() {
+			if err := tx.Require(r.recheck); err != nil {
+				return err
+			}
+		}
 		home, err := r.home(tx)
 		if err != nil {
 			return err

@@ -60,3 +60,30 @@ func TestNestedDispatchJoinsTheRequestsTransaction(t *testing.T) {
 		t.Errorf("committed %q, %v", names, err)
 	}
 }
+
+func TestAStreamingWriteChecksItsCredentialUnderTheWriteLock(t *testing.T) {
+	data, err := store.Open(t.Context(), t.TempDir(), store.Options{Create: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer data.Close()
+	backend := &api.Backend{Store: data, Log: slog.New(slog.DiscardHandler)}
+
+	var checked, wrote *store.Tx
+	route := api.Raw(api.Op{ID: "add", Method: "POST", Path: "/"}, api.Wire{}, func(x *api.Exchange, _ *struct{}) error {
+		return x.Transact(func(c *api.Call) error {
+			wrote = c.Tx
+			_, err := auth.AddUser(c.Tx, "member", auth.Member)
+			return err
+		})
+	})
+	recheck := func(tx *store.Tx) error {
+		checked = tx
+		return nil
+	}
+	recorder, request := httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), "POST", "/", nil)
+	route.Handler().ServeHTTP(recorder, backend.Admit(recorder, request, "add", registry.Policy{Mutates: true}, &auth.Caller{}, recheck))
+	if wrote == nil || checked != wrote {
+		t.Error("a revocation could commit between the check and the write")
+	}
+}

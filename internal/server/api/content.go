@@ -92,11 +92,10 @@ func (x *Exchange) ServeRanges(name, contentType string, content io.ReadSeeker, 
 	case http.StatusRequestedRangeNotSatisfiable:
 		header.Del("Content-Disposition")
 		header.Set("Content-Range", fmt.Sprintf("bytes */%d", size))
-		header.Set("Content-Type", "application/json")
 		header.Set("Cache-Control", "no-store")
-		w.WriteHeader(held.status)
-		return marshal(w, replyTo(fault.New(fault.Invalid, "range_not_satisfiable", "that range is not within the %d bytes of %q", size, name).
+		WriteRefusal(x.Writer, held.status, replyTo(fault.New(fault.Invalid, "range_not_satisfiable", "that range is not within the %d bytes of %q", size, name).
 			With("size", size).Hint("give a range as bytes=FIRST-LAST, counting from 0")))
+		return nil
 	case http.StatusPreconditionFailed:
 		return fault.New(fault.Stale, "stale_revision", "%q has changed since that revision was read", name).With("current_etag", etag)
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"strings"
-	"syscall"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -49,7 +48,12 @@ func statusOf(kind fault.Kind) int {
 }
 
 func replyTo(f *fault.Error) *ErrorReply {
-	return &ErrorReply{status: statusOf(f.Kind), Problem: Problem{Code: f.Code, Message: f.Message, Details: f.Details}}
+	return &ErrorReply{status: statusOf(f.Kind), Problem: ProblemOf(f)}
+}
+
+// ProblemOf shows a fault.
+func ProblemOf(f *fault.Error) Problem {
+	return Problem{Code: f.Code, Message: f.Message, Details: f.Details}
 }
 
 // RequestIDHeader, on a reply that has it, names the request in the log.
@@ -84,8 +88,9 @@ func (b *Backend) explain(operation string, header http.Header, err error) *Erro
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return replyTo(known)
 	}
-	if errors.Is(err, syscall.ENOSPC) {
-		return replyTo(fault.DiskFull())
+	if refused := fault.OfDisk(err); refused != nil {
+		b.Log.Error("the disk refused", "operation", operation, "error", err) // only the log names the file
+		return replyTo(refused)
 	}
 	return failed("internal", "the server failed; its log has the cause")
 }
@@ -96,9 +101,15 @@ func (b *Backend) Refuse(w http.ResponseWriter, operation string, err error) {
 	if reply.status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
+	WriteRefusal(w, reply.status, reply)
+}
+
+// WriteRefusal answers with body as JSON, for a protocol that has its own status
+// or shape for a refusal.
+func WriteRefusal[Body any](w http.ResponseWriter, status int, body Body) {
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(reply.status)
-	_ = marshal(w, reply) // fails only when the caller has gone
+	w.WriteHeader(status)
+	_ = marshal(w, body) // fails only when the caller has gone
 }
 
 // fromHuma words huma's own refusals as ours. It leaves out the values that

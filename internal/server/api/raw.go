@@ -78,12 +78,9 @@ type Exchange struct {
 	request *request
 }
 
-// Transact runs fn in a transaction that can write if the route mutates. The
-// credential is checked again first, since a body may take hours to arrive.
+// Transact runs fn in a transaction that can write if the route mutates. One that
+// can checks the credential again, since a body may take hours to arrive.
 func (x *Exchange) Transact(fn func(*Call) error) error {
-	if err := x.stillAuthorized(); err != nil {
-		return err
-	}
 	return x.request.transact(x.Request.Context(), fn)
 }
 
@@ -95,7 +92,7 @@ func (x *Exchange) Snapshot(fn func(*Call) error) error {
 }
 
 func (x *Exchange) stillAuthorized() error {
-	if x.Caller == nil || x.Caller.Local {
+	if !x.request.revocable() {
 		return nil
 	}
 	return x.Snapshot(x.Reauthorize)

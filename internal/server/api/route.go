@@ -74,12 +74,6 @@ func declare[In, Reply any](op Op, handle func(*Call, *In) (*Reply, error)) Rout
 		huma.Register(target, operation, func(ctx context.Context, in *In) (reply *Reply, err error) {
 			request := requestOf(ctx)
 			err = request.transact(ctx, func(c *Call) error {
-				// The credential may have been revoked while the body was arriving.
-				if request.mutates && c.Caller != nil && !c.Caller.Local {
-					if err := c.Tx.Require(request.recheck); err != nil {
-						return err
-					}
-				}
 				reply, err = handle(c, in)
 				return err
 			})

@@ -7,17 +7,25 @@
 package approvals
 
 import (
+	"encoding/json"
 	"net/http"
 	"reflect"
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/approval"
 	"github.com/calternal/calternal/internal/server/fault"
-	"github.com/calternal/calternal/internal/server/gateway"
 )
 
+// Calls is how the requests of one Kind are decided, which hold a paused call.
+type Calls struct {
+	Kind string
+	// Resume approves the call and runs it. A call that is then refused is no error.
+	Resume func(c *api.Call, id string) (reply json.RawMessage, refusal *api.Problem, err error)
+	Cancel func(c *api.Call, id string) error
+}
+
 // Area is the routes that list, show, approve and reject requests.
-func Area() api.Area {
+func Area(calls Calls) api.Area {
 	return api.Area{Name: "approvals", Help: "Decide what bots and agents ask to do", Routes: []api.Route{
 		api.JSON(api.Op{ID: "list_approvals", Verb: "list", Method: http.MethodGet, Path: "/api/v1/approvals",
 			Help: "List requests for your approval, newest first", Columns: []string{"id", "state", "requester", "title", "expires_at"}}, list),
@@ -27,9 +35,9 @@ func Area() api.Area {
 		api.Raw(api.Op{ID: "approve_request", Verb: "approve", Method: http.MethodPost, Path: "/api/v1/approvals/{id}/approve",
 			Help:        "Allow exactly the change that a request shows, once",
 			Description: "A request with needs_fresh takes a sign-in from the last 5 minutes, or --local. An agent's call runs at once."},
-			api.Wire{JSON: reflect.TypeFor[Approval]()}, approve),
+			api.Wire{JSON: reflect.TypeFor[ApprovalOutcome]()}, calls.approve),
 		api.JSON(api.Op{ID: "reject_request", Verb: "reject", Method: http.MethodPost, Path: "/api/v1/approvals/{id}/reject",
-			Help: "Refuse a request, or take back an approval that is not used yet"}, reject),
+			Help: "Refuse a request, or take back an approval that is not used yet"}, calls.reject),
 	}}
 }
 
@@ -68,21 +76,19 @@ func get(c *api.Call, in *struct {
 
 // approve commits a resumed call's failure before it reports it: the approval is
 // spent, and the agent must learn why.
-func approve(x *api.Exchange, in *Target) error {
+func (calls Calls) approve(x *api.Exchange, in *Target) error {
 	var a approval.Approval
-	var resumed gateway.ActionResult
+	var result json.RawMessage
+	var refusal *api.Problem
 	err := x.Transact(func(c *api.Call) (err error) {
-		if err := x.Reauthorize(c); err != nil {
-			return err
-		}
 		if a, err = approval.Get(c.Tx, c.Caller.User.Key, in.ID); err != nil {
 			return explain(err)
 		}
-		if a.Kind != gateway.Kind {
+		if a.Kind != calls.Kind {
 			a, err = approval.Approve(c.Tx, c.Caller.User.Key, in.ID, c.Caller.Fresh(c.Tx.Now()))
 			return err
 		}
-		if resumed, err = gateway.Approve(c, in.ID); err != nil {
+		if result, refusal, err = calls.Resume(c, in.ID); err != nil {
 			return err
 		}
 		a, err = approval.Get(c.Tx, c.Caller.User.Key, in.ID)
@@ -91,17 +97,17 @@ func approve(x *api.Exchange, in *Target) error {
 	if err != nil {
 		return err
 	}
-	if refusal := resumed.Error; refusal != nil {
+	if refusal != nil {
 		return fault.New(fault.Conflict, refusal.Code, "the call was not carried out: %s", visible(refusal.Message, "")).
 			Hint("nothing was changed; the agent has to ask again")
 	}
-	return x.JSON(view(a))
+	return x.JSON(ApprovalOutcome{view(a), result})
 }
 
-func reject(c *api.Call, in *Target) (Approval, error) {
+func (calls Calls) reject(c *api.Call, in *Target) (Approval, error) {
 	a, err := approval.Get(c.Tx, c.Caller.User.Key, in.ID)
-	if err == nil && a.Kind == gateway.Kind && a.Open() {
-		_, err = gateway.Reject(c, in.ID)
+	if err == nil && a.Kind == calls.Kind && a.Open() {
+		err = calls.Cancel(c, in.ID)
 	}
 	if err == nil {
 		a, err = approval.Reject(c.Tx, c.Caller.User.Key, in.ID)

@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -31,6 +32,12 @@ type ApprovalDiff struct {
 	Approval
 	Diff       string `json:"diff" doc:"For reading, not for patch: a hidden character is spelled out, as ⟨U+202E⟩"`
 	NextOffset int    `json:"next_offset,omitempty" doc:"Present when the diff goes on"`
+}
+
+// ApprovalOutcome is a request that has been approved.
+type ApprovalOutcome struct {
+	Approval
+	Result json.RawMessage `json:"result,omitempty" doc:"What an agent's call returned"`
 }
 
 func view(a approval.Approval) Approval {

@@ -221,8 +221,7 @@ func (c *Caller) Limit(wanted *time.Time) *time.Time {
 
 // Assert records that the holder of a credential has just proved their presence.
 func Assert(tx *store.Tx, tokenID string) error {
-	changed, err := tx.Count("UPDATE tokens SET asserted_at = ? WHERE id = ?", tx.Now(), tokenID)
-	return found(changed, err, tokenID)
+	return tx.ExecOr(errUnknown(tokenID), "UPDATE tokens SET asserted_at = ? WHERE id = ?", tx.Now(), tokenID)
 }
 
 // Tokens returns up to limit of a user's credentials that follow after, oldest
@@ -235,13 +234,7 @@ func Tokens(tx *store.Tx, user User, kinds []Kind, after Token, limit int) ([]To
 
 // Revoke ends one of the caller's credentials. A local caller may end anyone's.
 func (c *Caller) Revoke(tx *store.Tx, id string) error {
-	removed, err := tx.Count("DELETE FROM tokens WHERE (user = ? OR ?) AND id = ?", c.User.Key, c.Local, id)
-	return found(removed, err, id)
+	return tx.ExecOr(errUnknown(id), "DELETE FROM tokens WHERE (user = ? OR ?) AND id = ?", c.User.Key, c.Local, id)
 }
 
-func found(rows int64, err error, id string) error {
-	if err == nil && rows == 0 {
-		return fault.Missing("no credential has the ID %q", id)
-	}
-	return err
-}
+func errUnknown(id string) error { return fault.Missing("no credential has the ID %q", id) }

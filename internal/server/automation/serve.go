@@ -47,11 +47,7 @@ func Serve(w http.ResponseWriter, r *http.Request, next http.HandlerFunc) {
 		failure.RetryAfter = usualWait
 		w.Header().Set("Retry-After", strconv.Itoa(usualWait))
 	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(FailureReply{RequestID: id, Error: failure}) // fails only when the caller has gone
+	api.WriteRefusal(w, status, FailureReply{RequestID: id, Error: failure})
 }
 
 // usualWait is the seconds to wait for a limit that no clock lifts.

@@ -3,7 +3,6 @@ package changes
 import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
-	"github.com/calternal/calternal/internal/server/tree"
 )
 
 // ChangePage is a page of the log.
@@ -28,22 +27,8 @@ func list(c *api.Call, in *listInput) (page ChangePage, err error) {
 	if err != nil {
 		return page, err
 	}
-	if page, err = v.page(c, in.Cursor, v.first, in.Limit); err != nil || !in.Files {
-		return page, err
-	}
-	for i, change := range page.Items {
-		if change.Path == "" {
-			continue
-		}
-		item, err := c.Home.Get(change.ID)
-		if err != nil && !fault.Is(err, fault.NotFound) {
-			return page, err
-		}
-		if err == nil && item.TrashedAt == nil && item.Path.Within(v.folder) {
-			page.Items[i].File = new(c.File(item))
-		}
-	}
-	return page, nil
+	v.files = in.Files
+	return v.page(c, in.Cursor, v.first, in.Limit)
 }
 
 // page returns the changes after cursor, or with none after the place start.
@@ -53,10 +38,10 @@ func (v view) page(c *api.Call, cursor string, start int64, limit int) (page Cha
 		return page, err
 	}
 	// List sizes the page. The cursors are the log's own, which streams take too.
-	page.Page, err = api.List(c, api.Paging{Limit: limit}, api.Keyset[tree.Logged, int64, Change]{
-		Fetch: func(_ int64, limit int) ([]tree.Logged, error) { return v.home.Changes(v.folder, after, limit) },
-		Key:   func(l tree.Logged) int64 { return l.Seq },
-		Item:  v.show,
+	page.Page, err = api.List(c, api.Paging{Limit: limit}, api.Keyset[Change, string, Change]{
+		Fetch: func(_ string, limit int) ([]Change, error) { return v.changes(c, after, limit) },
+		Key:   func(change Change) string { return change.Cursor },
+		Item:  api.Same[Change],
 	})
 	page.Position = v.cursor(v.last)
 	if page.NextCursor != nil {
@@ -64,4 +49,22 @@ func (v view) page(c *api.Call, cursor string, start int64, limit int) (page Cha
 		*page.NextCursor = page.Position
 	}
 	return page, err
+}
+
+func (v view) changes(c *api.Call, after int64, limit int) ([]Change, error) {
+	logged, err := v.home.Changes(v.folder, after, limit)
+	changes := make([]Change, len(logged))
+	for i, l := range logged {
+		if changes[i] = v.show(l); !v.files || changes[i].Path == "" {
+			continue
+		}
+		item, err := v.home.Get(l.ID)
+		if err != nil && !fault.Is(err, fault.NotFound) {
+			return nil, err
+		}
+		if err == nil && item.TrashedAt == nil && item.Path.Within(v.folder) {
+			changes[i].File = new(c.File(item))
+		}
+	}
+	return changes, err
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -154,4 +156,22 @@ func TestWhatHasNoPathIsSeenOnlyInTheWholeHome(t *testing.T) {
 		}
 		return err
 	}, "Docs")
+}
+
+func TestAPageWithFilesFitsAReply(t *testing.T) {
+	const folders = 500
+	s := servertest.Start(t)
+	deep := strings.Repeat(strings.Repeat("d", 250)+"/", 3)
+	beside(t, s, 0).home(func(h *tree.Home) (err error) {
+		for i := 0; i < folders && err == nil; i++ {
+			_, err = h.Mkdir(tree.Path(fmt.Sprintf("%s%0250d", deep, i)))
+		}
+		return err
+	})
+	first := s.Get(base + "?files=true&limit=1000")
+	if len(first.Body) > 1<<20 {
+		t.Fatalf("a page has %d bytes, more than a client accepts", len(first.Body))
+	}
+	shown, _ := strconv.Atoi(first.Text("items.#"))
+	s.Get(base+"?files=true&limit=1000&cursor="+first.Text("next_cursor")).Has("items.#", strconv.Itoa(folders+3-shown))
 }

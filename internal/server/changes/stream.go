@@ -81,7 +81,7 @@ func (s *streams) serve(x *api.Exchange, pace time.Duration, next feed) error {
 			return err
 		})
 		if known, ok := errors.AsType[*fault.Error](err); ok && begun {
-			send(x.Writer, []event{{name: "end", data: api.Problem{Code: known.Code, Message: known.Message, Details: known.Details}}})
+			send(x.Writer, []event{{name: "end", data: api.ProblemOf(known)}})
 			return nil
 		} else if err != nil {
 			return err

@@ -40,6 +40,8 @@ type view struct {
 	folder          tree.Path
 	first, last     int64
 	history, filter string
+	// files has a page describe each item as it is now.
+	files bool
 }
 
 func (in InFolder) view(c *api.Call) (v view, err error) {

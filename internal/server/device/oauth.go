@@ -1,7 +1,6 @@
 package device
 
 import (
-	"encoding/json"
 	"errors"
 	"mime"
 	"net/http"
@@ -47,9 +46,8 @@ func oauth[Out any](handle func(*api.Exchange, url.Values) (Out, error)) func(*a
 		if !ok {
 			return err
 		}
-		x.Writer.Header().Set("Content-Type", "application/json")
-		x.Writer.WriteHeader(refused.status)
-		return json.NewEncoder(x.Writer).Encode(refused)
+		api.WriteRefusal(x.Writer, refused.status, refused)
+		return nil
 	}
 }
 

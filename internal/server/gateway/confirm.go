@@ -130,9 +130,24 @@ func (c *call) inspect(ctx context.Context, tx *store.Tx) (json.RawMessage, erro
 	return dispatch.Run(ctx, c.backend, tx, dispatch.Request{Action: read.Action, Input: in, Caller: c.caller})
 }
 
-// Approve resumes a call that waits for the caller. A call that is then refused
+// Resume is approve without the envelope: it returns the reply, or the refusal.
+func Resume(c *api.Call, id string) (reply json.RawMessage, refusal *api.Problem, err error) {
+	result, err := approve(c, id)
+	if result.Error != nil {
+		refusal = &api.Problem{Code: result.Error.Code, Message: result.Error.Message}
+	}
+	return result.Result, refusal, err
+}
+
+// Cancel is reject without its result.
+func Cancel(c *api.Call, id string) error {
+	_, err := reject(c, id)
+	return err
+}
+
+// approve resumes a call that waits for the caller. A call that is then refused
 // is a result, not an error: its approval is spent. After an error, it still waits.
-func Approve(c *api.Call, id string) (ActionResult, error) {
+func approve(c *api.Call, id string) (ActionResult, error) {
 	return decide(c, id, func(resumed *call, asked approval.Approval, seen string) error {
 		if _, err := approval.Approve(c.Tx, asked.User, id, c.Caller.Fresh(c.Tx.Now())); err != nil {
 			return err
@@ -144,8 +159,8 @@ func Approve(c *api.Call, id string) (ActionResult, error) {
 	})
 }
 
-// Reject ends a call that waits for the caller.
-func Reject(c *api.Call, id string) (ActionResult, error) {
+// reject ends a call that waits for the caller.
+func reject(c *api.Call, id string) (ActionResult, error) {
 	return decide(c, id, func(resumed *call, asked approval.Approval, _ string) error {
 		resumed.outcome.Status = rejected
 		_, err := approval.Reject(c.Tx, asked.User, id)

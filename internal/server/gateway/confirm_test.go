@@ -168,7 +168,7 @@ func TestTheApprovalsRouteResumesACall(t *testing.T) {
 	d.Do(http.MethodPost, "/api/v1/approvals/"+idOf(stale)+"/approve", nil).Fails(409, "RESOURCE_CONFLICT")
 	failing(d.ask(body{"id": "stale"}), "RESOURCE_CONFLICT").Has("error.details.reason", "drift")
 
-	d.Do(http.MethodPost, "/api/v1/approvals/"+idOf(d.ask())+"/approve", nil).Want(200).Has("state", "used")
-	d.ask().Has("status", "success")
+	approved := d.Do(http.MethodPost, "/api/v1/approvals/"+idOf(d.ask())+"/approve", nil).Want(200).Has("state", "used")
+	approved.Has("result", d.ask().Has("status", "success").Text("result"))
 	d.deckGives(404)
 }

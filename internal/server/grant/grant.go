@@ -6,7 +6,6 @@
 package grant
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -15,9 +14,6 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/tree"
 )
-
-// nowhere is a prefix that no path has, since none begins with a slash.
-const nowhere tree.Path = "/"
 
 // Folder is a granted folder, where it is now.
 type Folder struct {
@@ -62,27 +58,15 @@ func Open(c *api.Call) (Grant, error) {
 		}
 	}
 	slices.Sort(g.Calendars)
-	g.Folders = outermost(g.Folders)
+	g.Folders = tree.Outermost(g.Folders, func(f Folder) tree.Path { return f.Path })
 	scope := tree.Scope{User: c.Caller.User.Key}
 	for _, folder := range g.Folders {
 		scope.Prefixes = append(scope.Prefixes, folder.Path)
 	}
 	if scope.Whole() {
-		scope.Prefixes = []tree.Path{nowhere}
+		scope.Prefixes = []tree.Path{tree.Nowhere}
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", g.Folders))
 	g.Home, g.Fingerprint = c.Home.Home(c.Tx, scope), hex.EncodeToString(sum[:16])
 	return g, nil
-}
-
-// outermost sorts folders and drops each that lies in another. With the slash,
-// what lies in a folder follows it directly.
-func outermost(folders []Folder) (kept []Folder) {
-	slices.SortFunc(folders, func(a, b Folder) int { return cmp.Compare(a.Path+"/", b.Path+"/") })
-	for _, folder := range folders {
-		if len(kept) == 0 || !folder.Path.Within(kept[len(kept)-1].Path) {
-			kept = append(kept, folder)
-		}
-	}
-	return kept
 }

@@ -60,15 +60,11 @@ func (r Record) Check(fingerprint string) error {
 // Save stores a key's record, or replaces its Result as the operation goes on. A
 // key that is remembered never passes to another Fingerprint.
 func Save(tx *store.Tx, scope, key string, record Record) error {
-	saved, err := tx.Count(`INSERT INTO idempotency (scope, key, saved_at, fingerprint, result) VALUES (?, ?, ?, ?, ?)
+	return tx.ExecOr(errConflict(), `INSERT INTO idempotency (scope, key, saved_at, fingerprint, result) VALUES (?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET serial = (SELECT max(serial) + 1 FROM idempotency),
 			saved_at = excluded.saved_at, fingerprint = excluded.fingerprint, result = excluded.result
 		WHERE fingerprint = excluded.fingerprint OR saved_at <= ?`,
 		scope, key, tx.Now(), record.Fingerprint, cmp.Or(string(record.Result), "null"), tx.Now().Add(-Retention))
-	if err == nil && saved == 0 {
-		return errConflict()
-	}
-	return err
 }
 
 // Prune erases the keys that are past Retention. It reads no further than the

@@ -78,10 +78,5 @@ func list(c *api.Call, in *struct{ api.Paging }) (api.Page[onetime.JoinLink], er
 func revoke(c *api.Call, in *struct {
 	ID string `path:"id" doc:"The invitation's ID, not its link" example:"t4kq7zm2xw5hrb3n"`
 }) error {
-	found, err := onetime.EndInvitation(c.Tx, in.ID)
-	if err == nil && !found {
-		// The value is not repeated, since it may be a secret given by mistake.
-		return fault.Missing("no invitation has that ID").Hint("the list of invitations shows each one's ID")
-	}
-	return err
+	return onetime.EndInvitation(c.Tx, in.ID)
 }

@@ -82,10 +82,7 @@ func revoke(c *api.Call, in *struct {
 	ID string `path:"id" doc:"The link's ID, not its secret" example:"t4kq7zm2xw5hrb3n"`
 }) error {
 	where := c.Home.Visible().And("i.key = links.item")
-	removed, err := c.Tx.Count("DELETE FROM links WHERE EXISTS (SELECT 1 FROM items i WHERE "+where.SQL+") AND id = ?", where.With(in.ID)...)
-	if err == nil && removed == 0 {
-		// The value is not repeated, since it may be a secret given by mistake.
-		return fault.Missing("no link has that ID").Hint("the list of links shows each one's ID")
-	}
-	return err
+	// The value is not repeated, since it may be a secret given by mistake.
+	return c.Tx.ExecOr(fault.Missing("no link has that ID").Hint("the list of links shows each one's ID"),
+		"DELETE FROM links WHERE EXISTS (SELECT 1 FROM items i WHERE "+where.SQL+") AND id = ?", where.With(in.ID)...)
 }

@@ -100,8 +100,7 @@ func listShared(c *api.Call, in *struct {
 	// A cursor can be decoded, so it holds only the relative path.
 	return api.List(c, in.Paging, api.Keyset[tree.Item, string, SharedFile]{
 		Fetch: func(after string, limit int) ([]tree.Item, error) {
-			where := g.home.Live().And("i.folder = ? AND i.path > ?", folder.Path, g.absolute(after))
-			return store.All(c.Tx, (*tree.Item).Fields, "SELECT "+tree.Columns+" FROM items i WHERE "+where.SQL+" ORDER BY i.path LIMIT ?", where.With(limit)...)
+			return g.home.Select(g.home.Live().And("i.folder = ? AND i.path > ?", folder.Path, g.absolute(after)), limit)
 		},
 		Key:  g.relative,
 		Item: g.show,

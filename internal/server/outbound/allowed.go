@@ -56,11 +56,8 @@ func Disallow(tx *store.Tx, text string) error {
 	if err != nil {
 		return err
 	}
-	removed, err := tx.Count("DELETE FROM outbound_allowances WHERE address = ?", address)
-	if err == nil && removed == 0 {
-		return fault.Missing("%s is not among the allowed addresses", address).Hint("see 'calternal action system list-outbound'")
-	}
-	return err
+	return tx.ExecOr(fault.Missing("%s is not among the allowed addresses", address).Hint("see 'calternal action system list-outbound'"),
+		"DELETE FROM outbound_allowances WHERE address = ?", address)
 }
 
 // canonical returns the one spelling under which an allowance is stored.

@@ -105,7 +105,13 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// failed is no 5xx, which a client must read as "the write may have happened".
+// unreachable is failed for a host that gave no answer at all.
+func unreachable(format string, args ...any) *fault.Error {
+	refusal := failed(format, args...)
+	refusal.Kind = fault.Unavailable
+	return refusal
+}
+
 func failed(format string, args ...any) *fault.Error {
 	return fault.New(fault.Conflict, "fetch_failed", format, args...).Hint("check the address, or try again later")
 }
@@ -115,16 +121,16 @@ func explain(err error, host string) error {
 		return known
 	}
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
-		return failed("cannot look up %s, or a host that it redirects to", host)
+		return unreachable("cannot look up %s, or a host that it redirects to", host)
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return failed("the certificate of %s is expired, for another name or not trusted by the server", host)
 	}
 	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
-		return failed("%s took too long to answer", host)
+		return unreachable("%s took too long to answer", host)
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		return failed("cannot connect to %s", host)
+		return unreachable("cannot connect to %s", host)
 	}
 	return failed("%s did not send a whole HTTP reply", host)
 }

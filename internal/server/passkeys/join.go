@@ -65,7 +65,7 @@ func (cs *ceremonies) finishJoin(c *api.Call, in *struct {
 func redeem(tx *store.Tx, link onetime.JoinLink) (auth.User, error) {
 	switch link.Purpose {
 	case onetime.Invitation:
-		if _, err := onetime.EndInvitation(tx, link.ID); err != nil {
+		if err := onetime.EndInvitation(tx, link.ID); err != nil {
 			return auth.User{}, err
 		}
 		return auth.AddUser(tx, link.Name, link.Role)

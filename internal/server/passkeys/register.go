@@ -82,13 +82,10 @@ func insert(tx *store.Tx, p Passkey) error {
 	if len(held) >= maxPasskeys {
 		return fault.New(fault.Conflict, "too_many_passkeys", "you already have %d passkeys", maxPasskeys).Hint("remove one first")
 	}
-	added, err := tx.Count(`INSERT INTO passkeys (id, user, name, host, handle, credential_id, credential, created_at)
+	return tx.ExecOr(fault.New(fault.Conflict, "passkey_exists", "this passkey is already registered").Hint("make a new one"),
+		`INSERT INTO passkeys (id, user, name, host, handle, credential_id, credential, created_at)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (credential_id) DO NOTHING`,
 		p.ID, p.user, p.Name, p.Host, p.handle, p.credential.ID, store.JSON(&p.credential), p.CreatedAt)
-	if err == nil && added == 0 {
-		return fault.New(fault.Conflict, "passkey_exists", "this passkey is already registered").Hint("make a new one")
-	}
-	return err
 }
 
 func (cs *ceremonies) beginAdd(c *api.Call, _ *struct{}) (CeremonyOptions, error) {

@@ -39,11 +39,7 @@ func (s *Store) Read(ctx context.Context, fn func(*Tx) error) error {
 // Write runs fn, and commits durably unless it fails, panics, or has added to
 // what a user keeps and left them over their quota.
 func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
-	err := (&Tx{ctx: ctx, store: s, pool: s.writer, begin: "BEGIN IMMEDIATE"}).run(fn)
-	if err == nil {
-		s.watchers.wake()
-	}
-	return err
+	return (&Tx{ctx: ctx, store: s, pool: s.writer, begin: "BEGIN IMMEDIATE"}).run(fn)
 }
 
 func (tx *Tx) run(fn func(*Tx) error) (err error) {
@@ -57,15 +53,19 @@ func (tx *Tx) run(fn func(*Tx) error) (err error) {
 	if tx.failed != nil {
 		return tx.failed
 	}
-	if tx.conn != nil && tx.pool == tx.store.writer && !tx.lax {
-		if err := tx.settleUsage(); err != nil {
-			return err
-		}
-		if err := tx.catchUp(); err != nil {
-			return err
-		}
+	if tx.conn == nil || tx.pool != tx.store.writer || tx.lax {
+		return tx.commit()
 	}
-	return tx.commit()
+	if err := tx.settleUsage(); err != nil {
+		return err
+	}
+	if err := tx.catchUp(); err != nil {
+		return err
+	}
+	if err = tx.commit(); err == nil {
+		tx.store.watchers.wake()
+	}
+	return err
 }
 
 // ErrUncertain marks a write whose commit failed in a way that may have left it
@@ -73,11 +73,12 @@ func (tx *Tx) run(fn func(*Tx) error) (err error) {
 var ErrUncertain = errors.New("the commit may or may not have been stored")
 
 func (tx *Tx) commit() error {
-	err := explain(tx.end("COMMIT"))
-	if err == nil || tx.pool != tx.store.writer || fault.Is(err, fault.StorageFull) {
-		return err
+	err := tx.end("COMMIT")
+	// A commit counts only once its last frame is written whole.
+	if err == nil || tx.pool != tx.store.writer || errors.Is(err, sqlite3.FULL) || errors.Is(err, sqlite3.IOERR_WRITE) {
+		return explain(err)
 	}
-	return fmt.Errorf("%w: %w", ErrUncertain, err)
+	return fmt.Errorf("%w: %w", ErrUncertain, explain(err))
 }
 
 // end is not interrupted by a caller who has left: half a commit helps nobody.
@@ -141,6 +142,12 @@ func explain(err error) error {
 		return fault.New(fault.Unavailable, "busy", "another process is holding the data folder").Hint("try again")
 	case errors.Is(err, sqlite3.FULL):
 		return fault.DiskFull()
+	case errors.Is(err, sqlite3.IOERR_WRITE), errors.Is(err, sqlite3.IOERR_SHMSIZE):
+		// The driver does not keep the system's reason for these.
+		return fault.New(fault.StorageFull, "storage_full", "the disk that holds the data folder refused a write: it is full, at a limit, or failing").
+			Hint("free some space there, or check the disk, then try again")
+	case errors.Is(err, sqlite3.READONLY_DIRECTORY), errors.Is(err, sqlite3.READONLY_CANTINIT):
+		return fault.ReadOnly()
 	case errors.Is(err, sqlite3.CORRUPT), errors.Is(err, sqlite3.NOTADB):
 		return errDamaged()
 	}
@@ -208,6 +215,15 @@ func (tx *Tx) Count(query string, args ...any) (int64, error) {
 		return 0, err
 	}
 	return result.RowsAffected()
+}
+
+// ExecOr runs one statement, and returns unchanged if it changed no row.
+func (tx *Tx) ExecOr(unchanged error, query string, args ...any) error {
+	changed, err := tx.Count(query, args...)
+	if err == nil && changed == 0 {
+		return unchanged
+	}
+	return err
 }
 
 // Insert runs one INSERT and returns the new row's key.

@@ -2,6 +2,7 @@
 package system
 
 import (
+	"encoding/json"
 	"net/http"
 	"reflect"
 	"sync"
@@ -11,9 +12,6 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/api"
 )
-
-// DocumentPath is where a server publishes its OpenAPI document.
-const DocumentPath = "/api/v1/system/openapi"
 
 // Area is the system routes. describe makes the server's OpenAPI document, and
 // is called when that is first asked for.
@@ -33,16 +31,16 @@ func Area(describe func() ([]byte, error)) api.Area {
 				hash, err := registryHash()
 				return Info{Name: "calternal", Version: buildinfo.Version(), Commit: buildinfo.Commit(), RegistrySHA256: hash, Time: c.Tx.Now()}, err
 			}),
-		api.Raw(api.Op{ID: "get_openapi", Verb: "openapi", Method: http.MethodGet, Path: DocumentPath,
+		api.Raw(api.Op{ID: "get_openapi", Verb: "openapi", Method: http.MethodGet, Path: "/api/v1/system/openapi",
 			Help: "Get the server's OpenAPI document"},
 			api.Wire{JSON: reflect.TypeFor[map[string]any]()},
 			func(x *api.Exchange, _ *struct{}) error {
 				text, err := document()
-				if err == nil {
-					x.Writer.Header().Set("Content-Type", "application/json")
-					_, err = x.Writer.Write(text)
+				if err != nil {
+					return err
 				}
-				return err
+				// Encoding drops the indentation, which is half of the document.
+				return x.JSON(json.RawMessage(text))
 			}),
 	}}
 }

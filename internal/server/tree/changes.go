@@ -2,7 +2,6 @@ package tree
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/store"
@@ -94,19 +93,7 @@ func (h *Home) seenChanges(folder Path, after int64) store.Where {
 // seenPath is the SQL for a column's path if it is within both folder and the
 // scope, and for an empty one if not.
 func (h *Home) seenPath(column string, folder Path) store.Where {
-	seen := store.Cond("TRUE")
-	for _, folders := range [][]Path{{folder}, h.Scope.Prefixes} {
-		if len(folders) == 0 || slices.Contains(folders, Root) {
-			continue
-		}
-		var alternatives []string
-		var args []any
-		for _, f := range folders {
-			subtree := atOrBelow(f)
-			alternatives, args = append(alternatives, strings.ReplaceAll(subtree.SQL, "i.path", column)), append(args, subtree.Args...)
-		}
-		seen = seen.And(strings.Join(alternatives, " OR "), args...)
-	}
+	seen := within(within(store.Cond("TRUE"), column, folder), column, h.Scope.Prefixes...)
 	return store.Cond("iif("+seen.SQL+", "+column+", '')", seen.Args...)
 }
 

@@ -1,6 +1,8 @@
 package tree
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,6 +18,10 @@ type Path string
 
 // Root is the Home itself. It is not an item.
 const Root Path = ""
+
+// Nowhere is a prefix that no path has, since none begins with a slash. A Scope
+// needs it to reach nothing, because no prefixes mean the whole Home.
+const Nowhere Path = "/"
 
 // The limits on a path, in bytes.
 const (
@@ -75,4 +81,17 @@ func (p Path) Folder() Path { return p[:max(0, strings.LastIndexByte(string(p), 
 // Within reports whether p is folder or lies below it.
 func (p Path) Within(folder Path) bool {
 	return folder == Root || p == folder || strings.HasPrefix(string(p), string(folder)+"/")
+}
+
+// Outermost sorts things by their paths, none of which is Root, and drops each
+// that is at or below another's.
+func Outermost[T any](things []T, path func(T) Path) (kept []T) {
+	// With the slash, what is below a folder directly follows it.
+	byPath := func(a, b T) int { return cmp.Compare(path(a)+"/", path(b)+"/") }
+	for _, thing := range slices.SortedFunc(slices.Values(things), byPath) {
+		if len(kept) == 0 || !path(thing).Within(path(kept[len(kept)-1])) {
+			kept = append(kept, thing)
+		}
+	}
+	return kept
 }

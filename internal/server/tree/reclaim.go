@@ -66,12 +66,7 @@ func dropContents(ctx context.Context, data *store.Store) error {
 // dropBlobs unlinks a file only under the write lock, which is also held while a
 // new row checks that its file is there.
 func (t *Tree) dropBlobs(ctx context.Context, data *store.Store) error {
-	var cutoff time.Time
-	// This runs no statement, so it cannot fail.
-	_ = data.Read(ctx, func(tx *store.Tx) error {
-		cutoff = tx.Now().Add(-blobGrace)
-		return nil
-	})
+	cutoff := data.Now().Add(-blobGrace)
 	return t.blobs.Sweep(cutoff, func(hashes []string) error {
 		narrow := func(tx *store.Tx) (err error) {
 			hashes, err = store.All(tx, store.Column[string],

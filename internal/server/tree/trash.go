@@ -15,8 +15,7 @@ func (h *Home) Trash(id, etag string) (Item, error) {
 	if err != nil {
 		return Item{}, err
 	}
-	subtree := atOrBelow(item.Path)
-	where := h.Live().And(subtree.SQL, subtree.Args...)
+	where := within(h.Live(), "i.path", item.Path)
 	if err := h.reviseAll(where); err != nil {
 		return Item{}, err
 	}

@@ -66,15 +66,20 @@ func (h *Home) Peek(fn func(*Home) error) error {
 
 // Visible is the condition that every query of items, named i, starts from.
 func (h *Home) Visible() store.Where {
-	where := store.Cond("i.user = ?", h.Scope.User)
-	if h.Scope.Whole() {
+	return within(store.Cond("i.user = ?", h.Scope.User), "i.path", h.Scope.Prefixes...)
+}
+
+// within narrows where to the rows whose column is at or below any of folders.
+// With no folders, it narrows nothing.
+func within(where store.Where, column string, folders ...Path) store.Where {
+	if len(folders) == 0 || slices.Contains(folders, Root) {
 		return where
 	}
 	var alternatives []string
 	var args []any
-	for _, prefix := range h.Scope.Prefixes {
-		subtree := atOrBelow(prefix)
-		alternatives, args = append(alternatives, subtree.SQL), append(args, subtree.Args...)
+	for _, folder := range folders {
+		subtree := atOrBelow(folder)
+		alternatives, args = append(alternatives, strings.ReplaceAll(subtree.SQL, "i.path", column)), append(args, subtree.Args...)
 	}
 	return where.And(strings.Join(alternatives, " OR "), args...)
 }

@@ -105,7 +105,7 @@ func unpack(x *api.Exchange) (result PackResult, err error) {
 			err := c.Tx.Savepoint(func() error { return place(c, i) })
 			if refused, ok := errors.AsType[*fault.Error](err); ok {
 				item := &result.Items[i]
-				*item = PackItem{Path: item.Path, Status: "failed", Error: &api.Problem{Code: refused.Code, Message: refused.Message, Details: refused.Details}}
+				*item = PackItem{Path: item.Path, Status: "failed", Error: new(api.ProblemOf(refused))}
 			} else if err != nil {
 				return err
 			}

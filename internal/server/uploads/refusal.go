@@ -1,7 +1,6 @@
 package uploads
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -31,13 +30,7 @@ func answer(w http.ResponseWriter, err error) error {
 	if !ok {
 		return err
 	}
-	return writeJSON(w, r.status, api.ErrorReply{Problem: r.Problem})
-}
-
-func writeJSON[T any](w http.ResponseWriter, status int, value T) error {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value) // fails only when the caller has gone
+	api.WriteRefusal(w, r.status, api.ErrorReply{Problem: r.Problem})
 	return nil
 }
 

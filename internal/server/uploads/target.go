@@ -2,7 +2,6 @@ package uploads
 
 import (
 	"encoding/base64"
-	"errors"
 	"strings"
 	"time"
 
@@ -87,15 +86,8 @@ func (t target) rehearse(home *tree.Home) error {
 	if err != nil {
 		return err
 	}
-	undo := errors.New("only a rehearsal")
-	err = home.Tx.Savepoint(func() error {
-		if _, err := t.place(home, empty); err != nil {
-			return err
-		}
-		return undo
+	return home.Tx.Attempt(false, func() error {
+		_, err := t.place(home, empty)
+		return err
 	})
-	if errors.Is(err, undo) {
-		return nil
-	}
-	return err
 }

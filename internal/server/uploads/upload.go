@@ -89,13 +89,9 @@ func (u *upload) create(home *tree.Home) error {
 // save records u and renews it. A finished upload never changes again.
 func (u *upload) save(tx *store.Tx) error {
 	u.expires = tx.Now().Add(Lifetime)
-	changed, err := tx.Count(`UPDATE uploads SET state = ?, path = ?, if_match = ?, length = ?, received = ?, crc32c = ?, crc32 = ?,
+	return tx.ExecOr(errMissing(u.id), `UPDATE uploads SET state = ?, path = ?, if_match = ?, length = ?, received = ?, crc32c = ?, crc32 = ?,
 		sha256_state = ?, whole = ?, file = ?, expires_at = ? WHERE id = ? AND state != 'done'`,
 		u.state, u.path, u.ifMatch, u.length, u.Size, u.CRC32C, u.CRC32, u.shaState, store.JSON(&u.whole), store.JSON(&u.file), u.expires, u.id)
-	if err == nil && changed == 0 {
-		return errMissing(u.id)
-	}
-	return err
 }
 
 // settle gives the whole content its path, and records the outcome with the

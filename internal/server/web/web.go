@@ -33,10 +33,10 @@ type Front struct {
 	serverModule func() ([]byte, error)
 }
 
-// New returns the pages for a registry. publicURL gives the address at which
+// New returns the pages for a registry. publicURL is the address at which
 // passkeys work, or nil when that is localhost.
-func New(actions *registry.Registry, publicURL func() *url.URL) *Front {
-	return &Front{serverModule: sync.OnceValues(func() ([]byte, error) { return serverModule(actions, publicURL()) })}
+func New(actions *registry.Registry, publicURL *url.URL) *Front {
+	return &Front{serverModule: sync.OnceValues(func() ([]byte, error) { return serverModule(actions, publicURL) })}
 }
 
 // Serve answers a request for a page or one of its files. It reports false, and

@@ -108,15 +108,7 @@ func outermost(paths []tree.Path) []tree.Path {
 	if slices.Contains(paths, tree.Root) {
 		return []tree.Path{tree.Root}
 	}
-	// With the slash, what is below a folder directly follows it.
-	sorted := slices.SortedFunc(slices.Values(paths), func(a, b tree.Path) int { return cmp.Compare(a+"/", b+"/") })
-	kept := sorted[:1]
-	for _, path := range sorted[1:] {
-		if !path.Within(kept[len(kept)-1]) {
-			kept = append(kept, path)
-		}
-	}
-	return kept
+	return tree.Outermost(paths, func(path tree.Path) tree.Path { return path })
 }
 
 func commonFolder(paths []tree.Path) tree.Path {

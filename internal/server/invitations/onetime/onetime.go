@@ -86,10 +86,11 @@ func Invited(tx *store.Tx, name string) (bool, error) {
 	return store.Value[bool](tx, "SELECT EXISTS ("+live+" AND l.purpose = ? AND l.name = ?)", tx.Now(), Invitation, name)
 }
 
-// EndInvitation removes an invitation, and reports whether there was one.
-func EndInvitation(tx *store.Tx, id string) (bool, error) {
-	removed, err := tx.Count("DELETE FROM onetime_links WHERE id = ? AND purpose = ?", id, Invitation)
-	return removed > 0, err
+// EndInvitation removes an invitation.
+func EndInvitation(tx *store.Tx, id string) error {
+	// The value is not repeated, since it may be a secret given by mistake.
+	return tx.ExecOr(fault.Missing("no invitation has that ID").Hint("the list of invitations shows each one's ID"),
+		"DELETE FROM onetime_links WHERE id = ? AND purpose = ?", id, Invitation)
 }
 
 // EndSetup removes the link that an earlier start of the server printed.
