@@ -93,30 +93,102 @@ linters:
           deny:
             - pkg: github.com/calternal/calternal/internal/server/
               desc: a command reaches data through a route, never through the store or an area
+        shared:
+          list-mode: lax
+          files: ["**/internal/{atomicfile,buildinfo,failure,markdown,recurrence,registry,sse,suggest,textfile,when,yamljson}/**", "!$test"]
+          allow:
+            - github.com/calternal/calternal/internal/atomicfile
+            - github.com/calternal/calternal/internal/buildinfo
+            - github.com/calternal/calternal/internal/failure
+            - github.com/calternal/calternal/internal/markdown
+            - github.com/calternal/calternal/internal/recurrence
+            - github.com/calternal/calternal/internal/registry
+            - github.com/calternal/calternal/internal/sse
+            - github.com/calternal/calternal/internal/suggest
+            - github.com/calternal/calternal/internal/textfile
+            - github.com/calternal/calternal/internal/when
+            - github.com/calternal/calternal/internal/yamljson
+          deny:
+            - pkg: github.com/calternal/calternal/internal/
+              desc: what client and server share imports neither
         server:
           list-mode: lax
-          files: ["**/internal/server/**", "!$test"]
+          files: ["**/internal/server/**", "!**/internal/server/dispatch/*.go", "!**/internal/server/**test/*.go", "!$test"]
+          allow:
+            - github.com/calternal/calternal/internal/atomicfile
+            - github.com/calternal/calternal/internal/buildinfo
+            - github.com/calternal/calternal/internal/markdown
+            - github.com/calternal/calternal/internal/recurrence
+            - github.com/calternal/calternal/internal/registry
+            - github.com/calternal/calternal/internal/sse
+            - github.com/calternal/calternal/internal/suggest
+            - github.com/calternal/calternal/internal/textfile
+            - github.com/calternal/calternal/internal/when
+            - github.com/calternal/calternal/internal/yamljson
+            - github.com/calternal/calternal/internal/server
           deny:
-            - pkg: github.com/calternal/calternal/internal/config
-              desc: profiles and stored credentials belong to the client
-            - pkg: github.com/calternal/calternal/internal/httpx
-              desc: client and server share only the contract
-        server-invoke:
+            - pkg: github.com/calternal/calternal/internal/
+              desc: client and server share only the contract and pure packages
+        dispatch:
           list-mode: lax
-          files: ["**/internal/server/**", "!**/internal/server/dispatch/**", "!$test"]
+          files: ["**/internal/server/dispatch/*.go", "!$test"]
+          allow:
+            - github.com/calternal/calternal/internal/failure
+            - github.com/calternal/calternal/internal/invoke
+            - github.com/calternal/calternal/internal/registry
+            - github.com/calternal/calternal/internal/server/
           deny:
-            - pkg: github.com/calternal/calternal/internal/invoke
-              desc: only dispatch builds requests as a client does
-        server-mcp:
+            - pkg: github.com/calternal/calternal/internal/
+              desc: dispatch builds requests as a client does, and takes nothing else of one
+        # These are the services. Any other package below server, a new one too, is an area.
+        areas:
           list-mode: lax
-          files: ["**/internal/server/**", "!**/internal/server/servertest/**", "!$test"]
+          files: ["**/internal/server/*/**", "!**/internal/server/**test/*.go", "!$test"]
+          allow:
+            - github.com/calternal/calternal/internal/server/agent$
+            - github.com/calternal/calternal/internal/server/api$
+            - github.com/calternal/calternal/internal/server/approval$
+            - github.com/calternal/calternal/internal/server/archive/zipped$
+            - github.com/calternal/calternal/internal/server/auth$
+            - github.com/calternal/calternal/internal/server/automation$
+            - github.com/calternal/calternal/internal/server/automation/document$
+            - github.com/calternal/calternal/internal/server/backup$
+            - github.com/calternal/calternal/internal/server/blob$
+            - github.com/calternal/calternal/internal/server/dispatch$
+            - github.com/calternal/calternal/internal/server/events$
+            - github.com/calternal/calternal/internal/server/fault$
+            - github.com/calternal/calternal/internal/server/field$
+            - github.com/calternal/calternal/internal/server/fulltext$
+            - github.com/calternal/calternal/internal/server/grant$
+            - github.com/calternal/calternal/internal/server/ics$
+            - github.com/calternal/calternal/internal/server/idempotency$
+            - github.com/calternal/calternal/internal/server/invitations/onetime$
+            - github.com/calternal/calternal/internal/server/jobs$
+            - github.com/calternal/calternal/internal/server/mail/decode$
+            - github.com/calternal/calternal/internal/server/mail/remote$
+            - github.com/calternal/calternal/internal/server/media$
+            - github.com/calternal/calternal/internal/server/notebook$
+            - github.com/calternal/calternal/internal/server/office$
+            - github.com/calternal/calternal/internal/server/outbound$
+            - github.com/calternal/calternal/internal/server/prefs$
+            - github.com/calternal/calternal/internal/server/quota$
+            - github.com/calternal/calternal/internal/server/remind$
+            - github.com/calternal/calternal/internal/server/store$
+            - github.com/calternal/calternal/internal/server/tagging$
+            - github.com/calternal/calternal/internal/server/tree$
           deny:
-            - pkg: github.com/calternal/calternal/internal/mcp
-              desc: the endpoint is a client of the API, handed in through server.Options
+            - pkg: github.com/calternal/calternal/internal/server/
+              desc: only package server imports an area; move what is shared to a service
         storage:
           list-mode: lax
-          files: ["**/internal/server/store/**", "**/internal/server/tree/**", "!$test"]
+          files: ["**/internal/server/{blob,fault,jobs,quota,store,tree}/*.go", "!$test"]
+          allow:
+            - github.com/calternal/calternal/internal/server/blob$
+            - github.com/calternal/calternal/internal/server/fault$
+            - github.com/calternal/calternal/internal/server/store$
           deny:
+            - pkg: github.com/calternal/calternal/internal/server/
+              desc: storage imports no service and no area
             - pkg: net/http
               desc: storage knows nothing of HTTP
             - pkg: github.com/danielgtaylor/huma
