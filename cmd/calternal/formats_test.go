@@ -1,0 +1,223 @@
+//go:build unix
+
+package main
+
+import (
+	"compress/gzip"
+	"io"
+	"net/http/httptest"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/calternal/calternal/internal/server"
+	"github.com/calternal/calternal/internal/server/store"
+)
+
+// TestStoredFormats opens what testdata/formats keeps of each format.
+func TestStoredFormats(t *testing.T) {
+	if *writeFormats && !t.Run("write", writeFormat) {
+		return
+	}
+	folders, err := filepath.Glob(filepath.Join(formats, "[0-9]*"))
+	check(t, err)
+	if len(folders) != store.Version {
+		t.Fatalf("%d formats are kept, want %d; see testdata/formats/README.md", len(folders), store.Version)
+	}
+	for _, folder := range folders {
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			t.Run("content", func(t *testing.T) { wantStoredContent(serveFormat(t, folder)) })
+			t.Run("today", func(t *testing.T) { wantUsableToday(copyFormat(t, folder, fixtureURL)) })
+			t.Run("schema", func(t *testing.T) { wantFreshSchema(copyFormat(t, folder, fixtureURL)) })
+		})
+	}
+	t.Run("every table has rows", func(t *testing.T) { wantRows(copyFormat(t, currentFormat(), fixtureURL)) })
+	t.Run("newer", func(t *testing.T) { wantNewerRefused(serveFormat(t, currentFormat())) })
+}
+
+func copyFormat(t *testing.T, folder, url string) *desk {
+	d := newDesk(t)
+	eachFile(&desk{t: t, dir: folder}, ".", func(name, content string) {
+		name, packed := strings.CutSuffix(name, ".gz")
+		if packed {
+			unpacker, err := gzip.NewReader(strings.NewReader(content))
+			check(t, err)
+			whole, err := io.ReadAll(unpacker)
+			check(t, err)
+			content = string(whole)
+		}
+		if filepath.Ext(name) == ".json" {
+			content = strings.NewReplacer(fixtureDir, d.dir, fixtureURL, url).Replace(content)
+		}
+		d.write(name, content)
+	})
+	return d
+}
+
+// serveFormat runs no jobs, so the stored feed and mail addresses are never called.
+func serveFormat(t *testing.T, folder string) *desk {
+	front := httptest.NewUnstartedServer(nil)
+	d := copyFormat(t, folder, "http://"+front.Listener.Addr().String())
+	opened, err := server.Open(t.Context(), d.path("data"), server.Options{Now: func() time.Time { return writtenAt().Add(3 * time.Minute) }})
+	check(t, err)
+	front.Config.Handler = opened.Handler()
+	front.Start()
+	t.Cleanup(func() {
+		front.Close()
+		check(t, opened.Close())
+	})
+	d.env = append(d.env, "CALTERNAL_TOKEN_SERVER="+front.URL)
+	return d
+}
+
+func wantStoredContent(d *desk) {
+	const helpers = `act() { calternal action "$@" --json; }
+		first() { calternal action "$1" list --jq '.items[0].id'; }
+		as() { secret=$(cat "secrets/$1"); shift; CALTERNAL_TOKEN=$secret calternal "$@" --json; }
+		shed() { calternal note show Shed --jq .id; }
+		`
+	for _, c := range [][]string{
+		// Each row is a line, and then what its output must hold.
+		{`calternal status --json`, `"credential_source":"file"`, `"name":"owner"`},
+		{`calternal profile list`, "home", "https://shop.example", d.path("data")},
+		{`calternal --profile shop action run getDish --input '{"path": {"id": "soup"}}' --dry-run`, "GET /dishes/soup"},
+		{`calternal --server https://away.example outbox show plan-1 --json`, `"state":"queued"`, "/Bot/Plan.md", `Buy nails.\n`},
+		{`calternal sync status projects --json`, `"state":"in_step"`},
+		// Only the journal can tell this deletion from a file that is new on the server.
+		{`rm synced/Final.md; calternal sync run projects --json`, `"deleted_remote":1`, `"downloaded":0`, `"uploaded":0`},
+
+		{`act preferences get`, "Europe/Berlin"},
+		{`act users list; act users usage; act invitations list`, `"member"`, "5000000", `"guest"`},
+		{`act passkeys list`, "localhost"},
+		{`as password ls Projects`, "Shed.md"},
+		{`calternal cat large.txt`, strings.TrimSuffix(largeText(), "\n")},
+		{`act links stat --field-file link=secrets/link`, "large.txt"},
+		{`act uploads list`, "half.txt"},
+		{`act files list-trash`, "Scrap.md"},
+		{`act changes list`, "Projects/Draft.md"},
+		{`act photos timeline; act photos list-albums`, "2026-02-02T09:00", "Garden"},
+		{`calternal note show Shed --json`, `"place":"Café"`, "#timber", "Paint the door."},
+		{`act notes get-revision $(shed) 1`, "#wood"},
+		{`act notebooks list; act tags list-renames`, "Old", `"timber"`},
+		{`act search list; calternal search walnut`, "Boards", "Shed"},
+		{`act tasks list --tag timber`, "Pay the rent", "2026-03-04T09:00"},
+		{`act reminders upcoming`, "Pay the rent", "Shed"},
+		{`act calendar range --from 2026-03-24 --to 2026-05-01`, "2026-03-30T09:00:00+02:00", "Fair"},
+		{`act calendar read-feed --field-file feed=secrets/feed`, "SUMMARY:Standup"},
+		{`act calendar list-subscriptions; act system list-outbound; act mail list-accounts`, "Holidays", "127.0.0.1", `"post"`},
+
+		{`act doc get $(first doc)`, "Dear all"},
+		{`act sheet get-cells $(first sheet); act sheet list-versions $(first sheet)`, `["Tea",2]`, "First"},
+		{`act slide get $(first slide); act mindmap get-outline $(first mindmap)`, "Welcome", "Compost"},
+		{`act kanban list-comments $(first kanban) $(calternal action kanban list-cards $(first kanban) --jq '.items[0].id')`, "Ordered"},
+		{`act form list-responses $(first form)`, "Soup"},
+		{`act image-project get-revision $(first image-project) 1`, `"width":800`, "assetId"},
+		{`act workflow get $(first workflow); act workflow list-runs $(first workflow)`, "create_note", `"status"`},
+
+		{`act agents get-space Launch; calternal agent audit`, "assistant", "create_calendar"},
+		// A second calendar of this name would be a conflict, so this is a replay.
+		{`as agent agent call arinova.calendar.create_calendar '{"name": "Trips"}' --id one --confirm`, "Trips"},
+		{`as bot action automation list-documents; act approvals list`, "/Projects/Shed.md", "/Projects/One.md"},
+	} {
+		got := d.run(helpers + c[0])
+		for _, want := range c[1:] {
+			if !strings.Contains(got, want) {
+				d.t.Errorf("%s: no %.100q in %.1000s", c[0], want, got)
+			}
+		}
+	}
+}
+
+// wantUsableToday uses the real clock, and only reads, since a write would run the jobs.
+func wantUsableToday(d *desk) {
+	d.run("calternal backup restore backup.tar restored")
+	for _, folder := range []string{"data", "restored"} {
+		if got := d.run("calternal --local " + folder + " cat large.txt Projects/Shed.md"); !strings.HasPrefix(got, largeText()+"---\nplace: Café") {
+			d.t.Errorf("%s has other content, ending in %q", folder, got[max(0, len(got)-200):])
+		}
+	}
+}
+
+// column returns the first column of a query of a data folder, once that is up to date.
+func column(d *desk, folder, query string) (values []string) {
+	data, err := store.Open(d.t.Context(), d.path(folder), store.Options{Create: true})
+	check(d.t, err)
+	defer func() { check(d.t, data.Close()) }()
+	check(d.t, data.Read(d.t.Context(), func(tx *store.Tx) error {
+		values, err = store.All(tx, func(value *string) []any { return []any{value} }, query)
+		return err
+	}))
+	return values
+}
+
+func wantFreshSchema(d *desk) {
+	layout := regexp.MustCompile(`(\s|--.*)+`)
+	schema := func(folder string) []string {
+		statements := column(d, folder, "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite_stat%'")
+		for i, statement := range statements {
+			statements[i] = layout.ReplaceAllString(statement, " ")
+		}
+		return statements
+	}
+	kept, fresh := schema("data"), schema("fresh")
+	for _, statement := range slices.Concat(kept, fresh) {
+		if inKept, inFresh := slices.Contains(kept, statement), slices.Contains(fresh, statement); inKept != inFresh {
+			d.t.Errorf("the schema changed without a migration; see testdata/formats/README.md\nin the kept folder: %t, in a fresh one: %t: %s", inKept, inFresh, statement)
+		}
+	}
+}
+
+func wantRows(d *desk) {
+	// These hold rows only within a transaction, until the index catches up, or once the log is pruned.
+	passing := []string{"overdrafts", "retired", "pruned_changes"}
+	var empty []string
+	for _, table := range column(d, "data", "SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0") {
+		if !slices.Contains(passing, table) {
+			empty = append(empty, "SELECT '"+table+"' WHERE NOT EXISTS (SELECT 1 FROM "+table+")")
+		}
+	}
+	if tables := column(d, "data", strings.Join(empty, " UNION ALL ")); len(tables) > 0 {
+		d.t.Errorf("testdata/formats/write.sh puts no row in %v", tables)
+	}
+}
+
+func wantNewerRefused(d *desk) {
+	d.run("calternal backup restore backup.tar restored")
+	version := regexp.MustCompile(`"version": ?1\b`)
+	inJSON := func(content string) string { return version.ReplaceAllLiteralString(content, `"version":9`) }
+	atByte := func(offset int) func(string) string {
+		return func(content string) string { return content[:offset] + "\x09" + content[offset+1:] }
+	}
+	for _, c := range []struct {
+		file  string
+		raise func(string) string
+		line  string
+	}{
+		{"restored/calternal.db", atByte(63), "--local restored note new Plan --body Text"}, // SQLite's user_version
+		{"backup.tar", inJSON, "backup restore backup.tar other"},
+		{"config/config.json", inJSON, "profile use shop"},
+		{"config/credentials.json", inJSON, "status"},
+		{"registry.json", inJSON, "--registry registry.json action list"},
+		{"state/sync/*/pair.json", inJSON, "sync run projects"},
+		{"state/sync/*/status.json", inJSON, "sync status projects"},
+		{"state/sync/*/journal", atByte(16), "sync run projects"},
+		{"synced/.calternal-sync", inJSON, "sync run projects"},
+		{"state/outbox/*/*.json", inJSON, "--server https://away.example outbox drop plan-1 --confirm"},
+		{"state/outbox/*/sequence", inJSON, "--server https://away.example outbox add delete ID --expected-version 1"},
+	} {
+		name := d.run("ls " + c.file)
+		kept := d.read(name)
+		newer := c.raise(kept)
+		d.write(name, newer)
+		if _, stderr, code := d.try("calternal " + c.line); code == 0 || !strings.Contains(stderr, "upgrade") {
+			d.t.Errorf("with a newer %s, %q gave exit code %d and %s", name, c.line, code, stderr)
+		}
+		if d.read(name) != newer {
+			d.t.Errorf("%q changed the newer %s", c.line, name)
+		}
+		d.write(name, kept)
+	}
+}
