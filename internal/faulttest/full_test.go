@@ -1,0 +1,113 @@
+//go:build linux
+
+package faulttest
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// full returns m on a disk that takes no file past size bytes.
+func (m machine) full(size int) machine { return m.with(fmt.Sprintf("%s=%d", sizeLimit, size)) }
+
+// The disk fills at a random byte of the database's log, and so within a commit.
+func TestAFullDiskRefusesEachWriteWhole(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	streams := h.streams()
+	random := rand.New(rand.NewPCG(*seed, 1))
+	explained := regexp.MustCompile(`^refused: .*(is full|no room).*free some space`)
+	for round := range 4 {
+		log, err := os.Stat(h.path("data/calternal.db-wal"))
+		check(t, err)
+		// The log must stop short of the size at which it would be used again from its start.
+		check(t, limitFiles(h.server.Process.Pid, min(uint64(log.Size())+random.Uint64N(500<<10), 3<<20)))
+		for i, err := range writeAll(streams, func() {}) {
+			if !explained.MatchString(err.Error()) {
+				t.Errorf("%s: the cause or the next step is missing from: %v", streams[i].name, err)
+			}
+		}
+		h.get("/api/v1/notes")
+
+		if round%2 == 0 {
+			check(t, limitFiles(h.server.Process.Pid, math.MaxUint64))
+		} else {
+			h.kill(h.server.Cmd) // Recovery must not bring a refused write to life.
+			h.server = h.serve()
+		}
+		for _, s := range streams {
+			if stored := s.count(); stored != s.acknowledged {
+				t.Fatalf("%s: %d were acknowledged, and %d are there", s.name, s.acknowledged, stored)
+			}
+		}
+	}
+	h.finish(streams)
+}
+
+func TestAnUploadToAFullDiskStopsAndLaterGoesOn(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.run("--local data mkdir Videos")
+	s := m.full(1 << 20).serve()
+	client, video := m.clientOf(s, ""), content(0, 3<<20)
+	m.write("video", video)
+
+	client.refuses("put video Videos/video", 6, "is full", "free some space")
+	if listed := client.run("ls Videos"); listed != "" {
+		t.Errorf("a refused upload left %s", listed)
+	}
+	check(t, limitFiles(s.Process.Pid, math.MaxUint64))
+	client.run("put video Videos/video")
+	client.run("get Videos/video copy")
+	m.holds("copy", video)
+	m.sound()
+}
+
+func TestALocalFolderOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	// There is no room for the database's first page, for the log's index, or for the commit.
+	for _, size := range []int{0, 8 << 10, 40 << 10} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			m := newMachine(t)
+			for _, title := range []string{"Creates", "Adds"} {
+				line := "--local data action notes create --confirm --body " + strings.Repeat("x", 50<<10) + " --title " + title
+				m.full(size).refuses(line, 6, "is full", "free some space")
+				m.run(line)
+			}
+			if titles := m.run("--local data action notes list --jq .items[].title"); titles != "Adds\nCreates" {
+				t.Errorf("the Notes are %q", titles)
+			}
+			m.sound()
+		})
+	}
+}
+
+func TestTheClientOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	eachClientWrite(t, newMachine(t), func(m machine, w clientWrite) {
+		m.full(w.room).refuses(w.line, w.exit, "file too large", w.next)
+	})
+}
+
+func TestOutputToAFullDiskFails(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write("a.txt", []byte("text"))
+	m.run("--local data put a.txt a.txt")
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	check(t, err)
+	defer full.Close()
+	for _, line := range []string{"cat a.txt", "ls", "ls --json", "ls --format csv", "backup create -"} {
+		var stderr strings.Builder
+		cmd := m.command("--local data " + line)
+		cmd.Stdout, cmd.Stderr = full, &stderr
+		if err := cmd.Run(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(stderr.String(), "no space left on device") {
+			t.Errorf("%s ended with %v: %s", line, err, &stderr)
+		}
+	}
+}

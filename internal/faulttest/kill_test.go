@@ -1,0 +1,94 @@
+//go:build linux
+
+package faulttest
+
+import (
+	"errors"
+	"flag"
+	"math/rand/v2"
+	"os"
+	"runtime/debug"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+var (
+	kills = flag.Int("kills", defaultKills(), "how often to kill the server")
+	seed  = flag.Uint64("seed", 1, "chooses when the faults come")
+)
+
+func defaultKills() int {
+	build, _ := debug.ReadBuildInfo()
+	if os.Getenv("CALTERNAL_TEST_LARGE") == "" || slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 8
+	}
+	return 200
+}
+
+func TestAKillLosesNoAcknowledgedWriteAndHalvesNone(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	streams := h.streams()
+	random := rand.New(rand.NewPCG(*seed, 0))
+	var unanswered int
+	for round := range *kills {
+		h.writeUntilKilled(streams, 1+random.Int64N(24), time.Duration(random.Int64N(int64(4*time.Millisecond))))
+		if round%4 == 3 {
+			// This one dies as it starts, perhaps while it recovers.
+			starting := h.serveCommand()
+			check(t, starting.Start())
+			time.Sleep(time.Duration(random.Int64N(int64(30 * time.Millisecond))))
+			h.kill(starting)
+		}
+		h.server = h.serve()
+		for _, s := range streams {
+			// The write that was under way may have been stored, though never answered.
+			stored := s.count()
+			if stored != s.acknowledged && stored != s.acknowledged+1 {
+				t.Fatalf("after kill %d, %s: %d were acknowledged, and %d are there", round+1, s.name, s.acknowledged, stored)
+			}
+			unanswered += stored - s.acknowledged
+			s.acknowledged = stored
+		}
+	}
+	t.Logf("%d kills left %d writes stored but not answered", *kills, unanswered)
+	h.finish(streams)
+}
+
+// writeUntilKilled kills the server a delay after it has acknowledged some writes.
+func (h *home) writeUntilKilled(streams []*stream, writes int64, delay time.Duration) {
+	var acknowledged atomic.Int64
+	victim := h.server.Process
+	failures := writeAll(streams, func() {
+		if acknowledged.Add(1) == writes {
+			time.AfterFunc(delay, func() { _ = victim.Kill() }) // h.kill checks how it ended
+		}
+	})
+	h.kill(h.server.Cmd)
+	for _, err := range failures {
+		if errors.Is(err, errRefused) {
+			h.Fatalf("%v\n%s", err, h.server.Stderr)
+		}
+	}
+}
+
+// finish requires that every stream works again, and that the data folder is sound.
+func (h *home) finish(streams []*stream) {
+	for _, s := range streams {
+		for range 3 { // No stream has more kinds of write than this.
+			check(h.T, s.write(s.acknowledged))
+			s.acknowledged++
+		}
+		if stored := s.count(); stored != s.acknowledged {
+			h.Errorf("%s: %d were acknowledged, and %d are there", s.name, s.acknowledged, stored)
+		}
+		if s.finish != nil {
+			s.finish(s.acknowledged)
+		}
+		h.Logf("%s: %d", s.name, s.acknowledged)
+	}
+	h.kill(h.server.Cmd)
+	h.sound()
+}
