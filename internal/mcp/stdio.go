@@ -54,7 +54,7 @@ func (*stdio) SessionID() string { return "" }
 func (s *stdio) receive(stdin io.Reader) {
 	defer close(s.messages)
 	lines := bufio.NewScanner(stdin)
-	lines.Buffer(make([]byte, 16<<10), maxMessage)
+	lines.Buffer(make([]byte, 16<<10), maxMessage+len("\r\n"))
 	for lines.Scan() {
 		if message := s.decode(lines.Bytes()); message != nil {
 			select {
@@ -68,7 +68,7 @@ func (s *stdio) receive(stdin io.Reader) {
 	case s.ended == nil:
 		s.ended = io.EOF
 	case errors.Is(s.ended, bufio.ErrTooLong):
-		s.ended = failure.New(failure.InvalidInput, "a message is larger than the limit of %d KiB", maxMessage>>10).WithHint("send less in one call")
+		s.ended = failure.New(failure.InvalidInput, "a message is larger than the limit of %d MiB", maxMessage>>20).WithHint("send less in one call")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -59,7 +59,7 @@ func mark(pair Pair) error {
 		err = scan.WriteMarker(pair.Local, pair.ID)
 	}
 	if err != nil {
-		return failure.New(failure.Failed, "cannot mark the folder as synced: %w", err).WithHint("check that you can write to %q", pair.Local)
+		return failure.New(failure.Failed, "cannot mark the folder as synced: %w", err).WithHint("check that %q has room and that you can write to it", pair.Local)
 	}
 	return nil
 }
