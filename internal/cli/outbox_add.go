@@ -18,7 +18,7 @@ func newOutboxAdd(a *app.App, operation, document, short, example string) *cobra
 	cmd := &cobra.Command{Short: short, Example: "calternal outbox add " + operation + " " + example}
 	names, about := []string{document}, short+"."
 	if operation != "delete" {
-		names, about = append(names, "FILE"), about+" FILE holds the whole text, up to 128 KiB; - is stdin."
+		names, about = append(names, "FILE"), about+" FILE holds the whole text; - is stdin. The change may take 128 KiB as JSON."
 	}
 	cmd.Use, cmd.Args = operation+" "+strings.Join(names, " "), app.Args(names...)
 	cmd.Long = about + ` This works offline, and changes nothing on the server: 'calternal outbox flush' sends it.

@@ -33,9 +33,12 @@ func Read(r io.Reader, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	text := raw
+	if int64(len(raw)) <= rawLimit {
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	}
 	switch {
-	case int64(len(raw)) > rawLimit || int64(len(text)) > limit:
+	case int64(len(text)) > limit:
 		return nil, failure.New(failure.InvalidInput, "the text is %w of %s", ErrTooLarge, size(limit))
 	case err != nil || !utf8.Valid(text) || replaced(raw, text):
 		return nil, failure.New(failure.InvalidInput, "the text is %w", ErrNotText).WithHint("save it as UTF-8")
