@@ -1,0 +1,112 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/calternal/calternal/internal/server/servertest"
+)
+
+// A sizeLimit is the most bytes that a file may hold, as the manual states it.
+type sizeLimit struct {
+	name string
+	most int
+	// The file is head, as much of filler (a space if empty) as it takes, and tail.
+	path, head, filler, tail string
+	lines                    string
+	// Past the limit, lines end with this code and name this cause.
+	code  int
+	cause string
+}
+
+func sizeLimits() []sizeLimit {
+	const (
+		kibibyte    = 1 << 10
+		emptyChange = `{"headers":{"Idempotency-Key":"one"},"body":{"operation":"create","path":"/Bot/Plan.md","content":""}}`
+		openAPI     = `{"openapi": "3.1.0", "paths": {"/dishes": {"get": {}}}}`
+		event       = "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:one\nDTSTART:20260302T090000Z\nEND:VEVENT\n"
+	)
+	return []sizeLimit{
+		{name: "input", most: 128 * kibibyte, head: `{"body":{"title":"Plan","body":"`, filler: "x", tail: `"}}`,
+			lines: "calternal action notes create --input-file file --dry-run", code: 2, cause: "128 KiB"},
+		{name: "batch line", most: 132 * kibibyte, head: `{"action": "list_notes"`, tail: "}",
+			lines: "calternal action batch file --dry-run", code: 8, cause: "132 KiB"},
+		{name: "configuration", most: mebibyte, path: "config/config.json", head: `{"version": 1}`,
+			lines: "calternal profile list", code: 1, cause: "1 MiB"},
+		{name: "outbox change", most: 128*kibibyte - len(emptyChange), filler: "x",
+			lines: "calternal outbox add create /Bot/Plan.md file --key one --dry-run", code: 2, cause: "128 KiB"},
+		{name: "OpenAPI document", most: 64 * mebibyte, head: openAPI,
+			lines: "calternal registry import file --output api.json", code: 2, cause: "64 MiB"},
+		{name: "calendar file", most: 32 * mebibyte, head: event + "X-PADDING:", filler: "x", tail: "\nEND:VCALENDAR\n",
+			lines: "calternal calendar import file --dry-run", code: 2, cause: "32 MiB"},
+		{name: "Note", most: 64 * mebibyte, filler: "x",
+			lines: "calternal note new Plan file --dry-run", code: 2, cause: "64 MiB"},
+		{name: "files of one call", most: 100 * mebibyte, filler: "x", lines: `echo '{"openapi": "3.1.0", "paths": {"/photos": {"post": {
+			"operationId": "add", "tags": ["photos"], "requestBody": {"content": {"multipart/form-data": {"schema": {"type": "object",
+			"properties": {"photo": {"type": "string", "format": "binary"}}}}}}}}}}' | calternal registry import - --output api.json
+			calternal --registry api.json action photos add --photo file --dry-run`, code: 2, cause: "100 MiB"},
+		{name: "MCP message", most: mebibyte + len("\r\n"), head: `{"jsonrpc": "2.0", "id": 1, "method": "ping"`, tail: "}\r\n",
+			lines: "calternal mcp <file", code: 2, cause: "1 MiB"},
+		{name: "ignore file", most: mebibyte, path: "folder/.calternalignore", head: "#", filler: "x",
+			lines: "test -d state || calternal sync add folder Synced --name pair; calternal sync run pair --dry-run", code: 2, cause: "1 MiB"},
+	}
+}
+
+func TestSizeLimits(t *testing.T) {
+	server := servertest.Start(t)
+	for _, limit := range sizeLimits() {
+		t.Run(limit.name, func(t *testing.T) {
+			if limit.most > 32*mebibyte && os.Getenv("CALTERNAL_TEST_LARGE") == "" {
+				t.Skip("this takes some seconds; set CALTERNAL_TEST_LARGE=1")
+			}
+			d, path := newDesk(t), cmp.Or(limit.path, "file")
+			d.aim(server.URL, server.Token)
+			fill := func(size int) {
+				d.write(path, limit.head+strings.Repeat(cmp.Or(limit.filler, " "), size-len(limit.head+limit.tail))+limit.tail)
+			}
+			fill(limit.most - 1)
+			d.run(limit.lines)
+			fill(limit.most)
+			d.run(limit.lines)
+			fill(limit.most + 1)
+			d.refused(limit.code, limit.cause, limit.lines)
+			check(t, os.Truncate(d.path(path), int64(limit.most)*100))
+			d.refused(limit.code, limit.cause, limit.lines)
+		})
+	}
+}
+
+func TestNumberLimits(t *testing.T) {
+	server := servertest.Start(t)
+	for _, limit := range []struct {
+		least, most int
+		line, cause string
+	}{
+		{1, 64, "action batch - --parallel $N", "1 to 64"},
+		{1, 366, "calendar agenda --days $N", "366"},
+		{1, 1000, "action notes list --limit $N", "--limit"},
+		{1024, mebibyte, "mcp --max-bytes $N", "1048576"},
+		{4096, 0, "put file / --chunk-size $N --dry-run", "--chunk-size"},
+		{1, 64, `sync add folder$N Folder$N --name "$(head -c $N /dev/zero | tr '\0' x)"`, "up to 64"},
+	} {
+		t.Run(limit.line, func(t *testing.T) {
+			d := newDesk(t)
+			d.aim(server.URL, server.Token)
+			d.write("file", "Text")
+			with := func(n int) string { return "N=" + strconv.Itoa(n) + "; calternal " + limit.line }
+			d.refused(2, limit.cause, with(limit.least-1))
+			d.run(with(limit.least))
+			if limit.most > 0 {
+				d.run(with(limit.most - 1))
+				d.run(with(limit.most))
+				d.refused(2, limit.cause, with(limit.most+1))
+				d.refused(2, limit.cause, with(limit.most*1000))
+			}
+		})
+	}
+}
