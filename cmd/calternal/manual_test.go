@@ -3,51 +3,192 @@
 package main
 
 import (
+	"bytes"
+	"context"
+	"fmt"
+	"image"
+	"image/jpeg"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/server/auth"
+	"github.com/calternal/calternal/internal/server/mail/mailtest"
+	"github.com/calternal/calternal/internal/server/servertest"
 )
 
-// A page's examples run in order, as a reader would type them, after the lines
-// that make what they assume. A block is left out if it has a placeholder,
-// names another host or starts a server.
+// reader does what a person at the terminal would: it leaves a server running,
+// on a free port, and stops a watch once that has printed something. There is
+// no keyring, so it signs in with a file.
+const reader = `
+servers=()
+trap 'for pid in "${servers[@]}"; do kill $pid; wait $pid; done' EXIT
+start() {
+	: >out
+	(exec calternal "${@:2}" >out 2>log) &
+	until [ -s out ]; do kill -0 $! || { cat log; exit 1; }; $1; sleep 0.1; done
+}
+stir() { for folder in Notes Projects; do command calternal note new "n$((++stirs))" --body x --folder $folder; done; }
+typed() {
+	case " $* " in
+	" serve "*) start : "$@" --listen 127.0.0.1:0; servers+=($!); served=$(sed -n 's/^listening on //p' out) ;;
+	" watch "* | *" --watch "*) start stir "$@"; kill $!; wait $! || [ $? = 130 ] ;;
+	" login "*) command calternal "$@" --store file ;;
+	*) command calternal "$@" ;;
+	esac
+}
+calternal() { typed "$@"; }
+`
+
+const (
+	noTarget  = "unset CALTERNAL_SERVER CALTERNAL_TOKEN_SERVER CALTERNAL_TOKEN\n"
+	loopback  = "calternal action system allow-outbound --address 127.0.0.1 --confirm\n"
+	someFiles = "mkdir vault project; echo x | tee vault/a.md >trip.mp4\n"
+	team      = "calternal mkdir Team; calternal action calendar create-calendar --name Work --confirm\n"
+)
+
+// Every sh block of a page runs in order, after the lines that make what it assumes.
 func TestExamplesOfTheManual(t *testing.T) {
 	t.Parallel()
-	cannotRun := regexp.MustCompile(`\b(ID|ETAG|NOTE|ssh|serve)\b|://|@retitle\.json`)
-	const plan = "calternal note new Plan --body x --folder Projects\n"
-	for page, setUp := range map[string]string{
-		"../README.md":      `go() { [ "$1" != run ] || calternal "${@:3}"; }; mkdir docs; echo x >docs/a.md`,
-		"agents.md":         "",
-		"automation.md":     "calternal mkdir Team; calternal action calendar create-calendar --name Work --confirm; calternal action calendar create-event --calendar Work --title Standup --start 2027-03-01T09:00 --confirm",
-		"calendar.md":       "",
-		"calendar-files.md": "calternal action calendar create-event --title A --start 2027-01-04T09:00 --confirm; calternal calendar export work.ics",
-		"changes.md":        plan,
-		"cli.md":            "id=$(calternal note new Plan --body x --jq .id); echo y >draft.md",
-		"dates.md":          "",
-		"files.md":          "calternal note new Plan --body x",
-		"notes.md":          "export EDITOR=true",
-		"office.md":         "",
-		"search.md":         plan,
-		"tags.md":           "",
-		"tasks.md":          "",
-		"transfers.md":      "mkdir vault project; echo x | tee vault/a.md >trip.mp4; calternal put trip.mp4 Photos/Trip/",
-	} {
+	setUp := map[string]string{
+		// .ci/run runs go test, and .ci/package go install.
+		readme:             noTarget + `go() { [ "$1" != run ] || calternal "${@:3}"; }; mkdir docs; echo x >docs/a.md`,
+		"accounts.md":      "calternal serve ./my-home",
+		"automation.md":    team + "calternal calendar add 'Standup 2027-03-01 09:00' --calendar Work",
+		"calendar.md":      loopback,
+		"configuration.md": noTarget,
+		"files.md":         someFiles,
+		"mail.md":          loopback,
+		"notes.md":         "export EDITOR=true",
+		"protocols.md":     "calternal mkdir Projects",
+		"server.md":        noTarget,
+	}
+	for _, page := range manualPages(t) {
+		examples := strings.Join(codeBlocks(t, page, "sh"), "")
+		if page == "reference.md" || examples == "" {
+			continue
+		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
-			dir, env := manualShell(t, page)
-			script := setUp + "\n"
-			for _, block := range codeBlocks(t, page, "sh") {
-				if !cannotRun.MatchString(block) {
-					script += block
-				}
+			if page == "development.md" || page == "performance.md" {
+				// These run the tests or the benchmarks, so only what they name is checked.
+				sh(t, append(os.Environ(), "EXAMPLES="+examples), `cd ../..; bash -exc '
+					go() { [ -d "${2%...}" ]; }; bash() { command bash -n "$1"; }; eval "$EXAMPLES"'`)
+				return
 			}
-			if !strings.Contains(script[len(setUp):], "calternal") {
-				t.Fatal("no example can run")
-			}
-			check(t, os.WriteFile(filepath.Join(dir, "examples"), []byte(script), 0o600))
-			sh(t, env, "cd; bash -exo pipefail examples")
+			runExamples(t, page, setUp[page], examples)
 		})
 	}
+}
+
+// The examples in the named commands' help tell no one story, so each may be
+// refused for a thing that is missing or taken, but not for how it is written.
+// TestEveryExampleRuns has those of the actions, and the completion tests load
+// each shell's script.
+func TestExamplesOfTheReference(t *testing.T) {
+	t.Parallel()
+	var examples string
+	for _, chapter := range strings.Split(readPage(t, "reference.md"), "\n## calternal")[1:] {
+		if !strings.HasPrefix(chapter, " action ") && !strings.HasPrefix(chapter, " completions") {
+			examples += strings.Join(fenced(chapter, "sh"), "")
+		}
+	}
+	// The commands are in alphabetical order, so this one comes before two that need the profile.
+	examples = strings.Replace(examples, "profile remove work", `profile remove work; calternal profile add work --local work`, 1)
+	runExamples(t, "reference.md", loopback+someFiles+team+`
+		calternal profile add work --server "$CALTERNAL_SERVER"
+		calternal calendar add 'Standup monday 9am'
+		for to in Plan.md Shed.md Log.md Projects/Plan.md Photos/Trip/a.txt Videos/trip.mp4; do echo "## Buy" | calternal put - $to; done
+		calternal sync add ~/Projects Projects --name projects
+		tar c vault | calternal put - Backups/site.tar
+		rm trip.mp4; calternal get Videos/trip.mp4 .
+		cp cert.pem ca.pem; echo x | tee standup.md >plan.md
+		echo '{"action": "list_notes"}' >changes.jsonl; echo '{"body": {"title": "Filed"}}' >note.json
+		mkdir bin; printf '#!/bin/sh\necho x >>"${2:-$1}"' >bin/code; chmod +x bin/code; PATH=~/bin:$PATH; export EDITOR=code
+		git() { echo "$@"; }
+		calternal() { typed "$@" || case $? in 3 | 4 | 5 | 8) ;; *) echo "refused: $*" >>~/refused ;; esac; }`,
+		examples+"[ ! -e refused ] || { cat refused; exit 1; }")
+}
+
+// runExamples runs a script with servers on loopback in place of the hosts that the manual names.
+func runExamples(t *testing.T, page, setUp, examples string) {
+	server := servertest.Start(t)
+	dir, env := shellOn(t, page, server)
+	site := httptest.NewServer(otherHosts(server))
+	t.Cleanup(site.Close)
+	env = append(env, "CALTERNAL_SERVER="+site.URL, "CALTERNAL_TOKEN_SERVER="+site.URL)
+	mail, err := mailtest.Memory{}.Start()
+	check(t, err)
+	t.Cleanup(mail.Close)
+	check(t, mail.Deliver("INBOX", mailtest.WithFiles(mailtest.File{Name: "plan.txt", Content: "x"})))
+	var photo bytes.Buffer
+	check(t, jpeg.Encode(&photo, image.NewGray(image.Rect(0, 0, 8, 8)), nil))
+	writeCertificate(t, dir)
+
+	examples = strings.NewReplacer(
+		" &\n", "\n",
+		" --listen 0.0.0.0:8443", "",
+		"--public-url https://home.example", "--public-url https://home.example", // Nothing connects to it.
+		"http://127.0.0.1:8420", `"$served"`,
+		"https://home.example", site.URL, "https://shop.example", site.URL, "https://example.org", site.URL,
+		"imap.example.org", fmt.Sprintf("%s --port %d --field-file ca=mail.pem", mailtest.Host, mail.Port),
+		"--since CURSOR", `--since "$(calternal action changes position --folder Projects --jq .cursor)"`,
+	).Replace(examples)
+	if rest := strings.NewReplacer(site.URL, "", "--public-url https://", "").Replace(examples); strings.Contains(rest, "://") {
+		t.Fatalf("an example names a host that has no stand-in:\n%s", examples)
+	}
+	for name, content := range map[string]string{
+		"examples":     reader + setUp + "\n" + examples,
+		"token.txt":    server.Token,
+		"url.txt":      site.URL + "/holidays.ics",
+		"password.txt": mailtest.Password,
+		"mail.pem":     mail.CA,
+		"IMG_0042.jpg": photo.String(),
+		"openapi.yaml": `{openapi: 3.0.3, info: {title: Shop, version: "1"}, paths: {/pets: {get: {operationId: listPets,
+  tags: [pets], responses: {"200": {description: Pets, content: {application/json: {schema: {}}}}}}}}}`,
+	} {
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	// A page is many commands, so it gets longer than one does. If it hangs, all that it started ends with it.
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "bash", "-exo", "pipefail", "examples")
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, env, 15*time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+}
+
+// otherHosts is a calendar feed, a shop, and the server with an owner who approves every login.
+func otherHosts(server *servertest.Server) http.Handler {
+	browser := server.SignedIn(auth.KindSession)
+	mux := http.NewServeMux()
+	mux.Handle("/", server.Handler)
+	mux.HandleFunc("/pets", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, "[]")
+	})
+	mux.HandleFunc("/holidays.ics", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nBEGIN:VEVENT\r\nUID:1\r\nSUMMARY:New Year\r\n"+
+			"DTSTART;VALUE=DATE:20270101\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n")
+	})
+	mux.HandleFunc("POST /api/v1/auth/device", func(w http.ResponseWriter, r *http.Request) {
+		reply := httptest.NewRecorder()
+		server.Handler.ServeHTTP(reply, r)
+		browser.Do(http.MethodPost, "/api/v1/devices/"+gjson.Get(reply.Body.String(), "user_code").Str+"/approve", nil)
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = reply.Body.WriteTo(w)
+	})
+	return mux
 }

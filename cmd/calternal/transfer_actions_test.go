@@ -14,41 +14,11 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
-
-	"github.com/calternal/calternal/internal/server/servertest"
 )
-
-// codeBlocks returns a page's fenced blocks in one language. name is relative to docs/.
-func codeBlocks(t *testing.T, name, language string) []string {
-	page, err := os.ReadFile(filepath.Join("../../docs", name))
-	check(t, err)
-	blocks := strings.Split(string(page), "```"+language+"\n")[1:]
-	for i, block := range blocks {
-		blocks[i], _, _ = strings.Cut(block, "```")
-	}
-	return blocks
-}
-
-// manualShell runs lines against a new server, in a folder that holds each
-// script of the manual's page under the name in its first line.
-func manualShell(t *testing.T, name string) (dir string, env []string) {
-	for _, program := range []string{"bash", "jq", "openssl"} {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skipf("the scripts need %s", program)
-		}
-	}
-	dir = t.TempDir()
-	for _, script := range codeBlocks(t, name, "bash") {
-		check(t, os.WriteFile(filepath.Join(dir, strings.Fields(script)[1]), []byte(script), 0o600))
-	}
-	server := servertest.Start(t)
-	return dir, append(environment(t, dir), "CALTERNAL_REGISTRY=",
-		"CALTERNAL_SERVER="+server.URL, "CALTERNAL_TOKEN_SERVER="+server.URL, "CALTERNAL_TOKEN="+server.Token)
-}
 
 func TestLoopsOfTheManual(t *testing.T) {
 	t.Parallel()
-	dir, env := manualShell(t, "transfer-actions.md")
+	dir, env := manualShell(t, "recipes.md")
 	content := make([]byte, 800_001)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
 	check(t, os.WriteFile(filepath.Join(dir, "source"), content, 0o600))
@@ -85,7 +55,7 @@ func TestLoopsOfTheManual(t *testing.T) {
 
 func TestBytesStayOffATerminal(t *testing.T) {
 	t.Parallel()
-	_, env := manualShell(t, "transfer-actions.md")
+	_, env := manualShell(t, "recipes.md")
 	sh(t, env, `cd; printf '\033]0;payload\007' >source; bash upload.sh source a.bin`)
 	cmd := exec.CommandContext(patience(t), "sh", "-c", `calternal action files download a.bin
 		calternal action files download a.bin --output -; echo "exit $?"`)
