@@ -2,7 +2,7 @@
 //
 // Only a call that a real server answered with a result counts: a refusal, a
 // 202 and anything in a trial that failed do not. Every write goes to a
-// throwaway Home on loopback. docs/parity.md is the manual.
+// throwaway Home on loopback. docs/development.md is the manual.
 package main
 
 import (
