@@ -76,6 +76,7 @@ type Exchange struct {
 	*Backend
 
 	request *request
+	holds   func(*Call) error
 }
 
 // Transact runs fn in a transaction that can write if the route mutates. One that
@@ -91,11 +92,18 @@ func (x *Exchange) Snapshot(fn func(*Call) error) error {
 	return reading.transact(x.Request.Context(), fn)
 }
 
+// While makes an Attachment of a public route end once holds fails, as that of
+// any other route ends with its credential.
+func (x *Exchange) While(holds func(*Call) error) { x.holds = holds }
+
 func (x *Exchange) stillAuthorized() error {
-	if !x.request.revocable() {
-		return nil
+	switch {
+	case x.holds != nil:
+		return x.Snapshot(x.holds)
+	case x.request.revocable():
+		return x.Snapshot(x.Reauthorize)
 	}
-	return x.Snapshot(x.Reauthorize)
+	return nil
 }
 
 // JSON writes a successful reply.

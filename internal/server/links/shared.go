@@ -35,8 +35,7 @@ type grant struct {
 	root tree.Path
 }
 
-// open returns the link's grant, and the item that b names within it.
-func (b ByLink) open(c *api.Call) (g grant, item tree.Item, err error) {
+func (b ByLink) grant(c *api.Call) (grant, error) {
 	secret := strings.TrimSpace(b.Link)
 	if _, inURL, isURL := strings.Cut(secret, "?link="); isURL {
 		secret, _, _ = strings.Cut(inURL, "&")
@@ -50,9 +49,16 @@ func (b ByLink) open(c *api.Call) (g grant, item tree.Item, err error) {
 		WHERE l.hash = ? AND l.expires_at > ? AND i.trashed_at IS NULL AND NOT u.disabled`,
 		auth.Hash(secret), c.Tx.Now())
 	if err != nil {
-		return g, item, store.OrElse(err, fault.Missing("this link is unknown, or no longer works").Hint("ask its owner for a new one"))
+		return grant{}, store.OrElse(err, fault.Missing("this link is unknown, or no longer works").Hint("ask its owner for a new one"))
 	}
-	g = grant{home: c.Home.Home(c.Tx, tree.Scope{User: found.user, Prefixes: []tree.Path{found.path}}), root: found.path}
+	return grant{home: c.Home.Home(c.Tx, tree.Scope{User: found.user, Prefixes: []tree.Path{found.path}}), root: found.path}, nil
+}
+
+// open returns the link's grant, and the item that b names within it.
+func (b ByLink) open(c *api.Call) (g grant, item tree.Item, err error) {
+	if g, err = b.grant(c); err != nil {
+		return g, item, err
+	}
 	inside, err := tree.ParsePath(b.Path)
 	if err != nil {
 		return g, item, err
@@ -112,6 +118,10 @@ func downloadShared(x *api.Exchange, in *struct {
 	api.Ranged
 }) error {
 	x.Writer.Header().Set("X-Robots-Tag", "noindex")
+	x.While(func(c *api.Call) error {
+		_, err := in.grant(c)
+		return err
+	})
 	var file api.Download
 	var folder *zipped.Archive
 	err := x.Snapshot(func(c *api.Call) error {
