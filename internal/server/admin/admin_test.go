@@ -23,7 +23,7 @@ func TestChangesToAUserHoldFromTheirNextRequest(t *testing.T) {
 	admin.Do("POST", "/api/v1/notes", body{"title": "Plan", "body": "12345"}).Want(201)
 
 	s.Do("PUT", uri+"/name", body{"name": "OWNER"}).Fails(409, "name_taken")
-	s.Do("PUT", uri+"/name", body{"name": "owner "}).Fails(422, "invalid_input")
+	s.Do("PUT", uri+"/name", body{"name": "owner "}).Fails(409, "name_taken")
 	s.Do("PUT", users+"/missing/name", body{"name": "guest"}).Fails(404, "not_found")
 	s.Do("PUT", uri+"/name", body{"name": "Admin"}).Want(200).Has("name", "Admin")
 	s.Do("PUT", uri+"/quota", body{"bytes": 0}).Want(200).Has("quota_bytes", "0")

@@ -4,6 +4,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/quota"
 )
 
@@ -35,11 +36,12 @@ func rename(c *api.Call, in *struct {
 	Body Named
 }) (ManagedUser, error) {
 	return in.change(c, func(user auth.User) error {
-		if err := auth.CheckName(in.Body.Name); err != nil {
+		name, err := field.Line("name", in.Body.Name)
+		if err != nil {
 			return err
 		}
-		return c.Tx.ExecOr(fault.New(fault.Conflict, "name_taken", "a user named %q already exists", in.Body.Name).Hint("choose another name"),
-			"UPDATE OR IGNORE users SET name = ? WHERE key = ?", in.Body.Name, user.Key)
+		return c.Tx.ExecOr(fault.New(fault.Conflict, "name_taken", "a user named %q already exists", name).Hint("choose another name"),
+			"UPDATE OR IGNORE users SET name = ? WHERE key = ?", name, user.Key)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/store"
 )
 
@@ -111,6 +112,6 @@ func Forget(tx *store.Tx, kind, id string) error {
 // Another user's looks missing.
 func Owned(tx *store.Tx, user int64, name string) (auth.Agent, error) {
 	found, err := store.One(tx, (*auth.Agent).Fields,
-		"SELECT "+auth.AgentColumns+" FROM agents a WHERE a.user = ?1 AND (a.id = ?2 OR a.name = ?2) ORDER BY a.id != ?2 LIMIT 1", user, name)
+		"SELECT "+auth.AgentColumns+" FROM agents a WHERE a.user = ?1 AND (a.id = ?2 OR a.name = ?2) ORDER BY a.id != ?2 LIMIT 1", user, field.Canonical(name))
 	return found, store.OrElse(err, fault.Missing("you have no agent with the name or ID %.100q", name).Hint("see 'calternal agent list'"))
 }

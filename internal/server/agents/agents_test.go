@@ -66,7 +66,7 @@ func TestNames(t *testing.T) {
 	s := servertest.Start(t)
 	bot := s.Agent("assistant")
 	s.Do(http.MethodPost, "/api/v1/agents", object{"name": "ASSISTANT"}).Fails(http.StatusConflict, "name_taken")
-	for _, name := range []string{" padded", "a\x1b[2Jb", "a/b", ".."} {
+	for _, name := range []string{" ", "a\x1b[2Jb", "a/b", ".."} {
 		s.Do(http.MethodPost, "/api/v1/agents", object{"name": name}).Has("error.code", "invalid_input")
 	}
 	s.Agent(bot.ID)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/store"
 )
 
@@ -50,7 +51,7 @@ func openConversation(c *api.Call, in *struct {
 	id := store.NewID()
 	err = c.Tx.ExecOr(fault.Missing("no user is named %q", in.Body.User),
 		"INSERT INTO conversations (id, agent, user, public, created_at) SELECT ?, ?, key, ?, ? FROM users WHERE name = ? AND NOT disabled",
-		id, found.Key, in.Body.Public, c.Tx.Now(), cmp.Or(in.Body.User, c.Caller.User.Name))
+		id, found.Key, in.Body.Public, c.Tx.Now(), cmp.Or(field.Canonical(in.Body.User), c.Caller.User.Name))
 	if err != nil {
 		return opened, err
 	}

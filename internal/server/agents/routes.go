@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/calternal/calternal/internal/server/api"
-	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/store"
 )
 
@@ -105,7 +105,8 @@ func within(tx *store.Tx, limit int, things, query string, key int64) error {
 
 // addNamed adds an agent or a Space, whose tables begin alike, and returns its ID.
 func addNamed(c *api.Call, table string, limit int, name string) (string, error) {
-	if err := auth.CheckName(name); err != nil {
+	name, err := field.Line("name", name)
+	if err != nil {
 		return "", err
 	}
 	// A name can stand in a path, in the place of an ID.

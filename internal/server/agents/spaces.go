@@ -6,6 +6,7 @@ import (
 	"github.com/calternal/calternal/internal/server/agent"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/store"
 )
 
@@ -42,13 +43,16 @@ type SpaceRef struct {
 }
 
 func (r SpaceRef) space(c *api.Call) (Space, error) {
-	space, err := store.One(c.Tx, (*Space).fields, selectSpaces+"(id = ?2 OR name = ?2) ORDER BY id != ?2 LIMIT 1", c.Caller.User.Key, r.ID)
+	space, err := store.One(c.Tx, (*Space).fields, selectSpaces+"(id = ?2 OR name = ?2) ORDER BY id != ?2 LIMIT 1", c.Caller.User.Key, field.Canonical(r.ID))
 	return space, store.OrElse(err, fault.Missing("you have no Space with the name or ID %q", r.ID).Hint("see 'calternal action agents spaces'"))
 }
 
 func createSpace(c *api.Call, in *Naming) (Space, error) {
 	id, err := addNamed(c, "spaces", maxSpaces, in.Body.Name)
-	return Space{ID: id, Name: in.Body.Name, CreatedAt: c.Tx.Now()}, err
+	if err != nil {
+		return Space{}, err
+	}
+	return SpaceRef{ID: id}.space(c)
 }
 
 func listSpaces(c *api.Call, in *api.Paging) (api.Page[Space], error) {

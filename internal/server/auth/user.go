@@ -1,12 +1,11 @@
 package auth
 
 import (
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/store"
 )
 
@@ -69,17 +68,10 @@ func UserByKey(tx *store.Tx, key int64) (User, error) {
 	return user, store.OrElse(err, fault.Missing("the user no longer exists"))
 }
 
-// CheckName refuses a user name that could pass for another in a list.
-func CheckName(name string) error {
-	if name != strings.TrimSpace(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return fault.Invalidf("a name cannot hold a control character, or begin or end with a space")
-	}
-	return nil
-}
-
 // AddUser creates a user with an empty Home.
 func AddUser(tx *store.Tx, name string, role Role) (User, error) {
-	if err := CheckName(name); err != nil {
+	name, err := field.Line("name", name)
+	if err != nil {
 		return User{}, err
 	}
 	user, err := store.One(tx, (*User).fields, `INSERT INTO users (id, name, role, created_at) VALUES (?, ?, ?, ?)
@@ -101,7 +93,7 @@ func (c *Caller) ActFor(tx *store.Tx, name string) (User, error) {
 	if !c.Local {
 		return User{}, fault.New(fault.Forbidden, "forbidden", "a token cannot act for another user").Hint("run it with --local on the server's machine")
 	}
-	user, err := userBy(tx, "name", name)
+	user, err := userBy(tx, "name", field.Canonical(name))
 	return user, store.OrElse(err, fault.Missing("no user is named %q", name))
 }
 

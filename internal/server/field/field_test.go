@@ -45,3 +45,14 @@ func TestAnOptionIsChosenHoweverItsAccentsAreEncoded(t *testing.T) {
 		s.Do("POST", "/api/v1/form-responses", body{"link": link, "answers": body{"where": answer}}).Want(201)
 	}
 }
+
+func TestUsersAgentsAndSpacesAreNamedAlike(t *testing.T) {
+	s := servertest.Start(t)
+	for _, uri := range []string{"/api/v1/users", "/api/v1/agents", "/api/v1/spaces"} {
+		s.Do("POST", uri, body{"name": " " + decomposed}).Want(201)
+		s.Do("POST", uri, body{"name": composed}).Fails(409, "name_taken")
+		s.Do("POST", uri, body{"name": "two\nlines"}).Fails(422, "invalid_input")
+	}
+	s.Get("/api/v1/spaces/"+url.PathEscape(decomposed)).Has("name", composed)
+	s.Do("POST", "/api/v1/agents/"+url.PathEscape(decomposed)+"/conversations", body{"user": decomposed}).Want(201).Has("user", composed)
+}

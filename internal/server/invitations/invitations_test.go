@@ -48,7 +48,7 @@ func TestNamesRevokingAndExpiry(t *testing.T) {
 	s := servertest.Start(t)
 	s.Do(http.MethodPost, invitations, object{"name": "Owner"}).Fails(409, "name_taken")
 	s.Do(http.MethodPost, invitations, object{"name": "guest", "role": "owner"}).Fails(422, "invalid_input")
-	s.Do(http.MethodPost, invitations, object{"name": "owner "}).Fails(422, "invalid_input")
+	s.Do(http.MethodPost, invitations, object{"name": "owner "}).Fails(409, "name_taken")
 	revoked := s.Do(http.MethodPost, invitations, object{"name": "guest"}).Want(201)
 	s.Do(http.MethodPost, invitations, object{"name": "GUEST"}).Fails(409, "name_taken")
 	s.Do(http.MethodDelete, invitations+"/"+revoked.Text("id"), nil).Want(204)

@@ -10,6 +10,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/invitations/onetime"
 	"github.com/calternal/calternal/internal/server/store"
 )
@@ -34,23 +35,24 @@ func create(c *api.Call, in *struct {
 		ExpiresInDays int       `json:"expires_in_days,omitempty" minimum:"1" maximum:"30" default:"7" doc:"How long the link works"`
 	}
 }) (onetime.NewJoinLink, error) {
-	if err := checkName(c.Tx, in.Body.Name); err != nil {
+	name, err := field.Line("name", in.Body.Name)
+	if err != nil {
+		return onetime.NewJoinLink{}, err
+	}
+	if err := checkFree(c.Tx, name); err != nil {
 		return onetime.NewJoinLink{}, err
 	}
 	base, err := onetime.Base(c)
 	if err != nil {
 		return onetime.NewJoinLink{}, err
 	}
-	link := onetime.JoinLink{Purpose: onetime.Invitation, User: c.Caller.User.Key, Name: in.Body.Name, Role: in.Body.Role,
+	link := onetime.JoinLink{Purpose: onetime.Invitation, User: c.Caller.User.Key, Name: name, Role: in.Body.Role,
 		ExpiresAt: *c.Caller.Limit(new(c.Tx.Now().AddDate(0, 0, in.Body.ExpiresInDays)))}
 	return onetime.Issue(c.Tx, base, link)
 }
 
-// checkName tells the administrator now what would otherwise stop the guest later.
-func checkName(tx *store.Tx, name string) error {
-	if err := auth.CheckName(name); err != nil {
-		return err
-	}
+// checkFree tells the administrator now what would otherwise stop the guest later.
+func checkFree(tx *store.Tx, name string) error {
 	taken, err := store.Value[bool](tx, "SELECT EXISTS (SELECT 1 FROM users WHERE name = ?)", name)
 	if err != nil {
 		return err
