@@ -52,7 +52,7 @@ func eachClientWrite(t *testing.T, m machine, fail func(machine, clientWrite)) {
 		{name: "configuration", line: "profile add second --local data", folder: "config", room: 20, exit: 1, next: "has room",
 			reads: "profile list --jq .items|length", before: "1", after: "2"},
 		{name: "sync state", line: "sync run pair", folder: "state", room: 20, exit: 1, next: "has room", file: "synced/large", want: large},
-		{name: "new sync pair", line: "sync add other Copies --name other", folder: "state", room: 20, exit: 1, next: "you can write",
+		{name: "new sync pair", line: "sync add other Copies --name other", folder: "state", room: 20, exit: 1, next: "has room",
 			reads: "sync status --jq .items|length", before: "1", after: "2"},
 		{name: "sync download", line: "sync run other", folder: "other", room: 300 << 10, exit: 8, next: "run the same command again",
 			file: "other/large", want: large},

@@ -9,7 +9,10 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/calternal/calternal/internal/server/store"
 )
 
 // full returns m on a disk that takes no file past size bytes.
@@ -23,22 +26,21 @@ func TestAFullDiskRefusesEachWriteWhole(t *testing.T) {
 	random := rand.New(rand.NewPCG(*seed, 1))
 	explained := regexp.MustCompile(`^refused: .*(is full|no room).*free some space`)
 	for round := range 4 {
-		log, err := os.Stat(h.path("data/calternal.db-wal"))
-		check(t, err)
-		// The log must stop short of the size at which it would be used again from its start.
-		check(t, limitFiles(h.server.Process.Pid, min(uint64(log.Size())+random.Uint64N(500<<10), 3<<20)))
-		for i, err := range writeAll(streams, func() {}) {
+		h.restartWithEmptyLog()
+		check(t, limitFiles(h.server.Process.Pid, 100<<10+random.Uint64N(2<<20)))
+		var acknowledged atomic.Int64
+		for i, err := range writeAll(streams, func() { acknowledged.Add(1) }) {
 			if !explained.MatchString(err.Error()) {
 				t.Errorf("%s: the cause or the next step is missing from: %v", streams[i].name, err)
 			}
 		}
+		t.Logf("the disk was full after %d writes", acknowledged.Load())
 		h.get("/api/v1/notes")
 
 		if round%2 == 0 {
 			check(t, limitFiles(h.server.Process.Pid, math.MaxUint64))
 		} else {
-			h.kill(h.server.Cmd) // Recovery must not bring a refused write to life.
-			h.server = h.serve()
+			h.restartWithEmptyLog() // Recovery must not bring a refused write to life.
 		}
 		for _, s := range streams {
 			if stored := s.count(); stored != s.acknowledged {
@@ -46,7 +48,20 @@ func TestAFullDiskRefusesEachWriteWhole(t *testing.T) {
 			}
 		}
 	}
+	// A job that met the full disk would otherwise be tried again only in a minute.
+	data, err := store.Open(t.Context(), h.path("data"), store.Options{})
+	check(t, err)
+	check(t, data.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec("UPDATE jobs SET due_at = 0 WHERE attempts > 0") }))
+	check(t, data.Close())
 	h.finish(streams)
+}
+
+// restartWithEmptyLog kills the server. The command that recovers the folder is
+// then the last to close it, which removes the log.
+func (h *home) restartWithEmptyLog() {
+	h.kill(h.server.Cmd)
+	h.run("--local data ls")
+	h.server = h.serve()
 }
 
 func TestAnUploadToAFullDiskStopsAndLaterGoesOn(t *testing.T) {
