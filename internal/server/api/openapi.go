@@ -2,8 +2,12 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"reflect"
+	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -33,7 +37,7 @@ func OpenAPI(areas []Area, policies map[string]registry.Policy, events json.RawM
 			if !declared {
 				return nil, fmt.Errorf("operation %s has no declaration: add it to contracts/action-policy.json", route.ID)
 			}
-			route.register(described, route.documented(area.Name, policy))
+			route.register(described, route.documented(area.Name, policy, document.Components.Schemas))
 		}
 	}
 	compact, err := json.Marshal(document)
@@ -45,8 +49,18 @@ func OpenAPI(areas []Area, policies map[string]registry.Policy, events json.RawM
 	return indented.Bytes(), err
 }
 
-func (r Route) documented(area string, policy registry.Policy) huma.Operation {
+func (r Route) documented(area string, policy registry.Policy, schemas huma.Registry) huma.Operation {
 	operation := r.operation()
+	operation.Responses = map[string]*huma.Response{}
+	content := func(body reflect.Type) map[string]*huma.MediaType {
+		return map[string]*huma.MediaType{"application/json": {Schema: schemas.Schema(body, true, r.ID+"Response")}}
+	}
+	if r.success != nil {
+		operation.Responses[strconv.Itoa(cmp.Or(r.Status, http.StatusOK))] = &huma.Response{Content: content(r.success)}
+	}
+	if r.failure != nil {
+		operation.Responses["default"] = &huma.Response{Description: "Error", Content: content(r.failure)}
+	}
 	operation.Tags = []string{area}
 	operation.Extensions = map[string]any{"x-calternal-verb": r.Verb, "x-calternal-policy": policy}
 	if r.Columns != nil {

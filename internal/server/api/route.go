@@ -52,49 +52,67 @@ type Op struct {
 type Route struct {
 	Op
 	register func(huma.API, huma.Operation)
+	// The types of its replies, which only its documentation needs. Either may be nil.
+	success, failure reflect.Type
 }
 
 // JSON declares a route whose input is described by In's tags, as huma reads
 // them, and whose reply is Out.
 func JSON[In, Out any](op Op, handle func(*Call, *In) (Out, error)) Route {
-	type reply struct{ Body Out }
-	return declare(op, func(c *Call, in *In) (*reply, error) {
-		body, err := handle(c, in)
-		return &reply{body}, err
-	})
+	return declare(op, handle, bind[In, reply])
 }
 
 // Empty declares a route whose reply has no body.
 func Empty[In any](op Op, handle func(*Call, *In) error) Route {
-	return declare(op, func(c *Call, in *In) (*struct{}, error) { return nil, handle(c, in) })
+	return declare(op, handle, bind[In, struct{}])
 }
 
-func declare[In, Reply any](op Op, handle func(*Call, *In) (*Reply, error)) Route {
-	return Route{Op: op, register: func(target huma.API, operation huma.Operation) {
-		huma.Register(target, operation, func(ctx context.Context, in *In) (reply *Reply, err error) {
+// reply carries any route's Out.
+type reply struct{ Body any }
+
+// handler is a route's handler without its types.
+type handler func(ctx context.Context, in any) (out any, err error)
+
+// declare calls handle through reflection, so that only bind is generic. A closure
+// over In and Out adds types to the program for each route, and every command
+// pages all of the program's types in as it starts.
+func declare(op Op, handle any, bind func(huma.API, huma.Operation, handler)) Route {
+	function := reflect.ValueOf(handle)
+	route := Route{Op: op, register: func(target huma.API, operation huma.Operation) {
+		bind(target, operation, func(ctx context.Context, in any) (out any, err error) {
 			request := requestOf(ctx)
 			err = request.transact(ctx, func(c *Call) error {
-				reply, err = handle(c, in)
-				return err
+				results := function.Call([]reflect.Value{reflect.ValueOf(c), reflect.ValueOf(in)})
+				out = results[0].Interface()
+				failed, _ := results[len(results)-1].Interface().(error)
+				return failed
 			})
 			if err != nil {
 				return nil, request.reject(err)
 			}
-			return reply, nil
+			return out, nil
 		})
 	}}
+	if function.Type().NumOut() > 1 {
+		route.success = function.Type().Out(0)
+	}
+	return route
+}
+
+// bind registers handle with huma. Reply is reply, or has no body.
+func bind[In any, Reply reply | struct{}](target huma.API, operation huma.Operation, handle handler) {
+	huma.Register(target, operation, func(ctx context.Context, in *In) (*Reply, error) {
+		out, err := handle(ctx, in)
+		answer, _ := any(&reply{out}).(*Reply)
+		return answer, err
+	})
 }
 
 // FailingAs documents failure as the body of the route's refusals, for a part of
 // the API that rewords them on their way out.
 func (r Route) FailingAs(failure reflect.Type) Route {
-	return Route{Op: r.Op, register: func(target huma.API, operation huma.Operation) {
-		schema := target.OpenAPI().Components.Schemas.Schema(failure, true, "")
-		operation.Responses = map[string]*huma.Response{
-			"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}},
-		}
-		r.register(target, operation)
-	}}
+	r.failure = failure
+	return r
 }
 
 func (r Route) operation() huma.Operation {
