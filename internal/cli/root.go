@@ -142,10 +142,14 @@ calternal action notes --help`
 	for _, section := range []string{sectionData, sectionFiles, sectionAgents, sectionAccount, sectionOther} {
 		root.AddGroup(&cobra.Group{ID: section, Title: section})
 	}
-	for _, c := range commands() {
-		entry := &cobra.Command{Use: c.name, Short: c.short, GroupID: c.section}
-		a.AddLazy(root, entry, func() (*cobra.Command, error) { return c.build(a), nil })
-	}
+	a.AddMentionedFirst(root, func(mentioned bool) {
+		for _, c := range commands() {
+			if mentioned == a.Mentions(c.name) {
+				entry := &cobra.Command{Use: c.name, Short: c.short, GroupID: c.section}
+				a.AddLazy(root, entry, func() (*cobra.Command, error) { return c.build(a), nil })
+			}
+		}
+	})
 	root.SetHelpCommand(newHelpCommand(a))
 	root.InitDefaultHelpCmd()
 	return root

@@ -37,38 +37,40 @@ func addAreas(a *app.App, parent *cobra.Command) error {
 		return err
 	}
 	parent.AddGroup(&cobra.Group{ID: "areas", Title: "Areas"})
-	for _, area := range actions.Areas() {
-		cmd := app.GroupOf("verb", area.Name, oneLine(area.Help))
-		cmd.GroupID = "areas"
-		parent.AddCommand(cmd)
-		a.Defer(cmd, func() error {
-			addVerbs(a, cmd, actions.Commands(area.Name))
-			return nil
-		})
-	}
+	areas := actions.Areas()
+	a.AddMentionedFirst(parent, func(mentioned bool) {
+		for _, area := range areas {
+			if mentioned == a.Mentions(area.Name) {
+				addArea(a, parent, actions, area)
+			}
+		}
+	})
 	return nil
 }
 
-// addVerbs starts with the verbs that the line mentions. The others are needed
-// only if it names none of those.
+func addArea(a *app.App, parent *cobra.Command, actions *registry.Registry, area registry.Area) {
+	cmd := app.GroupOf("verb", area.Name, oneLine(area.Help))
+	cmd.GroupID = "areas"
+	parent.AddCommand(cmd)
+	a.Defer(cmd, func() error {
+		addVerbs(a, cmd, actions.Commands(area.Name))
+		return nil
+	})
+}
+
 func addVerbs(a *app.App, area *cobra.Command, summaries []registry.Summary) {
 	area.AddGroup(&cobra.Group{ID: "verbs", Title: "Verbs"})
 	verbs := make(map[string]bool, len(summaries))
 	for _, summary := range summaries {
 		verbs[summary.Verb] = true
 	}
-	add := func(mentioned bool) {
+	a.AddMentionedFirst(area, func(mentioned bool) {
 		for _, summary := range summaries {
 			if mentioned == (a.Mentions(summary.Verb) || slices.ContainsFunc(summary.Names(), a.Mentions)) {
 				// One action's alias must not take the place of another's verb.
 				addVerb(a, area, summary, slices.DeleteFunc(summary.Names(), func(name string) bool { return verbs[name] }))
 			}
 		}
-	}
-	add(true)
-	a.Defer(area, func() error {
-		add(false)
-		return nil
 	})
 }
 

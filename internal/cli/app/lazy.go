@@ -13,6 +13,17 @@ func (a *App) Defer(cmd *cobra.Command, grow func() error) { a.deferred[cmd] = g
 // Mentions reports whether word is on the line, in any role.
 func (a *App) Mentions(word string) bool { return slices.Contains(a.args, word) }
 
+// AddMentionedFirst calls add(true), for the children of parent that the line
+// mentions. It puts off add(false), for the others: they are needed only if the
+// line names none of those.
+func (a *App) AddMentionedFirst(parent *cobra.Command, add func(mentioned bool)) {
+	add(true)
+	a.Defer(parent, func() error {
+		add(false)
+		return nil
+	})
+}
+
 // AddLazy adds entry, which needs only what a listing shows, to parent. When
 // the line names it, the result of build takes its place.
 func (a *App) AddLazy(parent, entry *cobra.Command, build func() (*cobra.Command, error)) {
