@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
 )
 
 // The limits on what is read into memory, in bytes after decompression.
@@ -111,7 +112,7 @@ func readAtMost(response *http.Response, limit int64) ([]byte, error) {
 
 // wellFormed judges by the bytes, since servers label JSON in many ways.
 func wellFormed(response *http.Response, body []byte) bool {
-	return !isPage(response) && utf8.Valid(body) && json.Valid(body)
+	return !isPage(response) && utf8.Valid(body) && registry.WellFormed(body)
 }
 
 func isLabelledJSON(response *http.Response) bool {

@@ -36,12 +36,11 @@ type Content struct {
 	RangeIgnored bool
 }
 
-// envelope stands in for a reply that is not JSON. At most one of the three
-// contents is set.
+// envelope stands in for a reply that is not JSON. It has at most one content:
+// Text, Events, or the member base64 that withBase64 adds.
 type envelope struct {
 	OK       bool              `json:"ok,omitzero"`
 	Text     *string           `json:"text,omitzero"`
-	Base64   *string           `json:"base64,omitzero"`
 	Events   *string           `json:"events,omitzero"`
 	Headers  map[string]string `json:"headers,omitzero"`
 	Complete *bool             `json:"complete,omitzero"`
@@ -119,16 +118,29 @@ func enclose(action *registry.Action, in registry.Input, ranged bool, response *
 
 func seal(encoding registry.Encoding, status int, headers map[string]string, content *Content) (Result, error) {
 	document := envelope{Headers: headers, Complete: &content.Complete, Status: notable(status)}
+	binary := false
 	switch encoding {
 	case registry.EncodingText:
 		document.Text = new(string(content.Bytes))
 	case registry.EncodingEvents:
 		document.Events = new(string(content.Bytes))
 	default:
-		document.Base64 = new(base64.StdEncoding.EncodeToString(content.Bytes))
+		binary = true
 	}
 	text, err := registry.Marshal(document)
+	if binary && err == nil {
+		text = withBase64(text, content.Bytes)
+	}
 	return Result{JSON: text, Status: status, Headers: headers, Content: content}, err
+}
+
+// withBase64 puts data before an object's other members. Base64 needs no escapes,
+// and an encoder's search for them would cost more than the encoding.
+func withBase64(object, data []byte) []byte {
+	const before, after = `{"base64":"`, `",`
+	out := make([]byte, 0, len(before+after)+base64.StdEncoding.EncodedLen(len(data))+len(object))
+	out = base64.StdEncoding.AppendEncode(append(out, before...), data)
+	return append(append(out, after...), object[len("{"):]...)
 }
 
 // room is how much of a result is left for its content, as JSON spells it.

@@ -134,7 +134,7 @@ func prepare(action *registry.Action, in registry.Input) (request, shown Request
 	if request, err = build(action, in); err != nil {
 		return request, shown, err
 	}
-	shown, err = redact(action, in)
+	shown, err = redact(action, in, request)
 	return request, shown, err
 }
 

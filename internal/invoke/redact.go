@@ -15,8 +15,13 @@ import (
 
 const mask = `"` + httpx.Redacted + `"`
 
-// redact builds the request as it may be shown, with its secrets masked.
-func redact(action *registry.Action, in registry.Input) (Request, error) {
+// redact returns the request that was built from in as it may be shown, with its
+// secrets masked.
+func redact(action *registry.Action, in registry.Input, built Request) (Request, error) {
+	writeOnly := len(in.Body) > 0 && bytes.Contains(action.InputSchema, []byte(`"writeOnly"`))
+	if !writeOnly && !slices.ContainsFunc(action.Fields, func(field registry.Field) bool { return field.Secret }) {
+		return built, nil
+	}
 	groups := map[registry.Group]*map[string]json.RawMessage{
 		registry.GroupPath: &in.Path, registry.GroupQuery: &in.Query, registry.GroupHeaders: &in.Headers,
 	}
@@ -37,7 +42,7 @@ func redact(action *registry.Action, in registry.Input) (Request, error) {
 		}
 		*groups[field.Group] = values
 	}
-	if len(in.Body) > 0 && (secretProperties != nil || bytes.Contains(action.InputSchema, []byte(`"writeOnly"`))) {
+	if writeOnly || len(in.Body) > 0 && secretProperties != nil {
 		m := masker{root: gjson.ParseBytes(action.InputSchema)}
 		in.Body = m.append(nil, gjson.ParseBytes(in.Body), m.collect(nil, m.root.Get("properties.body")), secretProperties)
 	}

@@ -8,12 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
 )
 
 // ServeStdio serves one client until its input ends and every request is
@@ -122,7 +124,7 @@ func (s *stdio) Read(context.Context) (jsonrpc.Message, error) {
 }
 
 func (s *stdio) Write(_ context.Context, message jsonrpc.Message) error {
-	line, err := jsonrpc.EncodeMessage(message)
+	line, err := encodeLine(message)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if response, ok := message.(*jsonrpc.Response); ok {
@@ -130,12 +132,23 @@ func (s *stdio) Write(_ context.Context, message jsonrpc.Message) error {
 		s.answered.Broadcast()
 	}
 	if err == nil {
-		_, err = s.out.Write(append(line, '\n'))
+		_, err = s.out.Write(line)
 	}
 	if err != nil {
 		s.stop()
 	}
 	return err
+}
+
+// encodeLine splices in a result, which the SDK has encoded already and would
+// scan once more.
+func encodeLine(message jsonrpc.Message) ([]byte, error) {
+	if response, ok := message.(*jsonrpc.Response); ok && response.Error == nil && len(response.Result) > 0 {
+		id, err := registry.Marshal(response.ID.Raw())
+		return slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), response.Result, []byte("}\n")), err
+	}
+	line, err := jsonrpc.EncodeMessage(message)
+	return append(line, '\n'), err
 }
 
 func (s *stdio) Close() error {

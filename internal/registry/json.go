@@ -48,6 +48,12 @@ func unreadable(name string, cause error) error {
 		WithHint("correct it, or use a fresh copy")
 }
 
+// WellFormed is json.Valid at several times its speed. Unlike CheckJSON, it lets
+// a key repeat and a string hold any bytes.
+func WellFormed(data []byte) bool {
+	return jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
 // CheckJSON refuses anything but one strict JSON value, naming the line and
 // the column. It repeats at most one character or escape of a value.
 func CheckJSON(data []byte) error {

@@ -6,28 +6,34 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/itchyny/gojq"
+	"github.com/tidwall/pretty"
 
 	"github.com/calternal/calternal/internal/failure"
 )
 
-// json prints doc on one line, or indented on a terminal.
+// json prints doc, which is valid, on one line, or indented on a terminal.
 func (w page) json(doc []byte) error {
 	doc = bytes.TrimSpace(doc)
-	var b bytes.Buffer
-	var err error
 	if w.terminal {
-		err = json.Indent(&b, doc, "", "  ")
+		var indented bytes.Buffer
+		if err := json.Indent(&indented, doc, "", "  "); err != nil {
+			return fmt.Errorf("cannot format the result: %w", err)
+		}
+		doc = indented.Bytes()
 	} else {
-		err = json.Compact(&b, doc)
+		doc = pretty.Ugly(doc)
 	}
-	if err != nil {
-		return fmt.Errorf("cannot format the result: %w", err)
+	if !slices.ContainsFunc(doc, func(c byte) bool { return c > '~' }) {
+		_, _ = w.out.Write(doc)
+		w.line()
+		return nil
 	}
 	// Valid JSON has these characters only inside strings, where an escape
 	// means the same.
-	text, done := b.String(), 0
+	text, done := string(doc), 0
 	for i, r := range text {
 		if r != '\n' && acts(r) {
 			_, _ = fmt.Fprintf(w.out, `%s\u%04x`, validText(text[done:i]), r)

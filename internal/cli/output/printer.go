@@ -93,7 +93,7 @@ func (p *Printer) Result(doc json.RawMessage, columns []string) error {
 	if doc = bytes.TrimSpace(doc); len(doc) == 0 {
 		doc = json.RawMessage("null")
 	}
-	if !json.Valid(doc) {
+	if !registry.WellFormed(doc) {
 		return failure.New(failure.Failed, "the result is not valid JSON")
 	}
 	var misspelt error
