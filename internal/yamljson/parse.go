@@ -28,6 +28,9 @@ func badLine(line int, format string, args ...any) error {
 
 // Parse returns the root of each document in the text. Its errors are *Error.
 func Parse(text string) ([]*yaml.Node, error) {
+	if text == "" { // Most Notes have no frontmatter, and a decoder is dear to set up.
+		return nil, nil
+	}
 	for at, r := range text {
 		if r == utf8.RuneError && !strings.HasPrefix(text[at:], "\uFFFD") {
 			return nil, badLine(lineAfter(text[:at]), "it is not UTF-8")

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/auth"
@@ -99,9 +100,11 @@ func (r *request) home(tx *store.Tx) (*tree.Home, error) {
 	if r.caller == nil || r.caller.Agent == nil {
 		return r.Tree.Home(tx, r.scope()), nil
 	}
-	folders, err := store.All(tx, store.Column[tree.Path], `SELECT DISTINCT i.path FROM agent_access g CROSS JOIN items i ON i.id = g.resource
-		WHERE g.agent = ? AND g.kind = 'note' AND i.user = ? AND i.trashed_at IS NULL ORDER BY i.path`, r.caller.Agent.Key, r.caller.User.Key)
-	if len(folders) == 0 {
+	folders, err := store.All(tx, store.Column[tree.Path], `SELECT i.path FROM agent_access g CROSS JOIN items i ON i.id = g.resource
+		WHERE g.agent = ? AND g.kind = 'note' AND i.user = ? AND i.trashed_at IS NULL`, r.caller.Agent.Key, r.caller.User.Key)
+	// SQLite would build a temporary tree for each of these, even with no rows.
+	slices.Sort(folders)
+	if folders = slices.Compact(folders); len(folders) == 0 {
 		folders = []tree.Path{tree.Nowhere}
 	}
 	return r.Tree.Home(tx, tree.Scope{User: r.caller.User.Key, Prefixes: folders}), err

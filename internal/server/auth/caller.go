@@ -1,6 +1,6 @@
 // Package auth says who is calling and whether a policy lets them.
 //
-// Credentials are stored only as hashes and are looked up on every request, with
+// Credentials are stored only as hashes and are checked on every request, with
 // their user and the switches, so a change to any of them takes effect at once.
 // No credential can mint one that is wider or fresher than itself.
 package auth

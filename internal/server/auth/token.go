@@ -59,7 +59,7 @@ func (t *Token) fields() []any {
 // Authenticate returns the caller whose secret this is, if it came the way that
 // its Kind travels. One query gives the credential, the user and the switches.
 func Authenticate(tx *store.Tx, secret string, via registry.Credential) (*Caller, error) {
-	caller, err := callerBy(tx, "t.hash = ?", Hash(secret))
+	caller, err := holder(tx, Hash(secret))
 	if err == nil && caller.Token.Kind.travels() == via {
 		return caller, caller.User.enabled()
 	}
@@ -68,6 +68,20 @@ func Authenticate(tx *store.Tx, secret string, via registry.Credential) (*Caller
 		message = "the session has ended: sign in again"
 	}
 	return nil, store.OrElse(cmp.Or(err, store.ErrNoRows), fault.New(fault.Unauthenticated, "unauthenticated", "%s", message))
+}
+
+// holder is callerBy for a secret's hash, and cheap for a run of requests with one
+// token. Only expiry ends a token without a commit.
+func holder(tx *store.Tx, hash []byte) (*Caller, error) {
+	type tokenHash string
+	caller, err := store.Recall(tx, tokenHash(hash), func() (Caller, error) {
+		found, err := callerBy(tx, "t.hash = ?", hash)
+		return *found, err
+	})
+	if ends := caller.Token.ExpiresAt; err == nil && ends != nil && !ends.After(tx.Now()) {
+		return nil, store.ErrNoRows
+	}
+	return &caller, err
 }
 
 // callerBy returns the holder of the unexpired token that condition picks.

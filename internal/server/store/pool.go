@@ -19,6 +19,7 @@ type conn struct {
 	statements map[string]*sql.Stmt
 	hasFTS5    bool
 	lax        bool
+	recalled   recollection
 }
 
 // relax says whether commits may return before they are on the disk. SQLite acts
