@@ -1,6 +1,8 @@
 package admin
 
 import (
+	"net/http"
+
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/backup"
@@ -12,10 +14,5 @@ func downloadBackup(x *api.Exchange, _ *struct{}) error {
 	if x.Caller.User.Role != auth.Owner {
 		return forbidden("only the owner can take a backup, since it holds every Home")
 	}
-	snapshot, err := backup.Take(x.Request.Context(), x.Store)
-	if err != nil {
-		return err
-	}
-	defer snapshot.Close()
-	return snapshot.Stream(x.Attachment("calternal-backup.tar", backupType))
+	return backup.Send(x.Request.Context(), x.Store, x.Attachment("calternal-backup.tar", backupType), http.NewResponseController(x.Writer).Flush)
 }

@@ -7,7 +7,7 @@
 // out, and so is every other file of the data folder.
 //
 // It is a tar archive of a header, the database, the blobs in order, and their
-// checksums as sha256sum writes them.
+// checksums as sha256sum writes them. Comments, which tar passes over, may come first.
 package backup
 
 import (

@@ -73,6 +73,14 @@ func read(backup io.Reader, keep func(name string, content io.Reader) error) (su
 
 func (r *reader) header() (head header, err error) {
 	entry, err := r.archive.Next()
+	for err == nil && entry.Typeflag == tar.TypeXGlobalHeader {
+		if cause, failed := strings.CutPrefix(entry.PAXRecords[commentKey], failedPrefix); failed {
+			return head, fmt.Errorf("the server could not take the backup: %.500s", cause)
+		}
+		if entry, err = r.archive.Next(); isMalformed(err) {
+			return head, err
+		}
+	}
 	if isMalformed(err) || err == nil && (entry.Name != headerName || entry.Size > maxHeader) {
 		return head, ErrNotBackup
 	} else if err != nil {
