@@ -135,7 +135,7 @@ func listEvents(c *api.Call, in *listEventsInput) (page api.Page[EventSummary], 
 		if err != nil {
 			return page, err
 		}
-		calendars = calendars.And("+e.calendar = ?", k.Key)
+		calendars = calendars.And("e.calendar = ?", k.Key)
 	}
 	return api.List(c, in.Paging, api.Keyset[events.Event, events.Position, EventSummary]{
 		Fetch: func(after events.Position, limit int) ([]events.Event, error) {

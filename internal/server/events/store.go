@@ -47,13 +47,21 @@ func List(home *tree.Home, calendars store.Where, trashed bool, after Position, 
 	return store.All(home.Tx, eventFields, selectEvents+where.SQL+" ORDER BY e.start, e.key LIMIT ?", where.With(limit)...)
 }
 
+// WithUID returns the event in c that has a UID, which may be in the Trash. If
+// there is none, it returns a new one, with no Key.
+func WithUID(home *tree.Home, c Calendar, uid string) (Event, error) {
+	e, err := store.One(home.Tx, eventFields, selectEvents+"e.calendar = ? AND e.uid = ? AND +e.user = ?", c.Key, uid, home.Scope.User)
+	if errors.Is(err, store.ErrNoRows) {
+		return Event{UID: uid, Calendar: c}, nil
+	}
+	return e, err
+}
+
 // Upsert makes the event in c that has e's UID hold e's Content, taking it out
 // of the Trash if it is there. Bad content is a fault, and writes nothing.
 func Upsert(home *tree.Home, c Calendar, e Event) error {
-	known, err := store.One(home.Tx, eventFields, selectEvents+"e.calendar = ? AND e.uid = ? AND +e.user = ?", c.Key, e.UID, home.Scope.User)
-	if errors.Is(err, store.ErrNoRows) {
-		known = Event{UID: e.UID, Calendar: c}
-	} else if err != nil {
+	known, err := WithUID(home, c, e.UID)
+	if err != nil {
 		return err
 	}
 	known.Content, known.TrashedAt = e.Content, nil

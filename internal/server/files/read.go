@@ -52,6 +52,10 @@ func listTrash(c *api.Call, in *struct {
 	if err != nil {
 		return page, err
 	}
+	if in.Path == "" && folder == tree.Root && !in.Recursive {
+		// This condition alone has an index that passes over what went with a folder.
+		return listBelow(c, in.Paging, c.Home.Visible().And("i.trashed_with = i.key"), folder)
+	}
 	where := c.Home.Visible().And("i.trashed_at IS NOT NULL")
 	if in.Path == "" {
 		if !in.Recursive {

@@ -27,9 +27,17 @@ func Encode(name string, all []events.Event) ([]byte, error) {
 	set(calendar.Component, "PRODID", "-//calternal//calternal//EN")
 	setText(calendar.Component, "X-WR-CALNAME", name)
 
+	// A component takes many times the memory of its text, so none is kept.
+	var body bytes.Buffer
 	e := encoder{zones: map[string][2]int{}}
 	for _, event := range all {
+		e.components = e.components[:0]
 		e.event(event)
+		for _, component := range e.components {
+			if err := write(&body, component); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if len(all) == 0 {
 		// A calendar must have a component.
@@ -39,14 +47,21 @@ func Encode(name string, all []events.Event) ([]byte, error) {
 		years := e.zones[name]
 		calendar.Children = append(calendar.Children, describeZone(startOf(events.Timing{Zone: name}).zone, years[0], years[1]))
 	}
-	calendar.Children = append(calendar.Children, e.components...)
 
-	var unfolded bytes.Buffer
-	err := ical.NewEncoder(&unfolded).Encode(calendar)
-	return fold(unfolded.Bytes()), err
+	// The zones come first but are known last, so a stand-in marks the events' place.
+	calendar.Children = append(calendar.Children, ical.NewComponent("X"))
+	var frame bytes.Buffer
+	err := write(&frame, calendar.Component)
+	head, tail, _ := bytes.Cut(frame.Bytes(), []byte("BEGIN:X\r\nEND:X\r\n"))
+	return fold(slices.Concat(head, body.Bytes(), tail)), err
+}
+
+func write(unfolded *bytes.Buffer, c *ical.Component) error {
+	return ical.NewEncoder(unfolded).Encode(&ical.Calendar{Component: c})
 }
 
 type encoder struct {
+	// components are those of one event.
 	components []*ical.Component
 	// zones has the first and last year in which each zone is used.
 	zones map[string][2]int

@@ -31,20 +31,16 @@ func Preview(home *tree.Home, calendar events.Calendar, file File, replace bool)
 
 func merge(home *tree.Home, calendar events.Calendar, file File, replace bool, save func(events.Event) error) (ImportReport, error) {
 	report := ImportReport{Skipped: append([]SkippedItem{}, file.Skipped...), Ignored: file.Ignored}
-	present, err := events.In(home, calendar)
-	if err != nil {
-		return report, err
-	}
-	known := make(map[string]events.Content, len(present))
-	for _, e := range present {
-		e.Start = e.Start.UTC()
-		known[e.UID] = e.Content
-	}
 	for _, e := range file.Events {
-		content, exists := known[e.UID]
+		known, err := events.WithUID(home, calendar, e.UID)
+		if err != nil {
+			return report, err
+		}
+		known.Start = known.Start.UTC()
+		exists := known.Key != 0 && known.TrashedAt == nil
 		count, skip := &report.Created, SkippedItem{UID: e.UID, Title: e.Title}
 		switch {
-		case exists && reflect.DeepEqual(content, e.Content):
+		case exists && reflect.DeepEqual(known.Content, e.Content):
 			report.Unchanged++
 			continue
 		case exists && !replace:

@@ -128,16 +128,16 @@ func (l *listing) fetch(after position, limit int) ([]entry, error) {
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return a.seen.compare(b.seen) })
 	entries = entries[:min(len(entries), limit)]
-	for i := range entries {
-		e := &entries[i]
+	keys := make([]int64, len(entries))
+	for i, e := range entries {
 		*after.in(e.timed) = e.filed
-		e.after = after
-		var err error
-		if e.row, err = load(l.Home, "key", e.filed.Key); err != nil {
-			return nil, err
-		}
+		keys[i], entries[i].after = e.filed.Key, after
 	}
-	return entries, nil
+	rows, err := loadAll(l.Home, keys)
+	for i := range rows {
+		entries[i].row = rows[i]
+	}
+	return entries, err
 }
 
 // seen moves a date to the midnight that starts it in the list's zone.

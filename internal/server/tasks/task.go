@@ -65,6 +65,12 @@ func load[T string | int64](home *tree.Home, column string, value T) (row, error
 		"SELECT "+columns+", "+tagging.Column(kind, "t.key")+" FROM tasks t WHERE t."+column+" = ? AND t.user = ?", value, home.Scope.User)
 }
 
+// loadAll returns the Tasks with these keys, in their order.
+func loadAll(home *tree.Home, keys []int64) ([]row, error) {
+	return store.All(home.Tx, (*row).fields, "SELECT "+columns+", "+tagging.Column(kind, "t.key")+
+		" FROM json_each(?) j CROSS JOIN tasks t ON t.key = j.value WHERE t.user = ? ORDER BY j.key", store.JSON(&keys), home.Scope.User)
+}
+
 func find(home *tree.Home, id string) (row, error) {
 	r, err := load(home, "id", id)
 	return r, store.OrElse(err, fault.Missing("no Task has the ID %q", id).Hint("find IDs with 'calternal task list'"))

@@ -2,6 +2,7 @@ package kanban
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
@@ -128,7 +129,7 @@ func (b openBoard) cardsAfter(after cardPlace, columnID, labelID string, limit i
 			continue
 		}
 		if column.ID != after.Column {
-			after.Rank = 0
+			after.Rank = math.MinInt64
 		}
 		found, err := store.All(b.tx, (*Card).fields,
 			selectCard+"column_id = ?2 AND rank > ?3 AND (?4 = '' OR ?4 IN (SELECT value FROM json_each(label_ids))) ORDER BY rank LIMIT ?5",

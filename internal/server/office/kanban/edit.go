@@ -61,13 +61,27 @@ func (b openBoard) put(card *Card, columnID string, where Placing) error {
 	} else if card.CompletedAt == nil {
 		card.CompletedAt = new(b.tx.Now())
 	}
+	card.rank, err = b.freeRank(*card, where.or(maxCards))
+	return err
+}
+
+// freeRank returns a rank that puts card behind so many of the others in its
+// column. Those after it are renumbered only when no gap is left there.
+func (b openBoard) freeRank(card Card, behind int) (int64, error) {
+	const gap = 1 << 20
 	const others = " FROM kanban_cards WHERE board = ?1 AND column_id = ?2 AND key != ?3"
-	card.rank, err = store.Value[int64](b.tx, "SELECT coalesce((SELECT rank"+others+" ORDER BY rank LIMIT 1 OFFSET ?4), (SELECT max(rank) + 1"+others+"), 1)",
-		b.Key, column.ID, card.key, where.or(maxCards))
-	if err != nil {
-		return err
+	around, err := store.All(b.tx, store.Column[int64], "SELECT rank"+others+" ORDER BY rank LIMIT 2 OFFSET ?4", b.Key, card.ColumnID, card.key, max(behind-1, 0))
+	switch {
+	case err != nil:
+		return 0, err
+	case behind == 0 && len(around) > 0:
+		return around[0] - gap, nil
+	case len(around) < 2:
+		return store.Value[int64](b.tx, "SELECT coalesce(max(rank), 0) + ?4"+others, b.Key, card.ColumnID, card.key, gap)
+	case around[1]-around[0] > 1:
+		return around[0] + (around[1]-around[0])/2, nil
 	}
-	return b.tx.Exec("UPDATE kanban_cards SET rank = rank + 1 WHERE board = ? AND column_id = ? AND rank >= ?", b.Key, column.ID, card.rank)
+	return around[0] + gap/2, b.tx.Exec("UPDATE kanban_cards SET rank = rank + ? WHERE board = ? AND column_id = ? AND rank > ?", gap, b.Key, card.ColumnID, around[0])
 }
 
 // save stores card as its next version. It took up sizeBefore until now.

@@ -129,6 +129,16 @@ func TestOrderFollowsAModel(t *testing.T) {
 	b.Get(b.uri+"/cards").Has("items", "[]")
 }
 
+func TestOrderHoldsWhenAGapRunsOut(t *testing.T) {
+	b := newBoard(t)
+	model := []string{b.add("/cards", JSON{"title": "First"}), b.add("/cards", JSON{"title": "Last"})}
+	for range 45 {
+		model = slices.Insert(model, 1, b.add("/cards", JSON{"title": "Second", "position": 1}))
+	}
+	want, _ := json.Marshal(model)
+	b.Get(b.uri+"/cards?limit=100").Has("items.#.id", string(want))
+}
+
 func TestCardsAndCommentsCountTowardsTheQuota(t *testing.T) {
 	b := newBoard(t)
 	empty := b.used()

@@ -64,7 +64,9 @@ CREATE TABLE items (
 CREATE UNIQUE INDEX items_by_path ON items (user, path) WHERE trashed_at IS NULL;
 CREATE INDEX items_by_folder ON items (user, folder, path) WHERE trashed_at IS NULL;
 CREATE INDEX notes_by_path ON items (user, path) WHERE trashed_at IS NULL AND kind = 'note';
+CREATE INDEX folders_by_path ON items (user, path) WHERE trashed_at IS NULL AND kind = 'folder';
 CREATE INDEX trash_by_path ON items (user, path) WHERE trashed_at IS NOT NULL;
+CREATE INDEX trash_roots_by_path ON items (user, path) WHERE trashed_with = key;
 CREATE INDEX trash_by_root ON items (trashed_with, path) WHERE trashed_with IS NOT NULL;
 CREATE INDEX items_by_hash ON items (hash);
 

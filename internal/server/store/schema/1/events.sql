@@ -37,6 +37,9 @@ CREATE TABLE events (
 	UNIQUE (calendar, uid)
 );
 CREATE INDEX events_by_start ON events (user, trashed_at IS NULL, start);
+CREATE INDEX events_by_calendar ON events (user, calendar, trashed_at IS NULL, start);
+CREATE INDEX events_with_reminders ON events (user, reminders) WHERE reminders IS NOT NULL;
+CREATE INDEX events_with_exceptions ON events (user) WHERE exceptions IS NOT NULL;
 
 -- Stretches of time, in Unix seconds, that cover every occurrence of an event
 -- outside the Trash. A span is shorter than reach, one of a few sizes, so those

@@ -25,4 +25,5 @@ CREATE TABLE audit (
 	completed_at  DATETIME
 );
 CREATE INDEX audit_by_user ON audit (user);
+CREATE INDEX audit_by_agent ON audit (user, agent);
 CREATE INDEX audit_paused ON audit (confirmation) WHERE confirmation != '';
