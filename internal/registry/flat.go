@@ -38,16 +38,35 @@ func (r *Registry) Flats() (map[string]*Flat, error) {
 	return r.flats.byName, r.flats.err
 }
 
-// FlatAction finds the action with this gateway name, or gives nil. It decodes
-// that one alone, for a command that would not use the rest of Flats.
-func (r *Registry) FlatAction(name string) (*Action, error) {
+// Flat finds the action with this gateway name, or gives nil. It decodes that one
+// alone, for a process that may not use the rest of Flats.
+func (r *Registry) Flat(name string) (*Flat, error) {
+	found, _ := r.found.Load(name)
+	if flat, ok := found.(*Flat); ok {
+		return flat, nil
+	}
 	actions, err := r.holding(`"gateway":{"name":` + plainJSON(name))
 	for i := range actions {
 		if g := actions[i].Gateway; g != nil && g.Name == name {
-			return &actions[i], nil
+			flat, err := actions[i].Flat()
+			if err == nil {
+				r.found.Store(name, flat)
+			}
+			return flat, err
 		}
 	}
 	return nil, err
+}
+
+// Flat returns an action that has a Gateway as an agent calls it.
+func (a *Action) Flat() (*Flat, error) {
+	arguments, err := a.arguments()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", a.ID, err)
+	}
+	flat := &Flat{Action: a, Arguments: arguments}
+	flat.Schema = flat.schema()
+	return flat, nil
 }
 
 func (r *Registry) readFlats() (map[string]*Flat, error) {
@@ -89,12 +108,10 @@ func flatten(actions []Action) (map[string]*Flat, error) {
 		if other := byName[action.Gateway.Name]; other != nil {
 			return nil, fmt.Errorf("%s and %s both have the gateway name %s", other.ID, action.ID, action.Gateway.Name)
 		}
-		arguments, err := action.arguments()
+		flat, err := action.Flat()
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", action.ID, err)
+			return nil, err
 		}
-		flat := &Flat{Action: action, Arguments: arguments}
-		flat.Schema = flat.schema()
 		byName[action.Gateway.Name], byID[action.ID] = flat, flat
 	}
 	for id, flat := range byID {

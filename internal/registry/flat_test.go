@@ -61,11 +61,11 @@ func TestOneFlatActionIsFoundAsAllAre(t *testing.T) {
 		t.Fatalf("%d flat actions: %v", len(flats), err)
 	}
 	for name, flat := range flats {
-		if found, err := actions.FlatAction(name); found == nil || found.ID != flat.ID {
+		if found, err := actions.Flat(name); found == nil || found.ID != flat.ID {
 			t.Errorf("%s gave %v, %v", name, found, err)
 		}
 	}
-	if found, err := actions.FlatAction("arinova.doc.get"); found != nil || err != nil {
+	if found, err := actions.Flat("arinova.doc.get"); found != nil || err != nil {
 		t.Errorf("part of a name gave %v, %v", found, err)
 	}
 }

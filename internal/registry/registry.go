@@ -32,6 +32,8 @@ type Registry struct {
 		byName map[string]*Flat
 		err    error
 	}
+	// found holds each *Flat that was asked for alone, by its gateway name.
+	found sync.Map
 }
 
 // Area is a group of actions, and the command that holds their verbs.

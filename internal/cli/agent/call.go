@@ -115,7 +115,7 @@ func onlyReads(a *app.App, name string, arguments json.RawMessage) error {
 	if family, umbrella := strings.CutPrefix(name, "arinova_"); umbrella {
 		name = "arinova." + family + "." + gjson.GetBytes(arguments, "sub_action").Str
 	}
-	switch flat, err := actions.FlatAction(name); {
+	switch flat, err := actions.Flat(name); {
 	case err != nil:
 		return err
 	case flat == nil:

@@ -106,15 +106,13 @@ func (c *call) describe(resource json.RawMessage) string {
 // inspect reads the call's resource, as the agent, with the read that its
 // definition names.
 func (c *call) inspect(ctx context.Context, tx *store.Tx) (json.RawMessage, error) {
-	flats, err := c.backend.Actions.Flats()
+	action, err := c.backend.Actions.Action(c.flat.Gateway.Confirm)
 	if err != nil {
 		return nil, err
 	}
-	var read *registry.Flat // The registry refuses a definition that names none.
-	for _, flat := range flats {
-		if flat.ID == c.flat.Gateway.Confirm {
-			read = flat
-		}
+	read, err := action.Flat() // Flats, which the manifest needs, refuses a read with no Gateway.
+	if err != nil {
+		return nil, err
 	}
 	var in registry.Input
 	for name, field := range read.Arguments {

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/agent"
@@ -58,7 +59,30 @@ const (
 	anyObject = `{"type":"object"}`
 )
 
-func userManifest(x *api.Exchange, in *struct {
+// manifests serves the manifest, which it encodes once: a server's registry never changes.
+type manifests struct {
+	once    sync.Once
+	version string
+	body    bytes.Buffer
+	err     error
+}
+
+func (m *manifests) encode(actions *registry.Registry) error {
+	flats, err := actions.Flats()
+	if err != nil {
+		return err
+	}
+	manifest, err := manifestOf(flats)
+	if err != nil {
+		return err
+	}
+	m.version = manifest.Version
+	encoder := json.NewEncoder(&m.body)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(manifest)
+}
+
+func (m *manifests) forUser(x *api.Exchange, in *struct {
 	AgentID string `query:"agentId" maxLength:"200" doc:"One of your own agents"`
 }) error {
 	if in.AgentID != "" {
@@ -70,29 +94,25 @@ func userManifest(x *api.Exchange, in *struct {
 			return err
 		}
 	}
-	return agentManifest(x, nil)
+	return m.forAgent(x, nil)
 }
 
-// agentManifest is the same for every agent: grants and switches decide what a
+// forAgent is the same for every agent: grants and switches decide what a
 // call may do, not what is listed, so changing them never stales a cached copy.
-func agentManifest(x *api.Exchange, _ *struct{}) error {
-	flats, err := x.Actions.Flats()
-	if err != nil {
-		return err
+func (m *manifests) forAgent(x *api.Exchange, _ *struct{}) error {
+	if m.once.Do(func() { m.err = m.encode(x.Actions) }); m.err != nil {
+		return m.err
 	}
-	manifest, err := manifestOf(flats)
-	if err != nil {
-		return err
-	}
-	etag := `"` + manifest.Version + `"`
-	x.Writer.Header().Set("ETag", etag)
+	x.Writer.Header().Set("ETag", `"`+m.version+`"`)
 	x.Writer.Header().Set("Cache-Control", "private, no-cache")
 	// The version is a hash, so a list holds it only as one of its tags, weak or strong.
-	if held := strings.Join(x.Request.Header.Values("If-None-Match"), ","); held == "*" || strings.Contains(held, manifest.Version) {
+	if held := strings.Join(x.Request.Header.Values("If-None-Match"), ","); held == "*" || strings.Contains(held, m.version) {
 		x.Writer.WriteHeader(http.StatusNotModified)
 		return nil
 	}
-	return x.JSON(manifest)
+	x.Writer.Header().Set("Content-Type", "application/json")
+	_, err := x.Writer.Write(m.body.Bytes())
+	return err
 }
 
 func manifestOf(flats map[string]*registry.Flat) (manifest ActionManifest, err error) {

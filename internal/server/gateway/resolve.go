@@ -31,16 +31,16 @@ func umbrellaOf(flat *registry.Flat) string {
 }
 
 // resolve is steps 1 to 3: the umbrella, the flat definition, and its arguments.
-func (c *call) resolve() error {
-	flats, err := c.backend.Actions.Flats()
+func (c *call) resolve() (err error) {
+	c.arguments = orEmpty(gjson.ParseBytes(c.Arguments))
+	if !strings.HasPrefix(c.Action, umbrellaPrefix) {
+		c.flat, err = c.backend.Actions.Flat(c.Action)
+	}
+	if err == nil && c.flat == nil {
+		err = c.unwrap()
+	}
 	if err != nil {
 		return err
-	}
-	c.arguments = orEmpty(gjson.ParseBytes(c.Arguments))
-	if c.flat = flats[c.Action]; c.flat == nil {
-		if err := c.unwrap(flats); err != nil {
-			return err
-		}
 	}
 	if c.input, err = dispatch.Arguments(c.flat, c.arguments); err != nil {
 		return err
@@ -62,12 +62,19 @@ func orEmpty(arguments gjson.Result) json.RawMessage {
 }
 
 // unwrap selects the flat definition of an umbrella call, and takes its params.
-func (c *call) unwrap(flats map[string]*registry.Flat) error {
+func (c *call) unwrap() error {
 	given := gjson.ParseBytes(c.arguments)
 	sub := given.Get("sub_action")
-	flat := flats["arinova."+strings.TrimPrefix(c.Action, umbrellaPrefix)+"."+sub.Str]
+	flat, err := c.backend.Actions.Flat("arinova." + strings.TrimPrefix(c.Action, umbrellaPrefix) + "." + sub.Str)
+	if err != nil {
+		return err
+	}
 	var choices []string
 	if flat == nil || umbrellaOf(flat) != c.Action {
+		flats, err := c.backend.Actions.Flats()
+		if err != nil {
+			return err
+		}
 		if flat, choices = nil, subActions(flats, c.Action); len(choices) == 0 {
 			return suggesting(fault.New(fault.NotFound, codeUnknown, "there is no action %.100q", c.Action), c.Action, publicNames(flats))
 		}

@@ -21,12 +21,13 @@ const root = "/api/v1/actions"
 // Area is the routes.
 func Area() api.Area {
 	manifest := api.Wire{JSON: reflect.TypeFor[ActionManifest](), Headers: []string{"ETag"}}
+	manifests := &manifests{}
 	calls := &turns{held: map[string]chan struct{}{}}
 	return api.Area{Name: "gateway", Help: "The Action gateway for agent runtimes", Routes: []api.Route{
 		api.Raw(api.Op{ID: "get_manifest", Verb: "manifest", Method: http.MethodGet, Path: root + "/manifest",
-			Help: "List the actions that your agents can call"}, manifest, userManifest),
+			Help: "List the actions that your agents can call"}, manifest, manifests.forUser),
 		api.Raw(api.Op{ID: "get_agent_manifest", Verb: "agent-manifest", Method: http.MethodGet, Path: root + "/agent-manifest",
-			Help: "List the actions that this agent can call"}, manifest, agentManifest),
+			Help: "List the actions that this agent can call"}, manifest, manifests.forAgent),
 		api.Raw(api.Op{ID: "call_action", Verb: "call", Method: http.MethodPost, Path: root + "/call", BodyLimit: maxCall,
 			Help:        "Call an action as an agent",
 			Description: "An action that fails is still HTTP 200: read status and error.code."},
