@@ -88,6 +88,20 @@ func TestWindowsJoinUntilTheSourceChanges(t *testing.T) {
 	window(1).Fails(http.StatusConflict, "source_changed")
 }
 
+func TestAWindowIsNeverAnotherCallers(t *testing.T) {
+	s := servertest.Start(t)
+	member, limited := s.Member("member"), s.AppPassword(true, "Open")
+	add(s.Client, "Open", "a", "")
+	add(s.Client, "Closed", "b", "")
+	window := body{"paths": []string{"/"}, "chunk_size": 10_000}
+	for caller, want := range map[*servertest.Client]string{&member: "", &limited: "Open/|Open/a.md"} {
+		s.Do(http.MethodPost, route, window).Want(http.StatusOK)
+		if got := names(t, caller.Do(http.MethodPost, route, window)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestOnlyWindowsAreLimited(t *testing.T) {
 	s := servertest.Start(t)
 	data, err := store.Open(t.Context(), s.Dir, store.Options{})
@@ -99,6 +113,10 @@ func TestOnlyWindowsAreLimited(t *testing.T) {
 	folders := func(prefix string, count int) {
 		err := data.Write(t.Context(), func(tx *store.Tx) error {
 			if err := tx.Exec("DELETE FROM items"); err != nil {
+				return err
+			}
+			// Every real write is logged.
+			if err := tx.Exec("INSERT INTO changes VALUES (NULL, 1, 'folder', '1', 1, '', ?, 0, 0)", prefix+"1"); err != nil {
 				return err
 			}
 			return tx.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)

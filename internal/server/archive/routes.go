@@ -16,24 +16,28 @@ import (
 
 // Area is the ZIP route of the files area.
 func Area() api.Area {
+	var recent zipped.Recent
 	return api.Area{Name: "files", Routes: []api.Route{
 		api.Raw(api.Op{ID: "download_zip", Verb: "zip", Method: http.MethodPost, Path: "/api/v1/files/zip",
 			Help: "Download files and folders as a ZIP, whole or in windows",
 			Description: "For windows, set offset to 0 and give a chunk_size. Send the first reply's etag as revision, add each reply's " +
 				"length to offset, and stop at an empty reply. A 409 means that the source changed: start again at 0. " +
 				"Windows cover at most 10,000 entries and 8 MiB of paths."},
-			api.Wire{Response: zipped.ContentType, Headers: []string{"ETag", "Repr-Digest", "Content-Disposition"}}, download),
+			api.Wire{Response: zipped.ContentType, Headers: []string{"ETag", "Repr-Digest", "Content-Disposition"}},
+			func(x *api.Exchange, in *request) error { return download(x, in, &recent) }),
 	}}
 }
 
-func download(x *api.Exchange, in *struct {
+type request struct {
 	Body struct {
 		Paths     []string `json:"paths" minItems:"1" maxItems:"1000" doc:"Files and folders; / is the whole Home" example:"[\"Projects\"]"`
 		Offset    int64    `json:"offset,omitempty" minimum:"0" doc:"The first byte to send"`
 		ChunkSize int64    `json:"chunk_size,omitempty" minimum:"1" doc:"Most bytes to send; without it, all the rest"`
 		Revision  string   `json:"revision,omitempty" maxLength:"100" doc:"The first reply's etag; needed past offset 0"`
 	}
-}) error {
+}
+
+func download(x *api.Exchange, in *request, recent *zipped.Recent) error {
 	body := in.Body
 	if body.Offset > 0 && body.Revision == "" {
 		return fault.Invalidf("an offset past 0 needs a revision").Hint("send the etag of the first reply as revision")
@@ -51,7 +55,11 @@ func download(x *api.Exchange, in *struct {
 	}
 	var selection *zipped.Archive
 	err := x.Snapshot(func(c *api.Call) (err error) {
-		selection, err = zipped.Of(c.Home, paths, body.Offset > 0 || body.ChunkSize > 0)
+		if body.Offset > 0 || body.ChunkSize > 0 {
+			selection, err = recent.Of(c.Home, paths)
+		} else {
+			selection, err = zipped.Of(c.Home, paths, false)
+		}
 		return err
 	})
 	// A shell may have taken the revision's quotes off.

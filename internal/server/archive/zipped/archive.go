@@ -18,7 +18,7 @@ import (
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
-// The limits on an archive that is read in windows, each of which takes its
+// The limits on an archive that is read in windows, each of which may take its
 // inventory again.
 const (
 	MaxEntries   = 10_000
