@@ -72,41 +72,62 @@ func (f Family[C]) export(c *api.Call, in *exportInput) (Exported, error) {
 // Export writes a resource, archived or not, to a new file in its owner's Exports.
 // That is a write, which a viewer's grant does not allow.
 func (f Family[C]) Export(c *api.Call, id string, format Format[C]) (e Exported, err error) {
+	// The file is made and staged before the write lock is taken.
 	var w Whole[C]
-	if w.Resource, err = f.find(c, id, agent.Editor); err != nil {
-		return e, err
-	}
-	if err := agent.MayCreate(c.Tx, c.Caller.Agent, "files"); err != nil {
-		return e, err
-	}
-	if w.Content, err = f.Content(c.Tx, w.Resource); err != nil {
-		return e, err
-	}
 	var file bytes.Buffer
-	if err := format.Write(c, w, &file); err != nil {
+	err = c.Home.Peek(func(snapshot *tree.Home) (err error) {
+		reading := *c
+		reading.Tx, reading.Home = snapshot.Tx, snapshot
+		w, err = f.render(&reading, id, format, &file)
+		return err
+	})
+	if err != nil {
 		return e, err
 	}
 	files := home(c, w.Resource)
+	var content tree.Content
+	if !c.DryRun {
+		if content, err = files.Stage(file.Bytes()); err != nil {
+			return e, err
+		}
+	}
+	if _, err := f.exportable(c, id); err != nil {
+		return e, err
+	}
 	path, err := freePath(files, w.Name, format.Extension)
-	if err != nil {
-		return e, err
-	}
 	e = Exported{Name: path.Name(), Path: path, Format: format.Extension, Size: int64(file.Len())}
-	usage, err := quota.Of(c.Tx, w.User)
-	if err != nil {
-		return e, err
-	}
-	// Large content reaches the disk outside the transaction.
-	if err := usage.Fits(e.Size); err != nil || c.DryRun {
-		return e, err
-	}
-	content, err := files.Stage(file.Bytes())
-	if err != nil {
+	if err != nil || c.DryRun {
 		return e, err
 	}
 	item, err := files.Create(path, content, c.Tx.Now())
 	e.FileID, e.Link = item.ID, (&url.URL{Path: "/api/v1/files/content/" + string(path)}).EscapedPath()
 	return e, err
+}
+
+func (f Family[C]) exportable(c *api.Call, id string) (Resource, error) {
+	r, err := f.find(c, id, agent.Editor)
+	if err != nil {
+		return r, err
+	}
+	return r, agent.MayCreate(c.Tx, c.Caller.Agent, "files")
+}
+
+// render checks the quota too, since staging a large file is not rolled back.
+func (f Family[C]) render(c *api.Call, id string, format Format[C], file *bytes.Buffer) (w Whole[C], err error) {
+	if w.Resource, err = f.exportable(c, id); err != nil {
+		return w, err
+	}
+	if w.Content, err = f.Content(c.Tx, w.Resource); err != nil {
+		return w, err
+	}
+	if err := format.Write(c, w, file); err != nil {
+		return w, err
+	}
+	usage, err := quota.Of(c.Tx, w.User)
+	if err != nil {
+		return w, err
+	}
+	return w, usage.Fits(int64(file.Len()))
 }
 
 // freePath turns a name into one that any system can save, and numbers it if it is taken.
