@@ -12,7 +12,8 @@ import (
 // Owner is a kind of thing whose tags are kept only here.
 type Owner struct {
 	Kind string
-	// Table holds the things. It has the columns key and trashed_at.
+	// Table holds the things. It has the columns key, user and trashed_at, and an
+	// index of each user's trashed rows.
 	Table string
 	// Describe returns store.ErrNoRows, or a fault.NotFound, for a thing that is gone.
 	Describe func(home *tree.Home, key int64) (id, title string, revision int64, live bool, err error)
@@ -53,7 +54,13 @@ func Column(kind, keyColumn string) string {
 	return "(SELECT json_group_array(g.tag ORDER BY g.tag) FROM tags g WHERE g.kind = '" + kind + "' AND g.key = " + keyColumn + " AND g.own = 1)"
 }
 
-// Filter narrows where to the things that have tag, or one below it.
+// Filter narrows where to the things that have tag, or one below it. A rare tag's
+// things are listed first. A common one is looked up for each thing instead, since
+// a page is then full long before they could all be listed.
 func Filter(where store.Where, kind, keyColumn string, tag Tag) store.Where {
-	return where.And(keyColumn+" IN (SELECT g.key FROM tags g WHERE g.kind = ? AND g.tag = ?)", kind, tag)
+	const (
+		tagged = "SELECT g.key FROM tags g WHERE g.kind = ? AND g.tag = ?"
+		common = "EXISTS (" + tagged + " LIMIT 1 OFFSET 5000)"
+	)
+	return where.And("iif("+common+", EXISTS ("+tagged+" AND g.key = "+keyColumn+"), "+keyColumn+" IN ("+tagged+"))", kind, tag, kind, tag, kind, tag)
 }

@@ -8,8 +8,11 @@ import (
 
 const noteKind = string(tree.Note)
 
-// Index keeps the tags that a Note's file holds. A new file with none costs no
-// statement.
+// maxPerNote bounds how long one file can hold the write lock.
+const maxPerNote = 10_000
+
+// Index keeps the tags that a Note's file holds, up to maxPerNote different ones. A
+// new file with none costs no statement.
 func Index(home *tree.Home, item tree.Item) error {
 	var tags []tagging.Tag
 	if item.Kind == tree.Note {
@@ -17,7 +20,12 @@ func Index(home *tree.Home, item tree.Item) error {
 		if err != nil {
 			return err
 		}
+		seen := map[string]bool{}
 		for _, written := range markdown.Parse(data).Tags() {
+			if seen[written] || len(tags) == maxPerNote {
+				continue
+			}
+			seen[written] = true
 			// What cannot be a tag is only text.
 			if tag, err := tagging.Parse(written); err == nil {
 				tags = append(tags, tag)

@@ -59,3 +59,13 @@ func rowsOf(home *tree.Home, owner tagging.Owner) store.Where {
 func liveRowsOf(home *tree.Home, owner tagging.Owner) store.Where {
 	return rowsOf(home, owner).And("i.trashed_at IS NULL")
 }
+
+// countedRowsOf is liveRowsOf without the things, for a query that reads most of
+// the rows. Listing the Trash once is far quicker than looking up each row's thing.
+func countedRowsOf(home *tree.Home, owner tagging.Owner) store.Where {
+	if !home.Scope.Whole() {
+		return liveRowsOf(home, owner)
+	}
+	return store.Cond("tags g WHERE g.kind = ? AND g.user = ?", owner.Kind, home.Scope.User).
+		And("g.key NOT IN (SELECT key FROM "+owner.Table+" WHERE user = ? AND trashed_at IS NOT NULL)", home.Scope.User)
+}

@@ -38,7 +38,7 @@ func (a area) list(c *api.Call, in *struct{ api.Paging }) (api.Page[TagCounts], 
 		Fetch: func(after tagging.Tag, limit int) (page []TagCounts, _ error) {
 			counts := map[tagging.Tag]Counts{}
 			for _, owner := range a.kinds() {
-				from := liveRowsOf(c.Home, owner).And("g.tag > ?", after)
+				from := countedRowsOf(c.Home, owner).And("g.tag > ?", after)
 				rows, err := store.All(c.Tx, func(r *row) []any { return []any{&r.tag, &r.count} },
 					"SELECT g.tag, count(*) FROM "+from.SQL+" GROUP BY g.tag ORDER BY g.tag LIMIT ?", from.With(limit)...)
 				if err != nil {

@@ -17,6 +17,7 @@ CREATE TABLE tasks (
 	trashed_at DATETIME
 );
 CREATE INDEX tasks_by_title ON tasks (user, folded);
+CREATE INDEX tasks_in_trash ON tasks (user) WHERE trashed_at IS NOT NULL;
 
 -- Derived: a Task's place in each list that holds it. It has a row for each of
 -- its tags and their ancestors, and one for the empty tag, so any filter is an
