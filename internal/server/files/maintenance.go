@@ -19,6 +19,6 @@ func Maintenance(b *api.Backend, steps []func(context.Context, *api.Backend) err
 		for _, step := range steps {
 			err = errors.Join(err, step(ctx, b))
 		}
-		return errors.Join(err, b.Tree.Reclaim(ctx, b.Store))
+		return errors.Join(err, b.Tree.Reclaim(ctx, b.Store), b.Store.ScrubIndex(ctx))
 	}}
 }

@@ -51,7 +51,13 @@ func (s Search) Find(home *tree.Home, after Place, limit int) ([]Place, error) {
 	if at.Doc == 0 || at.Tier < isTitle {
 		at = Place{Newest: math.MaxInt64}
 	}
-	for at.Tier <= anywhere && len(found) < limit {
+	for widened := false; at.Tier <= anywhere && len(found) < limit; {
+		if at.Tier == anywhere && !widened {
+			if s.Query, err = s.Query.widened(home.Tx); err != nil {
+				return nil, err
+			}
+			widened = true
+		}
 		group, oldest, err := s.group(home, scope, at)
 		if err != nil {
 			return nil, err
@@ -100,24 +106,24 @@ func (s Search) scope(home *tree.Home) (scope, error) {
 // group ranks the newest matches of at's tier within at's bounds. oldest is where
 // the group ends.
 func (s Search) group(home *tree.Home, in scope, at Place) (group []Place, oldest int64, err error) {
-	// Of two titles with all the words, the shorter has less else to say.
-	score := "-length(d.title_terms)"
-	if at.Tier == anywhere {
-		score = "relevance(search_index, d.length)"
-	}
-	match := "(" + s.Query.expression(at.Tier) + ") AND " + userMark(home)
+	marks := userMark(home)
 	if len(s.Kinds) > 0 {
-		var marks []string
+		var kinds []string
 		for _, kind := range s.Kinds {
-			marks = append(marks, kindMark(kind))
+			kinds = append(kinds, kindMark(kind))
 		}
-		match += " AND (" + strings.Join(marks, " OR ") + ")"
+		marks += " AND (" + strings.Join(kinds, " OR ") + ")"
 	}
-	where := store.Cond("search_index MATCH ? AND f.rowid BETWEEN ? AND ?", match, max(at.Oldest, in.oldest), min(at.Newest, in.newest)).
-		And(in.SQL, in.Args...)
-	group, err = store.All(home.Tx, func(p *Place) []any { return []any{&p.Doc, &p.Score} }, "SELECT f.rowid, "+score+`
+	where := store.Cond("search_index MATCH ? AND f.rowid BETWEEN ? AND ?",
+		s.Query.expression(at.Tier, marks), max(at.Oldest, in.oldest), min(at.Newest, in.newest)).And(in.SQL, in.Args...)
+	// Of two titles with all the words, the shorter has less else to say.
+	score := store.Cond("-length(d.title_terms)")
+	if at.Tier == anywhere {
+		score, where = s.Query.relevance(where)
+	}
+	group, err = store.All(home.Tx, func(p *Place) []any { return []any{&p.Doc, &p.Score} }, "SELECT f.rowid, "+score.SQL+`
 		FROM search_index f CROSS JOIN documents d ON d.doc = f.rowid LEFT JOIN items i ON i.key = d.item
-		WHERE `+where.SQL+" ORDER BY f.rowid DESC LIMIT ?", where.With(groupSize)...)
+		WHERE `+where.SQL+" ORDER BY f.rowid DESC LIMIT ?", score.With(where.With(groupSize)...)...)
 	if oldest = at.Oldest; len(group) == groupSize {
 		oldest = group[groupSize-1].Doc
 	}

@@ -29,6 +29,12 @@ func must(err error) {
 // newHome returns the function that commits one transaction on an empty Home.
 func newHome(t *testing.T) func(func(*tree.Home)) {
 	t.Helper()
+	_, commit := newStore(t)
+	return commit
+}
+
+func newStore(t *testing.T) (*store.Store, func(func(*tree.Home))) {
+	t.Helper()
 	var scope tree.Scope
 	data := get(store.Open(t.Context(), t.TempDir(), store.Options{Create: true, Seed: func(tx *store.Tx) error {
 		scope.User = get(auth.AddUser(tx, "owner", auth.Owner)).Key
@@ -36,7 +42,7 @@ func newHome(t *testing.T) func(func(*tree.Home)) {
 	}}))
 	t.Cleanup(func() { must(data.Close()) })
 	files := tree.New(blob.New(data.Dir()), fulltext.PutFile)
-	return func(fn func(*tree.Home)) {
+	return data, func(fn func(*tree.Home)) {
 		must(data.Write(t.Context(), func(tx *store.Tx) error { fn(files.Home(tx, scope)); return nil }))
 	}
 }
@@ -138,10 +144,17 @@ func TestWhatANoteOffers(t *testing.T) {
 	})
 }
 
-// Both ways of dropping terms, for a few and for many, must leave none.
+// holding counts the rows of the index that hold any of the texts.
+func holding(tx *store.Tx, texts ...string) int {
+	return get(store.Value[int](tx, `SELECT count(*) FROM (SELECT block AS b FROM search_index_data UNION ALL
+		SELECT CAST(marks || body_terms AS BLOB) FROM documents UNION ALL SELECT CAST(body_terms AS BLOB) FROM retired)
+		WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE instr(b, CAST(value AS BLOB)))`, store.JSON(&texts)))
+}
+
+// A few terms go with the commit, and many with the next scrub.
 func TestPurgeLeavesNoText(t *testing.T) {
 	for _, padding := range []int{0, 20000} {
-		commit := newHome(t)
+		data, commit := newStore(t)
 		var note tree.Item
 		commit(func(h *tree.Home) {
 			write(h, "kept.md", "kept")
@@ -150,11 +163,7 @@ func TestPurgeLeavesNoText(t *testing.T) {
 		commit(func(h *tree.Home) {
 			get(h.Replace(note.ID, h.ETag(note), get(h.Stage([]byte("jjsecond"))), h.Tx.Now()))
 		})
-		traces := func(h *tree.Home) int {
-			return get(store.Value[int](h.Tx, `SELECT count(*) FROM (SELECT block AS b FROM search_index_data UNION ALL
-				SELECT CAST(marks || body_terms AS BLOB) FROM documents UNION ALL SELECT CAST(body_terms AS BLOB) FROM retired)
-				WHERE instr(b, CAST('qname' AS BLOB)) OR instr(b, CAST('zfirst' AS BLOB)) OR instr(b, CAST('jsecond' AS BLOB))`))
-		}
+		traces := func(h *tree.Home) int { return holding(h.Tx, "qname", "zfirst", "jsecond") }
 		commit(func(h *tree.Home) {
 			if traces(h) == 0 {
 				t.Error("the text cannot be seen before the purge")
@@ -163,6 +172,9 @@ func TestPurgeLeavesNoText(t *testing.T) {
 			dir = get(h.Trash(dir.ID, h.ETag(dir)))
 			must(h.Purge(dir.ID, h.ETag(dir)))
 		})
+		if padding > 0 {
+			must(data.ScrubIndex(t.Context()))
+		}
 		commit(func(h *tree.Home) {
 			if n := traces(h); n > 0 {
 				t.Errorf("%d rows still hold the text", n)

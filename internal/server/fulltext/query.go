@@ -1,11 +1,13 @@
 package fulltext
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/tree"
 )
 
 const (
@@ -23,6 +25,8 @@ type Query struct{ phrases []phrase }
 type phrase struct {
 	terms  []string
 	prefix bool
+	// wide is set on a prefix that is too common to look up in the index.
+	wide bool
 }
 
 // ParseQuery reads words, "quoted phrases", and a * at the end of either. All
@@ -82,24 +86,38 @@ const (
 	anywhere
 )
 
-// expression is the FTS5 query for the documents of one tier. Terms hold no
-// quote, so inside quotes they can only be text.
-func (q Query) expression(t tier) string {
-	var all, title, plain []string
+// expression is the FTS5 query for the documents of one tier that also match
+// marks. Terms hold no quote, so inside quotes they can only be text.
+//
+// In the last tier the phrases that the index can score come first, and a wide
+// one goes without its last term.
+func (q Query) expression(t tier, marks string) string {
+	var all, title, scored, unscored []string
 	for _, p := range q.phrases {
 		terms, end := strings.Join(p.terms, " "), `"`
 		if p.prefix {
 			end = `"*`
 		}
-		all, title, plain = append(all, terms), append(title, `"`+titleMarks(terms)+end), append(plain, `"`+terms+end)
+		all, title = append(all, terms), append(title, `"`+titleMarks(terms)+end)
+		if !p.wide {
+			scored = append(scored, `"`+terms+end)
+		} else if whole := p.terms[:len(p.terms)-1]; len(whole) > 0 {
+			unscored = append(unscored, `"`+strings.Join(whole, " ")+`"`)
+		}
 	}
-	sets := [...]string{
-		isTitle:  `"` + exactMark(strings.Join(all, " ")) + `"`,
-		inTitle:  strings.Join(title, " AND "),
-		anywhere: strings.Join(plain, " AND "),
+	sets := [...][]string{
+		isTitle:  {`"` + exactMark(strings.Join(all, " ")) + `"`},
+		inTitle:  title,
+		anywhere: slices.Concat(scored, unscored),
 	}
+	match := strings.Join(append(sets[t], marks), " AND ")
 	if t == isTitle {
-		return sets[t]
+		return match
 	}
-	return "(" + sets[t] + ") NOT (" + sets[t-1] + ")"
+	closer := "(" + strings.Join(sets[t-1], " AND ") + ")"
+	if len(scored) == 0 {
+		// Nothing else keeps every file from being read, and a file has only a title.
+		closer += " OR " + kindMark(string(tree.File))
+	}
+	return "(" + match + ") NOT (" + closer + ")"
 }

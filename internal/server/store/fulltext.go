@@ -1,6 +1,8 @@
 package store
 
 import (
+	"context"
+
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
 	"github.com/ncruces/go-sqlite3/ext/fts5"
@@ -22,7 +24,11 @@ func (tx *Tx) loadFTS5() error {
 		return err
 	}
 	err = c.Raw(func(raw any) error {
-		return fts5.RegisterCustom(raw.(driver.Conn).Raw(), func(api *fts5.API) error {
+		db := raw.(driver.Conn).Raw()
+		if err := db.CreateFunction("prefix_relevance", 4, sqlite3.DETERMINISTIC, prefixRelevance); err != nil {
+			return err
+		}
+		return fts5.RegisterCustom(db, func(api *fts5.API) error {
 			return api.CreateFunction("relevance", relevance)
 		})
 	})
@@ -57,31 +63,63 @@ func (tx *Tx) catchUp() error {
 		"UPDATE indexed SET doc = max(doc, (SELECT coalesce(max(doc), 0) FROM documents))")
 }
 
-// dropRetired leaves none of the retired documents' terms in the index. Cutting
-// each term out costs a seek, so past a share of the index it is quicker to mark
-// them all as deleted and rewrite it once.
+// dropRetired takes the retired documents out of the index. Cutting a term out
+// costs a seek in every segment, so more than a few are only marked as deleted,
+// which costs what adding them did, and are left to ScrubIndex.
 func (tx *Tx) dropRetired(size int64) error {
 	const (
-		alwaysCut = 8 << 10
-		// Cutting out this many bytes of terms takes as long as rewriting a page.
-		bytesPerPage = 6
-
+		few  = 8 << 10 // bytes of terms
 		drop = `INSERT INTO search_index (search_index, rowid, title_terms, body_terms, marks)
 			SELECT 'delete', doc, title_terms, body_terms, marks FROM retired ORDER BY doc`
 		forget = "DELETE FROM retired"
 	)
-	if size > alwaysCut {
-		pages, err := Value[int64](tx, "SELECT count(*) FROM search_index_data")
-		if err != nil {
-			return err
-		}
-		if size > pages*bytesPerPage {
-			return tx.execAll("INSERT INTO search_index (search_index, rank) VALUES ('secure-delete', 0)", drop, forget,
-				"INSERT INTO search_index (search_index) VALUES ('optimize')",
-				"INSERT INTO search_index (search_index, rank) VALUES ('secure-delete', 1)")
-		}
+	if size <= few {
+		return tx.execAll(drop, forget)
 	}
-	return tx.execAll(drop, forget)
+	return tx.execAll("INSERT INTO search_index (search_index, rank) VALUES ('secure-delete', 0)", drop, forget,
+		"INSERT INTO search_index (search_index, rank) VALUES ('secure-delete', 1)",
+		"UPDATE indexed SET unscrubbed = unscrubbed + 1")
+}
+
+// ScrubIndex leaves no term in the index that was marked as deleted before it
+// began. It rewrites the index in small transactions, so it holds up no writer
+// for long. With nothing marked, it only reads.
+func (s *Store) ScrubIndex(ctx context.Context) error {
+	var due int64
+	err := s.Read(ctx, func(tx *Tx) (err error) {
+		due, err = Value[int64](tx, "SELECT unscrubbed FROM indexed")
+		return err
+	})
+	// A negative count begins a merge of all segments, and a positive one goes on with it.
+	const step = 256
+	for pages := -step; due > 0 && err == nil; pages = step {
+		err = s.Write(ctx, func(tx *Tx) error {
+			written, err := tx.mergeIndex(pages)
+			if err != nil || written >= step {
+				return err
+			}
+			scrubbed := due
+			due = 0
+			return tx.Exec("UPDATE indexed SET unscrubbed = 0 WHERE unscrubbed = ?", scrubbed)
+		})
+	}
+	return err
+}
+
+// mergeIndex returns how many rows it wrote, which is fewer than the pages asked
+// for only if nothing is left to merge.
+func (tx *Tx) mergeIndex(pages int) (written int64, err error) {
+	if err := tx.loadFTS5(); err != nil {
+		return 0, err
+	}
+	before, err := Value[int64](tx, "SELECT total_changes()")
+	if err != nil {
+		return 0, err
+	}
+	if err := tx.Exec("INSERT INTO search_index (search_index, rank) VALUES ('merge', ?)", pages); err != nil {
+		return 0, err
+	}
+	return Value[int64](tx, "SELECT total_changes() - ?", before)
 }
 
 func (tx *Tx) execAll(statements ...string) error {
@@ -91,42 +129,4 @@ func (tx *Tx) execAll(statements ...string) error {
 		}
 	}
 	return nil
-}
-
-// relevance is the SQL function relevance(search_index, length). It is BM25
-// without the figures of the whole index: the built-in bm25 visits every match
-// to count them, and its scores shift with each write, which would break paging.
-// Every phrase of a query is required, so how rare each is matters little.
-func relevance(row fts5.Context, result sqlite3.Context, arg ...sqlite3.Value) {
-	const (
-		k1, b       = 1.2, 0.75
-		usualLength = 1000 // bytes
-		titleWeight = 4
-		enough      = 64 // more occurrences add next to nothing
-
-		titleColumn, bodyColumn = 0, 1
-	)
-	damping := k1 * (1 - b + b*arg[0].Float()/usualLength)
-	var score float64
-	for phrase := range row.PhraseCount() {
-		places, err := row.PhraseIter(phrase)
-		if err != nil {
-			result.ResultError(err)
-			return
-		}
-		var count float64
-		for column := range places {
-			switch column {
-			case titleColumn:
-				count += titleWeight
-			case bodyColumn:
-				count++
-			}
-			if count >= enough {
-				break
-			}
-		}
-		score += count / (count + damping)
-	}
-	result.ResultFloat(score)
 }

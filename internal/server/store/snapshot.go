@@ -28,7 +28,7 @@ func (s *Store) Snapshot(ctx context.Context, file string, fn func(*Tx) error) (
 		return err
 	}
 	copied.writer.setup = noTraces + "; PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF"
-	return errors.Join(copied.Write(ctx, fn), copied.Close())
+	return errors.Join(copied.Write(ctx, fn), copied.ScrubIndex(ctx), copied.Close())
 }
 
 // Revive makes a data folder of dir, which holds a snapshot as its DatabaseFile.

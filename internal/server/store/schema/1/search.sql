@@ -23,11 +23,16 @@ CREATE UNIQUE INDEX documents_by_key ON documents (kind, key) WHERE key IS NOT N
 CREATE VIRTUAL TABLE search_index USING fts5 (title_terms, body_terms, marks,
 	content = documents, content_rowid = doc, columnsize = 0, tokenize = "ascii tokenchars '_'");
 INSERT INTO search_index (search_index, rank) VALUES ('secure-delete', 1);
+-- With more, a merge of two segments that was asked for in steps could stall.
+INSERT INTO search_index (search_index, rank) VALUES ('usermerge', 2);
+-- A view of the index, with a row for each occurrence of a term.
+CREATE VIRTUAL TABLE search_index_terms USING fts5vocab (search_index, instance);
 
 -- The index catches up just before each commit: it takes in the documents after
--- indexed.doc, and drops the retired ones.
-CREATE TABLE indexed (doc INTEGER NOT NULL);
-INSERT INTO indexed VALUES (0);
+-- indexed.doc, and drops the retired ones. unscrubbed counts the commits that
+-- only marked theirs as deleted, since the index was last rewritten.
+CREATE TABLE indexed (doc INTEGER NOT NULL, unscrubbed INTEGER NOT NULL DEFAULT 0);
+INSERT INTO indexed (doc) VALUES (0);
 CREATE TABLE retired (doc INTEGER PRIMARY KEY, title_terms TEXT, body_terms TEXT, marks TEXT);
 CREATE TRIGGER retire AFTER DELETE ON documents WHEN old.doc <= (SELECT doc FROM indexed) BEGIN
 	INSERT INTO retired VALUES (old.doc, old.title_terms, old.body_terms, old.marks);

@@ -1,0 +1,68 @@
+package store
+
+import (
+	"bytes"
+
+	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/ext/fts5"
+)
+
+// titleWeight is how many occurrences in a body one in a title is worth.
+const titleWeight = 4
+
+// enough is the count past which more occurrences add next to nothing.
+const enough = 64
+
+// phraseScore is BM25 without the figures of the whole index: the built-in bm25
+// visits every match to count them, and its scores shift with each write, which
+// would break paging. Every phrase of a query is required, so how rare each is
+// matters little.
+func phraseScore(count int, length float64) float64 {
+	const (
+		k1, b       = 1.2, 0.75
+		usualLength = 1000 // bytes
+	)
+	n := float64(min(count, enough))
+	return n / (n + k1*(1-b+b*length/usualLength))
+}
+
+// relevance is the SQL function relevance(search_index, length, n). It scores
+// the first n phrases of the query.
+func relevance(row fts5.Context, result sqlite3.Context, arg ...sqlite3.Value) {
+	const titleColumn = 0
+	var score float64
+	for phrase := range arg[1].Int() {
+		places, err := row.PhraseIter(phrase)
+		if err != nil {
+			result.ResultError(err)
+			return
+		}
+		var count int
+		for column := range places {
+			if column == titleColumn {
+				count += titleWeight
+			} else {
+				count++
+			}
+			if count >= enough {
+				break
+			}
+		}
+		score += phraseScore(count, arg[0].Float())
+	}
+	result.ResultFloat(score)
+}
+
+// prefixRelevance is the SQL function prefix_relevance(title_terms, body_terms,
+// length, phrase). It gives a phrase whose last term may go on the score that
+// relevance would, without the index. That is 0 if the phrase is not there.
+func prefixRelevance(result sqlite3.Context, arg ...sqlite3.Value) {
+	spaced := []byte(" " + arg[3].Text())
+	count := func(terms []byte) int {
+		if bytes.HasPrefix(terms, spaced[1:]) {
+			return 1 + bytes.Count(terms, spaced)
+		}
+		return bytes.Count(terms, spaced)
+	}
+	result.ResultFloat(phraseScore(titleWeight*count(arg[0].RawText())+count(arg[1].RawText()), arg[2].Float()))
+}
