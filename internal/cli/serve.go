@@ -10,7 +10,7 @@ import (
 	"net"
 	"net/url"
 	"path/filepath"
-	"runtime/debug"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -80,9 +80,9 @@ type serveReport struct {
 
 func serveFolder(ctx context.Context, a *app.App, dir string, o serveOptions) (err error) {
 	// A server's live heap is a few MiB, so by default it would collect all the time.
-	if a.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
+	// This counts as live but is never touched, so it takes no memory. A higher GOGC
+	// would also multiply what a large image or import takes.
+	defer runtime.KeepAlive(make([]byte, 24<<20))
 	if dir == "" {
 		return failure.New(failure.Usage, "DIR is empty").WithHint("name the data folder, as in 'calternal serve ./my-home'")
 	}
