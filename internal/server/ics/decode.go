@@ -90,14 +90,18 @@ func Decode(data []byte) (File, error) {
 
 // ErrTooLarge refuses a file past MaxSize.
 func ErrTooLarge() error {
-	return fault.New(fault.TooLarge, "too_large", "the calendar file is larger than %d MiB", MaxSize>>20).Hint("export fewer years at a time")
+	return tooLarge("the calendar file is larger than %d MiB", MaxSize>>20)
+}
+
+func tooLarge(format string, args ...any) error {
+	return fault.New(fault.TooLarge, "too_large", format, args...).Hint("export fewer years at a time")
 }
 
 // read returns the part if it is an event, and otherwise notes what it is.
 func (d *decoder) read(p *part) (item, bool) {
 	component, err := p.parse()
 	if err != nil {
-		d.skip(item{Component: ical.NewComponent(p.name), line: p.line}, "the %.40s cannot be read: %v", p.name, err)
+		d.skip(item{Component: ical.NewComponent(p.name), line: p.line}, "the %.40s cannot be read: %v", p.name, cmp.Or(p.broken, err.Error()))
 		return item{}, false
 	}
 	found := item{Component: component, line: p.line, uid: text(component, "UID")}

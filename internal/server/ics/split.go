@@ -16,6 +16,16 @@ const (
 	maxDepth      = 3
 )
 
+// A parsed component or line takes hundreds of bytes, however short its text.
+// A file of MaxSize that a calendar program wrote has fewer of both.
+const (
+	maxComponents = 250_000
+	maxLines      = 2_000_000
+)
+
+// maxPart has room for the longest description and lists of dates that an event holds.
+const maxPart = 1 << 20
+
 // A part is one child of a VCALENDAR. Each is parsed alone, so that one bad
 // event does not take the rest of the file with it.
 type part struct {
@@ -34,6 +44,8 @@ type splitter struct {
 	open      []string
 	calendars int
 	ignored   map[string]int
+	// components and lines count what is kept for the parser.
+	components, lines int
 }
 
 func split(text string) (*splitter, error) {
@@ -76,6 +88,9 @@ func (s *splitter) take(line string, number int) error {
 	if strings.TrimSpace(line) == "" {
 		return nil
 	}
+	if s.components > maxComponents || s.lines > maxLines {
+		return tooLarge("the calendar file has more than %d events and alarms, or %d lines of their details", maxComponents, maxLines)
+	}
 	head, value, _ := strings.Cut(line, ":")
 	name, _, _ := strings.Cut(strings.ToUpper(head), ";")
 	if name == "BEGIN" || name == "END" {
@@ -105,6 +120,7 @@ func (s *splitter) boundary(edge, component string, number int) error {
 		s.open = s.open[:depth]
 	default:
 		s.open = append(s.open, component)
+		s.components += min(depth, 1)
 	}
 	switch {
 	case depth == 0:
@@ -121,7 +137,10 @@ func (s *splitter) boundary(edge, component string, number int) error {
 
 func (s *splitter) add(line string, number int) {
 	p := s.parts[len(s.parts)-1]
+	s.lines++
 	switch {
+	case p.text.Len()+len(line) > maxPart:
+		p.broken = fmt.Sprintf("it is larger than %d MiB", maxPart>>20)
 	case !utf8.ValidString(line):
 		p.broken = fmt.Sprintf("line %d is not UTF-8; save the file as UTF-8", number)
 	case parametersEnd(line) > maxParameters:
