@@ -134,7 +134,9 @@ func fromHuma(status int, message string, causes ...error) huma.StatusError {
 	code := "invalid_input"
 	switch {
 	case status == http.StatusRequestEntityTooLarge:
-		code = "too_large"
+		limit := strings.TrimPrefix(message, "request body is too large limit=")
+		return replyTo(fault.New(fault.TooLarge, "too_large", "the request's body is larger than the limit of %s", limit).
+			Hint("send less at a time"))
 	case status >= http.StatusInternalServerError:
 		code = "internal"
 	}

@@ -55,7 +55,8 @@ func TestEveryLayerRefusesInOneShapeAndRepeatsNothingPrivate(t *testing.T) {
 		{"wrong type", l.token, "POST /previews", `{"operation":"create","content":["confidential"]}`, 422,
 			`{"code":"VALIDATION_FAILED","message":"body.content: expected string","retryable":false}`},
 		{"huge body", l.token, "POST /previews", strings.Repeat("confidential", 100_000), 413,
-			`{"code":"VALIDATION_FAILED","message":"request body is too large limit=1048576 bytes","retryable":false}`},
+			`{"code":"VALIDATION_FAILED","message":"the request's body is larger than the limit of 1048576 bytes","retryable":false,` +
+				`"details":{"hint":"send less at a time"}}`},
 		{"no version", l.token, "DELETE /documents/" + outside, "", 428,
 			`{"code":"VALIDATION_FAILED","message":"this change needs the document's version in If-Match","retryable":false,` +
 				`"details":{"hint":"read it first, and send its version"}}`},

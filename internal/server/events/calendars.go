@@ -3,6 +3,7 @@ package events
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -182,8 +183,8 @@ func admitCalendar(home *tree.Home, c Calendar) error {
 	if err != nil {
 		return err
 	}
-	if c.Key == 0 && len(others) >= maxCalendars {
-		return fault.New(fault.TooLarge, "too_large", "a Home holds at most %d calendars", maxCalendars)
+	if len(others) >= maxCalendars && !slices.ContainsFunc(others, func(other Calendar) bool { return other.Key == c.Key }) {
+		return fault.New(fault.Conflict, "limit_reached", "a Home holds at most %d calendars", maxCalendars).Hint("delete one first")
 	}
 	for _, other := range others {
 		if other.Key != c.Key && strings.EqualFold(other.Name, c.Name) {

@@ -137,7 +137,7 @@ func admit(home *tree.Home, source *url.URL) error {
 		}
 	}
 	if len(all) == maxSubscriptions {
-		return fault.New(fault.TooLarge, "too_large", "a Home holds at most %d subscriptions", maxSubscriptions).Hint("remove one first")
+		return fault.New(fault.Conflict, "limit_reached", "a Home holds at most %d subscriptions", maxSubscriptions).Hint("remove one first")
 	}
 	return err
 }

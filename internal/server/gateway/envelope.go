@@ -84,8 +84,8 @@ func (a *ActionCall) check() error {
 		return a.malformed
 	case a.ID == "" || a.Action == "":
 		return fault.New(fault.Invalid, dispatch.MissingArgument, "a call needs an id and an action")
-	case max(len(a.ID), len(a.ConversationID)) > maxName || a.TaskID != nil && len(*a.TaskID) > maxName:
-		return fault.Invalidf("id, taskId and conversationId can take at most %d bytes", maxName)
+	case max(len(a.ID), len(a.Action), len(a.ConversationID)) > maxName || a.TaskID != nil && len(*a.TaskID) > maxName:
+		return fault.Invalidf("id, action, taskId and conversationId can take at most %d bytes", maxName)
 	}
 	return nil
 }

@@ -152,7 +152,7 @@ func admit(home *tree.Home, name string) error {
 		return fault.New(fault.Conflict, "name_taken", "there is already a mail account named %q", name).Hint("choose another with --name")
 	}
 	if len(all) == maxAccounts {
-		return fault.New(fault.TooLarge, "too_large", "a user has at most %d mail accounts", maxAccounts).Hint("remove one first")
+		return fault.New(fault.Conflict, "limit_reached", "a user has at most %d mail accounts", maxAccounts).Hint("remove one first")
 	}
 	return err
 }
