@@ -7,6 +7,8 @@
 package agent
 
 import (
+	"slices"
+
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/fault"
@@ -31,13 +33,17 @@ func Require(c *api.Call, kind, id string, role Role) error {
 	if c.Caller.Agent == nil {
 		return nil
 	}
-	held, err := store.Value[Role](c.Tx, "SELECT role FROM agent_access WHERE agent = ? AND kind = ? AND resource = ? ORDER BY role != ? LIMIT 1",
-		c.Caller.Agent.Key, kind, id, Editor)
-	if err == nil && role != Viewer && held != Editor {
+	held, err := store.All(c.Tx, store.Column[Role], "SELECT role FROM agent_access WHERE agent = ? AND kind = ? AND resource = ?", c.Caller.Agent.Key, kind, id)
+	switch {
+	case err != nil:
+		return err
+	case len(held) == 0:
+		return Missing(kind, id)
+	case role != Viewer && !slices.Contains(held, Editor):
 		return fault.New(fault.Forbidden, "read_only", "the agent may only view this %s", Noun(kind)).
 			Hint("its owner can run 'calternal agent grant' with --role editor")
 	}
-	return store.OrElse(err, Missing(kind, id))
+	return nil
 }
 
 // Missing is the one error for a resource that does not exist and for one that
