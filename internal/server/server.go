@@ -99,6 +99,7 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	s.jobs = jobs.New(data, o.Log, jobKinds(backend)...)
 	s.finishJobs = func() {
 		if s.ownerWrote.Load() {
+			data.EndWrites(ctx)
 			s.jobs.Drain(ctx)
 		}
 	}

@@ -96,6 +96,9 @@ func (tx *Tx) open() (*conn, error) {
 	if tx.failed != nil || tx.conn != nil {
 		return tx.conn, tx.failed
 	}
+	if tx.pool == tx.store.writer {
+		tx.pool.adopt(tx.ctx, tx.store.readers)
+	}
 	c, err := tx.pool.take(tx.ctx)
 	if err != nil {
 		return nil, tx.check(err)
