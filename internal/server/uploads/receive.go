@@ -16,8 +16,11 @@ import (
 )
 
 const (
-	bufferSize = 512 << 10
-	buffers    = 12
+	// Buffers are small until a read fills one: a small file, a slow link and a
+	// call in process never do.
+	firstBuffer = 64 << 10
+	bufferSize  = 512 << 10
+	buffers     = 12
 	// A checkpoint starts after this many bytes or this long, and the next waits
 	// for it, so a crash loses at most twice as much.
 	checkpointBytes    = 16 << 20
@@ -94,12 +97,15 @@ func receive(file disk, src io.Reader, from progress, checkpoint func(progress) 
 // writeBlocks writes whatever each read yields, so no byte waits in memory for
 // a slow sender's next one.
 func writeBlocks(ctx context.Context, file io.Writer, src io.Reader, counted blob.Info, free chan []byte, written chan<- block) error {
-	for ctx.Err() == nil {
+	for size := firstBuffer; ctx.Err() == nil; {
 		buffer := <-free
-		if buffer == nil {
-			buffer = make([]byte, bufferSize)
+		if cap(buffer) < size {
+			buffer = make([]byte, size)
 		}
-		n, ended := src.Read(buffer[:bufferSize])
+		n, ended := src.Read(buffer[:size])
+		if n == size {
+			size = bufferSize
+		}
 		if _, err := file.Write(buffer[:n]); err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ func (d *volatileDisk) Sync() (err error) {
 }
 
 func TestEveryOffsetIsSyncedBeforeItIsRecorded(t *testing.T) {
-	data := make([]byte, 2*checkpointBytes+12345)
+	data := make([]byte, 2*checkpointBytes+bufferSize+12345)
 	var disk volatileDisk
 	recorded := 0
 	record := func(p progress) error {
