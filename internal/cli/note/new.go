@@ -62,6 +62,9 @@ func planned(title, folder string) (note, error) {
 func creation(n note, text []byte) saving {
 	n.Size = int64(len(text))
 	s := saving{status: "created", note: n, file: whole(text)}
+	if len(text) > registry.MaxInput {
+		return s
+	}
 	// The action takes only a body, so a file that is more than that is uploaded.
 	if body := markdown.Parse(text).Body(); body == string(text) {
 		s.action, s.values = "create_note", registry.Values{"title": n.Title, "body": body}

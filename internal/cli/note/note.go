@@ -60,6 +60,12 @@ func report(a *app.App, status string, n note) error {
 func fits(values registry.Values) bool {
 	// This leaves room for the input's own structure.
 	const limit = registry.MaxInput - 1024
+	for _, value := range values {
+		// Encoding a long text, only to measure it, would copy it several times.
+		if text, ok := value.(string); ok && len(text) > limit {
+			return false
+		}
+	}
 	text, err := json.Marshal(values)
 	return err == nil && len(text) <= limit
 }
