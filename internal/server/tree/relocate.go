@@ -16,6 +16,9 @@ func relocated(column string, from, to Path) store.Where {
 // relocate rewrites the paths of the selected items, which all lie below from.
 // Their names and parents stay the same, and so do their revisions.
 func (h *Home) relocate(below store.Where, from, to Path) error {
+	if from == to {
+		return nil
+	}
 	longest, err := store.Value[int](h.Tx, "SELECT coalesce(max(octet_length(i.path)), 0) FROM items i WHERE "+below.SQL, below.Args...)
 	if err != nil {
 		return err

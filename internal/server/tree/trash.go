@@ -102,7 +102,7 @@ func notInTrash(item Item) *fault.Error {
 func (h *Home) companions(item Item) (store.Where, error) {
 	subtree := atOrBelow(item.Path)
 	err := h.Tx.Exec(`UPDATE items AS i SET trashed_with = ?
-		WHERE i.trashed_with = (SELECT trashed_with FROM items WHERE key = ?) AND `+subtree.SQL,
+		WHERE i.trashed_with = (SELECT nullif(trashed_with, key) FROM items WHERE key = ?) AND `+subtree.SQL,
 		slices.Concat([]any{item.Key, item.Key}, subtree.Args)...)
 	return store.Cond("i.trashed_with = ?", item.Key), err
 }
