@@ -150,7 +150,8 @@ calternal action notes --help`
 			}
 		}
 	})
-	root.SetHelpCommand(newHelpCommand(a))
-	root.InitDefaultHelpCmd()
+	help := newHelpCommand(a)
+	root.SetHelpCommand(help)
+	root.AddCommand(help)
 	return root
 }
