@@ -1,13 +1,17 @@
 package server_test
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
+	"image"
+	"image/png"
 	"net/http"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/calternal/calternal/internal/server/passkeys/passkeytest"
 	"github.com/calternal/calternal/internal/server/servertest"
 	"github.com/calternal/calternal/internal/server/store"
 )
@@ -42,6 +46,13 @@ func TestTheLastOneFitsAndTheNextIsRefused(t *testing.T) {
 	card := board + "/cards/" + newID(board+"/cards", "title")
 	newID(card+"/comments", "text")
 	s.Agent("talker").In(object{})
+	var pixel bytes.Buffer
+	if err := png.Encode(&pixel, image.NewGray(image.Rect(0, 0, 1, 1))); err != nil {
+		t.Fatal(err)
+	}
+	assets := "/api/v1/image-projects/" + newID("image-projects", "name") + "/assets"
+	addAsset := func() servertest.Reply { return s.Do(http.MethodPost, assets, object{"data": pixel.Bytes()}) }
+	addAsset().Want(http.StatusCreated)
 	put := func(uri string, body any) servertest.Reply { return s.Do(http.MethodPut, "/api/v1/"+uri, body) }
 
 	// Each fill leaves room for one more.
@@ -60,6 +71,7 @@ func TestTheLastOneFitsAndTheNextIsRefused(t *testing.T) {
 			func() servertest.Reply { return create("agents", "name") }},
 		{100, 98, "spaces (id, user, name, created_at) SELECT i, user, i, created_at FROM n, spaces",
 			func() servertest.Reply { return create("spaces", "name") }},
+		{500, 498, "image_assets SELECT NULL, i, project, name, media_type, 1, 1, size, sha256, created_at, data FROM n, image_assets", addAsset},
 		{1000, 998, "kanban_comments SELECT NULL, i, card, author, by_agent, created_at, text FROM n, kanban_comments",
 			func() servertest.Reply { return create(card+"/comments", "text") }},
 		{10_000, 9998, `kanban_cards (id, board, column_id, rank, version, title, due, label_ids, created_at, updated_at, description)
@@ -107,6 +119,21 @@ func TestTheLimitsOnCalendars(t *testing.T) {
 	number, _ := strconv.Atoi(port)
 	account := object{"name": "More", "host": host, "port": number, "username": "owner", "password": "secret"}
 	refused(t, s.Do(http.MethodPost, "/api/v1/mail/accounts", account), http.StatusConflict, "limit_reached", 20)
+}
+
+func TestTheLimitOnPasskeys(t *testing.T) {
+	s := servertest.Start(t)
+	b := passkeytest.SignedIn(t, s, "owner")
+	fill(s, 62, "passkeys SELECT NULL, i, user, name, host, handle, i, credential, created_at, NULL FROM n, passkeys")
+	add := func() servertest.Reply {
+		options := b.Step("passkeys/begin", nil)
+		if options.Status != http.StatusOK {
+			return options
+		}
+		return b.Step("passkeys/finish", object{"credential": passkeytest.NewAuthenticator(t, b.Passkey.Origin).Create(options)})
+	}
+	add().Want(http.StatusOK)
+	refused(t, add(), http.StatusConflict, "too_many_passkeys", 64)
 }
 
 func TestTheLimitOnABody(t *testing.T) {
