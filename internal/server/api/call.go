@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"sync"
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/auth"
@@ -28,6 +29,7 @@ type Backend struct {
 	Router  http.Handler
 
 	attempts attempts
+	decoding sync.Mutex
 }
 
 // Call is one authorized request, as its handler sees it.
@@ -59,6 +61,7 @@ type request struct {
 	header  http.Header
 	from    *http.Request
 	recheck func(*store.Tx) error
+	turn    *turn
 }
 
 type (

@@ -116,6 +116,7 @@ func (x *Exchange) JSON(value any) error {
 func (x *Exchange) Scope() tree.Scope { return x.request.scope() }
 
 func (r *request) exchange(w http.ResponseWriter, request *http.Request, handle func(*Exchange) error) {
+	r.turn.end()
 	watched := &watchedWriter{ResponseWriter: w}
 	err := handle(&Exchange{Writer: watched, Request: request, Caller: r.caller, Backend: r.Backend, request: r})
 	if err == nil {

@@ -81,6 +81,7 @@ func declare(op Op, handle any, bind func(huma.API, huma.Operation, handler)) Ro
 	route := Route{Op: op, register: func(target huma.API, operation huma.Operation) {
 		bind(target, operation, func(ctx context.Context, in any) (out any, err error) {
 			request := requestOf(ctx)
+			request.turn.end()
 			err = request.transact(ctx, func(c *Call) error {
 				results := function.Call([]reflect.Value{reflect.ValueOf(c), reflect.ValueOf(in)})
 				out = results[0].Interface()
@@ -141,5 +142,7 @@ func (c *capture) Handle(operation *huma.Operation, handle func(huma.Context)) {
 }
 
 func (c *capture) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	r = takingTurns(r)
+	defer requestOf(r.Context()).turn.end()
 	c.handle(humago.NewContext(c.operation, r, w))
 }
