@@ -24,11 +24,11 @@ func Area() api.Area {
 				"length to offset, and stop at an empty reply. A 409 means that the source changed: start again at 0. " +
 				"Windows cover at most 10,000 entries and 8 MiB of paths."},
 			api.Wire{Response: zipped.ContentType, Headers: []string{"ETag", "Repr-Digest", "Content-Disposition"}},
-			func(x *api.Exchange, in *request) error { return download(x, in, &recent) }),
+			func(x *api.Exchange, in *zipRequest) error { return download(x, in, &recent) }),
 	}}
 }
 
-type request struct {
+type zipRequest struct {
 	Body struct {
 		Paths     []string `json:"paths" minItems:"1" maxItems:"1000" doc:"Files and folders; / is the whole Home" example:"[\"Projects\"]"`
 		Offset    int64    `json:"offset,omitempty" minimum:"0" doc:"The first byte to send"`
@@ -37,7 +37,7 @@ type request struct {
 	}
 }
 
-func download(x *api.Exchange, in *request, recent *zipped.Recent) error {
+func download(x *api.Exchange, in *zipRequest, recent *zipped.Recent) error {
 	body := in.Body
 	if body.Offset > 0 && body.Revision == "" {
 		return fault.Invalidf("an offset past 0 needs a revision").Hint("send the etag of the first reply as revision")
