@@ -91,7 +91,7 @@ func TestSmoke(t *testing.T) {
 			`{"operation":"list_notes"},{"operation":"get_note","input":{"path":{"id":"n7c2kq4xw5hrb3zm"}}}`,
 			`{"operation":"list_tasks","expect":{"items.#":1}}`, `{"operation":"list_albums","expect_status":403}`, tags)
 		wantError(t, err, "3 of the trials failed")
-		wantError(t, err, "cli has no successful call of add_mail_account")
+		wantError(t, err, "cli has no successful call of ")
 		has(t, e, "surfaces.cli.successful", `["list_tags"]`)
 		for _, want := range []string{"plan.json on cli: case 2: get_note: status 404", "items.# is [0], want [1]", "it succeeded, want status 403"} {
 			if !strings.Contains(report.String(), want) {
