@@ -127,7 +127,9 @@ func (r Route) operation() huma.Operation {
 // Backend.Admit.
 func (r Route) Handler() http.Handler {
 	var captured capture
-	r.register(huma.NewAPI(config(), &captured), r.operation())
+	serving := config()
+	serving.Transformers = []huma.Transformer{endTurn}
+	r.register(huma.NewAPI(serving, &captured), r.operation())
 	return &captured
 }
 

@@ -4,6 +4,8 @@ import (
 	"io"
 	"net/http"
 	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
 )
 
 // largeBody is the size past which bodies are decoded one at a time. Validating
@@ -46,4 +48,11 @@ func (t *turn) end() {
 		t.held = false
 		t.decoding.Unlock()
 	}
+}
+
+// endTurn comes before a reply is written. A refusal may be as large as its body,
+// and a sender who does not read it must not keep the turn.
+func endTurn(ctx huma.Context, _ string, reply any) (any, error) {
+	requestOf(ctx.Context()).turn.end()
+	return reply, nil
 }

@@ -2,9 +2,13 @@ package api
 
 import (
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/calternal/calternal/internal/registry"
 )
 
 func TestOnlyALargeBodyThatHasArrivedTakesATurn(t *testing.T) {
@@ -33,5 +37,37 @@ func TestOnlyALargeBodyThatHasArrivedTakesATurn(t *testing.T) {
 		if body.end(); taken() {
 			t.Errorf("%+v: still taken", c)
 		}
+	}
+}
+
+// unread stands for a sender who may never take the reply.
+type unread struct {
+	*httptest.ResponseRecorder
+	decoding *sync.Mutex
+	holding  bool
+}
+
+func (w *unread) Write(p []byte) (int, error) {
+	if w.decoding.TryLock() {
+		w.decoding.Unlock()
+	} else {
+		w.holding = true
+	}
+	return w.ResponseRecorder.Write(p)
+}
+
+func TestARefusalIsWrittenAfterTheTurn(t *testing.T) {
+	type input struct {
+		Body struct {
+			Title string `json:"title,omitempty"`
+		}
+	}
+	route := Empty(Op{ID: "rename", Method: http.MethodPost, Path: "/"}, func(*Call, *input) error { return nil })
+	var backend Backend
+	w := &unread{ResponseRecorder: httptest.NewRecorder(), decoding: &backend.decoding}
+	r := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(`{"`+strings.Repeat("a", 2*largeBody)+`":1}`))
+	route.Handler().ServeHTTP(w, backend.Admit(w, r, route.ID, registry.Policy{}, nil, nil))
+	if w.Code != http.StatusUnprocessableEntity || w.holding {
+		t.Errorf("status %d, with %d bytes; the turn was held: %t", w.Code, w.Body.Len(), w.holding)
 	}
 }
