@@ -12,6 +12,9 @@ import (
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
+// Exports is the one folder of a Home that the server puts exports in.
+const Exports tree.Path = "Exports"
+
 // Notebook is a folder outside the Trash, with its state.
 type Notebook struct {
 	tree.Item

@@ -42,6 +42,17 @@ func TestAnAgentKeepsNotesInItsOwnNotebook(t *testing.T) {
 	act(bot, "create_note", body{"title": "Plan", "folder": "Garden/New"}).Has("error.code", missing)
 }
 
+func TestAnAgentCannotCollectItsOwnersExports(t *testing.T) {
+	s := servertest.Start(t)
+	bot := s.Agent("bot")
+	act(bot, "create_notebook", body{"name": "Exports"}).Has("error.code", "RESOURCE_CONFLICT")
+	id := act(bot, "create_notebook", body{"name": "Drafts"}).Text("result.id")
+	act(bot, "rename_notebook", body{"notebookId": id, "name": "Exports"}).Has("error.code", "RESOURCE_CONFLICT")
+	doc := s.Do(http.MethodPost, "/api/v1/docs", body{"title": "Private"}).Want(201).Text("id")
+	s.Do(http.MethodPost, "/api/v1/docs/"+doc+"/export", nil).Want(201)
+	act(bot, "list_notes", body{}).Has("result.items.#", "0")
+}
+
 func TestAnAgentSeesNothingInTheTrash(t *testing.T) {
 	s := servertest.Start(t)
 	earlier := create(s, body{"title": "Earlier", "folder": "Ideas"})

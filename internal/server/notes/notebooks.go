@@ -48,11 +48,16 @@ type NotebookName struct {
 	Name string `json:"name" minLength:"1" maxLength:"255" doc:"The folder's name" example:"Journal"`
 }
 
-func (n NotebookName) in(parent tree.Path) (tree.Path, error) {
+func (n NotebookName) in(c *api.Call, parent tree.Path) (tree.Path, error) {
 	if strings.Contains(n.Name, "/") || strings.TrimSpace(n.Name) == "" {
 		return "", fault.Invalidf("a notebook's name cannot be blank or hold a /")
 	}
-	return parent.Join(n.Name)
+	path, err := parent.Join(n.Name)
+	// The agent's grant would then reach whatever anyone exports as Markdown.
+	if path == notebook.Exports && c.Caller.Agent != nil {
+		return "", fault.New(fault.Conflict, "name_taken", "the name %q is kept for exports", path).Hint("choose another name")
+	}
+	return path, err
 }
 
 // namer is the Home in which a notebook gets its name. An agent's grant follows
@@ -65,7 +70,7 @@ func namer(c *api.Call) *tree.Home {
 }
 
 func createNotebook(c *api.Call, in *struct{ Body NotebookName }) (Notebook, error) {
-	path, err := in.Body.in(tree.Root)
+	path, err := in.Body.in(c, tree.Root)
 	if err != nil {
 		return Notebook{}, err
 	}
@@ -109,7 +114,7 @@ func renameNotebook(c *api.Call, in *struct {
 	if err := notebook.Unarchived(c.Home, n.Path); err != nil {
 		return Notebook{}, err
 	}
-	to, err := in.Body.in(n.Path.Folder())
+	to, err := in.Body.in(c, n.Path.Folder())
 	if err != nil {
 		return Notebook{}, err
 	}

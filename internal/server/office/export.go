@@ -11,12 +11,10 @@ import (
 	"github.com/calternal/calternal/internal/server/agent"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/notebook"
 	"github.com/calternal/calternal/internal/server/quota"
 	"github.com/calternal/calternal/internal/server/tree"
 )
-
-// exports is the one folder of a Home that exports go to.
-const exports tree.Path = "Exports"
 
 // Format is a kind of file that a family exports.
 type Format[C any] struct {
@@ -141,7 +139,7 @@ func freePath(files *tree.Home, name, extension string) (tree.Path, error) {
 	}, name)
 	stem = cmp.Or(strings.Trim(strings.ToValidUTF8(stem[:min(len(stem), maxStem)], ""), ". "), "Export")
 	for n, suffix := 2, ""; ; n++ {
-		path, err := exports.Join(stem + suffix + "." + extension)
+		path, err := notebook.Exports.Join(stem + suffix + "." + extension)
 		if err != nil {
 			return "", err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/field"
+	"github.com/calternal/calternal/internal/server/notebook"
 	"github.com/calternal/calternal/internal/server/store"
 	"github.com/calternal/calternal/internal/server/tree"
 )
@@ -174,7 +175,7 @@ func (f Family[C]) log(c *api.Call, r Resource, deleted bool) error {
 
 // home is where r's exports go. An agent's own Home does not reach there.
 func home(c *api.Call, r Resource) *tree.Home {
-	return c.Home.Home(c.Tx, tree.Scope{User: r.User, Prefixes: []tree.Path{exports}})
+	return c.Home.Home(c.Tx, tree.Scope{User: r.User, Prefixes: []tree.Path{notebook.Exports}})
 }
 
 func run(hook func(*api.Call, Resource) error, c *api.Call, r Resource) error {
