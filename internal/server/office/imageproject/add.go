@@ -34,14 +34,18 @@ type newImageAsset struct {
 }
 
 // load returns the image, and a name for it if it has one.
-func (in newImageAsset) load(home *tree.Home) (data []byte, name string, err error) {
+func (in newImageAsset) load(c *api.Call) (data []byte, name string, err error) {
 	if (in.FileID == "") == (len(in.Data) == 0) {
 		return nil, "", fault.Invalidf("give either fileId or data")
 	}
 	if len(in.Data) > 0 {
 		return in.Data, "", nil
 	}
-	err = home.Peek(func(home *tree.Home) error {
+	// An agent's Home is its notebooks, which grant their Notes and no other file.
+	if c.Caller.Agent != nil {
+		return nil, "", fault.Missing("an agent reaches no image in Files").Hint("give the image as data")
+	}
+	err = c.Home.Peek(func(home *tree.Home) error {
 		item, err := home.Get(in.FileID)
 		switch {
 		case err != nil:
@@ -83,7 +87,7 @@ func (i *inspector) add(c *api.Call, in *struct {
 	office.ByID
 	Body newImageAsset
 }) (asset ImageAsset, err error) {
-	data, name, err := in.Body.load(c.Home)
+	data, name, err := in.Body.load(c)
 	if err != nil {
 		return asset, err
 	}

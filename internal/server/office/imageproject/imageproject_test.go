@@ -123,6 +123,8 @@ func TestAnAgentCommitsOnceAndCannotCopyUngrantedFiles(t *testing.T) {
 	bot, photo := p.Agent("bot").Grant("image_project", p.id, "editor"), mediatest.JPEG(8, 4, nil)
 	const add, commit = "arinova.image_project.add_asset", "arinova.image_project.commit_revision"
 	bot.Call(add, JSON{"projectId": p.id, "fileId": mediatest.Put(p.Client, "private.jpg", photo)}).Has("error.code", "RESOURCE_NOT_FOUND")
+	bot.Grant("note", p.Do(http.MethodPost, "/api/v1/notebooks", JSON{"name": "Trip"}).Want(201).Text("id"), "viewer")
+	bot.Call(add, JSON{"projectId": p.id, "fileId": mediatest.Put(p.Client, "Trip/beside.jpg", photo)}).Has("error.code", "RESOURCE_NOT_FOUND")
 	asset := bot.Call(add, JSON{"projectId": p.id, "data": photo}).Has("status", "success").Text("result.id")
 
 	first := JSON{"projectId": p.id, "expectedRevision": 0, "document": document(JSON{"type": "image", "assetId": asset})}
