@@ -36,12 +36,3 @@ func LocalAgent(tx *store.Tx) (*Caller, error) {
 	agent.userOff, agent.serverOff = off[0], off[1]
 	return agent, err
 }
-
-// ResumeAgent is Resume for the agent with this ID, under its present token.
-func ResumeAgent(tx *store.Tx, id string) (*Caller, error) {
-	token, err := store.Value[string](tx, "SELECT coalesce(max(token), '') FROM agents WHERE id = ?", id)
-	if err != nil {
-		return nil, err
-	}
-	return Resume(tx, token)
-}

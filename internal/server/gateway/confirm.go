@@ -34,6 +34,8 @@ type paused struct {
 	Call        ActionCall `json:"call"`
 	Fingerprint string     `json:"fingerprint"`
 	Trace       string     `json:"trace"`
+	// Token is the ID of the credential that made the call, which ends with it.
+	Token string `json:"token"`
 	// Seen digests the resource as the user is shown it.
 	Seen string `json:"seen"`
 }
@@ -49,7 +51,7 @@ func (c *call) pause(ctx context.Context, tx *store.Tx, user int64) error {
 	var payload bytes.Buffer
 	encoder := json.NewEncoder(&payload)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(paused{intent, c.fingerprint, c.outcome.TraceID, idempotency.Fingerprint(string(resource))}); err != nil {
+	if err := encoder.Encode(paused{intent, c.fingerprint, c.outcome.TraceID, c.caller.Token.ID, idempotency.Fingerprint(string(resource))}); err != nil {
 		return err
 	}
 	asked, err := approval.Request(tx, approval.Approval{
@@ -146,20 +148,20 @@ func Cancel(c *api.Call, id string) error {
 // approve resumes a call that waits for the caller. A call that is then refused
 // is a result, not an error: its approval is spent. After an error, it still waits.
 func approve(c *api.Call, id string) (ActionResult, error) {
-	return decide(c, id, func(resumed *call, asked approval.Approval, seen string) error {
+	return decide(c, id, func(resumed *call, asked approval.Approval, p paused) error {
 		if _, err := approval.Approve(c.Tx, asked.User, id, c.Caller.Fresh(c.Tx.Now())); err != nil {
 			return err
 		}
 		if _, err := approval.Use(c.Tx, asked.User, id); err != nil {
 			return err
 		}
-		return resumed.resume(c.Context, c.Tx, asked, seen)
+		return resumed.resume(c.Context, c.Tx, p)
 	})
 }
 
 // reject ends a call that waits for the caller.
 func reject(c *api.Call, id string) (ActionResult, error) {
-	return decide(c, id, func(resumed *call, asked approval.Approval, _ string) error {
+	return decide(c, id, func(resumed *call, asked approval.Approval, _ paused) error {
 		resumed.outcome.Status = rejected
 		_, err := approval.Reject(c.Tx, asked.User, id)
 		return err
@@ -167,7 +169,7 @@ func reject(c *api.Call, id string) (ActionResult, error) {
 }
 
 // decide loads a paused call, lets act end it, and completes its records.
-func decide(c *api.Call, id string, act func(resumed *call, asked approval.Approval, seen string) error) (ActionResult, error) {
+func decide(c *api.Call, id string, act func(resumed *call, asked approval.Approval, p paused) error) (ActionResult, error) {
 	asked, err := approval.Get(c.Tx, c.Caller.User.Key, id)
 	switch {
 	case err != nil:
@@ -184,7 +186,7 @@ func decide(c *api.Call, id string, act func(resumed *call, asked approval.Appro
 		return ActionResult{}, err
 	}
 	resumed := &call{ActionCall: p.Call, backend: c.Backend(), outcome: ActionOutcome{TraceID: p.Trace}}
-	if err := resumed.settle(c.Tx, act(resumed, asked, p.Seen)); errors.Is(err, context.DeadlineExceeded) {
+	if err := resumed.settle(c.Tx, act(resumed, asked, p)); errors.Is(err, context.DeadlineExceeded) {
 		return ActionResult{}, fault.New(fault.Unavailable, codeTimeout, "%s", errorOf(err).Message).Hint("approve it again")
 	} else if err != nil {
 		return ActionResult{}, err
@@ -197,8 +199,11 @@ func decide(c *api.Call, id string, act func(resumed *call, asked approval.Appro
 
 // resume takes nothing from the time of the pause but the intent. The agent, its
 // conversation and its grants are as they stand now.
-func (c *call) resume(ctx context.Context, tx *store.Tx, asked approval.Approval, seen string) (err error) {
-	if c.caller, err = auth.ResumeAgent(tx, asked.Requester.ID); err != nil {
+func (c *call) resume(ctx context.Context, tx *store.Tx, p paused) (err error) {
+	if c.caller, err = auth.Resume(tx, p.Token); err != nil {
+		return err
+	}
+	if err := c.caller.Through(auth.API); err != nil {
 		return err
 	}
 	if err := c.resolve(); err != nil {
@@ -217,7 +222,7 @@ func (c *call) resume(ctx context.Context, tx *store.Tx, asked approval.Approval
 		if err != nil {
 			return err
 		}
-		if idempotency.Fingerprint(string(resource)) != seen {
+		if idempotency.Fingerprint(string(resource)) != p.Seen {
 			return fault.New(fault.Conflict, "drift", "the resource has changed since the approval was asked for").
 				Hint("read it again, then make a new call")
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/server/store"
 )
 
 // deletion is an agent that can ask to delete a deck.
@@ -152,6 +153,39 @@ func TestApprovalFailsClosed(t *testing.T) {
 			d.deckGives(200)
 		})
 	}
+}
+
+func TestACallEndsWithItsTokenButNotWithItsSecret(t *testing.T) {
+	d := startDeletion(t)
+	rotate := "/api/v1/agents/" + d.bot.ID + "/rotate"
+	paused := d.ask()
+	data, err := store.Open(t.Context(), d.Dir, store.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer data.Close()
+	expire := func(tx *store.Tx) error {
+		return tx.Exec("UPDATE tokens SET expires_at = created_at WHERE kind = 'agent'")
+	}
+	if err := data.Write(t.Context(), expire); err != nil {
+		t.Fatal(err)
+	}
+	d.bot.Client = d.As(d.Do(http.MethodPost, rotate, nil).Want(200).Text("token"))
+	failing(d.Approve(paused), "PERMISSION_DENIED").Has("error.details.reason", "credential_ended")
+	d.deckGives(200)
+
+	paused = d.ask(body{"id": "two"})
+	d.Do(http.MethodPost, rotate, nil).Want(200)
+	d.Approve(paused).Has("status", "success")
+}
+
+func TestApprovalHeedsTheOwnersSwitch(t *testing.T) {
+	d := startDeletion(t)
+	member := d.Member("member")
+	d.bot = d.bot.In(body{"user": "member"})
+	paused := d.ask()
+	d.Do(http.MethodPatch, "/api/v1/account/switches", body{"api": false}).Want(200)
+	failing(member.Approve(paused), "PERMISSION_DENIED").Has("error.details.reason", "switched_off")
 }
 
 func TestNobodyIsAskedAboutACallThatWouldFail(t *testing.T) {
