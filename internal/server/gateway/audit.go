@@ -73,7 +73,7 @@ func (c *call) entry() AuditEntry {
 		e.Resolved = c.flat.Gateway.Name
 	}
 	if c.fingerprint != "" {
-		e.Arguments, e.ResourceID = project(c.arguments, true), identifier(c.resource())
+		e.Arguments, e.ResourceID = project(c.arguments, true), onlyID(c.resource())
 		if c.flat.Gateway.Creates {
 			e.ResourceID = cmp.Or(gjson.GetBytes(e.Result, "id").Str, e.ResourceID)
 		}
@@ -103,8 +103,7 @@ const redacted = "[redacted]"
 func project(object json.RawMessage, names bool) json.RawMessage {
 	kept := map[string]json.RawMessage{}
 	for key, value := range gjson.ParseBytes(object).ForEach {
-		plain := value.Type == gjson.Number && len(value.Raw) <= 20 || value.Type == gjson.String && identifier(value.Str) == value.Str
-		if plain && namesIdentifier(key.Str) {
+		if identifies(key.Str, value) {
 			kept[key.Str] = json.RawMessage(value.Raw)
 		} else if names {
 			kept[key.Str] = json.RawMessage(`"` + redacted + `"`)
@@ -114,12 +113,23 @@ func project(object json.RawMessage, names bool) json.RawMessage {
 	return projection
 }
 
-func namesIdentifier(name string) bool {
+func identifies(name string, value gjson.Result) bool {
 	switch name {
-	case "id", "version", "revision", "expectedVersion", "expectedRevision":
-		return true
+	case "version", "revision", "expectedVersion", "expectedRevision":
+		return value.Type == gjson.Number && len(value.Raw) <= 20 || value.Type == gjson.String && identifier(value.Str) == value.Str
 	}
-	return strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "_id")
+	named := name == "id" || strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "_id")
+	return named && value.Type == gjson.String && onlyID(value.Str) == value.Str
+}
+
+// onlyID redacts all but what has the form of store.NewID, perhaps with an
+// occurrence's start after it. A calendar's name can stand in the place of its ID.
+func onlyID(text string) string {
+	id, start, _ := strings.Cut(text, "_")
+	if text != "" && (len(id) != 16 || strings.Trim(id, "abcdefghijklmnopqrstuvwxyz234567") != "" || strings.Trim(start, "0123456789T") != "") {
+		return redacted
+	}
+	return identifier(text)
 }
 
 // identifier redacts text that does not have the form of an ID or an action's name.

@@ -40,6 +40,15 @@ func TestAuditRows(t *testing.T) {
 	}
 }
 
+func TestANameInThePlaceOfAnIDIsNotAudited(t *testing.T) {
+	s, bot, _ := start(t)
+	id := bot.Call("arinova.calendar.create_calendar", body{"name": "Therapy"}).Text("result.id")
+	bot.Call("arinova.calendar.get_calendar", body{"calendarId": "Therapy"}).Has("status", "success")
+	if rows := s.Get(auditURI).Has("items.0.result.id", id).Body; strings.Contains(rows, "Therapy") {
+		t.Errorf("the rows hold the name: %s", rows)
+	}
+}
+
 func TestAuditIsFilteredPagedAndPruned(t *testing.T) {
 	s, bot, doc := start(t)
 	bot.Call(getDoc, body{"docId": doc}, body{"id": "old"})
