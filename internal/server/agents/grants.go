@@ -80,6 +80,12 @@ func grant(c *api.Call, in *struct {
 	if err := in.owned(c); err != nil {
 		return access, err
 	}
+	if in.Body.role() == agent.Viewer {
+		err := agent.Narrow(c.Tx, "SELECT agent FROM agent_grants WHERE agent = ? AND kind = ? AND resource = ? AND role = ?", found.Key, in.Kind, in.Resource, agent.Editor)
+		if err != nil {
+			return access, err
+		}
+	}
 	if err := agent.Grant(c.Tx, found.Key, in.Kind, in.Resource, in.Body.role()); err != nil {
 		return access, err
 	}
@@ -93,6 +99,9 @@ func revoke(c *api.Call, in *struct {
 }) (access AgentAccess, err error) {
 	found, err := in.agent(c)
 	if err != nil {
+		return access, err
+	}
+	if err := agent.Narrow(c.Tx, "?", found.Key); err != nil {
 		return access, err
 	}
 	missing := fault.Missing("the agent has no direct grant of the %s %q", agent.Noun(in.Kind), in.Resource).

@@ -19,7 +19,10 @@ type Space struct {
 	key int64
 }
 
-const selectSpaces = "SELECT key, id, name, created_at FROM spaces WHERE user = ?1 AND "
+const (
+	selectSpaces  = "SELECT key, id, name, created_at FROM spaces WHERE user = ?1 AND "
+	selectMembers = "SELECT agent FROM space_agents WHERE space = ?"
+)
 
 func (s *Space) fields() []any { return []any{&s.key, &s.ID, &s.Name, &s.CreatedAt} }
 
@@ -84,6 +87,9 @@ func deleteSpace(c *api.Call, in *SpaceRef) error {
 	if err != nil {
 		return err
 	}
+	if err := agent.Narrow(c.Tx, selectMembers, space.key); err != nil {
+		return err
+	}
 	return c.Tx.Exec("DELETE FROM spaces WHERE key = ?", space.key)
 }
 
@@ -103,7 +109,7 @@ func addResource(c *api.Call, in *spaceResource) error {
 	if err := c.Tx.Exec("INSERT OR IGNORE INTO space_resources (space, kind, resource) VALUES (?, ?, ?)", space.key, in.Kind, in.Resource); err != nil {
 		return err
 	}
-	members, err := store.All(c.Tx, store.Column[int64], "SELECT agent FROM space_agents WHERE space = ?", space.key)
+	members, err := store.All(c.Tx, store.Column[int64], selectMembers, space.key)
 	if err != nil {
 		return err
 	}
@@ -118,6 +124,9 @@ func addResource(c *api.Call, in *spaceResource) error {
 func removeResource(c *api.Call, in *spaceResource) error {
 	space, err := in.space(c)
 	if err != nil {
+		return err
+	}
+	if err := agent.Narrow(c.Tx, selectMembers, space.key); err != nil {
 		return err
 	}
 	return c.Tx.ExecOr(fault.Missing("the %s %q is not in the Space", agent.Noun(in.Kind), in.Resource),
@@ -147,6 +156,11 @@ func join(c *api.Call, in *struct {
 	if err != nil {
 		return err
 	}
+	if in.Body.role() == agent.Viewer {
+		if err := agent.Narrow(c.Tx, selectMembers+" AND agent = ? AND role = ?", space, member, agent.Editor); err != nil {
+			return err
+		}
+	}
 	if err := c.Tx.Exec("INSERT OR REPLACE INTO space_agents (agent, space, role) VALUES (?, ?, ?)", member, space, in.Body.role()); err != nil {
 		return err
 	}
@@ -156,6 +170,9 @@ func join(c *api.Call, in *struct {
 func leave(c *api.Call, in *MemberRef) error {
 	space, member, err := in.keys(c)
 	if err != nil {
+		return err
+	}
+	if err := agent.Narrow(c.Tx, "?", member); err != nil {
 		return err
 	}
 	return c.Tx.ExecOr(fault.Missing("the agent %q is not in the Space", in.Agent), "DELETE FROM space_agents WHERE agent = ? AND space = ?", member, space)

@@ -1,9 +1,13 @@
 package gateway
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/server/agent"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/idempotency"
@@ -47,12 +51,45 @@ func (c *call) claim(tx *store.Tx) error {
 	if err := json.Unmarshal(record.Result, &kept); err != nil || kept.Status == "" {
 		return err
 	}
+	switch withheld, err := c.withholds(tx, kept); {
+	case err != nil:
+		return err
+	case withheld && !c.flat.Mutates:
+		c.claimed = true // It is read again, with what the agent has now.
+		return nil
+	case withheld:
+		kept.Result = project(kept.Result, false)
+	}
 	c.outcome, c.replayed = kept, true
 	if kept.Status == waiting && !tx.Now().Before(kept.Confirmation.ExpiresAt) {
 		c.fail(errExpired())
 		c.outcome.CompletedAt = &kept.Confirmation.ExpiresAt
 	}
 	return nil
+}
+
+// withholds reports whether a kept result may hold what the agent, in this
+// conversation, could no longer be shown.
+func (c *call) withholds(tx *store.Tx, kept ActionOutcome) (bool, error) {
+	if kept.Status != succeeded {
+		return false, nil
+	}
+	if _, err := c.setting(tx); err != nil {
+		return refused(err)
+	}
+	if lost, err := agent.NarrowedSince(tx, c.caller.Agent.ID, *kept.CompletedAt); err != nil || !lost {
+		return false, err
+	}
+	// What was lost is something else, if it still edits the resource of this call.
+	id := cmp.Or(c.resource(), gjson.GetBytes(kept.Result, "id").Str)
+	return refused(agent.Require(&api.Call{Caller: c.caller, Tx: tx}, c.family(), id, agent.Editor))
+}
+
+func refused(err error) (bool, error) {
+	if final(err) {
+		return true, nil
+	}
+	return false, err
 }
 
 // record returns what writes the call's audit row and its idempotency record.

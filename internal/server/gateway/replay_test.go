@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/server"
+	"github.com/calternal/calternal/internal/server/servertest"
 	"github.com/calternal/calternal/internal/server/store"
 )
 
@@ -46,6 +47,66 @@ func TestAReadIsReplayedWhateverItsSize(t *testing.T) {
 	bot.Call(appendDoc, body{"docId": doc, "content": "x"})
 	bot.Call(getDoc, read, body{"id": "large"}).Has("result.version", "2")
 	failing(bot.Call("arinova.doc.list_docs", nil, body{"id": "large"}), reused)
+}
+
+func TestAReplayShowsNothingThatWasTakenAway(t *testing.T) {
+	const space = "/api/v1/spaces/team"
+	for name, withdraw := range map[string]func(s *servertest.Server, bot servertest.Agent, book string){
+		"revoked": func(_ *servertest.Server, bot servertest.Agent, book string) { bot.Revoke("note", book) },
+		"space: left": func(s *servertest.Server, _ servertest.Agent, _ string) {
+			s.Do(http.MethodDelete, space+"/agents/bot", nil).Want(204)
+		},
+		"space: taken out": func(s *servertest.Server, _ servertest.Agent, book string) {
+			s.Do(http.MethodDelete, space+"/resources/note/"+book, nil).Want(204)
+		},
+		"space: deleted": func(s *servertest.Server, _ servertest.Agent, _ string) {
+			s.Do(http.MethodDelete, space, nil).Want(204)
+		},
+		"made public": func(s *servertest.Server, bot servertest.Agent, _ string) {
+			s.Do(http.MethodPatch, "/api/v1/agents/bot/conversations/"+bot.Conversation, body{"public": true}).Want(200)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := servertest.Start(t)
+			bot := s.Agent("bot").In(body{})
+			book := s.Do(http.MethodPost, "/api/v1/notebooks", body{"name": "Diary"}).Want(201).Text("id")
+			note := s.Do(http.MethodPost, "/api/v1/notes", body{"notebook": book, "title": "radishes", "body": "radishes"}).Want(201)
+			if strings.HasPrefix(name, "space") {
+				s.Do(http.MethodPost, "/api/v1/spaces", body{"name": "team"}).Want(201)
+				s.Do(http.MethodPut, space+"/resources/note/"+book, nil).Want(204)
+				s.Do(http.MethodPut, space+"/agents/bot", body{"role": "editor"}).Want(204)
+			} else {
+				bot.Grant("note", book, "editor")
+			}
+			calls := map[string]body{"get_note": {"noteId": note.Text("id")}, "list_notes": {},
+				"append_note": {"noteId": note.Text("id"), "expectedVersion": note.Text("etag"), "content": "more"}}
+			call := func(action string) servertest.Reply {
+				return bot.Call("arinova.note."+action, calls[action], body{"id": action})
+			}
+			for action := range calls {
+				call(action).Has("status", "success")
+			}
+			withdraw(s, bot, book)
+			for action := range calls {
+				if reply := call(action); strings.Contains(reply.Body, "radishes") {
+					t.Errorf("%s replays %s", action, reply.Body)
+				}
+			}
+			call("append_note").Has("status", "success").Has("result.id", note.Text("id")).Has("result.revision", "2")
+		})
+	}
+}
+
+func TestOnlyWhatWasLostChangesAReplay(t *testing.T) {
+	s, bot, doc := start(t)
+	form := bot.Call("arinova.form.create_form", body{"name": "Lunch", "fields": []body{{"key": "a", "label": "A", "type": "text"}}}).Text("result.id")
+	link := s.Do(http.MethodPost, "/api/v1/forms/"+form+"/publish", nil).Want(200).Text("link")
+	bot.Call("arinova.form.get_form", body{"formId": form}, body{"id": "form"}).Has("result.link", link)
+	change := body{"docId": doc, "content": "x"}
+	first := bot.Call(appendDoc, change, body{"id": "doc"})
+	bot.Grant("form", form, "viewer")
+	bot.Call("arinova.form.get_form", body{"formId": form}, body{"id": "form"}).Has("status", "success").Has("result.link", "")
+	bot.Call(appendDoc, change, body{"id": "doc"}).Has("result", first.Text("result"))
 }
 
 func TestAnotherProcessSeesACallAsSoonAsItIsAnswered(t *testing.T) {
