@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,6 +51,39 @@ func TestScrubAndSnapshotLeaveNoMarkedTerm(t *testing.T) {
 			if n := holding(h.Tx, "zprivate"); n > 0 {
 				t.Errorf("round %d: %d rows still hold the text", round, n)
 			}
+			must(h.Tx.Exec("INSERT INTO search_index (search_index, rank) VALUES ('integrity-check', 1)"))
+		})
+	}
+}
+
+// The scrub of a small text adds levels to the index, and a text larger than all the
+// rest then draws every segment down to the lowest.
+func TestEveryScrubOfASmallIndexLeavesNoMarkedTerm(t *testing.T) {
+	data, commit := newStore(t)
+	for round, size := range []int{0, 0, 2000, 0, 3000} {
+		var words strings.Builder
+		for i := range size {
+			fmt.Fprintf(&words, "%x ", sha256.Sum256(fmt.Append(nil, round, i)))
+		}
+		commit(func(h *tree.Home) {
+			must(fulltext.Put(h, fulltext.Doc{Kind: "task", Key: int64(round), ID: "kept", Text: strings.Repeat("kept ", 9000)}))
+			must(fulltext.Put(h, fulltext.Doc{Kind: "event", Text: words.String() + "zzprivate" + strings.Repeat(" pad", 3000)}))
+		})
+		commit(func(h *tree.Home) { must(fulltext.Delete(h, "event", 0)) })
+
+		file := filepath.Join(t.TempDir(), "snapshot")
+		must(os.WriteFile(file, nil, 0o600))
+		must(data.Snapshot(t.Context(), file, func(*store.Tx) error { return nil }))
+		if strings.Contains(string(get(os.ReadFile(file))), "zprivate") {
+			t.Errorf("round %d: the snapshot holds the text", round)
+		}
+
+		must(data.ScrubIndex(t.Context()))
+		commit(func(h *tree.Home) {
+			if n := holding(h.Tx, "zprivate"); n > 0 {
+				t.Errorf("round %d: %d rows still hold the text", round, n)
+			}
+			want(t, found(h, "kept", fulltext.Search{}), slices.Repeat([]string{"kept"}, round+1)...)
 			must(h.Tx.Exec("INSERT INTO search_index (search_index, rank) VALUES ('integrity-check', 1)"))
 		})
 	}

@@ -82,7 +82,7 @@ func (tx *Tx) dropRetired(size int64) error {
 }
 
 // ScrubIndex leaves no term in the index that was marked as deleted before it
-// began. It rewrites the index in small transactions, so it holds up no writer
+// began. It merges the index in small transactions, so it seldom holds up a writer
 // for long. With nothing marked, it only reads.
 func (s *Store) ScrubIndex(ctx context.Context) error {
 	var due int64
@@ -96,6 +96,9 @@ func (s *Store) ScrubIndex(ctx context.Context) error {
 		err = s.Write(ctx, func(tx *Tx) error {
 			written, err := tx.mergeIndex(pages)
 			if err != nil || written >= step {
+				return err
+			}
+			if err := tx.dropMarks(); err != nil {
 				return err
 			}
 			scrubbed := due
@@ -120,6 +123,18 @@ func (tx *Tx) mergeIndex(pages int) (written int64, err error) {
 		return 0, err
 	}
 	return Value[int64](tx, "SELECT total_changes() - ?", before)
+}
+
+// dropMarks follows a merge of all segments. A mark of deletion spells out its
+// term, and FTS5 drops marks only in a merge into its top level. It stops short of
+// that when all segments began on one level, as those of a small index do.
+func (tx *Tx) dropMarks() error {
+	// Row 10 lists the levels, and an empty one is two zeros.
+	short, err := Value[bool](tx, "SELECT substr(block, -2) = x'0000' FROM search_index_data WHERE id = 10")
+	if err != nil || !short {
+		return err
+	}
+	return tx.Exec("INSERT INTO search_index (search_index) VALUES ('rebuild')")
 }
 
 func (tx *Tx) execAll(statements ...string) error {
