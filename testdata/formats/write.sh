@@ -55,7 +55,7 @@ act workflow update "$flow" --expected-version 1 \
 act workflow activate "$flow"
 act workflow run "$flow"
 
-calternal agent create assistant >secrets/agent
+calternal agent create --name assistant >secrets/agent
 calternal agent grant assistant calendar "$work"
 act agents create-space --name Launch
 act agents add-resource Launch calendar "$work"

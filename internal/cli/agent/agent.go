@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -31,8 +32,9 @@ func runs(cmd *cobra.Command, run func(ctx context.Context, args []string) error
 }
 
 func newCreate(a *app.App) *cobra.Command {
-	return runs(&cobra.Command{
-		Use:   "create NAME",
+	var name string
+	cmd := runs(&cobra.Command{
+		Use:   "create --name NAME",
 		Short: "Create an agent and print its token, once",
 		Long: `Create an agent and print its token alone on stdout. It is never shown again.
 The agent reaches nothing but what it creates or is granted.
@@ -42,10 +44,16 @@ This needs --local, or the account scope and a sign-in from the last 5 minutes:
 
 To rotate or delete an agent, and for Spaces, conversations and Apps, see
 'calternal action agents --help'.`,
-		Example: "  calternal agent create assistant",
-	}, func(ctx context.Context, args []string) error {
-		return a.ShowSecret(ctx, "create_agent", registry.Values{"name": args[0]}, "calternal agent list", nil)
+		Example: "  calternal agent create --name assistant",
+	}, func(ctx context.Context, _ []string) error {
+		if name == "" {
+			return failure.New(failure.Usage, "an agent needs a name").WithHint("give one, as in --name assistant")
+		}
+		return a.ShowSecret(ctx, "create_agent", registry.Values{"name": name}, "calternal agent list", nil)
 	})
+	cmd.Args = app.Args()
+	cmd.Flags().StringVar(&name, "name", "", "the agent's `NAME` (required)")
+	return cmd
 }
 
 func newList(a *app.App) *cobra.Command {

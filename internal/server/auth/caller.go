@@ -84,7 +84,7 @@ func errWrongCredential(given registry.Credential, policy registry.Policy) error
 			Hint("use 'calternal agent call'")
 	case slices.Contains(policy.Credentials, registry.CredentialAgent):
 		return fault.New(fault.Forbidden, "forbidden", "this action takes only an agent's token").
-			Hint("create one with 'calternal agent create NAME'")
+			Hint("create one with 'calternal agent create --name NAME'")
 	case given == registry.CredentialAutomation:
 		return fault.New(fault.Forbidden, "forbidden", "an automation token cannot do this").
 			Hint("'calternal action automation --help' lists what it can do")
