@@ -9,13 +9,9 @@ import (
 	"time"
 )
 
-// TestDyingWorker is the child of TestNoCrashRepeatsAStep. Every transaction reads
+// dyingWorker is the child of TestNoCrashRepeatsAStep. Every transaction reads
 // the clock, so that is where the process is killed.
-func TestDyingWorker(t *testing.T) {
-	dir := os.Getenv("WORKFLOW_TEST_DIR")
-	if dir == "" {
-		t.Skip("runs only as a child process")
-	}
+func dyingWorker(t *testing.T, dir string) {
 	left, _ := strconv.Atoi(os.Getenv("WORKFLOW_TEST_READINGS"))
 	ahead := time.Duration(left) * time.Minute
 	var mu sync.Mutex
@@ -32,11 +28,15 @@ func TestDyingWorker(t *testing.T) {
 }
 
 func TestNoCrashRepeatsAStep(t *testing.T) {
+	if dir := os.Getenv("WORKFLOW_TEST_DIR"); dir != "" {
+		dyingWorker(t, dir)
+		return
+	}
 	f := start(t)
 	uri := run(f.Client, f.active(f.logging("a", 0), f.logging("b", 0), f.logging("c", 0), f.logging("d", 0), f.logging("e", 0), f.logging("f", 0)))
 	midway := 0
 	for readings := 1; f.Get(uri).Text("status") == "running" && readings < 40; readings++ {
-		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestDyingWorker$")
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestNoCrashRepeatsAStep$")
 		child.Env = append(os.Environ(), "WORKFLOW_TEST_DIR="+f.Dir, "WORKFLOW_TEST_READINGS="+strconv.Itoa(readings))
 		if child.Run() != nil && f.Get(uri).Text("steps.0.status") == "succeeded" {
 			midway++
