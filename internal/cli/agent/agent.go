@@ -23,9 +23,10 @@ func NewCommand(a *app.App) *cobra.Command {
 		newCreate(a), newList(a), newGrant(a), newRevoke(a), newManifest(a), newCall(a), newAudit(a))
 }
 
-// runs completes cmd, none of whose arguments is a file.
+// runs completes cmd, whose Use names its arguments before any flag. None is a file.
 func runs(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
-	cmd.Args = app.Args(strings.Fields(cmd.Use)[1:]...)
+	arguments, _, _ := strings.Cut(cmd.Use, " --")
+	cmd.Args = app.Args(strings.Fields(arguments)[1:]...)
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), args) }
 	return cmd
@@ -51,7 +52,6 @@ To rotate or delete an agent, and for Spaces, conversations and Apps, see
 		}
 		return a.ShowSecret(ctx, "create_agent", registry.Values{"name": name}, "calternal agent list", nil)
 	})
-	cmd.Args = app.Args()
 	cmd.Flags().StringVar(&name, "name", "", "the agent's `NAME` (required)")
 	return cmd
 }
