@@ -15,6 +15,25 @@ import (
 	"github.com/calternal/calternal/internal/server/tree"
 )
 
+// wantScrubbed checks that the removed text is in no snapshot, nor in the index after a scrub.
+func wantScrubbed(t *testing.T, data *store.Store, commit func(func(*tree.Home)), round int) {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "snapshot")
+	must(os.WriteFile(file, nil, 0o600))
+	must(data.Snapshot(t.Context(), file, func(*store.Tx) error { return nil }))
+	if strings.Contains(string(get(os.ReadFile(file))), "zprivate") {
+		t.Errorf("round %d: the snapshot holds the text", round)
+	}
+
+	must(data.ScrubIndex(t.Context()))
+	commit(func(h *tree.Home) {
+		if n := holding(h.Tx, "zprivate"); n > 0 {
+			t.Errorf("round %d: %d rows still hold the text", round, n)
+		}
+		must(h.Tx.Exec("INSERT INTO search_index (search_index, rank) VALUES ('integrity-check', 1)"))
+	})
+}
+
 // The index is large enough to take several steps, and the text sorts last in it.
 func TestScrubAndSnapshotLeaveNoMarkedTerm(t *testing.T) {
 	data, commit := newStore(t)
@@ -39,20 +58,7 @@ func TestScrubAndSnapshotLeaveNoMarkedTerm(t *testing.T) {
 			want(t, found(h, "zzprivate", fulltext.Search{}))
 		})
 
-		file := filepath.Join(t.TempDir(), "snapshot")
-		must(os.WriteFile(file, nil, 0o600))
-		must(data.Snapshot(t.Context(), file, func(*store.Tx) error { return nil }))
-		if strings.Contains(string(get(os.ReadFile(file))), "zprivate") {
-			t.Errorf("round %d: the snapshot holds the text", round)
-		}
-
-		must(data.ScrubIndex(t.Context()))
-		commit(func(h *tree.Home) {
-			if n := holding(h.Tx, "zprivate"); n > 0 {
-				t.Errorf("round %d: %d rows still hold the text", round, n)
-			}
-			must(h.Tx.Exec("INSERT INTO search_index (search_index, rank) VALUES ('integrity-check', 1)"))
-		})
+		wantScrubbed(t, data, commit, int(round))
 	}
 }
 
@@ -71,20 +77,9 @@ func TestEveryScrubOfASmallIndexLeavesNoMarkedTerm(t *testing.T) {
 		})
 		commit(func(h *tree.Home) { must(fulltext.Delete(h, "event", 0)) })
 
-		file := filepath.Join(t.TempDir(), "snapshot")
-		must(os.WriteFile(file, nil, 0o600))
-		must(data.Snapshot(t.Context(), file, func(*store.Tx) error { return nil }))
-		if strings.Contains(string(get(os.ReadFile(file))), "zprivate") {
-			t.Errorf("round %d: the snapshot holds the text", round)
-		}
-
-		must(data.ScrubIndex(t.Context()))
+		wantScrubbed(t, data, commit, round)
 		commit(func(h *tree.Home) {
-			if n := holding(h.Tx, "zprivate"); n > 0 {
-				t.Errorf("round %d: %d rows still hold the text", round, n)
-			}
 			want(t, found(h, "kept", fulltext.Search{}), slices.Repeat([]string{"kept"}, round+1)...)
-			must(h.Tx.Exec("INSERT INTO search_index (search_index, rank) VALUES ('integrity-check', 1)"))
 		})
 	}
 }
