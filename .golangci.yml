@@ -47,21 +47,25 @@ linters:
         - (*database/sql.Rows).Close
         - (*database/sql.Stmt).Close
 
-    # Imports point from commands and handlers toward services and storage.
-    # Tests may cross these lines, because they run against the real server.
+    # A folder's place says what it may import. Tests may cross these lines, because
+    # they run against the real server.
     depguard:
       rules:
-        registry:
+        shared:
           list-mode: lax
-          files: ["**/internal/registry/**", "!$test"]
+          files: ["**/internal/{buildinfo,disk,failure,format,registry}/**", "!$test"]
+          allow:
+            - github.com/calternal/calternal/internal/buildinfo
+            - github.com/calternal/calternal/internal/disk/
+            - github.com/calternal/calternal/internal/format/
+            - github.com/calternal/calternal/internal/registry
+            - github.com/calternal/calternal/internal/failure
           deny:
+            - pkg: github.com/calternal/calternal/internal/
+              desc: what client and server share imports neither
             - pkg: github.com/spf13
-              desc: the registry knows nothing of the command line
-            - pkg: github.com/calternal/calternal/internal/httpx
-              desc: the registry describes requests and never sends one
-            - pkg: github.com/calternal/calternal/internal/invoke
-              desc: invoke depends on the registry
-        registry-model:
+              desc: what client and server share knows nothing of the command line
+        registry:
           list-mode: lax
           files: ["**/internal/registry/*.go", "!$test"]
           deny:
@@ -75,7 +79,7 @@ linters:
               desc: invoke depends on httpx
         below-commands:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/testkit/**", "!$test"]
           deny:
             - pkg: github.com/calternal/calternal/internal/cli
               desc: only main imports the commands
@@ -83,7 +87,7 @@ linters:
               desc: commands belong in internal/cli
         client:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/server/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/server/**", "!**/internal/testkit/**", "!$test"]
           deny:
             - pkg: github.com/calternal/calternal/internal/server
               desc: client packages are handed an http.Handler
@@ -93,45 +97,21 @@ linters:
           deny:
             - pkg: github.com/calternal/calternal/internal/server/
               desc: a command reaches data through a route, never through the store or an area
-        shared:
-          list-mode: lax
-          files: ["**/internal/{atomicfile,buildinfo,failure,markdown,recurrence,registry,sse,suggest,textfile,when,yamljson}/**", "!$test"]
-          allow:
-            - github.com/calternal/calternal/internal/atomicfile
-            - github.com/calternal/calternal/internal/buildinfo
-            - github.com/calternal/calternal/internal/failure
-            - github.com/calternal/calternal/internal/markdown
-            - github.com/calternal/calternal/internal/recurrence
-            - github.com/calternal/calternal/internal/registry
-            - github.com/calternal/calternal/internal/sse
-            - github.com/calternal/calternal/internal/suggest
-            - github.com/calternal/calternal/internal/textfile
-            - github.com/calternal/calternal/internal/when
-            - github.com/calternal/calternal/internal/yamljson
-          deny:
-            - pkg: github.com/calternal/calternal/internal/
-              desc: what client and server share imports neither
         server:
           list-mode: lax
-          files: ["**/internal/server/**", "!**/internal/server/dispatch/*.go", "!**/internal/server/**test/*.go", "!$test"]
+          files: ["**/internal/server/**", "!**/internal/server/api/dispatch/*.go", "!$test"]
           allow:
-            - github.com/calternal/calternal/internal/atomicfile
             - github.com/calternal/calternal/internal/buildinfo
-            - github.com/calternal/calternal/internal/markdown
-            - github.com/calternal/calternal/internal/recurrence
+            - github.com/calternal/calternal/internal/disk/
+            - github.com/calternal/calternal/internal/format/
             - github.com/calternal/calternal/internal/registry
-            - github.com/calternal/calternal/internal/sse
-            - github.com/calternal/calternal/internal/suggest
-            - github.com/calternal/calternal/internal/textfile
-            - github.com/calternal/calternal/internal/when
-            - github.com/calternal/calternal/internal/yamljson
             - github.com/calternal/calternal/internal/server
           deny:
             - pkg: github.com/calternal/calternal/internal/
               desc: client and server share only the contract and pure packages
         dispatch:
           list-mode: lax
-          files: ["**/internal/server/dispatch/*.go", "!$test"]
+          files: ["**/internal/server/api/dispatch/*.go", "!$test"]
           allow:
             - github.com/calternal/calternal/internal/failure
             - github.com/calternal/calternal/internal/invoke
@@ -140,65 +120,66 @@ linters:
           deny:
             - pkg: github.com/calternal/calternal/internal/
               desc: dispatch builds requests as a client does, and takes nothing else of one
-        # These are the services. Any other package below server, a new one too, is an area.
-        areas:
-          list-mode: lax
-          files: ["**/internal/server/*/**", "!**/internal/server/**test/*.go", "!$test"]
-          allow:
-            - github.com/calternal/calternal/internal/server/agent$
-            - github.com/calternal/calternal/internal/server/api$
-            - github.com/calternal/calternal/internal/server/approval$
-            - github.com/calternal/calternal/internal/server/archive/zipped$
-            - github.com/calternal/calternal/internal/server/auth$
-            - github.com/calternal/calternal/internal/server/automation$
-            - github.com/calternal/calternal/internal/server/automation/document$
-            - github.com/calternal/calternal/internal/server/backup$
-            - github.com/calternal/calternal/internal/server/blob$
-            - github.com/calternal/calternal/internal/server/dispatch$
-            - github.com/calternal/calternal/internal/server/events$
-            - github.com/calternal/calternal/internal/server/fault$
-            - github.com/calternal/calternal/internal/server/field$
-            - github.com/calternal/calternal/internal/server/fulltext$
-            - github.com/calternal/calternal/internal/server/grant$
-            - github.com/calternal/calternal/internal/server/ics$
-            - github.com/calternal/calternal/internal/server/idempotency$
-            - github.com/calternal/calternal/internal/server/invitations/onetime$
-            - github.com/calternal/calternal/internal/server/jobs$
-            - github.com/calternal/calternal/internal/server/mail/decode$
-            - github.com/calternal/calternal/internal/server/mail/remote$
-            - github.com/calternal/calternal/internal/server/media$
-            - github.com/calternal/calternal/internal/server/notebook$
-            - github.com/calternal/calternal/internal/server/office$
-            - github.com/calternal/calternal/internal/server/outbound$
-            - github.com/calternal/calternal/internal/server/prefs$
-            - github.com/calternal/calternal/internal/server/quota$
-            - github.com/calternal/calternal/internal/server/remind$
-            - github.com/calternal/calternal/internal/server/store$
-            - github.com/calternal/calternal/internal/server/tagging$
-            - github.com/calternal/calternal/internal/server/tree$
-          deny:
-            - pkg: github.com/calternal/calternal/internal/server/
-              desc: only package server imports an area; move what is shared to a service
+        # Each folder of the server imports only those listed before it.
         storage:
           list-mode: lax
-          files: ["**/internal/server/{blob,fault,jobs,quota,store,tree}/*.go", "!$test"]
+          files: ["**/internal/server/{fault,field,storage}/**", "!$test"]
           allow:
-            - github.com/calternal/calternal/internal/server/blob$
-            - github.com/calternal/calternal/internal/server/fault$
-            - github.com/calternal/calternal/internal/server/store$
+            - github.com/calternal/calternal/internal/server/fault
+            - github.com/calternal/calternal/internal/server/storage/
           deny:
             - pkg: github.com/calternal/calternal/internal/server/
-              desc: storage imports no service and no area
+              desc: storage imports nothing above it
             - pkg: net/http
               desc: storage knows nothing of HTTP
             - pkg: github.com/danielgtaylor/huma
               desc: storage knows nothing of HTTP
+        access:
+          list-mode: lax
+          files: ["**/internal/server/access/**", "!$test"]
+          allow:
+            - github.com/calternal/calternal/internal/server/access/
+            - github.com/calternal/calternal/internal/server/fault
+            - github.com/calternal/calternal/internal/server/field
+            - github.com/calternal/calternal/internal/server/storage/
+          deny:
+            - pkg: github.com/calternal/calternal/internal/server/
+              desc: access imports only storage
+        api:
+          list-mode: lax
+          files: ["**/internal/server/api/**", "!$test"]
+          deny:
+            - pkg: github.com/calternal/calternal/internal/server/service
+              desc: api knows no service
+        surfaces:
+          list-mode: lax
+          files: ["**/internal/server/*/**", "!**/internal/server/surface/**", "!$test"]
+          deny:
+            - pkg: github.com/calternal/calternal/internal/server/surface
+              desc: only package server imports a surface
+        areas:
+          list-mode: lax
+          files: ["**/internal/server/*/**", "!**/internal/server/area/{account,agents,automation,calendar,files,mail,office,photos}/**", "!$test"]
+          deny: &other-areas
+            - pkg: github.com/calternal/calternal/internal/server/area/
+              desc: only package server imports an area; move what is shared to a service
+        # An area of several packages may import its own.
+        account: {list-mode: lax, files: ["**/internal/server/area/account/**", "!$test"], allow: [github.com/calternal/calternal/internal/server/area/account], deny: *other-areas}
+        agents: {list-mode: lax, files: ["**/internal/server/area/agents/**", "!$test"], allow: [github.com/calternal/calternal/internal/server/area/agents], deny: *other-areas}
+        automation: {list-mode: lax, files: ["**/internal/server/area/automation/**", "!$test"], allow: [github.com/calternal/calternal/internal/server/area/automation], deny: *other-areas}
+        calendar: {list-mode: lax, files: ["**/internal/server/area/calendar/**", "!$test"], allow: [github.com/calternal/calternal/internal/server/area/calendar], deny: *other-areas}
+        files: {list-mode: lax, files: ["**/internal/server/area/files/**", "!$test"], allow: [github.com/calternal/calternal/internal/server/area/files], deny: *other-areas}
+        mail: {list-mode: lax, files: ["**/internal/server/area/mail/**", "!$test"], allow: [github.com/calternal/calternal/internal/server/area/mail], deny: *other-areas}
+        office: {list-mode: lax, files: ["**/internal/server/area/office/**", "!$test"], allow: [github.com/calternal/calternal/internal/server/area/office], deny: *other-areas}
+        photos: {list-mode: lax, files: ["**/internal/server/area/photos/**", "!$test"], allow: [github.com/calternal/calternal/internal/server/area/photos], deny: *other-areas}
         start-up:
           list-mode: lax
-          files: ["**/cmd/**", "**/internal/**", "!$test"]
+          files: ["**/cmd/**", "**/internal/**", "!**/internal/testkit/**", "!$test"]
           deny:
             - pkg: github.com/yuin/goldmark
               desc: its initialisation slows every command; use it in tests only
+            - pkg: github.com/calternal/calternal/internal/testkit
+              desc: the test kit is not part of the program
 
   exclusions:
     rules:

@@ -7,7 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/calternal/calternal/internal/server/uploads"
+	"github.com/calternal/calternal/internal/server/area/files/uploads"
 )
 
 // seedHistory creates a Home that holds the history, written oldest first.

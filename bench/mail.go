@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/calternal/calternal/internal/server/mail/mailtest"
+	"github.com/calternal/calternal/internal/testkit/mailtest"
 )
 
 // mailboxes times pages of two mailboxes in Dovecot, one ten times the other.

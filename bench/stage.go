@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/calternal/calternal/internal/faultproxy"
+	"github.com/calternal/calternal/internal/testkit/faultproxy"
 )
 
 // A site is a Home with a server of its own.

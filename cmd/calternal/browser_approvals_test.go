@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/calternal/calternal/internal/server/approval"
-	"github.com/calternal/calternal/internal/server/auth"
-	"github.com/calternal/calternal/internal/server/servertest"
-	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/access/approval"
+	"github.com/calternal/calternal/internal/server/access/auth"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 func TestBrowserApprovals(t *testing.T) {

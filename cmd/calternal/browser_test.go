@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/calternal/calternal/internal/server/auth"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/server/access/auth"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 func TestBrowserHousehold(t *testing.T) {

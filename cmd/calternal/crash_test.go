@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/calternal/calternal/internal/faultproxy"
+	"github.com/calternal/calternal/internal/testkit/faultproxy"
 )
 
 var (

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/server"
-	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
 // TestStoredFormats opens what testdata/formats keeps of each format.

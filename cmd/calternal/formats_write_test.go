@@ -21,12 +21,12 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/server"
-	"github.com/calternal/calternal/internal/server/mail/mailtest"
-	"github.com/calternal/calternal/internal/server/media/mediatest"
-	"github.com/calternal/calternal/internal/server/passkeys/passkeytest"
-	"github.com/calternal/calternal/internal/server/servertest"
-	"github.com/calternal/calternal/internal/server/store"
-	"github.com/calternal/calternal/internal/server/tree"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+	"github.com/calternal/calternal/internal/testkit/mailtest"
+	"github.com/calternal/calternal/internal/testkit/mediatest"
+	"github.com/calternal/calternal/internal/testkit/passkeytest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // This is not -update, which would hide a missing migration from whoever updates a script.

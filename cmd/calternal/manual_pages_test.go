@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/calternal/calternal/internal/cli"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // Pages are named relative to manualDir.

@@ -21,9 +21,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/calternal/calternal/internal/server/auth"
-	"github.com/calternal/calternal/internal/server/mail/mailtest"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/server/access/auth"
+	"github.com/calternal/calternal/internal/testkit/mailtest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // reader does what a person at the terminal would: it leaves a server running,

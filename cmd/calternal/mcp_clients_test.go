@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // mcpModules returns the node_modules that holds the official clients.

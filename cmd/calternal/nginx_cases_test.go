@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/calternal/calternal/internal/faultproxy"
+	"github.com/calternal/calternal/internal/testkit/faultproxy"
 )
 
 // roundTrip sends files up, and fetches them as a folder and as a ZIP.

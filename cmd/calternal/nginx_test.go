@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // A proxy_pass with a URI part makes nginx decode and normalise the path, so

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // A sizeLimit is the most bytes that a file may hold, as the manual states it.

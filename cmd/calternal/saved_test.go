@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // A saving is one way in which editors and shells write a text down.

@@ -11,7 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // cmdExits is `exits N PROGRAM ARG...`: exec, with an exact exit code.

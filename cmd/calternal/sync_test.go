@@ -15,8 +15,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/calternal/calternal/internal/faultproxy"
 	"github.com/calternal/calternal/internal/syncer/scan"
+	"github.com/calternal/calternal/internal/testkit/faultproxy"
 )
 
 // paired is the pair's name, and that of its folder on every side.

@@ -23,7 +23,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/calternal/calternal/internal/faultproxy"
+	"github.com/calternal/calternal/internal/testkit/faultproxy"
 )
 
 const mebibyte = 1 << 20

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/calternal/calternal/internal/atomicfile"
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/disk/atomicfile"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/server"
 )

@@ -10,9 +10,9 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/calternal/calternal/internal/cli/doctor"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/config"
-	"github.com/calternal/calternal/internal/doctor"
 )
 
 const noTarget = "no usable target is chosen"

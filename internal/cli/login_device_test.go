@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/cli"
-	"github.com/calternal/calternal/internal/server/device/devicetest"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/devicetest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // screen is the output of a login, read by a user who acts on its code.

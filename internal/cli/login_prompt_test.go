@@ -15,7 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/calternal/calternal/internal/cli"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 func TestLoginAtATerminal(t *testing.T) {

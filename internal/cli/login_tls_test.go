@@ -22,7 +22,7 @@ import (
 
 	"github.com/calternal/calternal/internal/cli"
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // machine is a user's computer, with a configuration folder of its own.

@@ -10,9 +10,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/outbox"
 	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/outbox"
 )
 
 func newOutboxCommand(a *app.App) *cobra.Command {

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/outbox"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/outbox"
 )
 
 func newOutboxAdd(a *app.App, operation, document, short, example string) *cobra.Command {

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/outbox"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/outbox"
 )
 
 func newOutboxFlush(a *app.App) *cobra.Command {

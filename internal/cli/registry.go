@@ -13,10 +13,10 @@ import (
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/format/textfile"
 	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/registry/generate"
-	"github.com/calternal/calternal/internal/textfile"
 )
 
 func newRegistryCommand(a *app.App) *cobra.Command {

@@ -12,16 +12,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/action"
-	"github.com/calternal/calternal/internal/cli/agent"
+	"github.com/calternal/calternal/internal/cli/agents"
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/calendar"
 	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/cli/files"
 	"github.com/calternal/calternal/internal/cli/mail"
-	"github.com/calternal/calternal/internal/cli/note"
+	"github.com/calternal/calternal/internal/cli/notes"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/cli/sync"
-	"github.com/calternal/calternal/internal/cli/task"
+	"github.com/calternal/calternal/internal/cli/tasks"
 	"github.com/calternal/calternal/internal/failure"
 )
 
@@ -43,8 +43,8 @@ type command struct {
 func commands() []command {
 	return []command{
 		{sectionData, "action", "Find, explain and run any action of the server", action.NewCommand},
-		{sectionData, "note", "Write, read and edit Notes", note.NewCommand},
-		{sectionData, "task", "Add, list and finish Tasks", task.NewCommand},
+		{sectionData, "note", "Write, read and edit Notes", notes.NewCommand},
+		{sectionData, "task", "Add, list and finish Tasks", tasks.NewCommand},
 		{sectionData, "calendar", "See your agenda; import, export and share calendars", calendar.NewCommand},
 		{sectionData, "search", "Search Notes, Tasks, events and file names", newSearchCommand},
 		{sectionData, "mail", "Read mail, and save attachments", mail.NewCommand},
@@ -60,7 +60,7 @@ func commands() []command {
 		{sectionFiles, "watch", "Follow changes as they happen", files.NewWatch},
 		{sectionFiles, "sync", "Keep a folder in step with your Home", sync.NewCommand},
 		{sectionAgents, "mcp", "Offer the actions to an agent, over MCP on stdio", newMCPCommand},
-		{sectionAgents, "agent", "Create agents, grant them resources, and audit them", agent.NewCommand},
+		{sectionAgents, "agent", "Create agents, grant them resources, and audit them", agents.NewCommand},
 		{sectionAgents, "approvals", "See, approve and reject what they ask to do", newApprovalsCommand},
 		{sectionAgents, "outbox", "Queue a bot's changes, and send them safely", newOutboxCommand},
 		{sectionAccount, "login", "Sign in to a server", newLoginCommand},

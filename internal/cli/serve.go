@@ -18,9 +18,9 @@ import (
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/format/textfile"
 	"github.com/calternal/calternal/internal/mcp"
 	"github.com/calternal/calternal/internal/server"
-	"github.com/calternal/calternal/internal/textfile"
 )
 
 const (

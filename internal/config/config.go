@@ -14,7 +14,7 @@ import (
 	"unicode"
 
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/suggest"
+	"github.com/calternal/calternal/internal/format/suggest"
 )
 
 // Config is the content of the configuration file.

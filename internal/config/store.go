@@ -18,10 +18,10 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/spf13/viper"
 
-	"github.com/calternal/calternal/internal/atomicfile"
+	"github.com/calternal/calternal/internal/disk/atomicfile"
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/format/textfile"
 	"github.com/calternal/calternal/internal/httpx"
-	"github.com/calternal/calternal/internal/textfile"
 )
 
 const (

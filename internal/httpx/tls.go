@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/textfile"
+	"github.com/calternal/calternal/internal/format/textfile"
 )
 
 // maxPEM is several times the size of a system's whole bundle of authorities.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // botHome has a folder and a calendar to grant, and one of each to withhold.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/calternal/calternal/internal/mcp"
 	"github.com/calternal/calternal/internal/registry"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // postRPC sends one request as a client of 2025-11-25 does.

@@ -16,7 +16,7 @@ import (
 	"github.com/calternal/calternal/internal/mcp"
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/registry/generate"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 const handshake = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}

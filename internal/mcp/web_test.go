@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/calternal/calternal/internal/server/auth"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/server/access/auth"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // webPage is a browser session that has turned WebMCP on.

@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/textfile"
+	"github.com/calternal/calternal/internal/format/textfile"
 )
 
 const (

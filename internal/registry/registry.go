@@ -20,7 +20,7 @@ import (
 
 	"github.com/calternal/calternal/contracts"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/suggest"
+	"github.com/calternal/calternal/internal/format/suggest"
 )
 
 // Registry is an opened actions.json.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/calternal/calternal/internal/suggest"
+	"github.com/calternal/calternal/internal/format/suggest"
 )
 
 const (

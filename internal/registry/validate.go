@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/calternal/calternal/internal/suggest"
+	"github.com/calternal/calternal/internal/format/suggest"
 )
 
 // Validate refuses an input that the action would not accept, or that could

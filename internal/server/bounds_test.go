@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/calternal/calternal/internal/registry"
-	"github.com/calternal/calternal/internal/server/auth"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/server/access/auth"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // bounded is the part of a schema that sets upper bounds.

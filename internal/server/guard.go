@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/access/auth"
 	"github.com/calternal/calternal/internal/server/api"
-	"github.com/calternal/calternal/internal/server/auth"
 	"github.com/calternal/calternal/internal/server/fault"
-	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
 // The marks of a request from this process. Nothing on the wire can set them.
@@ -32,25 +32,35 @@ func marked[K ownerKey | mcpKey](key K, next http.Handler) http.Handler {
 	})
 }
 
-// guard enforces a route's policy before any of the request's body is read.
-// A route that the registry does not know is refused.
-func (r *router) guard(route api.Route) http.Handler {
+// guarded puts a route behind the guard, with the policy that the registry declares
+// for it. A route that the registry does not know is refused.
+func (r *router) guarded(route api.Route) http.Handler {
 	declared := sync.OnceValues(func() (registry.Policy, error) { return r.actions.Policy(route.ID) })
 	handler := sync.OnceValue(route.Handler)
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		var admitted admission
-		policy, err := declared()
-		if inner, marked := api.InnerOf(request.Context()); err == nil && marked {
-			admitted, err = admitInner(inner, route.ID, policy)
-		} else if err == nil {
-			admitted, err = r.admitOuter(request, policy)
-		}
-		if err != nil {
+		if policy, err := declared(); err != nil {
 			r.backend.Refuse(w, route.ID, err)
-			return
+		} else {
+			r.guard(w, request, route.ID, policy, handler())
 		}
-		handler().ServeHTTP(w, r.backend.Admit(w, request, route.ID, policy, admitted.caller, admitted.recheck))
 	})
+}
+
+// guard enforces the policy of the operation id before any of the request's body
+// is read, and then passes the request on to next.
+func (r *router) guard(w http.ResponseWriter, request *http.Request, id string, policy registry.Policy, next http.Handler) {
+	var admitted admission
+	var err error
+	if inner, marked := api.InnerOf(request.Context()); marked {
+		admitted, err = admitInner(inner, id, policy)
+	} else {
+		admitted, err = r.admitOuter(request, policy)
+	}
+	if err != nil {
+		r.backend.Refuse(w, id, err)
+		return
+	}
+	next.ServeHTTP(w, r.backend.Admit(w, request, id, policy, admitted.caller, admitted.recheck))
 }
 
 // admission is a caller whom a policy allows, and the check that it still does.

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/calternal/calternal/internal/server/passkeys/passkeytest"
-	"github.com/calternal/calternal/internal/server/servertest"
-	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/testkit/passkeytest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 type object = servertest.JSON

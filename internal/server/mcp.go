@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/calternal/calternal/internal/registry"
-	"github.com/calternal/calternal/internal/server/auth"
+	"github.com/calternal/calternal/internal/server/access/auth"
 	"github.com/calternal/calternal/internal/server/fault"
-	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
 const mcpPath = "/mcp"

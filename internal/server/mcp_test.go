@@ -11,8 +11,8 @@ import (
 
 	"github.com/calternal/calternal/internal/mcp"
 	"github.com/calternal/calternal/internal/server"
-	"github.com/calternal/calternal/internal/server/auth"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/server/access/auth"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 const (

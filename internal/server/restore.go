@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/calternal/calternal/internal/server/backup"
+	"github.com/calternal/calternal/internal/server/storage/backup"
 )
 
 // BackupSummary describes a backup that has been verified.

@@ -8,10 +8,9 @@ import (
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/api"
-	"github.com/calternal/calternal/internal/server/automation"
+	"github.com/calternal/calternal/internal/server/area/automation"
 	"github.com/calternal/calternal/internal/server/fault"
-	"github.com/calternal/calternal/internal/server/office/form"
-	"github.com/calternal/calternal/internal/server/web"
+	"github.com/calternal/calternal/internal/server/surface/web"
 )
 
 // router keeps one ServeMux for each section of the URL space, such as
@@ -21,7 +20,7 @@ type router struct {
 	actions  *registry.Registry
 	sections map[string]*section
 	front    *web.Front
-	forms    http.Handler
+	mounts   []api.Mount
 	// The zero sameOrigin trusts no other site.
 	sameOrigin http.CrossOriginProtection
 	// These are nil on a server that does not offer them.
@@ -35,10 +34,11 @@ type section struct {
 }
 
 func newRouter(backend *api.Backend, actions *registry.Registry, areas []api.Area) *router {
-	r := &router{backend: backend, actions: actions, sections: map[string]*section{}, forms: form.Page(backend)}
+	r := &router{backend: backend, actions: actions, sections: map[string]*section{}}
 	backend.Actions, backend.Router = actions, r
 	r.front = web.New(actions, backend.PublicURL)
 	for _, area := range areas {
+		r.mounts = append(r.mounts, area.Mounts...)
 		for _, route := range area.Routes {
 			name := sectionOf(route.Path)
 			if r.sections[name] == nil {
@@ -84,9 +84,11 @@ func (r *router) route(w http.ResponseWriter, request *http.Request) {
 		r.webMCP.ServeHTTP(w, request)
 		return
 	}
-	if strings.HasPrefix(urlPath, form.PagePath) {
-		r.forms.ServeHTTP(w, request)
-		return
+	for _, mount := range r.mounts {
+		if strings.HasPrefix(urlPath, mount.Prefix) {
+			r.guard(w, request, mount.ID, mount.Policy(request.Method), mount)
+			return
+		}
 	}
 	// ServeMux would redirect a path with dots or double slashes to another route.
 	found := r.sections[sectionOf(urlPath)]
@@ -100,7 +102,7 @@ func (r *router) route(w http.ResponseWriter, request *http.Request) {
 		for _, route := range found.routes {
 			// A proxy may decode the %2F in a Home path, so it takes all that is left.
 			pattern := strings.Replace(route.Path, "{path}", "{path...}", 1)
-			found.mux.Handle(route.Method+" "+pattern, r.guard(route))
+			found.mux.Handle(route.Method+" "+pattern, r.guarded(route))
 		}
 	})
 	found.mux.ServeHTTP(w, request)

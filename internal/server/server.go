@@ -19,14 +19,14 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/access/auth"
 	"github.com/calternal/calternal/internal/server/api"
-	"github.com/calternal/calternal/internal/server/auth"
-	"github.com/calternal/calternal/internal/server/blob"
+	"github.com/calternal/calternal/internal/server/area/account/passkeys"
 	"github.com/calternal/calternal/internal/server/fault"
-	"github.com/calternal/calternal/internal/server/jobs"
-	"github.com/calternal/calternal/internal/server/passkeys"
-	"github.com/calternal/calternal/internal/server/store"
-	"github.com/calternal/calternal/internal/server/tree"
+	"github.com/calternal/calternal/internal/server/storage/blob"
+	"github.com/calternal/calternal/internal/server/storage/jobs"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 // Why Open refuses a folder.
@@ -88,15 +88,16 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
-	backend := &api.Backend{Store: data, Tree: tree.New(blob.New(data.Dir()), indexers()...), Log: o.Log, PublicURL: o.PublicURL}
-	s := &Server{backend: backend, router: newRouter(backend, actions, areas())}
+	all := areas()
+	backend := &api.Backend{Store: data, Tree: tree.New(blob.New(data.Dir()), indexers(all)...), Log: o.Log, PublicURL: o.PublicURL}
+	s := &Server{backend: backend, router: newRouter(backend, actions, all)}
 	if o.WebMCP != nil {
 		s.router.webMCP = o.WebMCP(actions, s.router)
 	}
 	if o.MCP != nil {
 		s.router.mcp = s.router.mcpDoor(o.MCP)
 	}
-	s.jobs = jobs.New(data, o.Log, jobKinds(backend)...)
+	s.jobs = jobs.New(data, o.Log, jobKinds(backend, all)...)
 	s.finishJobs = func() {
 		if s.ownerWrote.Load() {
 			data.EndWrites(ctx)

@@ -14,7 +14,7 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server"
 	"github.com/calternal/calternal/internal/server/api"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 type unread struct{ t *testing.T }

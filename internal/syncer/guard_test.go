@@ -10,8 +10,8 @@ import (
 
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
-	"github.com/calternal/calternal/internal/server/servertest"
 	"github.com/calternal/calternal/internal/syncer/plan"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 func numbered(n int) contents {

@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 func oneOf[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }

@@ -18,8 +18,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/calternal/calternal/internal/server/servertest"
 	"github.com/calternal/calternal/internal/syncer/scan"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // A version is a file's SHA-256, or aFolder.

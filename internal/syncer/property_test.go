@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/calternal/calternal/internal/server/servertest"
-	"github.com/calternal/calternal/internal/server/store"
-	"github.com/calternal/calternal/internal/server/tree"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 	"github.com/calternal/calternal/internal/syncer"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 var (

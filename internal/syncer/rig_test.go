@@ -15,8 +15,8 @@ import (
 	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
-	"github.com/calternal/calternal/internal/server/servertest"
 	"github.com/calternal/calternal/internal/syncer/scan"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 	"github.com/calternal/calternal/internal/transfer"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 func TestOwnWritesAreNotReadBack(t *testing.T) {

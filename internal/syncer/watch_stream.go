@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/calternal/calternal/internal/sse"
+	"github.com/calternal/calternal/internal/format/sse"
 	"github.com/calternal/calternal/internal/transfer"
 )
 

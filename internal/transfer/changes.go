@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/format/sse"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
-	"github.com/calternal/calternal/internal/sse"
 )
 
 // ChangeStream is the server's live account of what changes in a folder.

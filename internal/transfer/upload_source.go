@@ -10,8 +10,8 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/calternal/calternal/internal/disk/stamp"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/stamp"
 )
 
 // sourceReadings is how often a file that changes is read before giving up.

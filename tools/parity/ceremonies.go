@@ -12,8 +12,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/registry"
-	"github.com/calternal/calternal/internal/server/passkeys/passkeytest"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/passkeytest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // ceremonies signs in every way there is, and out. A plan cannot, because each answer

@@ -19,7 +19,7 @@ const (
 	intentsFile    = "contracts/ui-intents.json"
 	exceptionsFile = "docs/parity-exceptions.json"
 	matrixFile     = "docs/parity-matrix.md"
-	frontDir       = "internal/server/web"
+	frontDir       = "internal/server/surface/web"
 )
 
 // A contract is what the source declares, beside what it really offers.

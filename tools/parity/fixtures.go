@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/calternal/calternal/internal/server/mail/mailtest"
-	"github.com/calternal/calternal/internal/server/media/mediatest"
+	"github.com/calternal/calternal/internal/testkit/mailtest"
+	"github.com/calternal/calternal/internal/testkit/mediatest"
 )
 
 const feed = `BEGIN:VCALENDAR

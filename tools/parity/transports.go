@@ -16,8 +16,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/format/sse"
 	"github.com/calternal/calternal/internal/invoke"
-	"github.com/calternal/calternal/internal/sse"
 )
 
 const uploadChunk = 64 << 10

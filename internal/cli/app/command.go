@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/suggest"
+	"github.com/calternal/calternal/internal/format/suggest"
 )
 
 // Annotations of commands.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/suggest"
+	"github.com/calternal/calternal/internal/format/suggest"
 )
 
 // peek finds a long flag's value before the line can be parsed. It cannot tell

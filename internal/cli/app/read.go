@@ -8,7 +8,7 @@ import (
 	"os"
 
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/textfile"
+	"github.com/calternal/calternal/internal/format/textfile"
 )
 
 // ReadText reads a text file of at most limit bytes; "-" is stdin. Its failures,

@@ -12,8 +12,8 @@ import (
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/format/sse"
 	"github.com/calternal/calternal/internal/registry"
-	"github.com/calternal/calternal/internal/sse"
 	"github.com/calternal/calternal/internal/transfer"
 )
 

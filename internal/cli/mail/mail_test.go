@@ -14,9 +14,9 @@ import (
 
 	"github.com/calternal/calternal/internal/cli"
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/faultproxy"
-	"github.com/calternal/calternal/internal/server/mail/mailtest"
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/faultproxy"
+	"github.com/calternal/calternal/internal/testkit/mailtest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // rig runs commands against a server whose account has one message, id.

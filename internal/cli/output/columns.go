@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/suggest"
+	"github.com/calternal/calternal/internal/format/suggest"
 )
 
 // ParseColumns reads the value of --columns.

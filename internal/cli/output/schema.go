@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/suggest"
+	"github.com/calternal/calternal/internal/format/suggest"
 )
 
 // mostNamed is how many columns still make a readable hint.

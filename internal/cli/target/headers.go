@@ -10,7 +10,7 @@ import (
 
 	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/textfile"
+	"github.com/calternal/calternal/internal/format/textfile"
 )
 
 const maxHeaderFile = 64 << 10

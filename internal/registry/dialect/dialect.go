@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
-	"github.com/calternal/calternal/internal/yamljson"
+	"github.com/calternal/calternal/internal/format/yamljson"
 )
 
 const (

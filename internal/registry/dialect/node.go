@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/calternal/calternal/internal/yamljson"
+	"github.com/calternal/calternal/internal/format/yamljson"
 )
 
 // node is a JSON value that keeps its order and digits. A nil node is an absent

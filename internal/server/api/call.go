@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/calternal/calternal/internal/registry"
-	"github.com/calternal/calternal/internal/server/auth"
-	"github.com/calternal/calternal/internal/server/store"
-	"github.com/calternal/calternal/internal/server/tree"
+	"github.com/calternal/calternal/internal/server/access/auth"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 // Backend is what handlers work on.

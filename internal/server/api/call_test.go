@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/access/auth"
 	"github.com/calternal/calternal/internal/server/api"
-	"github.com/calternal/calternal/internal/server/auth"
-	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
 func TestNestedDispatchJoinsTheRequestsTransaction(t *testing.T) {

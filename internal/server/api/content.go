@@ -10,9 +10,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/calternal/calternal/internal/server/blob"
 	"github.com/calternal/calternal/internal/server/fault"
-	"github.com/calternal/calternal/internal/server/tree"
+	"github.com/calternal/calternal/internal/server/storage/blob"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 // A reader that takes less than one slice within the timeout is cut off. No

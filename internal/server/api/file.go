@@ -3,7 +3,7 @@ package api
 import (
 	"time"
 
-	"github.com/calternal/calternal/internal/server/tree"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 // ByPath is the input that names a place in the Home. It must end its route.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/calternal/calternal/internal/server/auth"
+	"github.com/calternal/calternal/internal/server/access/auth"
 	"github.com/calternal/calternal/internal/server/fault"
-	"github.com/calternal/calternal/internal/server/store"
+	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
 // Inner marks a request that the server makes of itself. Nothing on the wire can set it.

@@ -9,8 +9,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"github.com/calternal/calternal/internal/server/auth"
-	"github.com/calternal/calternal/internal/server/tree"
+	"github.com/calternal/calternal/internal/server/access/auth"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 // Wire describes the bodies of a Raw route.
@@ -38,6 +38,7 @@ func Raw[In any](op Op, wire Wire, handle func(*Exchange, *In) error) Route {
 		huma.Register(target, operation, func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
 			return &huma.StreamResponse{Body: func(reply huma.Context) {
 				r, w := humago.Unwrap(reply)
+				requestOf(ctx).turn.end()
 				requestOf(ctx).exchange(w, r, func(x *Exchange) error { return handle(x, in) })
 			}}, nil
 		})
@@ -116,7 +117,6 @@ func (x *Exchange) JSON(value any) error {
 func (x *Exchange) Scope() tree.Scope { return x.request.scope() }
 
 func (r *request) exchange(w http.ResponseWriter, request *http.Request, handle func(*Exchange) error) {
-	r.turn.end()
 	watched := &watchedWriter{ResponseWriter: w}
 	err := handle(&Exchange{Writer: watched, Request: request, Caller: r.caller, Backend: r.Backend, request: r})
 	if err == nil {

@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/calternal/calternal/internal/server/tree"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 // IfMatch is the input of every write that needs the current revision.

@@ -22,14 +22,6 @@ const (
 	bodyTimeout = 30 * time.Second
 )
 
-// Area is a group of routes, and so of commands. Several packages may add to an
-// area of one Name, and one of them gives its Help.
-type Area struct {
-	Name   string
-	Help   string
-	Routes []Route
-}
-
 // Op names an operation. Its policy is declared apart, in contracts/.
 type Op struct {
 	ID string

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/calternal/calternal/internal/server/auth"
+	"github.com/calternal/calternal/internal/server/access/auth"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"testing"
 
-	"github.com/calternal/calternal/internal/server/servertest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 type body = servertest.JSON

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/calternal/calternal/internal/stamp"
+	"github.com/calternal/calternal/internal/disk/stamp"
 )
 
 const hashBuffer = 128 << 10

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/textfile"
+	"github.com/calternal/calternal/internal/format/textfile"
 	"github.com/calternal/calternal/internal/transfer"
 )
 

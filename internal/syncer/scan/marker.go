@@ -9,9 +9,9 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/calternal/calternal/internal/atomicfile"
+	"github.com/calternal/calternal/internal/disk/atomicfile"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/textfile"
+	"github.com/calternal/calternal/internal/format/textfile"
 )
 
 // MarkerName is the file that tells a pair's root from an empty mount point or

@@ -18,8 +18,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/calternal/calternal/internal/disk/stamp"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/stamp"
 	"github.com/calternal/calternal/internal/syncer/plan"
 	"github.com/calternal/calternal/internal/transfer"
 )

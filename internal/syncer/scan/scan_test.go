@@ -17,8 +17,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/calternal/calternal/internal/server/tree"
-	"github.com/calternal/calternal/internal/stamp"
+	"github.com/calternal/calternal/internal/disk/stamp"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 	"github.com/calternal/calternal/internal/syncer/plan"
 	"github.com/calternal/calternal/internal/transfer"
 )

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/calternal/calternal/internal/disk/stamp"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/stamp"
 )
 
 // entry is a folder, or a file that the walk did not recognise. Its name is the

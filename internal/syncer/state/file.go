@@ -10,7 +10,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/calternal/calternal/internal/atomicfile"
+	"github.com/calternal/calternal/internal/disk/atomicfile"
 	"github.com/calternal/calternal/internal/syncer/plan"
 	"github.com/calternal/calternal/internal/syncer/scan"
 )

@@ -16,7 +16,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/calternal/calternal/internal/atomicfile"
+	"github.com/calternal/calternal/internal/disk/atomicfile"
 	"github.com/calternal/calternal/internal/failure"
 )
 

@@ -3,7 +3,7 @@ package state
 import (
 	"encoding/binary"
 
-	"github.com/calternal/calternal/internal/stamp"
+	"github.com/calternal/calternal/internal/disk/stamp"
 	"github.com/calternal/calternal/internal/syncer/plan"
 	"github.com/calternal/calternal/internal/syncer/scan"
 )

@@ -16,8 +16,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/calternal/calternal/internal/disk/stamp"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/stamp"
 	"github.com/calternal/calternal/internal/syncer/plan"
 	"github.com/calternal/calternal/internal/syncer/scan"
 )

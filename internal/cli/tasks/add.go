@@ -1,0 +1,93 @@
+package tasks
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/invoke"
+	"github.com/calternal/calternal/internal/registry"
+)
+
+func newAdd(a *app.App) *cobra.Command {
+	var literal bool
+	var tags, reminders []string
+	flags := registry.Values{}
+	cmd := &cobra.Command{
+		Use:   "add TEXT...",
+		Short: "Add a Task from one line of text",
+		Long: `Add a Task. A date, a time, a !priority and #tags are read out of the text, and the rest is the title. Quote the text, since a shell takes # and ! for its own.
+
+A flag replaces what the text says about its field. With --literal the whole text is the title, which is what a script should use for text that it did not write.`,
+		Example: `  calternal task add 'Pay the rent tomorrow 9am !high #home'
+  calternal task add Renew the passport --due 2027-03-04 --remind 1w
+  calternal task add --literal 'Read "Friday" again' --json`,
+		Args:              app.AtLeast("TEXT"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if tags != nil {
+				flags["tags"] = tags
+			}
+			if reminders != nil {
+				flags["reminders"] = reminders
+			}
+			return add(cmd.Context(), a, strings.Join(args, " "), literal, flags)
+		},
+	}
+	field(cmd, flags, "due", "the due `DATE` or time: 2027-03-04, 2027-03-04T09:00 or 'friday 5pm'")
+	priorityFlag(cmd, flags, "the `PRIORITY`: none, low, medium or high")
+	cmd.Flags().StringArrayVar(&tags, "tag", nil, "a `TAG`, such as home/garden (repeatable)")
+	cmd.Flags().StringArrayVar(&reminders, "remind", nil, "remind at `WHEN`: an offset before due, such as 15m, or a time (repeatable)")
+	field(cmd, flags, "notes", "more `TEXT` about it")
+	field(cmd, flags, "tz", "read times in `ZONE` instead of the Home's")
+	cmd.Flags().BoolVar(&literal, "literal", false, "take the whole text as the title")
+	return cmd
+}
+
+func add(ctx context.Context, a *app.App, text string, literal bool, flags registry.Values) error {
+	if strings.TrimSpace(text) == "" {
+		return failure.New(failure.Usage, "a Task needs a title").WithHint("say what there is to do")
+	}
+	values := registry.Values{"title": text}
+	if !literal {
+		if err := parse(ctx, a, text, flags, values); err != nil {
+			return err
+		}
+	}
+	maps.Copy(values, flags)
+	if a.DryRun || a.Printer().Machine() {
+		return a.Show(ctx, "create_task", values)
+	}
+	created, err := invoke.Get[task](ctx, a.Session(), "create_task", values)
+	if err != nil {
+		return err
+	}
+	return app.WriteText(a.Stdout, "added "+created.ID+" "+created.describe()+"\n")
+}
+
+// parse puts what text says into values.
+func parse(ctx context.Context, a *app.App, text string, flags, values registry.Values) error {
+	if err := a.Session().WillWrite(ctx); err != nil {
+		return err
+	}
+	input := registry.Values{"text": text}
+	if tz, ok := flags["tz"]; ok {
+		input["tz"] = tz
+	}
+	parsed, err := invoke.Get[map[string]json.RawMessage](ctx, a.Session(), "parse_task", input)
+	if failure.Is(err, failure.InvalidInput) {
+		f := failure.From(err)
+		return f.WithHint("%s", strings.TrimPrefix(f.Hint+"; --literal takes the whole text as the title", "; "))
+	}
+	for _, name := range []string{"title", "due", "priority", "tags", "reminders"} {
+		if value, ok := parsed[name]; ok {
+			values[name] = value
+		}
+	}
+	return err
+}

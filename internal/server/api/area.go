@@ -1,0 +1,56 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/storage/jobs"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+// Area is a group of routes, and so of commands, with the background work that
+// they depend on. Several packages may add to an area of one Name, and one of
+// them gives its Help.
+type Area struct {
+	Name   string
+	Help   string
+	Routes []Route
+	Mounts []Mount
+	// Index, if set, runs after every change of a file, whichever area made it.
+	Index tree.Indexer
+	// Job, if set, describes the area's work outside requests.
+	Job func(*Backend) jobs.Kind
+	// Prune, if set, removes what has expired. The maintenance job calls it.
+	Prune func(context.Context, *Backend) error
+}
+
+// InTransaction makes an area's Prune of steps that take one transaction each.
+// A step that fails stops no other.
+func InTransaction(steps ...func(*store.Tx) error) func(context.Context, *Backend) error {
+	return func(ctx context.Context, b *Backend) (err error) {
+		for _, step := range steps {
+			err = errors.Join(err, b.Store.Write(ctx, step))
+		}
+		return err
+	}
+}
+
+// Mount is a handler for every method and path below a prefix, for a protocol or a
+// page that is not an action. It stands behind the same guard as a Route.
+type Mount struct {
+	// ID names the mount in the log.
+	ID     string
+	Prefix string
+	// Policy says who may send a request with this method, and whether it mutates.
+	Policy func(method string) registry.Policy
+	// Serve answers as the handler of a Raw route does.
+	Serve func(*Exchange) error
+}
+
+// ServeHTTP serves a request that has passed through Backend.Admit.
+func (m Mount) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	requestOf(r.Context()).exchange(w, r, m.Serve)
+}

@@ -1,0 +1,128 @@
+package account
+
+import (
+	"slices"
+	"time"
+
+	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/access/auth"
+	"github.com/calternal/calternal/internal/server/access/botgrant"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+// NewToken is a credential with its secret.
+type NewToken struct {
+	Secret string `json:"token" doc:"Shown only once"`
+	auth.Token
+	Granted
+}
+
+// Granted is what an automation token is bound to.
+type Granted struct {
+	Collections []botgrant.Collection `json:"collections,omitempty" doc:"All that an automation token reaches"`
+}
+
+// Terms say whose a new credential is, and for how long.
+type Terms struct {
+	ExpiresInDays int    `json:"expires_in_days,omitempty" minimum:"1" maximum:"3650" doc:"Default: until revoked, or 90 days for an automation token"`
+	User          string `json:"user,omitempty" doc:"Create it for this user; needs --local"`
+}
+
+func (t Terms) mint(c *api.Call, wanted auth.Token) (NewToken, error) {
+	user, err := c.Caller.ActFor(c.Tx, t.User)
+	if err != nil {
+		return NewToken{}, err
+	}
+	wanted.ExpiresAt = inDays(c, t.ExpiresInDays)
+	token, secret, err := c.Caller.Mint(c.Tx, user, wanted)
+	return NewToken{Secret: secret, Token: token}, err
+}
+
+// inDays is nil for zero.
+func inDays(c *api.Call, days int) *time.Time {
+	if days == 0 {
+		return nil
+	}
+	return new(c.Tx.Now().AddDate(0, 0, days))
+}
+
+func createAppPassword(c *api.Call, in *struct {
+	Body struct {
+		Name     string   `json:"name" minLength:"1" maxLength:"100" doc:"The app that it is for" example:"scanner"`
+		ReadOnly bool     `json:"read_only,omitempty" doc:"It can change nothing"`
+		Prefixes []string `json:"prefixes,omitempty" maxItems:"20" doc:"Limit it to these folders"`
+		Terms
+	}
+}) (NewToken, error) {
+	wanted := auth.Token{Kind: auth.KindAppPassword, Name: in.Body.Name, Scopes: []registry.Scope{registry.ScopeData}, ReadOnly: in.Body.ReadOnly}
+	for _, text := range in.Body.Prefixes {
+		prefix, err := tree.ParsePath(text)
+		if err != nil {
+			return NewToken{}, err
+		}
+		// An unset variable in a script must not grant the whole Home.
+		if prefix == tree.Root {
+			return NewToken{}, fault.Invalidf("the prefix %q names no folder", text).Hint("for the whole Home, give no prefix")
+		}
+		wanted.Prefixes = append(wanted.Prefixes, string(prefix))
+	}
+	wanted.Prefixes = slices.Compact(slices.Sorted(slices.Values(wanted.Prefixes)))
+	return in.Body.mint(c, wanted)
+}
+
+// Held is a credential in a list.
+type Held struct {
+	auth.Token
+	Granted
+	Current bool `json:"current" doc:"Whether it made this call"`
+}
+
+// Listing asks for a page of a user's credentials.
+type Listing struct {
+	User string `query:"user" doc:"List this user's; needs --local"`
+	api.Paging
+}
+
+func (l Listing) list(c *api.Call, kinds ...auth.Kind) (page api.Page[Held], err error) {
+	user, err := c.Caller.ActFor(c.Tx, l.User)
+	if err != nil {
+		return page, err
+	}
+	type key struct {
+		Created time.Time
+		ID      string
+	}
+	return api.List(c, l.Paging, api.Keyset[Held, key, Held]{
+		Fetch: func(after key, limit int) ([]Held, error) {
+			tokens, err := auth.Tokens(c.Tx, user, kinds, auth.Token{CreatedAt: after.Created, ID: after.ID}, limit)
+			held := make([]Held, len(tokens))
+			for i, token := range tokens {
+				held[i] = Held{Token: token, Current: token.ID == c.Caller.Token.ID}
+				if err == nil && token.Kind == auth.KindAutomation {
+					held[i].Collections, err = botgrant.Collections(c.Tx, token.ID)
+				}
+			}
+			return held, err
+		},
+		Key:  func(h Held) key { return key{h.CreatedAt, h.ID} },
+		Item: api.Same[Held],
+	})
+}
+
+func listCredentials(c *api.Call, in *struct {
+	Kind auth.Kind `query:"kind" enum:"token,automation,agent,installation,app_password,session" doc:"Only this kind"`
+	Listing
+}) (api.Page[Held], error) {
+	if in.Kind == "" {
+		return in.list(c)
+	}
+	return in.list(c, in.Kind)
+}
+
+func revoke(c *api.Call, in *struct {
+	ID string `path:"id" doc:"Its ID, not its secret" example:"t4kq7zm2xw5hrb3n"`
+}) error {
+	return c.Caller.Revoke(c.Tx, in.ID)
+}

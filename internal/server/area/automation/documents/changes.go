@@ -1,0 +1,83 @@
+package documents
+
+import (
+	"time"
+
+	"github.com/calternal/calternal/internal/server/access/botgrant"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/area/automation"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+// DocumentChange is what has become of one document.
+type DocumentChange struct {
+	Type       string    `json:"type" enum:"upsert,tombstone" doc:"A tombstone is for one that was deleted, or has left the token's folders"`
+	DocumentID string    `json:"documentId"`
+	Version    string    `json:"version"`
+	Path       string    `json:"path,omitempty" doc:"Only in an upsert"`
+	ChangedAt  time.Time `json:"changedAt"`
+}
+
+// DocumentChanges is a page of the feed.
+type DocumentChanges struct {
+	automation.Envelope
+	api.Page[DocumentChange]
+	Position string `json:"position" doc:"The cursor to keep for next time, on the last page too"`
+}
+
+type changesInput struct {
+	Cursor string `query:"cursor" required:"true" minLength:"1" doc:"A listing's anchor, or the position of the page before"`
+	PageSize
+}
+
+func listChanges(c *api.Call, in *changesInput) (out DocumentChanges, err error) {
+	g, err := botgrant.Open(c)
+	if err != nil {
+		return out, err
+	}
+	from, err := automation.Unseal[moment](c, feedBinding, in.Cursor)
+	if err != nil {
+		return out, err
+	}
+	to, err := present(g, &from)
+	if err != nil {
+		return out, err
+	}
+	limit := in.size()
+	changes, err := g.Home.CollectionChanges(automation.Collections(g), from.Seq, limit+1)
+	if err != nil {
+		return out, err
+	}
+	more := len(changes) > limit
+	if more {
+		changes, to.Seq = changes[:limit], changes[limit-1].Seq
+	}
+	out.Envelope, out.Items = automation.Stamp(c), make([]DocumentChange, len(changes))
+	for i, change := range changes {
+		if out.Items[i], err = showChange(g, change); err != nil {
+			return out, err
+		}
+	}
+	if out.Position, err = to.cursor(c); more {
+		out.NextCursor = new(out.Position)
+	}
+	return out, err
+}
+
+func showChange(g botgrant.Grant, change tree.Logged) (DocumentChange, error) {
+	shown := DocumentChange{Type: "tombstone", DocumentID: change.ID, ChangedAt: change.At}
+	item, err := automation.FindDocument(g, change.ID)
+	switch {
+	case fault.Is(err, fault.NotFound):
+		// What it has been called or has held since it left is not the token's to know.
+		shown.Version = g.Home.Tx.ETag(change.ID, change.Revision)
+	case err != nil:
+		return shown, err
+	case item.TrashedAt != nil:
+		shown.Version = g.Home.ETag(item)
+	default:
+		shown.Type, shown.Version, shown.Path = "upsert", g.Home.ETag(item), automation.Rooted(item.Path)
+	}
+	return shown, nil
+}

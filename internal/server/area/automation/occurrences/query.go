@@ -1,0 +1,193 @@
+package occurrences
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/calternal/calternal/internal/format/dates"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/area/automation"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/service/events"
+)
+
+const (
+	longestSpan = 366
+	// mostUnexpanded bounds the work budgets that one query can spend in vain.
+	mostUnexpanded = 4
+)
+
+type queryInput struct {
+	From        string `query:"from" required:"true" maxLength:"100" doc:"The inclusive start: a date or a time" example:"2027-03-01"`
+	To          string `query:"to" required:"true" maxLength:"100" doc:"The exclusive end, within 366 days" example:"2027-03-08"`
+	TimeZone    string `query:"timeZone" required:"true" maxLength:"100" doc:"An IANA name" example:"Europe/Berlin"`
+	Done        bool   `query:"includeDone" doc:"Also Tasks that are done"`
+	Archived    bool   `query:"includeArchived" doc:"Also archived calendars"`
+	Unscheduled bool   `query:"includeUnscheduled" doc:"Also Tasks with no due date"`
+	Limit       int    `query:"limit" doc:"Most items in one page, up to 200"`
+	After       string `query:"after" maxLength:"4096" doc:"The next_cursor of the page before"`
+}
+
+// CalendarItems is a page of a query.
+type CalendarItems struct {
+	automation.Envelope
+	api.Page[CalendarItem]
+	Truncation *CalendarTruncation `json:"truncation,omitempty" doc:"Why this page is not all that is left"`
+	Anchor     string              `json:"anchor" doc:"A cursor for the changes since the first page was read"`
+	From       string              `json:"from" doc:"Inclusive"`
+	To         string              `json:"to" doc:"Exclusive"`
+	TimeZone   string              `json:"timeZone"`
+	Projection int                 `json:"projectionVersion" doc:"When it changes, cursors expire"`
+}
+
+// CalendarTruncation names the bound that a page reached.
+type CalendarTruncation struct {
+	Reason   string   `json:"reason" enum:"page_size,work_budget,expansion_limit" doc:"Go on with next_cursor, if there is one"`
+	EventIDs []string `json:"eventIds,omitempty" doc:"With expansion_limit: the series left out, whose rules take too much work"`
+}
+
+// bookmark is what a query's cursor holds.
+type bookmark struct {
+	Selection  selection     `json:"s"`
+	Anchor     int64         `json:"a"`
+	After      *events.Place `json:"p"`
+	Unexpanded []string      `json:"x"`
+}
+
+func (in *queryInput) binding() string {
+	return fmt.Sprintf("calendar-occurrences %q %q %q %t %t %t", in.From, in.To, in.TimeZone, in.Done, in.Archived, in.Unscheduled)
+}
+
+// resolve reads the interval, to the second.
+func (in *queryInput) resolve(now time.Time) (s selection, err error) {
+	// Elsewhere a Windows name will do, as will the few abbreviations that are also zones.
+	zone, err := dates.Zone(in.TimeZone)
+	if err != nil || in.TimeZone != "UTC" && !strings.Contains(in.TimeZone, "/") {
+		return s, fault.Invalidf("timeZone: %q is not an IANA name of an area and a place", in.TimeZone).Hint("give one such as America/Los_Angeles, or UTC")
+	}
+	from, err := dates.Parse(in.From, now, zone)
+	if err != nil {
+		return s, fault.Invalidf("from: %v", err)
+	}
+	to, err := dates.Parse(in.To, now, zone)
+	if err != nil {
+		return s, fault.Invalidf("to: %v", err)
+	}
+	s = selection{From: from.Time.Unix(), To: to.Time.Unix(), Zone: in.TimeZone, Done: in.Done, Archived: in.Archived, Unscheduled: in.Unscheduled}
+	if s.To <= s.From {
+		return s, fault.Invalidf("to must be after from").Hint("the end is exclusive, so one day is from %s to %s", from.Date, from.Date.AddDays(1))
+	}
+	if last := from.Date.AddDays(longestSpan); to.Date.Compare(last) > 0 {
+		return s, fault.Invalidf("a query spans at most %d days", longestSpan).Hint("end this one on %s, and start another there", last)
+	}
+	return s, nil
+}
+
+// start returns where the page begins.
+func (in *queryInput) start(c *api.Call) (mark bookmark, err error) {
+	if in.After != "" {
+		return automation.Unseal[bookmark](c, in.binding(), in.After)
+	}
+	mark.Selection, err = in.resolve(c.Tx.Now())
+	return mark, err
+}
+
+func query(c *api.Call, in *queryInput) (reply CalendarItems, err error) {
+	mark, err := in.start(c)
+	if err != nil {
+		return reply, err
+	}
+	v, err := open(c, mark.Selection, in.After != "")
+	if err != nil {
+		return reply, err
+	}
+	if in.After == "" {
+		mark.Selection = v.selection
+		if _, mark.Anchor, err = v.home.LogSpan(); err != nil {
+			return reply, err
+		}
+	}
+	limit := automation.Clamp(in.Limit, usualPage, largestPage)
+	found, resume, err := v.gather(&mark, limit+1)
+	if err != nil {
+		return reply, err
+	}
+	reply = CalendarItems{Envelope: automation.Stamp(c), From: instant(time.Unix(v.From, 0), v.zone), To: instant(time.Unix(v.To, 0), v.zone),
+		TimeZone: v.Zone, Projection: projection}
+	reply.Items = make([]CalendarItem, len(found))
+	for i := range found {
+		reply.Items[i] = found[i].item
+	}
+	count, err := fit(c, reply.Items, limit)
+	if err != nil {
+		return reply, err
+	}
+
+	switch reply.Items, mark.After = reply.Items[:count], resume; {
+	case count < len(found):
+		mark.After, reply.Truncation = &found[count-1].place, &CalendarTruncation{Reason: "page_size"}
+	case resume != nil:
+		reply.Truncation = &CalendarTruncation{Reason: "work_budget"}
+	}
+	if len(mark.Unexpanded) > 0 {
+		reply.Truncation = &CalendarTruncation{Reason: "expansion_limit", EventIDs: mark.Unexpanded}
+	}
+	if mark.After != nil {
+		reply.NextCursor = new(string)
+		if *reply.NextCursor, err = automation.Seal(c, in.binding(), mark); err != nil {
+			return reply, err
+		}
+	}
+	reply.Anchor, err = v.seal(c, progress{Seq: mark.Anchor})
+	return reply, err
+}
+
+type placed struct {
+	place events.Place
+	item  CalendarItem
+}
+
+// gather merges the first limit events and Tasks after mark. With fewer and a
+// place to resume from, it has all of them before that place.
+func (v view) gather(mark *bookmark, limit int) (found []placed, resume *events.Place, err error) {
+	occurrences, resume, err := v.expand(mark, limit)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, o := range occurrences {
+		item, err := v.showEvent(o)
+		if err != nil {
+			return nil, nil, err
+		}
+		found = append(found, placed{o.Place, item})
+	}
+	tasks, err := v.tasks(mark.After, limit)
+	for _, t := range tasks {
+		if at := t.place(v.zone); resume == nil || at.Compare(*resume) < 0 {
+			found = append(found, placed{at, v.showTask(t)})
+		}
+	}
+	slices.SortFunc(found, func(a, b placed) int { return a.place.Compare(b.place) })
+	return found[:min(limit, len(found))], resume, err
+}
+
+// expand sets aside, in mark, each series that allows no progress, so that one
+// bad rule in a subscription does not hide the rest of the calendar.
+func (v view) expand(mark *bookmark, limit int) (found []events.Occurrence, resume *events.Place, err error) {
+	q := v.interval(mark.After, limit)
+	if q.Calendars, err = v.calendars(); err != nil {
+		return nil, nil, err
+	}
+	for {
+		q.Without = mark.Unexpanded
+		found, resume, err = events.Range(v.home, q)
+		spent, ok := errors.AsType[*fault.Error](err)
+		if !ok || spent.Code != "expansion_limit" || len(mark.Unexpanded) == mostUnexpanded {
+			return found, resume, err
+		}
+		mark.Unexpanded = append(mark.Unexpanded, fmt.Sprint(spent.Details["event_id"]))
+	}
+}

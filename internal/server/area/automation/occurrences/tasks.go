@@ -1,0 +1,137 @@
+package occurrences
+
+import (
+	"math"
+	"time"
+
+	"github.com/calternal/calternal/internal/format/dates"
+	"github.com/calternal/calternal/internal/server/service/alarm"
+	"github.com/calternal/calternal/internal/server/service/events"
+	"github.com/calternal/calternal/internal/server/storage/store"
+)
+
+// never is the due time of a Task that has none, in task_places and in a Place.
+// So the unscheduled come after all that is scheduled, in the order of their IDs.
+const never = math.MaxInt64
+
+// task is as much of a Task as a token may learn.
+type task struct {
+	id, title string
+	due       *dates.Moment
+	reminders []alarm.Reminder
+	revision  int64
+	done      bool
+}
+
+const taskColumns = "t.id, t.title, t.due, t.reminders, t.revision, t.done_at IS NOT NULL"
+
+func (t *task) fields() []any {
+	return []any{&t.id, &t.title, store.JSON(&t.due), store.JSON(&t.reminders), &t.revision, &t.done}
+}
+
+// place treats a due date as a whole day, and a due time as an instant.
+func (t task) place(zone *time.Location) events.Place {
+	switch {
+	case t.due == nil:
+		return events.Place{Start: never, End: never, Event: t.id}
+	case t.due.AllDay:
+		return events.Place{Start: t.due.Date.Start(zone).Unix(), End: t.due.Date.AddDays(1).Start(zone).Unix(), Event: t.id}
+	}
+	return events.Place{Start: t.due.Time.Unix(), End: t.due.Time.Unix(), Event: t.id}
+}
+
+// task returns one Task, or store.ErrNoRows if it is in the Trash.
+func (v view) task(id string) (task, error) {
+	return store.One(v.home.Tx, (*task).fields, "SELECT "+taskColumns+" FROM tasks t WHERE t.id = ? AND t.user = ? AND t.trashed_at IS NULL", id, v.home.Scope.User)
+}
+
+// holds reports whether a Task passes the filters and overlaps the interval.
+func (v view) holds(t task) bool {
+	if t.done && !v.Done {
+		return false
+	}
+	at := t.place(v.zone)
+	return t.due == nil && v.Unscheduled || at.Start < v.To && (at.End > v.From || at.Start >= v.From)
+}
+
+// tasks returns, in no order, Tasks of the view that include the first limit after a place.
+func (v view) tasks(after *events.Place, limit int) (all []task, err error) {
+	if !v.grant.Tasks {
+		return nil, nil
+	}
+	states := []bool{false}
+	if v.Done {
+		states = append(states, true)
+	}
+	for _, r := range v.runs(after) {
+		for _, done := range states {
+			some, err := store.All(v.home.Tx, (*task).fields, "SELECT "+taskColumns+`
+				FROM task_places p INDEXED BY task_places_on_calendar CROSS JOIN tasks t ON t.key = p.task
+				WHERE p.tag = '' AND p.trashed = 0 AND p.user = ? AND p.done = ? AND p.timed = ? AND (p.due, p.id) > (?, ?) AND p.due <= ?
+				ORDER BY p.due, p.id LIMIT ?`, v.home.Scope.User, done, r.timed, r.first, r.afterID, r.last, limit)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, some...)
+		}
+	}
+	return all, nil
+}
+
+// run is a stretch of task_places, within which the index has the order of a page.
+type run struct {
+	timed       bool
+	first, last int64
+	afterID     string
+}
+
+// runs are where the view's Tasks are filed: times under their Unix second, and
+// dates under that of their midnight in UTC.
+func (v view) runs(after *events.Place) (runs []run) {
+	// add begins a run at due, less the Tasks due then that are not past after.
+	add := func(r run, due *dates.Moment) {
+		if after != nil {
+			at := task{id: after.Event, due: due}.place(v.zone)
+			if at.Start == after.Start && at.End == after.End {
+				r.afterID = after.Event
+			} else if at.Compare(*after) < 0 {
+				r.first++
+			}
+		}
+		runs = append(runs, r)
+	}
+	from := v.From
+	if after != nil {
+		from = max(from, after.Start)
+	}
+	if from < v.To {
+		first, last := dates.At(time.Unix(from, 0).In(v.zone)), dates.At(time.Unix(v.To-1, 0).In(v.zone))
+		add(run{timed: true, first: from, last: v.To - 1}, &first)
+		add(run{first: first.Date.Wall().Unix(), last: last.Date.Wall().Unix()}, new(dates.On(first.Date, v.zone)))
+	}
+	if v.Unscheduled {
+		add(run{first: never, last: never}, nil)
+	}
+	return runs
+}
+
+func (v view) showTask(t task) CalendarItem {
+	item := CalendarItem{EventID: t.id, InstanceID: t.id, Version: v.version(t.id, t.revision), Label: label(t.title), Status: "open",
+		Provenance: CalendarProvenance{Source: "task", Schedule: "task_due"}}
+	if t.done {
+		item.Status = done
+	}
+	var due dates.Moment
+	switch {
+	case t.due == nil:
+		item.Timing.Kind, item.Provenance.Schedule = "unscheduled", "none"
+	case t.due.AllDay:
+		due, item.Timing = *t.due, allDay(t.due.Date, t.due.Date.AddDays(1), v.zone)
+	default:
+		due, item.Timing = *t.due, timed(t.due.Time, t.due.Time, v.zone)
+	}
+	for _, r := range t.reminders {
+		item.remind(r, "task", r.Fires(due, v.zone), v.home.Tx.Now())
+	}
+	return item
+}

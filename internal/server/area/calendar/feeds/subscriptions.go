@@ -1,0 +1,170 @@
+package feeds
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/field"
+	"github.com/calternal/calternal/internal/server/service/events"
+	"github.com/calternal/calternal/internal/server/service/ics"
+	"github.com/calternal/calternal/internal/server/service/outbound"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+const maxSubscriptions = 100
+
+// Subscription is an outside feed and the state of its mirror.
+type Subscription struct {
+	ID           string            `json:"id"`
+	CalendarID   string            `json:"calendar_id"`
+	Calendar     string            `json:"calendar" doc:"The calendar's name"`
+	Host         string            `json:"host" doc:"The rest of the URL may be a secret, and is never shown"`
+	Status       string            `json:"status" enum:"ok,failing,paused" doc:"A subscription is paused while its calendar is in the Trash"`
+	Events       int               `json:"events"`
+	Skipped      int               `json:"skipped" doc:"How many of the feed's items could not be read"`
+	SkippedItems []ics.SkippedItem `json:"skipped_items,omitempty" doc:"The first 20 of them"`
+	Error        string            `json:"error" doc:"Why the last fetch failed; empty if it did not"`
+	CheckedAt    time.Time         `json:"checked_at" doc:"The last fetch"`
+	RefreshedAt  time.Time         `json:"refreshed_at" doc:"The last fetch that succeeded"`
+
+	key, revision int64
+	url           string
+	known         outbound.Validators
+}
+
+const (
+	paused              = "paused"
+	fromSubscriptions   = " FROM subscriptions s JOIN calendars c ON c.key = s.calendar WHERE "
+	selectSubscriptions = `SELECT s.key, s.revision, s.url, s.etag, s.last_modified, s.id, c.id, c.name, s.host,
+		CASE WHEN c.trashed_at IS NOT NULL THEN 'paused' WHEN s.error != '' THEN 'failing' ELSE 'ok' END,
+		s.events, s.skipped, s.skipped_items, s.error, s.checked_at, s.refreshed_at` + fromSubscriptions + "c.user = ? AND "
+)
+
+func (s *Subscription) fields() []any {
+	return []any{&s.key, &s.revision, &s.url, &s.known.ETag, &s.known.LastModified, &s.ID, &s.CalendarID, &s.Calendar, &s.Host,
+		&s.Status, &s.Events, &s.Skipped, store.JSON(&s.SkippedItems), &s.Error, &s.CheckedAt, &s.RefreshedAt}
+}
+
+func (s Subscription) calendar(home *tree.Home) (events.Calendar, error) {
+	if s.Status == paused {
+		return events.TrashedCalendar(home, s.CalendarID)
+	}
+	return events.FindCalendar(home, s.CalendarID)
+}
+
+// BySubscription is the input that names a subscription.
+type BySubscription struct {
+	ID string `path:"id" doc:"The subscription's ID, or its calendar's name" example:"Holidays"`
+}
+
+func (b BySubscription) find(home *tree.Home) (Subscription, error) {
+	found, err := store.One(home.Tx, (*Subscription).fields,
+		selectSubscriptions+"(s.id = ?2 OR c.name = ?2 AND c.trashed_at IS NULL) ORDER BY s.id = ?2 DESC", home.Scope.User, field.Canonical(b.ID))
+	// The value is not repeated, since it may be a secret URL given by mistake.
+	return found, store.OrElse(err, fault.Missing("no subscription has that ID or name").Hint("see 'calternal calendar subscription-list'"))
+}
+
+// parseURL reads webcal as https, since the URL may hold a secret.
+func parseURL(text string) (*url.URL, error) {
+	parsed, err := url.Parse(strings.TrimSpace(text))
+	if err == nil && parsed.Hostname() != "" {
+		parsed.Host, parsed.Fragment = strings.ToLower(parsed.Host), ""
+		switch parsed.Scheme {
+		case "webcal", "webcals":
+			parsed.Scheme = "https"
+			return parsed, nil
+		case "http", "https":
+			return parsed, nil
+		}
+	}
+	return nil, fault.Invalidf("a feed's URL begins with https://, http:// or webcal:// and a host").
+		Hint("for a file, use 'calternal calendar import'")
+}
+
+func subscribe(c *api.Call, in *struct {
+	Body struct {
+		URL  string `json:"url" minLength:"1" maxLength:"4096" writeOnly:"true" doc:"The feed's https, http or webcal URL"`
+		Name string `json:"name,omitempty" maxLength:"200" doc:"The new calendar's name; the URL's host if absent"`
+	}
+}) (s Subscription, err error) {
+	source, err := parseURL(in.Body.URL)
+	if err != nil {
+		return s, err
+	}
+	var dialer outbound.Dialer
+	err = c.Home.Peek(func(home *tree.Home) (err error) {
+		if dialer, err = outbound.Load(home.Tx); err != nil {
+			return err
+		}
+		return admit(home, source)
+	})
+	if err != nil {
+		return s, err
+	}
+	got, err := fetch(c.Context, dialer, source, outbound.Validators{})
+	if err != nil {
+		return s, err
+	}
+
+	if err := admit(c.Home, source); err != nil {
+		return s, err
+	}
+	calendar, err := events.SaveCalendar(c.Home, events.Calendar{Name: cmp.Or(in.Body.Name, source.Hostname()), ReadOnly: true})
+	if err != nil {
+		return s, err
+	}
+	s = Subscription{ID: store.NewID(), CalendarID: calendar.ID}
+	s.key, err = c.Tx.Insert("INSERT INTO subscriptions (id, calendar, url, host, checked_at, refreshed_at) VALUES (?1, ?2, ?3, ?4, ?5, ?5)",
+		s.ID, calendar.Key, source.String(), source.Host, c.Tx.Now())
+	if err != nil {
+		return s, err
+	}
+	return s.record(c.Home, got, nil)
+}
+
+// admit refuses a second subscription to one feed, and one too many.
+func admit(home *tree.Home, source *url.URL) error {
+	all, err := subscriptionsAfter(home)(0, maxSubscriptions)
+	for _, other := range all {
+		if other.url == source.String() {
+			return fault.New(fault.Conflict, "already_subscribed", "the calendar %q already mirrors this feed", other.Calendar).
+				With("id", other.ID).Hint("see 'calternal calendar subscription-list'")
+		}
+	}
+	if len(all) == maxSubscriptions {
+		return fault.New(fault.Conflict, "limit_reached", "a Home holds at most %d subscriptions", maxSubscriptions).Hint("remove one first")
+	}
+	return err
+}
+
+func subscriptionsAfter(home *tree.Home) func(after int64, limit int) ([]Subscription, error) {
+	return func(after int64, limit int) ([]Subscription, error) {
+		return store.All(home.Tx, (*Subscription).fields, selectSubscriptions+"s.key > ? ORDER BY s.key LIMIT ?", home.Scope.User, after, limit)
+	}
+}
+
+func listSubscriptions(c *api.Call, in *struct{ api.Paging }) (api.Page[Subscription], error) {
+	return api.List(c, in.Paging, api.Keyset[Subscription, int64, Subscription]{
+		Fetch: subscriptionsAfter(c.Home),
+		Key:   func(s Subscription) int64 { return s.key },
+		Item:  api.Same[Subscription],
+	})
+}
+
+// unsubscribe deletes the calendar, and the subscription goes with it.
+func unsubscribe(c *api.Call, in *BySubscription) error {
+	s, err := in.find(c.Home)
+	if err != nil {
+		return err
+	}
+	calendar, err := s.calendar(c.Home)
+	if err != nil {
+		return err
+	}
+	return events.DeleteCalendar(c.Home, calendar)
+}

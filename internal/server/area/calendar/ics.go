@@ -1,0 +1,115 @@
+package calendar
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+	"reflect"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/service/events"
+	"github.com/calternal/calternal/internal/server/service/ics"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+const readTimeout = 5 * time.Minute
+
+// icsRoutes move a calendar in and out as an iCalendar file. An import is one
+// transaction, and makes no duplicates.
+func icsRoutes() []api.Route {
+	file := api.Wire{Request: "text/calendar", JSON: reflect.TypeFor[ics.ImportReport]()}
+	return []api.Route{
+		api.Raw(api.Op{ID: "import_calendar", Verb: "import", Method: http.MethodPost, Path: "/api/v1/calendar/import",
+			Help: "Add the events of an .ics file", Description: "For a large file, use 'calternal calendar import'."}, file,
+			receive(events.Destination, ics.Import)),
+		api.Raw(api.Op{ID: "preview_calendar_import", Verb: "preview-import", Method: http.MethodPost, Path: "/api/v1/calendar/import/preview",
+			Help: "Show what importing an .ics file would do"}, file,
+			receive(existing, ics.Preview)),
+		api.Raw(api.Op{ID: "export_calendar", Verb: "export", Method: http.MethodGet, Path: "/api/v1/calendar/export",
+			Help: "Read a calendar as an .ics file"}, api.Wire{Response: "text/calendar"}, export),
+	}
+}
+
+// InCalendar is the input that chooses a calendar.
+type InCalendar struct {
+	Calendar string `query:"calendar" doc:"A calendar's name or ID; the default one if left out"`
+}
+
+type importInput struct {
+	InCalendar
+	Replace bool `query:"replace" doc:"Overwrite events that differ from the file's"`
+}
+
+func receive(
+	find func(*tree.Home, string) (events.Calendar, error),
+	merge func(*tree.Home, events.Calendar, ics.File, bool) (ics.ImportReport, error),
+) func(*api.Exchange, *importInput) error {
+	return func(x *api.Exchange, in *importInput) error {
+		file, err := read(x)
+		if err != nil {
+			return err
+		}
+		var report ics.ImportReport
+		err = x.Transact(func(c *api.Call) error {
+			calendar, err := find(c.Home, in.Calendar)
+			if err := cmp.Or(err, calendar.Writable()); err != nil {
+				return err
+			}
+			report, err = merge(c.Home, calendar, file, in.Replace)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return x.JSON(report)
+	}
+}
+
+func read(x *api.Exchange) (ics.File, error) {
+	if x.Request.ContentLength > ics.MaxSize {
+		return ics.File{}, ics.ErrTooLarge()
+	}
+	// A writer in this process has no deadlines, and needs none.
+	_ = http.NewResponseController(x.Writer).SetReadDeadline(time.Now().Add(readTimeout))
+	data, err := io.ReadAll(io.LimitReader(x.Request.Body, ics.MaxSize+1))
+	if err != nil {
+		return ics.File{}, fault.Invalidf("the file did not arrive whole")
+	}
+	return ics.Decode(data)
+}
+
+// existing finds a calendar without making the default one. Until that is made,
+// an empty one stands for it.
+func existing(home *tree.Home, ref string) (events.Calendar, error) {
+	if ref != "" {
+		return events.FindCalendar(home, ref)
+	}
+	found, err := events.CalendarsWhere(home, store.Cond("c.is_default"))
+	if len(found) > 0 {
+		return found[0], nil
+	}
+	return events.Calendar{Name: "Personal"}, err
+}
+
+func export(x *api.Exchange, in *InCalendar) error {
+	var calendar events.Calendar
+	var all []events.Event
+	err := x.Snapshot(func(c *api.Call) (err error) {
+		if calendar, err = existing(c.Home, in.Calendar); err == nil {
+			all, err = events.In(c.Home, calendar)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	data, err := ics.Encode(calendar.Name, all)
+	if err != nil {
+		return err
+	}
+	_, err = x.Attachment(calendar.Name+".ics", ics.ContentType).Write(data)
+	return err
+}

@@ -1,0 +1,119 @@
+package files_test
+
+import (
+	"context"
+	"net"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/calternal/calternal/internal/server"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+	"github.com/calternal/calternal/internal/testkit/servertest"
+)
+
+const day = 24 * time.Hour
+
+// local is a --local command that sends one request, some time from now.
+func local(t *testing.T, s *servertest.Server, later time.Duration, method string) {
+	t.Helper()
+	opened, err := server.Open(t.Context(), s.Dir, server.Options{Now: func() time.Time { return time.Now().Add(later) }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	opened.OwnerHandler().ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(method, all+"/folders", strings.NewReader(`{"path":"x"}`)))
+	if err := opened.Close(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func blobs(s *servertest.Server) []string {
+	found, _ := filepath.Glob(filepath.Join(s.Dir, "blobs", "??", "*"))
+	return found
+}
+
+func wantBlobs(t *testing.T, s *servertest.Server, want int) {
+	t.Helper()
+	if found := blobs(s); len(found) != want {
+		t.Errorf("the blobs are %q, want %d", found, want)
+	}
+}
+
+func large(letter string) string { return strings.Repeat(letter, tree.MaxInline+1) }
+
+func TestHistoryEndsAfterItsRetentionButTheTrashStays(t *testing.T) {
+	s := servertest.Start(t)
+	edited := change(s.Client, note(s, "", "Edited", large("a")), "PUT", "/api/v1/notes/ID/body", body{"body": "small"}).Want(200)
+	trashed := change(s.Client, note(s, "", "Trashed", large("b")), "DELETE", items+"ID", nil).Want(200)
+	history := items + edited.Text("id") + "/revisions"
+
+	local(t, s, 0, "POST")
+	local(t, s, 29*day, "POST")
+	local(t, s, 31*day, "GET")
+	s.Get(history).Has("items.#.revision", "[2,1]")
+	wantBlobs(t, s, 2)
+
+	local(t, s, 31*day, "POST")
+	s.Get(history).Has("items.#.revision", "[2]")
+	wantBlobs(t, s, 1)
+	s.Get("/api/v1/notes/"+edited.Text("id")).Has("body", "small")
+	change(s.Client, trashed, "POST", items+"ID/restore", nil).Want(200)
+	s.Get("/api/v1/notes/"+trashed.Text("id")).Has("body", large("b"))
+}
+
+func TestPurgeFreesContentOnceNoCopyNeedsIt(t *testing.T) {
+	s := servertest.Start(t)
+	purge := func(item servertest.Reply) {
+		change(s.Client, change(s.Client, item, "DELETE", items+"ID", nil).Want(200), "DELETE", all+"/trash/ID", nil).Want(204)
+	}
+	original := note(s, "", "Plan", large("a"))
+	copied := change(s.Client, original, "POST", items+"ID/copy", body{"to": "Copy.md"}).Want(201)
+	abandoned := filepath.Join(s.Dir, "blobs", "incoming-1")
+	if err := os.WriteFile(abandoned, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	purge(original)
+	local(t, s, 2*time.Hour, "POST")
+	s.Get("/api/v1/notes/"+copied.Text("id")).Has("body", large("a"))
+	if _, err := os.Stat(abandoned); err == nil {
+		t.Error("an abandoned incoming file stayed")
+	}
+
+	// A new file may belong to a transaction that is still to come.
+	purge(copied)
+	local(t, s, 0, "POST")
+	wantBlobs(t, s, 1)
+	local(t, s, 2*day, "POST")
+	wantBlobs(t, s, 0)
+}
+
+func TestServeRunsTheJobsOfOtherProcesses(t *testing.T) {
+	s := servertest.Start(t)
+	serving, err := server.Open(t.Context(), s.Dir, server.Options{Now: func() time.Time { return time.Now().Add(day) }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer serving.Close()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	trashed := change(s.Client, note(s, "", "Plan", large("a")), "DELETE", items+"ID", nil).Want(200)
+	change(s.Client, trashed, "DELETE", all+"/trash/ID", nil).Want(204)
+
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	go func() {
+		for ctx.Err() == nil && len(blobs(s)) > 0 {
+			time.Sleep(5 * time.Millisecond)
+		}
+		stop()
+	}()
+	if err := serving.Serve(ctx, listener); err != nil {
+		t.Error(err)
+	}
+	wantBlobs(t, s, 0)
+}

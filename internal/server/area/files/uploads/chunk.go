@@ -1,0 +1,152 @@
+package uploads
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+// WriteChunk implements tus.Upload.
+func (s *session) WriteChunk(_ context.Context, offset int64, src io.Reader) (int64, error) {
+	if err := s.write(src); err != nil {
+		s.dropUnrecorded(err)
+		return 0, s.fail(s.orLost(err))
+	}
+	return s.arrived.Size - offset, nil
+}
+
+func (s *session) write(src io.Reader) (err error) {
+	// A whole part whose placing was cut short already has the bytes that come
+	// again, and may be a blob by now. They are only hashed.
+	var file disk = nowhere{}
+	if s.whole == nil {
+		part, err := s.part().Append(s.Size)
+		if err != nil {
+			return err
+		}
+		defer part.Close()
+		file = part
+	}
+	if s.length == nil {
+		if src, err = s.withinQuota(src); err != nil {
+			return err
+		}
+	}
+	start, checkpoint := s.Size, s.checkpoint
+	if s.checksum != nil {
+		src, checkpoint = io.TeeReader(src, s.checksum), func(progress) error { return nil }
+	}
+	if s.arrived, err = receive(file, src, s.progress, checkpoint); err != nil {
+		return err
+	}
+	if s.body.count > s.arrived.Size-start {
+		return errTooLong()
+	}
+	if s.checksum != nil {
+		if s.body.cut != nil {
+			return s.body.cut
+		}
+		if err := s.checksum.verify(); err != nil {
+			return err
+		}
+	}
+	if err := s.checkpoint(s.arrived); err != nil || s.body.cut == nil {
+		return err
+	}
+	if s.isLast(s.arrived) {
+		// Every byte is here, so the cut changes nothing but tusd's reply.
+		if err := s.complete(); err != nil {
+			return err
+		}
+	}
+	return s.body.cut
+}
+
+func (s *session) isLast(p progress) bool { return s.declared != nil && p.Size == *s.declared }
+
+// checkpoint records any offset but the last, which is complete's to record.
+func (s *session) checkpoint(reached progress) error {
+	if s.isLast(reached) {
+		return nil
+	}
+	return s.commit(func(c *api.Call, u *upload) error {
+		u.progress, u.length = reached, s.declared
+		return u.save(c.Tx)
+	})
+}
+
+// commit changes the upload, in memory only if the transaction succeeds.
+func (s *session) commit(change func(*api.Call, *upload) error) error {
+	next := s.upload
+	if err := s.x.Transact(func(c *api.Call) error { return change(c, &next) }); err != nil {
+		return err
+	}
+	s.upload = next
+	return nil
+}
+
+// FinishUpload implements tus.Upload. tusd calls it after a failed write too.
+func (s *session) FinishUpload(context.Context) error {
+	if s.failure != nil {
+		return s.failure
+	}
+	err := s.complete()
+	s.dropUnrecorded(err)
+	return s.fail(s.orLost(err))
+}
+
+// complete can be cut short after any step: the upload then stands at its last
+// checkpoint, and ends by sending the rest again or by finish_upload.
+func (s *session) complete() error {
+	info := s.arrived.Info
+	if s.whole != nil && *s.whole != info {
+		return fs.ErrNotExist
+	}
+	if s.whole == nil && info.Size > tree.MaxInline {
+		err := s.commit(func(c *api.Call, u *upload) error {
+			u.whole, u.length = &info, &info.Size
+			return u.save(c.Tx)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	content, err := s.x.Tree.StagePart(s.part(), info)
+	if err != nil {
+		return err
+	}
+	var lost *fault.Error
+	err = s.commit(func(c *api.Call, u *upload) (err error) {
+		if *u, err = load(c.Home, s.id); err != nil || u.state == done {
+			return err
+		}
+		lost, err = u.settle(c, content)
+		return err
+	})
+	if s.spent = s.state == done; err == nil && lost != nil {
+		return lost
+	}
+	return err
+}
+
+// orLost ends an upload whose bytes are not on disk, as in a partial copy of the
+// data folder, so that its client starts afresh.
+func (s *session) orLost(err error) error {
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := s.drop(); err != nil {
+		return err
+	}
+	return errMissing(s.id)
+}
+
+type nowhere struct{}
+
+func (nowhere) Write(p []byte) (int, error) { return len(p), nil }
+func (nowhere) Sync() error                 { return nil }

@@ -1,0 +1,155 @@
+package uploads
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding"
+	"encoding/hex"
+	"errors"
+	"hash"
+	"io"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/calternal/calternal/internal/server/storage/blob"
+)
+
+const (
+	// Buffers are small until a read fills one: a small file, a slow link and a
+	// call in process never do.
+	firstBuffer = 64 << 10
+	bufferSize  = 512 << 10
+	buffers     = 12
+	// A checkpoint starts after this many bytes or this long, and the next waits
+	// for it, so a crash loses at most twice as much.
+	checkpointBytes    = 16 << 20
+	checkpointInterval = 250 * time.Millisecond
+)
+
+// progress describes the first Size bytes of an upload, well enough to go on
+// hashing without reading them again.
+type progress struct {
+	blob.Info
+	shaState []byte
+}
+
+type resumableHash interface {
+	hash.Hash
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
+}
+
+// disk is where the bytes go.
+type disk interface {
+	io.Writer
+	Sync() error
+}
+
+// block is some bytes that were written, with the counts up to their end.
+type block struct {
+	data []byte
+	upTo blob.Info
+}
+
+// receive writes src to file until it ends, and returns the progress, which is
+// on disk. Meanwhile it offers earlier progress to checkpoint, each only once it
+// is on disk. Writing, hashing and syncing overlap, and share the same buffers.
+func receive(file disk, src io.Reader, from progress, checkpoint func(progress) error) (progress, error) {
+	sha := sha256.New().(resumableHash)
+	if from.Size > 0 {
+		if err := sha.UnmarshalBinary(from.shaState); err != nil {
+			return from, err
+		}
+	}
+	free, written, hashed := make(chan []byte, buffers), make(chan block, buffers), make(chan progress)
+	for range buffers {
+		free <- nil
+	}
+	group, ctx := errgroup.WithContext(context.Background())
+	var last progress
+	group.Go(func() error {
+		defer close(hashed)
+		last = hashBlocks(ctx, sha, from.Info, written, free, hashed)
+		return nil
+	})
+	group.Go(func() error {
+		for reached := range hashed {
+			if err := file.Sync(); err != nil {
+				return err
+			}
+			if err := checkpoint(reached); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	err := writeBlocks(ctx, file, src, from.Info, free, written)
+	close(written)
+	// After a failed sync the system may have dropped the bytes, and a second
+	// sync would succeed all the same.
+	if err := errors.Join(err, group.Wait()); err != nil {
+		return from, err
+	}
+	return last, file.Sync()
+}
+
+// writeBlocks writes whatever each read yields, so no byte waits in memory for
+// a slow sender's next one.
+func writeBlocks(ctx context.Context, file io.Writer, src io.Reader, counted blob.Info, free chan []byte, written chan<- block) error {
+	for size := firstBuffer; ctx.Err() == nil; {
+		buffer := <-free
+		if cap(buffer) < size {
+			buffer = make([]byte, size)
+		}
+		n, ended := src.Read(buffer[:size])
+		if n == size {
+			size = bufferSize
+		}
+		if _, err := file.Write(buffer[:n]); err != nil {
+			return err
+		}
+		counted.Count(buffer[:n])
+		written <- block{data: buffer[:n], upTo: counted}
+		if ended == io.EOF {
+			break
+		} else if ended != nil {
+			return ended
+		}
+	}
+	return nil
+}
+
+func hashBlocks(ctx context.Context, sha resumableHash, at blob.Info, written <-chan block, free chan<- []byte, hashed chan<- progress) progress {
+	snapshot := func() progress {
+		state, _ := sha.MarshalBinary() // never fails
+		at.Hash = hex.EncodeToString(sha.Sum(nil))
+		return progress{Info: at, shaState: state}
+	}
+	offered, tick := at.Size, time.Tick(checkpointInterval)
+	for {
+		select {
+		case next, more := <-written:
+			if !more {
+				return snapshot()
+			}
+			sha.Write(next.data)
+			free <- next.data
+			if at = next.upTo; at.Size-offered >= checkpointBytes {
+				select {
+				case hashed <- snapshot():
+				case <-ctx.Done():
+				}
+				offered = at.Size
+			}
+		case <-tick:
+			if at.Size > offered {
+				select {
+				case hashed <- snapshot():
+					offered = at.Size
+				default: // the disk is still busy with the one before
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package uploads
+
+import (
+	"encoding/base64"
+	"strings"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+// maxMetadata leaves room for the longest path, and for a client's own keys.
+const maxMetadata = 8 << 10
+
+// target is where content is to go.
+type target struct {
+	path tree.Path
+	// ifMatch is the etag of the file to replace. With none, the path must be free.
+	ifMatch    string
+	modifiedNS *int64
+}
+
+// parseMetadata reads Upload-Metadata. tusd passes over a malformed pair, which
+// would quietly drop a precondition or a time.
+func parseMetadata(header string) (t target, err error) {
+	if len(header) > maxMetadata {
+		return t, fault.Invalidf("Upload-Metadata is longer than %d bytes", maxMetadata)
+	}
+	values := map[string]string{}
+	for pair := range strings.SplitSeq(header, ",") {
+		key, encoded, _ := strings.Cut(strings.TrimSpace(pair), " ")
+		value, err := base64.StdEncoding.DecodeString(encoded)
+		if _, repeated := values[key]; err != nil || repeated {
+			return t, fault.Invalidf("the key %.40q must be in Upload-Metadata once, followed by a space and a base64 value", key)
+		}
+		values[key] = string(value)
+	}
+	if values["path"] == "" {
+		return t, fault.Invalidf("Upload-Metadata has no path").Hint("add the key path, a space, and the file's path in your Home as base64")
+	}
+	if text, given := values["modified_at"]; given {
+		modified, err := time.Parse(time.RFC3339, text)
+		if err != nil {
+			return t, fault.Invalidf("modified_at must be a time such as 2027-01-31T09:30:00Z, not %.40q", text)
+		}
+		if t.modifiedNS, err = nanoseconds(modified); err != nil {
+			return t, err
+		}
+	}
+	t.ifMatch = values["if_match"]
+	t.path, err = tree.ParsePath(values["path"])
+	return t, err
+}
+
+func nanoseconds(modified time.Time) (*int64, error) {
+	ns := modified.UnixNano()
+	if !time.Unix(0, ns).Equal(modified) {
+		return nil, fault.Invalidf("the modification time must lie between the years 1678 and 2261")
+	}
+	return &ns, nil
+}
+
+// place creates the file, or replaces the revision that t names.
+func (t target) place(home *tree.Home, content tree.Content) (tree.Item, error) {
+	modified := home.Tx.Now()
+	if t.modifiedNS != nil {
+		modified = time.Unix(0, *t.modifiedNS)
+	}
+	if t.ifMatch == "" {
+		return home.Create(t.path, content, modified)
+	}
+	old, err := home.Stat(t.path)
+	if fault.Is(err, fault.NotFound) {
+		return old, fault.New(fault.Stale, "stale_revision", "%q has been moved or removed since that revision was read", t.path).
+			Hint("leave out if_match to create it")
+	} else if err != nil {
+		return old, err
+	}
+	return home.Replace(old.ID, t.ifMatch, content, modified)
+}
+
+// rehearse places an empty file and takes it back, so that whatever would
+// refuse the upload at its end refuses it before a byte is sent.
+func (t target) rehearse(home *tree.Home) error {
+	empty, err := home.Stage([]byte{})
+	if err != nil {
+		return err
+	}
+	return home.Tx.Attempt(false, func() error {
+		_, err := t.place(home, empty)
+		return err
+	})
+}

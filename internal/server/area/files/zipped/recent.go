@@ -1,0 +1,35 @@
+package zipped
+
+import (
+	"fmt"
+	"sync/atomic"
+
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+// Recent remembers the last archive that was read in windows, so that the next
+// window need not take its inventory again. The limits on windows bound its size.
+type Recent struct{ last atomic.Pointer[remembered] }
+
+type remembered struct {
+	key     string
+	archive *Archive
+}
+
+// Of is the package's Of for a window. It reuses an inventory only for the same
+// paths and scope, and only while nothing in the Home has changed.
+func (r *Recent) Of(home *tree.Home, paths []tree.Path) (*Archive, error) {
+	_, change, err := home.LogSpan()
+	if err != nil {
+		return nil, err
+	}
+	key := fmt.Sprintf("%d %#v %q", change, home.Scope, paths)
+	if last := r.last.Load(); last != nil && last.key == key {
+		return last.archive, nil
+	}
+	archive, err := Of(home, paths, true)
+	if err == nil {
+		r.last.Store(&remembered{key, archive})
+	}
+	return archive, err
+}

@@ -1,0 +1,128 @@
+package mail
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/emersion/go-imap/v2"
+	"github.com/emersion/go-imap/v2/imapclient"
+
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/area/mail/decode"
+	"github.com/calternal/calternal/internal/server/fault"
+)
+
+const (
+	// bytesType is every download's, whatever type its sender claims.
+	bytesType   = "application/octet-stream"
+	maxDownload = 256 << 20
+	unfinished  = ".part"
+)
+
+func (r *reader) downloadRaw(x *api.Exchange, in *struct {
+	ByMessage
+	api.Ranged
+}) error {
+	return r.download(x, in.ByMessage, imap.FetchOptions{RFC822Size: true}, func(message *imapclient.FetchMessageBuffer) (decode.Part, error) {
+		return decode.Part{Name: "message.eml", Encoded: message.RFC822Size}, nil
+	})
+}
+
+func (r *reader) downloadAttachment(x *api.Exchange, in *struct {
+	ByMessage
+	Part string `path:"part" maxLength:"200" doc:"The attachment's part, as its message lists it" example:"2"`
+	api.Ranged
+}) error {
+	items := imap.FetchOptions{BodyStructure: &imap.FetchItemBodyStructure{Extended: true}}
+	return r.download(x, in.ByMessage, items, func(message *imapclient.FetchMessageBuffer) (decode.Part, error) {
+		_, attachments := decode.Split(message.BodyStructure)
+		if i := slices.IndexFunc(attachments, func(p decode.Part) bool { return p.Number() == in.Part }); i >= 0 {
+			return attachments[i], nil
+		}
+		return decode.Part{}, fault.Missing("the message has no attachment %q", in.Part).Hint("'calternal mail show' lists its attachments")
+	})
+}
+
+// download sends from a file, since a range of decoded bytes is no range of the
+// encoded ones, and so that a slow reader holds no IMAP connection.
+func (r *reader) download(x *api.Exchange, in ByMessage, items imap.FetchOptions, choose func(*imapclient.FetchMessageBuffer) (decode.Part, error)) error {
+	var part decode.Part
+	var file *os.File
+	var tag string
+	if err := r.withMessage(x, in, readOnly, items, func(s *session, message *imapclient.FetchMessageBuffer) (err error) {
+		if part, err = choose(message); err != nil {
+			return err
+		}
+		// IMAP never changes a message, so its name can stand for its content.
+		tag = digest(in.ID + "/" + part.Number())
+		path := filepath.Join(s.cache.downloads(), tag)
+		if file, err = os.Open(path); errors.Is(err, fs.ErrNotExist) {
+			file, err = s.spool(message.UID, part, path)
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	x.Writer.Header().Set("ETag", `"`+tag+`"`)
+	x.Writer.Header().Set("Cache-Control", "private, no-cache")
+	name, _ := decode.Clip(part.Name[strings.LastIndexAny(part.Name, `/\`)+1:], maxName)
+	return x.ServeRanges(cmp.Or(name, "attachment"), bytesType, file, info.Size())
+}
+
+// spool fetches a part into a file that appears at path only once it is whole.
+func (s *session) spool(uid imap.UID, part decode.Part, path string) (*os.File, error) {
+	if part.Encoded > maxDownload {
+		return nil, fault.New(fault.TooLarge, "too_large", "it is over the limit of %d MiB for mail", maxDownload>>20).Hint("save it with a mail program")
+	}
+	s.cache.trim()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(path), "*"+unfinished)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.Remove(temp.Name()) }()
+	if err := errors.Join(s.copyPart(temp, uid, part), temp.Sync(), temp.Close()); err != nil {
+		return nil, err
+	}
+	// Windows refuses to replace the same bytes while another request sends them.
+	renamed := os.Rename(temp.Name(), path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, errors.Join(renamed, err)
+	}
+	return file, nil
+}
+
+func (s *session) copyPart(to *os.File, uid imap.UID, part decode.Part) error {
+	s.Expect(part.Encoded)
+	command := s.Fetch(imap.UIDSetNum(uid), &imap.FetchOptions{BodySection: []*imap.FetchItemBodySection{{Part: part.Path, Peek: true}}})
+	copied := errNoMessage()
+	for message := command.Next(); message != nil; message = command.Next() {
+		for item := message.Next(); item != nil; item = message.Next() {
+			if section, ok := item.(imapclient.FetchItemDataBodySection); ok && section.Literal != nil {
+				_, copied = io.Copy(struct{ io.Writer }{to}, part.Bytes(section.Literal))
+			}
+		}
+	}
+	// A cut connection can look like the end of the part, so it is asked about first.
+	if err := command.Close(); err != nil {
+		return s.Explain(err)
+	}
+	if _, disk := errors.AsType[*fs.PathError](copied); copied == nil || disk || fault.Is(copied, fault.NotFound) {
+		return copied
+	}
+	return fault.New(fault.Conflict, "mail_damaged", "the attachment's encoding is damaged").Hint("'calternal mail save --raw' gives the message as it is")
+}

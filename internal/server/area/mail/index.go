@@ -1,0 +1,147 @@
+package mail
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/emersion/go-imap/v2"
+
+	"github.com/calternal/calternal/internal/disk/atomicfile"
+)
+
+const (
+	indexVersion = 1
+	// An index file is a checksum, the version, UIDVALIDITY and UIDNEXT, then entries.
+	headSize, entrySize = 16, 12
+	// datesPerFetch is the most work that an interrupted first listing loses.
+	datesPerFetch = 5000
+)
+
+// entry is a message's place in a list. IMAP lets neither field change.
+type entry struct {
+	received int64
+	uid      imap.UID
+}
+
+func newestFirst(a, b entry) int {
+	return cmp.Or(cmp.Compare(b.received, a.received), cmp.Compare(b.uid, a.uid))
+}
+
+// index is the order of a mailbox, which IMAP could only give by sorting all of
+// it for each page.
+type index struct {
+	validity uint32
+	// next is the UIDNEXT at which entries were complete, or 0.
+	next    imap.UID
+	entries []entry
+}
+
+// parseIndex reads a damaged file, or another version's, as an empty index.
+func parseIndex(data []byte) index {
+	le := binary.LittleEndian
+	if len(data) < headSize || le.Uint32(data) != crc32.ChecksumIEEE(data[4:]) || le.Uint32(data[4:]) != indexVersion {
+		return index{}
+	}
+	x := index{le.Uint32(data[8:]), imap.UID(le.Uint32(data[12:])), make([]entry, (len(data)-headSize)/entrySize)}
+	for i := range x.entries {
+		record := data[headSize+i*entrySize:]
+		x.entries[i] = entry{int64(le.Uint64(record)), imap.UID(le.Uint32(record[8:]))}
+	}
+	return x
+}
+
+func (x index) bytes() []byte {
+	le := binary.LittleEndian
+	data := make([]byte, 4, headSize+len(x.entries)*entrySize)
+	data = le.AppendUint32(le.AppendUint32(le.AppendUint32(data, indexVersion), x.validity), uint32(x.next))
+	for _, e := range x.entries {
+		data = le.AppendUint32(le.AppendUint64(data, uint64(e.received)), uint32(e.uid))
+	}
+	le.PutUint32(data, crc32.ChecksumIEEE(data[4:]))
+	return data
+}
+
+// order returns the open mailbox's messages, newest first. It asks the server
+// only about what has changed since any process last did.
+func (s *session) order() ([]entry, error) {
+	path := s.cache.index(s.mailbox)
+	data, _ := os.ReadFile(path) // a missing index is an empty one
+	x := parseIndex(data)
+	if x.validity != s.state.UIDValidity {
+		x = index{validity: s.state.UIDValidity}
+	}
+	// An arrival raises UIDNEXT, and without one, an expunge lowers the count.
+	if x.next != 0 && x.next == s.state.UIDNext && len(x.entries) == int(s.state.NumMessages) {
+		return x.entries, nil
+	}
+	x.next = 0
+	err := s.addArrivals(&x)
+	if err == nil && len(x.entries) != int(s.state.NumMessages) {
+		err = s.dropExpunged(&x)
+	}
+	if err == nil {
+		x.next = s.state.UIDNext
+	}
+	slices.SortFunc(x.entries, newestFirst)
+	return x.entries, errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), atomicfile.Write(path, x.bytes(), 0o600))
+}
+
+// addArrivals works upward, so that x lacks nothing below its highest UID even
+// when it fails.
+func (s *session) addArrivals(x *index) error {
+	var highest imap.UID
+	for _, e := range x.entries {
+		highest = max(highest, e.uid)
+	}
+	if s.state.NumMessages == 0 || highest == math.MaxUint32 {
+		return nil
+	}
+	arrived, err := s.matching(&imap.SearchCriteria{UID: []imap.UIDSet{{{Start: highest + 1, Stop: math.MaxUint32}}}})
+	if err != nil {
+		return err
+	}
+	for _, batch := range batches(arrived, datesPerFetch) {
+		found, err := s.fetch(imap.UIDSet{batch}, imap.FetchOptions{})
+		if err != nil {
+			return err
+		}
+		for uid, message := range found {
+			x.entries = append(x.entries, entry{message.InternalDate.Unix(), uid})
+		}
+	}
+	return nil
+}
+
+// batches covers a set with ranges that each hold at most size of its UIDs.
+func batches(uids imap.UIDSet, size int64) (ranges []imap.UIDRange) {
+	var room int64
+	for _, r := range uids {
+		for from := int64(r.Start); from <= int64(r.Stop); {
+			if room == 0 {
+				ranges, room = append(ranges, imap.UIDRange{Start: imap.UID(from)}), size
+			}
+			taken := min(room, int64(r.Stop)-from+1)
+			from, room = from+taken, room-taken
+			ranges[len(ranges)-1].Stop = imap.UID(from - 1)
+		}
+	}
+	return ranges
+}
+
+func (s *session) dropExpunged(x *index) error {
+	present, err := s.matching(&imap.SearchCriteria{})
+	if err == nil {
+		x.entries = only(x.entries, present)
+	}
+	return err
+}
+
+func only(entries []entry, uids imap.UIDSet) []entry {
+	return slices.DeleteFunc(entries, func(e entry) bool { return !uids.Contains(e.uid) })
+}

@@ -1,0 +1,193 @@
+package mail
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+
+	"github.com/calternal/calternal/internal/format/dates"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/service/preferences"
+)
+
+// InAccount is the input that may choose an account.
+type InAccount struct {
+	Account string `query:"account" maxLength:"320" doc:"Its ID or name, if you have several"`
+}
+
+// Selection is the input of a list of messages.
+type Selection struct {
+	InAccount
+	Mailbox  string `query:"mailbox" maxLength:"1000" doc:"INBOX if absent"`
+	Unseen   bool   `query:"unseen" doc:"Only those not seen"`
+	Flagged  bool   `query:"flagged" doc:"Only those flagged"`
+	Since    string `query:"since" maxLength:"100" doc:"Received at or after this date or time"`
+	Before   string `query:"before" maxLength:"100" doc:"Received before this date or time"`
+	BeforeID string `query:"before_id" maxLength:"2048" doc:"With its time as before: go on after it"`
+	api.Paging
+}
+
+// place is a message's time and ID, after which a page begins.
+type place struct {
+	Received int64  `json:"t"`
+	ID       string `json:"i"`
+}
+
+func (r *reader) list(x *api.Exchange, in *Selection) (api.Page[MailSummary], error) {
+	return r.page(x, in, imap.SearchCriteria{})
+}
+
+func (r *reader) search(x *api.Exchange, in *struct {
+	Query   string `query:"query" maxLength:"1000" doc:"Words and \"phrases\", all of which it has" example:"invoice"`
+	From    string `query:"from" maxLength:"320" doc:"Text in its sender"`
+	To      string `query:"to" maxLength:"320" doc:"Text in its To header"`
+	Subject string `query:"subject" maxLength:"1000" doc:"Text in its subject"`
+	Selection
+}) (api.Page[MailSummary], error) {
+	var criteria imap.SearchCriteria
+	for i, text := range strings.Split(in.Query, `"`) {
+		if i%2 == 0 {
+			criteria.Text = append(criteria.Text, strings.Fields(text)...)
+		} else if text != "" {
+			criteria.Text = append(criteria.Text, text)
+		}
+	}
+	criteria.Header = slices.DeleteFunc([]imap.SearchCriteriaHeaderField{
+		{Key: "From", Value: in.From}, {Key: "To", Value: in.To}, {Key: "Subject", Value: in.Subject},
+	}, func(field imap.SearchCriteriaHeaderField) bool { return field.Value == "" })
+	if len(criteria.Text)+len(criteria.Header) == 0 {
+		return api.Page[MailSummary]{}, fault.Invalidf("there is nothing to search for").Hint("give --query, --from, --to or --subject")
+	}
+	return r.page(x, &in.Selection, criteria)
+}
+
+func (r *reader) page(x *api.Exchange, in *Selection, criteria imap.SearchCriteria) (page api.Page[MailSummary], err error) {
+	var after place
+	var since int64
+	if err := x.Snapshot(func(c *api.Call) (err error) {
+		after, since, err = in.window(c)
+		return err
+	}); err != nil {
+		return page, err
+	}
+	if in.Unseen {
+		criteria.NotFlag = []imap.Flag{imap.FlagSeen}
+	}
+	if in.Flagged {
+		criteria.Flag = []imap.Flag{imap.FlagFlagged}
+	}
+	var rows []MailSummary
+	if err := r.connect(x, in.Account, func(s *session) error {
+		if err := s.open(in.Mailbox, readOnly); err != nil {
+			return err
+		}
+		entries, err := s.between(after, since)
+		if err != nil {
+			return err
+		}
+		if len(criteria.Text)+len(criteria.Header)+len(criteria.Flag)+len(criteria.NotFlag) > 0 {
+			matches, err := s.matching(&criteria)
+			if err != nil {
+				return err
+			}
+			entries = only(entries, matches)
+		}
+		rows, err = s.summaries(entries, in.Limit+1)
+		return err
+	}); err != nil {
+		return page, err
+	}
+	return pageOf(x, in.Limit, rows, func(m MailSummary) place { return place{m.ReceivedAt.Unix(), m.ID} })
+}
+
+// window returns where the page begins, and the oldest time that it may hold.
+func (in *Selection) window(c *api.Call) (after place, since int64, err error) {
+	if since, err = instant(c, "since", in.Since, math.MinInt64); err != nil {
+		return after, 0, err
+	}
+	if in.Cursor != "" {
+		after, err = api.DecodeCursor[place](c, in.Cursor)
+		return after, since, err
+	}
+	if in.BeforeID != "" && in.Before == "" {
+		return after, 0, fault.Invalidf("before_id needs before").Hint("give that message's received_at as before")
+	}
+	after.ID = in.BeforeID
+	after.Received, err = instant(c, "before", in.Before, math.MaxInt64)
+	return after, since, err
+}
+
+func instant(c *api.Call, field, text string, otherwise int64) (int64, error) {
+	if text == "" {
+		return otherwise, nil
+	}
+	zone, err := preferences.Zone(c.Home, "")
+	if err != nil {
+		return 0, err
+	}
+	moment, err := dates.Parse(text, c.Tx.Now(), zone)
+	if err != nil {
+		return 0, fault.Invalidf("%s: %v", field, err)
+	}
+	return moment.Time.Unix(), nil
+}
+
+// between returns the open mailbox's entries that follow after and are no older than since.
+func (s *session) between(after place, since int64) ([]entry, error) {
+	start := entry{received: after.Received}
+	if after.ID != "" {
+		m, err := parseRef(after.ID)
+		if err != nil || m != s.ref(m.uid) {
+			return nil, fault.New(fault.Conflict, "cursor_expired", "that place is in another mailbox, or this one has been renumbered").
+				Hint("start again without a cursor")
+		}
+		start.uid = m.uid - 1
+	}
+	entries, err := s.order()
+	if err != nil {
+		return nil, err
+	}
+	end, _ := slices.BinarySearchFunc(entries, entry{received: since}, newestFirst)
+	first, _ := slices.BinarySearchFunc(entries[:end], start, newestFirst)
+	return entries[first:end], nil
+}
+
+// summaries describes the first count entries whose messages still exist.
+func (s *session) summaries(entries []entry, count int) (rows []MailSummary, err error) {
+	for batch := range slices.Chunk(entries, count) {
+		var uids imap.UIDSet
+		for _, e := range batch {
+			uids.AddNum(e.uid)
+		}
+		found, err := s.fetch(uids, summaryItems())
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range batch {
+			if message := found[e.uid]; message != nil {
+				row := s.summary(message)
+				// A cursor must hold the time by which the index is ordered.
+				row.ReceivedAt = time.Unix(e.received, 0).UTC()
+				if rows = append(rows, row); len(rows) == count {
+					return rows, nil
+				}
+			}
+		}
+	}
+	return rows, nil
+}
+
+// pageOf pages rows that have been fetched already, with one more than limit if there is one.
+func pageOf[Row, Key any](x *api.Exchange, limit int, rows []Row, key func(Row) Key) (page api.Page[Row], err error) {
+	err = x.Snapshot(func(c *api.Call) (err error) {
+		page, err = api.List(c, api.Paging{Limit: limit}, api.Keyset[Row, Key, Row]{
+			Fetch: func(Key, int) ([]Row, error) { return rows, nil }, Key: key, Item: api.Same[Row],
+		})
+		return err
+	})
+	return page, err
+}

@@ -1,0 +1,178 @@
+package notes
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/calternal/calternal/internal/format/markdown"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/service/notebook"
+	"github.com/calternal/calternal/internal/server/service/tagindex"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+// NotePropertiesPatch names the properties to change.
+type NotePropertiesPatch struct {
+	Properties Properties `json:"properties" doc:"New values by name; null removes one"`
+}
+
+func create(c *api.Call, in *struct {
+	Body struct {
+		Title      string     `json:"title" minLength:"1" doc:"Becomes the file's name" example:"Plan"`
+		Body       string     `json:"body,omitempty" doc:"Markdown" example:"First line"`
+		Folder     string     `json:"folder,omitempty" doc:"Where to put it; missing folders are created"`
+		Notebook   string     `json:"notebook,omitempty" doc:"Where to put it, by a notebook's ID"`
+		Tags       []string   `json:"tags,omitempty" maxItems:"100" doc:"Its property tags"`
+		Properties Properties `json:"properties,omitzero" doc:"Its frontmatter"`
+	}
+}) (Note, error) {
+	var folder tree.Path
+	err := peek(c, func(c *api.Call) (err error) {
+		if in.Body.Notebook == "" && in.Body.Folder == "" {
+			folder, err = notebook.Default(c.Home)
+		} else {
+			folder, err = notebook.Folder(c.Home, in.Body.Notebook, in.Body.Folder)
+		}
+		if err != nil {
+			return err
+		}
+		return writable(c, folder)
+	})
+	if err != nil {
+		return Note{}, err
+	}
+	path, err := titled(folder, in.Body.Title)
+	if err != nil {
+		return Note{}, err
+	}
+	data, err := markdown.Parse(nil).SetBody(in.Body.Body)
+	if patch := in.Body.Properties.RawMessage; err == nil && patch != nil {
+		data, err = markdown.Parse(data).SetProperties(patch)
+	}
+	if err == nil {
+		data, err = tagged(data, in.Body.Tags)
+	}
+	if err != nil {
+		return Note{}, explain(err)
+	}
+	return save(c, data, func(content tree.Content) (tree.Item, error) { return c.Home.Create(path, content, c.Tx.Now()) })
+}
+
+func updateBody(c *api.Call, in *struct {
+	Current
+	Body struct {
+		Body string   `json:"body" doc:"Markdown, without frontmatter" example:"Second draft"`
+		Tags []string `json:"tags,omitempty" maxItems:"100" doc:"Also replace its property tags"`
+	}
+}) (Note, error) {
+	return edit(c, in.Current, func(d markdown.Document) ([]byte, error) {
+		data, err := d.SetBody(in.Body.Body)
+		if err != nil {
+			return nil, err
+		}
+		return tagged(data, in.Body.Tags)
+	})
+}
+
+// tagged sets a file's property tags. Nil leaves it, and an empty list removes it.
+func tagged(data []byte, tags []string) ([]byte, error) {
+	if tags == nil {
+		return data, nil
+	}
+	if _, err := tagindex.ParseAll(tags); err != nil {
+		return nil, err
+	}
+	var spelt []string
+	for _, tag := range tags {
+		spelt = append(spelt, tagindex.Spelling(tag))
+	}
+	patch, err := json.Marshal(map[string][]string{"tags": spelt})
+	if err != nil {
+		return nil, err
+	}
+	return markdown.Parse(data).SetProperties(patch)
+}
+
+func appendText(c *api.Call, in *struct {
+	Current
+	Body struct {
+		Text    string `json:"text" minLength:"1" doc:"Markdown to add" example:"Buy nails"`
+		Heading string `json:"heading,omitempty" minLength:"1" doc:"Add to this section: 'Buy', '## Buy' or 'Shed > Buy'"`
+	}
+}) (Note, error) {
+	return edit(c, in.Current, func(d markdown.Document) ([]byte, error) { return d.Append(in.Body.Text, in.Body.Heading) })
+}
+
+func setProperties(c *api.Call, in *struct {
+	Current
+	Body NotePropertiesPatch
+}) (Note, error) {
+	return edit(c, in.Current, func(d markdown.Document) ([]byte, error) { return d.SetProperties(in.Body.Properties.RawMessage) })
+}
+
+// edit splices and stages with no lock held. Replace then checks the revision
+// again, so an edit made meanwhile is a conflict.
+func edit(c *api.Call, note Current, splice func(markdown.Document) ([]byte, error)) (Note, error) {
+	var document markdown.Document
+	err := peek(c, func(c *api.Call) error {
+		item, err := editable(c, note.ID)
+		if err != nil {
+			return err
+		}
+		if err := c.Home.Match(item, note.ETag); err != nil {
+			return err
+		}
+		document, err = parse(c.Home, item.Content)
+		return err
+	})
+	if err != nil {
+		return Note{}, err
+	}
+	data, err := splice(document)
+	if err != nil {
+		return Note{}, explain(err)
+	}
+	if len(data) > markdown.MaxSize {
+		return Note{}, errTooLarge()
+	}
+	return save(c, data, func(content tree.Content) (tree.Item, error) {
+		return c.Home.Replace(note.ID, note.ETag, content, c.Tx.Now())
+	})
+}
+
+// save stages data for put. Large content is staged outside the transaction,
+// where a rollback leaves it, so a dry run tries only its beginning.
+func save(c *api.Call, data []byte, put func(tree.Content) (tree.Item, error)) (Note, error) {
+	tried := data
+	if c.DryRun {
+		tried = data[:min(len(data), tree.MaxInline)]
+	}
+	content, err := c.Home.Stage(tried)
+	if err != nil {
+		return Note{}, err
+	}
+	note, err := changed(c)(put(content))
+	if len(tried) < len(data) {
+		note.Size, note.Body = int64(len(data)), nil
+	}
+	return note, err
+}
+
+// explain gives a code to each reason for which a splice is refused.
+func explain(err error) error {
+	if fault.Is(err, fault.Invalid) {
+		return err
+	}
+	if heading, ok := errors.AsType[*markdown.HeadingError](err); ok {
+		code := "heading_not_found"
+		if heading.Ambiguous {
+			code = "heading_ambiguous"
+		}
+		return fault.New(fault.Invalid, code, "%v", err).With("candidates", heading.Candidates)
+	}
+	if errors.Is(err, markdown.ErrMalformed) {
+		return fault.New(fault.Invalid, "malformed_note", "%v", err)
+	}
+	return fault.Invalidf("%v", err)
+}

@@ -1,0 +1,100 @@
+package notes
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/calternal/calternal/internal/format/markdown"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+const (
+	// fileName must be spelt as the index notes_by_name spells it.
+	fileName = "ltrim(substr(i.path, length(i.folder) + 1), '/')"
+	anyCase  = fileName + " COLLATE NOCASE IN (?1, ?2)"
+	// maxCandidates is how many Notes an ambiguous name lists.
+	maxCandidates = 20
+)
+
+type candidate struct {
+	ID   string    `json:"id"`
+	Path tree.Path `json:"path"`
+}
+
+func lookUp(c *api.Call, in *struct {
+	Name string `query:"name" required:"true" minLength:"1" maxLength:"2048" doc:"An ID, a title or a path" example:"Plan"`
+}) (Note, error) {
+	found, err := named(c.Home, norm.NFC.String(in.Name))
+	switch {
+	case err != nil:
+		return Note{}, err
+	case len(found) == 0:
+		return Note{}, fault.Missing("no Note has the ID, title or path %q", in.Name).Hint("look for it with 'calternal search'")
+	case len(found) > 1:
+		var candidates []candidate
+		for _, item := range found[:min(len(found), maxCandidates)] {
+			candidates = append(candidates, candidate{item.ID, item.Path})
+		}
+		return Note{}, fault.New(fault.Invalid, "note_ambiguous", "%q names more than one Note", in.Name).
+			With("candidates", candidates).Hint("give its path or its ID")
+	}
+	// Only an ID finds a Note in the Trash, which this refuses.
+	if err := c.Home.Match(found[0], c.Home.ETag(found[0])); err != nil {
+		return Note{}, err
+	}
+	return showHead(c, found[0])
+}
+
+// named returns the Notes that a name could mean. An ID always means its own
+// Note, and a title in another case counts only when nothing else does.
+func named(home *tree.Home, name string) ([]tree.Item, error) {
+	if item, err := home.Note(name); !fault.Is(err, fault.NotFound) {
+		return []tree.Item{item}, err
+	}
+	found, err := withTitle(home, name, anyCase+" AND substr("+fileName+", 1, length("+fileName+") - 3) || '.md' IN (?1, ?2)")
+	if err != nil {
+		return nil, err
+	}
+	paths := []string{name}
+	if strings.Contains(name, "/") {
+		paths = append(paths, name+".md")
+	}
+	for _, text := range paths {
+		path, err := tree.ParsePath(text)
+		if err != nil {
+			continue
+		}
+		item, err := home.Stat(path)
+		if err != nil && !fault.Is(err, fault.NotFound) {
+			return nil, err
+		}
+		if item.Kind == tree.Note && !slices.ContainsFunc(found, func(other tree.Item) bool { return other.Key == item.Key }) {
+			found = append(found, item)
+		}
+	}
+	if len(found) > 0 {
+		return found, nil
+	}
+	return withTitle(home, name, anyCase)
+}
+
+// withTitle selects by the two names that a title's file can have, ?1 and ?2:
+// the one that it gets here, and the one that it may have been uploaded under.
+func withTitle(home *tree.Home, title, condition string) ([]tree.Item, error) {
+	coded, err := markdown.FileName(title)
+	plain := title + ".md"
+	if err != nil {
+		coded = plain
+	} else if markdown.Title(plain) != title {
+		plain = coded
+	}
+	live := home.Live()
+	where := store.Cond(condition, coded, plain).And(live.SQL, live.Args...).And("i.kind = 'note'")
+	return store.All(home.Tx, (*tree.Item).Fields,
+		"SELECT "+tree.Columns+" FROM items i INDEXED BY notes_by_name WHERE "+where.SQL+" ORDER BY i.path LIMIT ?", where.With(maxCandidates)...)
+}

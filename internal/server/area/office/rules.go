@@ -1,0 +1,50 @@
+package office
+
+import (
+	"strings"
+
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/store"
+)
+
+// Room refuses one more of some things when the rows that hold them, as in
+// "cards WHERE board = ?", are at their limit.
+func Room(tx *store.Tx, things string, limit int, rows string, args ...any) error {
+	count, err := store.Value[int](tx, "SELECT count(*) FROM "+rows, args...)
+	if err == nil && count >= limit {
+		return Full(things, limit)
+	}
+	return err
+}
+
+// Match refuses a change to something whose version is not the expected one,
+// unless that is zero.
+func Match(noun string, version, expected int64) error {
+	if expected == 0 || expected == version {
+		return nil
+	}
+	return fault.New(fault.Stale, "stale_revision", "the %s is at version %d, not %d", noun, version, expected).
+		With("currentVersion", version).Hint("read it again, and make your change to what is there now")
+}
+
+// CheckColor refuses a color that is neither empty nor written as in #ff8800.
+func CheckColor(color string) error {
+	if color != "" && (len(color) != 7 || strings.TrimRight(color, "0123456789abcdefABCDEF") != "#") {
+		return fault.Invalidf("a color must be written as in #ff8800")
+	}
+	return nil
+}
+
+// Full refuses one more of some things, as in "slides", that are at their limit.
+func Full(things string, limit int) error {
+	return fault.New(fault.Conflict, "limit_reached", "there can be at most %d %s", limit, things).With("limit", limit).Hint("delete one first")
+}
+
+// Identifier refuses a name of the caller's choosing unless it can stand as it is
+// in a URL, a page or a path into JSON. what names it in the refusal.
+func Identifier(what, name string) error {
+	if name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") != "" {
+		return fault.Invalidf("the %s %q may hold only ASCII letters, digits, - and _", what, name)
+	}
+	return nil
+}

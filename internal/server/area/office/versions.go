@@ -1,0 +1,177 @@
+package office
+
+import (
+	"cmp"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/store"
+)
+
+// SavedVersion is a resource's content as it once was.
+type SavedVersion struct {
+	key int64
+
+	ID        string    `json:"id"`
+	Label     string    `json:"label"`
+	Version   int64     `json:"version" doc:"The version that the resource was at"`
+	Size      int64     `json:"size"`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+const selectVersion = "SELECT key, id, label, version, size, created_at FROM office_versions WHERE resource = ? AND "
+
+func (v *SavedVersion) fields() []any {
+	return []any{&v.key, &v.ID, &v.Label, &v.Version, &v.Size, &v.CreatedAt}
+}
+
+type wholeVersion[C any] struct {
+	SavedVersion
+	Content C `json:"content"`
+}
+
+// ByVersion is the input that names a saved version.
+type ByVersion struct {
+	ByID
+	VersionID string `path:"versionId" doc:"The saved version's ID" example:"v3hrb7c2kq4xw5zm"`
+}
+
+func (f Family[C]) versionRoutes() []api.Route {
+	all, one := f.Path+"/{id}/versions", f.Path+"/{id}/versions/{versionId}"
+	getOp := api.Op{ID: "get_" + f.Kind + "_version", Verb: "get-version", Method: http.MethodGet, Path: one, Help: "Read a saved version"}
+	get := api.JSON(getOp, f.readVersion)
+	if f.Brief {
+		get = api.JSON(getOp, f.findVersion)
+	}
+	return []api.Route{
+		api.JSON(api.Op{ID: "create_" + f.Kind + "_version", Verb: "create-version", Method: http.MethodPost, Path: all, Status: http.StatusCreated,
+			Help: "Save a version of " + f.one()}, f.createVersion),
+		api.JSON(api.Op{ID: "list_" + f.Kind + "_versions", Verb: "list-versions", Method: http.MethodGet, Path: all,
+			Help: "List saved versions, newest first", Columns: []string{"id", "label", "version", "createdAt"}}, f.listVersions),
+		get,
+		api.JSON(api.Op{ID: "restore_" + f.Kind + "_version", Verb: "restore-version", Method: http.MethodPost, Path: one + "/restore",
+			Help: "Bring back a saved version", Description: "What it replaces is saved as a version first."}, f.restoreVersion),
+	}
+}
+
+type versionLabel struct {
+	Label string `json:"label,omitempty" maxLength:"200" doc:"What to know it by"`
+	Expecting
+}
+
+type createVersionInput struct {
+	ByID
+	Body *versionLabel
+}
+
+func (f Family[C]) createVersion(c *api.Call, in *createVersionInput) (v SavedVersion, err error) {
+	body := cmp.Or(in.Body, &versionLabel{})
+	r, err := f.Writable(c, in.ID, body.ExpectedVersion)
+	if err != nil {
+		return v, err
+	}
+	count, err := store.Value[int](c.Tx, "SELECT count(*) FROM office_versions WHERE resource = ?", r.Key)
+	if err != nil {
+		return v, err
+	}
+	if count >= MaxVersions {
+		return v, fault.New(fault.Conflict, "limit_reached", "%s can have at most %d saved versions", f.one(), MaxVersions).
+			With("limit", MaxVersions).Hint("export it to keep a copy")
+	}
+	id, err := saveVersion(c.Tx, r, body.Label)
+	if err != nil {
+		return v, err
+	}
+	return f.version(c.Tx, r, id)
+}
+
+func saveVersion(tx *store.Tx, r Resource, label string) (id string, err error) {
+	id = store.NewID()
+	return id, tx.Exec(`INSERT INTO office_versions (id, resource, label, version, size, created_at, content)
+		SELECT ?, resource, ?, ?, length(content), ?, content FROM office_contents WHERE resource = ?`, id, label, r.Version, tx.Now(), r.Key)
+}
+
+// Paged is the input that lists parts of a resource.
+type Paged struct {
+	ByID
+	api.Paging
+}
+
+func (f Family[C]) listVersions(c *api.Call, in *Paged) (page api.Page[SavedVersion], err error) {
+	r, err := f.Find(c, in.ID)
+	if err != nil {
+		return page, err
+	}
+	return api.List(c, in.Paging, api.Keyset[SavedVersion, int64, SavedVersion]{
+		Fetch: func(before int64, limit int) ([]SavedVersion, error) {
+			return store.All(c.Tx, (*SavedVersion).fields, selectVersion+"key < ? ORDER BY key DESC LIMIT ?", r.Key, cmp.Or(before, math.MaxInt64), limit)
+		},
+		Key:  func(v SavedVersion) int64 { return v.key },
+		Item: api.Same[SavedVersion],
+	})
+}
+
+func (f Family[C]) version(tx *store.Tx, r Resource, id string) (SavedVersion, error) {
+	v, err := store.One(tx, (*SavedVersion).fields, selectVersion+"id = ?", r.Key, id)
+	return v, store.OrElse(err, fault.Missing("the %s has no version with the ID %q", f.Noun, id))
+}
+
+func (f Family[C]) findVersion(c *api.Call, in *ByVersion) (SavedVersion, error) {
+	r, err := f.Find(c, in.ID)
+	if err != nil {
+		return SavedVersion{}, err
+	}
+	return f.version(c.Tx, r, in.VersionID)
+}
+
+func (f Family[C]) readVersion(c *api.Call, in *ByVersion) (w wholeVersion[C], err error) {
+	if w.SavedVersion, err = f.findVersion(c, in); err != nil {
+		return w, err
+	}
+	w.Content, err = decode[C](c.Tx, "SELECT content FROM office_versions WHERE key = ?", w.key)
+	return w, err
+}
+
+// ReadAt is Read, with the content and version that were saved as versionID if that is given.
+func (f Family[C]) ReadAt(c *api.Call, id, versionID string) (w Whole[C], err error) {
+	if versionID == "" {
+		return f.Read(c, id)
+	}
+	if w.Resource, err = f.Find(c, id); err != nil {
+		return w, err
+	}
+	saved, err := f.readVersion(c, &ByVersion{ByID{id}, versionID})
+	w.Version, w.Content = saved.Version, saved.Content
+	return w, err
+}
+
+type expectedHead struct {
+	ID string `json:"expectedHeadVersionId" minLength:"1" doc:"The headVersionId that you last read" example:"v3hrb7c2kq4xw5zm"`
+	Expecting
+}
+
+type restoreInput struct {
+	ByVersion
+	Body expectedHead
+}
+
+// restoreVersion always moves the head, so of two restores against one head only
+// the first succeeds.
+func (f Family[C]) restoreVersion(c *api.Call, in *restoreInput) (Resource, error) {
+	return f.Edit(c, in.ID, in.Body.ExpectedVersion, func(w *Whole[C]) error {
+		restored, err := f.readVersion(c, &in.ByVersion)
+		if err != nil {
+			return err
+		}
+		if in.Body.ID != w.HeadVersionID {
+			return fault.New(fault.Stale, "stale_revision", "that is not the %s's latest saved version", f.Noun).
+				With("headVersionId", w.HeadVersionID).Hint("list its versions again")
+		}
+		w.Content = restored.Content
+		w.HeadVersionID, err = saveVersion(c.Tx, w.Resource, "Before a restore")
+		return err
+	})
+}

@@ -1,0 +1,159 @@
+package workflow
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/area/office"
+	"github.com/calternal/calternal/internal/server/fault"
+)
+
+// The states of a workflow. Only an active one runs.
+const (
+	draft  = "draft"
+	active = "active"
+	paused = "paused"
+)
+
+// Graph is a workflow's content.
+type Graph struct {
+	Status string `json:"status" enum:"draft,active,paused"`
+	Steps  []Step `json:"steps"`
+}
+
+// Step is one action in a workflow.
+type Step struct {
+	Key         string   `json:"key" minLength:"1" maxLength:"64" doc:"Its name within the workflow" example:"all"`
+	Action      string   `json:"action" minLength:"1" maxLength:"100" doc:"An action's ID, or a flat action's name" example:"list_notes"`
+	Input       Template `json:"input,omitempty" doc:"The action's input, or a flat action's arguments. Any value may be {\"$result\": \"KEY.PATH\"}, from that step's result."`
+	After       []string `json:"after,omitempty" maxItems:"50" doc:"Keys of steps that come first, beside those that input refers to"`
+	WaitSeconds int      `json:"waitSeconds,omitempty" minimum:"0" maximum:"2592000" doc:"How long the run waits before this step"`
+}
+
+// ordered returns the steps in the order of running: always the first listed of
+// those that wait for no other.
+func ordered(steps []Step) ([]Step, error) {
+	needs := map[string][]string{}
+	for _, step := range steps {
+		if err := office.Identifier("key", step.Key); err != nil {
+			return nil, err
+		}
+		if _, taken := needs[step.Key]; taken {
+			return nil, fault.Invalidf("two steps have the key %q", step.Key)
+		}
+		referred, err := step.Input.references()
+		if err != nil {
+			return nil, step.blame(err)
+		}
+		needs[step.Key] = append(referred, step.After...)
+	}
+	for _, step := range steps {
+		for _, key := range needs[step.Key] {
+			if _, known := needs[key]; !known {
+				return nil, step.blame(fault.Invalidf("no step has the key %.64q", key))
+			}
+		}
+	}
+	left, order := slices.Clone(steps), []Step{}
+	for len(left) > 0 {
+		next := slices.IndexFunc(left, func(step Step) bool {
+			return !slices.ContainsFunc(needs[step.Key], func(key string) bool { _, waiting := needs[key]; return waiting })
+		})
+		if next < 0 {
+			return nil, left[0].blame(fault.Invalidf("it waits for a circle of steps")).Hint("remove an after or a $result")
+		}
+		order = append(order, left[next])
+		delete(needs, left[next].Key)
+		left = slices.Delete(left, next, next+1)
+	}
+	return order, nil
+}
+
+// blame says which step a refusal is about.
+func (s Step) blame(refusal *fault.Error) *fault.Error {
+	about := refusal.With("step", s.Key)
+	about.Message = "step " + s.Key + ": " + about.Message
+	return about
+}
+
+// plan returns the steps in order, if the caller may take every one as far as can
+// be told before running it.
+func plan(c *api.Call, steps []Step) ([]Step, error) {
+	order, err := ordered(steps)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range order {
+		if err := step.check(c); err != nil {
+			if refusal, known := errors.AsType[*fault.Error](err); known {
+				return nil, step.blame(refusal)
+			}
+			return nil, err
+		}
+	}
+	return order, nil
+}
+
+// runnable is plan for a graph that is about to be activated or run.
+func (g Graph) runnable(c *api.Call) ([]Step, error) {
+	if len(g.Steps) == 0 {
+		return nil, fault.New(fault.Conflict, "workflow_empty", "the workflow has no steps").Hint("add some first")
+	}
+	return plan(c, g.Steps)
+}
+
+type (
+	newWorkflow struct {
+		office.Naming
+		Steps []Step `json:"steps,omitempty" maxItems:"50" doc:"Each is {key, action, input, after, waitSeconds}"`
+	}
+	newSteps struct {
+		Steps []Step `json:"steps" maxItems:"50" doc:"Each is {key, action, input, after, waitSeconds}"`
+		office.Replacing
+	}
+	// expecting is the input of a change whose body may be left out.
+	expecting struct {
+		office.ByID
+		Body *office.Expecting
+	}
+)
+
+func (e *expecting) version() int64 { return cmp.Or(e.Body, &office.Expecting{}).ExpectedVersion }
+
+func create(c *api.Call, in *struct{ Body newWorkflow }) (office.Resource, error) {
+	if _, err := plan(c, in.Body.Steps); err != nil {
+		return office.Resource{}, err
+	}
+	return workflows().Create(c, in.Body.Name, Graph{Status: draft, Steps: append([]Step{}, in.Body.Steps...)})
+}
+
+// update ends an activation, which was of other steps.
+func update(c *api.Call, in *struct {
+	office.ByID
+	Body newSteps
+}) (office.Resource, error) {
+	return workflows().Edit(c, in.ID, in.Body.ExpectedVersion, func(w *office.Whole[Graph]) error {
+		w.Content = Graph{Status: draft, Steps: in.Body.Steps}
+		_, err := plan(c, w.Content.Steps)
+		return err
+	})
+}
+
+func activate(c *api.Call, in *expecting) (office.Resource, error) {
+	return workflows().Edit(c, in.ID, in.version(), func(w *office.Whole[Graph]) error {
+		w.Content.Status = active
+		_, err := w.Content.runnable(c)
+		return err
+	})
+}
+
+func pause(c *api.Call, in *expecting) (office.Resource, error) {
+	return workflows().Edit(c, in.ID, in.version(), func(w *office.Whole[Graph]) error {
+		if w.Content.Status == active {
+			w.Content.Status = paused
+		}
+		return nil
+	})
+}

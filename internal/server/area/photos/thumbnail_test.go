@@ -1,0 +1,94 @@
+package photos_test
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/jpeg"
+	"image/png"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/calternal/calternal/internal/server"
+	"github.com/calternal/calternal/internal/testkit/mediatest"
+	"github.com/calternal/calternal/internal/testkit/servertest"
+)
+
+func thumbnail(t *testing.T, s *servertest.Server, id string) image.Image {
+	t.Helper()
+	picture, err := jpeg.Decode(strings.NewReader(s.Get(all + id + "/thumbnail?size=256").Body))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return picture
+}
+
+func white(picture image.Image, at image.Point) bool {
+	red, _, _, _ := picture.At(at.X, at.Y).RGBA()
+	return red > 0xe000
+}
+
+func TestThumbnailsAreUpright(t *testing.T) {
+	s := servertest.Start(t)
+	// Where each orientation, from 1, puts the stored top left.
+	for i, corner := range []image.Point{{5, 5}, {250, 5}, {250, 122}, {5, 122}, {5, 5}, {122, 5}, {122, 250}, {5, 250}} {
+		id := mediatest.Put(s.Client, fmt.Sprintf("%d.jpg", i), mediatest.JPEG(800, 400, mediatest.EXIF("", "", uint32(i+1))))
+		picture, size := thumbnail(t, s, id), image.Pt(256, 128)
+		if i >= 4 {
+			size = image.Pt(128, 256)
+		}
+		if picture.Bounds().Size() != size || !white(picture, corner) {
+			t.Errorf("orientation %d: size %v, white at %v: %t", i+1, picture.Bounds().Size(), corner, white(picture, corner))
+		}
+	}
+}
+
+func TestTransparencyIsWhiteAndNothingIsEnlarged(t *testing.T) {
+	s := servertest.Start(t)
+	var data bytes.Buffer
+	if err := png.Encode(&data, image.NewNRGBA(image.Rect(0, 0, 9, 1))); err != nil {
+		t.Fatal(err)
+	}
+	if picture := thumbnail(t, s, mediatest.Put(s.Client, "a.png", data.Bytes())); picture.Bounds().Dx() != 9 || !white(picture, image.Point{}) {
+		t.Errorf("got %v of %v", picture.Bounds(), picture.At(0, 0))
+	}
+}
+
+func TestThumbnailRefusals(t *testing.T) {
+	s := servertest.Start(t)
+	for code, data := range map[string]string{
+		"image_too_large":    "GIF89a\xff\xff\xff\xff\x00\x00\x00",
+		"image_unreadable":   string(mediatest.JPEG(64, 64, nil)[:300]),
+		"format_unsupported": "\x00\x00\x00\x10ftypheic\x00\x00\x00\x00",
+	} {
+		id := mediatest.Put(s.Client, code+".jpg", []byte(data))
+		s.Do(http.MethodGet, all+id+"/thumbnail", nil).Fails(http.StatusUnprocessableEntity, code)
+	}
+}
+
+func TestThumbnailIsCachedUntilItsContentIsGone(t *testing.T) {
+	s := servertest.Start(t)
+	ids := []string{shot(s.Client, "a.jpg", "", ""), shot(s.Client, "same.jpg", "", "")}
+	etag := s.Get(all + ids[0] + "/thumbnail").Header.Get("ETag")
+	s.Do(http.MethodGet, all+ids[1]+"/thumbnail", nil, "If-None-Match", etag).Want(http.StatusNotModified)
+	s.Do(http.MethodGet, all+ids[0]+"/thumbnail", nil, "Range", "bytes=9999999-").Fails(http.StatusRequestedRangeNotSatisfiable, "range_not_satisfiable")
+	for i, id := range ids {
+		trashed := mediatest.Change(s.Client, id, http.MethodDelete, files+id, nil)
+		local, err := server.Open(t.Context(), s.Dir, server.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		purge := httptest.NewRequest(http.MethodDelete, "/api/v1/files/trash/"+id, nil)
+		purge.Header.Set("If-Match", trashed.Text("etag"))
+		local.OwnerHandler().ServeHTTP(httptest.NewRecorder(), purge)
+		if err := local.Close(); err != nil {
+			t.Fatal(err)
+		}
+		if kept, _ := filepath.Glob(filepath.Join(s.Dir, "cache", "*", "*")); len(kept) != 1-i {
+			t.Errorf("after %d purges the cache has %q", i+1, kept)
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package photos
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/calternal/calternal/internal/format/dates"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/service/preferences"
+	"github.com/calternal/calternal/internal/server/storage/store"
+)
+
+// Selection is the input that says which photos to list.
+type Selection struct {
+	Days      int    `query:"days" minimum:"1" maximum:"100000" doc:"How many days: those that end with today, or that start at from or end at before" example:"7"`
+	From      string `query:"from" format:"date" doc:"The first day"`
+	Before    string `query:"before" format:"date" doc:"The day after the last"`
+	TZ        string `query:"tz" doc:"The time zone of the days, if not the Home's"`
+	Kind      string `query:"kind" enum:"image,video" doc:"Only images, or only videos"`
+	Favourite bool   `query:"favourite" doc:"Only favourites"`
+	Album     string `query:"album" doc:"Only the photos in the album with this ID"`
+}
+
+// span is the days from one up to another. A zero Date leaves that end open.
+type span struct{ from, before dates.Date }
+
+func (s *Selection) span(now time.Time) (days span, err error) {
+	for _, end := range []struct {
+		text string
+		date *dates.Date
+	}{{s.From, &days.from}, {s.Before, &days.before}} {
+		if end.text == "" {
+			continue
+		}
+		if *end.date, err = dates.ParseDate(end.text); err != nil {
+			return days, fault.Invalidf("%v", err)
+		}
+	}
+	switch both := s.From != "" && s.Before != ""; {
+	case both && s.Days != 0:
+		return days, fault.Invalidf("days, from and before cannot all be given").Hint("give any two of them")
+	case both && s.Before <= s.From:
+		return days, fault.Invalidf("before must be a later day than from").Hint("before is the day after the last one that you want")
+	case s.Days == 0:
+	case s.From != "":
+		days.before = days.from.AddDays(s.Days)
+	default:
+		days.before = cmp.Or(days.before, dates.DateOf(now).AddDays(1))
+		days.from = days.before.AddDays(-s.Days)
+	}
+	return days, nil
+}
+
+// millis returns the ends of the span for a clock in zone.
+func (s span) millis(zone *time.Location) (from, before int64) {
+	from, before = math.MinInt64, math.MaxInt64
+	if !s.from.IsZero() {
+		from = s.from.Start(zone).UnixMilli()
+	}
+	if !s.before.IsZero() {
+		before = s.before.Start(zone).UnixMilli()
+	}
+	return from, before
+}
+
+// The timeline is a merge of two index ranges: the photos that know their
+// instant, and those that know only a wall time. No stored value depends on the
+// Home's zone, so changing it moves the latter at once.
+const (
+	instants = iota
+	wallTimes
+)
+
+// position is the last row that was taken from a range, or zero.
+type position struct {
+	Taken int64 `json:"t"`
+	Key   int64 `json:"k"`
+}
+
+// progress is a cursor. It keeps the time of the first page, so that "the last
+// seven days" are the same ones after midnight.
+type progress struct {
+	Now  int64       `json:"n"`
+	Last [2]position `json:"l"`
+}
+
+type entry struct {
+	photo Photo
+	after progress
+}
+
+func timeline(c *api.Call, in *struct {
+	Selection
+	api.Paging
+}) (page api.Page[Photo], err error) {
+	zone, err := preferences.Zone(c.Home, in.TZ)
+	if err != nil {
+		return page, err
+	}
+	source, where, err := in.filter(c)
+	if err != nil {
+		return page, err
+	}
+	fetch := func(at progress, limit int) ([]entry, error) {
+		at.Now = cmp.Or(at.Now, c.Tx.Now().Unix())
+		days, err := in.span(time.Unix(at.Now, 0).In(zone))
+		if err != nil {
+			return nil, err
+		}
+		var ranges [2][]row
+		for side, clock := range [...]*time.Location{instants: zone, wallTimes: time.UTC} {
+			from, before := days.millis(clock)
+			last := cmp.Or(at.Last[side], position{Taken: before})
+			where := where.And("p.floating = ? AND p.taken BETWEEN ? AND ? AND (p.taken < ? OR p.item < ?)",
+				side, from, min(last.Taken, before), last.Taken, last.Key)
+			ranges[side], err = store.All(c.Tx, (*row).fields, "SELECT "+columns+" FROM "+source+
+				" CROSS JOIN items i ON i.key = p.item WHERE "+where.SQL+" ORDER BY p.taken DESC, p.item DESC LIMIT ?", where.With(limit)...)
+			if err != nil {
+				return nil, err
+			}
+		}
+		return merge(ranges, at, zone, limit), nil
+	}
+	return api.List(c, in.Paging, api.Keyset[entry, progress, Photo]{
+		Fetch: fetch,
+		Key:   func(e entry) progress { return e.after },
+		Item:  func(e entry) Photo { return e.photo },
+	})
+}
+
+// filter returns where to read photos, named p, from: the smallest source that
+// has all that are selected.
+func (s *Selection) filter(c *api.Call) (source string, where store.Where, err error) {
+	source, where = "photos p INDEXED BY photos_by_time", c.Home.Live().And("p.user = ? AND p.kind != ''", c.Home.Scope.User)
+	switch s.Kind {
+	case "image":
+		where = where.And("p.kind = 'image'")
+	case "video":
+		source, where = "photos p INDEXED BY videos_by_time", where.And("p.kind = 'video'")
+	}
+	if s.Favourite {
+		source, where = "photos p INDEXED BY favourite_photos", where.And("p.favourite")
+	}
+	if s.Album == "" {
+		return source, where, nil
+	}
+	album, err := findAlbum(c, s.Album)
+	return "album_photos m CROSS JOIN photos p ON p.item = m.item", where.And("m.album = ?", album.key), err
+}
+
+// merge takes the newest of both ranges, each in its own order, so that no row is
+// repeated or skipped even where a change of the clocks reorders wall times.
+func merge(ranges [2][]row, at progress, zone *time.Location, limit int) (entries []entry) {
+	for len(entries) < limit {
+		var newest Photo
+		side := -1
+		for candidate, rows := range ranges {
+			if len(rows) == 0 {
+				continue
+			}
+			if photo := rows[0].in(zone); side < 0 || photo.TakenAt.After(newest.TakenAt) {
+				side, newest = candidate, photo
+			}
+		}
+		if side < 0 {
+			break
+		}
+		at.Last[side] = position{Taken: ranges[side][0].taken, Key: ranges[side][0].key}
+		entries, ranges[side] = append(entries, entry{newest, at}), ranges[side][1:]
+	}
+	return entries
+}

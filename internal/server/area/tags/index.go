@@ -1,0 +1,39 @@
+package tags
+
+import (
+	"github.com/calternal/calternal/internal/format/markdown"
+	"github.com/calternal/calternal/internal/server/service/tagindex"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+const noteKind = string(tree.Note)
+
+// maxPerNote bounds how long one file can hold the write lock.
+const maxPerNote = 10_000
+
+// indexFile keeps the tags that a Note's file holds, up to maxPerNote different ones. A
+// new file with none costs no statement.
+func indexFile(home *tree.Home, item tree.Item) error {
+	var tags []tagindex.Tag
+	if item.Kind == tree.Note {
+		data, err := home.Read(item.Content, markdown.MaxSize)
+		if err != nil {
+			return err
+		}
+		seen := map[string]bool{}
+		for _, written := range markdown.Parse(data).Tags() {
+			if seen[written] || len(tags) == maxPerNote {
+				continue
+			}
+			seen[written] = true
+			// What cannot be a tag is only text.
+			if tag, err := tagindex.Parse(written); err == nil {
+				tags = append(tags, tag)
+			}
+		}
+	}
+	if len(tags) == 0 && item.Revision == 1 {
+		return nil
+	}
+	return tagindex.Set(home, noteKind, item.Key, tags)
+}

@@ -1,0 +1,176 @@
+package tags
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/calternal/calternal/internal/format/markdown"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/service/notebook"
+	"github.com/calternal/calternal/internal/server/service/tagindex"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+// maxListed is how many things a report names. Its counts are always whole.
+const maxListed = 100
+
+// RenameInput names a tag and its new name.
+type RenameInput struct {
+	From string `json:"from" minLength:"1" doc:"The tag to rename" example:"work"`
+	To   string `json:"to" minLength:"1" doc:"Its new name, as Notes should spell it" example:"job"`
+}
+
+// RenamePlan is what a rename changes.
+type RenamePlan struct {
+	From tagindex.Tag `json:"from"`
+	To   tagindex.Tag `json:"to"`
+	Counts
+	Merges       bool      `json:"merges" doc:"Whether the new name is in use already"`
+	Trashed      int       `json:"trashed" doc:"How many things in the Trash have the tag; they keep it"`
+	Items        []Tagged  `json:"items" doc:"The first 100 things that change"`
+	BlockedCount int       `json:"blocked_count" doc:"How many things cannot be edited; one is enough to stop the rename"`
+	Blocked      []Blocked `json:"blocked" doc:"The first 100 of those"`
+}
+
+// Blocked is a thing that a rename cannot edit.
+type Blocked struct {
+	Tagged
+	Reason string `json:"reason"`
+}
+
+// edit is a thing's part in a rename: a Note's new file, or another's tags.
+type edit struct {
+	thing
+	owner         tagindex.Owner
+	note          tree.Item
+	file          []byte
+	before, after []tagindex.Tag
+	// refusal says why it cannot be made.
+	refusal error
+}
+
+type renaming struct {
+	home     *tree.Home
+	from, to tagindex.Tag
+	spelling string
+}
+
+func newRenaming(home *tree.Home, in RenameInput) (r renaming, err error) {
+	r = renaming{home: home, spelling: tagindex.Spelling(in.To)}
+	if r.from, err = tagindex.Parse(in.From); err != nil {
+		return r, err
+	}
+	if r.to, err = tagindex.Parse(in.To); err == nil && r.from == r.to {
+		err = fault.Invalidf("%q and %q are the same tag", in.From, in.To).Hint("case does not tell tags apart; choose another name")
+	}
+	return r, err
+}
+
+// walk works out each edit and gives it to apply, one at a time, so memory does
+// not grow with the Home. After a refusal it only looks for more of them.
+func (r renaming) walk(owners []tagindex.Owner, apply func(edit) error) (RenamePlan, error) {
+	plan := RenamePlan{From: r.from, To: r.to, Items: []Tagged{}, Blocked: []Blocked{}}
+	for _, owner := range owners {
+		taken := liveRowsOf(r.home, owner).And("g.tag = ?", r.to)
+		merges, err := store.Value[bool](r.home.Tx, "SELECT EXISTS (SELECT 1 FROM "+taken.SQL+")", taken.Args...)
+		if err != nil {
+			return plan, err
+		}
+		plan.Merges = plan.Merges || merges
+		from := rowsOf(r.home, owner).And("g.tag = ?", r.from)
+		keys, err := store.All(r.home.Tx, store.Column[int64], "SELECT g.key FROM "+from.SQL+" ORDER BY g.key", from.Args...)
+		if err != nil {
+			return plan, err
+		}
+		for _, key := range keys {
+			e, err := r.edit(owner, key)
+			if err != nil {
+				return plan, err
+			}
+			if plan.add(e); e.live && plan.BlockedCount == 0 {
+				if err := apply(e); err != nil {
+					return plan, err
+				}
+			}
+		}
+	}
+	if plan.Notes+plan.Tasks+plan.BlockedCount == 0 {
+		return plan, fault.Missing("nothing outside the Trash has the tag %q", r.from).Hint("see 'calternal action tags list'")
+	}
+	return plan, nil
+}
+
+func (p *RenamePlan) add(e edit) {
+	switch {
+	case !e.live:
+		p.Trashed++
+	case e.refusal != nil:
+		if p.BlockedCount++; len(p.Blocked) < maxListed {
+			p.Blocked = append(p.Blocked, Blocked{e.Tagged, e.refusal.Error()})
+		}
+	default:
+		if p.Counts.add(e.Kind, 1); len(p.Items) < maxListed {
+			p.Items = append(p.Items, e.Tagged)
+		}
+	}
+}
+
+func (r renaming) edit(owner tagindex.Owner, key int64) (e edit, err error) {
+	e.owner = owner
+	if e.thing, err = describe(r.home, owner, key); err != nil || !e.live {
+		return e, err
+	}
+	if owner.Kind == noteKind {
+		return r.editNote(e)
+	}
+	e.before, err = tagindex.Of(r.home, owner.Kind, key)
+	names := make([]string, len(e.before))
+	for i, tag := range e.before {
+		names[i] = r.rename(string(tag))
+	}
+	e.after, e.refusal = tagindex.ParseAll(names)
+	return e, err
+}
+
+func (r renaming) editNote(e edit) (_ edit, err error) {
+	if e.note, err = noteByKey(r.home, e.key); err != nil {
+		return e, err
+	}
+	switch err := notebook.Unarchived(r.home, e.note.Path.Folder()); {
+	case fault.Is(err, fault.Conflict):
+		e.refusal = err
+		return e, nil
+	case err != nil:
+		return e, err
+	}
+	if e.note.Content.Size > markdown.MaxSize {
+		e.refusal = fmt.Errorf("it is larger than %d MiB, the most that is edited as a Note", markdown.MaxSize>>20)
+		return e, nil
+	}
+	data, err := r.home.Read(e.note.Content, markdown.MaxSize)
+	if err != nil {
+		return e, err
+	}
+	// A longer name can push a tag below it past the limits.
+	var tooLong error
+	e.file, e.refusal = markdown.Parse(data).RenameTags(func(written string) string {
+		name := r.rename(written)
+		if name != written && tooLong == nil {
+			_, tooLong = tagindex.Parse(name)
+		}
+		return name
+	})
+	e.refusal = cmp.Or(tooLong, e.refusal)
+	return e, nil
+}
+
+// rename replaces the parts of a tag that are r.from, and keeps the spelling of the rest.
+func (r renaming) rename(written string) string {
+	if tag, err := tagindex.Parse(written); err != nil || !tag.Within(r.from) {
+		return written
+	}
+	depth := strings.Count(string(r.from), "/") + 1
+	return strings.Join(append([]string{r.spelling}, strings.Split(written, "/")[depth:]...), "/")
+}

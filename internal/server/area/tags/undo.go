@@ -1,0 +1,149 @@
+package tags
+
+import (
+	"errors"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/service/tagindex"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+// TagRename is the record of a rename.
+type TagRename struct {
+	ID        string       `json:"id"`
+	From      tagindex.Tag `json:"from"`
+	To        tagindex.Tag `json:"to"`
+	CreatedAt time.Time    `json:"created_at"`
+	UndoneAt  *time.Time   `json:"undone_at,omitempty"`
+
+	key int64
+}
+
+func (r *TagRename) fields() []any {
+	return []any{&r.key, &r.ID, &r.From, &r.To, &r.CreatedAt, &r.UndoneAt}
+}
+
+// recentRenames returns the newest renames that match a condition.
+func recentRenames(c *api.Call, match store.Where, limit int) ([]TagRename, error) {
+	where := match.And("user = ? AND created_at >= ?", c.Home.Scope.User, c.Tx.Now().Add(-undoWindow))
+	return store.All(c.Tx, (*TagRename).fields,
+		"SELECT key, id, old_tag, new_tag, created_at, undone_at FROM tag_renames WHERE "+where.SQL+" ORDER BY key DESC LIMIT ?", where.With(limit)...)
+}
+
+func listRenames(c *api.Call, in *struct{ api.Paging }) (api.Page[TagRename], error) {
+	return api.List(c, in.Paging, api.Keyset[TagRename, int64, TagRename]{
+		Fetch: func(after int64, limit int) ([]TagRename, error) {
+			return recentRenames(c, store.Cond("(? = 0 OR key < ?)", after, after), limit)
+		},
+		Key:  func(r TagRename) int64 { return r.key },
+		Item: api.Same[TagRename],
+	})
+}
+
+// Undone is a rename that was taken back, with how many things that changed.
+type Undone struct {
+	TagRename
+	Counts
+}
+
+// conflict is a thing that is no longer as a rename left it.
+type conflict struct {
+	Tagged
+	// Reason is changed, trashed or deleted.
+	Reason           string `json:"reason"`
+	ExpectedRevision int64  `json:"expected_revision"`
+	CurrentRevision  int64  `json:"current_revision,omitempty"`
+}
+
+// step is what a rename did to one thing.
+type step struct {
+	thing
+	earlier int64
+	tags    []tagindex.Tag
+}
+
+func (s *step) fields() []any {
+	return []any{&s.Kind, &s.key, &s.ID, &s.Title, &s.earlier, &s.revision, store.JSON(&s.tags)}
+}
+
+func (a area) undo(c *api.Call, in *struct {
+	ID string `path:"id" doc:"The rename's ID" example:"r4d7kq2xw5hnb3zm"`
+}) (done Undone, err error) {
+	switch found, err := recentRenames(c, store.Cond("id = ?", in.ID), 1); {
+	case err != nil:
+		return done, err
+	case len(found) == 0:
+		return done, fault.Missing("no rename of the last %d days has the ID %q", undoDays, in.ID).Hint("see 'calternal action tags list-renames'")
+	case found[0].UndoneAt != nil:
+		return done, fault.New(fault.Conflict, "already_undone", "that rename has been undone already")
+	default:
+		done.TagRename = found[0]
+	}
+	var conflicts []conflict
+	for _, owner := range a.kinds() {
+		steps, err := store.All(c.Tx, (*step).fields,
+			"SELECT kind, key, id, title, earlier, revision, tags FROM tag_rename_items WHERE rename = ? AND kind = ? ORDER BY key", done.key, owner.Kind)
+		if err != nil {
+			return done, err
+		}
+		done.add(owner.Kind, len(steps))
+		for _, s := range steps {
+			found, err := s.check(c.Home, owner)
+			if conflicts = append(conflicts, found...); err == nil && len(conflicts) == 0 {
+				err = s.revert(c.Home, owner)
+			}
+			if err != nil {
+				return done, err
+			}
+		}
+	}
+	if count := len(conflicts); count > 0 {
+		return done, fault.New(fault.Conflict, "undo_conflict", "nothing was undone: %d of the things that the rename edited changed afterwards", count).
+			With("conflicts", conflicts[:min(count, maxListed)]).With("conflict_count", count).
+			Hint("to keep those changes, rename %q back to %q instead", done.To, done.From)
+	}
+	done.UndoneAt = new(c.Tx.Now())
+	return done, c.Tx.Exec("UPDATE tag_renames SET undone_at = ? WHERE key = ?", c.Tx.Now(), done.key)
+}
+
+// check returns the step's conflict, if it has one.
+func (s step) check(home *tree.Home, owner tagindex.Owner) ([]conflict, error) {
+	now, err := describe(home, owner, s.key)
+	switch {
+	// A key may have gone to something new.
+	case errors.Is(err, store.ErrNoRows) || fault.Is(err, fault.NotFound) || err == nil && now.ID != s.ID:
+		return []conflict{{s.Tagged, "deleted", s.revision, 0}}, nil
+	case err != nil:
+		return nil, err
+	case !now.live:
+		return []conflict{{now.Tagged, "trashed", s.revision, now.revision}}, nil
+	case now.revision != s.revision:
+		return []conflict{{now.Tagged, "changed", s.revision, now.revision}}, nil
+	}
+	return nil, nil
+}
+
+func (s step) revert(home *tree.Home, owner tagindex.Owner) (err error) {
+	var revision int64
+	if s.Kind == noteKind {
+		revision, err = s.revertNote(home)
+	} else {
+		revision, err = retag(home, owner, s.key, s.tags)
+	}
+	if err != nil {
+		return err
+	}
+	// The thing is again as the rename before this one left it, which can be undone next.
+	return home.Tx.Exec("UPDATE tag_rename_items SET revision = ? WHERE id = ? AND revision = ?", revision, s.ID, s.earlier)
+}
+
+func (s step) revertNote(home *tree.Home) (int64, error) {
+	item, err := noteByKey(home, s.key)
+	if err == nil {
+		item, err = home.Revert(item, home.ETag(item), s.earlier)
+	}
+	return item.Revision, err
+}

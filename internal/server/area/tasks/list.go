@@ -1,0 +1,181 @@
+package tasks
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/calternal/calternal/internal/format/dates"
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/service/preferences"
+	"github.com/calternal/calternal/internal/server/service/tagindex"
+	"github.com/calternal/calternal/internal/server/storage/store"
+)
+
+// Filter chooses the Tasks of a list.
+type Filter struct {
+	State    string `query:"state" enum:"open,done,all" doc:"Open by default, and all in the Trash"`
+	DueFrom  string `query:"due_from" maxLength:"100" doc:"Only Tasks due at or after this date or time"`
+	DueTo    string `query:"due_to" maxLength:"100" doc:"Only Tasks due before this date or time, which is exclusive"`
+	Overdue  bool   `query:"overdue" doc:"Only open Tasks that are past their time or the end of their date"`
+	Priority int    `query:"priority" minimum:"-1" maximum:"3" default:"-1" doc:"Only this priority: 0 none, 1 low, 2 medium, 3 high; -1 is any"`
+	Tag      string `query:"tag" doc:"Only Tasks with this Tag, or one below it"`
+	Title    string `query:"title" maxLength:"1000" doc:"Only Tasks with this whole title, in any case"`
+	Trashed  bool   `query:"trashed" doc:"List the Tasks in the Trash instead"`
+	TZ       string `query:"tz" doc:"The zone in which days begin; the Home's by default"`
+}
+
+// position is how far a list has come in each run, so a change of the Home's
+// zone between two pages neither repeats nor skips a Task.
+type position struct {
+	Dates place `json:"d,omitzero"`
+	Times place `json:"t,omitzero"`
+}
+
+func (p *position) in(timed bool) *place {
+	if timed {
+		return &p.Times
+	}
+	return &p.Dates
+}
+
+// entry is a Task in a list.
+type entry struct {
+	row
+	timed bool
+	// filed is its place in its run, and seen its place among both runs.
+	filed, seen place
+	after       position
+}
+
+// listing is a Filter that has been checked.
+type listing struct {
+	Filter
+	*api.Call
+	loc      *time.Location
+	tag      tagindex.Tag
+	from, to *dates.Moment
+}
+
+func list(c *api.Call, in *struct {
+	Filter
+	api.Paging
+}) (api.Page[Task], error) {
+	l := &listing{Filter: in.Filter, Call: c}
+	if err := l.check(); err != nil {
+		return api.Page[Task]{}, err
+	}
+	return api.List(c, in.Paging, api.Keyset[entry, position, Task]{
+		Fetch: l.fetch,
+		Key:   func(e entry) position { return e.after },
+		Item:  func(e entry) Task { return e.show(c.Tx, l.loc) },
+	})
+}
+
+func (l *listing) check() (err error) {
+	if l.loc, err = preferences.Zone(l.Home, l.TZ); err != nil {
+		return err
+	}
+	if l.Tag != "" {
+		if l.tag, err = tagindex.Parse(l.Tag); err != nil {
+			return err
+		}
+	}
+	if l.DueFrom != "" {
+		if l.from, err = parseDue(l.DueFrom, l.Tx.Now(), l.loc); err != nil {
+			return err
+		}
+	}
+	if l.DueTo != "" {
+		if l.to, err = parseDue(l.DueTo, l.Tx.Now(), l.loc); err != nil {
+			return err
+		}
+	}
+	switch {
+	case l.from != nil && l.to != nil && firstFrom(true, *l.to, l.loc) <= firstFrom(true, *l.from, l.loc):
+		return fault.Invalidf("the due range ends no later than it starts").Hint("its end is exclusive: for one day, end it on the next")
+	case l.Overdue && (l.State == "done" || l.Trashed):
+		return fault.Invalidf("only an open Task can be overdue").Hint("leave out one of the filters")
+	}
+	return nil
+}
+
+// states returns the values of done that the list takes.
+func (l *listing) states() []bool {
+	switch {
+	case l.State == "done":
+		return []bool{true}
+	case l.State == "open", l.Overdue, l.State == "" && !l.Trashed:
+		return []bool{false}
+	}
+	return []bool{false, true}
+}
+
+// fetch merges the heads of at most four runs, and reads only the Tasks that it keeps.
+func (l *listing) fetch(after position, limit int) ([]entry, error) {
+	var entries []entry
+	for _, done := range l.states() {
+		for _, timed := range []bool{false, true} {
+			places, err := l.run(done, timed, *after.in(timed), limit)
+			if err != nil {
+				return nil, err
+			}
+			for _, p := range places {
+				entries = append(entries, entry{timed: timed, filed: p, seen: l.seen(timed, p)})
+			}
+		}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return a.seen.compare(b.seen) })
+	entries = entries[:min(len(entries), limit)]
+	keys := make([]int64, len(entries))
+	for i, e := range entries {
+		*after.in(e.timed) = e.filed
+		keys[i], entries[i].after = e.filed.Key, after
+	}
+	rows, err := loadAll(l.Home, keys)
+	for i := range rows {
+		entries[i].row = rows[i]
+	}
+	return entries, err
+}
+
+// seen moves a date to the midnight that starts it in the list's zone.
+func (l *listing) seen(timed bool, p place) place {
+	if !timed && p.Due != never {
+		p.Due = dates.DateOf(time.Unix(p.Due, 0).UTC()).Start(l.loc).Unix()
+	}
+	return p
+}
+
+// run reads the next places of one run, as a single index range.
+func (l *listing) run(done, timed bool, after place, limit int) ([]place, error) {
+	first, last := int64(math.MinInt64), int64(never)
+	if l.from != nil {
+		first, last = firstFrom(timed, *l.from, l.loc), never-1
+	}
+	if l.to != nil {
+		last = firstFrom(timed, *l.to, l.loc) - 1
+	}
+	if l.Overdue {
+		last = min(last, overdueBelow(timed, l.Tx.Now(), l.loc)-1)
+	}
+	if after.Key == 0 || after.Due < first {
+		after = place{Due: first, Rank: math.MinInt8}
+	}
+	where := store.Cond("p.user = ? AND p.tag = ? AND p.trashed = ? AND p.done = ? AND p.timed = ? AND p.due <= ?",
+		l.Home.Scope.User, l.tag, l.Trashed, done, timed, last)
+	source := "task_places p INDEXED BY task_places_by_due"
+	if l.Priority < 0 {
+		where = where.And("(p.due, p.rank, p.task) > (?, ?, ?)", after.Due, after.Rank, after.Key)
+	} else {
+		source = "task_places p INDEXED BY task_places_by_rank"
+		where = where.And("p.rank = ? AND (p.due, p.task) > (?, ?)", -l.Priority, after.Due, after.Key)
+	}
+	if l.Title != "" {
+		source = "tasks t INDEXED BY tasks_by_title CROSS JOIN task_places p ON p.task = t.key"
+		where = where.And("t.user = ? AND t.folded = ?", l.Home.Scope.User, fold(l.Title))
+	}
+	return store.All(l.Tx, func(p *place) []any { return []any{&p.Due, &p.Rank, &p.Key} },
+		"SELECT p.due, p.rank, p.task FROM "+source+" WHERE "+where.SQL+" ORDER BY p.due, p.rank, p.task LIMIT ?", where.With(limit)...)
+}

@@ -1,0 +1,46 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/storage/jobs"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+// indexers collects the areas' indexers.
+func indexers(areas []api.Area) (all []tree.Indexer) {
+	for _, area := range areas {
+		if area.Index != nil {
+			all = append(all, area.Index)
+		}
+	}
+	return all
+}
+
+// jobKinds collects all the work that runs outside a request.
+func jobKinds(backend *api.Backend, areas []api.Area) []jobs.Kind {
+	kinds := []jobs.Kind{maintenance(backend, areas)}
+	for _, area := range areas {
+		if area.Job != nil {
+			kinds = append(kinds, area.Job(backend))
+		}
+	}
+	return kinds
+}
+
+// maintenance is the job that lets each area prune, and then reclaims space. It
+// runs daily, and after a purge. A step that fails stops no other.
+func maintenance(b *api.Backend, areas []api.Area) jobs.Kind {
+	return jobs.Kind{Name: jobs.Maintenance, Every: 24 * time.Hour, Run: func(ctx context.Context, _ json.RawMessage) (err error) {
+		for _, area := range areas {
+			if area.Prune != nil {
+				err = errors.Join(err, area.Prune(ctx, b))
+			}
+		}
+		return errors.Join(err, b.Tree.Reclaim(ctx, b.Store), b.Store.ScrubIndex(ctx))
+	}}
+}

@@ -1,0 +1,132 @@
+package events
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/service/fulltext"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+const (
+	// A span's reach is the first of 2^17 seconds, 2^20 and so on that exceeds
+	// it. The last, 2^41, is longer than all the years that can be written.
+	shortestReach = 1 << 17
+	reachFactor   = 8
+	reaches       = "VALUES (1<<17), (1<<20), (1<<23), (1<<26), (1<<29), (1<<32), (1<<35), (1<<38), (1<<41)"
+	endOfTime     = 253402300800
+
+	// Around the time of writing, so many of a rule's occurrences get spans of
+	// their own, so that a birthday is read in one week of the year.
+	detailed      = 48
+	detailedYears = 12
+	// bridged is the longest gap within one span.
+	bridged     = int64(8 * Day / time.Second)
+	coverBudget = 100_000
+)
+
+// publish brings the span index, search and the change log in step with e.
+// left is the ID of the calendar that it has just moved from, if any.
+func publish(home *tree.Home, e Event, live bool, left ...string) error {
+	if err := home.LogIn(tree.Change{Kind: Kind, ID: e.ID, Revision: e.Revision, Deleted: !live}, append(left, e.Calendar.ID)...); err != nil {
+		return err
+	}
+	if err := home.Tx.Exec("DELETE FROM event_spans WHERE event = ?", e.Key); err != nil {
+		return err
+	}
+	if !live {
+		return fulltext.Delete(home, Kind, e.Key)
+	}
+	spans, err := cover(&e.Content, home.Tx.Now())
+	if err != nil {
+		return err
+	}
+	for _, s := range spans {
+		reach := int64(shortestReach)
+		for reach <= s.last-s.first {
+			reach *= reachFactor
+		}
+		err := home.Tx.Exec("INSERT INTO event_spans (calendar, reach, first, last, event) VALUES (?, ?, ?, ?, ?)", e.Calendar.Key, reach, s.first, s.last, e.Key)
+		if err != nil {
+			return err
+		}
+	}
+	return fulltext.Put(home, fulltext.Doc{Kind: Kind, Key: e.Key, ID: e.ID, Title: e.Title, Text: searchText(e.Content)})
+}
+
+// searchText holds each different text of a series once.
+func searchText(c Content) string {
+	var texts []string
+	seen := map[string]bool{"": true, c.Title: true}
+	for _, o := range slices.Concat([]Override{{Details: c.Details}}, c.Overrides) {
+		for _, text := range []string{o.Title, o.Location, o.Description} {
+			if !seen[text] {
+				seen[text], texts = true, append(texts, text)
+			}
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+// span is a closed stretch of wall clocks, in Unix seconds.
+type span struct{ first, last int64 }
+
+// cover returns disjoint spans that hold every occurrence of c. They hold
+// little else around now; far from it they are coarser, never wrong.
+func cover(c *Content, now time.Time) ([]span, error) {
+	var spans []span
+	add := func(first, last time.Time, length time.Duration) {
+		spans = append(spans, span{first.Unix(), last.Add(length).Unix()})
+	}
+	add(c.Start, c.Start, c.Length)
+	for _, wall := range c.RDates {
+		add(wall, wall, c.Length)
+	}
+	for _, o := range c.Overrides {
+		add(o.Start, o.Start, o.Length)
+	}
+	if c.Rule == "" {
+		return merge(spans), nil
+	}
+
+	s, err := newExpander(coverBudget).series(c)
+	if err != nil {
+		return nil, err
+	}
+	end, ends := s.rule.End(newExpander(coverBudget).budget)
+	if !ends {
+		end = time.Unix(endOfTime, 0).UTC()
+	}
+	from := latest(c.Start, now.AddDate(-1, 0, 0).Truncate(Day))
+	if end.Before(from) {
+		from = end
+	}
+	add(c.Start, from, c.Length)
+	rest, count := from.AddDate(detailedYears, 0, 0), 0
+	for wall, err := range s.ruled(from, rest) {
+		if count++; err != nil || count > detailed {
+			rest = wall
+			break
+		}
+		add(wall, wall, c.Length)
+	}
+	if !rest.After(end) {
+		add(rest, end, c.Length)
+	}
+	return merge(spans), nil
+}
+
+func merge(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
+	merged := spans[:1]
+	for _, next := range spans[1:] {
+		if last := &merged[len(merged)-1]; next.first <= last.last+bridged {
+			last.last = max(last.last, next.last)
+		} else {
+			merged = append(merged, next)
+		}
+	}
+	return merged
+}

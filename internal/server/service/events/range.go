@@ -1,0 +1,249 @@
+package events
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/calternal/calternal/internal/format/dates"
+	"github.com/calternal/calternal/internal/format/recurrence"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+const (
+	// A range is read in stretches that grow, so that a page of a long range
+	// costs what it holds, and an empty century takes a few queries.
+	firstStretch  = 32
+	stretchFactor = 4
+	// slack is more than any zone's distance from UTC, with a change of offset.
+	slack = 18 * 60 * 60
+)
+
+// Query asks for the occurrences that overlap [From, To): those that start
+// before To and end after From, and those of no length that are at From.
+type Query struct {
+	From, To time.Time
+	// Viewer is the zone of all-day and floating events.
+	Viewer *time.Location
+	// Calendars are the keys of those to read. With none, nothing is found.
+	Calendars []int64
+	// Without are the IDs of events to leave out.
+	Without []string
+	// Cancelled keeps the occurrences whose status is Cancelled.
+	Cancelled bool
+	// After is nil at first, and then the Place to go on from.
+	After *Place
+	Limit int
+}
+
+// Place is where an occurrence stands in the order of a range. Times are Unix
+// seconds, and Original is a wall clock.
+type Place struct {
+	Start    int64  `json:"s"`
+	End      int64  `json:"e"`
+	Event    string `json:"v"`
+	Original int64  `json:"o"`
+}
+
+// Compare orders by start, end, event and original start.
+func (p Place) Compare(q Place) int {
+	if p.Start != q.Start {
+		return cmp.Compare(p.Start, q.Start)
+	}
+	return cmp.Or(cmp.Compare(p.End, q.End), strings.Compare(p.Event, q.Event), cmp.Compare(p.Original, q.Original))
+}
+
+// Occurrence is one happening of an event.
+type Occurrence struct {
+	Place Place
+	// Event is shared among occurrences. It has no UID and no times of change.
+	Event *Event
+}
+
+// Original is the wall clock at which the series would start o.
+func (o Occurrence) Original() time.Time { return time.Unix(o.Place.Original, 0).UTC() }
+
+// Details are the event's, with whatever o has of its own.
+func (o Occurrence) Details() Details { return o.Event.At(o.Original()) }
+
+// Range returns the first q.Limit occurrences by start, end, event and original
+// start. It returns fewer only if there are no more, or with the Place to resume
+// from when its work budget is spent. If that allows no progress, it fails.
+func Range(home *tree.Home, q Query) (found []Occurrence, resume *Place, err error) {
+	c := collector{Query: q, expander: newExpander(workBudget), from: q.From.Unix(), lower: math.MinInt64}
+	begin, to := c.from, q.To.Unix()
+	if q.After != nil && q.After.Start >= begin {
+		begin, c.lower = q.After.Start, q.After.Start
+	}
+	for days := int64(firstStretch); begin < to && len(c.found) < q.Limit; days *= stretchFactor {
+		end := min(to, begin+days*int64(Day/time.Second))
+		c.upper = end
+		culprit, err := c.read(home, begin)
+		if errors.Is(err, recurrence.ErrBudget) && days > firstStretch {
+			c.found = slices.DeleteFunc(c.found, func(o Occurrence) bool { return o.Place.Start >= begin })
+			resume = &Place{Start: begin, End: math.MinInt64}
+			break
+		} else if err != nil {
+			return nil, nil, culprit.explain(err)
+		}
+		c.trim()
+		begin, c.lower = end, end
+	}
+	return c.found, resume, describe(home, c.found)
+}
+
+// collector keeps the first occurrences among those that start in [lower, upper).
+type collector struct {
+	Query
+	expander
+	from, lower, upper int64
+	found              []Occurrence
+}
+
+// read collects the stretch from begin. It decodes only what decides when an
+// event happens; describe reads the rest for those that make the page.
+func (c *collector) read(home *tree.Home, begin int64) (culprit Event, err error) {
+	candidates, err := store.All(home.Tx, func(e *Event) []any {
+		return []any{&e.Key, &e.ID, &e.Start, &e.Length, &e.AllDay, &e.Zone, &e.Rule, store.JSON(&e.Exceptions)}
+	}, `SELECT e.key, e.id, e.start, e.length, e.all_day, e.zone, e.rule, e.exceptions FROM events e
+		WHERE e.key IN (SELECT s.event FROM json_each(?4) c CROSS JOIN (`+reaches+`) r CROSS JOIN event_spans s
+			ON s.calendar = c.value AND s.reach = r.column1 AND s.first BETWEEN ?2 - r.column1 AND ?3 AND s.last >= ?2)
+		AND +e.user = ?1 AND (?5 OR e.status != 'cancelled')`,
+		home.Scope.User, begin-slack, c.upper+slack, store.JSON(&c.Calendars), c.Cancelled)
+	if err != nil {
+		return culprit, err
+	}
+	for i := range candidates {
+		if slices.Contains(c.Without, candidates[i].ID) {
+			continue
+		}
+		if err := c.expand(&candidates[i]); err != nil {
+			return candidates[i], err
+		}
+	}
+	return culprit, nil
+}
+
+func (c *collector) expand(e *Event) error {
+	s, err := c.series(&e.Content)
+	if err != nil {
+		return err
+	}
+	clock, err := e.Clock(c.Viewer)
+	if err != nil {
+		return err
+	}
+	for _, o := range e.Overrides {
+		if holds(e.ExDates, o.Original) || o.Status == Cancelled && !c.Cancelled {
+			continue
+		}
+		own, err := o.Clock(c.Viewer)
+		if err != nil {
+			return err
+		}
+		c.offer(e, o.Original, o.Timing, own)
+	}
+
+	from, _ := wallsAround(max(c.lower, c.from-int64(e.Length/time.Second)), clock)
+	if days, _ := e.wholeDays(); (e.Zone == "" || days > 0) && c.lower < c.from {
+		from, _ = wallsAround(c.from, clock)
+		from = from.Add(-cmp.Or(days, e.Length))
+	}
+	upper := c.upper
+	_, to := wallsAround(upper, clock)
+	offer := func(wall time.Time) {
+		if _, changed := e.override(wall); !changed && !holds(e.ExDates, wall) {
+			c.offer(e, wall, e.Planned(wall), clock)
+		}
+	}
+	for wall := range s.listed(from, to) {
+		offer(wall)
+	}
+	for wall, err := range s.ruled(from, to) {
+		if upper != c.upper {
+			upper = c.upper
+			_, to = wallsAround(upper, clock)
+		}
+		if !wall.Before(to) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if twice, err := s.repeats(wall); err != nil {
+			return err
+		} else if !twice {
+			offer(wall)
+		}
+	}
+	return nil
+}
+
+// repeats reports whether wall is a time that clocks skip, and lands on another
+// of the series' occurrences. RFC 5545 counts the two as one.
+func (s series) repeats(wall time.Time) (bool, error) {
+	if s.rule.Zone == nil {
+		return false, nil
+	}
+	shown := dates.Wall(dates.Resolve(wall, s.rule.Zone))
+	if shown.Equal(wall) {
+		return false, nil
+	}
+	return s.has(shown)
+}
+
+// wallsAround returns the earliest and latest wall clocks that can mean the
+// instant at. They differ only near a change of offset.
+func wallsAround(at int64, clock *time.Location) (low, high time.Time) {
+	instant := time.Unix(at, 0).In(clock)
+	_, before := instant.Add(-Day).Zone()
+	_, after := instant.Add(Day).Zone()
+	return time.Unix(at+int64(min(before, after)), 0).UTC(), time.Unix(at+int64(max(before, after)), 0).UTC()
+}
+
+func (c *collector) offer(e *Event, original time.Time, t Timing, clock *time.Location) {
+	start, end := t.Instants(clock)
+	place := Place{Start: start.Unix(), End: end.Unix(), Event: e.ID, Original: original.Unix()}
+	if place.Start < c.lower || place.Start >= c.upper || place.Start < c.from && place.End <= c.from ||
+		c.After != nil && place.Compare(*c.After) <= 0 {
+		return
+	}
+	if c.found = append(c.found, Occurrence{place, e}); len(c.found) >= 2*c.Limit {
+		c.trim()
+	}
+}
+
+// trim orders what was found. Once that fills the page, nothing later matters.
+func (c *collector) trim() {
+	slices.SortFunc(c.found, func(a, b Occurrence) int { return a.Place.Compare(b.Place) })
+	if len(c.found) >= c.Limit {
+		c.found = c.found[:c.Limit]
+		c.upper = c.found[c.Limit-1].Place.Start + 1
+	}
+}
+
+// describe gives each occurrence's event what read left out.
+func describe(home *tree.Home, found []Occurrence) error {
+	var keys []int64
+	byKey := make(map[int64]*Event, len(found))
+	for i, o := range found {
+		if byKey[o.Event.Key] == nil {
+			byKey[o.Event.Key], keys = o.Event, append(keys, o.Event.Key)
+		}
+		found[i].Event = byKey[o.Event.Key]
+	}
+	rows, err := store.All(home.Tx, func(e *Event) []any {
+		return append([]any{&e.Key, &e.Revision, &e.Status, &e.Title, &e.Location, &e.Description, store.JSON(&e.Reminders)}, calendarFields(&e.Calendar)...)
+	}, `SELECT e.key, e.revision, e.status, e.title, e.location, e.description, e.reminders, `+calendarColumns+`
+		FROM json_each(?) j CROSS JOIN events e ON e.key = j.value CROSS JOIN calendars c ON c.key = e.calendar WHERE +e.user = ?`,
+		store.JSON(&keys), home.Scope.User)
+	for _, row := range rows {
+		e := byKey[row.Key]
+		row.Timing = e.Timing
+		e.Details, e.Revision, e.Calendar = row.Details, row.Revision, row.Calendar
+	}
+	return err
+}

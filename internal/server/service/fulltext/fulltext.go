@@ -1,0 +1,115 @@
+// Package fulltext indexes and finds what a Home holds, by its words.
+//
+// The index changes in the caller's transaction, so it is never behind. Case,
+// accents and the form of Unicode make no difference, and a query is never read
+// as FTS5 syntax. A file's path and whether it is in the Trash come from the
+// tree at each search, so moving a folder costs nothing here.
+package fulltext
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/format/markdown"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+// MaxText is how many bytes of a Note or other text are indexed.
+const MaxText = 1 << 20
+
+// Doc is something to find that is not a file.
+type Doc struct {
+	// Kind, such as "task", and Key name it here.
+	Kind string
+	Key  int64
+	// ID and Title are what a hit shows.
+	ID, Title, Text string
+}
+
+// Put indexes doc in place of what its Kind and Key had.
+func Put(home *tree.Home, doc Doc) error {
+	doc.Text = doc.Text[:runeStart(doc.Text, MaxText)]
+	err := home.Tx.Exec("DELETE FROM documents WHERE user = ? AND kind = ? AND key = ? AND (id, title, text) != (?, ?, ?)",
+		home.Scope.User, doc.Kind, doc.Key, doc.ID, doc.Title, doc.Text)
+	if err != nil {
+		return err
+	}
+	return insert(home, doc, nil, &doc.Key, folded(doc.Text))
+}
+
+// Delete takes a Doc out of the index, if it is there.
+func Delete(home *tree.Home, kind string, key int64) error {
+	return home.Tx.Exec("DELETE FROM documents WHERE user = ? AND kind = ? AND key = ?", home.Scope.User, kind, key)
+}
+
+// PutFile indexes a file's name, and its text if it is a Note. They leave the
+// index when the item is removed for good.
+func PutFile(home *tree.Home, item tree.Item) error {
+	text, err := textOf(home, item)
+	if err != nil {
+		return err
+	}
+	doc, body := Doc{Kind: string(item.Kind), Title: item.Path.Name()}, folded(text)
+	if item.Kind == tree.Note {
+		doc.Title = markdown.Title(doc.Title)
+	}
+	if item.Revision > 1 {
+		err := home.Tx.Exec("DELETE FROM documents WHERE item = ? AND (kind, title, body_terms) != (?, ?, ?)", item.Key, doc.Kind, doc.Title, body)
+		if err != nil {
+			return err
+		}
+	}
+	return insert(home, doc, &item.Key, nil, body)
+}
+
+// insert leaves a row that is still there, since it says the same.
+func insert(home *tree.Home, doc Doc, item, key *int64, body string) error {
+	title := folded(doc.Title)
+	marks := strings.Join([]string{userMark(home), kindMark(doc.Kind), exactMark(title), titleMarks(title)}, " ")
+	return home.Tx.Exec(`INSERT OR IGNORE INTO documents (user, kind, item, key, id, length, title, marks, title_terms, text, body_terms)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		home.Scope.User, doc.Kind, item, key, doc.ID, len(title)+len(body), doc.Title, marks, title, doc.Text, body)
+}
+
+// textOf is a Note's body followed by the values of its properties. Their names
+// would make "tags" find every Note.
+func textOf(home *tree.Home, item tree.Item) (string, error) {
+	if item.Kind != tree.Note {
+		return "", nil
+	}
+	data, err := home.Read(item.Content, MaxText)
+	if err != nil {
+		return "", err
+	}
+	document := markdown.Parse(data)
+	text := []string{document.Body()}
+	var collect func(_, value gjson.Result) bool
+	collect = func(_, value gjson.Result) bool {
+		switch value.Type {
+		case gjson.JSON:
+			value.ForEach(collect)
+		case gjson.String, gjson.Number:
+			text = append(text, value.String())
+		}
+		return true
+	}
+	// Malformed frontmatter must not hide the body.
+	if properties, err := document.Properties(); err == nil {
+		gjson.ParseBytes(properties).ForEach(collect)
+	}
+	return strings.Join(text, "\n"), nil
+}
+
+// Marks are terms that no text can hold, since they start with an underscore.
+// With them the index itself skips what belongs to another user or kind, and
+// finds a word in titles without reading through the bodies that have it.
+
+func userMark(home *tree.Home) string { return fmt.Sprint("_u", home.Scope.User) }
+
+func kindMark(kind string) string { return "_k" + kind }
+
+func exactMark(title string) string { return "_e" + strings.ReplaceAll(title, " ", "_") }
+
+func titleMarks(title string) string { return "_t" + strings.ReplaceAll(title, " ", " _t") }

@@ -1,0 +1,70 @@
+package media
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/storage/store"
+)
+
+// Cache names a folder under cache/ in the data folder. It has a folder for each
+// content's hash, so copies share it and a changed file never sees an old one.
+type Cache string
+
+// Dir is the folder for what is made from one content. It may not exist yet.
+func (c Cache) Dir(data *store.Store, hash string) string {
+	return filepath.Join(data.Dir(), "cache", string(c), hash)
+}
+
+// Prune removes what was made from content that no file has any more. A file in
+// the Trash still has its own.
+func (c Cache) Prune(ctx context.Context, data *store.Store) error {
+	entries, err := os.ReadDir(c.Dir(data, ""))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	hashes := make([]string, len(entries))
+	for i, entry := range entries {
+		hashes[i] = entry.Name()
+	}
+	var gone []string
+	err = data.Read(ctx, func(tx *store.Tx) (err error) {
+		gone, err = store.All(tx, store.Column[string],
+			"SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM items WHERE hash = value)", store.JSON(&hashes))
+		return err
+	})
+	for _, hash := range gone {
+		err = errors.Join(err, os.RemoveAll(c.Dir(data, hash)))
+	}
+	return err
+}
+
+// Wire describes a route that answers with Serve.
+func Wire(contentType string) api.Wire {
+	return api.Wire{Response: contentType, Headers: []string{"Accept-Ranges", "Content-Range", "ETag"}}
+}
+
+// Serve answers with a cached file, or the ranges of it that were asked for. If
+// there is none, it sends nothing and returns fs.ErrNotExist.
+func Serve(x *api.Exchange, path, contentType string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	stat, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	// Made again, a file may have other bytes, so the tag is of this very file.
+	x.Writer.Header().Set("ETag", fmt.Sprintf(`"%x-%x"`, stat.ModTime().UnixNano(), stat.Size()))
+	x.Writer.Header().Set("Cache-Control", "private, no-cache")
+	return x.ServeRanges(stat.Name(), contentType, file, stat.Size())
+}

@@ -1,0 +1,68 @@
+// Package backup copies a running server's data folder into one stream, and
+// makes a data folder of such a stream again.
+//
+// A backup is the database at one moment with exactly the blobs that it names.
+// Taking one holds up no writer. Reading one checks every byte, and takes no
+// name from it but those that a backup can hold. Mail passwords are left
+// out, and so is every other file of the data folder.
+//
+// It is a tar archive of a header, the database, the blobs in order, and their
+// checksums as sha256sum writes them. Comments, which tar passes over, may come first.
+package backup
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+// Version is the format of a backup.
+const Version = 1
+
+const (
+	headerName = "calternal-backup.json"
+	sumsName   = "SHA256SUMS"
+	maxHeader  = 4 << 10
+	copyBuffer = 256 << 10
+)
+
+// Why a backup is refused.
+var (
+	ErrNotBackup = errors.New("is not a calternal backup")
+	ErrNewer     = errors.New("was made by a newer calternal")
+	ErrDamaged   = errors.New("is damaged")
+	ErrOccupied  = errors.New("is not empty")
+)
+
+type header struct {
+	Version   int       `json:"version"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Summary describes a backup that has been verified.
+type Summary struct {
+	CreatedAt time.Time `json:"created_at"`
+	// Bytes counts the database and the blobs.
+	Bytes int64 `json:"bytes"`
+	Blobs int   `json:"blobs"`
+}
+
+func sumLine(hash, name string) string { return hash + "  " + name + "\n" }
+
+func damaged(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+type namedBlob struct {
+	hash string
+	size int64
+}
+
+// namedBlobs returns, in order, the blobs that files and their history refer to.
+func namedBlobs(tx *store.Tx) ([]namedBlob, error) {
+	return store.All(tx, func(b *namedBlob) []any { return []any{&b.hash, &b.size} },
+		"SELECT hash, size FROM items WHERE size > ?1 UNION SELECT hash, size FROM revisions WHERE size > ?1 ORDER BY 1", tree.MaxInline)
+}

@@ -1,0 +1,166 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/calternal/calternal/internal/disk/atomicfile"
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/store"
+)
+
+// stagingName is inside the new folder, which may be a file system of its own.
+// While it is there, nothing else takes the folder for an empty one.
+const stagingName = "unfinished-restore"
+
+// CheckVacant refuses a folder that Restore would.
+func CheckVacant(dir string) error {
+	vacant, err := store.Vacant(dir)
+	if err == nil && !vacant {
+		return ErrOccupied
+	}
+	return err
+}
+
+// Restore makes a data folder of dir, which must be missing or empty. The folder
+// gets its database last, once all is verified and on disk. After a failure, dir
+// holds nothing new.
+func Restore(ctx context.Context, backup io.Reader, dir string) (summary Summary, err error) {
+	if err := CheckVacant(dir); err != nil {
+		return summary, err
+	}
+	if _, missing := os.Lstat(dir); errors.Is(missing, fs.ErrNotExist) {
+		defer func() {
+			if err != nil {
+				_ = os.Remove(dir) // only if it is empty
+			}
+		}()
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return summary, err
+	}
+	staging := filepath.Join(dir, stagingName)
+	if err := os.Mkdir(staging, 0o700); err != nil {
+		return summary, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(staging)) }()
+
+	if summary, err = unpack(ctx, backup, staging); err != nil {
+		return summary, err
+	}
+	return summary, publish(staging, dir)
+}
+
+func unpack(ctx context.Context, backup io.Reader, dir string) (Summary, error) {
+	folders := map[string]bool{}
+	summary, blobs, err := read(interruptible{ctx, backup}, func(name string, content io.Reader) error {
+		name = filepath.Join(dir, filepath.FromSlash(name))
+		for folder := filepath.Dir(name); folder != dir; folder = filepath.Dir(folder) {
+			folders[folder] = true
+		}
+		return save(name, content)
+	})
+	if err != nil {
+		return summary, err
+	}
+	for folder := range folders {
+		if err := atomicfile.SyncDir(folder); err != nil {
+			return summary, err
+		}
+	}
+	err = store.Revive(ctx, dir, func(tx *store.Tx) error {
+		named, err := namedBlobs(tx)
+		if err != nil {
+			return err
+		}
+		if !slices.Equal(named, blobs) {
+			return damaged("its blobs are not those that its database names")
+		}
+		return dropTransient(tx)
+	})
+	switch {
+	case errors.Is(err, store.ErrNewer):
+		return summary, ErrNewer
+	case errors.Is(err, store.ErrNoData), fault.Is(err, fault.Unavailable):
+		return summary, damaged("its database cannot be read")
+	}
+	return summary, err
+}
+
+// dropTransient ends what was under way when the backup was taken.
+func dropTransient(tx *store.Tx) error {
+	for _, statement := range []string{
+		// Their bytes are not in a backup, and a finished one holds an old ETag.
+		"DELETE FROM uploads",
+		"UPDATE jobs SET holder = '', leased_until = 0",
+		// These may have been used or ended since, and no sign-in is recent any more.
+		"DELETE FROM onetime_links",
+		"DELETE FROM device_requests",
+		"DELETE FROM tokens WHERE kind = 'session'",
+		"UPDATE tokens SET asserted_at = 0",
+	} {
+		if err := tx.Exec(statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func save(name string, content io.Reader) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := io.Copy(file, content); err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// publish moves a whole data folder up from staging into dir.
+func publish(staging, dir string) error {
+	entries, err := os.ReadDir(staging)
+	if err != nil {
+		return err
+	}
+	move := func(name string) error { return os.Rename(filepath.Join(staging, name), filepath.Join(dir, name)) }
+	if err := os.Chmod(dir, 0o700); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if entry.Name() == store.DatabaseFile {
+			continue
+		}
+		if err := move(entry.Name()); err != nil {
+			return err
+		}
+	}
+	if err := atomicfile.SyncDir(dir); err != nil {
+		return err
+	}
+	if err := move(store.DatabaseFile); err != nil {
+		return err
+	}
+	return errors.Join(atomicfile.SyncDir(dir), atomicfile.SyncDir(filepath.Join(dir, "..")))
+}
+
+type interruptible struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
+}

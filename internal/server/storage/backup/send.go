@@ -1,0 +1,84 @@
+package backup
+
+import (
+	"archive/tar"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/store"
+)
+
+const (
+	pulseEvery   = 3 * time.Second
+	commentKey   = "comment"
+	failedPrefix = "failed: "
+)
+
+// Send takes a backup and writes it. Copying a large database outlasts the
+// patience of clients and proxies, so meanwhile it writes and flushes comments.
+// If the copy fails after one, a last comment gives the cause; before one,
+// nothing has been written.
+func Send(ctx context.Context, data *store.Store, w io.Writer, flush func() error) error {
+	begun := false
+	comment := func(text string) error {
+		begun = true
+		archive := tar.NewWriter(w)
+		err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{commentKey: text}})
+		return errors.Join(err, archive.Flush(), flush())
+	}
+	ctx, stop := pulse(ctx, func() error { return comment("copying the database") })
+	defer func() { _ = stop() }() // in case of a panic
+	snapshot, err := Take(ctx, data)
+	if err == nil {
+		defer snapshot.Close()
+	}
+	if err := cmp.Or(stop(), err); err != nil {
+		if begun {
+			_ = comment(failedPrefix + publicCause(err)) // err says more than a failure to report it
+		}
+		return err
+	}
+	return snapshot.Stream(w)
+}
+
+// pulse calls beat at intervals, until it fails or stop is called. Then the
+// context ends, and stop returns the failure.
+func pulse(ctx context.Context, beat func() error) (_ context.Context, stop func() error) {
+	ctx, cancel := context.WithCancel(ctx)
+	var beating sync.WaitGroup
+	var err error
+	beating.Go(func() {
+		defer cancel()
+		for err == nil {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(pulseEvery):
+				err = beat()
+			}
+		}
+	})
+	return ctx, func() error {
+		cancel()
+		beating.Wait()
+		return err
+	}
+}
+
+// publicCause keeps to what an error reply would have said.
+func publicCause(err error) string {
+	known, ok := errors.AsType[*fault.Error](err)
+	if !ok {
+		return "its log says why"
+	}
+	if hint, ok := known.Details["hint"]; ok {
+		return fmt.Sprintf("%s; %v", known.Message, hint)
+	}
+	return known.Message
+}

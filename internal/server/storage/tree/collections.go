@@ -1,0 +1,73 @@
+package tree
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/calternal/calternal/internal/server/storage/store"
+)
+
+// LogIn is Log for something that is in a collection, such as an event in its
+// calendar. What has moved names the collection that it left too. The changes of
+// Notes find their folders by themselves.
+func (h *Home) LogIn(c Change, collections ...string) error {
+	if err := h.Log(c); err != nil {
+		return err
+	}
+	for _, collection := range collections {
+		err := h.Tx.Exec(`INSERT INTO collection_changes (user, collection, id, seq) VALUES (?, ?, ?, (SELECT max(seq) FROM changes))
+			ON CONFLICT DO UPDATE SET seq = excluded.seq`, h.Scope.User, collection, c.ID)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CollectionChanges returns, in the log's order, the first limit things that
+// have changed in the collections after a place in the log. Each comes once, with
+// the latest change that touched any of them, and without paths. It may have
+// left them by that change, so the caller looks up what it is now.
+//
+// The cost does not depend on what has happened outside the collections.
+func (h *Home) CollectionChanges(collections []string, after int64, limit int) (all []Logged, err error) {
+	for _, collection := range collections {
+		some, err := store.All(h.Tx, func(l *Logged) []any { return []any{&l.Seq, &l.Kind, &l.ID, &l.Revision, &l.Deleted, &l.At} },
+			`SELECT c.seq, c.kind, c.id, c.revision, c.deleted, c.at
+			FROM collection_changes x INDEXED BY collection_changes_in_order CROSS JOIN changes c ON c.seq = x.seq
+			WHERE x.user = ?1 AND x.collection = ?2 AND x.seq > ?3 AND (?4 OR NOT EXISTS (
+				SELECT 1 FROM json_each(?5) other CROSS JOIN collection_changes later
+				ON later.user = ?1 AND later.collection = other.value AND later.id = x.id WHERE +later.seq > x.seq))
+			ORDER BY x.seq LIMIT ?6`, h.Scope.User, collection, after, len(collections) == 1, store.JSON(&collections), limit)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	slices.SortFunc(all, func(a, b Logged) int { return cmp.Compare(a.Seq, b.Seq) })
+	all = slices.CompactFunc(all, func(a, b Logged) bool { return a.Seq == b.Seq })
+	return all[:min(limit, len(all))], nil
+}
+
+// Departure is a Note's leaving a path, for another or for the Trash.
+type Departure struct {
+	ID   string
+	From Path
+	seq  int64
+}
+
+// Departures returns, in the log's order, the departures within or out of granted
+// folders after a place in the log. It stops at limit for each folder.
+func (h *Home) Departures(folders []string, after int64, limit int) (all []Departure, err error) {
+	for _, folder := range folders {
+		some, err := store.All(h.Tx, func(d *Departure) []any { return []any{&d.ID, &d.From, &d.seq} },
+			`SELECT c.id, c.old_path, c.seq FROM folder_moves m CROSS JOIN changes c ON c.seq = m.seq
+			WHERE m.folder = ? AND m.seq > ? AND c.user = ? ORDER BY m.seq LIMIT ?`, folder, after, h.Scope.User, limit)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	slices.SortFunc(all, func(a, b Departure) int { return cmp.Compare(a.seq, b.seq) })
+	return all, nil
+}

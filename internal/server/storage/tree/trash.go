@@ -1,0 +1,108 @@
+package tree
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/store"
+)
+
+// Trash moves an item, with all that is below it, to the Trash if etag is
+// still its own. Its path becomes free, and its content and history stay.
+func (h *Home) Trash(id, etag string) (Item, error) {
+	item, err := h.matching(id, etag)
+	if err != nil {
+		return Item{}, err
+	}
+	where := within(h.Live(), "i.path", item.Path)
+	if err := h.reviseAll(where); err != nil {
+		return Item{}, err
+	}
+	err = h.Tx.Exec("UPDATE items AS i SET trashed_at = ?, trashed_with = ? WHERE "+where.SQL,
+		slices.Concat([]any{h.Tx.Now(), item.Key}, where.Args)...)
+	if err != nil {
+		return Item{}, err
+	}
+	if err := h.logAll(store.Cond("i.trashed_with = ?", item.Key), "i.path", store.Cond("''")); err != nil {
+		return Item{}, err
+	}
+	return h.Get(id)
+}
+
+// Restore takes an item out of the Trash, with what was below it when it went
+// there. It returns to its old path unless to names another. A taken path is a
+// conflict.
+func (h *Home) Restore(id string, to Path) (Item, error) {
+	old, err := h.Get(id)
+	if err != nil {
+		return Item{}, err
+	}
+	if old.TrashedAt == nil {
+		return Item{}, notInTrash(old)
+	}
+	item := old.at(cmp.Or(to, old.Path))
+	if err := h.makeRoom(item.Path); err != nil {
+		return Item{}, err
+	}
+	companions, err := h.companions(old)
+	if err != nil {
+		return Item{}, err
+	}
+	if err := h.reviseAll(companions); err != nil {
+		return Item{}, err
+	}
+	if err := h.relocate(Below(companions, old.Path), old.Path, item.Path); err != nil {
+		return Item{}, err
+	}
+	err = h.Tx.Exec("UPDATE items SET kind = ?, path = ?, folder = ? WHERE key = ?", item.Kind, item.Path, item.Path.Folder(), item.Key)
+	if err != nil {
+		return Item{}, err
+	}
+	if err := h.logAll(companions, "''", store.Cond("i.path")); err != nil {
+		return Item{}, err
+	}
+	if err := h.Tx.Exec("UPDATE items AS i SET trashed_at = NULL, trashed_with = NULL WHERE "+companions.SQL, companions.Args...); err != nil {
+		return Item{}, err
+	}
+	if item, err = h.Get(id); err != nil {
+		return Item{}, err
+	}
+	return item, h.index(item)
+}
+
+// Purge removes an item from the Trash for good, with its history and what was
+// below it when it went there, if etag is still its own. The change log heard of
+// its end when it was trashed.
+func (h *Home) Purge(id, etag string) error {
+	item, err := h.Get(id)
+	if err != nil {
+		return err
+	}
+	if item.TrashedAt == nil {
+		return notInTrash(item).Hint("only what is in the Trash can be removed for good")
+	}
+	if err := store.Match(string(item.Path), h.ETag(item), etag); err != nil {
+		return err
+	}
+	companions, err := h.companions(item)
+	if err != nil {
+		return err
+	}
+	return h.Tx.Exec("DELETE FROM items AS i WHERE "+companions.SQL, companions.Args...)
+}
+
+func notInTrash(item Item) *fault.Error {
+	return fault.New(fault.Conflict, "not_in_trash", "%q is not in the Trash", item.Path)
+}
+
+// companions selects a trashed item and what went to the Trash with it from
+// below it. It first makes them a group of their own, since item may have gone
+// there as part of a larger folder.
+func (h *Home) companions(item Item) (store.Where, error) {
+	subtree := atOrBelow(item.Path)
+	err := h.Tx.Exec(`UPDATE items AS i SET trashed_with = ?
+		WHERE i.trashed_with = (SELECT nullif(trashed_with, key) FROM items WHERE key = ?) AND `+subtree.SQL,
+		slices.Concat([]any{item.Key, item.Key}, subtree.Args)...)
+	return store.Cond("i.trashed_with = ?", item.Key), err
+}
