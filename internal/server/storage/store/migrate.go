@@ -17,9 +17,9 @@ import (
 
 // Version is the data folder's format. The files in schema/N, in name order,
 // take a folder from format N-1 to N.
-const Version = 1
+const Version = 2
 
-//go:embed schema
+//go:embed schema/*/*.sql
 var schema embed.FS
 
 // migrate costs one read when the folder is up to date.

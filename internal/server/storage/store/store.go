@@ -88,14 +88,14 @@ func keepPlans(c *sqlite3.Conn) error {
 	return err
 }
 
+// dataSource is the URI of a database file. The path is escaped whole, separators
+// included, so SQLite gets back exactly what the system calls the file: a drive
+// letter has no slash before it, and a UNC path is not taken for a host.
 func dataSource(file string) string {
-	// A URI's path starts with a slash, before a Windows drive letter too.
-	path := "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")
-	// modeof keeps the journal as private as the database. SQLite reads + as itself.
-	modeOf := strings.ReplaceAll(url.QueryEscape(file), "+", "%20")
-	source := url.URL{Scheme: "file", OmitHost: true, Path: path,
-		RawQuery: "mode=rw&_timefmt=unixepoch_milli&_pragma=busy_timeout(20000)&modeof=" + modeOf}
-	return source.String()
+	// SQLite reads + as itself, not as a space.
+	path := strings.ReplaceAll(url.QueryEscape(file), "+", "%20")
+	// modeof keeps the journal as private as the database.
+	return "file:" + path + "?mode=rw&_timefmt=unixepoch_milli&_pragma=busy_timeout(20000)&modeof=" + path
 }
 
 func (s *Store) load(ctx context.Context, o Options) error {

@@ -82,7 +82,7 @@ func TestDamagedDatabaseNeverReadsAsANewOne(t *testing.T) {
 }
 
 func TestFolderIsPrivateAndCommitsAreSynced(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "a #1 50% home")
+	dir := filepath.Join(t.TempDir(), "a #1 50%25 +&= home")
 	must(t, os.Mkdir(dir, 0o755))
 	must(t, open(t, dir).Write(t.Context(), func(tx *store.Tx) error {
 		const full = 2
