@@ -26,6 +26,7 @@ const (
 
 // retrying sends a safe read until it gets an answer worth keeping.
 func (x *exchange) retrying(sender *http.Client, request *http.Request) (*http.Response, error) {
+	backoff := Backoff{First: firstPause, Max: maxPause}
 	client := retryablehttp.Client{
 		HTTPClient: sender,
 		RetryMax:   x.client.retries,
@@ -33,7 +34,7 @@ func (x *exchange) retrying(sender *http.Client, request *http.Request) (*http.R
 		// The default handler drops the last response, and the reason with it.
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 		Backoff: func(_, _ time.Duration, attempt int, response *http.Response) time.Duration {
-			wait := pause(attempt, response, time.Now())
+			wait := pause(backoff.Next(0), response, time.Now())
 			if wait >= noticeablePause && response != nil && x.client.notify != nil {
 				x.client.notify(fmt.Sprintf("%s answered %s; waiting %s before attempt %d of %d",
 					x.client.name, statusLine(response.StatusCode), wait, attempt+2, maxRetries+1))
@@ -63,14 +64,14 @@ func isTransient(status int) bool {
 	return false
 }
 
-// pause is the wait after a failed attempt, counted from zero.
-func pause(attempt int, response *http.Response, now time.Time) time.Duration {
+// pause returns the response's Retry-After, up to maxPause, or else delay.
+func pause(delay time.Duration, response *http.Response, now time.Time) time.Duration {
 	if response != nil {
 		if seconds, ok := retryAfter(response.Header, now); ok {
 			return time.Duration(min(seconds, int64(maxPause/time.Second))) * time.Second
 		}
 	}
-	return firstPause << attempt
+	return delay
 }
 
 // retryAfter reads Retry-After as whole seconds. A date is measured from the

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/syncer/scan"
 	"github.com/calternal/calternal/internal/syncer/state"
 	"github.com/calternal/calternal/internal/transfer"
@@ -56,7 +57,8 @@ func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Cli
 	stream := &streamWatch{ChangeStream: transfer.ChangeStream{Session: client.Session, Folder: pair.Remote}, changed: changed, log: log}
 	follow := sync.OnceFunc(func() { followers.Go(func() { stream.follow(ctx) }) })
 
-	for retry := firstRetry; ; {
+	backoff := httpx.Backoff{First: firstRetry, Max: rescanEvery}
+	for {
 		report, err := runIfUnchanged(ctx, stateDir, pair, client)
 		switch {
 		case ctx.Err() != nil:
@@ -82,9 +84,9 @@ func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Cli
 			wait = pollEvery
 		}
 		if err != nil || slices.ContainsFunc(report.Items, func(i Item) bool { return i.Err != nil && i.Action != Skip }) {
-			wait, retry = min(wait, retry), min(2*retry, rescanEvery)
+			wait = min(wait, backoff.Next(0))
 		} else {
-			retry = firstRetry
+			backoff.Reset()
 		}
 		select {
 		case <-changed:

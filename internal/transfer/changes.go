@@ -8,6 +8,7 @@ import (
 
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/format/sse"
+	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
@@ -25,16 +26,16 @@ type ChangeStream struct {
 // connection ends, for take's error or any other, lost learns why and whether it
 // brought a frame. Follow returns lost's error, or else pauses and connects again.
 func (s *ChangeStream) Follow(ctx context.Context, take func(frame sse.Frame, first bool) error, lost func(cause error, heard bool) error) error {
-	var pace backoff
+	backoff := newBackoff()
 	for {
 		heard, cause := s.listen(ctx, take)
 		if err := lost(cause, heard); err != nil {
 			return err
 		}
 		if heard {
-			pace = backoff{}
+			backoff.Reset()
 		}
-		_ = pace.wait(ctx) // The next attempt reports an interrupt.
+		_ = httpx.Sleep(ctx, backoff.Next(0)) // The next attempt reports an interrupt.
 	}
 }
 

@@ -8,42 +8,29 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// DefaultPatience outlasts a restart of the server.
+// DefaultPatience is long enough for a server to restart.
 const DefaultPatience = 30 * time.Second
 
-const firstWait, longestWait = 50 * time.Millisecond, 5 * time.Second
-
-// backoff paces the attempts to reach a server. Its zero value starts afresh.
-type backoff struct{ last time.Duration }
-
-func (b *backoff) next() time.Duration { return min(max(2*b.last, firstWait), longestWait) }
-
-// wait pauses for longer each time, up to a few seconds, or until ctx ends. The
-// pause is partly random, so that clients do not all return at once.
-func (b *backoff) wait(ctx context.Context) error {
-	b.last = b.next()
-	select {
-	case <-time.After(b.last/2 + rand.N(b.last/2)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+// newBackoff returns the delays between attempts to reach a server.
+func newBackoff() httpx.Backoff {
+	return httpx.Backoff{First: 50 * time.Millisecond, Max: 5 * time.Second, Jitter: rand.N[time.Duration]}
 }
 
 // errAgain marks an error after which another attempt can do better.
 var errAgain = errors.New("try again")
 
-// persist runs attempt until it succeeds or fails for good. Each attempt must
-// begin by finding out where things stand. It calls moved whenever it gets
-// further, which renews the patience, so a bad link can delay a transfer but
-// only a dead one ends it.
+// persist runs attempt until it succeeds, fails permanently, or has made no
+// progress for c.Patience. Each attempt must first find out what the earlier ones
+// achieved, and must call moved whenever it makes progress. A bad connection can
+// therefore delay a transfer, but only a dead one ends it.
 func (c *Client) persist(ctx context.Context, attempt func(moved func()) error) error {
 	var failingSince time.Time
-	var pace backoff
+	backoff := newBackoff()
 	for {
 		var moved atomic.Bool
 		err := attempt(func() { moved.Store(true) })
@@ -51,19 +38,21 @@ func (c *Client) persist(ctx context.Context, attempt func(moved func()) error) 
 			return err
 		}
 		if moved.Load() || failingSince.IsZero() {
-			failingSince, pace = time.Now(), backoff{}
+			failingSince = time.Now()
+			backoff.Reset()
 		}
-		if time.Since(failingSince)+pace.next() > c.Patience {
+		delay := backoff.Next(0)
+		if time.Since(failingSince)+delay > c.Patience {
 			return err
 		}
 		c.Observer.Waiting(err)
-		if err := pace.wait(ctx); err != nil {
+		if err := httpx.Sleep(ctx, delay); err != nil {
 			return err
 		}
 	}
 }
 
-// Persist repeats a read for as long as its failure may pass and patience lasts.
+// Persist retries a read that fails transiently, for up to c.Patience.
 func (c *Client) Persist(ctx context.Context, read func() error) error {
 	return c.persist(ctx, func(func()) error { return read() })
 }
@@ -77,7 +66,7 @@ func Read[T any](ctx context.Context, c *Client, action string, values registry.
 	return value, err
 }
 
-// passing reports whether err may go away by itself.
+// passing reports whether err is transient.
 func passing(err error) bool {
 	code := RefusalCode(err)
 	needsOperator := code == "storage_full" || code == "storage_read_only"

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
@@ -31,7 +32,7 @@ type Sender struct {
 
 // NewSender returns a Sender with the real clock.
 func NewSender(session *invoke.Session) Sender {
-	return Sender{Call: session.Call, Now: time.Now, Sleep: sleep, Jitter: rand.N[time.Duration]}
+	return Sender{Call: session.Call, Now: time.Now, Sleep: httpx.Sleep, Jitter: rand.N[time.Duration]}
 }
 
 // TokenID asks the server which token is calling.

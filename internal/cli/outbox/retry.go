@@ -7,14 +7,12 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
 )
 
 const (
 	// Tries is how often one flush tries an entry.
 	Tries = 5
-	// firstPause doubles after each failure. Half of a pause is random, so that
-	// clients do not all return at once.
-	firstPause = 500 * time.Millisecond
 	// longestAsked is the longest Retry-After, in seconds, that is waited for. A
 	// longer one ends the flush, since coming back sooner would defy it.
 	longestAsked = 60
@@ -22,6 +20,7 @@ const (
 
 // retry repeats try while its failure may pass.
 func (s Sender) retry(ctx context.Context, try func() error) error {
+	backoff := httpx.Backoff{First: 500 * time.Millisecond, Max: 4 * time.Second, Jitter: s.Jitter}
 	for tries := 1; ; tries++ {
 		err := try()
 		if err == nil {
@@ -35,8 +34,7 @@ func (s Sender) retry(ctx context.Context, try func() error) error {
 		if !passing(problem) || tries == Tries || asked > longestAsked {
 			return err
 		}
-		half := firstPause << (tries - 1) / 2
-		if err := s.Sleep(ctx, max(half, time.Duration(max(asked, 0))*time.Second)+s.Jitter(half)); err != nil {
+		if err := s.Sleep(ctx, backoff.Next(time.Duration(max(asked, 0))*time.Second)); err != nil {
 			return err
 		}
 	}
@@ -48,13 +46,4 @@ func passing(problem *failure.Error) bool {
 		return said.Type == gjson.True
 	}
 	return problem.Code == failure.Unavailable || problem.Code == failure.OutcomeUnknown
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
