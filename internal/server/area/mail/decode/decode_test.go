@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -20,6 +21,25 @@ func TestHTMLAsText(t *testing.T) {
 	} {
 		if got := fromHTML(source); got != want+"\n" {
 			t.Errorf("%s\ngot %q, want %q", source, got, want)
+		}
+	}
+}
+
+func TestHTMLOfExtremeShapes(t *testing.T) {
+	const n = 150_000
+	var attributes strings.Builder
+	for i := range n {
+		fmt.Fprintf(&attributes, " a%x", i)
+	}
+	for name, source := range map[string]string{
+		"deep nesting":                strings.Repeat("<div><b>", n) + "end",
+		"small tags after a huge one": "<i" + attributes.String() + ">" + strings.Repeat("<b c>", n) + "end",
+		"a huge script tag":           "<script" + attributes.String() + ">a<b>c</script>end",
+		"markup inside noscript":      "<noscript><b>end</b></noscript>",
+		"an unfinished tag":           "end<a" + attributes.String(),
+	} {
+		if got := fromHTML(source); got != "end\n" {
+			t.Errorf("%s: got %.80q", name, got)
 		}
 	}
 }

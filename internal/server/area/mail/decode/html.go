@@ -1,35 +1,46 @@
 package decode
 
 import (
-	"html"
 	"strings"
 	"unicode"
+
+	"golang.org/x/net/html"
 )
 
-const spaces = " \t\r\n\f"
+// largeTag is the size in bytes above which a tag may have very many attributes.
+const largeTag = 1 << 10
 
-// fromHTML returns the words of a page, with its paragraphs, list items and the
-// addresses of its links. Nothing is fetched or run.
+// fromHTML returns the text of an HTML document, with its paragraphs, list items
+// and link addresses. Nothing is fetched or run. It reads tokens and builds no
+// tree, so deep nesting costs nothing.
 func fromHTML(source string) string {
 	var p page
-	for source != "" {
-		text, rest, found := strings.Cut(source, "<")
-		p.text(html.UnescapeString(text))
-		switch {
-		case !found:
-			source = ""
-		case strings.HasPrefix(rest, "!--"):
-			_, source, _ = strings.Cut(rest[1:], "-->")
-		case rest == "" || !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz/!?", unicode.ToLower(rune(rest[0]))):
-			p.text("<")
-			source = rest
-		default:
-			var t tag
-			t, source = cutTag(rest)
-			if t.name == "script" || t.name == "style" || t.name == "title" {
-				source = skipTo(source, "</"+t.name)
+	var hidden bool // the next token is the content of an element that is not shown
+	var largest int // the size of the largest tag that this tokenizer has read
+	tokens := html.NewTokenizer(strings.NewReader(source))
+	for tokens.Next() != html.ErrorToken {
+		size := len(tokens.Raw())
+		source = source[size:]
+		t := tokens.Token()
+		if t.Type == html.TextToken {
+			if !hidden {
+				p.text(t.Data)
 			}
-			p.tag(t)
+			continue
+		}
+		if t.Type == html.CommentToken || t.Type == html.DoctypeToken {
+			continue
+		}
+		p.tag(t)
+		largest = max(largest, size)
+		if hidden = t.Type != html.EndTagToken && (t.Data == "script" || t.Data == "style" || t.Data == "title"); hidden {
+			continue
+		}
+		tokens.NextIsNotRawText() // Mail runs no script, so <noscript> holds markup.
+		// A tokenizer clears its set of attribute names at every tag, in time that
+		// grows with the largest tag so far. Replacing it keeps the total linear.
+		if largest > largeTag {
+			tokens, largest = html.NewTokenizer(strings.NewReader(source)), 0
 		}
 	}
 	p.endLink()
@@ -39,52 +50,17 @@ func fromHTML(source string) string {
 	return p.out.String()
 }
 
-// tag has a name that begins with / if it closes an element.
-type tag struct{ name, href, alt string }
-
-// cutTag reads what follows a <, up to a > that is outside any quoted value.
-func cutTag(source string) (t tag, rest string) {
-	name, rest := cutAt(source, spaces+">")
-	t.name = strings.ToLower(strings.TrimSuffix(name, "/"))
-	for {
-		if rest = strings.TrimLeft(rest, spaces); rest == "" || rest[0] == '>' {
-			return t, strings.TrimPrefix(rest, ">")
-		}
-		var value string
-		name, rest = cutAt(rest, spaces+"=>")
-		if after, has := strings.CutPrefix(strings.TrimLeft(rest, spaces), "="); has {
-			if after = strings.TrimLeft(after, spaces); strings.HasPrefix(after, `"`) || strings.HasPrefix(after, "'") {
-				value, rest, _ = strings.Cut(after[1:], after[:1])
-			} else {
-				value, rest = cutAt(after, spaces+">")
-			}
-		}
-		switch strings.ToLower(name) {
-		case "href":
-			t.href = strings.TrimSpace(html.UnescapeString(value))
-		case "alt":
-			t.alt = html.UnescapeString(value)
-		}
-	}
-}
-
-func cutAt(text, anyOf string) (before, from string) {
-	if i := strings.IndexAny(text, anyOf); i >= 0 {
-		return text[:i], text[i:]
-	}
-	return text, ""
-}
-
-func skipTo(source, closing string) string {
-	for ; len(source) >= len(closing); source = source[1:] {
-		if source[0] == '<' && strings.EqualFold(source[:len(closing)], closing) {
-			return source
+func attribute(t html.Token, name string) string {
+	for _, a := range t.Attr {
+		if a.Key == name {
+			return a.Val
 		}
 	}
 	return ""
 }
 
-// page holds white space back until a word follows, so none piles up or trails.
+// page builds the plain text. It delays white space until a word follows, so that
+// none is repeated or left at the end.
 type page struct {
 	out          strings.Builder
 	breaks       int
@@ -110,8 +86,9 @@ func (p *page) text(text string) {
 	}
 }
 
-func (p *page) tag(t tag) {
-	switch strings.TrimPrefix(t.name, "/") {
+func (p *page) tag(t html.Token) {
+	opens := t.Type != html.EndTagToken
+	switch t.Data {
 	case "br":
 		p.breaks++
 	case "div", "tr", "dt", "dd", "section", "article", "header", "footer", "center":
@@ -119,22 +96,22 @@ func (p *page) tag(t tag) {
 	case "p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "ul", "ol", "table", "hr":
 		p.breaks = 2
 	case "pre":
-		p.breaks, p.inPre = 2, t.name == "pre"
+		p.breaks, p.inPre = 2, opens
 	case "li":
-		if p.breaks = max(p.breaks, 1); t.name == "li" {
+		if p.breaks = max(p.breaks, 1); opens {
 			p.text("- ")
 		}
 	case "td", "th":
 		p.space = true
 	case "img":
-		p.text(t.alt)
+		p.text(attribute(t, "alt"))
 	case "a":
 		p.endLink()
-		p.link, p.linkFrom = t.href, p.out.Len()
+		p.link, p.linkFrom = strings.TrimSpace(attribute(t, "href")), p.out.Len()
 	}
 }
 
-// endLink shows where a link leads, unless its words have.
+// endLink appends the address of the open link, unless its text is that address.
 func (p *page) endLink() {
 	scheme, address, _ := strings.Cut(p.link, ":")
 	words := strings.TrimSpace(p.out.String()[p.linkFrom:])
