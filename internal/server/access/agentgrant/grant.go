@@ -117,7 +117,7 @@ func Forget(tx *store.Tx, kind, id string) error {
 // Owned returns an agent of the user with this key, by its ID or its name.
 // Another user's looks missing.
 func Owned(tx *store.Tx, user int64, name string) (auth.Agent, error) {
-	found, err := store.One(tx, (*auth.Agent).Fields,
-		"SELECT "+auth.AgentColumns+" FROM agents a WHERE a.user = ?1 AND (a.id = ?2 OR a.name = ?2) ORDER BY a.id != ?2 LIMIT 1", user, field.Canonical(name))
+	found, err := store.ByIDOrName(tx, (*auth.Agent).Fields, "SELECT "+auth.AgentColumns+" FROM agents a",
+		store.Cond("a.user = ?", user), "a.id", "a.name", field.Canonical(name))
 	return found, store.OrElse(err, fault.Missing("you have no agent with the name or ID %.100q", name).Hint("see 'calternal agent list'"))
 }

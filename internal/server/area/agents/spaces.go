@@ -20,7 +20,7 @@ type Space struct {
 }
 
 const (
-	selectSpaces  = "SELECT key, id, name, created_at FROM spaces WHERE user = ?1 AND "
+	selectSpaces  = "SELECT key, id, name, created_at FROM spaces"
 	selectMembers = "SELECT agent FROM space_agents WHERE space = ?"
 )
 
@@ -46,7 +46,7 @@ type SpaceRef struct {
 }
 
 func (r SpaceRef) space(c *api.Call) (Space, error) {
-	space, err := store.One(c.Tx, (*Space).fields, selectSpaces+"(id = ?2 OR name = ?2) ORDER BY id != ?2 LIMIT 1", c.Caller.User.Key, field.Canonical(r.ID))
+	space, err := store.ByIDOrName(c.Tx, (*Space).fields, selectSpaces, store.Cond("user = ?", c.Caller.User.Key), "id", "name", field.Canonical(r.ID))
 	return space, store.OrElse(err, fault.Missing("you have no Space with the name or ID %q", r.ID).Hint("see 'calternal action agents spaces'"))
 }
 
@@ -61,7 +61,7 @@ func createSpace(c *api.Call, in *Naming) (Space, error) {
 func listSpaces(c *api.Call, in *api.Paging) (api.Page[Space], error) {
 	return api.List(c, *in, api.Keyset[Space, string, Space]{
 		Fetch: func(after string, limit int) ([]Space, error) {
-			return store.All(c.Tx, (*Space).fields, selectSpaces+"name > ?2 ORDER BY name LIMIT ?3", c.Caller.User.Key, after, limit)
+			return store.All(c.Tx, (*Space).fields, selectSpaces+" WHERE user = ? AND name > ? ORDER BY name LIMIT ?", c.Caller.User.Key, after, limit)
 		},
 		Key:  func(s Space) string { return s.Name },
 		Item: api.Same[Space],

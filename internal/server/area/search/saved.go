@@ -63,10 +63,10 @@ func tagged(c *api.Call, s SavedSearch) SavedSearch {
 	return s
 }
 
-// load prefers an ID to a name that looks the same.
+// load returns the saved search with this ID or name.
 func load(c *api.Call, name string) (SavedSearch, error) {
-	s, err := store.One(c.Tx, (*SavedSearch).fields, "SELECT "+columns+" FROM saved_searches WHERE user = ? AND (id = ? OR name = ?) ORDER BY id != ?",
-		c.Home.Scope.User, name, field.Canonical(name), name)
+	s, err := store.ByIDOrName(c.Tx, (*SavedSearch).fields, "SELECT "+columns+" FROM saved_searches",
+		store.Cond("user = ?", c.Home.Scope.User), "id", "name", field.Canonical(name))
 	return tagged(c, s), store.OrElse(err,
 		fault.Missing("no saved search has the ID or name %q", name).Hint("'calternal action search list' shows them"))
 }

@@ -73,10 +73,8 @@ func Unarchived(home *tree.Home) ([]int64, error) {
 
 // FindCalendar returns the calendar outside the Trash that has this ID or name.
 func FindCalendar(home *tree.Home, ref string) (Calendar, error) {
-	found, err := oneCalendar(home, "c.trashed_at IS NULL AND c.id = ?", ref)
-	if errors.Is(err, store.ErrNoRows) {
-		found, err = oneCalendar(home, "c.trashed_at IS NULL AND c.name = ?", field.Canonical(ref))
-	}
+	found, err := store.ByIDOrName(home.Tx, calendarFields, "SELECT "+calendarColumns+" FROM calendars c",
+		store.Cond("c.user = ? AND c.trashed_at IS NULL", home.Scope.User), "c.id", "c.name", field.Canonical(ref))
 	return found, store.OrElse(err, NoCalendar(ref))
 }
 

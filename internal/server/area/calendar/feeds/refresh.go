@@ -88,7 +88,7 @@ func refreshDue(ctx context.Context, backend *api.Backend) error {
 	var due []owned
 	err := backend.Store.Read(ctx, func(tx *store.Tx) (err error) {
 		due, err = store.All(tx, (*owned).fields, "SELECT c.user, s.id"+fromSubscriptions+
-			"s.checked_at <= ? AND c.trashed_at IS NULL ORDER BY s.checked_at LIMIT ?", tx.Now().Add(-refreshAfter), batch)
+			" WHERE s.checked_at <= ? AND c.trashed_at IS NULL ORDER BY s.checked_at LIMIT ?", tx.Now().Add(-refreshAfter), batch)
 		return err
 	})
 	if err != nil {

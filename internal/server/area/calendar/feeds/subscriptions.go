@@ -39,10 +39,10 @@ type Subscription struct {
 
 const (
 	paused              = "paused"
-	fromSubscriptions   = " FROM subscriptions s JOIN calendars c ON c.key = s.calendar WHERE "
+	fromSubscriptions   = " FROM subscriptions s JOIN calendars c ON c.key = s.calendar"
 	selectSubscriptions = `SELECT s.key, s.revision, s.url, s.etag, s.last_modified, s.id, c.id, c.name, s.host,
 		CASE WHEN c.trashed_at IS NOT NULL THEN 'paused' WHEN s.error != '' THEN 'failing' ELSE 'ok' END,
-		s.events, s.skipped, s.skipped_items, s.error, s.checked_at, s.refreshed_at` + fromSubscriptions + "c.user = ? AND "
+		s.events, s.skipped, s.skipped_items, s.error, s.checked_at, s.refreshed_at` + fromSubscriptions
 )
 
 func (s *Subscription) fields() []any {
@@ -63,8 +63,9 @@ type BySubscription struct {
 }
 
 func (b BySubscription) find(home *tree.Home) (Subscription, error) {
-	found, err := store.One(home.Tx, (*Subscription).fields,
-		selectSubscriptions+"(s.id = ?2 OR c.name = ?2 AND c.trashed_at IS NULL) ORDER BY s.id = ?2 DESC", home.Scope.User, field.Canonical(b.ID))
+	// A calendar in the Trash gives up its name.
+	found, err := store.ByIDOrName(home.Tx, (*Subscription).fields, selectSubscriptions,
+		store.Cond("c.user = ?", home.Scope.User), "s.id", "iif(c.trashed_at IS NULL, c.name, NULL)", field.Canonical(b.ID))
 	// The value is not repeated, since it may be a secret URL given by mistake.
 	return found, store.OrElse(err, fault.Missing("no subscription has that ID or name").Hint("see 'calternal calendar subscription-list'"))
 }
@@ -144,7 +145,7 @@ func admit(home *tree.Home, source *url.URL) error {
 
 func subscriptionsAfter(home *tree.Home) func(after int64, limit int) ([]Subscription, error) {
 	return func(after int64, limit int) ([]Subscription, error) {
-		return store.All(home.Tx, (*Subscription).fields, selectSubscriptions+"s.key > ? ORDER BY s.key LIMIT ?", home.Scope.User, after, limit)
+		return store.All(home.Tx, (*Subscription).fields, selectSubscriptions+" WHERE c.user = ? AND s.key > ? ORDER BY s.key LIMIT ?", home.Scope.User, after, limit)
 	}
 }
 
