@@ -5,11 +5,11 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/access/auth"
+	"github.com/calternal/calternal/internal/server/access/reach"
 	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
@@ -80,37 +80,18 @@ func (b *Backend) Admit(w http.ResponseWriter, r *http.Request, id string, polic
 
 // Reauthorize fails once the caller's credential has been revoked or has
 // expired. A reply with no end calls it in each transaction that it reads from.
-func (x *Exchange) Reauthorize(c *Call) error { return x.request.recheck(c.Tx) }
+func (x *Exchange) Reauthorize(tx *store.Tx) error { return x.request.recheck(tx) }
 
 // requestOf panics for a request that was never admitted, which fails closed.
 func requestOf(ctx context.Context) *request { return ctx.Value(requestKey{}).(*request) }
 
-// scope reaches nothing, since no user has the key zero, on a public route and
-// for an automation token or an agent, whose only way to data is a grant.
-func (r *request) scope() tree.Scope {
-	if r.caller == nil || r.caller.Token.Kind == auth.KindAutomation || r.caller.Agent != nil {
-		return tree.Scope{}
+// HomeOf returns the caller's Home within tx, limited to their reach.
+func (b *Backend) HomeOf(tx *store.Tx, caller *auth.Caller) (*tree.Home, error) {
+	reached, err := reach.Of(tx, caller)
+	if err != nil {
+		return nil, err
 	}
-	scope := tree.Scope{User: r.caller.User.Key}
-	for _, prefix := range r.caller.Token.Prefixes {
-		scope.Prefixes = append(scope.Prefixes, tree.Path(prefix))
-	}
-	return scope
-}
-
-// home gives an agent the folders of its notebooks as they stand in tx.
-func (r *request) home(tx *store.Tx) (*tree.Home, error) {
-	if r.caller == nil || r.caller.Agent == nil {
-		return r.Tree.Home(tx, r.scope()), nil
-	}
-	folders, err := store.All(tx, store.Column[tree.Path], `SELECT i.path FROM agent_access g CROSS JOIN items i ON i.id = g.resource
-		WHERE g.agent = ? AND g.kind = 'note' AND i.user = ? AND i.trashed_at IS NULL`, r.caller.Agent.Key, r.caller.User.Key)
-	// SQLite would build a temporary tree for each of these, even with no rows.
-	slices.Sort(folders)
-	if folders = slices.Compact(folders); len(folders) == 0 {
-		folders = []tree.Path{tree.Nowhere}
-	}
-	return r.Tree.Home(tx, tree.Scope{User: r.caller.User.Key, Prefixes: folders}), err
+	return b.Tree.Home(tx, reached), nil
 }
 
 func (r *request) revocable() bool { return r.caller != nil && !r.caller.Local }
@@ -123,7 +104,7 @@ func (r *request) transact(ctx context.Context, handle func(*Call) error) error 
 				return err
 			}
 		}
-		home, err := r.home(tx)
+		home, err := r.HomeOf(tx, r.caller)
 		if err != nil {
 			return err
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/calternal/calternal/internal/server/access/auth"
-	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 // Wire describes the bodies of a Raw route.
@@ -102,7 +101,7 @@ func (x *Exchange) stillAuthorized() error {
 	case x.holds != nil:
 		return x.Snapshot(x.holds)
 	case x.request.revocable():
-		return x.Snapshot(x.Reauthorize)
+		return x.Snapshot(func(c *Call) error { return x.Reauthorize(c.Tx) })
 	}
 	return nil
 }
@@ -112,9 +111,6 @@ func (x *Exchange) JSON(value any) error {
 	x.Writer.Header().Set("Content-Type", "application/json")
 	return marshal(x.Writer, value)
 }
-
-// Scope is the part of a Home that the caller may reach.
-func (x *Exchange) Scope() tree.Scope { return x.request.scope() }
 
 func (r *request) exchange(w http.ResponseWriter, request *http.Request, handle func(*Exchange) error) {
 	watched := &watchedWriter{ResponseWriter: w}

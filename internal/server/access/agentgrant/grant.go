@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"github.com/calternal/calternal/internal/server/access/auth"
-	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 // Role is what a grant lets an agent do.
@@ -29,11 +29,11 @@ const (
 const maxNotebooks = 500
 
 // Require refuses an agent that lacks role on a resource of the family kind.
-func Require(c *api.Call, kind, id string, role Role) error {
-	if c.Caller.Agent == nil {
+func Require(home *tree.Home, kind, id string, role Role) error {
+	if home.Reach.Whole {
 		return nil
 	}
-	held, err := store.All(c.Tx, store.Column[Role], "SELECT role FROM agent_access WHERE agent = ? AND kind = ? AND resource = ?", c.Caller.Agent.Key, kind, id)
+	held, err := store.All(home.Tx, store.Column[Role], "SELECT role FROM agent_access WHERE agent = ? AND kind = ? AND resource = ?", home.Reach.Agent, kind, id)
 	switch {
 	case err != nil:
 		return err
@@ -68,22 +68,22 @@ func Noun(kind string) string {
 }
 
 // Where holds for the rows whose idColumn names a resource that the caller may view.
-func Where(c *api.Call, kind, idColumn string) store.Where {
-	if c.Caller.Agent == nil {
+func Where(home *tree.Home, kind, idColumn string) store.Where {
+	if home.Reach.Whole {
 		return store.Cond("TRUE")
 	}
-	return store.Cond(idColumn+" IN (SELECT resource FROM agent_access WHERE agent = ? AND kind = ?)", c.Caller.Agent.Key, kind)
+	return store.Cond(idColumn+" IN (SELECT resource FROM agent_access WHERE agent = ? AND kind = ?)", home.Reach.Agent, kind)
 }
 
 // Created installs the App of a new resource, and makes the agent that created
 // it, if one did, its editor.
-func Created(c *api.Call, kind, id string) error {
-	err := c.Tx.Exec(`INSERT INTO apps (user, kind, state) VALUES (?, ?, ?)
-		ON CONFLICT DO UPDATE SET state = excluded.state WHERE state = ?`, c.Caller.User.Key, kind, Enabled, Available)
-	if err != nil || c.Caller.Agent == nil {
+func Created(home *tree.Home, kind, id string) error {
+	err := home.Tx.Exec(`INSERT INTO apps (user, kind, state) VALUES (?, ?, ?)
+		ON CONFLICT DO UPDATE SET state = excluded.state WHERE state = ?`, home.Reach.User, kind, Enabled, Available)
+	if err != nil || home.Reach.Agent == 0 {
 		return err
 	}
-	return Grant(c.Tx, c.Caller.Agent.Key, kind, id, Editor)
+	return Grant(home.Tx, home.Reach.Agent, kind, id, Editor)
 }
 
 // Grant gives the agent with this key a role on a resource, in place of any that

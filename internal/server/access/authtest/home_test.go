@@ -26,9 +26,7 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server"
 	"github.com/calternal/calternal/internal/server/access/auth"
-	"github.com/calternal/calternal/internal/server/access/botgrant"
 	"github.com/calternal/calternal/internal/server/storage/store"
-	"github.com/calternal/calternal/internal/server/storage/tree"
 	"github.com/calternal/calternal/internal/testkit/mailtest"
 )
 
@@ -120,15 +118,12 @@ func (h *home) bind(t *testing.T, s *site, callers []caller) {
 	must(t, s.store.Write(t.Context(), func(tx *store.Tx) error {
 		for _, c := range callers {
 			for _, name := range c.collections {
-				if thing, found := strings.CutPrefix(name, "$"); found {
-					name = h.things[thing].Get("id").Str
-				}
-				var user int64
-				id, err := store.One(tx, func(id *string) []any { return []any{id, &user} }, "SELECT id, user FROM tokens WHERE name = ?", c.name)
-				must(t, err)
-				found, err := botgrant.Resolve(tree.New(nil).Home(tx, tree.Scope{User: user}), []string{name})
-				must(t, err)
-				must(t, botgrant.Save(tx, id, found))
+				thing, _ := strings.CutPrefix(name, "$")
+				// The name is "tasks", the path of a folder, or a variable that holds a calendar.
+				must(t, tx.Exec(`INSERT INTO grants (token, kind, folder, calendar)
+					SELECT t.key, iif(c.key, 'calendar', iif(i.key, 'folder', ?2)), i.key, c.key FROM tokens t
+					LEFT JOIN items i ON i.user = t.user AND i.path = ?2 AND i.trashed_at IS NULL
+					LEFT JOIN calendars c ON c.id = ?3 WHERE t.name = ?1`, c.name, name, h.things[thing].Get("id").Str))
 			}
 		}
 		return nil

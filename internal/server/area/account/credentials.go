@@ -6,7 +6,7 @@ import (
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/access/auth"
-	"github.com/calternal/calternal/internal/server/access/botgrant"
+	"github.com/calternal/calternal/internal/server/access/reach"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/tree"
@@ -21,7 +21,7 @@ type NewToken struct {
 
 // Granted is what an automation token is bound to.
 type Granted struct {
-	Collections []botgrant.Collection `json:"collections,omitempty" doc:"All that an automation token reaches"`
+	Collections []reach.Collection `json:"collections,omitempty" doc:"All that an automation token reaches"`
 }
 
 // Terms say whose a new credential is, and for how long.
@@ -101,7 +101,7 @@ func (l Listing) list(c *api.Call, kinds ...auth.Kind) (page api.Page[Held], err
 			for i, token := range tokens {
 				held[i] = Held{Token: token, Current: token.ID == c.Caller.Token.ID}
 				if err == nil && token.Kind == auth.KindAutomation {
-					held[i].Collections, err = botgrant.Collections(c.Tx, token.ID)
+					held[i].Collections, err = reach.Collections(c.Tx, token.ID)
 				}
 			}
 			return held, err

@@ -6,7 +6,7 @@ import (
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/access/auth"
-	"github.com/calternal/calternal/internal/server/access/botgrant"
+	"github.com/calternal/calternal/internal/server/access/reach"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/area/automation"
 )
@@ -34,18 +34,18 @@ type Grantor struct {
 
 // AutomationToken is the calling token, without its secret.
 type AutomationToken struct {
-	ID          string                `json:"id" doc:"Stays the same when the token is rotated"`
-	Kind        auth.Kind             `json:"kind" enum:"automation"`
-	Name        string                `json:"name"`
-	Scopes      []registry.Scope      `json:"scopes" nullable:"false"`
-	Collections []botgrant.Collection `json:"collections" nullable:"false" doc:"Those that it reaches now"`
-	ExpiresAt   *time.Time            `json:"expiresAt"`
+	ID          string             `json:"id" doc:"Stays the same when the token is rotated"`
+	Kind        auth.Kind          `json:"kind" enum:"automation"`
+	Name        string             `json:"name"`
+	Scopes      []registry.Scope   `json:"scopes" nullable:"false"`
+	Collections []reach.Collection `json:"collections" nullable:"false" doc:"Those that it reaches now"`
+	ExpiresAt   *time.Time         `json:"expiresAt"`
 }
 
 func getGrant(c *api.Call, _ *struct{}) (AutomationGrant, error) {
 	user, token := c.Caller.User, c.Caller.Token
-	collections, err := botgrant.Collections(c.Tx, token.ID)
-	reached := []botgrant.Collection{}
+	collections, err := reach.Collections(c.Tx, token.ID)
+	reached := []reach.Collection{}
 	for _, collection := range collections {
 		if !collection.InTrash {
 			reached = append(reached, collection)

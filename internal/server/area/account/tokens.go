@@ -7,7 +7,7 @@ import (
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/access/auth"
-	"github.com/calternal/calternal/internal/server/access/botgrant"
+	"github.com/calternal/calternal/internal/server/access/reach"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
@@ -59,11 +59,11 @@ func createAutomation(c *api.Call, wanted auth.Token, names []string, terms Term
 	if err != nil {
 		return created, err
 	}
-	collections, err := botgrant.Resolve(c.Home.Home(c.Tx, tree.Scope{User: user.Key}), names)
+	collections, err := resolveCollections(c.Home.Home(c.Tx, tree.WholeHome(user.Key)), names)
 	if err != nil {
 		return created, err
 	}
-	if wanted.Scopes, err = botgrant.Scopes(wanted.Scopes, collections); err != nil {
+	if wanted.Scopes, err = automationScopes(wanted.Scopes, collections); err != nil {
 		return created, err
 	}
 	wanted.ReadOnly = !slices.Contains(wanted.Scopes, registry.ScopeDocumentsWrite)
@@ -71,7 +71,7 @@ func createAutomation(c *api.Call, wanted auth.Token, names []string, terms Term
 		return created, err
 	}
 	created.Collections = collections
-	return created, botgrant.Save(c.Tx, created.ID, collections)
+	return created, reach.Bind(c.Tx, created.ID, collections)
 }
 
 func rotateToken(c *api.Call, in *struct {
@@ -81,7 +81,7 @@ func rotateToken(c *api.Call, in *struct {
 	}
 }) (rotated NewToken, err error) {
 	if rotated.Token, rotated.Secret, err = c.Caller.Rotate(c.Tx, in.ID, inDays(c, in.Body.ExpiresInDays)); err == nil {
-		rotated.Collections, err = botgrant.Collections(c.Tx, rotated.ID)
+		rotated.Collections, err = reach.Collections(c.Tx, rotated.ID)
 	}
 	return rotated, err
 }

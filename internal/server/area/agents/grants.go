@@ -81,7 +81,7 @@ func grant(c *api.Call, in *struct {
 		return access, err
 	}
 	if in.Body.role() == agentgrant.Viewer {
-		err := agentgrant.Narrow(c.Tx, "SELECT agent FROM agent_grants WHERE agent = ? AND kind = ? AND resource = ? AND role = ?", found.Key, in.Kind, in.Resource, agentgrant.Editor)
+		err := agentgrant.RecordRevocation(c.Tx, "SELECT agent FROM agent_grants WHERE agent = ? AND kind = ? AND resource = ? AND role = ?", found.Key, in.Kind, in.Resource, agentgrant.Editor)
 		if err != nil {
 			return access, err
 		}
@@ -101,7 +101,7 @@ func revoke(c *api.Call, in *struct {
 	if err != nil {
 		return access, err
 	}
-	if err := agentgrant.Narrow(c.Tx, "?", found.Key); err != nil {
+	if err := agentgrant.RecordRevocation(c.Tx, "?", found.Key); err != nil {
 		return access, err
 	}
 	missing := fault.Missing("the agent has no direct grant of the %s %q", agentgrant.Noun(in.Kind), in.Resource).

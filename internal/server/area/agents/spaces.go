@@ -87,7 +87,7 @@ func deleteSpace(c *api.Call, in *SpaceRef) error {
 	if err != nil {
 		return err
 	}
-	if err := agentgrant.Narrow(c.Tx, selectMembers, space.key); err != nil {
+	if err := agentgrant.RecordRevocation(c.Tx, selectMembers, space.key); err != nil {
 		return err
 	}
 	return c.Tx.Exec("DELETE FROM spaces WHERE key = ?", space.key)
@@ -126,7 +126,7 @@ func removeResource(c *api.Call, in *spaceResource) error {
 	if err != nil {
 		return err
 	}
-	if err := agentgrant.Narrow(c.Tx, selectMembers, space.key); err != nil {
+	if err := agentgrant.RecordRevocation(c.Tx, selectMembers, space.key); err != nil {
 		return err
 	}
 	return c.Tx.ExecOr(fault.Missing("the %s %q is not in the Space", agentgrant.Noun(in.Kind), in.Resource),
@@ -157,7 +157,7 @@ func join(c *api.Call, in *struct {
 		return err
 	}
 	if in.Body.role() == agentgrant.Viewer {
-		if err := agentgrant.Narrow(c.Tx, selectMembers+" AND agent = ? AND role = ?", space, member, agentgrant.Editor); err != nil {
+		if err := agentgrant.RecordRevocation(c.Tx, selectMembers+" AND agent = ? AND role = ?", space, member, agentgrant.Editor); err != nil {
 			return err
 		}
 	}
@@ -172,7 +172,7 @@ func leave(c *api.Call, in *MemberRef) error {
 	if err != nil {
 		return err
 	}
-	if err := agentgrant.Narrow(c.Tx, "?", member); err != nil {
+	if err := agentgrant.RecordRevocation(c.Tx, "?", member); err != nil {
 		return err
 	}
 	return c.Tx.ExecOr(fault.Missing("the agent %q is not in the Space", in.Agent), "DELETE FROM space_agents WHERE agent = ? AND space = ?", member, space)

@@ -3,7 +3,6 @@ package automation
 import (
 	"time"
 
-	"github.com/calternal/calternal/internal/server/access/botgrant"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
@@ -33,11 +32,11 @@ func DescribeDocument(home *tree.Home, item tree.Item) Metadata {
 
 // FindDocument returns the granted Note with this ID, which may be in the Trash. Its
 // refusal is the same for every ID, and does not repeat it.
-func FindDocument(g botgrant.Grant, id string) (tree.Item, error) {
-	item, err := g.Home.Note(id)
+func FindDocument(home *tree.Home, id string) (tree.Item, error) {
+	item, err := home.Note(id)
 	granted := err == nil
 	if granted && item.TrashedAt != nil {
-		granted, err = trashedWithin(g, item)
+		granted, err = trashedWithin(home, item)
 	}
 	if granted || err != nil && !fault.Is(err, fault.NotFound) {
 		return item, err
@@ -48,16 +47,8 @@ func FindDocument(g botgrant.Grant, id string) (tree.Item, error) {
 // trashedWithin asks the log where an item's last change took place. Its path
 // proves nothing, since another folder may have had that name, and nor does an
 // earlier change, since it may have left the grant afterwards.
-func trashedWithin(g botgrant.Grant, item tree.Item) (bool, error) {
-	return store.Value[bool](g.Home.Tx, `SELECT EXISTS (SELECT 1 FROM json_each(?) one
+func trashedWithin(home *tree.Home, item tree.Item) (bool, error) {
+	return store.Value[bool](home.Tx, `SELECT EXISTS (SELECT 1 FROM json_each(?) one
 		CROSS JOIN collection_changes x ON x.user = ? AND x.collection = one.value AND x.id = ?
-		CROSS JOIN changes c ON c.seq = x.seq WHERE c.revision = ?)`, store.JSON(new(Collections(g))), g.Home.Scope.User, item.ID, item.Revision)
-}
-
-// Collections returns the names of the granted folders in the change log.
-func Collections(g botgrant.Grant) (ids []string) {
-	for _, folder := range g.Folders {
-		ids = append(ids, folder.ID)
-	}
-	return ids
+		CROSS JOIN changes c ON c.seq = x.seq WHERE c.revision = ?)`, store.JSON(&home.Reach.FolderIDs), home.Reach.User, item.ID, item.Revision)
 }

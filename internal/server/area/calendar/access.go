@@ -17,12 +17,12 @@ import (
 const grantKind = "calendar"
 
 // granted is the condition on the calendars, named c, that the caller may read.
-func granted(c *api.Call) store.Where { return agentgrant.Where(c, grantKind, "c.id") }
+func granted(c *api.Call) store.Where { return agentgrant.Where(c.Home, grantKind, "c.id") }
 
 func findCalendar(c *api.Call, ref string, role agentgrant.Role) (events.Calendar, error) {
 	k, err := events.FindCalendar(c.Home, ref)
 	if err == nil {
-		err = agentgrant.Require(c, grantKind, k.ID, role)
+		err = agentgrant.Require(c.Home, grantKind, k.ID, role)
 	}
 	if fault.Is(err, fault.NotFound) {
 		err = events.NoCalendar(ref)
@@ -33,7 +33,7 @@ func findCalendar(c *api.Call, ref string, role agentgrant.Role) (events.Calenda
 func findEvent(c *api.Call, id string, role agentgrant.Role) (events.Event, error) {
 	e, err := events.Get(c.Home, id)
 	if err == nil {
-		err = agentgrant.Require(c, grantKind, e.Calendar.ID, role)
+		err = agentgrant.Require(c.Home, grantKind, e.Calendar.ID, role)
 	}
 	if fault.Is(err, fault.NotFound) {
 		err = events.NoEvent(id)

@@ -66,7 +66,7 @@ type createCalendarInput struct {
 func createCalendar(c *api.Call, in *createCalendarInput) (Calendar, error) {
 	k, err := saveCalendar(c, events.Calendar{Name: in.Body.Name}, &in.Body.Default)
 	if err == nil {
-		err = agentgrant.Created(c, grantKind, k.ID)
+		err = agentgrant.Created(c.Home, grantKind, k.ID)
 	}
 	return replyCalendar(c, k, err)
 }

@@ -47,7 +47,7 @@ func beside(t *testing.T, s *servertest.Server, ahead time.Duration) neighbour {
 func (n neighbour) home(fn func(*tree.Home) error, prefixes ...tree.Path) {
 	n.t.Helper()
 	must(n.t, n.Write(n.t.Context(), func(tx *store.Tx) error {
-		return fn(tree.New(blob.New(n.Dir())).Home(tx, tree.Scope{User: 1, Prefixes: prefixes}))
+		return fn(tree.New(blob.New(n.Dir())).Home(tx, tree.Reach{User: 1, Whole: len(prefixes) == 0, Folders: prefixes}))
 	}))
 }
 

@@ -61,7 +61,7 @@ func (v view) checkpoint(seq int64) (string, error) {
 // identity changes with the epoch and the user, and with a scope that shows
 // only a part of the folder: the rest must not read as deleted.
 func (v view) identity() string {
-	if v.home.Scope.Reaches(v.folder) {
+	if v.home.Reach.Includes(v.folder) {
 		return v.history
 	}
 	return v.history + v.filter

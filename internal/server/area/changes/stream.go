@@ -41,7 +41,7 @@ type streams struct {
 }
 
 func (s *streams) admit(ctx context.Context, x *api.Exchange) (leave func(), err error) {
-	known, _ := s.places.LoadOrStore(x.Scope().User, make(chan struct{}, maxStreams))
+	known, _ := s.places.LoadOrStore(x.Caller.User.Key, make(chan struct{}, maxStreams))
 	places := known.(chan struct{})
 	select {
 	case places <- struct{}{}:
@@ -75,7 +75,7 @@ func (s *streams) serve(x *api.Exchange, pace time.Duration, next feed) error {
 		var events []event
 		var more bool
 		err := x.Snapshot(func(c *api.Call) (err error) {
-			if err = x.Reauthorize(c); err == nil {
+			if err = x.Reauthorize(c.Tx); err == nil {
 				events, more, err = next(c, mustSpeak)
 			}
 			return err

@@ -49,8 +49,8 @@ func (in InFolder) view(c *api.Call) (v view, err error) {
 		return v, err
 	}
 	v.home = c.Home
-	v.history = digest(fmt.Sprint(c.Tx.Epoch(), "/", c.Home.Scope.User))
-	v.filter = digest(fmt.Sprintf("%q %q", v.folder, c.Home.Scope.Prefixes))
+	v.history = digest(fmt.Sprint(c.Tx.Epoch(), "/", c.Home.Reach.User))
+	v.filter = digest(fmt.Sprintf("%q %q", v.folder, c.Home.Reach.Folders))
 	v.first, v.last, err = c.Home.LogSpan()
 	return v, err
 }

@@ -57,7 +57,7 @@ func (a account) shown() MailAccount {
 // since mail is in no folder.
 func accountsAfter(home *tree.Home, after int64, limit int) ([]account, error) {
 	return store.All(home.Tx, (*account).fields, `SELECT key, id, name, created_at, host, port, security, username, password, ca
-		FROM mail_accounts WHERE user = ? AND ? AND key > ? ORDER BY key LIMIT ?`, home.Scope.User, home.Scope.Whole(), after, limit)
+		FROM mail_accounts WHERE user = ? AND ? AND key > ? ORDER BY key LIMIT ?`, home.Reach.User, home.Reach.Whole, after, limit)
 }
 
 // findAccount takes an ID or a name, or "" for the only account.
@@ -135,7 +135,7 @@ func addAccount(c *api.Call, in *struct {
 	}
 	a.created = c.Tx.Now()
 	return a.shown(), c.Tx.Exec(`INSERT INTO mail_accounts (id, user, name, created_at, host, port, security, username, password, ca)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, a.id, c.Home.Scope.User, a.name, a.created, l.Host, l.Port, l.Security, l.Username, l.Password, l.CA)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, a.id, c.Home.Reach.User, a.name, a.created, l.Host, l.Port, l.Security, l.Username, l.Password, l.CA)
 }
 
 func check(c *api.Call, login remote.Login) error {

@@ -51,10 +51,10 @@ func requireEditor(c *api.Call, folder tree.Path) error {
 	if err := c.Home.RequireFolder(folder); err != nil {
 		return err
 	}
-	for ; folder != tree.Root && c.Home.Scope.Reaches(folder); folder = folder.Folder() {
+	for ; folder != tree.Root && c.Home.Reach.Includes(folder); folder = folder.Folder() {
 		item, err := c.Home.Stat(folder)
 		if err == nil {
-			err = agentgrant.Require(c, grantKind, item.ID, agentgrant.Editor)
+			err = agentgrant.Require(c.Home, grantKind, item.ID, agentgrant.Editor)
 		}
 		if !fault.Is(err, fault.NotFound) && !fault.Is(err, fault.Forbidden) {
 			return err

@@ -66,7 +66,7 @@ func namer(c *api.Call) *tree.Home {
 	if c.Caller.Agent == nil {
 		return c.Home
 	}
-	return c.Home.Home(c.Tx, tree.Scope{User: c.Caller.User.Key})
+	return c.Home.Home(c.Tx, tree.WholeHome(c.Caller.User.Key))
 }
 
 func createNotebook(c *api.Call, in *struct{ Body NotebookName }) (Notebook, error) {
@@ -85,7 +85,7 @@ func createNotebook(c *api.Call, in *struct{ Body NotebookName }) (Notebook, err
 	if err != nil {
 		return Notebook{}, err
 	}
-	return showNotebook(notebook.Notebook{Item: folder, Empty: true}), agentgrant.Created(c, grantKind, folder.ID)
+	return showNotebook(notebook.Notebook{Item: folder, Empty: true}), agentgrant.Created(c.Home, grantKind, folder.ID)
 }
 
 func getNotebook(c *api.Call, in *ByNotebook) (Notebook, error) {

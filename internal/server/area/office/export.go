@@ -103,7 +103,7 @@ func (f Family[C]) Export(c *api.Call, id string, format Format[C]) (e Exported,
 }
 
 func (f Family[C]) exportable(c *api.Call, id string) (Resource, error) {
-	r, err := f.find(c, id, agentgrant.Editor)
+	r, err := f.find(c.Home, id, agentgrant.Editor)
 	if err != nil {
 		return r, err
 	}

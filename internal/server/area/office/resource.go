@@ -43,7 +43,7 @@ func (f Family[C]) Create(c *api.Call, name string, content C) (r Resource, err 
 	if err := c.Tx.Exec("INSERT INTO office_contents VALUES (?, ?)", r.Key, data); err != nil {
 		return r, err
 	}
-	if err := agentgrant.Created(c, f.Kind, r.ID); err != nil {
+	if err := agentgrant.Created(c.Home, f.Kind, r.ID); err != nil {
 		return r, err
 	}
 	return r, f.log(c, r, false)
@@ -51,7 +51,7 @@ func (f Family[C]) Create(c *api.Call, name string, content C) (r Resource, err 
 
 // Find returns a resource that the caller may read, without its content.
 func (f Family[C]) Find(c *api.Call, id string) (Resource, error) {
-	return f.find(c, id, agentgrant.Viewer)
+	return f.find(c.Home, id, agentgrant.Viewer)
 }
 
 // Read returns a resource that the caller may read, with its content.
@@ -65,8 +65,8 @@ func (f Family[C]) Read(c *api.Call, id string) (w Whole[C], err error) {
 
 // Writable returns a resource that the caller may change now: it is not archived,
 // and is at the expected version unless that is zero.
-func (f Family[C]) Writable(c *api.Call, id string, expected int64) (Resource, error) {
-	r, err := f.find(c, id, agentgrant.Editor)
+func (f Family[C]) Writable(home *tree.Home, id string, expected int64) (Resource, error) {
+	r, err := f.find(home, id, agentgrant.Editor)
 	if err != nil {
 		return r, err
 	}
@@ -80,7 +80,7 @@ func (f Family[C]) Writable(c *api.Call, id string, expected int64) (Resource, e
 // also set the Name.
 func (f Family[C]) Edit(c *api.Call, id string, expected int64, change func(*Whole[C]) error) (_ Resource, err error) {
 	var w Whole[C]
-	if w.Resource, err = f.Writable(c, id, expected); err != nil {
+	if w.Resource, err = f.Writable(c.Home, id, expected); err != nil {
 		return w.Resource, err
 	}
 	if w.Content, err = f.Content(c.Tx, w.Resource); err != nil {
@@ -135,11 +135,11 @@ func (f Family[C]) Content(tx *store.Tx, r Resource) (C, error) {
 }
 
 // find asks for the grant first, so that its refusal tells nothing of what exists.
-func (f Family[C]) find(c *api.Call, id string, role agentgrant.Role) (Resource, error) {
-	if err := agentgrant.Require(c, f.Kind, id, role); err != nil {
+func (f Family[C]) find(home *tree.Home, id string, role agentgrant.Role) (Resource, error) {
+	if err := agentgrant.Require(home, f.Kind, id, role); err != nil {
 		return Resource{}, err
 	}
-	r, err := store.One(c.Tx, (*Resource).fields, selectResource+"r.id = ? AND r.user = ? AND r.kind = ?", id, c.Caller.User.Key, f.Kind)
+	r, err := store.One(home.Tx, (*Resource).fields, selectResource+"r.id = ? AND r.user = ? AND r.kind = ?", id, home.Reach.User, f.Kind)
 	return r, store.OrElse(err, agentgrant.Missing(f.Kind, id))
 }
 
@@ -177,7 +177,7 @@ func (f Family[C]) log(c *api.Call, r Resource, deleted bool) error {
 
 // home is where r's exports go. An agent's own Home does not reach there.
 func home(c *api.Call, r Resource) *tree.Home {
-	return c.Home.Home(c.Tx, tree.Scope{User: r.User, Prefixes: []tree.Path{notebook.Exports}})
+	return c.Home.Home(c.Tx, tree.Only(r.User, notebook.Exports))
 }
 
 func run(hook func(*api.Call, Resource) error, c *api.Call, r Resource) error {

@@ -81,7 +81,7 @@ type listInput struct {
 }
 
 func (f Family[C]) list(c *api.Call, in *listInput) (api.Page[Resource], error) {
-	where := agentgrant.Where(c, f.Kind, "r.id").And("r.user = ? AND r.kind = ? AND r.archived = ?", c.Caller.User.Key, f.Kind, in.Archived)
+	where := agentgrant.Where(c.Home, f.Kind, "r.id").And("r.user = ? AND r.kind = ? AND r.archived = ?", c.Caller.User.Key, f.Kind, in.Archived)
 	return api.List(c, in.Paging, api.Keyset[Resource, int64, Resource]{
 		Fetch: func(before int64, limit int) ([]Resource, error) {
 			return store.All(c.Tx, (*Resource).fields, selectResource+where.SQL+" AND r.key < ? ORDER BY r.key DESC LIMIT ?",
@@ -103,7 +103,7 @@ type renameInput struct {
 }
 
 func (f Family[C]) rename(c *api.Call, in *renameInput) (Resource, error) {
-	r, err := f.Writable(c, in.ID, in.Body.ExpectedVersion)
+	r, err := f.Writable(c.Home, in.ID, in.Body.ExpectedVersion)
 	if err != nil {
 		return r, err
 	}
@@ -113,7 +113,7 @@ func (f Family[C]) rename(c *api.Call, in *renameInput) (Resource, error) {
 
 func (f Family[C]) setArchived(archived bool) func(*api.Call, *ByID) (Resource, error) {
 	return func(c *api.Call, in *ByID) (Resource, error) {
-		r, err := f.find(c, in.ID, agentgrant.Editor)
+		r, err := f.find(c.Home, in.ID, agentgrant.Editor)
 		if err != nil || r.Archived == archived {
 			return r, err
 		}
@@ -134,7 +134,7 @@ type Removing struct {
 }
 
 func (f Family[C]) delete(c *api.Call, in *Removing) (Resource, error) {
-	r, err := f.find(c, in.ID, agentgrant.Editor)
+	r, err := f.find(c.Home, in.ID, agentgrant.Editor)
 	if err != nil {
 		return r, err
 	}

@@ -69,7 +69,7 @@ type createVersionInput struct {
 
 func (f Family[C]) createVersion(c *api.Call, in *createVersionInput) (v SavedVersion, err error) {
 	body := cmp.Or(in.Body, &versionLabel{})
-	r, err := f.Writable(c, in.ID, body.ExpectedVersion)
+	r, err := f.Writable(c.Home, in.ID, body.ExpectedVersion)
 	if err != nil {
 		return v, err
 	}

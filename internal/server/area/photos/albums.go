@@ -50,7 +50,7 @@ func selectAlbums(c *api.Call, where store.Where, limit int) ([]Album, error) {
 	live := c.Home.Live()
 	members := `FROM album_photos m CROSS JOIN photos p ON p.item = m.item CROSS JOIN items i ON i.key = m.item
 		WHERE m.album = a.key AND p.kind != '' AND ` + live.SQL
-	if where = where.And("a.user = ?", c.Home.Scope.User); !c.Home.Scope.Whole() {
+	if where = where.And("a.user = ?", c.Home.Reach.User); !c.Home.Reach.Whole {
 		where = where.And("EXISTS (SELECT 1 "+members+")", live.Args...)
 	}
 	albums, err := store.All(c.Tx, func(a *Album) []any {
@@ -130,7 +130,7 @@ func createAlbum(c *api.Call, in *struct{ Body AlbumName }) (Album, error) {
 		return album, err
 	}
 	album.key, err = c.Tx.Insert("INSERT INTO albums (id, user, name, revision, created_at, updated_at) VALUES (?1, ?2, ?3, 0, ?4, ?4)",
-		album.ID, c.Home.Scope.User, name, c.Tx.Now())
+		album.ID, c.Home.Reach.User, name, c.Tx.Now())
 	if err != nil {
 		return album, err
 	}

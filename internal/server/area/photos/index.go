@@ -37,5 +37,5 @@ func place(home *tree.Home, item tree.Item, info media.Info) error {
 	return home.Tx.Exec(`INSERT INTO photos (item, user, kind, taken, floating, utc_offset, source, width, height)
 		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
 		ON CONFLICT DO UPDATE SET kind = ?3, taken = ?4, floating = ?5, utc_offset = ?6, source = ?7, width = ?8, height = ?9`,
-		item.Key, home.Scope.User, kind, taken.Time.UnixMilli(), taken.Floating, taken.Offset, taken.Source, info.Width, info.Height)
+		item.Key, home.Reach.User, kind, taken.Time.UnixMilli(), taken.Floating, taken.Offset, taken.Source, info.Width, info.Height)
 }

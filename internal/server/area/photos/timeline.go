@@ -133,7 +133,7 @@ func timeline(c *api.Call, in *struct {
 // filter returns where to read photos, named p, from: the smallest source that
 // has all that are selected.
 func (s *Selection) filter(c *api.Call) (source string, where store.Where, err error) {
-	source, where = "photos p INDEXED BY photos_by_time", c.Home.Live().And("p.user = ? AND p.kind != ''", c.Home.Scope.User)
+	source, where = "photos p INDEXED BY photos_by_time", c.Home.Live().And("p.user = ? AND p.kind != ''", c.Home.Reach.User)
 	switch s.Kind {
 	case "image":
 		where = where.And("p.kind = 'image'")

@@ -77,7 +77,7 @@ func create(c *api.Call, in *struct {
 	r = BlockReminder{ID: store.NewID(), NoteID: note.ID, Title: markdown.Title(note.Path.Name()),
 		FiresAt: at.In(loc), Block: present(blocks.blocks[chosen]), CreatedAt: c.Tx.Now()}
 	err = c.Tx.Exec("INSERT INTO block_reminders (id, user, item, mark, fires_at, created_at) VALUES (?, ?, ?, ?, ?, ?)",
-		r.ID, c.Home.Scope.User, note.Key, store.JSON(new(blocks.mark(chosen))), at, r.CreatedAt)
+		r.ID, c.Home.Reach.User, note.Key, store.JSON(new(blocks.mark(chosen))), at, r.CreatedAt)
 	if err != nil {
 		return r, err
 	}

@@ -28,7 +28,7 @@ func leadsInUse(home *tree.Home) ([]time.Duration, error) {
 		SELECT j.value FROM events e, json_each(e.reminders) j WHERE e.user = ?1 AND e.reminders IS NOT NULL
 		UNION
 		SELECT j.value FROM events e, json_tree(e.exceptions) j WHERE e.user = ?1 AND e.exceptions IS NOT NULL AND j.path LIKE '%.reminders'
-		ORDER BY 1`, home.Scope.User)
+		ORDER BY 1`, home.Reach.User)
 }
 
 // addEvents offers the reminders of every occurrence that could make the page.

@@ -76,7 +76,7 @@ type gathering struct {
 }
 
 func (p *gathering) fetch(home *tree.Home) ([]UpcomingReminder, error) {
-	where := home.Live().And("r.user = ? AND i.kind = 'note' AND r.fires_at < ?", home.Scope.User, p.To)
+	where := home.Live().And("r.user = ? AND i.kind = 'note' AND r.fires_at < ?", home.Reach.User, p.To)
 	blocks, err := onBlocks(home, where, p.After, p.limit, p.loc)
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (p *gathering) fetch(home *tree.Home) ([]UpcomingReminder, error) {
 	for _, r := range blocks {
 		p.found = append(p.found, UpcomingReminder{ID: r.ID, FiresAt: r.FiresAt, Kind: "note", SubjectID: r.NoteID, Title: r.Title, Block: &r.Block})
 	}
-	if !home.Scope.Whole() {
+	if !home.Reach.Whole {
 		return p.found, nil // Tasks and events lie outside every prefix
 	}
 	firings, err := alarm.Between(home, p.After.At, p.To, p.limit, p.loc)

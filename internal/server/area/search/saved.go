@@ -66,7 +66,7 @@ func tagged(c *api.Call, s SavedSearch) SavedSearch {
 // load returns the saved search with this ID or name.
 func load(c *api.Call, name string) (SavedSearch, error) {
 	s, err := store.ByIDOrName(c.Tx, (*SavedSearch).fields, "SELECT "+columns+" FROM saved_searches",
-		store.Cond("user = ?", c.Home.Scope.User), "id", "name", field.Canonical(name))
+		store.Cond("user = ?", c.Home.Reach.User), "id", "name", field.Canonical(name))
 	return tagged(c, s), store.OrElse(err,
 		fault.Missing("no saved search has the ID or name %q", name).Hint("'calternal action search list' shows them"))
 }
@@ -89,7 +89,7 @@ func list(c *api.Call, in *struct{ api.Paging }) (api.Page[SavedSearch], error) 
 	return api.List(c, in.Paging, api.Keyset[SavedSearch, string, SavedSearch]{
 		Fetch: func(after string, limit int) ([]SavedSearch, error) {
 			return store.All(c.Tx, (*SavedSearch).fields, "SELECT "+columns+" FROM saved_searches WHERE user = ? AND name > ? ORDER BY name LIMIT ?",
-				c.Home.Scope.User, after, limit)
+				c.Home.Reach.User, after, limit)
 		},
 		Key:  func(s SavedSearch) string { return s.Name },
 		Item: func(s SavedSearch) SavedSearch { return tagged(c, s) },
@@ -155,7 +155,7 @@ func save(c *api.Call, old SavedSearch, patch SavedSearchPatch) (SavedSearch, er
 			return s, err
 		}
 	}
-	user := c.Home.Scope.User
+	user := c.Home.Reach.User
 	taken, err := store.Value[bool](c.Tx, "SELECT count(*) FROM saved_searches WHERE user = ? AND name = ? AND id != ?", user, s.Name, s.ID)
 	if err != nil || taken {
 		return s, cmp.Or[error](err, fault.New(fault.Conflict, "name_taken", "a saved search is already called %q", s.Name).Hint("choose another name"))
@@ -179,7 +179,7 @@ func remove(c *api.Call, in *Current) error {
 	if err != nil {
 		return err
 	}
-	if err := c.Tx.Exec("DELETE FROM saved_searches WHERE user = ? AND id = ?", c.Home.Scope.User, s.ID); err != nil {
+	if err := c.Tx.Exec("DELETE FROM saved_searches WHERE user = ? AND id = ?", c.Home.Reach.User, s.ID); err != nil {
 		return err
 	}
 	return c.Home.Log(tree.Change{Kind: changeKind, ID: s.ID, Revision: s.Revision + 1, Deleted: true})

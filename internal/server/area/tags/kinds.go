@@ -47,10 +47,10 @@ func describe(home *tree.Home, owner tagindex.Owner, key int64) (t thing, err er
 // rowsOf is the FROM and WHERE of an owner's tag rows, named g, with their
 // things, named i. The join's order makes the rows' own order the result's.
 func rowsOf(home *tree.Home, owner tagindex.Owner) store.Where {
-	rows := store.Cond("tags g CROSS JOIN "+owner.Table+" i ON i.key = g.key WHERE g.kind = ? AND g.user = ?", owner.Kind, home.Scope.User)
+	rows := store.Cond("tags g CROSS JOIN "+owner.Table+" i ON i.key = g.key WHERE g.kind = ? AND g.user = ?", owner.Kind, home.Reach.User)
 	if owner.Kind != noteKind {
 		// What has no path lies outside every prefix.
-		return rows.And("?", home.Scope.Whole())
+		return rows.And("?", home.Reach.Whole)
 	}
 	visible := home.Visible()
 	return rows.And(visible.SQL, visible.Args...)
@@ -63,9 +63,9 @@ func liveRowsOf(home *tree.Home, owner tagindex.Owner) store.Where {
 // countedRowsOf is liveRowsOf without the things, for a query that reads most of
 // the rows. Listing the Trash once is far quicker than looking up each row's thing.
 func countedRowsOf(home *tree.Home, owner tagindex.Owner) store.Where {
-	if !home.Scope.Whole() {
+	if !home.Reach.Whole {
 		return liveRowsOf(home, owner)
 	}
-	return store.Cond("tags g WHERE g.kind = ? AND g.user = ?", owner.Kind, home.Scope.User).
-		And("g.key NOT IN (SELECT key FROM "+owner.Table+" WHERE user = ? AND trashed_at IS NOT NULL)", home.Scope.User)
+	return store.Cond("tags g WHERE g.kind = ? AND g.user = ?", owner.Kind, home.Reach.User).
+		And("g.key NOT IN (SELECT key FROM "+owner.Table+" WHERE user = ? AND trashed_at IS NOT NULL)", home.Reach.User)
 }

@@ -42,7 +42,7 @@ func (a area) rename(c *api.Call, in *struct{ Body RenameInput }) (Renamed, erro
 	}
 	done := Renamed{ID: store.NewID(), UndoUntil: c.Tx.Now().Add(undoWindow)}
 	record, err := c.Tx.Insert("INSERT INTO tag_renames (id, user, old_tag, new_tag, created_at) VALUES (?, ?, ?, ?, ?)",
-		done.ID, c.Home.Scope.User, r.from, r.to, c.Tx.Now())
+		done.ID, c.Home.Reach.User, r.from, r.to, c.Tx.Now())
 	if err != nil {
 		return Renamed{}, err
 	}

@@ -28,7 +28,7 @@ func (r *TagRename) fields() []any {
 
 // recentRenames returns the newest renames that match a condition.
 func recentRenames(c *api.Call, match store.Where, limit int) ([]TagRename, error) {
-	where := match.And("user = ? AND created_at >= ?", c.Home.Scope.User, c.Tx.Now().Add(-undoWindow))
+	where := match.And("user = ? AND created_at >= ?", c.Home.Reach.User, c.Tx.Now().Add(-undoWindow))
 	return store.All(c.Tx, (*TagRename).fields,
 		"SELECT key, id, old_tag, new_tag, created_at, undone_at FROM tag_renames WHERE "+where.SQL+" ORDER BY key DESC LIMIT ?", where.With(limit)...)
 }

@@ -164,7 +164,7 @@ func (l *listing) run(done, timed bool, after place, limit int) ([]place, error)
 		after = place{Due: first, Rank: math.MinInt8}
 	}
 	where := store.Cond("p.user = ? AND p.tag = ? AND p.trashed = ? AND p.done = ? AND p.timed = ? AND p.due <= ?",
-		l.Home.Scope.User, l.tag, l.Trashed, done, timed, last)
+		l.Home.Reach.User, l.tag, l.Trashed, done, timed, last)
 	source := "task_places p INDEXED BY task_places_by_due"
 	if l.Priority < 0 {
 		where = where.And("(p.due, p.rank, p.task) > (?, ?, ?)", after.Due, after.Rank, after.Key)
@@ -174,7 +174,7 @@ func (l *listing) run(done, timed bool, after place, limit int) ([]place, error)
 	}
 	if l.Title != "" {
 		source = "tasks t INDEXED BY tasks_by_title CROSS JOIN task_places p ON p.task = t.key"
-		where = where.And("t.user = ? AND t.folded = ?", l.Home.Scope.User, fold(l.Title))
+		where = where.And("t.user = ? AND t.folded = ?", l.Home.Reach.User, fold(l.Title))
 	}
 	return store.All(l.Tx, func(p *place) []any { return []any{&p.Due, &p.Rank, &p.Key} },
 		"SELECT p.due, p.rank, p.task FROM "+source+" WHERE "+where.SQL+" ORDER BY p.due, p.rank, p.task LIMIT ?", where.With(limit)...)

@@ -80,7 +80,7 @@ func (r *row) file(home *tree.Home) error {
 	timed, due := r.order()
 	for tag := range lists {
 		err := home.Tx.Exec("INSERT INTO task_places (task, tag, user, trashed, done, timed, due, rank, id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			r.key, tag, home.Scope.User, r.trashedAt != nil, r.doneAt != nil, timed, due, -r.priority, r.id)
+			r.key, tag, home.Reach.User, r.trashedAt != nil, r.doneAt != nil, timed, due, -r.priority, r.id)
 		if err != nil {
 			return err
 		}

@@ -62,13 +62,13 @@ func (r *row) fields() []any {
 
 func load[T string | int64](home *tree.Home, column string, value T) (row, error) {
 	return store.One(home.Tx, (*row).fields,
-		"SELECT "+columns+", "+tagindex.Column(kind, "t.key")+" FROM tasks t WHERE t."+column+" = ? AND t.user = ?", value, home.Scope.User)
+		"SELECT "+columns+", "+tagindex.Column(kind, "t.key")+" FROM tasks t WHERE t."+column+" = ? AND t.user = ?", value, home.Reach.User)
 }
 
 // loadAll returns the Tasks with these keys, in their order.
 func loadAll(home *tree.Home, keys []int64) ([]row, error) {
 	return store.All(home.Tx, (*row).fields, "SELECT "+columns+", "+tagindex.Column(kind, "t.key")+
-		" FROM json_each(?) j CROSS JOIN tasks t ON t.key = j.value WHERE t.user = ? ORDER BY j.key", store.JSON(&keys), home.Scope.User)
+		" FROM json_each(?) j CROSS JOIN tasks t ON t.key = j.value WHERE t.user = ? ORDER BY j.key", store.JSON(&keys), home.Reach.User)
 }
 
 func find(home *tree.Home, id string) (row, error) {
@@ -86,7 +86,7 @@ func (r *row) save(home *tree.Home) (err error) {
 	values := []any{r.title, fold(r.title), r.notes, store.JSON(&r.due), r.priority, store.JSON(&r.reminders), r.revision, r.updatedAt, r.doneAt, r.trashedAt}
 	if r.key == 0 {
 		r.key, err = home.Tx.Insert("INSERT INTO tasks ("+names+", id, user, created_at) VALUES ("+marks+", ?, ?, ?)",
-			append(values, r.id, home.Scope.User, r.createdAt)...)
+			append(values, r.id, home.Reach.User, r.createdAt)...)
 	} else {
 		err = home.Tx.Exec("UPDATE tasks SET ("+names+") = ("+marks+") WHERE key = ?", append(values, r.key)...)
 	}

@@ -29,12 +29,12 @@ type Firing struct {
 
 // Schedule replaces a subject's pending reminders. Offsets need an Anchor.
 func Schedule(home *tree.Home, s Subject, reminders []Reminder) error {
-	if err := home.Tx.Exec("DELETE FROM scheduled_reminders WHERE id = ? AND user = ?", s.ID, home.Scope.User); err != nil {
+	if err := home.Tx.Exec("DELETE FROM scheduled_reminders WHERE id = ? AND user = ?", s.ID, home.Reach.User); err != nil {
 		return err
 	}
 	for _, r := range reminders {
 		err := home.Tx.Exec("INSERT INTO scheduled_reminders (user, kind, id, title, anchor, reminder, near) VALUES (?, ?, ?, ?, ?, ?, ?)",
-			home.Scope.User, s.Kind, s.ID, s.Title, store.JSON(&s.Anchor), store.JSON(&r), s.fires(r, time.UTC))
+			home.Reach.User, s.Kind, s.ID, s.Title, store.JSON(&s.Anchor), store.JSON(&r), s.fires(r, time.UTC))
 		if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func (s Subject) fires(r Reminder, loc *time.Location) time.Time {
 // It may stop early, at a time by which more than enough have fired after from.
 func Between(home *tree.Home, from, to time.Time, enough int, loc *time.Location) ([]Firing, error) {
 	last, err := store.All(home.Tx, store.Column[time.Time],
-		"SELECT near FROM scheduled_reminders WHERE user = ? AND near > ? ORDER BY near LIMIT 1 OFFSET ?", home.Scope.User, from.Add(slack), enough)
+		"SELECT near FROM scheduled_reminders WHERE user = ? AND near > ? ORDER BY near LIMIT 1 OFFSET ?", home.Reach.User, from.Add(slack), enough)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func Between(home *tree.Home, from, to time.Time, enough int, loc *time.Location
 	near, err := store.All(home.Tx, func(f *Firing) []any {
 		return []any{&f.Kind, &f.ID, &f.Title, store.JSON(&f.Anchor), store.JSON(&f.Reminder)}
 	}, "SELECT kind, id, title, anchor, reminder FROM scheduled_reminders WHERE user = ? AND near >= ? AND near < ?",
-		home.Scope.User, from.Add(-slack), to.Add(slack))
+		home.Reach.User, from.Add(-slack), to.Add(slack))
 	var found []Firing
 	for _, f := range near {
 		if f.At = f.fires(f.Reminder, loc); !f.At.Before(from) && f.At.Before(to) {

@@ -56,25 +56,25 @@ func calendarFields(c *Calendar) []any {
 }
 
 func oneCalendar(home *tree.Home, condition string, args ...any) (Calendar, error) {
-	where := store.Cond("c.user = ?", home.Scope.User).And(condition, args...)
+	where := store.Cond("c.user = ?", home.Reach.User).And(condition, args...)
 	return store.One(home.Tx, calendarFields, "SELECT "+calendarColumns+" FROM calendars c WHERE "+where.SQL, where.Args...)
 }
 
 // CalendarsWhere returns, by name, the calendars, named c, that meet a condition.
 func CalendarsWhere(home *tree.Home, where store.Where) ([]Calendar, error) {
-	where = where.And("c.user = ?", home.Scope.User)
+	where = where.And("c.user = ?", home.Reach.User)
 	return store.All(home.Tx, calendarFields, "SELECT "+calendarColumns+" FROM calendars c WHERE "+where.SQL+" ORDER BY c.name, c.key", where.Args...)
 }
 
 // Unarchived returns the keys of the calendars that a range reads unless told otherwise.
 func Unarchived(home *tree.Home) ([]int64, error) {
-	return store.All(home.Tx, store.Column[int64], "SELECT key FROM calendars WHERE user = ? AND NOT archived AND trashed_at IS NULL", home.Scope.User)
+	return store.All(home.Tx, store.Column[int64], "SELECT key FROM calendars WHERE user = ? AND NOT archived AND trashed_at IS NULL", home.Reach.User)
 }
 
 // FindCalendar returns the calendar outside the Trash that has this ID or name.
 func FindCalendar(home *tree.Home, ref string) (Calendar, error) {
 	found, err := store.ByIDOrName(home.Tx, calendarFields, "SELECT "+calendarColumns+" FROM calendars c",
-		store.Cond("c.user = ? AND c.trashed_at IS NULL", home.Scope.User), "c.id", "c.name", field.Canonical(ref))
+		store.Cond("c.user = ? AND c.trashed_at IS NULL", home.Reach.User), "c.id", "c.name", field.Canonical(ref))
 	return found, store.OrElse(err, NoCalendar(ref))
 }
 
@@ -136,7 +136,7 @@ func SaveCalendar(home *tree.Home, c Calendar) (_ Calendar, err error) {
 	c.Key, err = store.Value[int64](home.Tx, `INSERT INTO calendars (id, user, name, is_default, read_only, archived, revision, trashed_at)
 		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (id) DO UPDATE
 		SET (name, is_default, read_only, archived, revision, trashed_at) = (?3, ?4, ?5, ?6, ?7, ?8) WHERE user = ?2 RETURNING key`,
-		c.ID, home.Scope.User, c.Name, c.Default, c.ReadOnly, c.Archived, c.Revision, c.TrashedAt)
+		c.ID, home.Reach.User, c.Name, c.Default, c.ReadOnly, c.Archived, c.Revision, c.TrashedAt)
 	if err != nil {
 		return c, err
 	}
@@ -209,5 +209,5 @@ func DeleteCalendar(home *tree.Home, c Calendar) error {
 	if _, err := SetCalendarTrashed(home, c, true); err != nil {
 		return err
 	}
-	return home.Tx.Exec("DELETE FROM calendars WHERE user = ? AND key = ?", home.Scope.User, c.Key)
+	return home.Tx.Exec("DELETE FROM calendars WHERE user = ? AND key = ?", home.Reach.User, c.Key)
 }

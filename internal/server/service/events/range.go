@@ -113,7 +113,7 @@ func (c *collector) read(home *tree.Home, begin int64) (culprit Event, err error
 		WHERE e.key IN (SELECT s.event FROM json_each(?4) c CROSS JOIN (`+reaches+`) r CROSS JOIN event_spans s
 			ON s.calendar = c.value AND s.reach = r.column1 AND s.first BETWEEN ?2 - r.column1 AND ?3 AND s.last >= ?2)
 		AND +e.user = ?1 AND (?5 OR e.status != 'cancelled')`,
-		home.Scope.User, begin-slack, c.upper+slack, store.JSON(&c.Calendars), c.Cancelled)
+		home.Reach.User, begin-slack, c.upper+slack, store.JSON(&c.Calendars), c.Cancelled)
 	if err != nil {
 		return culprit, err
 	}
@@ -239,7 +239,7 @@ func describe(home *tree.Home, found []Occurrence) error {
 		return append([]any{&e.Key, &e.Revision, &e.Status, &e.Title, &e.Location, &e.Description, store.JSON(&e.Reminders)}, calendarFields(&e.Calendar)...)
 	}, `SELECT e.key, e.revision, e.status, e.title, e.location, e.description, e.reminders, `+calendarColumns+`
 		FROM json_each(?) j CROSS JOIN events e ON e.key = j.value CROSS JOIN calendars c ON c.key = e.calendar WHERE +e.user = ?`,
-		store.JSON(&keys), home.Scope.User)
+		store.JSON(&keys), home.Reach.User)
 	for _, row := range rows {
 		e := byKey[row.Key]
 		row.Timing = e.Timing

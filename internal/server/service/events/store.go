@@ -21,7 +21,7 @@ func eventFields(e *Event) []any {
 
 // Get returns an event, which may be in the Trash.
 func Get(home *tree.Home, id string) (Event, error) {
-	e, err := store.One(home.Tx, eventFields, selectEvents+"e.user = ? AND e.id = ? AND c.trashed_at IS NULL", home.Scope.User, id)
+	e, err := store.One(home.Tx, eventFields, selectEvents+"e.user = ? AND e.id = ? AND c.trashed_at IS NULL", home.Reach.User, id)
 	return e, store.OrElse(err, NoEvent(id))
 }
 
@@ -30,7 +30,7 @@ func NoEvent(id string) error { return fault.Missing("no event has the ID %q", i
 
 // In returns all of a calendar's events that are not in the Trash, by UID.
 func In(home *tree.Home, c Calendar) ([]Event, error) {
-	return store.All(home.Tx, eventFields, selectEvents+"e.calendar = ? AND +e.user = ? AND e.trashed_at IS NULL ORDER BY e.uid", c.Key, home.Scope.User)
+	return store.All(home.Tx, eventFields, selectEvents+"e.calendar = ? AND +e.user = ? AND e.trashed_at IS NULL ORDER BY e.uid", c.Key, home.Reach.User)
 }
 
 // Position is where an event stands in a List.
@@ -43,14 +43,14 @@ type Position struct {
 // named c, that meet a condition.
 func List(home *tree.Home, calendars store.Where, trashed bool, after Position, limit int) ([]Event, error) {
 	where := calendars.And("e.user = ? AND (e.trashed_at IS NULL) = ? AND c.trashed_at IS NULL AND (e.start, e.key) > (?, ?)",
-		home.Scope.User, !trashed, after.Start, after.Key)
+		home.Reach.User, !trashed, after.Start, after.Key)
 	return store.All(home.Tx, eventFields, selectEvents+where.SQL+" ORDER BY e.start, e.key LIMIT ?", where.With(limit)...)
 }
 
 // WithUID returns the event in c that has a UID, which may be in the Trash. If
 // there is none, it returns a new one, with no Key.
 func WithUID(home *tree.Home, c Calendar, uid string) (Event, error) {
-	e, err := store.One(home.Tx, eventFields, selectEvents+"e.calendar = ? AND e.uid = ? AND +e.user = ?", c.Key, uid, home.Scope.User)
+	e, err := store.One(home.Tx, eventFields, selectEvents+"e.calendar = ? AND e.uid = ? AND +e.user = ?", c.Key, uid, home.Reach.User)
 	if errors.Is(err, store.ErrNoRows) {
 		return Event{UID: uid, Calendar: c}, nil
 	}
@@ -96,7 +96,7 @@ func Save(home *tree.Home, e Event) (_ Event, err error) {
 	const columns = "calendar, revision, start, length, all_day, zone, rule, exceptions, status, title, location, description, reminders, updated_at, trashed_at"
 	const values = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
 	args := []any{e.Calendar.Key, e.Revision, e.Start, e.Length, e.AllDay, e.Zone, e.Rule, exceptions, e.Status,
-		e.Title, e.Location, e.Description, reminders, e.UpdatedAt, e.TrashedAt, home.Scope.User, e.ID}
+		e.Title, e.Location, e.Description, reminders, e.UpdatedAt, e.TrashedAt, home.Reach.User, e.ID}
 	left, err := store.All(home.Tx, store.Column[string],
 		"SELECT c.id FROM events e CROSS JOIN calendars c ON c.key = e.calendar WHERE e.key = ? AND c.key != ?", e.Key, e.Calendar.Key)
 	if err != nil {
@@ -128,5 +128,5 @@ func Delete(home *tree.Home, e Event) error {
 	if err := publish(home, e, false); err != nil {
 		return err
 	}
-	return home.Tx.Exec("DELETE FROM events WHERE user = ? AND key = ?", home.Scope.User, e.Key)
+	return home.Tx.Exec("DELETE FROM events WHERE user = ? AND key = ?", home.Reach.User, e.Key)
 }

@@ -83,9 +83,9 @@ type scope struct {
 func (s Search) scope(home *tree.Home) (scope, error) {
 	files := tree.Below(home.Live(), s.Folder)
 	in := scope{Where: files, newest: math.MaxInt64}
-	if s.Folder == tree.Root && home.Scope.Whole() {
+	if s.Folder == tree.Root && home.Reach.Whole {
 		// Only a caller with the whole Home reaches what has no path.
-		in.Where = store.Cond("d.user = ? AND i.trashed_at IS NULL", home.Scope.User)
+		in.Where = store.Cond("d.user = ? AND i.trashed_at IS NULL", home.Reach.User)
 		return in, nil
 	}
 	// A common word would be looked up in the tree for each match outside a small

@@ -32,7 +32,7 @@ type Doc struct {
 func Put(home *tree.Home, doc Doc) error {
 	doc.Text = doc.Text[:runeStart(doc.Text, MaxText)]
 	err := home.Tx.Exec("DELETE FROM documents WHERE user = ? AND kind = ? AND key = ? AND (id, title, text) != (?, ?, ?)",
-		home.Scope.User, doc.Kind, doc.Key, doc.ID, doc.Title, doc.Text)
+		home.Reach.User, doc.Kind, doc.Key, doc.ID, doc.Title, doc.Text)
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func Put(home *tree.Home, doc Doc) error {
 
 // Delete takes a Doc out of the index, if it is there.
 func Delete(home *tree.Home, kind string, key int64) error {
-	return home.Tx.Exec("DELETE FROM documents WHERE user = ? AND kind = ? AND key = ?", home.Scope.User, kind, key)
+	return home.Tx.Exec("DELETE FROM documents WHERE user = ? AND kind = ? AND key = ?", home.Reach.User, kind, key)
 }
 
 // PutFile indexes a file's name, and its text if it is a Note. They leave the
@@ -70,7 +70,7 @@ func insert(home *tree.Home, doc Doc, item, key *int64, body string) error {
 	marks := strings.Join([]string{userMark(home), kindMark(doc.Kind), exactMark(title), titleMarks(title)}, " ")
 	return home.Tx.Exec(`INSERT OR IGNORE INTO documents (user, kind, item, key, id, length, title, marks, title_terms, text, body_terms)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		home.Scope.User, doc.Kind, item, key, doc.ID, len(title)+len(body), doc.Title, marks, title, doc.Text, body)
+		home.Reach.User, doc.Kind, item, key, doc.ID, len(title)+len(body), doc.Title, marks, title, doc.Text, body)
 }
 
 // textOf is a Note's body followed by the values of its properties. Their names
@@ -106,7 +106,7 @@ func textOf(home *tree.Home, item tree.Item) (string, error) {
 // With them the index itself skips what belongs to another user or kind, and
 // finds a word in titles without reading through the bodies that have it.
 
-func userMark(home *tree.Home) string { return fmt.Sprint("_u", home.Scope.User) }
+func userMark(home *tree.Home) string { return fmt.Sprint("_u", home.Reach.User) }
 
 func kindMark(kind string) string { return "_k" + kind }
 

@@ -35,15 +35,15 @@ func newHome(t *testing.T) func(func(*tree.Home)) {
 
 func newStore(t *testing.T) (*store.Store, func(func(*tree.Home))) {
 	t.Helper()
-	var scope tree.Scope
+	var reach tree.Reach
 	data := get(store.Open(t.Context(), t.TempDir(), store.Options{Create: true, Seed: func(tx *store.Tx) error {
-		scope.User = get(auth.AddUser(tx, "owner", auth.Owner)).Key
+		reach = tree.WholeHome(get(auth.AddUser(tx, "owner", auth.Owner)).Key)
 		return nil
 	}}))
 	t.Cleanup(func() { must(data.Close()) })
 	files := tree.New(blob.New(data.Dir()), fulltext.PutFile)
 	return data, func(fn func(*tree.Home)) {
-		must(data.Write(t.Context(), func(tx *store.Tx) error { fn(files.Home(tx, scope)); return nil }))
+		must(data.Write(t.Context(), func(tx *store.Tx) error { fn(files.Home(tx, reach)); return nil }))
 	}
 }
 
@@ -109,17 +109,17 @@ func TestQueryIsNeverSyntax(t *testing.T) {
 	})
 }
 
-func TestScope(t *testing.T) {
+func TestReach(t *testing.T) {
 	newHome(t)(func(h *tree.Home) {
 		write(h, "Work/a.md", "word")
 		write(h, "Work2/b.md", "word")
 		must(fulltext.Put(h, fulltext.Doc{Kind: "task", Key: 1, ID: "task", Title: "word"}))
 		want(t, found(h, "word", fulltext.Search{Kinds: []string{"task", "event"}}), "task")
 		want(t, found(h, "word", fulltext.Search{Folder: "Work"}), "Work/a.md")
-		limited := h.Home(h.Tx, tree.Scope{User: h.Scope.User, Prefixes: []tree.Path{"Work"}})
+		limited := h.Home(h.Tx, tree.Only(h.Reach.User, "Work"))
 		want(t, found(limited, "word", fulltext.Search{}), "Work/a.md")
 		want(t, found(limited, "word", fulltext.Search{Folder: "Work2"}))
-		want(t, found(h.Home(h.Tx, tree.Scope{User: h.Scope.User + 1}), "word", fulltext.Search{}))
+		want(t, found(h.Home(h.Tx, tree.WholeHome(h.Reach.User+1)), "word", fulltext.Search{}))
 		for i := range 2000 { // too many to list first
 			write(h, tree.Path(fmt.Sprint("Work/", i)), "")
 		}

@@ -100,7 +100,7 @@ func TestACommonPrefixFindsTheSameInTheSameOrder(t *testing.T) {
 				t.Fatalf("%s found only %q", text, before[text])
 			}
 		}
-		member := tree.Scope{User: get(auth.AddUser(h.Tx, "member", auth.Member)).Key}
+		member := tree.WholeHome(get(auth.AddUser(h.Tx, "member", auth.Member)).Key)
 		write(h.Home(h.Tx, member), "Many.md", strings.Repeat("several ", 40_000))
 		for text, names := range before {
 			want(t, found(h, text, fulltext.Search{}), names...)

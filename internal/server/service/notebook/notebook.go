@@ -78,7 +78,7 @@ func Unarchived(home *tree.Home, folder tree.Path) error {
 
 // marked returns a folder that has a state and meets where, or else the Root.
 func marked(home *tree.Home, where store.Where) (tree.Path, error) {
-	where = where.And("n.user = ?", home.Scope.User)
+	where = where.And("n.user = ?", home.Reach.User)
 	path, err := store.Value[tree.Path](home.Tx, "SELECT i.path FROM notebooks n CROSS JOIN items i ON i.key = n.item WHERE "+where.SQL, where.Args...)
 	if errors.Is(err, store.ErrNoRows) {
 		return tree.Root, nil
@@ -90,11 +90,11 @@ func marked(home *tree.Home, where store.Where) (tree.Path, error) {
 // take no Notes.
 func Save(home *tree.Home, n Notebook) error {
 	if n.Default {
-		if err := home.Tx.Exec("UPDATE notebooks SET is_default = 0 WHERE user = ? AND is_default", home.Scope.User); err != nil {
+		if err := home.Tx.Exec("UPDATE notebooks SET is_default = 0 WHERE user = ? AND is_default", home.Reach.User); err != nil {
 			return err
 		}
 	}
-	err := home.Tx.Exec("REPLACE INTO notebooks (item, user, is_default, archived) VALUES (?, ?, ?, ?)", n.Key, home.Scope.User, n.Default, n.Archived)
+	err := home.Tx.Exec("REPLACE INTO notebooks (item, user, is_default, archived) VALUES (?, ?, ?, ?)", n.Key, home.Reach.User, n.Default, n.Archived)
 	if err != nil || !n.Default && !n.Archived {
 		return err
 	}

@@ -22,7 +22,7 @@ type Chosen struct {
 // Load reads the caller's choices.
 func Load(home *tree.Home) (Chosen, error) {
 	chosen, err := store.One(home.Tx, func(c *Chosen) []any { return []any{&c.TimeZone, &c.Revision} },
-		"SELECT time_zone, revision FROM preferences WHERE user = ?", home.Scope.User)
+		"SELECT time_zone, revision FROM preferences WHERE user = ?", home.Reach.User)
 	if errors.Is(err, store.ErrNoRows) {
 		return Chosen{Revision: 1}, nil
 	}
@@ -72,7 +72,7 @@ func ChooseZone(home *tree.Home, chosen Chosen, name string) (Chosen, error) {
 		return chosen, nil
 	}
 	chosen = Chosen{TimeZone: name, Revision: chosen.Revision + 1}
-	err := home.Tx.Exec("REPLACE INTO preferences (user, time_zone, revision) VALUES (?, ?, ?)", home.Scope.User, name, chosen.Revision)
+	err := home.Tx.Exec("REPLACE INTO preferences (user, time_zone, revision) VALUES (?, ?, ?)", home.Reach.User, name, chosen.Revision)
 	if err != nil {
 		return chosen, err
 	}

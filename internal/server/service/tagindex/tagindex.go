@@ -24,7 +24,7 @@ type Owner struct {
 
 // Set replaces a thing's tags. Whoever deletes a thing for good sets none.
 func Set(home *tree.Home, kind string, key int64, tags []Tag) error {
-	if err := home.Tx.Exec("DELETE FROM tags WHERE kind = ? AND key = ? AND user = ?", kind, key, home.Scope.User); err != nil {
+	if err := home.Tx.Exec("DELETE FROM tags WHERE kind = ? AND key = ? AND user = ?", kind, key, home.Reach.User); err != nil {
 		return err
 	}
 	rows := map[Tag]bool{}
@@ -34,7 +34,7 @@ func Set(home *tree.Home, kind string, key int64, tags []Tag) error {
 		}
 	}
 	for tag, own := range rows {
-		err := home.Tx.Exec("INSERT INTO tags (kind, tag, key, user, own) VALUES (?, ?, ?, ?, ?)", kind, tag, key, home.Scope.User, own)
+		err := home.Tx.Exec("INSERT INTO tags (kind, tag, key, user, own) VALUES (?, ?, ?, ?, ?)", kind, tag, key, home.Reach.User, own)
 		if err != nil {
 			return err
 		}
@@ -45,7 +45,7 @@ func Set(home *tree.Home, kind string, key int64, tags []Tag) error {
 // Of returns a thing's tags in order. The slice is never nil.
 func Of(home *tree.Home, kind string, key int64) ([]Tag, error) {
 	return store.All(home.Tx, store.Column[Tag],
-		"SELECT tag FROM tags WHERE kind = ? AND key = ? AND own = 1 AND user = ? ORDER BY tag", kind, key, home.Scope.User)
+		"SELECT tag FROM tags WHERE kind = ? AND key = ? AND own = 1 AND user = ? ORDER BY tag", kind, key, home.Reach.User)
 }
 
 // Column is Of as an expression for a list's query, to be read with store.JSON.

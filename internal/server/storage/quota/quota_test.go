@@ -82,7 +82,7 @@ func TestTheTotalIsWhatIsKeptAndNeverGrowsPastTheQuota(t *testing.T) {
 		}
 		var adds bool
 		err := data.Write(t.Context(), func(tx *store.Tx) (err error) {
-			adds, err = step(files.Home(tx, tree.Scope{User: user}), random)
+			adds, err = step(files.Home(tx, tree.WholeHome(user)), random)
 			return err
 		})
 		if _, deliberate := errors.AsType[*fault.Error](err); err != nil && !deliberate || fault.Is(err, fault.StorageFull) && !adds {

@@ -24,7 +24,7 @@ const insertChange = "INSERT INTO changes (user, kind, id, revision, old_path, n
 // Log appends to the change log, in the transaction that makes the change.
 func (h *Home) Log(c Change) error {
 	return h.Tx.Exec(insertChange+"VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		h.Scope.User, c.Kind, c.ID, c.Revision, c.OldPath, c.NewPath, c.Deleted, h.Tx.Now())
+		h.Reach.User, c.Kind, c.ID, c.Revision, c.OldPath, c.NewPath, c.Deleted, h.Tx.Now())
 }
 
 // logAll logs each selected item, folders before what they hold, so that a
@@ -45,11 +45,11 @@ type Logged struct {
 // LogSpan returns the places between which the user's log is whole: every
 // change after first is still there, and none comes after last.
 func (h *Home) LogSpan() (first, last int64, err error) {
-	first, err = store.Value[int64](h.Tx, "SELECT coalesce(max(seq), 0) FROM pruned_changes WHERE user = ?", h.Scope.User)
+	first, err = store.Value[int64](h.Tx, "SELECT coalesce(max(seq), 0) FROM pruned_changes WHERE user = ?", h.Reach.User)
 	if err != nil {
 		return 0, 0, err
 	}
-	last, err = store.Value[int64](h.Tx, "SELECT coalesce(max(seq), 0) FROM changes WHERE user = ?", h.Scope.User)
+	last, err = store.Value[int64](h.Tx, "SELECT coalesce(max(seq), 0) FROM changes WHERE user = ?", h.Reach.User)
 	return first, max(first, last), err
 }
 
@@ -79,21 +79,21 @@ func (h *Home) CountItemChanges(folder Path, after int64) (int64, error) {
 // ChangeAt tells the user's change at a place in the log from any other that
 // could have been there. It is empty if there is none.
 func (h *Home) ChangeAt(seq int64) (string, error) {
-	return store.Value[string](h.Tx, "SELECT coalesce(max(id || '/' || revision || '/' || at), '') FROM changes WHERE seq = ? AND user = ?", seq, h.Scope.User)
+	return store.Value[string](h.Tx, "SELECT coalesce(max(id || '/' || revision || '/' || at), '') FROM changes WHERE seq = ? AND user = ?", seq, h.Reach.User)
 }
 
 func (h *Home) seenChanges(folder Path, after int64) store.Where {
 	was, now := h.seenPath("old_path", folder), h.seenPath("new_path", folder)
-	whole := folder == Root && h.Scope.Reaches(Root)
+	whole := folder == Root && h.Reach.Includes(Root)
 	return store.Cond("(SELECT seq, kind, id, revision, deleted, at, "+was.SQL+" AS was, "+now.SQL+" AS now "+
 		"FROM changes WHERE user = ? AND seq > ?) WHERE (? OR was != '' OR now != '')",
-		slices.Concat(was.Args, now.Args, []any{h.Scope.User, after, whole})...)
+		slices.Concat(was.Args, now.Args, []any{h.Reach.User, after, whole})...)
 }
 
 // seenPath is the SQL for a column's path if it is within both folder and the
 // scope, and for an empty one if not.
 func (h *Home) seenPath(column string, folder Path) store.Where {
-	seen := within(within(store.Cond("TRUE"), column, folder), column, h.Scope.Prefixes...)
+	seen := h.Reach.filter(within(store.Cond("TRUE"), column, folder), column)
 	return store.Cond("iif("+seen.SQL+", "+column+", '')", seen.Args...)
 }
 

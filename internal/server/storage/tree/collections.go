@@ -16,7 +16,7 @@ func (h *Home) LogIn(c Change, collections ...string) error {
 	}
 	for _, collection := range collections {
 		err := h.Tx.Exec(`INSERT INTO collection_changes (user, collection, id, seq) VALUES (?, ?, ?, (SELECT max(seq) FROM changes))
-			ON CONFLICT DO UPDATE SET seq = excluded.seq`, h.Scope.User, collection, c.ID)
+			ON CONFLICT DO UPDATE SET seq = excluded.seq`, h.Reach.User, collection, c.ID)
 		if err != nil {
 			return err
 		}
@@ -38,7 +38,7 @@ func (h *Home) CollectionChanges(collections []string, after int64, limit int) (
 			WHERE x.user = ?1 AND x.collection = ?2 AND x.seq > ?3 AND (?4 OR NOT EXISTS (
 				SELECT 1 FROM json_each(?5) other CROSS JOIN collection_changes later
 				ON later.user = ?1 AND later.collection = other.value AND later.id = x.id WHERE +later.seq > x.seq))
-			ORDER BY x.seq LIMIT ?6`, h.Scope.User, collection, after, len(collections) == 1, store.JSON(&collections), limit)
+			ORDER BY x.seq LIMIT ?6`, h.Reach.User, collection, after, len(collections) == 1, store.JSON(&collections), limit)
 		if err != nil {
 			return nil, err
 		}
@@ -62,7 +62,7 @@ func (h *Home) Departures(folders []string, after int64, limit int) (all []Depar
 	for _, folder := range folders {
 		some, err := store.All(h.Tx, func(d *Departure) []any { return []any{&d.ID, &d.From, &d.seq} },
 			`SELECT c.id, c.old_path, c.seq FROM folder_moves m CROSS JOIN changes c ON c.seq = m.seq
-			WHERE m.folder = ? AND m.seq > ? AND c.user = ? ORDER BY m.seq LIMIT ?`, folder, after, h.Scope.User, limit)
+			WHERE m.folder = ? AND m.seq > ? AND c.user = ? ORDER BY m.seq LIMIT ?`, folder, after, h.Reach.User, limit)
 		if err != nil {
 			return nil, err
 		}

@@ -19,10 +19,6 @@ type Path string
 // Root is the Home itself. It is not an item.
 const Root Path = ""
 
-// Nowhere is a prefix that no path has, since none begins with a slash. A Scope
-// needs it to reach nothing, because no prefixes mean the whole Home.
-const Nowhere Path = "/"
-
 // The limits on a path, in bytes.
 const (
 	MaxName = 255

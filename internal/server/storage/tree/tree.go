@@ -3,14 +3,13 @@
 //
 // Every change checks its precondition, keeps what it replaces and appends to
 // the change log, all in the caller's transaction. Every query is limited by
-// the caller's Scope, in SQL, and what lies outside it looks missing.
+// the caller's Reach, in SQL, and what lies outside it looks missing.
 package tree
 
 import (
 	"slices"
 	"strings"
 
-	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/blob"
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
@@ -31,48 +30,37 @@ func New(blobs *blob.Store, indexers ...Indexer) *Tree {
 	return &Tree{blobs: blobs, indexers: indexers}
 }
 
-// Scope is the part of a Home that a caller may reach.
-type Scope struct {
-	User int64
-	// Prefixes are canonical folders. With none, the whole Home is in scope.
-	Prefixes []Path
-}
-
-// Whole reports whether the scope is all of a Home. Only then does it reach what
-// has no path, such as a Task.
-func (s Scope) Whole() bool { return len(s.Prefixes) == 0 }
-
-// Reaches reports whether path is within the scope.
-func (s Scope) Reaches(path Path) bool {
-	return s.Whole() || slices.ContainsFunc(s.Prefixes, path.Within)
-}
-
 // Home is one caller's view of their tree within one transaction.
 type Home struct {
 	*Tree
 	Tx    *store.Tx
-	Scope Scope
+	Reach Reach
 }
 
 // Home binds the tree to a transaction and a caller.
-func (t *Tree) Home(tx *store.Tx, scope Scope) *Home {
-	return &Home{Tree: t, Tx: tx, Scope: scope}
+func (t *Tree) Home(tx *store.Tx, reach Reach) *Home {
+	return &Home{Tree: t, Tx: tx, Reach: reach}
 }
 
 // Peek runs fn on a snapshot, as store.Tx.Peek does.
 func (h *Home) Peek(fn func(*Home) error) error {
-	return h.Tx.Peek(func(tx *store.Tx) error { return fn(h.Home(tx, h.Scope)) })
+	return h.Tx.Peek(func(tx *store.Tx) error { return fn(h.Home(tx, h.Reach)) })
 }
 
 // Visible is the condition that every query of items, named i, starts from.
 func (h *Home) Visible() store.Where {
-	return within(store.Cond("i.user = ?", h.Scope.User), "i.path", h.Scope.Prefixes...)
+	return h.Reach.filter(store.Cond("i.user = ?", h.Reach.User), "i.path")
 }
 
 // within narrows where to the rows whose column is at or below any of folders.
-// With no folders, it narrows nothing.
+// With no folders, no row matches.
 func within(where store.Where, column string, folders ...Path) store.Where {
-	if len(folders) == 0 || slices.Contains(folders, Root) {
+	if len(folders) == 0 {
+		// SQLite would fold a literal FALSE into the whole condition, and then
+		// reject any INDEXED BY in the query.
+		return where.And("?", false)
+	}
+	if slices.Contains(folders, Root) {
 		return where
 	}
 	var alternatives []string
@@ -117,15 +105,6 @@ func BelowAfter(where store.Where, folder Path, after Place) store.Where {
 // "a.md" and "a b", that sort between "a" and "a/".
 func atOrBelow(path Path) store.Where {
 	return store.Cond("i.path >= ? AND i.path < ? AND (i.path = ? OR i.path > ?)", path, path+"0", path, path+"/")
-}
-
-// reach refuses a destination outside the scope.
-func (h *Home) reach(path Path) error {
-	if !h.Scope.Reaches(path) {
-		return fault.New(fault.Forbidden, "outside_prefix", "%q is outside the folders that this credential may reach", path).
-			With("prefixes", h.Scope.Prefixes).Hint("choose a place in %q", h.Scope.Prefixes[0])
-	}
-	return nil
 }
 
 func (h *Home) index(item Item) error {

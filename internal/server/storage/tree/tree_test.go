@@ -23,7 +23,7 @@ func inHome(t *testing.T, fn func(*tree.Home)) {
 	defer data.Close()
 	err := data.Write(t.Context(), func(tx *store.Tx) error {
 		user := get(auth.AddUser(tx, "owner", auth.Owner))
-		fn(tree.New(blob.New(data.Dir())).Home(tx, tree.Scope{User: user.Key}))
+		fn(tree.New(blob.New(data.Dir())).Home(tx, tree.WholeHome(user.Key)))
 		return nil
 	})
 	if err != nil {
@@ -147,7 +147,7 @@ func TestRestoringAFolderLeavesWhatWasTrashedEarlier(t *testing.T) {
 func TestPrefixHidesTheRestOfTheHome(t *testing.T) {
 	inHome(t, func(whole *tree.Home) {
 		inside, outside := get(write(whole, "work/plan", "1")), get(write(whole, "work.md", "2"))
-		h := whole.Home(whole.Tx, tree.Scope{User: whole.Scope.User, Prefixes: []tree.Path{"work", "other"}})
+		h := whole.Home(whole.Tx, tree.Only(whole.Reach.User, "work", "other"))
 		if _, err := h.Get(outside.ID); !fault.Is(err, fault.NotFound) {
 			t.Errorf("reading outside: %v", err)
 		}

@@ -98,7 +98,7 @@ func (h *Home) makeRoom(path Path) error {
 	if path == Root {
 		return invalidPath("the path is empty")
 	}
-	if err := h.reach(path); err != nil {
+	if err := h.Reach.require(path); err != nil {
 		return err
 	}
 	if kind, err := h.kindAt(path); err != nil {
@@ -112,7 +112,7 @@ func (h *Home) makeRoom(path Path) error {
 // kindAt looks past the scope's prefixes, because the folders above a prefix
 // must exist too. It returns "" for a free path.
 func (h *Home) kindAt(path Path) (Kind, error) {
-	kind, err := store.Value[Kind](h.Tx, "SELECT kind FROM items WHERE user = ? AND path = ? AND trashed_at IS NULL", h.Scope.User, path)
+	kind, err := store.Value[Kind](h.Tx, "SELECT kind FROM items WHERE user = ? AND path = ? AND trashed_at IS NULL", h.Reach.User, path)
 	if errors.Is(err, store.ErrNoRows) {
 		return "", nil
 	}
@@ -144,7 +144,7 @@ func (h *Home) insert(item Item) (_ Item, err error) {
 	item.ID, item.Revision, item.CreatedAt, item.UpdatedAt = store.NewID(), 1, h.Tx.Now(), h.Tx.Now()
 	item.Key, err = h.Tx.Insert(`INSERT INTO items (id, user, kind, path, folder, revision, hash, size, modified_ns, created_at, updated_at)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		item.ID, h.Scope.User, item.Kind, item.Path, item.Path.Folder(), item.Revision,
+		item.ID, h.Reach.User, item.Kind, item.Path, item.Path.Folder(), item.Revision,
 		item.Content.Hash, item.Content.Size, item.ModifiedNS, item.CreatedAt, item.UpdatedAt)
 	if err != nil {
 		return Item{}, err

@@ -87,7 +87,7 @@ func (c *call) transact(x *api.Exchange, t *turns) error {
 	}
 	return x.Store.Write(ctx, func(tx *store.Tx) error {
 		// The token may have been revoked while the body was arriving.
-		if err := x.Reauthorize(&api.Call{Tx: tx}); err != nil {
+		if err := x.Reauthorize(tx); err != nil {
 			return err
 		}
 		if err := run(tx); err != nil || c.replayed {

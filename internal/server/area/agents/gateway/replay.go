@@ -77,12 +77,16 @@ func (c *call) withholds(tx *store.Tx, kept ActionOutcome) (bool, error) {
 	if _, err := c.setting(tx); err != nil {
 		return refused(err)
 	}
-	if lost, err := agentgrant.NarrowedSince(tx, c.caller.Agent.ID, *kept.CompletedAt); err != nil || !lost {
+	if lost, err := agentgrant.RevokedSince(tx, c.caller.Agent.Key, *kept.CompletedAt); err != nil || !lost {
+		return false, err
+	}
+	home, err := c.backend.HomeOf(tx, c.caller)
+	if err != nil {
 		return false, err
 	}
 	// What was lost is something else, if it still edits the resource of this call.
 	id := cmp.Or(c.resource(), gjson.GetBytes(kept.Result, "id").Str)
-	return refused(agentgrant.Require(&api.Call{Caller: c.caller, Tx: tx}, c.family(), id, agentgrant.Editor))
+	return refused(agentgrant.Require(home, c.family(), id, agentgrant.Editor))
 }
 
 func refused(err error) (bool, error) {

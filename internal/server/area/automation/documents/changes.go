@@ -3,7 +3,6 @@ package documents
 import (
 	"time"
 
-	"github.com/calternal/calternal/internal/server/access/botgrant"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/area/automation"
 	"github.com/calternal/calternal/internal/server/fault"
@@ -32,20 +31,16 @@ type changesInput struct {
 }
 
 func listChanges(c *api.Call, in *changesInput) (out DocumentChanges, err error) {
-	g, err := botgrant.Open(c)
-	if err != nil {
-		return out, err
-	}
 	from, err := automation.Unseal[moment](c, feedBinding, in.Cursor)
 	if err != nil {
 		return out, err
 	}
-	to, err := present(g, &from)
+	to, err := present(c.Home, &from)
 	if err != nil {
 		return out, err
 	}
 	limit := in.size()
-	changes, err := g.Home.CollectionChanges(automation.Collections(g), from.Seq, limit+1)
+	changes, err := c.Home.CollectionChanges(c.Home.Reach.FolderIDs, from.Seq, limit+1)
 	if err != nil {
 		return out, err
 	}
@@ -55,7 +50,7 @@ func listChanges(c *api.Call, in *changesInput) (out DocumentChanges, err error)
 	}
 	out.Envelope, out.Items = automation.Stamp(c), make([]DocumentChange, len(changes))
 	for i, change := range changes {
-		if out.Items[i], err = showChange(g, change); err != nil {
+		if out.Items[i], err = showChange(c.Home, change); err != nil {
 			return out, err
 		}
 	}
@@ -65,19 +60,19 @@ func listChanges(c *api.Call, in *changesInput) (out DocumentChanges, err error)
 	return out, err
 }
 
-func showChange(g botgrant.Grant, change tree.Logged) (DocumentChange, error) {
+func showChange(home *tree.Home, change tree.Logged) (DocumentChange, error) {
 	shown := DocumentChange{Type: "tombstone", DocumentID: change.ID, ChangedAt: change.At}
-	item, err := automation.FindDocument(g, change.ID)
+	item, err := automation.FindDocument(home, change.ID)
 	switch {
 	case fault.Is(err, fault.NotFound):
 		// What it has been called or has held since it left is not the token's to know.
-		shown.Version = g.Home.Tx.ETag(change.ID, change.Revision)
+		shown.Version = home.Tx.ETag(change.ID, change.Revision)
 	case err != nil:
 		return shown, err
 	case item.TrashedAt != nil:
-		shown.Version = g.Home.ETag(item)
+		shown.Version = home.ETag(item)
 	default:
-		shown.Type, shown.Version, shown.Path = "upsert", g.Home.ETag(item), automation.Rooted(item.Path)
+		shown.Type, shown.Version, shown.Path = "upsert", home.ETag(item), automation.Rooted(item.Path)
 	}
 	return shown, nil
 }

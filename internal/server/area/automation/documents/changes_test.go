@@ -105,7 +105,7 @@ func (h home) churn(random *rand.Rand, count int) {
 func (h home) state() map[string]string {
 	state := map[string]string{}
 	h.must(h.try(func(t *tree.Home) error {
-		t.Scope.Prefixes = []tree.Path{"Bot", "Second"}
+		t.Reach = tree.Only(t.Reach.User, "Bot", "Second")
 		items, err := t.Select(t.Live().And("i.kind = 'note'"), 1000)
 		for _, item := range items {
 			state[item.ID] = "/" + string(item.Path) + t.ETag(item)

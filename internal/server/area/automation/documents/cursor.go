@@ -1,9 +1,13 @@
 package documents
 
 import (
-	"github.com/calternal/calternal/internal/server/access/botgrant"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/area/automation"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 // feedBinding names no prefix: the feed covers the whole grant, so the anchor of
@@ -27,12 +31,14 @@ type moment struct {
 // present returns the present moment. Given an earlier one, it fails unless every
 // change since can still be told, which it cannot once some are pruned, or a
 // whole collection has moved, come or gone.
-func present(g botgrant.Grant, since *moment) (moment, error) {
-	first, last, err := g.Home.LogSpan()
-	if err == nil && since != nil && (since.Seq < first || since.Seq > last || since.Grant != g.Fingerprint) {
+func present(home *tree.Home, since *moment) (moment, error) {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", home.Reach.FolderIDs, home.Reach.Folders))
+	folders := hex.EncodeToString(sum[:16])
+	first, last, err := home.LogSpan()
+	if err == nil && since != nil && (since.Seq < first || since.Seq > last || since.Grant != folders) {
 		err = automation.Expired()
 	}
-	return moment{Seq: last, Grant: g.Fingerprint}, err
+	return moment{Seq: last, Grant: folders}, err
 }
 
 // cursor returns the feed's cursor at m.

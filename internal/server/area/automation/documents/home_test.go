@@ -45,7 +45,7 @@ func (h home) must(err error) {
 
 func (h home) try(change func(*tree.Home) error) error {
 	return h.data.Write(h.t.Context(), func(tx *store.Tx) error {
-		return change(tree.New(blob.New(h.Dir)).Home(tx, tree.Scope{User: 1}))
+		return change(tree.New(blob.New(h.Dir)).Home(tx, tree.WholeHome(1)))
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/calternal/calternal/internal/server/access/botgrant"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/area/automation"
 	"github.com/calternal/calternal/internal/server/fault"
@@ -55,24 +54,21 @@ type bookmark struct {
 
 // listing is the documents that are still to be listed.
 type listing struct {
-	botgrant.Grant
+	home *tree.Home
 	bookmark
 	prefix string
 }
 
 func list(c *api.Call, in *listInput) (out DocumentListing, err error) {
-	var l listing
+	l := listing{home: c.Home}
 	if l.prefix, err = automation.ParsePrefix(in.Prefix); err != nil {
-		return out, err
-	}
-	if l.Grant, err = botgrant.Open(c); err != nil {
 		return out, err
 	}
 	binding := "documents " + l.prefix
 	if in.After == "" {
-		l.Anchor, err = present(l.Grant, nil)
+		l.Anchor, err = present(l.home, nil)
 	} else if l.bookmark, err = automation.Unseal[bookmark](c, binding, in.After); err == nil {
-		_, err = present(l.Grant, &l.Anchor)
+		_, err = present(l.home, &l.Anchor)
 	}
 	if err != nil {
 		return out, err
@@ -93,7 +89,7 @@ func list(c *api.Call, in *listInput) (out DocumentListing, err error) {
 	}
 	out.Envelope, out.Items = automation.Stamp(c), make([]automation.Metadata, len(found))
 	for i, p := range found {
-		out.Items[i] = automation.DescribeDocument(l.Home, p.item)
+		out.Items[i] = automation.DescribeDocument(l.home, p.item)
 	}
 	out.Anchor, err = l.Anchor.cursor(c)
 	return out, err
@@ -102,7 +98,7 @@ func list(c *api.Call, in *listInput) (out DocumentListing, err error) {
 // first returns the next documents in the order of their places: at least count
 // of them, unless the listing ends sooner.
 func (l listing) first(count int) ([]placed, error) {
-	departures, err := l.Home.Departures(automation.Collections(l.Grant), l.Anchor.Seq, maxDepartures+1)
+	departures, err := l.home.Departures(l.home.Reach.FolderIDs, l.Anchor.Seq, maxDepartures+1)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +110,7 @@ func (l listing) first(count int) ([]placed, error) {
 	for _, d := range departures {
 		was := place{d.From, d.ID}
 		if !moved[d.ID] && l.matches(d.From) && was.compare(l.After) > 0 {
-			item, err := automation.FindDocument(l.Grant, d.ID)
+			item, err := automation.FindDocument(l.home, d.ID)
 			if err != nil && !fault.Is(err, fault.NotFound) {
 				return nil, err
 			}
@@ -124,8 +120,8 @@ func (l listing) first(count int) ([]placed, error) {
 		}
 		moved[d.ID] = true
 	}
-	for _, folder := range l.Folders {
-		items, err := l.unmoved(folder.Path, moved, count)
+	for _, folder := range l.home.Reach.Folders {
+		items, err := l.unmoved(folder, moved, count)
 		if err != nil {
 			return nil, err
 		}
@@ -148,8 +144,8 @@ func (l listing) matches(path tree.Path) bool { return strings.HasPrefix(string(
 func (l listing) unmoved(folder tree.Path, moved map[string]bool, count int) ([]tree.Item, error) {
 	// "0" follows "/", and no UTF-8 has the byte 0xff.
 	from, to := max(folder+"/", tree.Path(l.prefix), l.After.Path), min(folder+"0", tree.Path(l.prefix+"\xff"))
-	return store.All(l.Home.Tx, (*tree.Item).Fields, "SELECT "+tree.Columns+` FROM items i INDEXED BY notes_by_path
+	return store.All(l.home.Tx, (*tree.Item).Fields, "SELECT "+tree.Columns+` FROM items i INDEXED BY notes_by_path
 		WHERE i.user = ? AND i.kind = 'note' AND i.trashed_at IS NULL AND i.path >= ? AND i.path < ?
 		AND (i.path != ? OR i.id > ?) AND i.id NOT IN (SELECT key FROM json_each(?)) ORDER BY i.path LIMIT ?`,
-		l.Home.Scope.User, from, to, l.After.Path, l.After.ID, store.JSON(&moved), count)
+		l.home.Reach.User, from, to, l.After.Path, l.After.ID, store.JSON(&moved), count)
 }

@@ -5,7 +5,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/calternal/calternal/internal/format/markdown"
-	"github.com/calternal/calternal/internal/server/access/botgrant"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/area/automation"
 )
@@ -24,15 +23,11 @@ type readInput struct {
 }
 
 func read(c *api.Call, in *readInput) (out DocumentText, err error) {
-	g, err := botgrant.Open(c)
+	item, err := automation.FindDocument(c.Home, in.ID)
 	if err != nil {
 		return out, err
 	}
-	item, err := automation.FindDocument(g, in.ID)
-	if err != nil {
-		return out, err
-	}
-	out = DocumentText{Envelope: automation.Stamp(c), Metadata: automation.DescribeDocument(g.Home, item)}
+	out = DocumentText{Envelope: automation.Stamp(c), Metadata: automation.DescribeDocument(c.Home, item)}
 	c.Header.Set("ETag", out.Version)
 	if out.Deleted {
 		return out, nil
@@ -40,7 +35,7 @@ func read(c *api.Call, in *readInput) (out DocumentText, err error) {
 	limit := automation.Clamp(in.MaxBytes, automation.MaxContent, automation.MaxContent)
 	// UTF-16 takes up to twice the bytes. The rest is for a byte order mark,
 	// and keeps a character that this cuts in two beyond the limit.
-	data, err := g.Home.Read(item.Content, int64(2*limit+2*utf8.UTFMax))
+	data, err := c.Home.Read(item.Content, int64(2*limit+2*utf8.UTFMax))
 	if err != nil {
 		return out, err
 	}

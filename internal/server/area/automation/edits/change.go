@@ -3,7 +3,6 @@ package edits
 import (
 	"strings"
 
-	"github.com/calternal/calternal/internal/server/access/botgrant"
 	"github.com/calternal/calternal/internal/server/access/idempotency"
 	"github.com/calternal/calternal/internal/server/area/automation"
 	"github.com/calternal/calternal/internal/server/fault"
@@ -81,15 +80,15 @@ func (ch change) fingerprint() string {
 
 // target returns the document that ch is about, if the grant and the version
 // allow the change now. For a new one it has only a Path.
-func (ch change) target(g botgrant.Grant) (tree.Item, error) {
+func (ch change) target(home *tree.Home) (tree.Item, error) {
 	if ch.Operation == opCreate {
-		return tree.Item{Path: ch.Path}, vacant(g.Home, ch.Path)
+		return tree.Item{Path: ch.Path}, vacant(home, ch.Path)
 	}
-	item, err := automation.FindDocument(g, ch.DocumentID)
+	item, err := automation.FindDocument(home, ch.DocumentID)
 	if err != nil {
 		return item, err
 	}
-	current := automation.DescribeDocument(g.Home, item)
+	current := automation.DescribeDocument(home, item)
 	switch {
 	case current.Deleted:
 		return item, fault.New(fault.Stale, automation.VersionConflict, "the document has been deleted").With("current", current)
@@ -102,7 +101,7 @@ func (ch change) target(g botgrant.Grant) (tree.Item, error) {
 
 // vacant looks at nothing outside the grant, so its answer tells nothing of it.
 func vacant(home *tree.Home, path tree.Path) error {
-	if !home.Scope.Reaches(path) {
+	if !home.Reach.Includes(path) {
 		return fault.New(fault.Forbidden, automation.AuthorizationDenied, "the path is not in a folder that this token is granted").
 			Hint("see its folders with 'calternal status'")
 	}
@@ -122,20 +121,20 @@ func vacant(home *tree.Home, path tree.Path) error {
 }
 
 // apply makes the change, having checked it again.
-func (ch change) apply(g botgrant.Grant) (tree.Item, error) {
-	item, err := ch.target(g)
+func (ch change) apply(home *tree.Home) (tree.Item, error) {
+	item, err := ch.target(home)
 	if err != nil {
 		return item, err
 	}
 	if ch.Operation == opDelete {
-		return g.Home.Trash(item.ID, ch.Version)
+		return home.Trash(item.ID, ch.Version)
 	}
-	content, err := g.Home.Stage(ch.Data)
+	content, err := home.Stage(ch.Data)
 	if err != nil {
 		return item, err
 	}
 	if ch.Operation == opCreate {
-		return g.Home.Create(ch.Path, content, g.Home.Tx.Now())
+		return home.Create(ch.Path, content, home.Tx.Now())
 	}
-	return g.Home.Replace(item.ID, ch.Version, content, g.Home.Tx.Now())
+	return home.Replace(item.ID, ch.Version, content, home.Tx.Now())
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	"github.com/calternal/calternal/internal/server/access/approval"
-	"github.com/calternal/calternal/internal/server/access/botgrant"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/area/automation"
 	"github.com/calternal/calternal/internal/server/fault"
@@ -34,15 +33,11 @@ func commit(c *api.Call, previewID string) (reply DocumentOperation, err error) 
 	if err := json.Unmarshal(a.Payload, &ch); err != nil {
 		return reply, err
 	}
-	g, err := botgrant.Open(c)
+	item, err := ch.apply(c.Home)
 	if err != nil {
 		return reply, err
 	}
-	item, err := ch.apply(g)
-	if err != nil {
-		return reply, err
-	}
-	op.Result = new(automation.DescribeDocument(g.Home, item))
+	op.Result = new(automation.DescribeDocument(c.Home, item))
 	if err := op.save(c); err != nil {
 		return reply, err
 	}
@@ -69,11 +64,7 @@ func commitKeyed(c *api.Call, key string, edit DocumentEdit) (reply DocumentOper
 		return commit(c, op.PreviewID)
 	}
 	// Nobody is sent to ask for approval of what cannot be done.
-	g, err := botgrant.Open(c)
-	if err == nil {
-		_, err = ch.target(g)
-	}
-	if err != nil {
+	if _, err := ch.target(c.Home); err != nil {
 		return reply, err
 	}
 	return reply, fault.New(fault.Conflict, automation.ApprovalRequired, "no preview has this idempotency key").

@@ -9,7 +9,6 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/calternal/calternal/internal/server/access/approval"
-	"github.com/calternal/calternal/internal/server/access/botgrant"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/area/automation"
 	"github.com/calternal/calternal/internal/server/fault"
@@ -46,11 +45,7 @@ func preview(c *api.Call, in *struct {
 			return reply, err
 		}
 	}
-	g, err := botgrant.Open(c)
-	if err != nil {
-		return reply, err
-	}
-	request, err := propose(g, ch)
+	request, err := propose(c.Home, ch)
 	if err != nil {
 		return reply, err
 	}
@@ -72,8 +67,8 @@ func preview(c *api.Call, in *struct {
 
 // propose returns what a person is to be shown of ch, and the payload that does
 // exactly that.
-func propose(g botgrant.Grant, ch change) (a approval.Approval, err error) {
-	item, err := ch.target(g)
+func propose(home *tree.Home, ch change) (a approval.Approval, err error) {
+	item, err := ch.target(home)
 	if err != nil {
 		return a, err
 	}
@@ -83,9 +78,9 @@ func propose(g botgrant.Grant, ch change) (a approval.Approval, err error) {
 		a, _ = compare(nowhere, "", path, string(ch.Data))
 		a.Title = "Create " + path
 	case opUpdate:
-		a, ch.Data, err = proposeUpdate(g.Home, item, string(ch.Data))
+		a, ch.Data, err = proposeUpdate(home, item, string(ch.Data))
 	case opDelete:
-		a, err = proposeDelete(g.Home, item)
+		a, err = proposeDelete(home, item)
 	}
 	if err == nil {
 		a.Payload, err = json.Marshal(ch)

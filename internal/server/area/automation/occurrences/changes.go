@@ -146,7 +146,7 @@ func (f *follower) addEvent(row tree.Logged) error {
 	if err != nil && !fault.Is(err, fault.NotFound) {
 		return err
 	}
-	if err != nil || e.TrashedAt != nil || !slices.Contains(f.grant.Calendars, e.Calendar.Key) {
+	if err != nil || e.TrashedAt != nil || !slices.Contains(f.home.Reach.Calendars, e.Calendar.Key) {
 		f.end(row, "tombstone")
 		return nil
 	}

@@ -95,7 +95,7 @@ func TestExpiredCursorsRecoverByAQuery(t *testing.T) {
 		},
 		"purged calendar": func(l lab) {
 			l.Write(func(tx *store.Tx) error {
-				home := &tree.Home{Tx: tx, Scope: tree.Scope{User: 1}}
+				home := &tree.Home{Tx: tx, Reach: tree.WholeHome(1)}
 				club, err := events.FindCalendar(home, "Club")
 				if err != nil {
 					return err

@@ -42,7 +42,7 @@ func (t task) place(zone *time.Location) events.Place {
 
 // task returns one Task, or store.ErrNoRows if it is in the Trash.
 func (v view) task(id string) (task, error) {
-	return store.One(v.home.Tx, (*task).fields, "SELECT "+taskColumns+" FROM tasks t WHERE t.id = ? AND t.user = ? AND t.trashed_at IS NULL", id, v.home.Scope.User)
+	return store.One(v.home.Tx, (*task).fields, "SELECT "+taskColumns+" FROM tasks t WHERE t.id = ? AND t.user = ? AND t.trashed_at IS NULL", id, v.home.Reach.User)
 }
 
 // holds reports whether a Task passes the filters and overlaps the interval.
@@ -56,7 +56,7 @@ func (v view) holds(t task) bool {
 
 // tasks returns, in no order, Tasks of the view that include the first limit after a place.
 func (v view) tasks(after *events.Place, limit int) (all []task, err error) {
-	if !v.grant.Tasks {
+	if !v.home.Reach.Tasks {
 		return nil, nil
 	}
 	states := []bool{false}
@@ -68,7 +68,7 @@ func (v view) tasks(after *events.Place, limit int) (all []task, err error) {
 			some, err := store.All(v.home.Tx, (*task).fields, "SELECT "+taskColumns+`
 				FROM task_places p INDEXED BY task_places_on_calendar CROSS JOIN tasks t ON t.key = p.task
 				WHERE p.tag = '' AND p.trashed = 0 AND p.user = ? AND p.done = ? AND p.timed = ? AND (p.due, p.id) > (?, ?) AND p.due <= ?
-				ORDER BY p.due, p.id LIMIT ?`, v.home.Scope.User, done, r.timed, r.first, r.afterID, r.last, limit)
+				ORDER BY p.due, p.id LIMIT ?`, v.home.Reach.User, done, r.timed, r.first, r.afterID, r.last, limit)
 			if err != nil {
 				return nil, err
 			}

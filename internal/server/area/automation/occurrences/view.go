@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/format/dates"
-	"github.com/calternal/calternal/internal/server/access/botgrant"
+	"github.com/calternal/calternal/internal/server/access/reach"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/area/automation"
 	"github.com/calternal/calternal/internal/server/service/events"
@@ -31,9 +31,8 @@ type selection struct {
 // view is a selection as one token sees it within one transaction.
 type view struct {
 	selection
-	zone  *time.Location
-	home  *tree.Home
-	grant botgrant.Grant
+	zone *time.Location
+	home *tree.Home
 	// collections includes calendars in the Trash, for their tombstones.
 	collections []string
 }
@@ -41,22 +40,19 @@ type view struct {
 // open authorizes a selection anew. One from a cursor is refused if it can no
 // longer be followed.
 func open(c *api.Call, s selection, fromCursor bool) (v view, err error) {
-	if v.grant, err = botgrant.Open(c); err != nil {
-		return v, err
-	}
-	granted, err := botgrant.Collections(c.Tx, c.Caller.Token.ID)
+	granted, err := reach.Collections(c.Tx, c.Caller.Token.ID)
 	if err != nil {
 		return v, err
 	}
 	for _, collection := range granted {
 		switch collection.Kind {
-		case botgrant.KindCalendar:
+		case reach.KindCalendar:
 			v.collections = append(v.collections, collection.ID)
-		case botgrant.KindTasks:
-			v.collections = append(v.collections, string(botgrant.KindTasks))
+		case reach.KindTasks:
+			v.collections = append(v.collections, string(reach.KindTasks))
 		}
 	}
-	v.selection, v.home = s, v.grant.Home
+	v.selection, v.home = s, c.Home
 	if !fromCursor {
 		v.Projection, v.Collections = projection, len(v.collections)
 	} else if !v.followable() {
@@ -78,10 +74,10 @@ func (v view) interval(after *events.Place, limit int) events.Query {
 // calendars returns the keys of the granted calendars that pass the filter.
 func (v view) calendars() ([]int64, error) {
 	if v.Archived {
-		return v.grant.Calendars, nil
+		return v.home.Reach.Calendars, nil
 	}
 	keys, err := events.Unarchived(v.home)
-	return slices.DeleteFunc(keys, func(key int64) bool { return !slices.Contains(v.grant.Calendars, key) }), err
+	return slices.DeleteFunc(keys, func(key int64) bool { return !slices.Contains(v.home.Reach.Calendars, key) }), err
 }
 
 func (v view) version(id string, revision int64) string { return v.home.Tx.ETag(id, revision) }

@@ -50,7 +50,7 @@ type ByFeed struct {
 }
 
 func (b ByFeed) find(home *tree.Home) (Feed, error) {
-	feed, err := store.One(home.Tx, (*Feed).fields, selectFeeds+"f.id = ?", home.Scope.User, b.ID)
+	feed, err := store.One(home.Tx, (*Feed).fields, selectFeeds+"f.id = ?", home.Reach.User, b.ID)
 	// The value is not repeated, since it may be a secret given by mistake.
 	return feed, store.OrElse(err, fault.Missing("no feed has that ID").Hint("see 'calternal calendar feed-list'"))
 }
@@ -78,7 +78,7 @@ func createFeed(c *api.Call, in *struct {
 func listFeeds(c *api.Call, in *struct{ api.Paging }) (api.Page[Feed], error) {
 	return api.List(c, in.Paging, api.Keyset[Feed, int64, Feed]{
 		Fetch: func(after int64, limit int) ([]Feed, error) {
-			return store.All(c.Tx, (*Feed).fields, selectFeeds+"f.key > ? ORDER BY f.key LIMIT ?", c.Home.Scope.User, after, limit)
+			return store.All(c.Tx, (*Feed).fields, selectFeeds+"f.key > ? ORDER BY f.key LIMIT ?", c.Home.Reach.User, after, limit)
 		},
 		Key:  func(f Feed) int64 { return f.key },
 		Item: api.Same[Feed],
@@ -144,7 +144,7 @@ func open(c *api.Call, secret string) (events.Calendar, []events.Event, error) {
 	if err != nil {
 		return events.Calendar{}, nil, store.OrElse(err, fault.Missing("this feed is unknown, or no longer works").Hint("ask its owner for a new one"))
 	}
-	home := c.Home.Home(c.Tx, found.scope)
+	home := c.Home.Home(c.Tx, tree.WholeHome(found.user))
 	calendar, err := events.FindCalendar(home, found.id)
 	if err != nil {
 		return calendar, nil, err
@@ -155,8 +155,8 @@ func open(c *api.Call, secret string) (events.Calendar, []events.Event, error) {
 
 // owned is an ID with its Home, for work that has no caller.
 type owned struct {
-	scope tree.Scope
-	id    string
+	user int64
+	id   string
 }
 
-func (o *owned) fields() []any { return []any{&o.scope.User, &o.id} }
+func (o *owned) fields() []any { return []any{&o.user, &o.id} }

@@ -100,7 +100,7 @@ func refreshDue(ctx context.Context, backend *api.Backend) error {
 		fetching.Go(func() {
 			// A failed fetch is on the subscription, where its owner sees it.
 			_, _, err := refresh(ctx, BySubscription{s.id}, func(fn func(*tree.Home) error) error {
-				return backend.Store.Write(ctx, func(tx *store.Tx) error { return fn(backend.Tree.Home(tx, s.scope)) })
+				return backend.Store.Write(ctx, func(tx *store.Tx) error { return fn(backend.Tree.Home(tx, tree.WholeHome(s.user))) })
 			})
 			if !fault.Is(err, fault.NotFound) {
 				errs[i] = err

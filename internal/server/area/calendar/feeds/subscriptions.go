@@ -65,7 +65,7 @@ type BySubscription struct {
 func (b BySubscription) find(home *tree.Home) (Subscription, error) {
 	// A calendar in the Trash gives up its name.
 	found, err := store.ByIDOrName(home.Tx, (*Subscription).fields, selectSubscriptions,
-		store.Cond("c.user = ?", home.Scope.User), "s.id", "iif(c.trashed_at IS NULL, c.name, NULL)", field.Canonical(b.ID))
+		store.Cond("c.user = ?", home.Reach.User), "s.id", "iif(c.trashed_at IS NULL, c.name, NULL)", field.Canonical(b.ID))
 	// The value is not repeated, since it may be a secret URL given by mistake.
 	return found, store.OrElse(err, fault.Missing("no subscription has that ID or name").Hint("see 'calternal calendar subscription-list'"))
 }
@@ -145,7 +145,7 @@ func admit(home *tree.Home, source *url.URL) error {
 
 func subscriptionsAfter(home *tree.Home) func(after int64, limit int) ([]Subscription, error) {
 	return func(after int64, limit int) ([]Subscription, error) {
-		return store.All(home.Tx, (*Subscription).fields, selectSubscriptions+" WHERE c.user = ? AND s.key > ? ORDER BY s.key LIMIT ?", home.Scope.User, after, limit)
+		return store.All(home.Tx, (*Subscription).fields, selectSubscriptions+" WHERE c.user = ? AND s.key > ? ORDER BY s.key LIMIT ?", home.Reach.User, after, limit)
 	}
 }
 

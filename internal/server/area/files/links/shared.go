@@ -51,7 +51,7 @@ func (b ByLink) grant(c *api.Call) (grant, error) {
 	if err != nil {
 		return grant{}, store.OrElse(err, fault.Missing("this link is unknown, or no longer works").Hint("ask its owner for a new one"))
 	}
-	return grant{home: c.Home.Home(c.Tx, tree.Scope{User: found.user, Prefixes: []tree.Path{found.path}}), root: found.path}, nil
+	return grant{home: c.Home.Home(c.Tx, tree.Only(found.user, found.path)), root: found.path}, nil
 }
 
 // open returns the link's grant, and the item that b names within it.

@@ -14,7 +14,7 @@ import (
 func (s *session) withinQuota(src io.Reader) (io.Reader, error) {
 	metered := &meter{Reader: src}
 	err := s.x.Snapshot(func(c *api.Call) (err error) {
-		metered.usage, err = quota.Of(c.Tx, c.Home.Scope.User)
+		metered.usage, err = quota.Of(c.Tx, c.Home.Reach.User)
 		return err
 	})
 	if err != nil {

@@ -38,7 +38,7 @@ func list(c *api.Call, in *struct{ api.Paging }) (api.Page[Upload], error) {
 	return api.List(c, in.Paging, api.Keyset[upload, string, Upload]{
 		Fetch: func(after string, limit int) ([]upload, error) {
 			return store.All(c.Tx, (*upload).fields, selectUploads+"WHERE user = ? AND expires_at > ? AND state != 'done' AND id > ? ORDER BY id LIMIT ?",
-				c.Home.Scope.User, c.Tx.Now(), after, limit)
+				c.Home.Reach.User, c.Tx.Now(), after, limit)
 		},
 		Key:  func(u upload) string { return u.id },
 		Item: func(u upload) Upload { return u.show() },

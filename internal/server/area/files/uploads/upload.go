@@ -57,8 +57,8 @@ func errMissing(id string) *fault.Error {
 // load finds an upload of the caller's. Anyone else's looks missing.
 func load(home *tree.Home, id string) (upload, error) {
 	u, err := store.One(home.Tx, (*upload).fields, selectUploads+"WHERE id = ? AND user = ? AND expires_at > ?",
-		id, home.Scope.User, home.Tx.Now())
-	if err == nil && !home.Scope.Reaches(u.path) {
+		id, home.Reach.User, home.Tx.Now())
+	if err == nil && !home.Reach.Includes(u.path) {
 		return upload{}, errMissing(id)
 	}
 	return u, store.OrElse(err, errMissing(id))
@@ -73,7 +73,7 @@ func (u *upload) create(home *tree.Home) error {
 		return errBeyondMaxLength()
 	}
 	open, err := store.Value[int](home.Tx, "SELECT count(*) FROM uploads WHERE user = ? AND expires_at > ? AND state != 'done'",
-		home.Scope.User, home.Tx.Now())
+		home.Reach.User, home.Tx.Now())
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (u *upload) create(home *tree.Home) error {
 	}
 	u.id, u.state, u.expires = store.NewID(), receiving, home.Tx.Now().Add(Lifetime)
 	return home.Tx.Exec("INSERT INTO uploads (id, user, state, metadata, path, if_match, modified_ns, length, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		u.id, home.Scope.User, u.state, u.metadata, u.path, u.ifMatch, u.modifiedNS, u.length, u.expires)
+		u.id, home.Reach.User, u.state, u.metadata, u.path, u.ifMatch, u.modifiedNS, u.length, u.expires)
 }
 
 // save records u and renews it. A finished upload never changes again.

@@ -32,7 +32,7 @@ const layoutVersion = 1
 // Archive is the inventory of a selection at one moment.
 type Archive struct {
 	name    string
-	scope   tree.Scope
+	reach   tree.Reach
 	entries []entry
 }
 
@@ -61,7 +61,7 @@ func Of(home *tree.Home, paths []tree.Path, windowed bool) (*Archive, error) {
 	}
 	paths = outermost(paths)
 	base := commonFolder(paths)
-	a := &Archive{name: base.Name(), scope: home.Scope}
+	a := &Archive{name: base.Name(), reach: home.Reach}
 	if len(paths) == 1 {
 		a.name = paths[0].Name()
 	}
@@ -94,8 +94,8 @@ func Of(home *tree.Home, paths []tree.Path, windowed bool) (*Archive, error) {
 // inventory lists path and what is below it, a folder before what it holds.
 func inventory(home *tree.Home, path tree.Path, limit int) ([]entry, error) {
 	if path != tree.Root {
-		// Of has found path within the caller's scope, so this only narrows it.
-		home = home.Home(home.Tx, tree.Scope{User: home.Scope.User, Prefixes: []tree.Path{path}})
+		// Of has found path within the caller's reach, so this only narrows it.
+		home = home.Home(home.Tx, tree.Only(home.Reach.User, path))
 	}
 	where := home.Live()
 	return store.All(home.Tx, (*entry).fields, `SELECT i.path || iif(i.kind = 'folder', '/', ''), i.hash, i.size,

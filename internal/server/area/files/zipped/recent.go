@@ -23,7 +23,7 @@ func (r *Recent) Of(home *tree.Home, paths []tree.Path) (*Archive, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := fmt.Sprintf("%d %#v %q", change, home.Scope, paths)
+	key := fmt.Sprintf("%d %#v %q", change, home.Reach, paths)
 	if last := r.last.Load(); last != nil && last.key == key {
 		return last.archive, nil
 	}

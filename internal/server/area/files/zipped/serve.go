@@ -42,7 +42,7 @@ func (a *Archive) Serve(x *api.Exchange, offset, limit int64) error {
 			return nil, err
 		}
 		err = x.Snapshot(func(c *api.Call) error {
-			reader, err = c.Home.Home(c.Tx, a.scope).Open(content)
+			reader, err = c.Home.Home(c.Tx, a.reach).Open(content)
 			return err
 		})
 		return reader, err

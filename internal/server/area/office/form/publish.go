@@ -71,7 +71,7 @@ func show(c *api.Call, r office.Resource, failed error) (f Form, err error) {
 		f.Status = "closed"
 	}
 	// The link adds responses, which a viewer's grant must not. A dry run's would lead nowhere.
-	if !c.DryRun && agentgrant.Require(c, forms().Kind, r.ID, agentgrant.Editor) == nil {
+	if !c.DryRun && agentgrant.Require(c.Home, forms().Kind, r.ID, agentgrant.Editor) == nil {
 		f.Link = PagePath + p.token
 		if base := c.Backend().PublicURL; base != nil {
 			f.Link = strings.TrimSuffix(base.String(), "/") + f.Link
@@ -114,7 +114,7 @@ func unpublish(c *api.Call, in *office.ByID) (Form, error) {
 
 // republish runs a statement, whose first value is the form's key, on a form's publication.
 func republish(c *api.Call, id, statement string, more ...any) (Form, error) {
-	r, err := forms().Writable(c, id, 0)
+	r, err := forms().Writable(c.Home, id, 0)
 	if err != nil {
 		return Form{}, err
 	}

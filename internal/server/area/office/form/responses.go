@@ -159,7 +159,7 @@ func deleteResponse(c *api.Call, in *struct {
 	office.ByID
 	ResponseID string `path:"responseId" doc:"The response's ID" example:"p5hrb7c2kq4xw3zm"`
 }) error {
-	r, err := forms().Writable(c, in.ID, 0)
+	r, err := forms().Writable(c.Home, in.ID, 0)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/jobs"
 	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 const (
@@ -94,7 +95,7 @@ func advance(ctx context.Context, backend *api.Backend, tx *store.Tx, job wakeUp
 
 // take runs one step, and returns its result if the run has room for that.
 func (r *Run) take(ctx context.Context, backend *api.Backend, tx *store.Tx, step Step) (result json.RawMessage, omitted bool, err error) {
-	caller, workflow, err := r.authority(tx)
+	caller, workflow, err := r.authority(backend, tx)
 	if err != nil {
 		return nil, false, err
 	}
@@ -120,7 +121,7 @@ func (r *Run) take(ctx context.Context, backend *api.Backend, tx *store.Tx, step
 }
 
 // authority returns the starter, if they could still start the run.
-func (r *Run) authority(tx *store.Tx) (caller *auth.Caller, workflow office.Resource, err error) {
+func (r *Run) authority(backend *api.Backend, tx *store.Tx) (caller *auth.Caller, workflow office.Resource, err error) {
 	switch {
 	case r.starter != "":
 		caller, err = auth.Resume(tx, r.starter)
@@ -135,8 +136,12 @@ func (r *Run) authority(tx *store.Tx) (caller *auth.Caller, workflow office.Reso
 	if err == nil {
 		workflow, err = workflows().ByKey(tx, r.workflow)
 	}
+	var home *tree.Home
 	if err == nil {
-		workflow, err = workflows().Writable(&api.Call{Caller: caller, Tx: tx}, workflow.ID, 0)
+		home, err = backend.HomeOf(tx, caller)
+	}
+	if err == nil {
+		workflow, err = workflows().Writable(home, workflow.ID, 0)
 	}
 	return caller, workflow, err
 }

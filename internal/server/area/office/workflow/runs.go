@@ -89,7 +89,7 @@ func (r Run) shownTo(c *api.Call) Run {
 }
 
 func start(c *api.Call, in *expecting) (run Run, err error) {
-	r, err := workflows().Writable(c, in.ID, in.version())
+	r, err := workflows().Writable(c.Home, in.ID, in.version())
 	if err != nil {
 		return run, err
 	}
@@ -202,7 +202,7 @@ func getRun(c *api.Call, in *byRun) (Run, error) {
 }
 
 func cancel(c *api.Call, in *byRun) (Run, error) {
-	r, err := workflows().Writable(c, in.ID, 0)
+	r, err := workflows().Writable(c.Home, in.ID, 0)
 	if err != nil {
 		return Run{}, err
 	}

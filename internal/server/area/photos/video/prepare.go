@@ -64,7 +64,7 @@ func job(b *api.Backend) jobs.Kind {
 		}
 		var file *media.File
 		err := b.Store.Read(ctx, func(tx *store.Tx) (err error) {
-			file, err = media.Find(b.Tree.Home(tx, tree.Scope{User: asked.User}), asked.ID)
+			file, err = media.Find(b.Tree.Home(tx, tree.WholeHome(asked.User)), asked.ID)
 			return err
 		})
 		if fault.Is(err, fault.NotFound) {

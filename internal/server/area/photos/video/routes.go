@@ -76,7 +76,7 @@ func playlist(x *api.Exchange, in *struct {
 	// This is the one write of a read. It touches nothing of the Home.
 	ctx := x.Request.Context()
 	err = x.Store.Write(ctx, func(tx *store.Tx) error {
-		return jobs.Enqueue(tx, jobName, request{User: x.Scope().User, ID: file.Item.ID})
+		return jobs.Enqueue(tx, jobName, request{User: x.Caller.User.Key, ID: file.Item.ID})
 	})
 	if err != nil {
 		return err

@@ -1,19 +1,20 @@
-package botgrant
+package account
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/server/access/reach"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/service/events"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// Resolve finds the one collection that each name stands for: a folder's path,
+// resolveCollections finds the one collection that each name stands for: a folder's path,
 // a calendar's name or ID, or "tasks". It never guesses between two, which
 // folder:PATH, calendar:NAME and tasks:all tell apart.
-func Resolve(home *tree.Home, names []string) (all []Collection, err error) {
+func resolveCollections(home *tree.Home, names []string) (all []reach.Collection, err error) {
 	for _, name := range names {
 		found, err := candidates(home, name)
 		switch {
@@ -22,7 +23,7 @@ func Resolve(home *tree.Home, names []string) (all []Collection, err error) {
 		case len(found) == 0:
 			return nil, fault.Missing("no folder or calendar is named %q", name).Hint("give a folder's path, a calendar's name, or tasks")
 		case len(found) > 1:
-			return nil, fault.Invalidf("%q names more than one collection", name).Hint("say %q or %q", found[0].qualified(), found[1].qualified())
+			return nil, fault.Invalidf("%q names more than one collection", name).Hint("say %q or %q", qualifiedName(found[0]), qualifiedName(found[1]))
 		case !slices.Contains(all, found[0]):
 			all = append(all, found[0])
 		}
@@ -30,17 +31,17 @@ func Resolve(home *tree.Home, names []string) (all []Collection, err error) {
 	return all, nil
 }
 
-func (c Collection) qualified() string {
-	if c.Kind == KindTasks {
+func qualifiedName(c reach.Collection) string {
+	if c.Kind == reach.KindTasks {
 		return "tasks:all"
 	}
 	return string(c.Kind) + ":" + c.Name
 }
 
-func candidates(home *tree.Home, name string) (found []Collection, err error) {
-	tasks := Collection{Kind: KindTasks, Name: string(KindTasks)}
-	if name == tasks.qualified() {
-		return []Collection{tasks}, nil
+func candidates(home *tree.Home, name string) (found []reach.Collection, err error) {
+	tasks := reach.Collection{Kind: reach.KindTasks, Name: string(reach.KindTasks)}
+	if name == qualifiedName(tasks) {
+		return []reach.Collection{tasks}, nil
 	}
 	if path, ok := strings.CutPrefix(name, "folder:"); ok {
 		return folderAt(home, path)
@@ -63,7 +64,7 @@ func candidates(home *tree.Home, name string) (found []Collection, err error) {
 	return slices.Concat(found, folders, calendars), err
 }
 
-func folderAt(home *tree.Home, text string) ([]Collection, error) {
+func folderAt(home *tree.Home, text string) ([]reach.Collection, error) {
 	path, err := tree.ParsePath(text)
 	if err != nil {
 		return nil, err
@@ -76,24 +77,32 @@ func folderAt(home *tree.Home, text string) ([]Collection, error) {
 	if fault.Is(err, fault.NotFound) || err == nil && item.Kind != tree.Folder {
 		return nil, nil
 	}
-	return []Collection{{Kind: KindFolder, ID: item.ID, Name: "/" + string(item.Path), key: item.Key}}, err
+	return []reach.Collection{{Kind: reach.KindFolder, ID: item.ID, Name: "/" + string(item.Path), Key: item.Key}}, err
 }
 
-func calendarNamed(home *tree.Home, ref string) ([]Collection, error) {
+func calendarNamed(home *tree.Home, ref string) ([]reach.Collection, error) {
 	calendar, err := events.FindCalendar(home, ref)
 	if fault.Is(err, fault.NotFound) {
 		return nil, nil
 	}
-	return []Collection{{Kind: KindCalendar, ID: calendar.ID, Name: calendar.Name, key: calendar.Key}}, err
+	return []reach.Collection{{Kind: reach.KindCalendar, ID: calendar.ID, Name: calendar.Name, Key: calendar.Key}}, err
 }
 
-// Scopes returns the scopes of a token for collections: those asked for, or else
+// scopesFor returns the scopes that apply to a kind of collection. The first only reads.
+func scopesFor(kind reach.Kind) []registry.Scope {
+	if kind == reach.KindFolder {
+		return []registry.Scope{registry.ScopeDocumentsRead, registry.ScopeDocumentsWrite}
+	}
+	return []registry.Scope{registry.ScopeCalendarRead}
+}
+
+// automationScopes returns the scopes of a token for collections: those asked for, or else
 // just enough to read. A scope with no collection to use it on is refused, as is
-// a collection with no scope, since either is a slip.
-func Scopes(asked []registry.Scope, collections []Collection) ([]registry.Scope, error) {
+// a collection with no scope, since either is probably a mistake.
+func automationScopes(asked []registry.Scope, collections []reach.Collection) ([]registry.Scope, error) {
 	var usable, reading []registry.Scope
 	for _, c := range collections {
-		usable, reading = append(usable, c.Kind.scopes()...), append(reading, c.Kind.scopes()[0])
+		usable, reading = append(usable, scopesFor(c.Kind)...), append(reading, scopesFor(c.Kind)[0])
 	}
 	if len(asked) == 0 {
 		return reading, nil
@@ -111,8 +120,8 @@ func Scopes(asked []registry.Scope, collections []Collection) ([]registry.Scope,
 		}
 	}
 	for _, c := range collections {
-		if !slices.ContainsFunc(c.Kind.scopes(), func(s registry.Scope) bool { return slices.Contains(asked, s) }) {
-			return nil, fault.Invalidf("none of the scopes applies to %q", c.qualified()).Hint("add --scope %s, or leave the collection out", c.Kind.scopes()[0])
+		if !slices.ContainsFunc(scopesFor(c.Kind), func(s registry.Scope) bool { return slices.Contains(asked, s) }) {
+			return nil, fault.Invalidf("none of the scopes applies to %q", qualifiedName(c)).Hint("add --scope %s, or leave the collection out", scopesFor(c.Kind)[0])
 		}
 	}
 	return asked, nil
