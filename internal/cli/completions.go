@@ -11,6 +11,10 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
+func completionsCommand() app.Command {
+	return app.Command{Name: "completions", Summary: "Print a shell's completion script", Build: newCompletionsCommand}
+}
+
 func newCompletionsCommand(a *app.App) *cobra.Command {
 	shells := completions.Shells()
 	return &cobra.Command{

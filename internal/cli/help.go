@@ -14,7 +14,7 @@ func newHelpCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use:     "help [COMMAND]...",
 		Short:   "Show a command's help",
-		GroupID: sectionOther,
+		GroupID: programSection,
 		Example: "calternal help action notes get",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			topic, rest, err := a.Resolve(cmd.Root(), args)

@@ -1,5 +1,5 @@
-// Package cli is calternal's command line: the root, the exit codes, and one
-// file for each named command.
+// Package cli is calternal's command line: the root command, the list of named
+// commands, and the exit codes. The commands are in the packages below it.
 //
 // Stdout carries only results. Every failure leaves through one function, as
 // one message on stderr and one documented exit code.
@@ -11,69 +11,54 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/calternal/calternal/internal/cli/account"
 	"github.com/calternal/calternal/internal/cli/action"
 	"github.com/calternal/calternal/internal/cli/agents"
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/backup"
 	"github.com/calternal/calternal/internal/cli/calendar"
 	"github.com/calternal/calternal/internal/cli/complete"
+	"github.com/calternal/calternal/internal/cli/doctor"
 	"github.com/calternal/calternal/internal/cli/files"
 	"github.com/calternal/calternal/internal/cli/mail"
 	"github.com/calternal/calternal/internal/cli/notes"
+	"github.com/calternal/calternal/internal/cli/outbox"
 	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/cli/search"
 	"github.com/calternal/calternal/internal/cli/sync"
 	"github.com/calternal/calternal/internal/cli/tasks"
 	"github.com/calternal/calternal/internal/failure"
 )
 
-// The sections of the root's help page.
-const (
-	sectionData    = "Data"
-	sectionFiles   = "Files"
-	sectionAgents  = "Bots and agents"
-	sectionAccount = "Servers and accounts"
-	sectionOther   = "This program"
-)
-
-// command is what the root knows of a command that the line does not name.
-type command struct {
-	section, name, short string
-	build                func(*app.App) *cobra.Command
+// A section is a group of commands on the root's help page.
+type section struct {
+	title    string
+	commands []app.Command
 }
 
-func commands() []command {
-	return []command{
-		{sectionData, "action", "Find, explain and run any action of the server", action.NewCommand},
-		{sectionData, "note", "Write, read and edit Notes", notes.NewCommand},
-		{sectionData, "task", "Add, list and finish Tasks", tasks.NewCommand},
-		{sectionData, "calendar", "See your agenda; import, export and share calendars", calendar.NewCommand},
-		{sectionData, "search", "Search Notes, Tasks, events and file names", newSearchCommand},
-		{sectionData, "mail", "Read mail, and save attachments", mail.NewCommand},
-		{sectionFiles, "ls", "List files and folders", files.NewLs},
-		{sectionFiles, "put", "Upload a file or folder; resumes", files.NewPut},
-		{sectionFiles, "get", "Download a file, folder or ZIP; resumes", files.NewGet},
-		{sectionFiles, "cat", "Print files", files.NewCat},
-		{sectionFiles, "mkdir", "Create a folder", files.NewMkdir},
-		{sectionFiles, "mv", "Move or rename", files.NewMv},
-		{sectionFiles, "rm", "Move to the Trash", files.NewRm},
-		{sectionFiles, "restore", "Take out of the Trash, or bring back a revision", files.NewRestore},
-		{sectionFiles, "share", "Create, list and revoke public links", files.NewShare},
-		{sectionFiles, "watch", "Follow changes as they happen", files.NewWatch},
-		{sectionFiles, "sync", "Keep a folder in step with your Home", sync.NewCommand},
-		{sectionAgents, "mcp", "Offer the actions to an agent, over MCP on stdio", newMCPCommand},
-		{sectionAgents, "agent", "Create agents, grant them resources, and audit them", agents.NewCommand},
-		{sectionAgents, "approvals", "See, approve and reject what they ask to do", newApprovalsCommand},
-		{sectionAgents, "outbox", "Queue a bot's changes, and send them safely", newOutboxCommand},
-		{sectionAccount, "login", "Sign in to a server", newLoginCommand},
-		{sectionAccount, "logout", "Sign out of a server", newLogoutCommand},
-		{sectionAccount, "status", "Show the target and who you are there", newStatusCommand},
-		{sectionAccount, "profile", "Save and choose servers and data folders", newProfileCommand},
-		{sectionAccount, "token", "Create, list and revoke tokens", newTokenCommand},
-		{sectionAccount, "serve", "Serve a data folder over HTTP", newServeCommand},
-		{sectionAccount, "backup", "Back up a server, and restore a data folder", newBackupCommand},
-		{sectionAccount, "registry", "Make a registry from any OpenAPI document", newRegistryCommand},
-		{sectionAccount, "doctor", "Check the set-up, and say how to mend it", newDoctorCommand},
-		{sectionOther, "completions", "Print a shell's completion script", newCompletionsCommand},
-		{sectionOther, "version", "Show the version", newVersionCommand},
+// programSection also holds the help command.
+const programSection = "This program"
+
+// sections lists every named command, in the order of the help page.
+func sections() []section {
+	return []section{
+		{"Data", []app.Command{
+			action.Command(), notes.Command(), tasks.Command(), calendar.Command(), search.Command(), mail.Command(),
+		}},
+		{"Files", []app.Command{
+			files.Ls(), files.Put(), files.Get(), files.Cat(), files.Mkdir(), files.Mv(),
+			files.Rm(), files.Restore(), files.Share(), files.Watch(), sync.Command(),
+		}},
+		{"Bots and agents", []app.Command{
+			agents.MCP(), agents.Agent(), agents.Approvals(), outbox.Command(),
+		}},
+		{"Servers and accounts", []app.Command{
+			account.Login(), account.Logout(), account.Status(), account.Profile(), account.Token(), serveCommand(),
+			backup.Command(), action.Registry(), doctor.Command(),
+		}},
+		{programSection, []app.Command{
+			completionsCommand(), versionCommand(),
+		}},
 	}
 }
 
@@ -91,9 +76,7 @@ func execute(ctx context.Context, a *app.App, args []string) error {
 		// Completion is silent: with a broken registry it just offers less.
 		root.SetErr(io.Discard)
 		root.PersistentPreRunE = nil
-		if cmd, _, err := a.Resolve(root, args[1:len(args)-1]); err == nil {
-			complete.Attach(cmd)
-		}
+		_, _, _ = a.Resolve(root, args[1:len(args)-1])
 		return root.ExecuteContext(complete.With(ctx, a))
 	}
 	cmd, _, err := a.Resolve(root, args)
@@ -119,12 +102,7 @@ calternal action notes --help`
 	root.Annotations[app.HelpFooter] = exitCodeHelp
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.CompletionOptions.DisableDefaultCmd = true
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		if err := a.Prepare(cmd); err != nil {
-			return err
-		}
-		return checkColumns(a, cmd)
-	}
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return a.Prepare(cmd) }
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
@@ -134,19 +112,21 @@ calternal action notes --help`
 	a.Bind(root.PersistentFlags())
 	addVersionFlag(a, root)
 	app.CompleteFlag(root, "profile", func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		return completeProfiles(a)(cmd, nil, typed)
+		return account.CompleteProfiles(a)(cmd, nil, typed)
 	})
 	app.Choices(root, "format", output.CSV, output.NDJSON)
 	app.CompleteFlag(root, "columns", cobra.NoFileCompletions)
 
-	for _, section := range []string{sectionData, sectionFiles, sectionAgents, sectionAccount, sectionOther} {
-		root.AddGroup(&cobra.Group{ID: section, Title: section})
+	all := sections()
+	for _, s := range all {
+		root.AddGroup(&cobra.Group{ID: s.title, Title: s.title})
 	}
 	a.AddMentionedFirst(root, func(mentioned bool) {
-		for _, c := range commands() {
-			if mentioned == a.Mentions(c.name) {
-				entry := &cobra.Command{Use: c.name, Short: c.short, GroupID: c.section}
-				a.AddLazy(root, entry, func() (*cobra.Command, error) { return c.build(a), nil })
+		for _, s := range all {
+			for _, c := range s.commands {
+				if mentioned == a.Mentions(c.Name) {
+					a.AddNamed(root, s.title, c)
+				}
 			}
 		}
 	})

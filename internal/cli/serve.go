@@ -36,11 +36,14 @@ type serveOptions struct {
 	public bool
 }
 
+func serveCommand() app.Command {
+	return app.Command{Name: "serve", Summary: "Serve a data folder over HTTP", Build: newServeCommand}
+}
+
 func newServeCommand(a *app.App) *cobra.Command {
 	var o serveOptions
 	cmd := &cobra.Command{
-		Use:   "serve DIR",
-		Short: "Serve a data folder over HTTP",
+		Use: "serve DIR",
 		Long: `Serve a data folder over HTTP, creating it if it does not exist.
 
 The first line on stdout is "listening on URL". Only this machine can connect

@@ -10,6 +10,10 @@ import (
 	"github.com/calternal/calternal/internal/cli/app"
 )
 
+func versionCommand() app.Command {
+	return app.Command{Name: "version", Summary: "Show the version", Build: newVersionCommand}
+}
+
 func newVersionCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use:               "version",

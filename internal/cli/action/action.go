@@ -19,8 +19,12 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// NewCommand returns `action`. Its areas are added when the line needs them.
-func NewCommand(a *app.App) *cobra.Command {
+// Command returns the action command.
+func Command() app.Command {
+	return app.Command{Name: "action", Summary: "Find, explain and run any action of the server", Build: newCommand}
+}
+
+func newCommand(a *app.App) *cobra.Command {
 	cmd := app.GroupOf("area or command", "action AREA VERB | COMMAND", "Find, explain and run any action of the server.",
 		newListCommand(a), newAreasCommand(a), newExplainCommand(a), newRunCommand(a), newBatchCommand(a))
 	cmd.Example = `calternal action list --search trash

@@ -35,8 +35,10 @@ calternal action batch changes.jsonl --confirm
 echo '{"action":"list_notes"}' | calternal action batch - --jq .result`,
 		Args: app.Args("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			flags := cmd.Flags()
-			if flags.Changed("parallel") && (b.Parallel < 1 || b.Parallel > batch.MaxParallel) {
+			if a.Columns != "" || a.Format == output.CSV {
+				return usage("a batch writes JSON Lines, so --columns and --format csv do not apply").WithHint("use --jq to shape each line")
+			}
+			if cmd.Flags().Changed("parallel") && (b.Parallel < 1 || b.Parallel > batch.MaxParallel) {
 				return usage("--parallel is from 1 to %d, not %d", batch.MaxParallel, b.Parallel).WithHint("leave it out to keep writes in order")
 			}
 			return runBatch(cmd.Context(), a, b, args[0])

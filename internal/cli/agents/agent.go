@@ -17,9 +17,13 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// NewCommand returns the group.
-func NewCommand(a *app.App) *cobra.Command {
-	return app.Group("agent", "Create agents, grant them resources, and audit them",
+// Agent returns the agent command.
+func Agent() app.Command {
+	return app.Command{Name: "agent", Summary: "Create agents, grant them resources, and audit them", Build: newAgent}
+}
+
+func newAgent(a *app.App) *cobra.Command {
+	return app.Subcommands(
 		newCreate(a), newList(a), newGrant(a), newRevoke(a), newManifest(a), newCall(a), newAudit(a))
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/cli/output"
@@ -19,6 +20,26 @@ func (a *App) CheckColumns(action *registry.Action) error {
 		return nil
 	}
 	return a.printer.Expect([]json.RawMessage{action.OutputSchema})
+}
+
+// ColumnsOf returns a PreRunE that refuses a misspelt --columns before anything
+// is sent. It is for a command that prints the results of actions without Show,
+// and adds the given fields to them.
+func (a *App) ColumnsOf(actions []string, added ...string) func(*cobra.Command, []string) error {
+	return func(*cobra.Command, []string) error {
+		if a.Columns == "" {
+			return nil
+		}
+		var schemas []json.RawMessage
+		for _, id := range actions {
+			action, err := a.Action(id)
+			if err != nil {
+				return err
+			}
+			schemas = append(schemas, action.OutputSchema)
+		}
+		return a.printer.Expect(schemas, added...)
+	}
 }
 
 // rows takes another service's list out of its wrapper, as in {"total": 2,

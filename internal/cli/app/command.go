@@ -20,6 +20,18 @@ const (
 // mostListed is how many names still make a readable hint.
 const mostListed = 15
 
+// Command is a named command of the root. Name and Summary are enough to list
+// it, so Build runs only when the command line names it.
+type Command struct {
+	Name, Summary string
+	// Build returns the whole command, with its flags and completions. An empty Use
+	// or Short is filled in from Name and Summary.
+	Build func(*App) *cobra.Command
+}
+
+// Subcommands returns the Group for a Command that only holds other commands.
+func Subcommands(children ...*cobra.Command) *cobra.Command { return Group("", "", children...) }
+
 // Group returns a command that only holds others. Alone it prints its help;
 // with an unknown word it fails, with a suggestion.
 func Group(use, short string, children ...*cobra.Command) *cobra.Command {

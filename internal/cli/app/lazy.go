@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -39,6 +40,15 @@ func (a *App) AddLazy(parent, entry *cobra.Command, build func() (*cobra.Command
 		parent.RemoveCommand(entry)
 		parent.AddCommand(built)
 		return nil
+	})
+}
+
+// AddNamed adds c to a section of root, without building it.
+func (a *App) AddNamed(root *cobra.Command, section string, c Command) {
+	a.AddLazy(root, &cobra.Command{Use: c.Name, Short: c.Summary, GroupID: section}, func() (*cobra.Command, error) {
+		cmd := c.Build(a)
+		cmd.Use, cmd.Short = cmp.Or(cmd.Use, c.Name), cmp.Or(cmd.Short, c.Summary)
+		return cmd, nil
 	})
 }
 

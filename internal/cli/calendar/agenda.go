@@ -57,6 +57,7 @@ Days begin at midnight in the Home's zone. --from is inclusive and --to is exclu
 	to := flags.String("to", "", "stop before this `DATE`")
 	zone := flags.String("tz", "", "see it from this `ZONE`, such as Europe/Berlin")
 	calendar := flags.String("calendar", "", "show only this `CALENDAR`, by name or ID, and no Tasks")
+	app.CompleteFlag(cmd, "calendar", completeCalendar())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		count, err := strconv.Atoi(*days)
 		switch {

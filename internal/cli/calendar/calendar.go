@@ -9,13 +9,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// NewCommand returns the calendar command.
-func NewCommand(a *app.App) *cobra.Command {
-	return app.Group("calendar", "See your agenda; import, export and share calendars",
+// Command returns the calendar command.
+func Command() app.Command {
+	return app.Command{Name: "calendar", Summary: "See your agenda; import, export and share calendars", Build: newCommand}
+}
+
+func newCommand(a *app.App) *cobra.Command {
+	return app.Subcommands(
 		slices.Concat([]*cobra.Command{newAgenda(a), newQuickAdd(a), newImport(a), newExport(a)}, feedCommands(a), subscriptionCommands(a))...)
 }
 
@@ -28,6 +33,7 @@ func newQuickAdd(a *app.App) *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	calendar := cmd.Flags().String("calendar", "", "the `CALENDAR` to put it in, by name or ID")
+	app.CompleteFlag(cmd, "calendar", completeCalendar())
 	zone := cmd.Flags().String("tz", "", "read the text in this `ZONE`, not the Home's")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := a.Session().WillWrite(cmd.Context()); err != nil {
@@ -49,4 +55,9 @@ func newQuickAdd(a *app.App) *cobra.Command {
 		return a.Show(cmd.Context(), "create_event", values)
 	}
 	return cmd
+}
+
+// completeCalendar completes a calendar's name or ID.
+func completeCalendar() cobra.CompletionFunc {
+	return complete.List("list_calendars", nil, "name", "id")
 }

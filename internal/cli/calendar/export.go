@@ -25,6 +25,7 @@ func newExport(a *app.App) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&from, "calendar", "", "the calendar's `NAME` or ID, if not the default one")
+	app.CompleteFlag(cmd, "calendar", completeCalendar())
 	return cmd
 }
 

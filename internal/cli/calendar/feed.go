@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -23,7 +24,8 @@ every detail of every event in the calendar, until the feed is revoked.
 ` + feedAuthority,
 		Example:           "  calternal calendar feed-add Personal --label phone",
 		Args:              app.Args("CALENDAR"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: complete.First(completeCalendar()),
+		PreRunE:           a.ColumnsOf([]string{"create_calendar_feed"}, "url"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return addFeed(cmd.Context(), a, registry.Values{"calendar": args[0], "label": label})
 		},
@@ -32,8 +34,8 @@ every detail of every event in the calendar, until the feed is revoked.
 	return []*cobra.Command{
 		add,
 		listing(a, "list_calendar_feeds", "feed-list", "List your feeds, without their secrets"),
-		removal(a, "revoke_calendar_feed", "feed-revoke ID", "End a feed's URL, and keep the feed listed", "revoking a feed", feedAuthority),
-		removal(a, "remove_calendar_feed", "feed-remove ID", "End a feed's URL, and forget the feed", "removing a feed", feedAuthority),
+		removal(a, "list_calendar_feeds", "revoke_calendar_feed", "feed-revoke ID", "End a feed's URL, and keep the feed listed", "revoking a feed", feedAuthority),
+		removal(a, "list_calendar_feeds", "remove_calendar_feed", "feed-remove ID", "End a feed's URL, and forget the feed", "removing a feed", feedAuthority),
 	}
 }
 
@@ -49,7 +51,7 @@ func listing(a *app.App, action, name, short string) *cobra.Command {
 }
 
 // removal is a command with one argument, whose effect cannot be undone.
-func removal(a *app.App, action, use, short, effect, more string) *cobra.Command {
+func removal(a *app.App, list, action, use, short, effect, more string) *cobra.Command {
 	_, argument, _ := strings.Cut(use, " ")
 	return &cobra.Command{
 		Use:               use + " --confirm",
@@ -57,7 +59,7 @@ func removal(a *app.App, action, use, short, effect, more string) *cobra.Command
 		Long:              short + ". This cannot be undone, so it needs --confirm.\n\n" + more,
 		Example:           "  calternal calendar " + use + " --confirm",
 		Args:              app.Args(argument),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: complete.First(complete.List(list, nil, "id")),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := a.RequireConfirm(effect); err != nil {
 				return err

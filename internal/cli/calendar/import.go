@@ -41,6 +41,7 @@ Each item that is skipped is listed, and the exit code is then 8.`,
 		},
 	}
 	cmd.Flags().StringVar(&into, "calendar", "", "the calendar's `NAME` or ID, if not the default one")
+	app.CompleteFlag(cmd, "calendar", completeCalendar())
 	cmd.Flags().BoolVar(&replace, "replace", false, "overwrite events that differ from the file's; needs --confirm")
 	return cmd
 }

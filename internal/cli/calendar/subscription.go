@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -37,12 +38,12 @@ put the URL on stdin.`,
 			Long:              "Fetch a subscription's feed now. A failure leaves its events as they were.\n\n" + subscriptionArgument,
 			Example:           "  calternal calendar subscription-refresh Holidays",
 			Args:              app.Args("SUBSCRIPTION"),
-			ValidArgsFunction: cobra.NoFileCompletions,
+			ValidArgsFunction: complete.First(complete.List("list_calendar_subscriptions", nil, "id")),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.Show(cmd.Context(), "refresh_calendar_subscription", registry.Values{"id": args[0]})
 			},
 		},
-		removal(a, "remove_calendar_subscription", "subscription-remove SUBSCRIPTION", "Remove a subscription and its calendar",
+		removal(a, "list_calendar_subscriptions", "remove_calendar_subscription", "subscription-remove SUBSCRIPTION", "Remove a subscription and its calendar",
 			"removing a subscription", subscriptionArgument),
 	}
 }

@@ -18,20 +18,20 @@ func Field(cmd *cobra.Command, field registry.Field, typed string) ([]cobra.Comp
 		return nil, noFiles
 	}
 	if field.Name == "folder" {
-		return folders(cmd, nil, typed)
+		return Folders(cmd, nil, typed)
 	}
 	if slices.Contains([]string{"path", "paths", "to"}, field.Name) {
 		// Elsewhere these words also name tags, times and what a link shares.
 		files, err := appOf(cmd).Action(listFiles)
 		if err == nil && (files.Area == cmd.Parent().Name() || field.Address() == "body.path") {
-			return paths(cmd, nil, typed)
+			return Paths(cmd, nil, typed)
 		}
 	}
 	noun, byID := strings.CutSuffix(strings.TrimSuffix(field.Name, "s"), "_id")
 	if byID {
-		return listed("list_"+noun+"s", nil, "id")(cmd, nil, typed)
+		return List("list_"+noun+"s", nil, "id")(cmd, nil, typed)
 	}
-	return listed("list_"+noun+"s", nil, noun, "name")(cmd, nil, typed)
+	return List("list_"+noun+"s", nil, noun, "name")(cmd, nil, typed)
 }
 
 // Argument completes a path parameter from the list that its route is under:

@@ -15,8 +15,9 @@ const (
 	listFiles = "list_files"
 )
 
-// listed completes from the list action with this ID.
-func listed(id string, values registry.Values, keys ...string) cobra.CompletionFunc {
+// List completes from the items of the list action with this ID. For each item it
+// offers the first of the fields in keys that matches what was typed.
+func List(id string, values registry.Values, keys ...string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		list, err := appOf(cmd).Action(id)
 		if err != nil {
@@ -56,14 +57,19 @@ func title(item gjson.Result) string {
 	return ""
 }
 
-// paths completes a path in the Home, one folder at a time.
-func paths(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+// Paths completes a path in the Home, one folder at a time.
+func Paths(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	return children(cmd, typed, true)
 }
 
-// folders is paths without the files.
-func folders(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+// Folders completes a path in the Home with folders only.
+func Folders(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	return children(cmd, typed, false)
+}
+
+// Trash completes the path or ID of an item in the Trash.
+func Trash(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return List("list_trash", nil, "path", "id")(cmd, args, typed)
 }
 
 func children(cmd *cobra.Command, typed string, withFiles bool) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -6,15 +6,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// NewCat returns the cat command.
-func NewCat(a *app.App) *cobra.Command {
+// Cat returns the cat command.
+func Cat() app.Command {
+	return app.Command{Name: "cat", Summary: "Print files", Build: newCat}
+}
+
+func newCat(a *app.App) *cobra.Command {
 	return &cobra.Command{
-		Use:   "cat REMOTE...",
-		Short: "Print files",
+		Use: "cat REMOTE...",
 		Long: `Write files to stdout, byte for byte, one after another.
 
 It goes on after a cut connection. A file is verified once it has been written,
@@ -22,7 +26,7 @@ so check the exit code before you trust the output.`,
 		Example: `  calternal cat Projects/Plan.md
   calternal cat Backups/site.tar | tar -x`,
 		Args:              app.AtLeast("REMOTE"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: complete.Each(complete.Paths),
 		RunE:              func(cmd *cobra.Command, args []string) error { return cat(cmd.Context(), a, args) },
 	}
 }

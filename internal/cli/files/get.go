@@ -7,16 +7,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// NewGet returns the get command.
-func NewGet(a *app.App) *cobra.Command {
+// Get returns the get command.
+func Get() app.Command {
+	return app.Command{Name: "get", Summary: "Download a file, folder or ZIP; resumes", Build: newGet}
+}
+
+func newGet(a *app.App) *cobra.Command {
 	var recursive, zip bool
 	cmd := &cobra.Command{
-		Use:   "get [-r | --zip] REMOTE LOCAL",
-		Short: "Download a file, folder or ZIP; resumes",
+		Use: "get [-r | --zip] REMOTE LOCAL",
 		Long: `Download a file or a folder. LOCAL names the copy itself; end it with / to
 download into that folder, or give - for stdout.
 
@@ -29,11 +33,11 @@ A local file with other content is replaced only with --confirm.`,
   calternal get -r Projects ./projects
   calternal get --zip Photos/Trip trip.zip`,
 		Args: app.Args("REMOTE", "LOCAL"),
-		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			if len(args) == 1 {
 				return nil, cobra.ShellCompDirectiveDefault
 			}
-			return nil, cobra.ShellCompDirectiveNoFileComp
+			return complete.First(complete.Paths)(cmd, args, typed)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if zip {

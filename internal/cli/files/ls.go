@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
@@ -19,18 +20,22 @@ type listing struct {
 	recursive, trash, revisions bool
 }
 
-// NewLs returns the ls command.
-func NewLs(a *app.App) *cobra.Command {
+// Ls returns the ls command.
+func Ls() app.Command {
+	return app.Command{Name: "ls", Summary: "List files and folders", Build: newLs}
+}
+
+func newLs(a *app.App) *cobra.Command {
 	l := &listing{}
 	cmd := &cobra.Command{
-		Use:   "ls [-r] [PATH]",
-		Short: "List files and folders",
-		Long:  "List what a folder holds, in the order of the paths, or describe one file. With no PATH, list the top of your Home.",
+		Use:  "ls [-r] [PATH]",
+		Long: "List what a folder holds, in the order of the paths, or describe one file. With no PATH, list the top of your Home.",
 		Example: `  calternal ls -r Projects --jq '.items[].path'
   calternal ls --trash
   calternal ls --revisions Plan.md`,
 		Args:              app.Args("[PATH]"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: complete.First(complete.IfFlag("trash", complete.Trash, complete.Paths)),
+		PreRunE:           a.ColumnsOf([]string{"list_files", "list_trash", "list_file_revisions"}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			remote, err := transfer.ParseRemote(append(args, "/")[0])
 			if err != nil {

@@ -6,21 +6,25 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// NewMkdir returns the mkdir command.
-func NewMkdir(a *app.App) *cobra.Command {
+// Mkdir returns the mkdir command.
+func Mkdir() app.Command {
+	return app.Command{Name: "mkdir", Summary: "Create a folder", Build: newMkdir}
+}
+
+func newMkdir(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use:               "mkdir PATH...",
-		Short:             "Create a folder",
 		Long:              "Create folders, and any above them. One that exists already is left as it is.",
 		Example:           "  calternal mkdir Projects/Garden",
 		Args:              app.AtLeast("PATH"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: complete.Folders,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return arrange(a, args, func(h arranger, path string) (step, error) { return h.mkdir(cmd.Context(), path) })
 		},

@@ -8,23 +8,27 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// NewMv returns the mv command.
-func NewMv(a *app.App) *cobra.Command {
+// Mv returns the mv command.
+func Mv() app.Command {
+	return app.Command{Name: "mv", Summary: "Move or rename", Build: newMv}
+}
+
+func newMv(a *app.App) *cobra.Command {
 	return &cobra.Command{
-		Use:   "mv PATH... TO",
-		Short: "Move or rename",
+		Use: "mv PATH... TO",
 		Long: `Move or rename files and folders. TO is the new path; with a trailing / it is the folder to move into. Missing folders are created.
 
 Nothing is ever replaced: a path that is taken is a conflict.`,
 		Example: `  calternal mv Plan.md Garden.md
   calternal mv Garden.md Photos Archive/2026/`,
 		Args:              app.AtLeast("PATH", "TO"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: complete.Each(complete.Paths),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			last := len(args) - 1
 			to, err := destinationOf(args[last], last)

@@ -11,16 +11,20 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// NewPut returns the put command.
-func NewPut(a *app.App) *cobra.Command {
+// Put returns the put command.
+func Put() app.Command {
+	return app.Command{Name: "put", Summary: "Upload a file or folder; resumes", Build: newPut}
+}
+
+func newPut(a *app.App) *cobra.Command {
 	var options transfer.PutOptions
 	cmd := &cobra.Command{
-		Use:   "put [-r] LOCAL... REMOTE",
-		Short: "Upload a file or folder; resumes",
+		Use: "put [-r] LOCAL... REMOTE",
 		Long: `Upload files, folders with -r, or stdin when LOCAL is -.
 
 REMOTE names the copy itself; end it with / to mean "into this folder", as
@@ -33,7 +37,8 @@ If it is stopped, run the same command again: it sends only what has not arrived
   calternal put *.txt Docs/
   calternal put -r ./vault Notes
   tar cz project | calternal put - Backups/project.tar.gz`,
-		Args: app.AtLeast("LOCAL", "REMOTE"),
+		Args:              app.AtLeast("LOCAL", "REMOTE"),
+		ValidArgsFunction: complete.Destination,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			locals := args[:len(args)-1]
 			remote, err := destinationOf(args[len(locals)], len(locals))

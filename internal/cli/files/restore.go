@@ -10,19 +10,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// NewRestore returns the restore command.
-func NewRestore(a *app.App) *cobra.Command {
+// Restore returns the restore command.
+func Restore() app.Command {
+	return app.Command{Name: "restore", Summary: "Take out of the Trash, or bring back a revision", Build: newRestore}
+}
+
+func newRestore(a *app.App) *cobra.Command {
 	var to string
 	var revision int
 	cmd := &cobra.Command{
-		Use:   "restore PATH|ID...",
-		Short: "Take out of the Trash, or bring back a revision",
+		Use: "restore PATH|ID...",
 		Long: `Take files and folders out of the Trash. A path names the item that was last removed from there; 'calternal ls --trash' shows the IDs of all. A path that has been taken since is a conflict.
 
 With --revision, give a file the content that it once had, as a new revision. 'calternal ls --revisions PATH' lists them.`,
@@ -30,7 +34,7 @@ With --revision, give a file the content that it once had, as a new revision. 'c
   calternal restore Plan.md --to 'Old plan.md'
   calternal restore Plan.md --revision 3`,
 		Args:              app.AtLeast("PATH"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: complete.Each(complete.IfFlag("revision", complete.Paths, complete.Trash)),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ctx, elsewhere := cmd.Context(), cmd.Flags().Changed("to")
 			if revision > 0 {
@@ -49,6 +53,7 @@ With --revision, give a file the content that it once had, as a new revision. 'c
 		},
 	}
 	cmd.Flags().StringVar(&to, "to", "", "restore to this `PATH`, or with a trailing / into this folder")
+	app.CompleteFlag(cmd, "to", complete.Folders)
 	cmd.Flags().Func("revision", "bring back the content of revision `N`", app.Counting(&revision))
 	return cmd
 }

@@ -7,24 +7,28 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// NewRm returns the rm command.
-func NewRm(a *app.App) *cobra.Command {
+// Rm returns the rm command.
+func Rm() app.Command {
+	return app.Command{Name: "rm", Summary: "Move to the Trash", Build: newRm}
+}
+
+func newRm(a *app.App) *cobra.Command {
 	var recursive, permanent bool
 	cmd := &cobra.Command{
-		Use:   "rm [-r] PATH...",
-		Short: "Move to the Trash",
+		Use: "rm [-r] PATH...",
 		Long: `Move files and folders to the Trash, where they stay until you restore them or remove them for good.
 
 --permanent removes items that are in the Trash already, by old path or ID, with their history. It needs --confirm, and either --local or a token with the data and account scopes that --local has just created.`,
 		Example: `  calternal rm -r Drafts old.txt
   calternal --local ./my-home rm --permanent old.txt --confirm`,
 		Args:              app.AtLeast("PATH"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: complete.Each(complete.IfFlag("permanent", complete.Trash, complete.Paths)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			remove := arranger.trash
 			if permanent {

@@ -9,17 +9,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// NewShare returns the share command.
-func NewShare(a *app.App) *cobra.Command {
+// Share returns the share command.
+func Share() app.Command {
+	return app.Command{Name: "share", Summary: "Create, list and revoke public links", Build: newShare}
+}
+
+func newShare(a *app.App) *cobra.Command {
 	var expires string
 	cmd := &cobra.Command{
-		Use:   "share REMOTE",
-		Short: "Create, list and revoke public links",
+		Use: "share REMOTE",
 		Long: `Create a public link to a file or folder, and print its URL, once.
 
 Whoever has the URL can download the file, or the folder as a ZIP, until the
@@ -29,7 +33,8 @@ To share something that is named list or revoke, write /list or /revoke.`,
   calternal share list
   calternal share revoke ID`,
 		Args:              app.Args("REMOTE"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: complete.First(complete.Paths),
+		PreRunE:           a.ColumnsOf([]string{"create_link"}, "url"),
 		RunE:              func(cmd *cobra.Command, args []string) error { return share(cmd.Context(), a, args[0], expires) },
 	}
 	cmd.Flags().StringVar(&expires, "expires", "7d", "end the link after this `TIME`, such as 30m, 12h, 7d or 4w")
@@ -47,7 +52,7 @@ To share something that is named list or revoke, write /list or /revoke.`,
 			Short:             "End a link",
 			Example:           "  calternal share revoke ID",
 			Args:              app.Args("ID"),
-			ValidArgsFunction: cobra.NoFileCompletions,
+			ValidArgsFunction: complete.First(complete.List("list_links", nil, "id")),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.Show(cmd.Context(), "revoke_link", registry.Values{"id": args[0]})
 			},

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/format/sse"
@@ -17,12 +18,15 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// NewWatch returns the watch command.
-func NewWatch(a *app.App) *cobra.Command {
+// Watch returns the watch command.
+func Watch() app.Command {
+	return app.Command{Name: "watch", Summary: "Follow changes as they happen", Build: newWatch}
+}
+
+func newWatch(a *app.App) *cobra.Command {
 	w := watcher{app: a}
 	cmd := &cobra.Command{
-		Use:   "watch [REMOTE]",
-		Short: "Follow changes as they happen",
+		Use: "watch [REMOTE]",
 		Long: `Print a line for each change at or below REMOTE, or in your whole Home, until Ctrl-C.
 
 After a lost connection it goes on where it was, with no gap and no repeat. With --json each line is an object, whose cursor --since takes.`,
@@ -30,7 +34,8 @@ After a lost connection it goes on where it was, with no gap and no repeat. With
   calternal watch --jq 'select(.type == "added") | .path'
   calternal watch Projects --json --since CURSOR`,
 		Args:              app.Args("[REMOTE]"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: complete.First(complete.Folders),
+		PreRunE:           a.ColumnsOf([]string{"list_changes"}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if w.Cursor == "" && cmd.Flags().Changed("since") {
 				return failure.New(failure.Usage, "--since is empty").WithHint("give a change's cursor, or leave out --since to start from now")

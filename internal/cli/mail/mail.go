@@ -14,9 +14,13 @@ import (
 
 const idHelp = "ID\ta message's ID, from 'calternal mail list'"
 
-// NewCommand returns the mail command.
-func NewCommand(a *app.App) *cobra.Command {
-	return app.Group("mail", "Read mail, and save attachments", newList(a), newShow(a), newSave(a))
+// Command returns the mail command.
+func Command() app.Command {
+	return app.Command{Name: "mail", Summary: "Read mail, and save attachments", Build: newCommand}
+}
+
+func newCommand(a *app.App) *cobra.Command {
+	return app.Subcommands(newList(a), newShow(a), newSave(a))
 }
 
 // message is what the commands need to know of a message.

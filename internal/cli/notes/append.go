@@ -28,7 +28,7 @@ func newAppend(a *app.App) *cobra.Command {
   date | calternal note append Log -`,
 		Annotations:       map[string]string{app.HelpArguments: noteHelp + "\nTEXT\tMarkdown, or - for stdin; text that starts with - goes after --"},
 		Args:              app.Args("NOTE", "TEXT"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: completeNote(),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if heading == "" && cmd.Flags().Changed("heading") {
 				return failure.New(failure.Usage, "--heading is empty").WithHint("leave it out to add at the end of the Note")

@@ -19,7 +19,7 @@ If the Note has changed meanwhile, nothing is overwritten. After that or any oth
 		Example:           "  calternal note edit Plan\n  EDITOR='code --wait' calternal note edit Projects/Plan.md",
 		Annotations:       map[string]string{app.HelpArguments: noteHelp},
 		Args:              app.Args("NOTE"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: completeNote(),
 		RunE:              func(cmd *cobra.Command, args []string) error { return edit(cmd.Context(), a, args[0]) },
 	}
 }

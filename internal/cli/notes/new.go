@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/format/markdown"
 	"github.com/calternal/calternal/internal/registry"
@@ -47,6 +48,7 @@ The text may start with frontmatter. A title that is taken in the folder is a co
 	}
 	cmd.Flags().StringVar(&body, "body", "", "the Note's `TEXT`")
 	cmd.Flags().StringVar(&folder, "folder", "", "the `FOLDER` to put it in, created if missing")
+	app.CompleteFlag(cmd, "folder", complete.Folders)
 	return cmd
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
@@ -22,9 +23,13 @@ const (
 	noteHelp = "NOTE\tan ID, a title that only one Note has, or a path"
 )
 
-// NewCommand returns the note command.
-func NewCommand(a *app.App) *cobra.Command {
-	return app.Group("note", "Write, read and edit Notes", newNew(a), newShow(a), newEdit(a), newAppend(a))
+// Command returns the note command.
+func Command() app.Command {
+	return app.Command{Name: "note", Summary: "Write, read and edit Notes", Build: newCommand}
+}
+
+func newCommand(a *app.App) *cobra.Command {
+	return app.Subcommands(newNew(a), newShow(a), newEdit(a), newAppend(a))
 }
 
 // note is what the commands need to know of a Note.
@@ -68,4 +73,9 @@ func fits(values registry.Values) bool {
 	}
 	text, err := json.Marshal(values)
 	return err == nil && len(text) <= limit
+}
+
+// completeNote completes a NOTE argument with an ID or a title.
+func completeNote() cobra.CompletionFunc {
+	return complete.First(complete.List("list_notes", nil, "id", "title"))
 }

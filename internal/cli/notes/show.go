@@ -25,7 +25,8 @@ With --json it is the Note's fields, with its properties and body apart.`,
 		Example:           "  calternal note show Plan\n  calternal note show Projects/Plan.md --jq .tags",
 		Annotations:       map[string]string{app.HelpArguments: noteHelp},
 		Args:              app.Args("NOTE"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: completeNote(),
+		PreRunE:           a.ColumnsOf([]string{"find_note"}, "body"),
 		RunE:              func(cmd *cobra.Command, args []string) error { return show(cmd.Context(), a, args[0]) },
 	}
 }

@@ -44,11 +44,11 @@ func fileName(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byt
 func (b *Box) path(key string) string { return filepath.Join(b.dir, fileName(key)+entrySuffix) }
 
 // Plan returns the entry that Add would, and stores nothing.
-func (b *Box) Plan(c Command, now time.Time) (Entry, error) {
+func (b *Box) Plan(c Change, now time.Time) (Entry, error) {
 	e, err := b.Get(c.Key)
 	switch {
 	case failure.Is(err, failure.NotFound):
-		return Entry{Version: version, Command: c, State: Queued, Server: b.server, Profile: b.profile,
+		return Entry{Version: version, Change: c, State: Queued, Server: b.server, Profile: b.profile,
 			Fingerprint: c.fingerprint(), QueuedAt: now.UTC(), Attempts: []Attempt{}}, nil
 	case err == nil && e.Fingerprint != c.fingerprint():
 		return Entry{}, failure.New(failure.Conflict, "the key %q already names another change", c.Key).
@@ -59,7 +59,7 @@ func (b *Box) Plan(c Command, now time.Time) (Entry, error) {
 
 // Add stores a command durably. The same command under the same key gives the
 // entry that is there; another command under that key is a conflict.
-func (b *Box) Add(ctx context.Context, c Command, now time.Time) (Entry, error) {
+func (b *Box) Add(ctx context.Context, c Change, now time.Time) (Entry, error) {
 	if err := b.create(); err != nil {
 		return Entry{}, unwritable(err)
 	}

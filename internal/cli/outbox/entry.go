@@ -23,14 +23,14 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// PreviewAction is the action whose input a Command is.
+// PreviewAction is the action whose input a Change is.
 const PreviewAction = "preview_document_change"
 
 // MaxContent is the longest text that the server takes.
 const MaxContent = 128 << 10
 
-// Command is one change to one document.
-type Command struct {
+// Change is one change to one document.
+type Change struct {
 	// Key is the change's Idempotency-Key.
 	Key             string `json:"key"`
 	Operation       string `json:"operation"`
@@ -42,7 +42,7 @@ type Command struct {
 }
 
 // Values is the command as input for PreviewAction.
-func (c Command) Values() registry.Values {
+func (c Change) Values() registry.Values {
 	values := registry.Values{"Idempotency-Key": c.Key, "operation": c.Operation}
 	for name, value := range map[string]string{"documentId": c.DocumentID, "path": c.Path, "expectedVersion": c.ExpectedVersion} {
 		if value != "" {
@@ -56,9 +56,9 @@ func (c Command) Values() registry.Values {
 }
 
 // Document is the ID of the document, or the path of one that is to be created.
-func (c Command) Document() string { return cmp.Or(c.DocumentID, c.Path) }
+func (c Change) Document() string { return cmp.Or(c.DocumentID, c.Path) }
 
-func (c Command) fingerprint() string {
+func (c Change) fingerprint() string {
 	encoded, _ := json.Marshal(c) // Strings always encode.
 	return fmt.Sprintf("%x", sha256.Sum256(encoded))
 }
@@ -85,7 +85,7 @@ func (s State) Final() bool { return s == Committed || s == Rejected || s == Fai
 // Entry is a command and what has become of it.
 type Entry struct {
 	Version int `json:"version"`
-	Command
+	Change
 	State State `json:"state"`
 	// Error is why the last attempt failed.
 	Error *Problem `json:"error,omitempty"`

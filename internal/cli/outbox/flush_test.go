@@ -49,10 +49,10 @@ func TestCommandsForOneDocumentStayApartAndInOrder(t *testing.T) {
 	made := gjson.ParseBytes(w.flush("committed")[0].Result)
 	id, version := made.Get("documentId").Str, made.Get("version").Str
 	for _, key := range []string{"z", "y"} {
-		w.add(Command{Key: key, Operation: "update", DocumentID: id, ExpectedVersion: version, Content: new("text " + key)})
+		w.add(Change{Key: key, Operation: "update", DocumentID: id, ExpectedVersion: version, Content: new("text " + key)})
 		w.now = w.now.Add(-time.Hour)
 	}
-	w.add(Command{Key: "x", Operation: "delete", DocumentID: id, ExpectedVersion: version})
+	w.add(Change{Key: "x", Operation: "delete", DocumentID: id, ExpectedVersion: version})
 	w.flush("queued", "x")
 	w.flush("awaiting_approval queued queued")
 	w.decide("z", "approve")
@@ -68,7 +68,7 @@ func TestEachCommandHasItsOwnOutcome(t *testing.T) {
 	w.add(creation("no"))
 	w.flush("awaiting_approval", "no")
 	w.decide("no", "reject")
-	w.add(Command{Key: "outside", Operation: "create", Path: "/Private/a.md", Content: new("")})
+	w.add(Change{Key: "outside", Operation: "create", Path: "/Private/a.md", Content: new("")})
 	w.add(creation("later"))
 	w.flush("committed rejected failed awaiting_approval")
 	w.flush("awaiting_approval")
@@ -114,7 +114,7 @@ func TestAnEntryKeepsToItsTokenProfileAndServer(t *testing.T) {
 func TestTheFolderKeepsNoTokenNorCommittedText(t *testing.T) {
 	w := newWorld(t)
 	w.approved(creation("a"))
-	w.add(Command{Key: "kept", Operation: "create", Path: "/Private/a.md", Content: new("")})
+	w.add(Change{Key: "kept", Operation: "create", Path: "/Private/a.md", Content: new("")})
 	w.flush("committed failed")
 	for _, path := range must[[]string](t)(filepath.Glob(filepath.Join(w.box().dir, "*"))) {
 		if text := string(must[[]byte](t)(os.ReadFile(path))); strings.Contains(text, w.token) || strings.Contains(text, "private words") {

@@ -55,11 +55,11 @@ func (w *world) newToken() string {
 // box shares no memory with any other, as after a restart.
 func (w *world) box() *Box { return Open(w.state, w.URL, "") }
 
-func creation(key string) Command {
-	return Command{Key: key, Operation: "create", Path: "/Bot/" + key + ".md", Content: new("private words of " + key)}
+func creation(key string) Change {
+	return Change{Key: key, Operation: "create", Path: "/Bot/" + key + ".md", Content: new("private words of " + key)}
 }
 
-func (w *world) add(c Command) Entry {
+func (w *world) add(c Change) Entry {
 	w.t.Helper()
 	return must[Entry](w.t)(w.box().Add(w.t.Context(), c, w.now))
 }
@@ -70,7 +70,7 @@ func (w *world) get(key string) Entry {
 }
 
 // approved queues commands, and has the owner approve them.
-func (w *world) approved(commands ...Command) {
+func (w *world) approved(commands ...Change) {
 	w.t.Helper()
 	for _, c := range commands {
 		w.add(c)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/cli/files"
 	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/syncer"
@@ -19,9 +20,13 @@ import (
 
 const addHint = "add one with 'calternal sync add LOCAL REMOTE --name NAME'"
 
-// NewCommand returns the sync command.
-func NewCommand(a *app.App) *cobra.Command {
-	group := app.Group("sync", "Keep a folder in step with your Home", newAdd(a), newRun(a), newStatus(a), newResume(a), newRemove(a))
+// Command returns the sync command.
+func Command() app.Command {
+	return app.Command{Name: "sync", Summary: "Keep a folder in step with your Home", Build: newCommand}
+}
+
+func newCommand(a *app.App) *cobra.Command {
+	group := app.Subcommands(newAdd(a), newRun(a), newStatus(a), newResume(a), newRemove(a))
 	group.Example = `calternal sync add ~/Notes Notes --name notes
 calternal sync run notes --dry-run
 calternal sync run --watch`
@@ -38,11 +43,11 @@ func newAdd(a *app.App) *cobra.Command {
 Nothing is copied until 'calternal sync run', whose first run merges the two and deletes nothing. The pair remembers its server or data folder.`,
 		Example: "calternal sync add ~/Notes Notes --name notes",
 		Args:    app.Args("LOCAL", "REMOTE"),
-		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			if len(args) == 0 {
 				return nil, cobra.ShellCompDirectiveFilterDirs
 			}
-			return nil, cobra.ShellCompDirectiveNoFileComp
+			return complete.Destination(cmd, args, typed)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !cmd.Flags().Changed("name") {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
@@ -29,6 +30,7 @@ A flag replaces what the text says about its field. With --literal the whole tex
   calternal task add --literal 'Read "Friday" again' --json`,
 		Args:              app.AtLeast("TEXT"),
 		ValidArgsFunction: cobra.NoFileCompletions,
+		PreRunE:           a.ColumnsOf([]string{"create_task"}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if tags != nil {
 				flags["tags"] = tags
@@ -42,6 +44,7 @@ A flag replaces what the text says about its field. With --literal the whole tex
 	field(cmd, flags, "due", "the due `DATE` or time: 2027-03-04, 2027-03-04T09:00 or 'friday 5pm'")
 	priorityFlag(cmd, flags, "the `PRIORITY`: none, low, medium or high")
 	cmd.Flags().StringArrayVar(&tags, "tag", nil, "a `TAG`, such as home/garden (repeatable)")
+	app.CompleteFlag(cmd, "tag", complete.List("list_tags", nil, "tag"))
 	cmd.Flags().StringArrayVar(&reminders, "remind", nil, "remind at `WHEN`: an offset before due, such as 15m, or a time (repeatable)")
 	field(cmd, flags, "notes", "more `TEXT` about it")
 	field(cmd, flags, "tz", "read times in `ZONE` instead of the Home's")

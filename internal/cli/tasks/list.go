@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -37,6 +38,7 @@ func newList(a *app.App) *cobra.Command {
 	field(cmd, filter, "due-to", "only Tasks due before `DATE`")
 	priorityFlag(cmd, filter, "only this `PRIORITY`: none, low, medium or high")
 	field(cmd, filter, "tag", "only Tasks with `TAG`, or one below it")
+	app.CompleteFlag(cmd, "tag", complete.List("list_tags", nil, "tag"))
 	cmd.Flags().BoolVar(&trash, "trash", false, "list the Tasks in the Trash instead")
 	field(cmd, filter, "tz", "begin days in `ZONE` instead of the Home's")
 	cmd.Flags().Func("limit", "list at most `N` Tasks", app.Counting(&listing.Limit))

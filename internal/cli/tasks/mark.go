@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
@@ -41,7 +42,7 @@ func (m marking) command(a *app.App, verb, short string) *cobra.Command {
 			" already stays as it is. If some of several fail, the rest go on and the exit code is 8.",
 		Example:           "  calternal task " + verb + " t7c2kq4xw5hrb3zm\n  calternal task " + verb + " 'Pay the rent' 'Water the plants'",
 		Args:              app.AtLeast("TASK"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: complete.Each(complete.List("list_tasks", registry.Values{"state": m.from}, "id")),
 		RunE:              func(cmd *cobra.Command, args []string) error { return m.run(cmd.Context(), a, args) },
 	}
 }

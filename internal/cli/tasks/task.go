@@ -16,9 +16,13 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// NewCommand returns the task command.
-func NewCommand(a *app.App) *cobra.Command {
-	return app.Group("task", "Add, list and finish Tasks", newAdd(a), newList(a), newDone(a), newReopen(a))
+// Command returns the task command.
+func Command() app.Command {
+	return app.Command{Name: "task", Summary: "Add, list and finish Tasks", Build: newCommand}
+}
+
+func newCommand(a *app.App) *cobra.Command {
+	return app.Subcommands(newAdd(a), newList(a), newDone(a), newReopen(a))
 }
 
 // task is what these commands read of a Task.

@@ -1,4 +1,6 @@
-package cli
+// Package account holds the commands that choose a server and sign in to it:
+// login, logout, status, profile and token.
+package account
 
 import (
 	"cmp"
@@ -38,7 +40,12 @@ func loginScopes() []string {
 	return []string{string(registry.ScopeData), string(registry.ScopeAccount), string(registry.ScopeAdmin)}
 }
 
-func newLoginCommand(a *app.App) *cobra.Command {
+// Login returns the login command.
+func Login() app.Command {
+	return app.Command{Name: "login", Summary: "Sign in to a server", Build: newLogin}
+}
+
+func newLogin(a *app.App) *cobra.Command {
 	var o loginOptions
 	cmd := &cobra.Command{
 		Use:   "login [SERVER]",
@@ -94,7 +101,7 @@ func login(ctx context.Context, a *app.App, args []string, o loginOptions) error
 	// The last login's token is fetched now, since saving the new one deletes it.
 	last := storedLogin(ctx, a)
 	defer last.close()
-	report := &statusReport{Server: home.Server}
+	report := &StatusReport{Server: home.Server}
 	switch {
 	case o.withToken:
 		report, err = signInWithToken(ctx, a, home, o)
@@ -124,7 +131,7 @@ func login(ctx context.Context, a *app.App, args []string, o loginOptions) error
 	return a.Printer().Value(report, nil)
 }
 
-func signInWithToken(ctx context.Context, a *app.App, home *target.Target, o loginOptions) (*statusReport, error) {
+func signInWithToken(ctx context.Context, a *app.App, home *target.Target, o loginOptions) (*StatusReport, error) {
 	text, err := readToken(ctx, a, home.Server, o)
 	if err == nil {
 		err = a.Target.Offer(text)
@@ -132,7 +139,7 @@ func signInWithToken(ctx context.Context, a *app.App, home *target.Target, o log
 	if err != nil {
 		return nil, err
 	}
-	return checkStatus(ctx, a)
+	return CheckStatus(ctx, a)
 }
 
 func settleLogin(a *app.App, home *target.Target, o loginOptions) target.Settle {

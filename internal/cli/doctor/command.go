@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/cli/doctor"
 	"github.com/calternal/calternal/internal/cli/target"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
@@ -24,10 +23,14 @@ const (
 	mostDifferences = 20
 )
 
-func newDoctorCommand(a *app.App) *cobra.Command {
+// Command returns the doctor command.
+func Command() app.Command {
+	return app.Command{Name: "doctor", Summary: "Check the set-up, and say how to mend it", Build: newCommand}
+}
+
+func newCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
-		Use:   "doctor",
-		Short: "Check the set-up, and say how to mend it",
+		Use: "doctor",
 		Long: `Check the configuration, its file modes, the registry and the keyring. Then
 check the data folder, or the server: that it answers, its certificate, your
 credential, its clock, and that it has the same actions as the registry.
@@ -61,7 +64,7 @@ func runDoctor(ctx context.Context, a *app.App) error {
 	a.TargetFlags.Timeout = cmp.Or(a.TargetFlags.Timeout, doctorTimeout)
 	a.Target.Store().Keyring.Waiting = nil
 	e := &examination{App: a}
-	findings, err := doctor.Run(ctx, 2*a.TargetFlags.Timeout+doctorGrace, []doctor.Check{
+	findings, err := Run(ctx, 2*a.TargetFlags.Timeout+doctorGrace, []Check{
 		{Name: "configuration", Run: e.checkConfiguration},
 		{Name: "permissions", Run: e.checkPermissions},
 		{Name: "registry", Run: e.checkRegistry},
@@ -78,14 +81,14 @@ func runDoctor(ctx context.Context, a *app.App) error {
 	}
 	var failed []string
 	for _, finding := range findings {
-		if finding.Status == doctor.Failed {
+		if finding.Status == Failed {
 			failed = append(failed, finding.Check)
 		}
 	}
 	if a.Printer().Machine() {
 		err = a.Printer().Value(struct {
-			OK     bool             `json:"ok"`
-			Checks []doctor.Finding `json:"checks"`
+			OK     bool      `json:"ok"`
+			Checks []Finding `json:"checks"`
 		}{len(failed) == 0, findings}, nil)
 	} else {
 		err = app.WriteText(a.Stdout, describeFindings(findings))
@@ -97,10 +100,10 @@ func runDoctor(ctx context.Context, a *app.App) error {
 		WithHint("apply the fixes in order, and run 'calternal doctor' again")
 }
 
-func describeFindings(findings []doctor.Finding) string {
+func describeFindings(findings []Finding) string {
 	var text strings.Builder
 	// A server's words stay on their line, so they cannot pose as a verdict.
-	row := func(status doctor.Status, check, detail string) {
+	row := func(status Status, check, detail string) {
 		fmt.Fprintf(&text, "%-7s  %-13s  %s\n", status, check, strings.ReplaceAll(detail, "\n", " "))
 	}
 	for _, finding := range findings {
@@ -119,4 +122,4 @@ func describeFindings(findings []doctor.Finding) string {
 	return text.String()
 }
 
-func skipped(reason string) doctor.Finding { return doctor.Found(doctor.Skipped, "%s", reason) }
+func skipped(reason string) Finding { return Found(Skipped, "%s", reason) }

@@ -1,4 +1,4 @@
-package cli
+package account
 
 import (
 	"context"
@@ -9,10 +9,14 @@ import (
 	"github.com/calternal/calternal/internal/config"
 )
 
-func newLogoutCommand(a *app.App) *cobra.Command {
+// Logout returns the logout command.
+func Logout() app.Command {
+	return app.Command{Name: "logout", Summary: "Sign out of a server", Build: newLogout}
+}
+
+func newLogout(a *app.App) *cobra.Command {
 	return &cobra.Command{
-		Use:   "logout [SERVER]",
-		Short: "Sign out of a server",
+		Use: "logout [SERVER]",
 		Long: `Sign out of a server: revoke this Installation there, and delete its token here.
 
 If the server cannot be reached, the token is still deleted and logout says so.

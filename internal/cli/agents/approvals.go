@@ -1,4 +1,4 @@
-package cli
+package agents
 
 import (
 	"context"
@@ -15,9 +15,14 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-func newApprovalsCommand(a *app.App) *cobra.Command {
-	return app.Group("approvals", "See, approve and reject what they ask to do",
-		newApprovalsListCommand(a),
+// Approvals returns the approvals command.
+func Approvals() app.Command {
+	return app.Command{Name: "approvals", Summary: "See, approve and reject what they ask to do", Build: newApprovals}
+}
+
+func newApprovals(a *app.App) *cobra.Command {
+	return app.Subcommands(
+		newApprovalsList(a),
 		newApprovalCommand("show", "Show a request with its diff",
 			"A character that would be invisible, or would move others, is spelled out, as\n⟨U+202E⟩. The diff is gone once the request is rejected, used or expired.",
 			func(ctx context.Context, id string) error { return showApproval(ctx, a, id) }),
@@ -46,7 +51,7 @@ func newApprovalCommand(verb, short, more string, run func(ctx context.Context, 
 	}
 }
 
-func newApprovalsListCommand(a *app.App) *cobra.Command {
+func newApprovalsList(a *app.App) *cobra.Command {
 	var state string
 	var listing app.Listing
 	cmd := &cobra.Command{

@@ -1,4 +1,6 @@
-package cli
+// Package backup holds the commands that create and restore a backup. Both verify
+// the whole archive before they give its result a name.
+package backup
 
 import (
 	"context"
@@ -17,8 +19,13 @@ import (
 	"github.com/calternal/calternal/internal/server"
 )
 
-func newBackupCommand(a *app.App) *cobra.Command {
-	return app.Group("backup", "Back up a server, and restore a data folder",
+// Command returns the backup command.
+func Command() app.Command {
+	return app.Command{Name: "backup", Summary: "Back up a server, and restore a data folder", Build: newCommand}
+}
+
+func newCommand(a *app.App) *cobra.Command {
+	return app.Subcommands(
 		&cobra.Command{
 			Use:   "create FILE",
 			Short: "Save every Home on a running server to one file",

@@ -1,4 +1,4 @@
-package cli
+package account
 
 import (
 	"cmp"
@@ -28,7 +28,7 @@ const (
 // signInByDevice has the user approve this machine, and makes the Installation
 // the target's credential. Whatever would keep its token from being saved or
 // used is found before anyone is asked to approve.
-func signInByDevice(ctx context.Context, a *app.App, home *target.Target, backend config.Backend, last *heldLogin, o loginOptions) (*statusReport, error) {
+func signInByDevice(ctx context.Context, a *app.App, home *target.Target, backend config.Backend, last *heldLogin, o loginOptions) (*StatusReport, error) {
 	if account, err := a.Target.Account(); account == nil {
 		return nil, cmp.Or(err, error(failure.New(failure.Unauthenticated, "%s is another service, so signing in needs a token", home.Server).
 			WithHint("give one with --with-token")))
@@ -54,7 +54,7 @@ func signInByDevice(ctx context.Context, a *app.App, home *target.Target, backen
 	if err != nil {
 		return nil, err
 	}
-	report, err := checkStatus(ctx, a)
+	report, err := CheckStatus(ctx, a)
 	if err == nil && renewed.Exists() && renewed.Get("user.id").Str != gjson.GetBytes(report.User, "id").Str {
 		err = failure.New(failure.Forbidden, "profile %q is signed in as %s, but %s approved", home.Name, renewed.Get("user.name"), gjson.GetBytes(report.User, "name")).
 			WithHint("nothing was saved; approve as the same user, or leave out --fresh to change user")

@@ -1,4 +1,4 @@
-package cli
+package agents
 
 import (
 	"context"
@@ -22,11 +22,15 @@ import (
 // up on a program that is slow to list.
 const scopesPatience = 2 * time.Second
 
-func newMCPCommand(a *app.App) *cobra.Command {
+// MCP returns the mcp command.
+func MCP() app.Command {
+	return app.Command{Name: "mcp", Summary: "Offer the actions to an agent, over MCP on stdio", Build: newMCP}
+}
+
+func newMCP(a *app.App) *cobra.Command {
 	var options mcp.Options
 	cmd := &cobra.Command{
-		Use:   "mcp",
-		Short: "Offer the actions to an agent, over MCP on stdio",
+		Use: "mcp",
 		Long: "Offer the actions to an agent, over MCP on stdio. An MCP client starts this.\n" +
 			"Tools that change data need --confirm; with --dry-run they return their plan.\n" +
 			"With --local, the agent has data scope only. An automation token gets only\n" +

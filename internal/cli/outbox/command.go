@@ -1,4 +1,4 @@
-package cli
+package outbox
 
 import (
 	"cmp"
@@ -10,18 +10,22 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/cli/outbox"
 	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/failure"
 )
 
-func newOutboxCommand(a *app.App) *cobra.Command {
+// Command returns the outbox command.
+func Command() app.Command {
+	return app.Command{Name: "outbox", Summary: "Queue a bot's changes, and send them safely", Build: newCommand}
+}
+
+func newCommand(a *app.App) *cobra.Command {
 	add := app.Group("add", "Store a change, to be sent by 'outbox flush'",
-		newOutboxAdd(a, "create", "PATH", "Queue a new document", "/Inbox/Standup.md standup.md --key standup-0412"),
-		newOutboxAdd(a, "update", "ID", "Queue new text for a document", "ID plan.md --expected-version VERSION"),
-		newOutboxAdd(a, "delete", "ID", "Queue the deletion of a document", "ID --expected-version VERSION"))
-	group := app.Group("outbox", "Queue a bot's changes, and send them safely",
-		add, newOutboxFlush(a), newOutboxList(a), newOutboxShow(a), newOutboxDrop(a))
+		newAdd(a, "create", "PATH", "Queue a new document", "/Inbox/Standup.md standup.md --key standup-0412"),
+		newAdd(a, "update", "ID", "Queue new text for a document", "ID plan.md --expected-version VERSION"),
+		newAdd(a, "delete", "ID", "Queue the deletion of a document", "ID --expected-version VERSION"))
+	group := app.Subcommands(
+		add, newFlush(a), newList(a), newShow(a), newDrop(a))
 	group.Long = `Keep an automation token's document changes on disk until a person has approved them and the server has committed them. Crashes and lost replies neither lose a change nor make it twice.
 
 Each server has its own outbox in the state folder. It holds no token.`
@@ -31,7 +35,7 @@ calternal outbox flush`
 }
 
 // withOutbox runs a command on the target's outbox.
-func withOutbox(a *app.App, run func(ctx context.Context, box *outbox.Box, args []string) error) func(*cobra.Command, []string) error {
+func withOutbox(a *app.App, run func(ctx context.Context, box *Box, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		target, err := a.Target.Target()
 		if err != nil {
@@ -44,18 +48,18 @@ func withOutbox(a *app.App, run func(ctx context.Context, box *outbox.Box, args 
 		if err != nil {
 			return err
 		}
-		return run(cmd.Context(), outbox.Open(dir, target.Server, target.Name), args)
+		return run(cmd.Context(), Open(dir, target.Server, target.Name), args)
 	}
 }
 
-func printEntry(a *app.App, e outbox.Entry, status string) error {
+func printEntry(a *app.App, e Entry, status string) error {
 	if e.Content = nil; a.Printer().Machine() {
 		return a.Printer().Value(e, nil)
 	}
 	return app.WriteText(a.Stdout, entryLine(e, status))
 }
 
-func entryLine(e outbox.Entry, status string) string {
+func entryLine(e Entry, status string) string {
 	line := fmt.Sprintf("%s %s: %s %s", status, e.Key, e.Operation, cmp.Or(gjson.GetBytes(e.Result, "path").Str, e.Document()))
 	if e.Error != nil {
 		line += ": " + e.Error.Message
@@ -63,11 +67,11 @@ func entryLine(e outbox.Entry, status string) string {
 	return strings.ReplaceAll(line, "\n", `\n`) + "\n"
 }
 
-func printEntries(a *app.App, entries []outbox.Entry) error {
-	return a.Printer().Value(map[string][]outbox.Entry{"items": entries}, []string{"key", "state", "operation", "path", "documentId", "queuedAt"})
+func printEntries(a *app.App, entries []Entry) error {
+	return a.Printer().Value(map[string][]Entry{"items": entries}, []string{"key", "state", "operation", "path", "documentId", "queuedAt"})
 }
 
-func newOutboxList(a *app.App) *cobra.Command {
+func newList(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use:   "list",
 		Short: "List the changes, oldest first",
@@ -77,7 +81,7 @@ A change is queued, awaiting_approval, approved, expired, or unknown when its co
 		Example:           "calternal outbox list",
 		Args:              app.Args(),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withOutbox(a, func(_ context.Context, box *outbox.Box, _ []string) error {
+		RunE: withOutbox(a, func(_ context.Context, box *Box, _ []string) error {
 			entries, err := box.List()
 			if err != nil {
 				return err
@@ -87,7 +91,7 @@ A change is queued, awaiting_approval, approved, expired, or unknown when its co
 	}
 }
 
-func newOutboxShow(a *app.App) *cobra.Command {
+func newShow(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use:   "show KEY",
 		Short: "Show a change, its last 100 attempts and its outcome",
@@ -95,7 +99,7 @@ func newOutboxShow(a *app.App) *cobra.Command {
 calternal outbox show standup-0412 --jq .result.documentId`,
 		Args:              app.Args("KEY"),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withOutbox(a, func(_ context.Context, box *outbox.Box, args []string) error {
+		RunE: withOutbox(a, func(_ context.Context, box *Box, args []string) error {
 			e, err := box.Get(args[0])
 			if err != nil {
 				return err
@@ -105,7 +109,7 @@ calternal outbox show standup-0412 --jq .result.documentId`,
 	}
 }
 
-func newOutboxDrop(a *app.App) *cobra.Command {
+func newDrop(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use:   "drop KEY",
 		Short: "Forget a change",
@@ -115,7 +119,7 @@ The server is not told: an approval stays open until it expires, and a change wh
 		Example:           "calternal outbox drop standup-0412 --confirm",
 		Args:              app.Args("KEY"),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withOutbox(a, func(ctx context.Context, box *outbox.Box, args []string) error {
+		RunE: withOutbox(a, func(ctx context.Context, box *Box, args []string) error {
 			if a.DryRun {
 				e, err := box.Get(args[0])
 				if err != nil {
@@ -123,8 +127,8 @@ The server is not told: an approval stays open until it expires, and a change wh
 				}
 				return printEntry(a, e, "would be dropped")
 			}
-			e, err := box.Drop(ctx, args[0], func(e outbox.Entry) error {
-				if e.State == outbox.Committed {
+			e, err := box.Drop(ctx, args[0], func(e Entry) error {
+				if e.State == Committed {
 					return nil
 				}
 				return a.RequireConfirm(fmt.Sprintf("dropping a change whose state is %s", e.State))

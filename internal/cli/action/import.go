@@ -1,4 +1,4 @@
-package cli
+package action
 
 import (
 	"context"
@@ -19,7 +19,12 @@ import (
 	"github.com/calternal/calternal/internal/registry/generate"
 )
 
-func newRegistryCommand(a *app.App) *cobra.Command {
+// Registry returns the registry command.
+func Registry() app.Command {
+	return app.Command{Name: "registry", Summary: "Make a registry from any OpenAPI document", Build: newRegistry}
+}
+
+func newRegistry(a *app.App) *cobra.Command {
 	var file string
 	cmd := &cobra.Command{
 		Use:   "import [SOURCE] --output FILE",
@@ -37,7 +42,7 @@ calternal --registry api.json action areas`,
 		},
 	}
 	cmd.Flags().StringVar(&file, "output", "", "write the registry to `FILE`, or - for stdout")
-	return app.Group("registry", "Make a registry from any OpenAPI document", cmd)
+	return app.Subcommands(cmd)
 }
 
 func importRegistry(ctx context.Context, a *app.App, args []string, file string) error {
@@ -103,7 +108,7 @@ func isRegistry(file string) bool {
 // readSource returns the document, and a name for it that holds no secret.
 func readSource(ctx context.Context, a *app.App, args []string) (name string, document []byte, err error) {
 	if len(args) == 0 {
-		document, err = serverDocument(ctx, a)
+		document, err = ServerDocument(ctx, a)
 		if failure.Is(err, failure.NotFound) {
 			err = failure.From(err).WithHint("only a calternal server is known to publish its document here; give SOURCE")
 		}
@@ -121,9 +126,9 @@ func readSource(ctx context.Context, a *app.App, args []string) (name string, do
 	return app.FileLabel(name), document, err
 }
 
-// serverDocument takes its route from the embedded registry, since the one in
-// use may be what is being replaced.
-func serverDocument(ctx context.Context, a *app.App) ([]byte, error) {
+// ServerDocument downloads the target's OpenAPI document. It takes the route from
+// the embedded registry, since the one in use may be what is being replaced.
+func ServerDocument(ctx context.Context, a *app.App) ([]byte, error) {
 	actions, err := registry.Embedded()
 	if err != nil {
 		return nil, err

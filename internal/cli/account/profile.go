@@ -1,4 +1,4 @@
-package cli
+package account
 
 import (
 	"cmp"
@@ -12,7 +12,12 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
-func newProfileCommand(a *app.App) *cobra.Command {
+// Profile returns the profile command.
+func Profile() app.Command {
+	return app.Command{Name: "profile", Summary: "Save and choose servers and data folders", Build: newProfile}
+}
+
+func newProfile(a *app.App) *cobra.Command {
 	var store string
 	add := &cobra.Command{
 		Use:   "add NAME (--server URL | --local DIR)",
@@ -41,7 +46,7 @@ The first profile becomes the current one.`,
 			Short:             "Make a profile the current one",
 			Example:           "  calternal profile use work",
 			Args:              app.Args("NAME"),
-			ValidArgsFunction: completeProfiles(a),
+			ValidArgsFunction: CompleteProfiles(a),
 			RunE:              func(cmd *cobra.Command, args []string) error { return useProfile(cmd.Context(), a, args[0]) },
 		},
 		&cobra.Command{
@@ -49,7 +54,7 @@ The first profile becomes the current one.`,
 			Short:             "Show a profile's settings, but never its secrets",
 			Example:           "  calternal profile show work",
 			Args:              app.Args("[NAME]"),
-			ValidArgsFunction: completeProfiles(a),
+			ValidArgsFunction: CompleteProfiles(a),
 			RunE:              func(_ *cobra.Command, args []string) error { return showProfile(a, args) },
 		},
 		&cobra.Command{
@@ -57,14 +62,14 @@ The first profile becomes the current one.`,
 			Short:             "Forget a profile and its secrets; no data is deleted",
 			Example:           "  calternal profile remove work",
 			Args:              app.Args("NAME"),
-			ValidArgsFunction: completeProfiles(a),
+			ValidArgsFunction: CompleteProfiles(a),
 			RunE:              func(cmd *cobra.Command, args []string) error { return removeProfile(cmd.Context(), a, args[0]) },
 		},
 	)
 }
 
-// completeProfiles completes a first argument with the profiles' names.
-func completeProfiles(a *app.App) cobra.CompletionFunc {
+// CompleteProfiles completes a first argument with the profiles' names.
+func CompleteProfiles(a *app.App) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 		all, err := config.Open(a.Getenv).Load()
 		if err != nil || len(args) > 0 {

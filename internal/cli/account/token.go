@@ -1,4 +1,4 @@
-package cli
+package account
 
 import (
 	"context"
@@ -10,14 +10,20 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
 )
 
-func newTokenCommand(a *app.App) *cobra.Command {
+// Token returns the token command.
+func Token() app.Command {
+	return app.Command{Name: "token", Summary: "Create, list and revoke tokens", Build: newToken}
+}
+
+func newToken(a *app.App) *cobra.Command {
 	return app.Group("token", "Create, list, rotate and revoke access tokens",
-		newTokenCreateCommand(a),
-		newTokenRotateCommand(a),
+		newTokenCreate(a),
+		newTokenRotate(a),
 		&cobra.Command{
 			Use:               "list",
 			Short:             "List your tokens, without their secrets",
@@ -34,13 +40,13 @@ func newTokenCommand(a *app.App) *cobra.Command {
 			Long:              "End a token for good. This cannot be undone, so it needs --confirm.",
 			Example:           "  calternal token revoke ID --confirm",
 			Args:              app.Args("ID"),
-			ValidArgsFunction: cobra.NoFileCompletions,
+			ValidArgsFunction: complete.First(complete.List("list_tokens", nil, "id")),
 			RunE:              func(cmd *cobra.Command, args []string) error { return revokeToken(cmd.Context(), a, args[0]) },
 		},
 	)
 }
 
-func newTokenCreateCommand(a *app.App) *cobra.Command {
+func newTokenCreate(a *app.App) *cobra.Command {
 	var name string
 	var scopes, collections []string
 	values := registry.Values{}
@@ -83,7 +89,7 @@ This needs --local, or the account scope and a sign-in from the last 5 minutes:
 	return cmd
 }
 
-func newTokenRotateCommand(a *app.App) *cobra.Command {
+func newTokenRotate(a *app.App) *cobra.Command {
 	values := registry.Values{}
 	cmd := &cobra.Command{
 		Use:   "rotate ID --confirm",

@@ -1,4 +1,5 @@
-package cli
+// Package search holds the search command.
+package search
 
 import (
 	"cmp"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
@@ -23,11 +25,15 @@ type searchFlags struct {
 	limit                 int
 }
 
-func newSearchCommand(a *app.App) *cobra.Command {
+// Command returns the search command.
+func Command() app.Command {
+	return app.Command{Name: "search", Summary: "Search Notes, Tasks, events and file names", Build: newCommand}
+}
+
+func newCommand(a *app.App) *cobra.Command {
 	var f searchFlags
 	cmd := &cobra.Command{
-		Use:   "search TEXT...",
-		Short: "Search Notes, Tasks, events and file names",
+		Use: "search TEXT...",
 		Long: `Search Notes, Tasks, events and file names. Every word must match, whatever its case and accents. Matches in titles come first.
 
 Put a phrase in double quotes, and a * after the start of a word. Your shell needs single quotes around both.`,
@@ -37,6 +43,7 @@ Put a phrase in double quotes, and a * after the start of a word. Your shell nee
   calternal search --saved Garden`,
 		Args:              cobra.ArbitraryArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
+		PreRunE:           a.ColumnsOf([]string{"search"}),
 		RunE: func(cmd *cobra.Command, words []string) error {
 			if len(words) == 0 && f.saved == "" {
 				return app.Missing(cmd, "TEXT")
@@ -47,7 +54,9 @@ Put a phrase in double quotes, and a * after the start of a word. Your shell nee
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.kinds, "kind", nil, "only this `KIND`: note, task, event or file (repeatable)")
 	flags.StringVar(&f.folder, "folder", "", "only Notes and files in `FOLDER` or below it")
+	app.CompleteFlag(cmd, "folder", complete.Folders)
 	flags.StringVar(&f.saved, "saved", "", "run the saved search with this `NAME` or ID")
+	app.CompleteFlag(cmd, "saved", complete.List("list_saved_searches", nil, "name", "id"))
 	flags.Func("limit", "show at most `N` results (default 10)", app.Counting(&f.limit))
 	flags.StringVar(&f.cursor, "cursor", "", "go on from the `CURSOR` that the same search gave")
 	app.Choices(cmd, "kind", "note", "task", "event", "file")

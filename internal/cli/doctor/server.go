@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"context"
@@ -12,8 +12,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/cli/account"
+	"github.com/calternal/calternal/internal/cli/action"
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/cli/doctor"
 	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/httpx"
@@ -58,8 +59,8 @@ type serverInfo struct {
 }
 
 // remote skips a check unless the target is a server that may still answer.
-func (e *examination) remote(check func(context.Context) doctor.Finding) func(context.Context) doctor.Finding {
-	return func(ctx context.Context) doctor.Finding {
+func (e *examination) remote(check func(context.Context) Finding) func(context.Context) Finding {
+	return func(ctx context.Context) Finding {
 		switch {
 		case e.home == nil:
 			return skipped(noTarget)
@@ -72,7 +73,7 @@ func (e *examination) remote(check func(context.Context) doctor.Finding) func(co
 	}
 }
 
-func (e *examination) checkReachability(ctx context.Context) doctor.Finding {
+func (e *examination) checkReachability(ctx context.Context) Finding {
 	e.unusable = "the server was not reached"
 	if e.keyringFailed && e.home.Headers.Store == config.InKeyring {
 		return skipped("the server's extra headers are in the keyring")
@@ -82,13 +83,13 @@ func (e *examination) checkReachability(ctx context.Context) doctor.Finding {
 		e.probe, err = e.sendProbe(ctx, client)
 	}
 	if err != nil {
-		return doctor.Failure(err, checkURL)
+		return Failure(err, checkURL)
 	}
 	if err := e.probe.err; err != nil && !e.probe.refusedTLS() && !e.fromTheAPI(failure.From(err).HTTP) {
-		return doctor.Failure(err, checkURL)
+		return Failure(err, checkURL)
 	}
 	e.unusable = ""
-	return doctor.Found(doctor.OK, "%s answered in %d ms", e.home.URL.Host, e.probe.received.Sub(e.probe.sent).Milliseconds())
+	return Found(OK, "%s answered in %d ms", e.home.URL.Host, e.probe.received.Sub(e.probe.sent).Milliseconds())
 }
 
 // fromTheAPI reports whether a refusal is one that a working server would give
@@ -131,25 +132,25 @@ func (e *examination) sendProbe(ctx context.Context, client *httpx.Client) (*pro
 	return p, nil
 }
 
-func (e *examination) checkTLS(context.Context) doctor.Finding {
+func (e *examination) checkTLS(context.Context) Finding {
 	last := e.probe.handshake.Load()
 	switch {
 	case e.probe.refusedTLS():
 		e.unusable = "there is no secure connection to the server"
-		if finding, ok := doctor.Certificate(e.probe.err, time.Now()); ok {
+		if finding, ok := Certificate(e.probe.err, time.Now()); ok {
 			return finding
 		}
-		return doctor.Failure(e.probe.err, checkURL)
+		return Failure(e.probe.err, checkURL)
 	case e.home.URL.Scheme == "https" && last != nil:
-		return doctor.Connection(last.state, time.Now())
+		return Connection(last.state, time.Now())
 	case e.home.AllowHTTP:
-		return doctor.Found(doctor.Warning, "the token and your data may cross the network unencrypted").
+		return Found(Warning, "the token and your data may cross the network unencrypted").
 			WithFix("serve over https://, and sign in again without --allow-http")
 	}
 	return skipped("the server's address is plain HTTP")
 }
 
-func (e *examination) checkCredential(ctx context.Context) doctor.Finding {
+func (e *examination) checkCredential(ctx context.Context) Finding {
 	const signIn = "sign in with 'calternal login SERVER', or pipe it a token with --with-token"
 	switch {
 	case e.keyringFailed:
@@ -159,24 +160,24 @@ func (e *examination) checkCredential(ctx context.Context) doctor.Finding {
 	}
 	credential, err := e.Target.SignedIn(ctx)
 	if err != nil {
-		finding := doctor.Failure(err, signIn)
+		finding := Failure(err, signIn)
 		if !e.native && failure.Is(err, failure.Unauthenticated) && e.home.Token.IsZero() {
-			finding.Status = doctor.Warning // The API may need none.
+			finding.Status = Warning // The API may need none.
 		}
 		return finding
 	}
 	if _, err := e.Target.Connect(ctx, false); err != nil {
-		return doctor.Failure(err, signIn)
+		return Failure(err, signIn)
 	}
 	if !e.native {
-		return doctor.Found(doctor.Skipped, "there is one (%s), but no action is known that would test it", credential.Source)
+		return Found(Skipped, "there is one (%s), but no action is known that would test it", credential.Source)
 	}
-	status, err := checkStatus(ctx, e.App)
+	status, err := account.CheckStatus(ctx, e.App)
 	if err != nil {
-		return doctor.Failure(e.Target.Annotate(err), signIn)
+		return Failure(e.Target.Annotate(err), signIn)
 	}
 	if credential.OfAgent() {
-		return doctor.Found(doctor.OK, "signed in as an agent (%s)", status.Source)
+		return Found(OK, "signed in as an agent (%s)", status.Source)
 	}
 	ends, renew := "expires_at", "sign in with 'calternal login SERVER', or make another with 'calternal token create'"
 	if credential.Automated() {
@@ -184,28 +185,28 @@ func (e *examination) checkCredential(ctx context.Context) doctor.Finding {
 	} else {
 		e.info = new(serverInfo)
 	}
-	if expiry := gjson.GetBytes(status.Credential, ends).Time(); !expiry.IsZero() && time.Until(expiry) < doctor.Soon {
-		return doctor.Found(doctor.Warning, "the token expires soon, at %s", expiry.UTC().Format(time.RFC3339)).
+	if expiry := gjson.GetBytes(status.Credential, ends).Time(); !expiry.IsZero() && time.Until(expiry) < Soon {
+		return Found(Warning, "the token expires soon, at %s", expiry.UTC().Format(time.RFC3339)).
 			WithFix("%s", renew)
 	}
-	return doctor.Found(doctor.OK, "signed in as %s (%s)", gjson.GetBytes(status.User, "name").Str, status.Source)
+	return Found(OK, "signed in as %s (%s)", gjson.GetBytes(status.User, "name").Str, status.Source)
 }
 
-func (e *examination) checkClock(ctx context.Context) doctor.Finding {
+func (e *examination) checkClock(ctx context.Context) Finding {
 	if e.info != nil {
 		sent := time.Now()
 		info, err := invoke.Get[serverInfo](ctx, e.Session(), infoAction, nil)
 		if *e.info = info; err == nil && !info.Time.IsZero() {
-			return doctor.Clock(info.Time, sent, time.Now())
+			return Clock(info.Time, sent, time.Now())
 		}
 	}
 	if e.probe.date.IsZero() {
 		return skipped("the server did not tell its time")
 	}
-	return doctor.Clock(e.probe.date, e.probe.sent, e.probe.received)
+	return Clock(e.probe.date, e.probe.sent, e.probe.received)
 }
 
-func (e *examination) checkContract(ctx context.Context) doctor.Finding {
+func (e *examination) checkContract(ctx context.Context) Finding {
 	switch {
 	case e.actions == nil:
 		return skipped(noRegistry)
@@ -214,23 +215,23 @@ func (e *examination) checkContract(ctx context.Context) doctor.Finding {
 	case e.info == nil:
 		return skipped("it needs a credential that the server accepts, and not an automation token or an agent's")
 	case e.info.Registry == e.actions.SHA256():
-		return doctor.Contract(nil, "")
+		return Contract(nil, "")
 	}
 	served, err := servedRegistry(ctx, e.App)
 	if err != nil {
-		return doctor.Found(doctor.Failed, "the server has another registry, and its contract cannot be read: %v", err).
+		return Found(Failed, "the server has another registry, and its contract cannot be read: %v", err).
 			WithFix("use the same version of calternal on both sides, or give the server's OpenAPI document to 'calternal registry import'")
 	}
-	differences, err := doctor.Drift(e.actions, served)
+	differences, err := Drift(e.actions, served)
 	if err != nil {
-		return doctor.Failure(err, reimport)
+		return Failure(err, reimport)
 	}
-	return doctor.Contract(differences, reimport)
+	return Contract(differences, reimport)
 }
 
 // servedRegistry is what 'registry import' would write.
 func servedRegistry(ctx context.Context, a *app.App) (*registry.Registry, error) {
-	_, document, err := readSource(ctx, a, nil)
+	document, err := action.ServerDocument(ctx, a)
 	if err != nil {
 		return nil, err
 	}

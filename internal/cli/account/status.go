@@ -1,4 +1,4 @@
-package cli
+package account
 
 import (
 	"context"
@@ -15,7 +15,12 @@ import (
 
 const notOursHint = "check that the URL, with its path, is that of a calternal server; another service needs --registry FILE"
 
-func newStatusCommand(a *app.App) *cobra.Command {
+// Status returns the status command.
+func Status() app.Command {
+	return app.Command{Name: "status", Summary: "Show the target and who you are there", Build: newStatus}
+}
+
+func newStatus(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
 		Short: "Show where commands go, and as whom",
@@ -28,8 +33,8 @@ comes from, and whom the server takes you for. Exits 3 when you are not signed i
 	}
 }
 
-// statusReport is the result of status and of login. It never holds a token.
-type statusReport struct {
+// StatusReport is the result of status and of login. It never holds a token.
+type StatusReport struct {
 	Server   string        `json:"server,omitempty"`
 	Local    string        `json:"local,omitempty"`
 	Profile  string        `json:"profile,omitempty"`
@@ -47,17 +52,17 @@ type statusReport struct {
 }
 
 func showStatus(ctx context.Context, a *app.App) error {
-	report, err := checkStatus(ctx, a)
+	report, err := CheckStatus(ctx, a)
 	if err != nil {
 		return err
 	}
 	return a.Printer().Value(report, nil)
 }
 
-// checkStatus requires a calternal server to name a user for the credential, or to
+// CheckStatus requires a calternal server to name a user for the credential, or to
 // give an agent its manifest. A 200 is not enough, because a proxy or another
 // program may answer every path.
-func checkStatus(ctx context.Context, a *app.App) (*statusReport, error) {
+func CheckStatus(ctx context.Context, a *app.App) (*StatusReport, error) {
 	home, err := a.Target.Target()
 	if err != nil {
 		return nil, err
@@ -66,7 +71,7 @@ func checkStatus(ctx context.Context, a *app.App) (*statusReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := &statusReport{
+	report := &StatusReport{
 		Server: home.Server, Local: home.Local, Profile: home.Name, ChosenBy: home.ChosenBy, Registry: home.Registry,
 		Source: credential.Source, Note: credential.Ignored,
 	}

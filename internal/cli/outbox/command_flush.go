@@ -1,4 +1,4 @@
-package cli
+package outbox
 
 import (
 	"cmp"
@@ -8,11 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/cli/outbox"
 	"github.com/calternal/calternal/internal/failure"
 )
 
-func newOutboxFlush(a *app.App) *cobra.Command {
+func newFlush(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use:   "flush [KEY...]",
 		Short: "Ask for approvals, and commit what is approved",
@@ -24,7 +23,7 @@ Exit 0 means that all were committed, 7 that an outcome is still unknown, and 8 
 		Example: `calternal outbox flush
 calternal outbox flush standup-0412 --jq '.items[0].state'`,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withOutbox(a, func(ctx context.Context, box *outbox.Box, keys []string) error {
+		RunE: withOutbox(a, func(ctx context.Context, box *Box, keys []string) error {
 			if a.DryRun {
 				entries, err := box.Pending(keys)
 				if err != nil {
@@ -32,7 +31,7 @@ calternal outbox flush standup-0412 --jq '.items[0].state'`,
 				}
 				return printEntries(a, entries)
 			}
-			entries, err := box.Flush(ctx, outbox.NewSender(a.Session()), keys)
+			entries, err := box.Flush(ctx, NewSender(a.Session()), keys)
 			if entries == nil {
 				return err
 			}
@@ -41,7 +40,7 @@ calternal outbox flush standup-0412 --jq '.items[0].state'`,
 	}
 }
 
-func printFlushed(a *app.App, entries []outbox.Entry) error {
+func printFlushed(a *app.App, entries []Entry) error {
 	if a.Printer().Machine() || len(entries) == 0 {
 		if err := printEntries(a, entries); err != nil {
 			// A usage code would promise that nothing was sent.
@@ -57,11 +56,11 @@ func printFlushed(a *app.App, entries []outbox.Entry) error {
 }
 
 // flushOutcome is nil only when every entry is committed.
-func flushOutcome(entries []outbox.Entry, stopped error) error {
+func flushOutcome(entries []Entry, stopped error) error {
 	committed, hint := 0, ""
 	for _, e := range entries {
 		switch {
-		case e.State == outbox.Unknown:
+		case e.State == Unknown:
 			if hint = "run 'calternal outbox flush' again"; e.Error != nil {
 				hint = cmp.Or(e.Error.Hint, hint)
 			}
@@ -69,9 +68,9 @@ func flushOutcome(entries []outbox.Entry, stopped error) error {
 				return failure.New(failure.OutcomeUnknown, "%q may have been committed: %v", e.Key, stopped).WithHint("%s", hint)
 			}
 			return failure.New(failure.OutcomeUnknown, "%q may have been committed", e.Key).WithHint("%s", hint)
-		case e.State == outbox.Committed:
+		case e.State == Committed:
 			committed++
-		case e.State == outbox.AwaitingApproval:
+		case e.State == AwaitingApproval:
 			hint = cmp.Or(hint, "a person decides with 'calternal approvals show "+e.PreviewID+"'; then flush again")
 		case e.Error != nil:
 			hint = cmp.Or(hint, e.Error.Hint)

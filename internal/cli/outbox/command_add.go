@@ -1,4 +1,4 @@
-package cli
+package outbox
 
 import (
 	"context"
@@ -9,12 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
-	"github.com/calternal/calternal/internal/cli/outbox"
 	"github.com/calternal/calternal/internal/failure"
 )
 
-func newOutboxAdd(a *app.App, operation, document, short, example string) *cobra.Command {
-	c := outbox.Command{Operation: operation}
+func newAdd(a *app.App, operation, document, short, example string) *cobra.Command {
+	c := Change{Operation: operation}
 	cmd := &cobra.Command{Short: short, Example: "calternal outbox add " + operation + " " + example}
 	names, about := []string{document}, short+"."
 	if operation != "delete" {
@@ -29,7 +28,7 @@ Take --key from the event that caused the change. Adding the same change under i
 		cmd.Use += " --expected-version VERSION"
 		cmd.Flags().StringVar(&c.ExpectedVersion, "expected-version", "", "the `VERSION` that you read (required)")
 	}
-	cmd.RunE = withOutbox(a, func(ctx context.Context, box *outbox.Box, args []string) error {
+	cmd.RunE = withOutbox(a, func(ctx context.Context, box *Box, args []string) error {
 		switch {
 		case args[0] == "":
 			return app.Missing(cmd, document)
@@ -46,7 +45,7 @@ Take --key from the event that caused the change. Adding the same change under i
 			c.Key = rand.Text()
 		}
 		if len(args) > 1 {
-			text, err := a.ReadText(ctx, args[1], outbox.MaxContent)
+			text, err := a.ReadText(ctx, args[1], MaxContent)
 			if err != nil {
 				return err
 			}
@@ -57,9 +56,9 @@ Take --key from the event that caused the change. Adding the same change under i
 	return cmd
 }
 
-func addToOutbox(ctx context.Context, a *app.App, box *outbox.Box, c outbox.Command) error {
+func addToOutbox(ctx context.Context, a *app.App, box *Box, c Change) error {
 	// What could never be sent is refused now, while its author is there.
-	action, err := a.Action(outbox.PreviewAction)
+	action, err := a.Action(PreviewAction)
 	if err != nil {
 		return err
 	}
@@ -82,14 +81,14 @@ func addToOutbox(ctx context.Context, a *app.App, box *outbox.Box, c outbox.Comm
 		// The entry is safe. If the server is away, the first flush binds it.
 		brief, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
-		if id, away := outbox.NewSender(a.Session()).TokenID(brief); away == nil {
+		if id, away := NewSender(a.Session()).TokenID(brief); away == nil {
 			e, err = box.Bind(ctx, c.Key, id)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	if e.State == outbox.Queued {
+	if e.State == Queued {
 		defer a.Printer().Chatter("nothing has changed on the server yet: 'calternal outbox flush' sends it")
 	}
 	return printEntry(a, e, string(e.State))

@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/calternal/calternal/internal/cli/doctor"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/config"
 )
@@ -23,20 +22,20 @@ const (
 	othersWrite fs.FileMode = 0o022
 )
 
-func (e *examination) checkConfiguration(context.Context) doctor.Finding {
+func (e *examination) checkConfiguration(context.Context) Finding {
 	var err error
 	if e.home, err = e.Target.Target(); err == nil {
 		// Choosing a folder by its path reads no configuration.
 		_, err = e.Target.Store().Load()
 	}
 	if err != nil {
-		return doctor.Failure(err, "see 'calternal profile list'")
+		return Failure(err, "see 'calternal profile list'")
 	}
 	name := e.home.Server + e.home.Local
 	if e.home.Name != "" {
 		name += " (profile " + e.home.Name + ")"
 	}
-	return doctor.Found(doctor.OK, "%s, chosen by %s", name, e.home.ChosenBy)
+	return Found(OK, "%s, chosen by %s", name, e.home.ChosenBy)
 }
 
 // exposed reports whether path exists and has any of the bits.
@@ -47,7 +46,7 @@ func exposed(path string, bits fs.FileMode) bool {
 
 // checkPermissions wants secrets private. The rest may be read, but whoever can
 // write it chooses where commands go.
-func (e *examination) checkPermissions(context.Context) doctor.Finding {
+func (e *examination) checkPermissions(context.Context) Finding {
 	if runtime.GOOS == "windows" {
 		return skipped("Windows has no file modes")
 	}
@@ -67,33 +66,33 @@ func (e *examination) checkPermissions(context.Context) doctor.Finding {
 		require(cmp.Or(e.home.ClientKey, e.home.ClientCert), othersAny)
 	}
 	if len(paths) > 0 {
-		return doctor.Found(doctor.Failed, "other users can read a secret or change a setting in %s", strings.Join(paths, ", ")).
+		return Found(Failed, "other users can read a secret or change a setting in %s", strings.Join(paths, ", ")).
 			WithFix("chmod go= %s", strings.Join(paths, " "))
 	}
-	return doctor.Found(doctor.OK, "no other user can read a stored token or key, or change the configuration")
+	return Found(OK, "no other user can read a stored token or key, or change the configuration")
 }
 
-func (e *examination) checkRegistry(context.Context) doctor.Finding {
+func (e *examination) checkRegistry(context.Context) Finding {
 	actions, err := e.Registry()
 	if err != nil {
-		return doctor.Failure(err, reimport)
+		return Failure(err, reimport)
 	}
 	// Other commands decode only the entry that they use.
 	summaries := actions.Summaries("")
 	for _, summary := range summaries {
 		if _, err := actions.Action(summary.ID); err != nil {
-			return doctor.Failure(err, reimport)
+			return Failure(err, reimport)
 		}
 	}
 	account, _ := e.Target.Account()
 	info, _ := actions.Action(infoAction)
 	e.actions, e.native = actions, account != nil && info != nil
-	return doctor.Found(doctor.OK, "%d actions, SHA-256 %.12s", len(summaries), actions.SHA256())
+	return Found(OK, "%d actions, SHA-256 %.12s", len(summaries), actions.SHA256())
 }
 
 // checkKeyring only reads. It fails where the target has a secret there, and
 // warns where the next login would put one there.
-func (e *examination) checkKeyring(ctx context.Context) doctor.Finding {
+func (e *examination) checkKeyring(ctx context.Context) Finding {
 	needed := false
 	if home := e.home; home != nil {
 		fromEnvironment, _ := e.Target.EnvironmentToken(home)
@@ -104,17 +103,17 @@ func (e *examination) checkKeyring(ctx context.Context) doctor.Finding {
 	}
 	_, err := e.Target.Store().Secret(ctx, "", config.Ref{Store: config.InKeyring, ID: "doctor"})
 	if err == nil || errors.Is(err, config.ErrNoSecret) {
-		return doctor.Found(doctor.OK, "it answers")
+		return Found(OK, "it answers")
 	}
-	finding := doctor.Failure(err, "")
+	finding := Failure(err, "")
 	finding.Fix = "start or unlock it; otherwise " + finding.Fix
 	if e.keyringFailed = needed; !needed {
-		finding.Status = doctor.Warning
+		finding.Status = Warning
 	}
 	return finding
 }
 
-func (e *examination) checkFolder(ctx context.Context) doctor.Finding {
+func (e *examination) checkFolder(ctx context.Context) Finding {
 	switch {
 	case e.home == nil:
 		return skipped(noTarget)
@@ -125,10 +124,10 @@ func (e *examination) checkFolder(ctx context.Context) doctor.Finding {
 	dir := e.home.Local
 	// Opening such a folder would change its mode.
 	if _, err := os.Stat(filepath.Join(dir, "calternal.db")); err == nil && exposed(dir, othersAny) {
-		return doctor.Found(doctor.Failed, "other users can enter %s", dir).WithFix("chmod go= %s", output.ShellQuote(dir))
+		return Found(Failed, "other users can enter %s", dir).WithFix("chmod go= %s", output.ShellQuote(dir))
 	}
 	if _, err := e.Target.Connect(ctx, false); err != nil {
-		return doctor.Failure(err, restore)
+		return Failure(err, restore)
 	}
-	return doctor.Found(doctor.OK, "it opens, is private, and has a format that this version reads")
+	return Found(OK, "it opens, is private, and has a format that this version reads")
 }
