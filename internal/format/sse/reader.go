@@ -83,16 +83,16 @@ func (r *Reader) Next() (Frame, error) {
 			r.started, line = true, strings.TrimPrefix(line, "\ufeff")
 		}
 		if line != "" {
-			hasLine, data = true, frame.set(line, data)
+			hasLine, data = true, frame.parseField(line, data)
 		} else if hasLine {
-			frame.Raw, frame.Data = string(raw)+r.arrivedLF(), strings.Join(data, "\n")
+			frame.Raw, frame.Data = string(raw)+r.bufferedLF(), strings.Join(data, "\n")
 			return frame, nil
 		}
 	}
 }
 
-// set takes in one line, and returns data with the line's data added.
-func (f *Frame) set(line string, data []string) []string {
+// parseField parses one field line into f, and returns data with any data field appended.
+func (f *Frame) parseField(line string, data []string) []string {
 	name, value, _ := strings.Cut(line, ":")
 	value = strings.TrimPrefix(value, " ")
 	switch {
@@ -106,9 +106,9 @@ func (f *Frame) set(line string, data []string) []string {
 	return data
 }
 
-// arrivedLF consumes the second half of a CRLF if it is here already. Waiting
-// for it would hold back every frame of a stream whose lines end in CR.
-func (r *Reader) arrivedLF() string {
+// bufferedLF consumes the LF of a CRLF if it is already buffered. Waiting for it
+// would delay every frame of a stream whose lines end in CR.
+func (r *Reader) bufferedLF() string {
 	if !r.afterCR || r.in.Buffered() == 0 {
 		return ""
 	}

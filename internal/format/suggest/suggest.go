@@ -30,14 +30,15 @@ func Closest(word string, candidates []string) string {
 	return best
 }
 
-// compare ranks slips of the finger ahead of abbreviations.
+// compare returns how far candidate is from word, and whether it is near enough to
+// suggest. A typo costs less than an abbreviation.
 func compare(word, candidate string) (cost int, near bool) {
 	allowed := min(3, (min(len(word), len(candidate))+1)/3)
 	gap := max(len(word), len(candidate)) - min(len(word), len(candidate))
 	if gap <= allowed {
 		distance := levenshtein.ComputeDistance(word, candidate)
 		if distance == 2 && sameLetters(word, candidate) {
-			distance = 1 // Two swapped letters are one slip.
+			distance = 1 // Two swapped letters count as one typo.
 		}
 		if distance <= allowed {
 			return distance, true

@@ -18,7 +18,7 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
-// Read's refusals wrap these, in a failure.InvalidInput.
+// Read wraps these errors in a failure.InvalidInput.
 var (
 	ErrTooLarge = errors.New("larger than the limit")
 	ErrNotText  = errors.New("not valid UTF-8 or UTF-16")
@@ -39,8 +39,8 @@ func Read(r io.Reader, limit int64) ([]byte, error) {
 	}
 	switch {
 	case int64(len(text)) > limit:
-		return nil, failure.New(failure.InvalidInput, "the text is %w of %s", ErrTooLarge, size(limit))
-	case err != nil || !utf8.Valid(text) || replaced(raw, text):
+		return nil, failure.New(failure.InvalidInput, "the text is %w of %s", ErrTooLarge, formatSize(limit))
+	case err != nil || !utf8.Valid(text) || hasReplacements(raw, text):
 		return nil, failure.New(failure.InvalidInput, "the text is %w", ErrNotText).WithHint("save it as UTF-8")
 	}
 	return text, nil
@@ -56,15 +56,15 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	return Read(file, limit)
 }
 
-// replaced reports whether text holds a U+FFFD that raw did not: the UTF-16
+// hasReplacements reports whether text holds a U+FFFD that raw did not: the UTF-16
 // decoder writes one for a broken character and reports no error.
-func replaced(raw, text []byte) bool {
+func hasReplacements(raw, text []byte) bool {
 	count := func(in []byte, s string) int { return bytes.Count(in, []byte(s)) }
 	return count(text, "\ufffd") > count(raw, "\ufffd")+count(raw, "\xfd\xff")+count(raw, "\xff\xfd")
 }
 
-// size writes a limit without rounding it.
-func size(limit int64) string {
+// formatSize formats a limit in the largest unit that needs no rounding.
+func formatSize(limit int64) string {
 	switch {
 	case limit%(1<<20) == 0:
 		return fmt.Sprintf("%d MiB", limit>>20)

@@ -11,15 +11,15 @@ type body = servertest.JSON
 
 const users, account, switches = "/api/v1/users", "/api/v1/account", "/api/v1/admin/switches"
 
-// add creates a user, and returns their client and address.
-func add(s *servertest.Server, name, role string) (servertest.Client, string) {
+// addUser creates a user, and returns their client and address.
+func addUser(s *servertest.Server, name, role string) (servertest.Client, string) {
 	created := s.Do("POST", users, body{"name": name, "role": role}).Want(201)
 	return s.As(created.Text("token")), users + "/" + created.Text("user.id")
 }
 
 func TestChangesToAUserHoldFromTheirNextRequest(t *testing.T) {
 	s := servertest.Start(t)
-	admin, uri := add(s, "admin", "admin")
+	admin, uri := addUser(s, "admin", "admin")
 	admin.Do("POST", "/api/v1/notes", body{"title": "Plan", "body": "12345"}).Want(201)
 
 	s.Do("PUT", uri+"/name", body{"name": "OWNER"}).Fails(409, "name_taken")
@@ -38,9 +38,9 @@ func TestChangesToAUserHoldFromTheirNextRequest(t *testing.T) {
 	admin.Get("/api/v1/notes").Has("items.#.title", `["Plan"]`)
 }
 
-func TestNobodyUnseatsTheOwnerOrRaisesThemselves(t *testing.T) {
+func TestNobodyDemotesTheOwnerOrPromotesThemselves(t *testing.T) {
 	s := servertest.Start(t)
-	admin, self := add(s, "admin", "admin")
+	admin, self := addUser(s, "admin", "admin")
 	owner := users + "/" + s.Get(account).Text("user.id")
 	s.Do("PUT", self+"/quota", body{"bytes": 10}).Want(200)
 	before := s.Get(users).Body
@@ -67,7 +67,7 @@ func TestNobodyUnseatsTheOwnerOrRaisesThemselves(t *testing.T) {
 
 func TestAServerSwitchBindsEveryone(t *testing.T) {
 	s := servertest.Start(t)
-	member, _ := add(s, "member", "member")
+	member, _ := addUser(s, "member", "member")
 	s.Do("PATCH", switches, body{"mcp": false}).Want(200)
 	s.Get(switches).Has("[api,cli,mcp,webmcp]", "[true,true,false,true]")
 	s.Do("PATCH", switches, body{"api": false}).Want(200).Has("mcp", "false")

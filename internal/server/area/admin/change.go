@@ -8,8 +8,8 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/quota"
 )
 
-// change applies an edit to a user whom the caller may change, and returns them
-// as they then are.
+// change applies edit to a user whom the caller may change, and returns the updated
+// user.
 func (in ByID) change(c *api.Call, edit func(auth.User) error) (ManagedUser, error) {
 	user, err := auth.UserByID(c.Tx, in.ID)
 	if err != nil {
@@ -77,12 +77,12 @@ func setQuota(c *api.Call, in *struct {
 		Bytes int64 `json:"bytes" minimum:"0" maximum:"9007199254740991" doc:"The most that they may keep" example:"50000000000"`
 	}
 }) (ManagedUser, error) {
-	return in.limit(c, &in.Body.Bytes)
+	return in.setQuota(c, &in.Body.Bytes)
 }
 
-func clearQuota(c *api.Call, in *ByID) (ManagedUser, error) { return in.limit(c, nil) }
+func clearQuota(c *api.Call, in *ByID) (ManagedUser, error) { return in.setQuota(c, nil) }
 
-func (in ByID) limit(c *api.Call, bytes *int64) (ManagedUser, error) {
+func (in ByID) setQuota(c *api.Call, bytes *int64) (ManagedUser, error) {
 	return in.change(c, func(user auth.User) error {
 		if user.Key == c.Caller.User.Key && user.Role != auth.Owner {
 			return forbidden("an admin cannot change their own quota").Hint("ask the owner or another admin")

@@ -11,8 +11,9 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// Invitations is the routes that make, list and revoke invitations. No user exists
-// until one is accepted, and an invitation ends with its maker's authority.
+// Invitations returns the routes that create, list and revoke invitations. No user
+// exists until one is accepted, and an invitation stops working if its inviter
+// loses the right to invite.
 func Invitations() api.Area {
 	return api.Area{Name: "invitations", Help: "One-time links that add a user", Routes: []api.Route{
 		api.JSON(api.Op{ID: "create_invitation", Verb: "create", Method: http.MethodPost, Path: "/api/v1/invitations", Status: http.StatusCreated,
@@ -36,7 +37,7 @@ func createInvitation(c *api.Call, in *struct {
 	if err != nil {
 		return onetime.NewJoinLink{}, err
 	}
-	if err := checkFree(c.Tx, name); err != nil {
+	if err := checkNameFree(c.Tx, name); err != nil {
 		return onetime.NewJoinLink{}, err
 	}
 	base, err := onetime.Base(c)
@@ -48,8 +49,9 @@ func createInvitation(c *api.Call, in *struct {
 	return onetime.Issue(c.Tx, base, link)
 }
 
-// checkFree tells the administrator now what would otherwise stop the guest later.
-func checkFree(tx *store.Tx, name string) error {
+// checkNameFree returns an error if a user or an invitation has the name, so that the
+// administrator learns of it before the guest does.
+func checkNameFree(tx *store.Tx, name string) error {
 	taken, err := store.Value[bool](tx, "SELECT EXISTS (SELECT 1 FROM users WHERE name = ?)", name)
 	if err != nil {
 		return err

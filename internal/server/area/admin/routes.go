@@ -1,8 +1,8 @@
 // Package admin has the routes for running a server: its users, their quotas,
-// the switches that bind everyone, and backups.
+// invitations, server-wide switches, and backups.
 //
-// Nobody but the owner changes the owner, who always keeps their Role and their
-// access. Only the owner takes a backup, since it holds every Home.
+// Only the owner can change the owner, who always keeps their Role and their
+// access. Only the owner can take a backup, since it holds every Home.
 package admin
 
 import (

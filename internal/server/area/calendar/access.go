@@ -11,12 +11,13 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// grantKind is what a calendar is called in an agent's grants. Package events
-// knows only the user, so a route that agents may call takes its calendars and
-// events from this file.
+// grantKind is the kind of a calendar in an agent's grants. Package events checks
+// only the user, so a route that agents may call must load calendars and events
+// through this file.
 const grantKind = "calendar"
 
-// granted is the condition on the calendars, named c, that the caller may read.
+// granted returns the SQL condition for the calendars that the caller may read. It
+// refers to the table as c.
 func granted(c *api.Call) store.Where { return agentgrant.Where(c.Home, grantKind, "c.id") }
 
 func findCalendar(c *api.Call, ref string, role agentgrant.Role) (events.Calendar, error) {
@@ -41,8 +42,9 @@ func findEvent(c *api.Call, id string, role agentgrant.Role) (events.Event, erro
 	return e, err
 }
 
-// destination is the calendar that takes an event. An agent gets the default
-// one only by a grant, and never has it made, which would pass the creation gate.
+// destination returns the calendar in which to put an event. An agent needs a grant
+// for the default calendar, and cannot cause it to be created, which would bypass
+// the check on what agents may create.
 func destination(c *api.Call, ref string) (events.Calendar, error) {
 	if c.Caller.Agent == nil {
 		return events.Destination(c.Home, ref)
@@ -64,8 +66,9 @@ func destination(c *api.Call, ref string) (events.Calendar, error) {
 	return k, k.Writable()
 }
 
-// saveCalendar keeps the choice of the default calendar with people. An agent
-// could otherwise collect its owner's new events, or lift a calendar's protection.
+// saveCalendar saves k, but does not let an agent change which calendar is the
+// default. It could otherwise collect its owner's new events, or remove a
+// calendar's protection.
 func saveCalendar(c *api.Call, k events.Calendar, isDefault *bool) (events.Calendar, error) {
 	if c.Caller.Agent != nil && isDefault != nil && *isDefault != k.Default {
 		return k, fault.New(fault.Forbidden, "forbidden", "only its owner chooses the default calendar").Hint("leave out default")

@@ -8,53 +8,51 @@ import (
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-type params = servertest.JSON
-
-func act(bot servertest.Agent, subAction string, with params) servertest.Reply {
-	return bot.Call("arinova_calendar", params{"sub_action": subAction, "params": with})
+func act(bot servertest.Agent, subAction string, with body) servertest.Reply {
+	return bot.Call("arinova_calendar", body{"sub_action": subAction, "params": with})
 }
 
-func newCalendar(s *servertest.Server, wanted params) servertest.Reply {
+func newCalendar(s *servertest.Server, wanted body) servertest.Reply {
 	return s.Do(http.MethodPost, "/api/v1/calendars", wanted).Want(http.StatusCreated)
 }
 
 func TestAnAgentKeepsEventsInItsOwnCalendar(t *testing.T) {
 	s := servertest.Start(t)
 	bot := s.Agent("bot")
-	act(bot, "create_event", params{"title": "Lost", "start": "2027-01-04"}).Has("error.code", "INVALID_ARGUMENTS")
-	act(bot, "create_calendar", params{"name": "Team", "default": true}).Has("error.code", "PERMISSION_DENIED")
+	act(bot, "create_event", body{"title": "Lost", "start": "2027-01-04"}).Has("error.code", "INVALID_ARGUMENTS")
+	act(bot, "create_calendar", body{"name": "Team", "default": true}).Has("error.code", "PERMISSION_DENIED")
 	s.Get("/api/v1/calendars").Has("items.#", "0")
-	s.Do(http.MethodPost, "/api/v1/calendar/events", params{"title": "Private", "start": "2027-01-04"}).Want(http.StatusCreated)
+	s.Do(http.MethodPost, "/api/v1/calendar/events", body{"title": "Private", "start": "2027-01-04"}).Want(http.StatusCreated)
 
-	act(bot, "create_calendar", params{"name": "personal"}).Has("error.details.reason", "name_taken").Has("error.details.id", "")
-	id := act(bot, "create_calendar", params{"name": "Team"}).Text("result.id")
-	act(bot, "create_event", params{"calendarId": id, "title": "Standup", "start": "2027-01-04T09:00", "tz": "Europe/Berlin",
+	act(bot, "create_calendar", body{"name": "personal"}).Has("error.details.reason", "name_taken").Has("error.details.id", "")
+	id := act(bot, "create_calendar", body{"name": "Team"}).Text("result.id")
+	act(bot, "create_event", body{"calendarId": id, "title": "Standup", "start": "2027-01-04T09:00", "tz": "Europe/Berlin",
 		"allDay": false, "rrule": "FREQ=DAILY;COUNT=2", "reminders": []string{"5m"}}).Has("result.reminders", `["5m"]`)
-	act(bot, "query_range", params{"from": "2027-01-01", "to": "2027-02-01"}).Has("result.items.#.title", `["Standup","Standup"]`)
-	act(bot, "list_events", params{}).Has("result.items.#.title", `["Standup"]`)
-	act(bot, "list_calendars", params{}).Has("result.items.#.name", `["Team"]`)
+	act(bot, "query_range", body{"from": "2027-01-01", "to": "2027-02-01"}).Has("result.items.#.title", `["Standup","Standup"]`)
+	act(bot, "list_events", body{}).Has("result.items.#.title", `["Standup"]`)
+	act(bot, "list_calendars", body{}).Has("result.items.#.name", `["Team"]`)
 }
 
 func TestOnlyAnEditorChangesACalendar(t *testing.T) {
 	s := servertest.Start(t)
-	work := newCalendar(s, params{"name": "Work"})
+	work := newCalendar(s, body{"name": "Work"})
 	id := work.Text("id")
-	event := s.Do(http.MethodPost, "/api/v1/calendar/events", params{"title": "Review", "start": "2027-01-04", "calendar": id})
+	event := s.Do(http.MethodPost, "/api/v1/calendar/events", body{"title": "Review", "start": "2027-01-04", "calendar": id})
 	bot := s.Agent("bot")
-	own := act(bot, "create_calendar", params{"name": "Own"}).Text("result.id")
-	mine := act(bot, "create_event", params{"calendarId": own, "title": "Mine", "start": "2027-01-04"})
-	theEvent := params{"eventId": event.Text("id"), "expectedVersion": event.Text("etag")}
-	move := params{"eventId": mine.Text("result.id"), "expectedVersion": mine.Text("result.etag"), "calendarId": "Work"}
+	own := act(bot, "create_calendar", body{"name": "Own"}).Text("result.id")
+	mine := act(bot, "create_event", body{"calendarId": own, "title": "Mine", "start": "2027-01-04"})
+	theEvent := body{"eventId": event.Text("id"), "expectedVersion": event.Text("etag")}
+	move := body{"eventId": mine.Text("result.id"), "expectedVersion": mine.Text("result.etag"), "calendarId": "Work"}
 
 	expect := func(read, write string) {
 		t.Helper()
-		act(bot, "get_calendar", params{"calendarId": "Work"}).Has("error.code", read)
-		act(bot, "get_event", params{"eventId": event.Text("id")}).Has("error.code", read)
-		act(bot, "list_events", params{"calendarId": id}).Has("error.code", read)
-		act(bot, "query_range", params{"calendarId": id, "from": "2027-01-01", "to": "7d"}).Has("error.code", read)
-		act(bot, "create_event", params{"calendarId": id, "title": "New", "start": "2027-01-04"}).Has("error.code", write)
-		act(bot, "update_calendar", params{"calendarId": id, "expectedVersion": work.Text("etag"), "name": "x"}).Has("error.code", write)
-		act(bot, "delete_calendar", params{"calendarId": id}).Has("error.code", write)
+		act(bot, "get_calendar", body{"calendarId": "Work"}).Has("error.code", read)
+		act(bot, "get_event", body{"eventId": event.Text("id")}).Has("error.code", read)
+		act(bot, "list_events", body{"calendarId": id}).Has("error.code", read)
+		act(bot, "query_range", body{"calendarId": id, "from": "2027-01-01", "to": "7d"}).Has("error.code", read)
+		act(bot, "create_event", body{"calendarId": id, "title": "New", "start": "2027-01-04"}).Has("error.code", write)
+		act(bot, "update_calendar", body{"calendarId": id, "expectedVersion": work.Text("etag"), "name": "x"}).Has("error.code", write)
+		act(bot, "delete_calendar", body{"calendarId": id}).Has("error.code", write)
 		act(bot, "update_event", move).Has("error.code", write)
 		for _, subAction := range []string{"update_event", "trash_event", "restore_event"} {
 			act(bot, subAction, theEvent).Has("error.code", write)
@@ -69,7 +67,7 @@ func TestOnlyAnEditorChangesACalendar(t *testing.T) {
 
 func TestDeletingACalendar(t *testing.T) {
 	s := servertest.Start(t)
-	home, mirror, work := newCalendar(s, params{"name": "Home", "default": true}), newCalendar(s, params{"name": "Club"}), newCalendar(s, params{"name": "Work"})
+	home, mirror, work := newCalendar(s, body{"name": "Home", "default": true}), newCalendar(s, body{"name": "Club"}), newCalendar(s, body{"name": "Work"})
 	s.Write(func(tx *store.Tx) error {
 		return tx.Exec("UPDATE calendars SET read_only = 1 WHERE id = ?", mirror.Text("id"))
 	})
@@ -78,17 +76,17 @@ func TestDeletingACalendar(t *testing.T) {
 		bot.Grant("calendar", calendar.Text("id"), "editor")
 	}
 	remove := func(calendar servertest.Reply) servertest.Reply {
-		return act(bot, "delete_calendar", params{"calendarId": calendar.Text("id")})
+		return act(bot, "delete_calendar", body{"calendarId": calendar.Text("id")})
 	}
 	remove(home).Has("error.details.reason", "default_calendar")
 	remove(mirror).Has("error.details.reason", "calendar_read_only")
-	act(bot, "update_calendar", params{"calendarId": "Home", "expectedVersion": home.Text("etag"), "default": false}).Has("error.code", "PERMISSION_DENIED")
-	act(bot, "create_event", params{"title": "Dinner", "start": "2027-01-04"}).Has("result.calendar", "Home")
+	act(bot, "update_calendar", body{"calendarId": "Home", "expectedVersion": home.Text("etag"), "default": false}).Has("error.code", "PERMISSION_DENIED")
+	act(bot, "create_event", body{"title": "Dinner", "start": "2027-01-04"}).Has("result.calendar", "Home")
 
 	uri := "/api/v1/calendars/" + work.Text("id")
 	s.Do(http.MethodDelete, uri, nil).Fails(http.StatusPreconditionRequired, "revision_required")
 	drifted := remove(work)
-	s.Do(http.MethodPatch, uri, params{"name": "Job"}, "If-Match", work.Text("etag")).Want(http.StatusOK)
+	s.Do(http.MethodPatch, uri, body{"name": "Job"}, "If-Match", work.Text("etag")).Want(http.StatusOK)
 	s.Approve(drifted)
 	s.Get(uri).Want(http.StatusOK)
 	s.Approve(remove(work)).Has("status", "success")

@@ -49,7 +49,7 @@ func listed(s *servertest.Server, query, field string) (values []string) {
 	}
 }
 
-func want(t *testing.T, s *servertest.Server, query, field, values string) {
+func wantListed(t *testing.T, s *servertest.Server, query, field, values string) {
 	t.Helper()
 	if got := strings.Join(listed(s, query, field), " "); got != values {
 		t.Errorf("%s of %s:\n got %s\nwant %s", field, query, got, values)
@@ -65,8 +65,8 @@ func TestDaysAreLocalAndEndsExclusive(t *testing.T) {
 	create(s, body{"title": "next", "start": "2026-03-09T00:00", "end": "0m", "tz": denver}).Want(201)
 	create(s, body{"title": "long", "start": "1990-01-01", "end": "2040-01-01"}).Want(201)
 	create(s, body{"title": "float", "start": "2026-03-08T23:30", "floating": true}).Want(201).Has("start", "2026-03-08T23:30:00")
-	want(t, s, "from=2026-03-08&to=2026-03-09&limit=1&tz="+denver, "title", "long point day float")
-	want(t, s, "from=2026-03-08&to=1d&tz=Pacific/Kiritimati", "start", "1990-01-01 2026-03-08 2026-03-08T20:00:00+14:00 2026-03-08T21:00:00+14:00 2026-03-08T23:30:00+14:00")
+	wantListed(t, s, "from=2026-03-08&to=2026-03-09&limit=1&tz="+denver, "title", "long point day float")
+	wantListed(t, s, "from=2026-03-08&to=1d&tz=Pacific/Kiritimati", "start", "1990-01-01 2026-03-08 2026-03-08T20:00:00+14:00 2026-03-08T21:00:00+14:00 2026-03-08T23:30:00+14:00")
 	s.Do("GET", "/api/v1/calendar/range?from=2026-03-08&to=2026-03-08", nil).Fails(422, "invalid_input")
 }
 
@@ -79,7 +79,7 @@ func TestSeriesKeepTheirClock(t *testing.T) {
 	} {
 		s := servertest.Start(t)
 		create(s, body{"tz": c[0], "start": c[1], "rrule": "FREQ=DAILY;COUNT=3"}).Want(201)
-		want(t, s, "from=2026-01-01&to=2028-01-01&tz=UTC&limit=2", "start", c[2])
+		wantListed(t, s, "from=2026-01-01&to=2028-01-01&tz=UTC&limit=2", "start", c[2])
 	}
 }
 
@@ -107,30 +107,30 @@ func TestOccurrenceOrSeries(t *testing.T) {
 	change(s, e, "DELETE", "?scope=occurrence&occurrence=2027-01-09", nil).Fails(404, "not_found")
 	change(s, e, "DELETE", "?scope=occurrence&occurrence=2027-01-05", nil).Want(200)
 	change(s, e, "PATCH", "_20270106T090000?scope=occurrence", body{"start": "14:00", "location": "Attic"}).Want(200)
-	want(t, s, january, "instance_id", strings.Join(slices.Delete(ids, 1, 2), " "))
+	wantListed(t, s, january, "instance_id", strings.Join(slices.Delete(ids, 1, 2), " "))
 	s.Do("DELETE", all+"/"+e.Text("id")+"?scope=series", nil, "If-Match", e.Text("etag")).Fails(412, "stale_revision")
 
 	change(s, e, "PATCH", "_20270107T090000?scope=series", body{"start": "2027-01-07T10:00"}).Fails(422, "invalid_input")
 	change(s, e, "PATCH", "?scope=series", body{"start": "10:00", "title": "F", "location": "Hall"}).Want(200)
-	want(t, s, january, "start", "2027-01-04T10:00:00+01:00 2027-01-06T14:00:00+01:00 2027-01-07T10:00:00+01:00 2027-01-08T10:00:00+01:00")
-	want(t, s, january, "title", "F F F F")
-	want(t, s, january, "location", "Hall Attic Hall Hall")
+	wantListed(t, s, january, "start", "2027-01-04T10:00:00+01:00 2027-01-06T14:00:00+01:00 2027-01-07T10:00:00+01:00 2027-01-08T10:00:00+01:00")
+	wantListed(t, s, january, "title", "F F F F")
+	wantListed(t, s, january, "location", "Hall Attic Hall Hall")
 
 	change(s, e, "POST", "/restore?occurrence=2027-01-05", nil).Want(200).Has("exdates", "")
 	change(s, e, "PATCH", "?scope=series", body{"rrule": "FREQ=DAILY;COUNT=2"}).Fails(409, "orphaned_exceptions")
 	change(s, e, "PATCH", "?scope=series", body{"rrule": "FREQ=DAILY;COUNT=2", "drop_exceptions": true}).Want(200)
 	change(s, e, "DELETE", "?scope=series", nil).Want(200)
-	want(t, s, january, "title", "")
+	wantListed(t, s, january, "title", "")
 	s.Get(all+"?trashed=true").Has("items.#", "1")
 	change(s, e, "POST", "/restore", nil).Want(200)
-	want(t, s, january, "title", "F F")
+	wantListed(t, s, january, "title", "F F")
 }
 
 func TestExceptionsFollowASeriesToOtherDays(t *testing.T) {
 	s := servertest.Start(t)
 	e := create(s, body{"start": "2027-01-04T09:00", "rrule": "FREQ=WEEKLY;COUNT=3", "exdates": []string{"2027-01-11"}, "rdates": []string{"2027-01-30"}}).Want(201)
 	change(s, e, "PATCH", "?scope=series", body{"start": "2027-01-06", "all_day": true}).Want(200)
-	want(t, s, "from=2027-01-01&to=2027-02-01", "start", "2027-01-06 2027-01-20 2027-01-30")
+	wantListed(t, s, "from=2027-01-01&to=2027-02-01", "start", "2027-01-06 2027-01-20 2027-01-30")
 }
 
 func TestCalendars(t *testing.T) {
@@ -150,16 +150,16 @@ func TestCalendars(t *testing.T) {
 	member.Get("/api/v1/calendar/range?"+day).Has("items.#", "0")
 
 	gone := edit("DELETE", work, nil).Want(200)
-	want(t, s, day, "title", "")
+	wantListed(t, s, day, "title", "")
 	s.Do("POST", "/api/v1/calendars/"+gone.Text("id")+"/restore", nil, "If-Match", gone.Text("etag")).Want(200)
-	want(t, s, day, "title", "E")
+	wantListed(t, s, day, "title", "E")
 	edit("PATCH", work, body{"archived": true}).Want(200)
-	want(t, s, day, "title", "")
-	want(t, s, day+"&calendar=Work", "title", "E")
+	wantListed(t, s, day, "title", "")
+	wantListed(t, s, day+"&calendar=Work", "title", "E")
 	change(s, e, "DELETE", "", nil).Fails(409, "calendar_archived")
 }
 
-func TestASpentBudgetIsNeverAShortAnswer(t *testing.T) {
+func TestAnExhaustedBudgetNeverTruncatesSilently(t *testing.T) {
 	s := servertest.Start(t)
 	// These occur once in 28 years or so, and every day between has to be looked at.
 	for range 40 {
@@ -199,6 +199,6 @@ func TestRangesMatchAPlainCount(t *testing.T) {
 			}
 		}
 		slices.Sort(starts)
-		want(t, s, fmt.Sprintf("from=%s&to=%s&limit=%d%s", date(from), date(to), 5+random.IntN(60), berlin), "start", strings.Join(starts, " "))
+		wantListed(t, s, fmt.Sprintf("from=%s&to=%s&limit=%d%s", date(from), date(to), 5+random.IntN(60), berlin), "start", strings.Join(starts, " "))
 	}
 }

@@ -128,7 +128,8 @@ func (in *trashCalendarInput) load(c *api.Call) (events.Calendar, error) {
 		return events.Calendar{}, fault.New(fault.RevisionRequired, "revision_required", "a calendar is trashed only at the revision in If-Match").
 			Hint("read it first, and send its etag")
 	}
-	// The approval that an agent needs holds only for the calendar as it was then.
+	// An agent needs no etag, because its approval is valid only for the calendar as it
+	// was when approved.
 	return findCalendar(c, in.ID, agentgrant.Editor)
 }
 

@@ -33,7 +33,7 @@ func createEvent(c *api.Call, in *createEventInput) (Event, error) {
 	if e.Calendar, err = destination(c, in.Body.Calendar); err != nil {
 		return Event{}, err
 	}
-	return save(c, e)
+	return saveEvent(c, e)
 }
 
 type updateEventInput struct {
@@ -58,7 +58,7 @@ func updateEvent(c *api.Call, in *updateEventInput) (Event, error) {
 	if err != nil {
 		return Event{}, err
 	}
-	return save(c, e)
+	return saveEvent(c, e)
 }
 
 func (in *updateEventInput) changeOccurrence(c *api.Call, e *events.Event, original time.Time) error {
@@ -79,7 +79,7 @@ func (in *updateEventInput) changeSeries(c *api.Call, e *events.Event) error {
 	if err != nil {
 		return err
 	}
-	// A date meant for that occurrence would cut off all those before it.
+	// A date that was meant for the named occurrence would cut off all those before it.
 	if e.Recurs() && in.namesOccurrence() && (!r.Start.Truncate(events.Day).Equal(e.Start.Truncate(events.Day)) || body.End != nil && r.Length >= e.Length+events.Day) {
 		return fault.Invalidf("the start and end of a series are those of its first occurrence, on %s", e.Start.Format(time.DateOnly)).
 			Hint("give a time of day alone, or use the event's ID, %s", e.ID)
@@ -91,8 +91,8 @@ func (in *updateEventInput) changeSeries(c *api.Call, e *events.Event) error {
 	if len(orphans) > 0 && !body.DropExceptions {
 		const most = 50
 		return fault.New(fault.Conflict, "orphaned_exceptions", "the series would lose %d of its cancelled or changed occurrences, the first at %s",
-			len(orphans), spell(e.Timing, orphans[0])).
-			With("original_starts", spellAll(e.Timing, orphans[:min(len(orphans), most)])).Hint("add '--drop-exceptions' to let them go")
+			len(orphans), formatWall(e.Timing, orphans[0])).
+			With("original_starts", formatWalls(e.Timing, orphans[:min(len(orphans), most)])).Hint("add '--drop-exceptions' to let them go")
 	}
 	// An imported series whose start never fitted its rule can still be moved.
 	check := body.Rule != nil || body.Start != nil && e.CheckStart() == nil
@@ -117,7 +117,7 @@ func trashEvent(c *api.Call, in *Scoped) (Event, error) {
 	default:
 		e.TrashedAt = new(c.Tx.Now())
 	}
-	return save(c, e)
+	return saveEvent(c, e)
 }
 
 func restoreEvent(c *api.Call, in *Target) (Event, error) {
@@ -127,7 +127,7 @@ func restoreEvent(c *api.Call, in *Target) (Event, error) {
 		return Event{}, err
 	case e.TrashedAt != nil:
 		e.TrashedAt = nil
-		return save(c, e)
+		return saveEvent(c, e)
 	case !in.namesOccurrence():
 		return Event{}, fault.New(fault.Conflict, "not_in_trash", "%q is not in the Trash", e.Title).
 			Hint("to bring back a cancelled occurrence, add '--occurrence DATE'")
@@ -138,7 +138,7 @@ func restoreEvent(c *api.Call, in *Target) (Event, error) {
 	}
 	details := e.At(original)
 	if !e.IsCancelled(original) && details.Status != events.Cancelled {
-		return Event{}, fault.New(fault.Conflict, "not_in_trash", "the occurrence of %s is not cancelled", spell(e.Timing, original))
+		return Event{}, fault.New(fault.Conflict, "not_in_trash", "the occurrence of %s is not cancelled", formatWall(e.Timing, original))
 	}
 	if e.ExDates = slices.DeleteFunc(e.ExDates, original.Equal); details.Status == events.Cancelled {
 		details.Status = e.Status
@@ -146,5 +146,5 @@ func restoreEvent(c *api.Call, in *Target) (Event, error) {
 			return Event{}, err
 		}
 	}
-	return save(c, e)
+	return saveEvent(c, e)
 }

@@ -55,14 +55,15 @@ type EventChanged struct {
 	End           string `json:"end"`
 }
 
-// spell writes a wall clock of t's: a date, a floating time, or a time with its offset.
-func spell(t events.Timing, wall time.Time) string {
+// formatWall formats a wall clock in t's form: a date, a floating time, or a time with
+// its offset.
+func formatWall(t events.Timing, wall time.Time) string {
 	t.Start, t.Length = wall, 0
-	start, _ := spellSpan(t)
+	start, _ := formatSpan(t)
 	return start
 }
 
-func spellSpan(t events.Timing) (start, end string) {
+func formatSpan(t events.Timing) (start, end string) {
 	layout := "2006-01-02T15:04:05"
 	if t.AllDay {
 		layout = time.DateOnly
@@ -73,9 +74,9 @@ func spellSpan(t events.Timing) (start, end string) {
 	return t.Start.Format(layout), t.Start.Add(t.Length).Format(layout)
 }
 
-func spellAll(t events.Timing, walls []time.Time) (texts []string) {
+func formatWalls(t events.Timing, walls []time.Time) (texts []string) {
 	for _, wall := range walls {
-		texts = append(texts, spell(t, wall))
+		texts = append(texts, formatWall(t, wall))
 	}
 	return texts
 }
@@ -90,23 +91,23 @@ func showDetails(d events.Details, start, end string) EventDetails {
 }
 
 func summarize(c *api.Call, e events.Event) EventSummary {
-	start, end := spellSpan(e.Timing)
+	start, end := formatSpan(e.Timing)
 	return EventSummary{ID: e.ID, EventDetails: showDetails(e.Details, start, end), Recurring: e.Recurs(), Rule: e.Rule,
 		Calendar: e.Calendar.Name, CalendarID: e.Calendar.ID, UID: e.UID,
 		ETag: c.Tx.ETag(e.ID, e.Revision), Revision: e.Revision, CreatedAt: e.CreatedAt, UpdatedAt: e.UpdatedAt, TrashedAt: e.TrashedAt}
 }
 
 func replyEvent(c *api.Call, e events.Event) Event {
-	shown := Event{EventSummary: summarize(c, e), RDates: spellAll(e.Timing, e.RDates), ExDates: spellAll(e.Timing, e.ExDates)}
+	shown := Event{EventSummary: summarize(c, e), RDates: formatWalls(e.Timing, e.RDates), ExDates: formatWalls(e.Timing, e.ExDates)}
 	for _, o := range e.Overrides {
-		start, end := spellSpan(o.Timing)
-		shown.Changed = append(shown.Changed, EventChanged{e.InstanceID(o.Original), spell(e.Timing, o.Original), start, end})
+		start, end := formatSpan(o.Timing)
+		shown.Changed = append(shown.Changed, EventChanged{e.InstanceID(o.Original), formatWall(e.Timing, o.Original), start, end})
 	}
 	c.Header.Set("ETag", shown.ETag)
 	return shown
 }
 
-func save(c *api.Call, e events.Event) (Event, error) {
+func saveEvent(c *api.Call, e events.Event) (Event, error) {
 	e, err := events.Save(c.Home, e)
 	if err != nil {
 		return Event{}, err

@@ -49,7 +49,7 @@ func (f EventFields) apply(c *api.Call, d events.Details, title, start *string) 
 	return d, err
 }
 
-// retime applies the fields that say when. The zero Timing is a new event's.
+// retime applies the timing fields. For a new event, was is the zero Timing.
 func (f EventFields) retime(c *api.Call, was events.Timing, startText *string) (t events.Timing, err error) {
 	isNew := was.Start.IsZero()
 	floating := !isNew && was.Floating() && f.TZ == ""
@@ -77,7 +77,8 @@ func (f EventFields) retime(c *api.Call, was events.Timing, startText *string) (
 	if !t.AllDay && !floating {
 		t.Zone = zone.String()
 		if !dates.Resolve(t.Start, zone).Equal(start.Time.Truncate(time.Second)) {
-			// A wall clock cannot name the second of two equal times.
+			// When clocks go back, a wall clock cannot name the second of two equal times, so
+			// UTC is used.
 			t.Start, t.Zone = start.Time.UTC(), "UTC"
 		}
 	}
@@ -120,7 +121,7 @@ func wallOf(m dates.Moment) time.Time {
 	return dates.Wall(m.Time).Truncate(time.Second)
 }
 
-func lengthTo(text string, start dates.Moment, onTheWall bool, now time.Time, zone *time.Location) (time.Duration, error) {
+func lengthTo(text string, start dates.Moment, byWallClock bool, now time.Time, zone *time.Location) (time.Duration, error) {
 	end, err := parseEnd(text, start, now, zone)
 	switch {
 	case err != nil:
@@ -132,7 +133,7 @@ func lengthTo(text string, start dates.Moment, onTheWall bool, now time.Time, zo
 			Hint("the end is exclusive, so one day on %s ends on %s", start.Date, start.Date.AddDays(1))
 	case end.Time.Before(start.Time):
 		return 0, fault.Invalidf("the end, %s, is before the start, %s", end, start).Hint("give the end with its date, or as a length such as 2h")
-	case onTheWall:
+	case byWallClock:
 		return wallOf(end).Sub(wallOf(start)), nil
 	}
 	return end.Time.Sub(start.Time), nil

@@ -17,19 +17,19 @@ import (
 
 const readTimeout = 5 * time.Minute
 
-// icsRoutes move a calendar in and out as an iCalendar file. An import is one
-// transaction, and makes no duplicates.
+// icsRoutes returns the routes that import and export iCalendar files. An import is
+// one transaction, and makes no duplicates.
 func icsRoutes() []api.Route {
 	file := api.Wire{Request: "text/calendar", JSON: reflect.TypeFor[ics.ImportReport]()}
 	return []api.Route{
 		api.Raw(api.Op{ID: "import_calendar", Verb: "import", Method: http.MethodPost, Path: "/api/v1/calendar/import",
 			Help: "Add the events of an .ics file", Description: "For a large file, use 'calternal calendar import'."}, file,
-			receive(events.Destination, ics.Import)),
+			importHandler(events.Destination, ics.Import)),
 		api.Raw(api.Op{ID: "preview_calendar_import", Verb: "preview-import", Method: http.MethodPost, Path: "/api/v1/calendar/import/preview",
 			Help: "Show what importing an .ics file would do"}, file,
-			receive(existing, ics.Preview)),
+			importHandler(findOrEmptyDefault, ics.Preview)),
 		api.Raw(api.Op{ID: "export_calendar", Verb: "export", Method: http.MethodGet, Path: "/api/v1/calendar/export",
-			Help: "Read a calendar as an .ics file"}, api.Wire{Response: "text/calendar"}, export),
+			Help: "Read a calendar as an .ics file"}, api.Wire{Response: "text/calendar"}, exportICS),
 	}
 }
 
@@ -43,12 +43,12 @@ type importInput struct {
 	Replace bool `query:"replace" doc:"Overwrite events that differ from the file's"`
 }
 
-func receive(
+func importHandler(
 	find func(*tree.Home, string) (events.Calendar, error),
 	merge func(*tree.Home, events.Calendar, ics.File, bool) (ics.ImportReport, error),
 ) func(*api.Exchange, *importInput) error {
 	return func(x *api.Exchange, in *importInput) error {
-		file, err := read(x)
+		file, err := readICS(x)
 		if err != nil {
 			return err
 		}
@@ -68,11 +68,11 @@ func receive(
 	}
 }
 
-func read(x *api.Exchange) (ics.File, error) {
+func readICS(x *api.Exchange) (ics.File, error) {
 	if x.Request.ContentLength > ics.MaxSize {
 		return ics.File{}, ics.ErrTooLarge()
 	}
-	// A writer in this process has no deadlines, and needs none.
+	// An in-process ResponseWriter has no deadlines, and needs none.
 	_ = http.NewResponseController(x.Writer).SetReadDeadline(time.Now().Add(readTimeout))
 	data, err := io.ReadAll(io.LimitReader(x.Request.Body, ics.MaxSize+1))
 	if err != nil {
@@ -81,9 +81,9 @@ func read(x *api.Exchange) (ics.File, error) {
 	return ics.Decode(data)
 }
 
-// existing finds a calendar without making the default one. Until that is made,
-// an empty one stands for it.
-func existing(home *tree.Home, ref string) (events.Calendar, error) {
+// findOrEmptyDefault finds a calendar without creating the default one. If that does not
+// exist yet, an empty calendar is returned in its place.
+func findOrEmptyDefault(home *tree.Home, ref string) (events.Calendar, error) {
 	if ref != "" {
 		return events.FindCalendar(home, ref)
 	}
@@ -94,11 +94,11 @@ func existing(home *tree.Home, ref string) (events.Calendar, error) {
 	return events.Calendar{Name: "Personal"}, err
 }
 
-func export(x *api.Exchange, in *InCalendar) error {
+func exportICS(x *api.Exchange, in *InCalendar) error {
 	var calendar events.Calendar
 	var all []events.Event
 	err := x.Snapshot(func(c *api.Call) (err error) {
-		if calendar, err = existing(c.Home, in.Calendar); err == nil {
+		if calendar, err = findOrEmptyDefault(c.Home, in.Calendar); err == nil {
 			all, err = events.In(c.Home, calendar)
 		}
 		return err

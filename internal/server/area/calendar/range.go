@@ -12,7 +12,8 @@ import (
 	"github.com/calternal/calternal/internal/server/service/preferences"
 )
 
-// Occurrence is one happening of an event. Its start and end are in the range's zone.
+// Occurrence is one instance of an event. Its start and end are in the range's
+// zone.
 type Occurrence struct {
 	InstanceID string `json:"instance_id" doc:"The same after the occurrence moves, and from any zone"`
 	EventID    string `json:"event_id"`
@@ -68,7 +69,8 @@ func (in *rangeInput) calendars(c *api.Call) (keys []int64, err error) {
 	return keys, err
 }
 
-// parseEnd also reads a span from the start, whose days are the calendar's.
+// parseEnd parses an end as a date, a time, or a duration from start. Days in a
+// duration are calendar days.
 func parseEnd(text string, start dates.Moment, now time.Time, zone *time.Location) (dates.Moment, error) {
 	span, err := dates.ParseOffset(text)
 	switch {
@@ -127,11 +129,11 @@ func showOccurrence(c *api.Call, o events.Occurrence, zone *time.Location) Occur
 	e, details := o.Event, o.Details()
 	var start, end string
 	if details.AllDay {
-		start, end = spellSpan(details.Timing)
+		start, end = formatSpan(details.Timing)
 	} else {
 		start, end = dates.At(time.Unix(o.Place.Start, 0).In(zone)).String(), dates.At(time.Unix(o.Place.End, 0).In(zone)).String()
 	}
 	return Occurrence{InstanceID: e.InstanceID(o.Original()), EventID: e.ID, EventDetails: showDetails(details, start, end),
-		OriginalStart: spell(e.Timing, o.Original()), Recurring: e.Recurs(),
+		OriginalStart: formatWall(e.Timing, o.Original()), Recurring: e.Recurs(),
 		Calendar: e.Calendar.Name, CalendarID: e.Calendar.ID, ETag: c.Tx.ETag(e.ID, e.Revision)}
 }

@@ -73,7 +73,7 @@ func (in Scoped) resolve(c *api.Call) (e events.Event, original *time.Time, err 
 	}
 	wall, err := in.locate(c, e)
 	if err == nil && e.IsCancelled(wall) {
-		err = fault.New(fault.Conflict, "occurrence_cancelled", "the occurrence of %s is cancelled", spell(e.Timing, wall)).
+		err = fault.New(fault.Conflict, "occurrence_cancelled", "the occurrence of %s is cancelled", formatWall(e.Timing, wall)).
 			Hint("see 'calternal action calendar restore-event'")
 	}
 	return e, &wall, err
@@ -102,7 +102,7 @@ func (in Target) locate(c *api.Call, e events.Event) (wall time.Time, err error)
 			Hint("'calternal action calendar range' gives each one's instance_id")
 	case len(found) > 1:
 		return wall, fault.Invalidf("%q has %d occurrences on %s", e.Title, len(found), in.Occurrence).
-			Hint("give the time too, as in %s", spell(e.Timing, found[0]))
+			Hint("give the time too, as in %s", formatWall(e.Timing, found[0]))
 	}
 	return found[0], nil
 }

@@ -42,7 +42,7 @@ func (l *line) compose(asEvent bool) (c Composed, err error) {
 		c.When, asEvent = start.Describe(), asEvent || l.timing.needsEvent()
 	}
 	if l.join(titleWord, titleWord) == "" {
-		return c, refuse("the text has details but no title")
+		return c, errAmbiguous("the text has details but no title")
 	}
 	if asEvent {
 		c.Kind = "event"
@@ -56,7 +56,7 @@ func (l *line) compose(asEvent bool) (c Composed, err error) {
 
 func (l *line) task(due dates.Moment) (*ParsedTask, error) {
 	task := &ParsedTask{
-		Title: l.join(titleWord, placeWord), TZ: l.now.Location().String(), Priority: l.priority, Tags: l.tags, Reminders: []string{},
+		Title: l.join(titleWord, locationWord), TZ: l.now.Location().String(), Priority: l.priority, Tags: l.tags, Reminders: []string{},
 	}
 	if l.timing != nil {
 		task.Due = due.String()
@@ -77,7 +77,8 @@ func (l *line) task(due dates.Moment) (*ParsedTask, error) {
 	return task, nil
 }
 
-// remindAt puts a reminder that names no day on that of start, if there is one.
+// remindAt resolves a reminder's time. If it names no day, it takes the day of
+// start.
 func (l *line) remindAt(at timing, start dates.Moment) (dates.Moment, error) {
 	at.date = cmp.Or(at.date, start.Date)
 	moment, err := at.start(l.now)
@@ -98,7 +99,7 @@ func (l *line) event(start dates.Moment) (*ParsedEvent, error) {
 	if err != nil {
 		return nil, fault.Invalidf("%v", err)
 	}
-	_, place, _ := strings.Cut(l.join(placeWord, placeWord), " ")
+	_, place, _ := strings.Cut(l.join(locationWord, locationWord), " ")
 	event := &ParsedEvent{
 		Title: l.join(titleWord, labelWord), Start: start.String(), End: end.String(), TZ: l.now.Location().String(),
 		Location: place, Rule: l.timing.repeat.rule(start), Reminders: []string{},

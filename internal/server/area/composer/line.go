@@ -11,18 +11,18 @@ import (
 	"github.com/calternal/calternal/internal/server/service/tagindex"
 )
 
-// line is what a line of text says, before it is made a Task or an event.
+// line is a parsed line of text, before it becomes a Task or an event.
 type line struct {
 	words
 	// now is in the zone that the line is read in.
 	now time.Time
-	// taskOnly leaves what only an event could hold in the title.
+	// taskOnly keeps words in the title if only an event could use them.
 	taskOnly  bool
 	timing    *timing
 	tags      []tagindex.Tag
 	priority  int
 	reminders []reminder
-	// dayInTitle is title words that could have been a day.
+	// dayInTitle holds words that were left in the title but could have been a day.
 	dayInTitle string
 }
 
@@ -52,12 +52,12 @@ func readLine(text string, now time.Time, taskOnly bool) (*line, error) {
 		i += max(used, 1)
 	}
 	if t := l.timing; t != nil && !t.hasDay() && !t.repeats() && l.dayInTitle != "" {
-		return nil, refuse("%q may be the day or part of the title: write the day beside the time", l.dayInTitle)
+		return nil, errAmbiguous("%q may be the day or part of the title: write the day beside the time", l.dayInTitle)
 	}
 	return l, nil
 }
 
-// isTag leaves "#12" and "#" to the title.
+// isTag reports whether key is a tag. "#12" and "#" are not, and stay in the title.
 func isTag(key string) bool {
 	return strings.HasPrefix(key, "#") && strings.ContainsFunc(key, unicode.IsLetter)
 }
@@ -77,7 +77,7 @@ func (l *line) readLabel(i int) (int, error) {
 	case priorityOf(key) == 0:
 		return 0, nil
 	case l.priority != 0:
-		return 0, refuse("the text has two priorities")
+		return 0, errAmbiguous("the text has two priorities")
 	default:
 		l.priority = priorityOf(key)
 	}
@@ -106,7 +106,7 @@ func (l *line) scanReminder(i int) (reminder, int, error) {
 	}
 	at, used, err := scanTiming(rest, l.now, false)
 	if err != nil {
-		return reminder{}, 0, refuse("%v", err)
+		return reminder{}, 0, errAmbiguous("%v", err)
 	}
 	if !at.hasTime() || at.needsEvent() {
 		return reminder{}, 0, nil
@@ -114,7 +114,8 @@ func (l *line) scanReminder(i int) (reminder, int, error) {
 	return reminder{at: &at}, lead + used, nil
 }
 
-// readTiming passes over a whole run, whether it is the timing or title text.
+// readTiming consumes a whole run of timing words, and returns its length whether
+// it was taken as the timing or left in the title.
 func (l *line) readTiming(i int) (int, error) {
 	if _, short := dates.ShortWeekday(l.keys[i]); short && l.key(i-1) == "the" {
 		return 0, nil
@@ -126,22 +127,22 @@ func (l *line) readTiming(i int) (int, error) {
 	t, used, err := scanTiming(l.keys[i:end], l.now, !l.taskOnly)
 	switch {
 	case err != nil:
-		return 0, refuse("%v", err)
-	case used == 0 || l.taskOnly && t.needsEvent() || !l.standsApart(t, i, i+used, end):
+		return 0, errAmbiguous("%v", err)
+	case used == 0 || l.taskOnly && t.needsEvent() || !l.isTiming(t, i, i+used, end):
 		if !t.date.IsZero() || t.repeats() {
 			l.dayInTitle = strings.Join(l.typed[i:i+used], " ")
 		}
 		return used, nil
-	case l.timing != nil && !t.absorb(*l.timing):
-		return 0, refuse("the text says when twice, the second time with %q", strings.Join(l.typed[i:i+used], " "))
+	case l.timing != nil && !t.merge(*l.timing):
+		return 0, errAmbiguous("the text says when twice, the second time with %q", strings.Join(l.typed[i:i+used], " "))
 	}
 	if err := l.checkNeighbours(t, i-1, i+used); err != nil {
 		return 0, err
 	}
 	l.timing = &t
 	l.mark(i, used, detailWord)
-	if !slices.Contains(l.roles, placeWord) {
-		l.markPlace(i+used, end)
+	if !slices.Contains(l.roles, locationWord) {
+		l.markLocation(i+used, end)
 	}
 	return used, nil
 }
@@ -151,10 +152,10 @@ func (l *line) startsDetail(i int) bool {
 	return used > 0 || isTag(l.keys[i]) || priorityOf(l.keys[i]) > 0
 }
 
-// standsApart tells the timing in "Call tomorrow about the car" from the title
+// isTiming tells the timing in "Call tomorrow about the car" from the title
 // words in "Read Friday Night Lights", "Tickets for friday" and "Read John 3:16".
 // The run is from start to stop, in a phrase that lasts until end.
-func (l *line) standsApart(t timing, start, stop, end int) bool {
+func (l *line) isTiming(t timing, start, stop, end int) bool {
 	switch l.key(start - 1) {
 	case "the", "a", "of", "for", "last", "about", "since", "until", "before", "after", "to":
 		return false
@@ -185,10 +186,10 @@ func (l *line) checkNeighbours(t timing, before, after int) error {
 	}
 	for _, key := range [...]string{l.key(before), l.key(after)} {
 		if t.hasClock && t.clock < 12*time.Hour && slices.Contains([]string{"tonight", "evening", "afternoon"}, key) {
-			return refuse("%q is beside a time in the morning: add pm, or use the 24-hour clock", key)
+			return errAmbiguous("%q is beside a time in the morning: add pm, or use the 24-hour clock", key)
 		}
 		if !t.hasDay() && looksLikeDay(key) {
-			return refuse("%q is ambiguous as a day: write year-month-day, as in 2027-03-04", key)
+			return errAmbiguous("%q is ambiguous as a day: write year-month-day, as in 2027-03-04", key)
 		}
 	}
 	return nil
@@ -210,17 +211,17 @@ func looksLikeDay(key string) bool {
 	return slices.Contains([]string{"/", "st", "nd", "rd", "th"}, strings.TrimRight(rest, "0123456789"))
 }
 
-// markPlace marks an "at" right after the timing, and the rest of its phrase.
-func (l *line) markPlace(at, end int) {
+// markLocation marks an "at" right after the timing, and the rest of its phrase.
+func (l *line) markLocation(at, end int) {
 	stop := at + 1
 	for stop < end && (!startsPhrase(l.keys[stop]) || skip(l.keys[stop:], "in", "on") > 0) {
 		stop++
 	}
 	if l.key(at) == "at" && stop > at+1 {
-		l.mark(at, stop-at, placeWord)
+		l.mark(at, stop-at, locationWord)
 	}
 }
 
-func refuse(format string, args ...any) error {
+func errAmbiguous(format string, args ...any) error {
 	return fault.Invalidf(format, args...).Hint("put words that belong to the title in double quotes")
 }

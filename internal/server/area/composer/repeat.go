@@ -72,8 +72,8 @@ func scanWeekdays(keys []string) (weekdays []time.Weekday, used int) {
 	}
 }
 
-// first is the rule's first day from date on. A series that began on any other
-// would have that day as one more occurrence.
+// first returns the rule's first day on or after date. A series that began on any
+// other day would have that day as an extra occurrence.
 func (r repeat) first(date dates.Date) dates.Date {
 	for len(r.weekdays) > 0 && !slices.Contains(r.weekdays, date.Wall().Weekday()) {
 		date = date.AddDays(1)

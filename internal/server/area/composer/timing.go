@@ -10,7 +10,7 @@ import (
 	"github.com/calternal/calternal/internal/format/dates"
 )
 
-// timing is what one unbroken run of words says about when.
+// timing is the date, time and recurrence given by one run of consecutive words.
 type timing struct {
 	date dates.Date
 	// instant is set in place of date and clock by an ISO time or by "in 2h".
@@ -28,8 +28,8 @@ func (t timing) repeats() bool { return t.repeat.frequency != "" }
 // needsEvent reports whether a Task could not hold this.
 func (t timing) needsEvent() bool { return t.hasEnd || t.span > 0 || t.repeats() }
 
-// absorb adds the parts of another run, unless both have the same part.
-func (t *timing) absorb(other timing) bool {
+// merge merges another timing into t. It reports false if both set the same part.
+func (t *timing) merge(other timing) bool {
 	if t.hasDay() && other.hasDay() || t.hasTime() && other.hasTime() || t.repeats() && other.repeats() || t.span > 0 && other.span > 0 {
 		return false
 	}

@@ -14,11 +14,11 @@ type role int
 const (
 	titleWord role = iota
 	detailWord
-	labelWord // a tag or a priority, which only a Task has
-	placeWord // "at" and the place after it, which only an event has
+	labelWord    // a tag or a priority, which only a Task has
+	locationWord // "at" and the place after it, which only an event has
 )
 
-// words is a line split at white space, in slices of one length.
+// words is a line split at white space. Its slices are parallel.
 type words struct {
 	typed []string
 	// keys are what the grammar sees: lower case, without the punctuation that
@@ -27,8 +27,8 @@ type words struct {
 	roles []role
 }
 
-// split keeps quoted text together. A quote inside a word, as in 2" nails, is
-// an ordinary character.
+// split splits text into words, and keeps quoted text together. A quote inside a
+// word, as in 2" nails, is an ordinary character.
 func split(text string) (words, error) {
 	var w words
 	rest := strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
@@ -67,7 +67,7 @@ func cutWord(text string) (word, rest string) {
 	return text[:end], strings.TrimSpace(text[end:])
 }
 
-// key is empty outside the line.
+// key returns the key of word i, or "" if i is out of range.
 func (w words) key(i int) string {
 	if i < 0 || i >= len(w.keys) {
 		return ""
@@ -81,7 +81,7 @@ func (w words) mark(from, count int, r role) {
 	}
 }
 
-// join is the words that have either role, as they were typed.
+// join returns the words that have either role, as they were typed.
 func (w words) join(one, other role) string {
 	var kept []string
 	for i, r := range w.roles {
@@ -92,7 +92,7 @@ func (w words) join(one, other role) string {
 	return strings.TrimRight(strings.TrimSpace(strings.Join(kept, " ")), ",;")
 }
 
-// skip counts the first of keys as 1 if it is one of the fillers.
+// skip returns 1 if the first key is one of fillers, and otherwise 0.
 func skip(keys []string, fillers ...string) int {
 	if len(keys) > 0 && slices.Contains(fillers, keys[0]) {
 		return 1

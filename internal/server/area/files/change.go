@@ -19,13 +19,14 @@ type FileDestination struct {
 	To string `json:"to" minLength:"1" doc:"The whole new path, with the name" example:"Archive/Plan.md"`
 }
 
-// place runs a change that puts an item at the canonical form of a path.
-func place(c *api.Call, text string, change func(tree.Path) (tree.Item, error)) (api.File, error) {
+// changeAtPath parses a path, runs a change that puts an item there, and replies with the
+// item.
+func changeAtPath(c *api.Call, text string, change func(tree.Path) (tree.Item, error)) (api.File, error) {
 	path, err := tree.ParsePath(text)
 	if err != nil {
 		return api.File{}, err
 	}
-	return shown(c)(change(path))
+	return reply(c)(change(path))
 }
 
 func mkdir(c *api.Call, in *struct {
@@ -33,21 +34,21 @@ func mkdir(c *api.Call, in *struct {
 		Path string `json:"path" minLength:"1" doc:"The folder's path" example:"Projects/Garden"`
 	}
 }) (api.File, error) {
-	return place(c, in.Body.Path, c.Home.Mkdir)
+	return changeAtPath(c, in.Body.Path, c.Home.Mkdir)
 }
 
 func move(c *api.Call, in *struct {
 	Current
 	Body FileDestination
 }) (api.File, error) {
-	return place(c, in.Body.To, func(to tree.Path) (tree.Item, error) { return c.Home.Move(in.ID, in.ETag, to) })
+	return changeAtPath(c, in.Body.To, func(to tree.Path) (tree.Item, error) { return c.Home.Move(in.ID, in.ETag, to) })
 }
 
-func duplicate(c *api.Call, in *struct {
+func copyItem(c *api.Call, in *struct {
 	ByID
 	Body FileDestination
 }) (api.File, error) {
-	return place(c, in.Body.To, func(to tree.Path) (tree.Item, error) { return c.Home.Copy(in.ID, to) })
+	return changeAtPath(c, in.Body.To, func(to tree.Path) (tree.Item, error) { return c.Home.Copy(in.ID, to) })
 }
 
 func trash(c *api.Call, in *struct {
@@ -55,16 +56,16 @@ func trash(c *api.Call, in *struct {
 	Holds string `query:"holds" doc:"Only if the folder holds exactly this: the hexadecimal SHA-256 of the etags of all below it, sorted and joined"`
 }) (api.File, error) {
 	if in.Holds != "" {
-		if err := requireHolds(c, in.ID, in.Holds); err != nil {
+		if err := checkContents(c, in.ID, in.Holds); err != nil {
 			return api.File{}, err
 		}
 	}
-	return shown(c)(c.Home.Trash(in.ID, in.ETag))
+	return reply(c)(c.Home.Trash(in.ID, in.ETag))
 }
 
-// requireHolds is the precondition that a folder's etag cannot be, since that
-// does not cover what the folder holds.
-func requireHolds(c *api.Call, id, holds string) error {
+// checkContents checks a digest of everything below a folder. The folder's own etag
+// cannot serve for this, since it does not cover the folder's contents.
+func checkContents(c *api.Call, id, holds string) error {
 	folder, err := c.Home.Get(id)
 	if err != nil || folder.TrashedAt != nil {
 		return err
@@ -101,7 +102,7 @@ func restore(c *api.Call, in *struct {
 	if in.Body != nil && in.Body.To != "" {
 		to = in.Body.To
 	}
-	return place(c, to, func(to tree.Path) (tree.Item, error) { return c.Home.Restore(in.ID, to) })
+	return changeAtPath(c, to, func(to tree.Path) (tree.Item, error) { return c.Home.Restore(in.ID, to) })
 }
 
 func purge(c *api.Call, in *Current) error {
@@ -119,5 +120,5 @@ func restoreRevision(c *api.Call, in *struct {
 	if err != nil {
 		return api.File{}, err
 	}
-	return shown(c)(c.Home.Revert(item, in.ETag, in.Revision))
+	return reply(c)(c.Home.Revert(item, in.ETag, in.Revision))
 }

@@ -21,7 +21,7 @@ func downloadRoutes() []api.Route {
 		api.Raw(api.Op{ID: "download_pack", Verb: "download-pack", Method: http.MethodPost, Path: "/api/v1/packs/download",
 			Help:        "Read many small files as one tar archive",
 			Description: "Entries are named by their paths. It leaves out folders, files over 1 MiB, and whatever is missing, in the Trash or unreadable."},
-			api.Wire{Response: packType}, pack),
+			api.Wire{Response: packType}, downloadPack),
 	}
 }
 

@@ -27,13 +27,13 @@ type packed struct {
 	data []byte
 }
 
-func pack(x *api.Exchange, in *packInput) error {
+func downloadPack(x *api.Exchange, in *packInput) error {
 	buffered := bufio.NewWriterSize(x.Attachment("pack.tar", packType), 64<<10)
 	archive := tar.NewWriter(buffered)
 	for ids := in.Body.IDs; len(ids) > 0; {
 		var files []packed
 		err := x.Snapshot(func(c *api.Call) (err error) {
-			files, ids, err = readSome(x, c.Home, ids)
+			files, ids, err = readBatch(x, c.Home, ids)
 			return err
 		})
 		if err != nil {
@@ -55,9 +55,9 @@ func pack(x *api.Exchange, in *packInput) error {
 	return buffered.Flush()
 }
 
-// readSome reads files until it holds maxPacked bytes. One that it cannot give
-// is left out, so that the others still arrive; download_file tells why.
-func readSome(x *api.Exchange, home *tree.Home, ids []string) (files []packed, rest []string, err error) {
+// readBatch reads files until it holds maxPacked bytes. It skips any that it cannot
+// read, so that the others still arrive; download_file reports the cause.
+func readBatch(x *api.Exchange, home *tree.Home, ids []string) (files []packed, rest []string, err error) {
 	for held := 0; len(ids) > 0 && held < maxPacked; ids = ids[1:] {
 		item, err := home.Get(ids[0])
 		if err != nil && !fault.Is(err, fault.NotFound) {

@@ -10,8 +10,9 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// zipRoutes download a selection as a ZIP. Bytes of two archives never join: a
-// window past the first names its revision, and is refused once that has changed.
+// zipRoutes returns the route that downloads a selection as a ZIP. Every window
+// after the first names the archive's revision, and is refused if that has changed,
+// so a client never joins the bytes of two archives.
 func zipRoutes() []api.Route {
 	var recent zipped.Recent
 	return []api.Route{

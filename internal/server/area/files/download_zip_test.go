@@ -12,13 +12,13 @@ import (
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-const route = "/api/v1/files/zip"
+const zipURI = "/api/v1/files/zip"
 
-func add(c servertest.Client, folder, title, text string) servertest.Reply {
+func addNote(c servertest.Client, folder, title, text string) servertest.Reply {
 	return c.Do(http.MethodPost, "/api/v1/notes", body{"folder": folder, "title": title, "body": text}).Want(http.StatusCreated)
 }
 
-func names(t *testing.T, reply servertest.Reply) string {
+func entryNames(t *testing.T, reply servertest.Reply) string {
 	t.Helper()
 	reader, err := zip.NewReader(strings.NewReader(reply.Want(http.StatusOK).Body), int64(len(reply.Body)))
 	if err != nil {
@@ -33,13 +33,13 @@ func names(t *testing.T, reply servertest.Reply) string {
 
 func TestEntriesAreNamedFromTheCommonFolder(t *testing.T) {
 	s := servertest.Start(t)
-	if got := names(t, s.Do(http.MethodPost, route, body{"paths": []string{"/"}})); got != "" {
+	if got := entryNames(t, s.Do(http.MethodPost, zipURI, body{"paths": []string{"/"}})); got != "" {
 		t.Errorf("an empty Home holds %s", got)
 	}
 	for _, folder := range []string{"P/A", "P/A b", "P/B"} {
-		add(s.Client, folder, "é", "text")
+		addNote(s.Client, folder, "é", "text")
 	}
-	trashed := add(s.Client, "P/A", "gone", "text")
+	trashed := addNote(s.Client, "P/A", "gone", "text")
 	s.Do(http.MethodDelete, "/api/v1/files/items/"+trashed.Text("id"), nil, "If-Match", trashed.Text("etag")).Want(http.StatusOK)
 	for paths, want := range map[string]string{
 		"P/A":               "A/|A/é.md",
@@ -48,28 +48,28 @@ func TestEntriesAreNamedFromTheCommonFolder(t *testing.T) {
 		"P/A/é.md,P/A,P/A/": "A/|A/é.md",
 		"P/A,/":             "P/|P/A/|P/A b/|P/A b/é.md|P/A/é.md|P/B/|P/B/é.md",
 	} {
-		if got := names(t, s.Do(http.MethodPost, route, body{"paths": strings.Split(paths, ",")})); got != want {
+		if got := entryNames(t, s.Do(http.MethodPost, zipURI, body{"paths": strings.Split(paths, ",")})); got != want {
 			t.Errorf("%s gives %s, want %s", paths, got, want)
 		}
 	}
-	s.Member("member").Do(http.MethodPost, route, body{"paths": []string{"P"}}).Fails(http.StatusNotFound, "not_found")
+	s.Member("member").Do(http.MethodPost, zipURI, body{"paths": []string{"P"}}).Fails(http.StatusNotFound, "not_found")
 	for _, bad := range []body{{"paths": []string{}}, {"paths": []string{""}}, {"paths": []string{"P/../x"}},
 		{"paths": []string{"P"}, "offset": 1}, {"paths": []string{"P"}, "offset": -1}} {
-		s.Do(http.MethodPost, route, bad).Want(http.StatusUnprocessableEntity)
+		s.Do(http.MethodPost, zipURI, bad).Want(http.StatusUnprocessableEntity)
 	}
 }
 
 func TestWindowsJoinUntilTheSourceChanges(t *testing.T) {
 	s := servertest.Start(t)
-	add(s.Client, "Trip", "small", "text")
-	add(s.Client, "Trip", "large", strings.Repeat("0123456789", 30_000))
+	addNote(s.Client, "Trip", "small", "text")
+	addNote(s.Client, "Trip", "large", strings.Repeat("0123456789", 30_000))
 	paths := []string{"Trip"}
-	whole := s.Do(http.MethodPost, route, body{"paths": paths}).Want(http.StatusOK)
+	whole := s.Do(http.MethodPost, zipURI, body{"paths": paths}).Want(http.StatusOK)
 	revision := whole.Header.Get("ETag")
 	window := func(offset int) servertest.Reply {
-		return s.Do(http.MethodPost, route, body{"paths": paths, "offset": offset, "chunk_size": 70_001, "revision": revision})
+		return s.Do(http.MethodPost, zipURI, body{"paths": paths, "offset": offset, "chunk_size": 70_001, "revision": revision})
 	}
-	add(s.Client, "Elsewhere", "unrelated", "")
+	addNote(s.Client, "Elsewhere", "unrelated", "")
 	var joined string
 	for part := "-"; part != ""; joined += part {
 		if part = window(len(joined)).Want(http.StatusOK).Body; len(part) > 70_001 {
@@ -80,7 +80,7 @@ func TestWindowsJoinUntilTheSourceChanges(t *testing.T) {
 		t.Error("the windows differ from the whole")
 	}
 	window(len(joined)+1).Fails(http.StatusUnprocessableEntity, "invalid_input")
-	add(s.Client, "Trip", "new", "")
+	addNote(s.Client, "Trip", "new", "")
 	window(1).Fails(http.StatusConflict, "source_changed")
 	paths = []string{"Moved away"}
 	window(1).Fails(http.StatusConflict, "source_changed")
@@ -89,12 +89,12 @@ func TestWindowsJoinUntilTheSourceChanges(t *testing.T) {
 func TestAWindowIsNeverAnotherCallers(t *testing.T) {
 	s := servertest.Start(t)
 	member, limited := s.Member("member"), s.AppPassword(true, "Open")
-	add(s.Client, "Open", "a", "")
-	add(s.Client, "Closed", "b", "")
+	addNote(s.Client, "Open", "a", "")
+	addNote(s.Client, "Closed", "b", "")
 	window := body{"paths": []string{"/"}, "chunk_size": 10_000}
 	for caller, want := range map[*servertest.Client]string{&member: "", &limited: "Open/|Open/a.md"} {
-		s.Do(http.MethodPost, route, window).Want(http.StatusOK)
-		if got := names(t, caller.Do(http.MethodPost, route, window)); got != want {
+		s.Do(http.MethodPost, zipURI, window).Want(http.StatusOK)
+		if got := entryNames(t, caller.Do(http.MethodPost, zipURI, window)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -107,7 +107,7 @@ func TestOnlyWindowsAreLimited(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer data.Close()
-	// Rows are the quick way to this many folders.
+	// Inserting rows directly is the quick way to make this many folders.
 	folders := func(prefix string, count int) {
 		err := data.Write(t.Context(), func(tx *store.Tx) error {
 			if err := tx.Exec("DELETE FROM items"); err != nil {
@@ -127,23 +127,23 @@ func TestOnlyWindowsAreLimited(t *testing.T) {
 	}
 	window := body{"paths": []string{"/"}, "chunk_size": 10}
 	folders("f", 10_000)
-	s.Do(http.MethodPost, route, window).Want(http.StatusOK)
+	s.Do(http.MethodPost, zipURI, window).Want(http.StatusOK)
 	folders("f", 10_001)
-	s.Do(http.MethodPost, route, window).Fails(http.StatusRequestEntityTooLarge, "selection_too_large")
-	if got := strings.Count(names(t, s.Do(http.MethodPost, route, body{"paths": []string{"/"}})), "/"); got != 10_001 {
+	s.Do(http.MethodPost, zipURI, window).Fails(http.StatusRequestEntityTooLarge, "selection_too_large")
+	if got := strings.Count(entryNames(t, s.Do(http.MethodPost, zipURI, body{"paths": []string{"/"}})), "/"); got != 10_001 {
 		t.Errorf("the whole has %d entries", got)
 	}
 	folders(strings.Repeat("f", 1020), 8300)
-	s.Do(http.MethodPost, route, window).Fails(http.StatusRequestEntityTooLarge, "selection_too_large")
+	s.Do(http.MethodPost, zipURI, window).Fails(http.StatusRequestEntityTooLarge, "selection_too_large")
 }
 
-// leaver takes one write, and is gone.
-type leaver struct {
+// disconnectingWriter is a ResponseWriter whose client disconnects after the first write.
+type disconnectingWriter struct {
 	*httptest.ResponseRecorder
 	writes int
 }
 
-func (l *leaver) Write([]byte) (int, error) {
+func (l *disconnectingWriter) Write([]byte) (int, error) {
 	l.writes++
 	return 0, http.ErrAbortHandler
 }
@@ -151,13 +151,13 @@ func (l *leaver) Write([]byte) (int, error) {
 func TestADisconnectStopsTheReads(t *testing.T) {
 	s := servertest.Start(t)
 	for i := range 3 {
-		add(s.Client, "Trip", fmt.Sprint(i), strings.Repeat("x", 200_000+i))
+		addNote(s.Client, "Trip", fmt.Sprint(i), strings.Repeat("x", 200_000+i))
 	}
-	client := &leaver{ResponseRecorder: httptest.NewRecorder()}
+	client := &disconnectingWriter{ResponseRecorder: httptest.NewRecorder()}
 	defer func() {
 		if recover() == nil || client.writes != 1 {
 			t.Errorf("the reply was not cut, or went on for %d writes", client.writes)
 		}
 	}()
-	s.Owner.ServeHTTP(client, httptest.NewRequest(http.MethodPost, route, strings.NewReader(`{"paths":["Trip"]}`)))
+	s.Owner.ServeHTTP(client, httptest.NewRequest(http.MethodPost, zipURI, strings.NewReader(`{"paths":["Trip"]}`)))
 }

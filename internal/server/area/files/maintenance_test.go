@@ -17,8 +17,9 @@ import (
 
 const day = 24 * time.Hour
 
-// local is a --local command that sends one request, some time from now.
-func local(t *testing.T, s *servertest.Server, later time.Duration, method string) {
+// runLocal sends one request as a --local command would, with the clock moved forward
+// by later.
+func runLocal(t *testing.T, s *servertest.Server, later time.Duration, method string) {
 	t.Helper()
 	opened, err := server.Open(t.Context(), s.Dir, server.Options{Now: func() time.Time { return time.Now().Add(later) }})
 	if err != nil {
@@ -42,26 +43,26 @@ func wantBlobs(t *testing.T, s *servertest.Server, want int) {
 	}
 }
 
-func large(letter string) string { return strings.Repeat(letter, tree.MaxInline+1) }
+func largeContent(letter string) string { return strings.Repeat(letter, tree.MaxInline+1) }
 
 func TestHistoryEndsAfterItsRetentionButTheTrashStays(t *testing.T) {
 	s := servertest.Start(t)
-	edited := change(s.Client, note(s, "", "Edited", large("a")), "PUT", "/api/v1/notes/ID/body", body{"body": "small"}).Want(200)
-	trashed := change(s.Client, note(s, "", "Trashed", large("b")), "DELETE", items+"ID", nil).Want(200)
+	edited := change(s.Client, note(s, "", "Edited", largeContent("a")), "PUT", "/api/v1/notes/ID/body", body{"body": "small"}).Want(200)
+	trashed := change(s.Client, note(s, "", "Trashed", largeContent("b")), "DELETE", items+"ID", nil).Want(200)
 	history := items + edited.Text("id") + "/revisions"
 
-	local(t, s, 0, "POST")
-	local(t, s, 29*day, "POST")
-	local(t, s, 31*day, "GET")
+	runLocal(t, s, 0, "POST")
+	runLocal(t, s, 29*day, "POST")
+	runLocal(t, s, 31*day, "GET")
 	s.Get(history).Has("items.#.revision", "[2,1]")
 	wantBlobs(t, s, 2)
 
-	local(t, s, 31*day, "POST")
+	runLocal(t, s, 31*day, "POST")
 	s.Get(history).Has("items.#.revision", "[2]")
 	wantBlobs(t, s, 1)
 	s.Get("/api/v1/notes/"+edited.Text("id")).Has("body", "small")
 	change(s.Client, trashed, "POST", items+"ID/restore", nil).Want(200)
-	s.Get("/api/v1/notes/"+trashed.Text("id")).Has("body", large("b"))
+	s.Get("/api/v1/notes/"+trashed.Text("id")).Has("body", largeContent("b"))
 }
 
 func TestPurgeFreesContentOnceNoCopyNeedsIt(t *testing.T) {
@@ -69,24 +70,24 @@ func TestPurgeFreesContentOnceNoCopyNeedsIt(t *testing.T) {
 	purge := func(item servertest.Reply) {
 		change(s.Client, change(s.Client, item, "DELETE", items+"ID", nil).Want(200), "DELETE", all+"/trash/ID", nil).Want(204)
 	}
-	original := note(s, "", "Plan", large("a"))
+	original := note(s, "", "Plan", largeContent("a"))
 	copied := change(s.Client, original, "POST", items+"ID/copy", body{"to": "Copy.md"}).Want(201)
 	abandoned := filepath.Join(s.Dir, "blobs", "incoming-1")
 	if err := os.WriteFile(abandoned, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	purge(original)
-	local(t, s, 2*time.Hour, "POST")
-	s.Get("/api/v1/notes/"+copied.Text("id")).Has("body", large("a"))
+	runLocal(t, s, 2*time.Hour, "POST")
+	s.Get("/api/v1/notes/"+copied.Text("id")).Has("body", largeContent("a"))
 	if _, err := os.Stat(abandoned); err == nil {
 		t.Error("an abandoned incoming file stayed")
 	}
 
 	// A new file may belong to a transaction that is still to come.
 	purge(copied)
-	local(t, s, 0, "POST")
+	runLocal(t, s, 0, "POST")
 	wantBlobs(t, s, 1)
-	local(t, s, 2*day, "POST")
+	runLocal(t, s, 2*day, "POST")
 	wantBlobs(t, s, 0)
 }
 
@@ -101,7 +102,7 @@ func TestServeRunsTheJobsOfOtherProcesses(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	trashed := change(s.Client, note(s, "", "Plan", large("a")), "DELETE", items+"ID", nil).Want(200)
+	trashed := change(s.Client, note(s, "", "Plan", largeContent("a")), "DELETE", items+"ID", nil).Want(200)
 	change(s.Client, trashed, "DELETE", all+"/trash/ID", nil).Want(204)
 
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)

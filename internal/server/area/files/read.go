@@ -7,8 +7,9 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// shown returns the function that turns an item, or the failure to get it, into a reply.
-func shown(c *api.Call) func(tree.Item, error) (api.File, error) {
+// reply returns a function that converts an item and an error into a reply with an
+// ETag.
+func reply(c *api.Call) func(tree.Item, error) (api.File, error) {
 	return func(item tree.Item, err error) (api.File, error) {
 		if err != nil {
 			return api.File{}, err
@@ -19,9 +20,9 @@ func shown(c *api.Call) func(tree.Item, error) (api.File, error) {
 	}
 }
 
-func stat(c *api.Call, in *api.ByPath) (api.File, error) { return shown(c)(in.Stat(c.Home)) }
+func stat(c *api.Call, in *api.ByPath) (api.File, error) { return reply(c)(in.Stat(c.Home)) }
 
-func get(c *api.Call, in *ByID) (api.File, error) { return shown(c)(c.Home.Get(in.ID)) }
+func get(c *api.Call, in *ByID) (api.File, error) { return reply(c)(c.Home.Get(in.ID)) }
 
 func list(c *api.Call, in *struct {
 	Folder    string `query:"folder" doc:"The top of your Home if left out"`
@@ -53,7 +54,8 @@ func listTrash(c *api.Call, in *struct {
 		return page, err
 	}
 	if in.Path == "" && folder == tree.Root && !in.Recursive {
-		// This condition alone has an index that passes over what went with a folder.
+		// Only this condition has an index that skips the items trashed along with a
+		// folder.
 		return listBelow(c, in.Paging, c.Home.Visible().And("i.trashed_with = i.key"), folder)
 	}
 	where := c.Home.Visible().And("i.trashed_at IS NOT NULL")

@@ -1,8 +1,9 @@
-// Package files has the routes for a Home's files and folders: arranging and
-// downloading them, the Trash, and history. Uploads and public links are below it.
+// Package files has the routes for a Home's files and folders: listing, moving and
+// downloading them, the Trash, and history. Uploads and public links are in its
+// subpackages.
 //
-// Nothing here replaces an item: a taken path is a conflict. A change of an item
-// needs its current revision, and only purging cannot be undone.
+// No route here overwrites an item: a path that is taken is a conflict. Changing an
+// item needs its current revision, and only purging cannot be undone.
 package files
 
 import (
@@ -28,7 +29,7 @@ func Area() api.Area {
 		api.JSON(api.Op{ID: "move_file", Verb: "move", Method: http.MethodPost, Path: one + "/move",
 			Help: "Move or rename a file or folder", Description: taken}, move),
 		api.JSON(api.Op{ID: "copy_file", Verb: "copy", Method: http.MethodPost, Path: one + "/copy", Status: http.StatusCreated,
-			Help: "Copy a file or folder, without its history", Description: "The copy shares the original's bytes. " + taken}, duplicate),
+			Help: "Copy a file or folder, without its history", Description: "The copy shares the original's bytes. " + taken}, copyItem),
 		api.JSON(api.Op{ID: "trash_file", Verb: "trash", Method: http.MethodDelete, Path: one,
 			Help: "Move a file or folder to the Trash", Description: "A folder takes along all that it holds."}, trash),
 		api.JSON(api.Op{ID: "list_trash", Verb: "list-trash", Method: http.MethodGet, Path: all + "/trash",

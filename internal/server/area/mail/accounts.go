@@ -24,7 +24,7 @@ const (
 	seeAccounts = "see 'calternal action mail list-accounts'"
 )
 
-// MailAccount is an IMAP account as it is shown. It has no place for a password.
+// MailAccount is an IMAP account as clients see it. It has no password field.
 type MailAccount struct {
 	ID        string    `json:"id"`
 	Name      string    `json:"name"`
@@ -48,19 +48,20 @@ func (a *account) fields() []any {
 	return []any{&a.key, &a.id, &a.name, &a.created, &l.Host, &l.Port, &l.Security, &l.Username, &l.Password, &l.CA}
 }
 
-func (a account) shown() MailAccount {
+func (a account) view() MailAccount {
 	l := a.login
 	return MailAccount{a.id, a.name, l.Username, l.Host, l.Port, l.Security, l.CA != "", a.created}
 }
 
-// accountsAfter finds none for a caller who is limited to a part of the Home,
-// since mail is in no folder.
+// accountsAfter lists the caller's accounts by key. It returns none for a caller
+// who is limited to part of the Home, since mail is in no folder.
 func accountsAfter(home *tree.Home, after int64, limit int) ([]account, error) {
 	return store.All(home.Tx, (*account).fields, `SELECT key, id, name, created_at, host, port, security, username, password, ca
 		FROM mail_accounts WHERE user = ? AND ? AND key > ? ORDER BY key LIMIT ?`, home.Reach.User, home.Reach.Whole, after, limit)
 }
 
-// findAccount takes an ID or a name, or "" for the only account.
+// findAccount returns the account with this ID or name. An empty name selects the
+// caller's only account.
 func findAccount(home *tree.Home, name string) (a account, err error) {
 	all, err := accountsAfter(home, 0, maxAccounts)
 	i := slices.IndexFunc(all, func(a account) bool { return name == "" || a.id == name || a.name == field.Canonical(name) })
@@ -80,7 +81,7 @@ func findAccount(home *tree.Home, name string) (a account, err error) {
 }
 
 // connect runs work on a connection to the account that findAccount finds.
-func (r *reader) connect(x *api.Exchange, name string, work func(*session) error) error {
+func (h *handlers) connect(x *api.Exchange, name string, work func(*session) error) error {
 	var a account
 	if err := x.Snapshot(func(c *api.Call) (err error) {
 		a, err = findAccount(c.Home, name)
@@ -88,7 +89,7 @@ func (r *reader) connect(x *api.Exchange, name string, work func(*session) error
 	}); err != nil {
 		return err
 	}
-	return r.pool.Use(x.Request.Context(), x.Stopping, a.id, a.login, func(c *remote.Conn) error {
+	return h.pool.Use(x.Request.Context(), x.Stopping, a.id, a.login, func(c *remote.Conn) error {
 		return work(&session{Conn: c, ctx: x.Request.Context(), account: a.id, cache: cacheOf(x.Store, a.id)})
 	})
 }
@@ -123,30 +124,31 @@ func addAccount(c *api.Call, in *struct {
 		if l.Dialer, err = outbound.Load(home.Tx); err != nil {
 			return err
 		}
-		return admit(home, a.name)
+		return checkNewAccount(home, a.name)
 	}); err != nil {
 		return shown, err
 	}
-	if err := check(c, *l); err != nil {
+	if err := checkLogin(c, *l); err != nil {
 		return shown, err
 	}
-	if err := admit(c.Home, a.name); err != nil {
+	if err := checkNewAccount(c.Home, a.name); err != nil {
 		return shown, err
 	}
 	a.created = c.Tx.Now()
-	return a.shown(), c.Tx.Exec(`INSERT INTO mail_accounts (id, user, name, created_at, host, port, security, username, password, ca)
+	return a.view(), c.Tx.Exec(`INSERT INTO mail_accounts (id, user, name, created_at, host, port, security, username, password, ca)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, a.id, c.Home.Reach.User, a.name, a.created, l.Host, l.Port, l.Security, l.Username, l.Password, l.CA)
 }
 
-func check(c *api.Call, login remote.Login) error {
+func checkLogin(c *api.Call, login remote.Login) error {
 	if strings.ContainsFunc(login.Username+login.Password, unicode.IsControl) {
 		return fault.Invalidf("the user name or password holds a line break or another control character").Hint("give each as one line")
 	}
 	return remote.Check(c.Context, login)
 }
 
-// admit refuses a name that is taken, and one account too many.
-func admit(home *tree.Home, name string) error {
+// checkNewAccount returns an error if the name is taken, or if the user has no room for
+// another account.
+func checkNewAccount(home *tree.Home, name string) error {
 	all, err := accountsAfter(home, 0, maxAccounts)
 	if slices.ContainsFunc(all, func(a account) bool { return a.name == name || a.id == name }) {
 		return fault.New(fault.Conflict, "name_taken", "there is already a mail account named %q", name).Hint("choose another with --name")
@@ -161,7 +163,7 @@ func listAccounts(c *api.Call, in *struct{ api.Paging }) (api.Page[MailAccount],
 	return api.List(c, in.Paging, api.Keyset[account, int64, MailAccount]{
 		Fetch: func(after int64, limit int) ([]account, error) { return accountsAfter(c.Home, after, limit) },
 		Key:   func(a account) int64 { return a.key },
-		Item:  account.shown,
+		Item:  account.view,
 	})
 }
 
@@ -184,16 +186,16 @@ func setPassword(c *api.Call, in *struct {
 		return shown, err
 	}
 	a.login.Password = in.Body.Password
-	if err := check(c, a.login); err != nil {
+	if err := checkLogin(c, a.login); err != nil {
 		return shown, err
 	}
 	if a, err = findAccount(c.Home, a.id); err != nil {
 		return shown, err
 	}
-	return a.shown(), c.Tx.Exec("UPDATE mail_accounts SET password = ? WHERE key = ?", in.Body.Password, a.key)
+	return a.view(), c.Tx.Exec("UPDATE mail_accounts SET password = ? WHERE key = ?", in.Body.Password, a.key)
 }
 
-func (r *reader) removeAccount(x *api.Exchange, in *ByAccount) error {
+func (h *handlers) removeAccount(x *api.Exchange, in *ByAccount) error {
 	var a account
 	if err := x.Transact(func(c *api.Call) (err error) {
 		if a, err = findAccount(c.Home, in.Account); err != nil {
@@ -203,7 +205,7 @@ func (r *reader) removeAccount(x *api.Exchange, in *ByAccount) error {
 	}); err != nil {
 		return err
 	}
-	r.pool.Forget(a.id)
+	h.pool.Forget(a.id)
 	_ = os.RemoveAll(string(cacheOf(x.Store, a.id))) // Prune removes what is left
 	x.Writer.WriteHeader(http.StatusNoContent)
 	return nil

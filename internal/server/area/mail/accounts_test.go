@@ -13,7 +13,7 @@ import (
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-func (r rig) add(changes servertest.JSON) servertest.Reply {
+func (r fixture) add(changes servertest.JSON) servertest.Reply {
 	r.t.Helper()
 	body := r.imap.Account()
 	maps.Copy(body, changes)
@@ -21,7 +21,7 @@ func (r rig) add(changes servertest.JSON) servertest.Reply {
 }
 
 func TestOnlyAnAccountThatWorksIsAdded(t *testing.T) {
-	onBoth(t, func(t *testing.T, r rig) {
+	onBothServers(t, func(t *testing.T, r fixture) {
 		other, err := mailtest.Memory{}.Start()
 		must(t, err)
 		defer other.Close()

@@ -17,7 +17,7 @@ import (
 // Downloads are kept only so that the next range need not fetch them again.
 const (
 	downloadsKept = 4
-	downloadLife  = time.Hour
+	downloadTTL   = time.Hour
 )
 
 // cache is an account's folder of derived files.
@@ -35,8 +35,8 @@ func (c cache) index(mailbox string) string {
 
 func (c cache) downloads() string { return filepath.Join(string(c), "downloads") }
 
-// trim removes old downloads, and all but the newest few. One that cannot be
-// removed, as on Windows while it is open, goes the next time.
+// trim removes expired downloads, and all but the newest few. A file that cannot be
+// removed, as on Windows while it is open, is tried again next time.
 func (c cache) trim() {
 	entries, _ := os.ReadDir(c.downloads())
 	var files []os.FileInfo
@@ -47,7 +47,7 @@ func (c cache) trim() {
 	}
 	slices.SortFunc(files, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for i, file := range files {
-		if i >= downloadsKept && filepath.Ext(file.Name()) != unfinished || time.Since(file.ModTime()) > downloadLife {
+		if i >= downloadsKept && filepath.Ext(file.Name()) != partialSuffix || time.Since(file.ModTime()) > downloadTTL {
 			_ = os.Remove(filepath.Join(c.downloads(), file.Name()))
 		}
 	}

@@ -17,18 +17,19 @@ const (
 	checkMove  = "look for it in both mailboxes with 'calternal mail list --mailbox NAME' before you move it again"
 )
 
-// errUnknown is what clients report as an unknown outcome, and never replay.
-func errUnknown(hint string) error {
+// errUnknownOutcome returns the error that clients report as an unknown outcome and never
+// retry.
+func errUnknownOutcome(hint string) error {
 	return fault.New(fault.Unavailable, "mail_outcome_unknown", "the mail server did not confirm all of the change").Hint("%s", hint)
 }
 
-// outcome explains the failure of a write's first command. Only a refusal shows
-// that nothing changed.
-func (s *session) outcome(err error, hint string) error {
+// writeError converts the error of a write's first command into a fault. Only a NO or
+// BAD reply proves that nothing changed.
+func (s *session) writeError(err error, hint string) error {
 	if explained := s.Explain(err); err == nil || remote.Refusal(err) != nil {
 		return explained
 	}
-	return errUnknown(hint)
+	return errUnknownOutcome(hint)
 }
 
 func (s *session) store(uid imap.UID, op imap.StoreFlagsOp, flags ...imap.Flag) error {
@@ -46,7 +47,8 @@ type FlagChanges struct {
 
 func (c FlagChanges) split() (add, remove []imap.Flag, err error) {
 	for i, keyword := range slices.Concat(c.AddKeywords, c.RemoveKeywords) {
-		// This also keeps out \Deleted, which any other program may make final.
+		// This also rejects \Deleted, since any other client could then expunge the
+		// message.
 		if keyword == "" || len(keyword) > 50 || strings.ContainsFunc(keyword, func(r rune) bool {
 			return r <= ' ' || r > '~' || strings.ContainsRune(`(){%*"\]`, r)
 		}) {
@@ -55,7 +57,7 @@ func (c FlagChanges) split() (add, remove []imap.Flag, err error) {
 		switch flag := imap.Flag(keyword); {
 		case i < len(c.AddKeywords):
 			add = append(add, flag)
-		case has(add, flag):
+		case hasFlag(add, flag):
 			return nil, nil, fault.Invalidf("the keyword %q is both added and removed", keyword)
 		default:
 			remove = append(remove, flag)
@@ -74,7 +76,7 @@ func (c FlagChanges) split() (add, remove []imap.Flag, err error) {
 	return add, remove, nil
 }
 
-func (r *reader) setFlags(x *api.Exchange, in *struct {
+func (h *handlers) setFlags(x *api.Exchange, in *struct {
 	ByMessage
 	Body FlagChanges
 }) (m MailSummary, err error) {
@@ -82,25 +84,25 @@ func (r *reader) setFlags(x *api.Exchange, in *struct {
 	if err != nil {
 		return m, err
 	}
-	err = r.withMessage(x, in.ByMessage, readWrite, imap.FetchOptions{}, func(s *session, message *imapclient.FetchMessageBuffer) (err error) {
+	err = h.withMessage(x, in.ByMessage, readWrite, imap.FetchOptions{}, func(s *session, message *imapclient.FetchMessageBuffer) (err error) {
 		if len(add) > 0 {
 			if err := s.store(message.UID, imap.StoreFlagsAdd, add...); err != nil {
-				return s.outcome(err, checkFlags)
+				return s.writeError(err, checkFlags)
 			}
 		}
 		if len(remove) > 0 {
 			if err := s.store(message.UID, imap.StoreFlagsDel, remove...); err != nil && len(add) > 0 {
-				return errUnknown(checkFlags)
+				return errUnknownOutcome(checkFlags)
 			} else if err != nil {
-				return s.outcome(err, checkFlags)
+				return s.writeError(err, checkFlags)
 			}
 		}
 		if message, err = s.fetchOne(message.UID, summaryItems()); err != nil {
-			return errUnknown(checkFlags)
+			return errUnknownOutcome(checkFlags)
 		}
 		// A server may answer OK and ignore a flag that it does not keep.
 		for i, flag := range slices.Concat(add, remove) {
-			if has(message.Flags, flag) != (i < len(add)) {
+			if hasFlag(message.Flags, flag) != (i < len(add)) {
 				return fault.New(fault.Conflict, "mail_refused", "the mail server did not keep the change to %s", flag).Hint(checkFlags)
 			}
 		}
@@ -117,19 +119,19 @@ type MovedMail struct {
 	PreviousID string `json:"previous_id"`
 }
 
-func (r *reader) move(x *api.Exchange, in *struct {
+func (h *handlers) move(x *api.Exchange, in *struct {
 	ByMessage
 	Body struct {
 		Mailbox string `json:"mailbox" minLength:"1" maxLength:"1000" doc:"A mailbox of the same account" example:"Archive"`
 	}
 }) (MovedMail, error) {
-	moved := MovedMail{Mailbox: canonical(in.Body.Mailbox), PreviousID: in.ID}
-	err := r.withMessage(x, in.ByMessage, readWrite, imap.FetchOptions{}, func(s *session, message *imapclient.FetchMessageBuffer) error {
+	moved := MovedMail{Mailbox: canonicalMailbox(in.Body.Mailbox), PreviousID: in.ID}
+	err := h.withMessage(x, in.ByMessage, readWrite, imap.FetchOptions{}, func(s *session, message *imapclient.FetchMessageBuffer) error {
 		if moved.Mailbox == s.mailbox {
 			moved.ID = in.ID
 			return nil
 		}
-		arrived, err := s.relocate(message.UID, moved.Mailbox)
+		arrived, err := s.moveMessage(message.UID, moved.Mailbox)
 		if len(arrived.DestUIDs) == 1 {
 			moved.ID = ref{s.account, moved.Mailbox, arrived.UIDValidity, arrived.DestUIDs[0].Start}.String()
 		}
@@ -138,14 +140,15 @@ func (r *reader) move(x *api.Exchange, in *struct {
 	return moved, err
 }
 
-// relocate avoids the library's stand-in for MOVE, which deletes the original
-// without waiting to hear that the copy exists, and may expunge other messages.
-func (s *session) relocate(uid imap.UID, to string) (arrived imap.CopyData, err error) {
+// moveMessage moves one message. It avoids the library's fallback for MOVE, which
+// deletes the original before the copy is confirmed, and may expunge other
+// messages.
+func (s *session) moveMessage(uid imap.UID, to string) (arrived imap.CopyData, err error) {
 	failed := func(err error) error {
-		if refusal := remote.Refusal(err); refusal != nil && absent(refusal) {
+		if refusal := remote.Refusal(err); refusal != nil && isMissingMailbox(refusal) {
 			return errNoMailbox(to)
 		}
-		return s.outcome(err, checkMove)
+		return s.writeError(err, checkMove)
 	}
 	uids := imap.UIDSetNum(uid)
 	switch caps := s.Caps(); {
@@ -163,7 +166,7 @@ func (s *session) relocate(uid imap.UID, to string) (arrived imap.CopyData, err 
 			return arrived, failed(err)
 		}
 		if s.store(uid, imap.StoreFlagsAdd, imap.FlagDeleted) != nil || s.UIDExpunge(uids).Close() != nil {
-			return arrived, errUnknown(checkMove)
+			return arrived, errUnknownOutcome(checkMove)
 		}
 		return *data, nil
 	}

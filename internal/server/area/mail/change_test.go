@@ -11,7 +11,7 @@ import (
 )
 
 func TestFlags(t *testing.T) {
-	onBoth(t, func(_ *testing.T, r rig) {
+	onBothServers(t, func(_ *testing.T, r fixture) {
 		path := r.deliver(mailtest.Numbered(2)...) + "/flags"
 		r.Do(http.MethodPost, path, `{"seen":true,"flagged":true,"add_keywords":["work"]}`).Want(http.StatusOK).Has("keywords", `["work"]`)
 		r.Get(messages+"?unseen=true").Has("items.#.subject", `["Message 0"]`)
@@ -25,7 +25,7 @@ func TestFlags(t *testing.T) {
 	})
 }
 
-func checkMoves(_ *testing.T, r rig) {
+func checkMoves(_ *testing.T, r fixture) {
 	path := r.deliver(mailtest.Numbered(2)...)
 	r.markDeleted(1, false)
 	r.Do(http.MethodPost, path+"/move", `{"mailbox":"Nowhere"}`).Want(http.StatusNotFound)
@@ -36,7 +36,7 @@ func checkMoves(_ *testing.T, r rig) {
 	r.Get(messages).Has("items.#.subject", `["Message 0"]`).Has("items.0.deleted", "true")
 }
 
-func TestAMoveTouchesOneMessageAndTellsItsNewID(t *testing.T) { onBoth(t, checkMoves) }
+func TestAMoveTouchesOneMessageAndTellsItsNewID(t *testing.T) { onBothServers(t, checkMoves) }
 
 func TestMovesWithoutTheExtension(t *testing.T) {
 	checkMoves(t, withAccount(t, mailtest.Memory{Caps: []imap.Cap{imap.CapUIDPlus}}.Start))
@@ -47,25 +47,25 @@ func TestMovesWithoutTheExtension(t *testing.T) {
 	r.Get(path)
 }
 
-// dropping makes each change, but its answer is lost.
-type dropping struct {
+// lostReplySession is an IMAP session that makes each change, but loses the reply.
+type lostReplySession struct {
 	mailtest.Session
 	conn *imapserver.Conn
 }
 
-func (d dropping) Store(w *imapserver.FetchWriter, set imap.NumSet, flags *imap.StoreFlags, options *imap.StoreOptions) error {
+func (d lostReplySession) Store(w *imapserver.FetchWriter, set imap.NumSet, flags *imap.StoreFlags, options *imap.StoreOptions) error {
 	defer d.conn.NetConn().Close()
 	return d.Session.Store(w, set, flags, options)
 }
 
-func (d dropping) Move(_ *imapserver.MoveWriter, set imap.NumSet, to string) error {
+func (d lostReplySession) Move(_ *imapserver.MoveWriter, set imap.NumSet, to string) error {
 	defer d.conn.NetConn().Close()
 	_, err := d.Copy(set, to)
 	return err
 }
 
 func TestALostAnswerIsAnUnknownOutcomeAndNoReplay(t *testing.T) {
-	r := withAccount(t, mailtest.Memory{Wrap: func(s mailtest.Session, c *imapserver.Conn) mailtest.Session { return dropping{s, c} }}.Start)
+	r := withAccount(t, mailtest.Memory{Wrap: func(s mailtest.Session, c *imapserver.Conn) mailtest.Session { return lostReplySession{s, c} }}.Start)
 	path := r.deliver(mailtest.Numbered(1)...)
 	r.Do(http.MethodPost, path+"/flags", `{"seen":true}`).Fails(http.StatusServiceUnavailable, "mail_outcome_unknown")
 	r.Get(path).Has("seen", "true")

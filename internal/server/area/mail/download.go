@@ -19,28 +19,28 @@ import (
 )
 
 const (
-	// bytesType is every download's, whatever type its sender claims.
-	bytesType   = "application/octet-stream"
-	maxDownload = 256 << 20
-	unfinished  = ".part"
+	// bytesType is the content type of every download, whatever type the sender claims.
+	bytesType     = "application/octet-stream"
+	maxDownload   = 256 << 20
+	partialSuffix = ".part"
 )
 
-func (r *reader) downloadRaw(x *api.Exchange, in *struct {
+func (h *handlers) downloadRaw(x *api.Exchange, in *struct {
 	ByMessage
 	api.Ranged
 }) error {
-	return r.download(x, in.ByMessage, imap.FetchOptions{RFC822Size: true}, func(message *imapclient.FetchMessageBuffer) (decode.Part, error) {
+	return h.download(x, in.ByMessage, imap.FetchOptions{RFC822Size: true}, func(message *imapclient.FetchMessageBuffer) (decode.Part, error) {
 		return decode.Part{Name: "message.eml", Encoded: message.RFC822Size}, nil
 	})
 }
 
-func (r *reader) downloadAttachment(x *api.Exchange, in *struct {
+func (h *handlers) downloadAttachment(x *api.Exchange, in *struct {
 	ByMessage
 	Part string `path:"part" maxLength:"200" doc:"The attachment's part, as its message lists it" example:"2"`
 	api.Ranged
 }) error {
 	items := imap.FetchOptions{BodyStructure: &imap.FetchItemBodyStructure{Extended: true}}
-	return r.download(x, in.ByMessage, items, func(message *imapclient.FetchMessageBuffer) (decode.Part, error) {
+	return h.download(x, in.ByMessage, items, func(message *imapclient.FetchMessageBuffer) (decode.Part, error) {
 		_, attachments := decode.Split(message.BodyStructure)
 		if i := slices.IndexFunc(attachments, func(p decode.Part) bool { return p.Number() == in.Part }); i >= 0 {
 			return attachments[i], nil
@@ -49,17 +49,17 @@ func (r *reader) downloadAttachment(x *api.Exchange, in *struct {
 	})
 }
 
-// download sends from a file, since a range of decoded bytes is no range of the
-// encoded ones, and so that a slow reader holds no IMAP connection.
-func (r *reader) download(x *api.Exchange, in ByMessage, items imap.FetchOptions, choose func(*imapclient.FetchMessageBuffer) (decode.Part, error)) error {
+// download serves a part from a cached file, because a range of decoded bytes maps
+// to no range of encoded ones, and so that a slow reader holds no IMAP connection.
+func (h *handlers) download(x *api.Exchange, in ByMessage, items imap.FetchOptions, choose func(*imapclient.FetchMessageBuffer) (decode.Part, error)) error {
 	var part decode.Part
 	var file *os.File
 	var tag string
-	if err := r.withMessage(x, in, readOnly, items, func(s *session, message *imapclient.FetchMessageBuffer) (err error) {
+	if err := h.withMessage(x, in, readOnly, items, func(s *session, message *imapclient.FetchMessageBuffer) (err error) {
 		if part, err = choose(message); err != nil {
 			return err
 		}
-		// IMAP never changes a message, so its name can stand for its content.
+		// IMAP never changes a message, so its ID can serve as the ETag of its content.
 		tag = digest(in.ID + "/" + part.Number())
 		path := filepath.Join(s.cache.downloads(), tag)
 		if file, err = os.Open(path); errors.Is(err, fs.ErrNotExist) {
@@ -89,7 +89,7 @@ func (s *session) spool(uid imap.UID, part decode.Part, path string) (*os.File, 
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), "*"+unfinished)
+	temp, err := os.CreateTemp(filepath.Dir(path), "*"+partialSuffix)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,8 @@ func (s *session) copyPart(to *os.File, uid imap.UID, part decode.Part) error {
 			}
 		}
 	}
-	// A cut connection can look like the end of the part, so it is asked about first.
+	// A broken connection can look like the end of the part, so its error is checked
+	// first.
 	if err := command.Close(); err != nil {
 		return s.Explain(err)
 	}

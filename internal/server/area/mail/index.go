@@ -23,7 +23,7 @@ const (
 	datesPerFetch = 5000
 )
 
-// entry is a message's place in a list. IMAP lets neither field change.
+// entry is a message's sort key in a list. IMAP lets neither field change.
 type entry struct {
 	received int64
 	uid      imap.UID
@@ -33,7 +33,7 @@ func newestFirst(a, b entry) int {
 	return cmp.Or(cmp.Compare(b.received, a.received), cmp.Compare(b.uid, a.uid))
 }
 
-// index is the order of a mailbox, which IMAP could only give by sorting all of
+// index caches the order of a mailbox, which IMAP could give only by sorting all of
 // it for each page.
 type index struct {
 	validity uint32
@@ -67,8 +67,8 @@ func (x index) bytes() []byte {
 	return data
 }
 
-// order returns the open mailbox's messages, newest first. It asks the server
-// only about what has changed since any process last did.
+// order returns the open mailbox's messages, newest first. It asks the server only
+// for what has changed since the cached index was written.
 func (s *session) order() ([]entry, error) {
 	path := s.cache.index(s.mailbox)
 	data, _ := os.ReadFile(path) // a missing index is an empty one
@@ -76,12 +76,13 @@ func (s *session) order() ([]entry, error) {
 	if x.validity != s.state.UIDValidity {
 		x = index{validity: s.state.UIDValidity}
 	}
-	// An arrival raises UIDNEXT, and without one, an expunge lowers the count.
+	// A new message raises UIDNEXT, and an expunge alone lowers the count, so the index
+	// is current if neither has changed.
 	if x.next != 0 && x.next == s.state.UIDNext && len(x.entries) == int(s.state.NumMessages) {
 		return x.entries, nil
 	}
 	x.next = 0
-	err := s.addArrivals(&x)
+	err := s.addNewMessages(&x)
 	if err == nil && len(x.entries) != int(s.state.NumMessages) {
 		err = s.dropExpunged(&x)
 	}
@@ -92,9 +93,9 @@ func (s *session) order() ([]entry, error) {
 	return x.entries, errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), atomicfile.Write(path, x.bytes(), 0o600))
 }
 
-// addArrivals works upward, so that x lacks nothing below its highest UID even
-// when it fails.
-func (s *session) addArrivals(x *index) error {
+// addNewMessages adds new messages in ascending UID order, so that x has no gap below
+// its highest UID even after a failure.
+func (s *session) addNewMessages(x *index) error {
 	var highest imap.UID
 	for _, e := range x.entries {
 		highest = max(highest, e.uid)
@@ -137,11 +138,11 @@ func batches(uids imap.UIDSet, size int64) (ranges []imap.UIDRange) {
 func (s *session) dropExpunged(x *index) error {
 	present, err := s.matching(&imap.SearchCriteria{})
 	if err == nil {
-		x.entries = only(x.entries, present)
+		x.entries = keepUIDs(x.entries, present)
 	}
 	return err
 }
 
-func only(entries []entry, uids imap.UIDSet) []entry {
+func keepUIDs(entries []entry, uids imap.UIDSet) []entry {
 	return slices.DeleteFunc(entries, func(e entry) bool { return !uids.Contains(e.uid) })
 }

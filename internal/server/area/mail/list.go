@@ -31,17 +31,17 @@ type Selection struct {
 	api.Paging
 }
 
-// place is a message's time and ID, after which a page begins.
-type place struct {
+// cursor is the time and ID of the message after which a page begins.
+type cursor struct {
 	Received int64  `json:"t"`
 	ID       string `json:"i"`
 }
 
-func (r *reader) list(x *api.Exchange, in *Selection) (api.Page[MailSummary], error) {
-	return r.page(x, in, imap.SearchCriteria{})
+func (h *handlers) list(x *api.Exchange, in *Selection) (api.Page[MailSummary], error) {
+	return h.page(x, in, imap.SearchCriteria{})
 }
 
-func (r *reader) search(x *api.Exchange, in *struct {
+func (h *handlers) search(x *api.Exchange, in *struct {
 	Query   string `query:"query" maxLength:"1000" doc:"Words and \"phrases\", all of which it has" example:"invoice"`
 	From    string `query:"from" maxLength:"320" doc:"Text in its sender"`
 	To      string `query:"to" maxLength:"320" doc:"Text in its To header"`
@@ -62,11 +62,11 @@ func (r *reader) search(x *api.Exchange, in *struct {
 	if len(criteria.Text)+len(criteria.Header) == 0 {
 		return api.Page[MailSummary]{}, fault.Invalidf("there is nothing to search for").Hint("give --query, --from, --to or --subject")
 	}
-	return r.page(x, &in.Selection, criteria)
+	return h.page(x, &in.Selection, criteria)
 }
 
-func (r *reader) page(x *api.Exchange, in *Selection, criteria imap.SearchCriteria) (page api.Page[MailSummary], err error) {
-	var after place
+func (h *handlers) page(x *api.Exchange, in *Selection, criteria imap.SearchCriteria) (page api.Page[MailSummary], err error) {
+	var after cursor
 	var since int64
 	if err := x.Snapshot(func(c *api.Call) (err error) {
 		after, since, err = in.window(c)
@@ -81,7 +81,7 @@ func (r *reader) page(x *api.Exchange, in *Selection, criteria imap.SearchCriter
 		criteria.Flag = []imap.Flag{imap.FlagFlagged}
 	}
 	var rows []MailSummary
-	if err := r.connect(x, in.Account, func(s *session) error {
+	if err := h.connect(x, in.Account, func(s *session) error {
 		if err := s.open(in.Mailbox, readOnly); err != nil {
 			return err
 		}
@@ -94,34 +94,34 @@ func (r *reader) page(x *api.Exchange, in *Selection, criteria imap.SearchCriter
 			if err != nil {
 				return err
 			}
-			entries = only(entries, matches)
+			entries = keepUIDs(entries, matches)
 		}
 		rows, err = s.summaries(entries, in.Limit+1)
 		return err
 	}); err != nil {
 		return page, err
 	}
-	return pageOf(x, in.Limit, rows, func(m MailSummary) place { return place{m.ReceivedAt.Unix(), m.ID} })
+	return pageOf(x, in.Limit, rows, func(m MailSummary) cursor { return cursor{m.ReceivedAt.Unix(), m.ID} })
 }
 
 // window returns where the page begins, and the oldest time that it may hold.
-func (in *Selection) window(c *api.Call) (after place, since int64, err error) {
-	if since, err = instant(c, "since", in.Since, math.MinInt64); err != nil {
+func (in *Selection) window(c *api.Call) (after cursor, since int64, err error) {
+	if since, err = parseUnixTime(c, "since", in.Since, math.MinInt64); err != nil {
 		return after, 0, err
 	}
 	if in.Cursor != "" {
-		after, err = api.DecodeCursor[place](c, in.Cursor)
+		after, err = api.DecodeCursor[cursor](c, in.Cursor)
 		return after, since, err
 	}
 	if in.BeforeID != "" && in.Before == "" {
 		return after, 0, fault.Invalidf("before_id needs before").Hint("give that message's received_at as before")
 	}
 	after.ID = in.BeforeID
-	after.Received, err = instant(c, "before", in.Before, math.MaxInt64)
+	after.Received, err = parseUnixTime(c, "before", in.Before, math.MaxInt64)
 	return after, since, err
 }
 
-func instant(c *api.Call, field, text string, otherwise int64) (int64, error) {
+func parseUnixTime(c *api.Call, field, text string, otherwise int64) (int64, error) {
 	if text == "" {
 		return otherwise, nil
 	}
@@ -137,7 +137,7 @@ func instant(c *api.Call, field, text string, otherwise int64) (int64, error) {
 }
 
 // between returns the open mailbox's entries that follow after and are no older than since.
-func (s *session) between(after place, since int64) ([]entry, error) {
+func (s *session) between(after cursor, since int64) ([]entry, error) {
 	start := entry{received: after.Received}
 	if after.ID != "" {
 		m, err := parseRef(after.ID)
@@ -181,7 +181,8 @@ func (s *session) summaries(entries []entry, count int) (rows []MailSummary, err
 	return rows, nil
 }
 
-// pageOf pages rows that have been fetched already, with one more than limit if there is one.
+// pageOf makes a page from rows that are already fetched. rows holds one more than
+// limit if there is a next page.
 func pageOf[Row, Key any](x *api.Exchange, limit int, rows []Row, key func(Row) Key) (page api.Page[Row], err error) {
 	err = x.Snapshot(func(c *api.Call) (err error) {
 		page, err = api.List(c, api.Paging{Limit: limit}, api.Keyset[Row, Key, Row]{

@@ -23,8 +23,8 @@ import (
 	"github.com/calternal/calternal/internal/testkit/mailtest"
 )
 
-// subjects follows every cursor.
-func (r rig) subjects(uri string) (all []string) {
+// subjects returns the subjects on every page of a list.
+func (r fixture) subjects(uri string) (all []string) {
 	for cursor := ""; ; {
 		page := r.Get(uri + "&cursor=" + cursor)
 		for _, subject := range gjson.Get(page.Body, "items.#.subject").Array() {
@@ -37,7 +37,7 @@ func (r rig) subjects(uri string) (all []string) {
 }
 
 func TestListsFollowArrivalsAndExpunges(t *testing.T) {
-	onBoth(t, func(t *testing.T, r rig) {
+	onBothServers(t, func(t *testing.T, r fixture) {
 		random := rand.New(rand.NewPCG(6, 1))
 		type mail struct{ minute, uid int }
 		var model []mail
@@ -72,7 +72,7 @@ func TestListsFollowArrivalsAndExpunges(t *testing.T) {
 }
 
 func TestACursorSurvivesItsMessageButNotARenumbering(t *testing.T) {
-	onBoth(t, func(t *testing.T, r rig) {
+	onBothServers(t, func(t *testing.T, r fixture) {
 		must(t, r.imap.Deliver("Archive", mailtest.Numbered(3)...))
 		const archive = messages + "?mailbox=Archive&limit=1"
 		first := r.Get(archive)
@@ -99,7 +99,7 @@ func TestACursorSurvivesItsMessageButNotARenumbering(t *testing.T) {
 }
 
 func TestSearch(t *testing.T) {
-	onBoth(t, func(t *testing.T, r rig) {
+	onBothServers(t, func(t *testing.T, r fixture) {
 		r.deliver(append(mailtest.Numbered(3), mailtest.Compose("Subject: Bill", "Content-Type: text/plain; charset=utf-8", "", "The café invoice is due."))...)
 		for query, want := range map[string]string{
 			"query=invoice+due": "Bill", "query=%22due+invoice%22": "", "query=caf%C3%A9": "Bill", "from=nobody": "",
@@ -116,12 +116,12 @@ func TestSearch(t *testing.T) {
 	})
 }
 
-type counting struct {
+type countingSession struct {
 	mailtest.Session
 	fetched *atomic.Int64
 }
 
-func (c counting) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *imap.FetchOptions) error {
+func (c countingSession) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *imap.FetchOptions) error {
 	uids, bounded := set.(imap.UIDSet).Nums()
 	if c.fetched.Add(int64(len(uids))); !bounded {
 		return errors.New("a fetch with no end")
@@ -135,7 +135,7 @@ func TestAPageFetchesOnlyItselfAndWhatIsNewOnAKeptConnection(t *testing.T) {
 	r := withAccount(t, mailtest.Memory{Caps: []imap.Cap{}, Wrap: func(s mailtest.Session, c *imapserver.Conn) mailtest.Session {
 		connections.Add(1)
 		last.Store(c)
-		return counting{s, &fetched}
+		return countingSession{s, &fetched}
 	}}.Start)
 	r.deliver(mailtest.Numbered(200)...)
 	kept := last.Load()

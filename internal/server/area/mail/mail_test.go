@@ -14,8 +14,8 @@ import (
 
 const accounts, messages, outbound = "/api/v1/mail/accounts", "/api/v1/mail/messages", "/api/v1/system/outbound"
 
-// rig is a server that may reach an IMAP server.
-type rig struct {
+// fixture is a server that is allowed to reach a test IMAP server.
+type fixture struct {
 	*servertest.Server
 	imap *mailtest.Server
 	t    *testing.T
@@ -28,7 +28,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func bare(t *testing.T, start func() (*mailtest.Server, error)) rig {
+func withoutAccount(t *testing.T, start func() (*mailtest.Server, error)) fixture {
 	t.Helper()
 	remote, err := start()
 	if errors.Is(err, mailtest.ErrNoDovecot) {
@@ -36,20 +36,20 @@ func bare(t *testing.T, start func() (*mailtest.Server, error)) rig {
 	}
 	must(t, err)
 	t.Cleanup(remote.Close)
-	r := rig{servertest.Start(t), remote, t}
+	r := fixture{servertest.Start(t), remote, t}
 	r.Do(http.MethodPost, outbound, servertest.JSON{"address": mailtest.Host})
 	return r
 }
 
-func withAccount(t *testing.T, start func() (*mailtest.Server, error)) rig {
+func withAccount(t *testing.T, start func() (*mailtest.Server, error)) fixture {
 	t.Helper()
-	r := bare(t, start)
+	r := withoutAccount(t, start)
 	r.Do(http.MethodPost, accounts, r.imap.Account()).Want(http.StatusCreated)
 	return r
 }
 
-// onBoth runs a test against the in-memory server and against Dovecot.
-func onBoth(t *testing.T, test func(*testing.T, rig)) {
+// onBothServers runs a test against the in-memory server and against Dovecot.
+func onBothServers(t *testing.T, test func(*testing.T, fixture)) {
 	t.Parallel()
 	for name, start := range map[string]func() (*mailtest.Server, error){
 		"memory": mailtest.Memory{}.Start, "dovecot": func() (*mailtest.Server, error) { return mailtest.Dovecot(nil) },
@@ -61,15 +61,15 @@ func onBoth(t *testing.T, test func(*testing.T, rig)) {
 	}
 }
 
-// deliver returns the path of the newest message.
-func (r rig) deliver(mail ...mailtest.Message) string {
+// deliver adds messages to the inbox, and returns the path of the newest.
+func (r fixture) deliver(mail ...mailtest.Message) string {
 	r.t.Helper()
 	must(r.t, r.imap.Deliver("INBOX", mail...))
 	return messages + "/" + r.Get(messages+"?limit=1").Text("items.0.id")
 }
 
 // markDeleted does what another mail program would.
-func (r rig) markDeleted(uid imap.UID, expunge bool) {
+func (r fixture) markDeleted(uid imap.UID, expunge bool) {
 	r.t.Helper()
 	must(r.t, r.imap.With(func(c *imapclient.Client) error {
 		_, err := c.Select("INBOX", nil).Wait()

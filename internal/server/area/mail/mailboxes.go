@@ -18,7 +18,7 @@ type Mailbox struct {
 	Unseen   *uint32 `json:"unseen,omitempty"`
 }
 
-// key puts the inbox first.
+// key returns a sort key that puts the inbox first.
 func (m Mailbox) key() string {
 	if m.Name == inbox {
 		return "0"
@@ -26,7 +26,7 @@ func (m Mailbox) key() string {
 	return "1" + m.Name
 }
 
-func (r *reader) listMailboxes(x *api.Exchange, in *struct {
+func (h *handlers) listMailboxes(x *api.Exchange, in *struct {
 	InAccount
 	api.Paging
 }) (page api.Page[Mailbox], err error) {
@@ -38,7 +38,7 @@ func (r *reader) listMailboxes(x *api.Exchange, in *struct {
 		return page, err
 	}
 	var rows []Mailbox
-	if err := r.connect(x, in.Account, func(s *session) (err error) {
+	if err := h.connect(x, in.Account, func(s *session) (err error) {
 		rows, err = s.mailboxes(after, in.Limit+1)
 		return err
 	}); err != nil {
@@ -53,7 +53,7 @@ func (s *session) mailboxes(after string, count int) (rows []Mailbox, err error)
 		return nil, s.Explain(err)
 	}
 	for _, data := range listed {
-		m, selectable := Mailbox{Name: canonical(data.Mailbox)}, true
+		m, selectable := Mailbox{Name: canonicalMailbox(data.Mailbox)}, true
 		if m.Name == inbox {
 			m.Role = "inbox"
 		}
@@ -72,7 +72,7 @@ func (s *session) mailboxes(after string, count int) (rows []Mailbox, err error)
 	slices.SortFunc(rows, func(a, b Mailbox) int { return strings.Compare(a.key(), b.key()) })
 	rows = rows[:min(len(rows), count)]
 
-	// All the questions leave before the first answer is awaited.
+	// The STATUS commands are pipelined: all are sent before any reply is read.
 	answers := make([]func() (*imap.StatusData, error), len(rows))
 	for i, m := range rows {
 		answers[i] = s.Status(m.Name, &imap.StatusOptions{NumMessages: true, NumUnseen: true}).Wait

@@ -14,8 +14,8 @@ import (
 	"github.com/calternal/calternal/internal/server/area/mail/decode"
 )
 
-// A stranger writes every field, so each is bounded: no message can make a page
-// too large to read.
+// The sender controls every field, so each has a limit, and no message can make a
+// reply too large to read.
 const (
 	maxText      = 128 << 10
 	maxSource    = 2 << 20 // of encoded text, most of which may be markup
@@ -79,8 +79,8 @@ func summaryItems() imap.FetchOptions {
 }
 
 func flagsOf(flags []imap.Flag) MailFlags {
-	shown := MailFlags{has(flags, imap.FlagSeen), has(flags, imap.FlagFlagged), has(flags, imap.FlagAnswered),
-		has(flags, imap.FlagDraft), has(flags, imap.FlagDeleted), []string{}}
+	shown := MailFlags{hasFlag(flags, imap.FlagSeen), hasFlag(flags, imap.FlagFlagged), hasFlag(flags, imap.FlagAnswered),
+		hasFlag(flags, imap.FlagDraft), hasFlag(flags, imap.FlagDeleted), []string{}}
 	for _, flag := range flags {
 		if !strings.HasPrefix(string(flag), `\`) {
 			shown.Keywords = append(shown.Keywords, string(flag))
@@ -90,7 +90,7 @@ func flagsOf(flags []imap.Flag) MailFlags {
 	return shown
 }
 
-func has(flags []imap.Flag, wanted imap.Flag) bool {
+func hasFlag(flags []imap.Flag, wanted imap.Flag) bool {
 	return slices.ContainsFunc(flags, func(flag imap.Flag) bool { return strings.EqualFold(string(flag), string(wanted)) })
 }
 
@@ -123,10 +123,10 @@ func (m *MailSummary) addresses(list []imap.Address) []MailAddress {
 	return shown
 }
 
-func (r *reader) get(x *api.Exchange, in *ByMessage) (m MailMessage, err error) {
+func (h *handlers) get(x *api.Exchange, in *ByMessage) (m MailMessage, err error) {
 	items := summaryItems()
 	items.BodyStructure = &imap.FetchItemBodyStructure{Extended: true}
-	err = r.withMessage(x, *in, readOnly, items, func(s *session, message *imapclient.FetchMessageBuffer) error {
+	err = h.withMessage(x, *in, readOnly, items, func(s *session, message *imapclient.FetchMessageBuffer) error {
 		m = MailMessage{MailSummary: s.summary(message), Attachments: []MailAttachment{}}
 		envelope := cmp.Or(message.Envelope, &imap.Envelope{})
 		m.Cc, m.ReplyTo, m.MessageID = m.addresses(envelope.Cc), m.addresses(envelope.ReplyTo), m.clip(envelope.MessageID, maxSubject)

@@ -10,7 +10,7 @@ import (
 
 func TestMessagesAreDecoded(t *testing.T) {
 	const cte, ct = "Content-Transfer-Encoding: ", "Content-Type: "
-	onBoth(t, func(t *testing.T, r rig) {
+	onBothServers(t, func(t *testing.T, r fixture) {
 		for _, c := range []struct {
 			lines []string
 			want  map[string]string
@@ -43,7 +43,7 @@ func TestMessagesAreDecoded(t *testing.T) {
 }
 
 func TestDownloadsAreExactByRangeAndSetNoFlag(t *testing.T) {
-	onBoth(t, func(t *testing.T, r rig) {
+	onBothServers(t, func(t *testing.T, r fixture) {
 		content := strings.Repeat("\x00\xff\r\n0123456", 20_000)
 		sent := mailtest.WithFiles(mailtest.File{Name: "../page\r\n.html", Content: content})
 		path := r.deliver(sent)

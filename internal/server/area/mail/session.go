@@ -17,8 +17,8 @@ import (
 
 const inbox = "INBOX"
 
-// ref names a message. IMAP never gives these four to another, so an ID needs
-// no table, and an old one can only be missing, never wrong.
+// ref identifies a message. IMAP never reuses these four values for another, so an
+// ID needs no table, and a stale ID finds nothing rather than the wrong message.
 type ref struct {
 	account  string
 	mailbox  string
@@ -38,7 +38,7 @@ func parseRef(id string) (m ref, err error) {
 		mailbox, _ := base64.RawURLEncoding.DecodeString(fields[3])
 		m = ref{fields[0], string(mailbox), uint32(validity), imap.UID(uid)}
 	}
-	// UID 0 would go out as *, the newest message.
+	// UID 0 would be sent as *, which means the newest message.
 	if m.account == "" || m.uid == 0 || m.String() != id {
 		return m, errNoMessage()
 	}
@@ -53,9 +53,9 @@ func errNoMailbox(name string) error {
 	return fault.Missing("there is no mailbox %.200q", name).Hint("see 'calternal action mail list-mailboxes'")
 }
 
-// canonical spells the one name in which IMAP ignores case, so that its
-// messages have one ID each.
-func canonical(mailbox string) string {
+// canonicalMailbox normalises the case of INBOX, the only name in which IMAP ignores it,
+// so that each message has one ID.
+func canonicalMailbox(mailbox string) string {
 	if mailbox == "" || strings.EqualFold(mailbox, inbox) {
 		return inbox
 	}
@@ -68,7 +68,7 @@ type session struct {
 	ctx     context.Context
 	account string
 	cache   cache
-	// mailbox and state are those of the last open.
+	// mailbox and state are set by the last call of open.
 	mailbox string
 	state   *imap.SelectData
 }
@@ -77,17 +77,17 @@ type access bool
 
 const readOnly, readWrite access = true, false
 
-// open leaves state as the mailbox is now.
+// open selects a mailbox and records its current state.
 func (s *session) open(mailbox string, mode access) (err error) {
-	s.mailbox = canonical(mailbox)
+	s.mailbox = canonicalMailbox(mailbox)
 	s.state, err = s.Open(s.ctx, s.mailbox, mode == readOnly)
-	if refusal := remote.Refusal(err); refusal != nil && (refusal.Code == "" || absent(refusal)) {
+	if refusal := remote.Refusal(err); refusal != nil && (refusal.Code == "" || isMissingMailbox(refusal)) {
 		return errNoMailbox(s.mailbox)
 	}
 	return s.Explain(err)
 }
 
-func absent(refusal *imap.Error) bool {
+func isMissingMailbox(refusal *imap.Error) bool {
 	return refusal.Code == imap.ResponseCodeNonExistent || refusal.Code == imap.ResponseCodeTryCreate
 }
 
@@ -99,7 +99,8 @@ func (s *session) fetch(uids imap.UIDSet, items imap.FetchOptions) (map[imap.UID
 	list, err := s.Fetch(uids, &items).Collect()
 	found := make(map[imap.UID]*imapclient.FetchMessageBuffer, len(list))
 	for _, message := range list {
-		// Without a date, it is only news of a flag that another program changed.
+		// A reply without a date is an unsolicited update of flags that another client
+		// changed.
 		if !message.InternalDate.IsZero() {
 			found[message.UID] = message
 		}
@@ -134,14 +135,14 @@ type ByMessage struct {
 }
 
 // withMessage opens a message's mailbox, fetches items of it, and runs work.
-func (r *reader) withMessage(x *api.Exchange, in ByMessage, mode access, items imap.FetchOptions,
+func (h *handlers) withMessage(x *api.Exchange, in ByMessage, mode access, items imap.FetchOptions,
 	work func(*session, *imapclient.FetchMessageBuffer) error,
 ) error {
 	m, err := parseRef(in.ID)
 	if err != nil {
 		return err
 	}
-	return r.connect(x, m.account, func(s *session) error {
+	return h.connect(x, m.account, func(s *session) error {
 		if err := s.open(m.mailbox, mode); err != nil {
 			return err
 		}

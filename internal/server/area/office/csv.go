@@ -16,7 +16,7 @@ func WriteCSV(file *bytes.Buffer, rows iter.Seq[[]string]) error {
 	out := csv.NewWriter(&text)
 	for row := range rows {
 		for i, cell := range row {
-			if guarded(cell) {
+			if needsEscape(cell) {
 				row[i] = "'" + cell
 			}
 		}
@@ -31,23 +31,25 @@ func WriteCSV(file *bytes.Buffer, rows iter.Seq[[]string]) error {
 	return out.Error()
 }
 
-// Unguard returns the text for which WriteCSV writes this field.
+// Unguard reverses WriteCSV's escaping of a field that could be run as a formula.
 func Unguard(field string) string {
-	if text, quoted := strings.CutPrefix(field, "'"); quoted && guarded(text) {
+	if text, quoted := strings.CutPrefix(field, "'"); quoted && needsEscape(text) {
 		return text
 	}
 	return field
 }
 
-// guarded reports text that a spreadsheet would run, which a plain number is not.
-// It looks past quotes, so that Unguard never takes one that was the text's own.
-func guarded(text string) bool {
+// needsEscape reports whether a spreadsheet would run text as a formula. A plain number
+// is safe. Leading apostrophes are skipped, so that Unguard never removes one that
+// belongs to the text.
+func needsEscape(text string) bool {
 	text = strings.TrimLeft(text, "'")
 	start := strings.TrimLeft(text, " \t\r\n")
 	return start != "" && strings.ContainsAny(start[:1], "=+-@") && !IsNumber(text)
 }
 
-// IsNumber reports a plain decimal number, which Inf and 0x1F are not.
+// IsNumber reports whether text is a plain decimal number, which Inf and 0x1F are
+// not.
 func IsNumber(text string) bool {
 	_, err := strconv.ParseFloat(text, 64)
 	return err == nil && strings.Trim(text, "+-.0123456789eE") == ""

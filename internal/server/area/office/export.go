@@ -35,7 +35,7 @@ type Exported struct {
 
 // ExportOp is the operation that exports, for a family whose input is more than a format.
 func (f Family[C]) ExportOp() api.Op {
-	op := f.op("export", http.MethodPost, "/export", "Export "+f.one()+" into Files")
+	op := f.op("export", http.MethodPost, "/export", "Export "+f.withArticle()+" into Files")
 	op.Status, op.Description = http.StatusCreated, "It becomes a new file in Exports. Formats: "+f.formats()+"."
 	return op
 }
@@ -64,7 +64,7 @@ func (f Family[C]) export(c *api.Call, in *exportInput) (Exported, error) {
 			return f.Export(c, in.ID, format)
 		}
 	}
-	return Exported{}, fault.Invalidf("%s cannot be exported as %q", f.one(), name).Hint("choose from: %s", f.formats())
+	return Exported{}, fault.Invalidf("%s cannot be exported as %q", f.withArticle(), name).Hint("choose from: %s", f.formats())
 }
 
 // Export writes a resource, archived or not, to a new file in its owner's Exports.
@@ -82,7 +82,7 @@ func (f Family[C]) Export(c *api.Call, id string, format Format[C]) (e Exported,
 	if err != nil {
 		return e, err
 	}
-	files := home(c, w.Resource)
+	files := exportsHome(c, w.Resource)
 	var content tree.Content
 	if !c.DryRun {
 		if content, err = files.Stage(file.Bytes()); err != nil {
@@ -110,7 +110,8 @@ func (f Family[C]) exportable(c *api.Call, id string) (Resource, error) {
 	return r, agentgrant.MayCreate(c.Tx, c.Caller.Agent, "files")
 }
 
-// render checks the quota too, since staging a large file is not rolled back.
+// render writes the export into file. It also checks the quota, since staging a
+// large file is not rolled back.
 func (f Family[C]) render(c *api.Call, id string, format Format[C], file *bytes.Buffer) (w Whole[C], err error) {
 	if w.Resource, err = f.exportable(c, id); err != nil {
 		return w, err
@@ -152,7 +153,7 @@ func freePath(files *tree.Home, name, extension string) (tree.Path, error) {
 	}
 }
 
-// MarkdownText returns one line of plain text as Markdown that shows just that.
+// MarkdownText escapes one line of plain text for Markdown.
 func MarkdownText(line string) string {
 	var text strings.Builder
 	for _, r := range line {

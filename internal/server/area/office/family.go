@@ -17,9 +17,10 @@ import (
 
 // The limits that all families share.
 const (
-	// MaxResources is for one user in one family.
+	// MaxResources is the limit for one user in one family.
 	MaxResources = 10_000
-	// MaxVersions is for one resource. A restore may pass it, so as to lose nothing.
+	// MaxVersions is the limit for one resource. A restore may exceed it, so that it
+	// loses nothing.
 	MaxVersions = 1000
 	// MaxContent is the default limit on content as JSON. It fits in one reply.
 	MaxContent = 768 << 10
@@ -82,12 +83,14 @@ type ByID struct {
 	ID string `path:"id" doc:"Its ID" example:"r7c2kq4xw5hrb3zm"`
 }
 
-// Expecting is part of the body of a change that loses nothing unseen.
+// Expecting is the part of a body that makes a change conditional. The version is
+// optional, because the change overwrites nothing.
 type Expecting struct {
 	ExpectedVersion int64 `json:"expectedVersion,omitempty" minimum:"1" doc:"Fail unless this is still its version"`
 }
 
-// Replacing is part of the body of a change that replaces content.
+// Replacing is like Expecting for a change that overwrites content, so the version
+// is required.
 type Replacing struct {
 	ExpectedVersion int64 `json:"expectedVersion" minimum:"1" doc:"The version that you last read" example:"1"`
 }

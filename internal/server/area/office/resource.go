@@ -134,7 +134,8 @@ func (f Family[C]) Content(tx *store.Tx, r Resource) (C, error) {
 	return decode[C](tx, "SELECT content FROM office_contents WHERE resource = ?", r.Key)
 }
 
-// find asks for the grant first, so that its refusal tells nothing of what exists.
+// find checks the grant first, so that its error does not reveal whether the
+// resource exists.
 func (f Family[C]) find(home *tree.Home, id string, role agentgrant.Role) (Resource, error) {
 	if err := agentgrant.Require(home, f.Kind, id, role); err != nil {
 		return Resource{}, err
@@ -143,7 +144,8 @@ func (f Family[C]) find(home *tree.Home, id string, role agentgrant.Role) (Resou
 	return r, store.OrElse(err, agentgrant.Missing(f.Kind, id))
 }
 
-// encode measures content as a reply would carry it.
+// encode validates content and returns it as JSON. The size limit applies to the
+// form that a reply would carry.
 func (f Family[C]) encode(content *C) ([]byte, error) {
 	if f.Check != nil {
 		if err := f.Check(content); err != nil {
@@ -172,15 +174,16 @@ func decode[C any](tx *store.Tx, query string, key int64) (content C, err error)
 }
 
 func (f Family[C]) log(c *api.Call, r Resource, deleted bool) error {
-	return home(c, r).Log(tree.Change{Kind: f.Kind, ID: r.ID, Revision: r.Version, Deleted: deleted})
+	return exportsHome(c, r).Log(tree.Change{Kind: f.Kind, ID: r.ID, Revision: r.Version, Deleted: deleted})
 }
 
-// home is where r's exports go. An agent's own Home does not reach there.
-func home(c *api.Call, r Resource) *tree.Home {
+// exportsHome returns the owner's Home, limited to Exports, which an agent's own Home does
+// not reach.
+func exportsHome(c *api.Call, r Resource) *tree.Home {
 	return c.Home.Home(c.Tx, tree.Only(r.User, notebook.Exports))
 }
 
-func run(hook func(*api.Call, Resource) error, c *api.Call, r Resource) error {
+func runHook(hook func(*api.Call, Resource) error, c *api.Call, r Resource) error {
 	if hook == nil {
 		return nil
 	}

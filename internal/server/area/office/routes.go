@@ -25,10 +25,10 @@ func (f Family[C]) Routes(own ...api.Route) []api.Route {
 		api.JSON(f.CreateOp(), f.create),
 		get,
 		api.JSON(list, f.list),
-		api.JSON(f.op("rename", http.MethodPost, "/rename", "Rename "+f.one()), f.rename),
-		api.JSON(f.op("archive", http.MethodPost, "/archive", "Archive "+f.one()+", which makes it read-only"), f.setArchived(true)),
-		api.JSON(f.op("unarchive", http.MethodPost, "/unarchive", "Take "+f.one()+" out of the archive"), f.setArchived(false)),
-		api.JSON(f.op("delete", http.MethodDelete, "", "Delete "+f.one()+" for good"), f.delete),
+		api.JSON(f.op("rename", http.MethodPost, "/rename", "Rename "+f.withArticle()), f.rename),
+		api.JSON(f.op("archive", http.MethodPost, "/archive", "Archive "+f.withArticle()+", which makes it read-only"), f.setArchived(true)),
+		api.JSON(f.op("unarchive", http.MethodPost, "/unarchive", "Take "+f.withArticle()+" out of the archive"), f.setArchived(false)),
+		api.JSON(f.op("delete", http.MethodDelete, "", "Delete "+f.withArticle()+" for good"), f.delete),
 	}
 	if f.Versions {
 		routes = append(routes, f.versionRoutes()...)
@@ -48,11 +48,11 @@ func (f Family[C]) Routes(own ...api.Route) []api.Route {
 
 // CreateOp is the operation that creates, for a family whose input is more than a name.
 func (f Family[C]) CreateOp() api.Op {
-	return api.Op{ID: f.id("create"), Verb: "create", Method: http.MethodPost, Path: f.Path, Status: http.StatusCreated, Help: "Create " + f.one()}
+	return api.Op{ID: f.id("create"), Verb: "create", Method: http.MethodPost, Path: f.Path, Status: http.StatusCreated, Help: "Create " + f.withArticle()}
 }
 
 // GetOp is the operation that gets, for a family with a reply of its own.
-func (f Family[C]) GetOp() api.Op { return f.op("get", http.MethodGet, "", "Read "+f.one()) }
+func (f Family[C]) GetOp() api.Op { return f.op("get", http.MethodGet, "", "Read "+f.withArticle()) }
 
 func (f Family[C]) op(verb, method, below, help string) api.Op {
 	return api.Op{ID: f.id(verb), Verb: verb, Method: method, Path: f.Path + "/{id}" + below, Help: help}
@@ -60,7 +60,7 @@ func (f Family[C]) op(verb, method, below, help string) api.Op {
 
 func (f Family[C]) id(verb string) string { return verb + "_" + strings.ReplaceAll(f.Noun, " ", "_") }
 
-func (f Family[C]) one() string {
+func (f Family[C]) withArticle() string {
 	if strings.ContainsAny(f.Noun[:1], "aeiou") {
 		return "an " + f.Noun
 	}
@@ -118,7 +118,7 @@ func (f Family[C]) setArchived(archived bool) func(*api.Call, *ByID) (Resource, 
 			return r, err
 		}
 		if archived {
-			if err := run(f.BeforeArchive, c, r); err != nil {
+			if err := runHook(f.BeforeArchive, c, r); err != nil {
 				return r, err
 			}
 		}
@@ -141,7 +141,7 @@ func (f Family[C]) delete(c *api.Call, in *Removing) (Resource, error) {
 	if err := Match(f.Noun, r.Version, in.ExpectedVersion); err != nil {
 		return r, err
 	}
-	if err := run(f.BeforeDelete, c, r); err != nil {
+	if err := runHook(f.BeforeDelete, c, r); err != nil {
 		return r, err
 	}
 	if err := c.Tx.Exec("DELETE FROM office_resources WHERE key = ?", r.Key); err != nil {

@@ -7,8 +7,8 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// Room refuses one more of some things when the rows that hold them, as in
-// "cards WHERE board = ?", are at their limit.
+// Room returns an error if a table already has limit rows. rows is the table and a
+// condition, as in "cards WHERE board = ?", and things names them in the error.
 func Room(tx *store.Tx, things string, limit int, rows string, args ...any) error {
 	count, err := store.Value[int](tx, "SELECT count(*) FROM "+rows, args...)
 	if err == nil && count >= limit {
@@ -17,8 +17,7 @@ func Room(tx *store.Tx, things string, limit int, rows string, args ...any) erro
 	return err
 }
 
-// Match refuses a change to something whose version is not the expected one,
-// unless that is zero.
+// Match returns an error unless version is the expected one, or expected is zero.
 func Match(noun string, version, expected int64) error {
 	if expected == 0 || expected == version {
 		return nil
@@ -35,13 +34,13 @@ func CheckColor(color string) error {
 	return nil
 }
 
-// Full refuses one more of some things, as in "slides", that are at their limit.
+// Full returns the error for things, as in "slides", that have reached their limit.
 func Full(things string, limit int) error {
 	return fault.New(fault.Conflict, "limit_reached", "there can be at most %d %s", limit, things).With("limit", limit).Hint("delete one first")
 }
 
-// Identifier refuses a name of the caller's choosing unless it can stand as it is
-// in a URL, a page or a path into JSON. what names it in the refusal.
+// Identifier returns an error unless name is safe to use unescaped in a URL, a page
+// or a JSON path. what describes it in the error.
 func Identifier(what, name string) error {
 	if name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") != "" {
 		return fault.Invalidf("the %s %q may hold only ASCII letters, digits, - and _", what, name)

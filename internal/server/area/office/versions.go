@@ -48,7 +48,7 @@ func (f Family[C]) versionRoutes() []api.Route {
 	}
 	return []api.Route{
 		api.JSON(api.Op{ID: "create_" + f.Kind + "_version", Verb: "create-version", Method: http.MethodPost, Path: all, Status: http.StatusCreated,
-			Help: "Save a version of " + f.one()}, f.createVersion),
+			Help: "Save a version of " + f.withArticle()}, f.createVersion),
 		api.JSON(api.Op{ID: "list_" + f.Kind + "_versions", Verb: "list-versions", Method: http.MethodGet, Path: all,
 			Help: "List saved versions, newest first", Columns: []string{"id", "label", "version", "createdAt"}}, f.listVersions),
 		get,
@@ -78,7 +78,7 @@ func (f Family[C]) createVersion(c *api.Call, in *createVersionInput) (v SavedVe
 		return v, err
 	}
 	if count >= MaxVersions {
-		return v, fault.New(fault.Conflict, "limit_reached", "%s can have at most %d saved versions", f.one(), MaxVersions).
+		return v, fault.New(fault.Conflict, "limit_reached", "%s can have at most %d saved versions", f.withArticle(), MaxVersions).
 			With("limit", MaxVersions).Hint("export it to keep a copy")
 	}
 	id, err := saveVersion(c.Tx, r, body.Label)

@@ -45,7 +45,8 @@ type membership struct {
 	Body AlbumPhotos
 }
 
-// selectAlbums shows a caller with prefixes only the albums that hold a photo of theirs.
+// selectAlbums returns the albums that match where. A caller who is limited to some
+// folders sees only the albums with a photo in them.
 func selectAlbums(c *api.Call, where store.Where, limit int) ([]Album, error) {
 	live := c.Home.Live()
 	members := `FROM album_photos m CROSS JOIN photos p ON p.item = m.item CROSS JOIN items i ON i.key = m.item
@@ -99,8 +100,9 @@ func listAlbums(c *api.Call, in *api.Paging) (api.Page[Album], error) {
 	})
 }
 
-// claim returns the name's canonical form, unless an album other than id has it.
-func (n AlbumName) claim(c *api.Call, id string) (string, error) {
+// available returns the canonical form of the name, or an error if an album other than
+// id has it.
+func (n AlbumName) available(c *api.Call, id string) (string, error) {
 	name, err := field.Line("album's name", n.Name)
 	if err != nil {
 		return "", err
@@ -112,8 +114,9 @@ func (n AlbumName) claim(c *api.Call, id string) (string, error) {
 	return name, err
 }
 
-// revised records a change of the album, and returns it as it now is.
-func revised(c *api.Call, album Album) (Album, error) {
+// bumpRevision gives the album a new revision, logs the change, and returns the updated
+// album.
+func bumpRevision(c *api.Call, album Album) (Album, error) {
 	if err := c.Tx.Exec("UPDATE albums SET revision = revision + 1, updated_at = ? WHERE key = ?", c.Tx.Now(), album.key); err != nil {
 		return album, err
 	}
@@ -125,7 +128,7 @@ func revised(c *api.Call, album Album) (Album, error) {
 
 func createAlbum(c *api.Call, in *struct{ Body AlbumName }) (Album, error) {
 	album := Album{ID: store.NewID()}
-	name, err := in.Body.claim(c, album.ID)
+	name, err := in.Body.available(c, album.ID)
 	if err != nil {
 		return album, err
 	}
@@ -134,7 +137,7 @@ func createAlbum(c *api.Call, in *struct{ Body AlbumName }) (Album, error) {
 	if err != nil {
 		return album, err
 	}
-	return revised(c, album)
+	return bumpRevision(c, album)
 }
 
 func renameAlbum(c *api.Call, in *struct {
@@ -146,14 +149,14 @@ func renameAlbum(c *api.Call, in *struct {
 	if err != nil {
 		return album, err
 	}
-	name, err := in.Body.claim(c, album.ID)
+	name, err := in.Body.available(c, album.ID)
 	if err != nil || name == album.Name {
 		return album, err
 	}
 	if err := c.Tx.Exec("UPDATE albums SET name = ? WHERE key = ?", name, album.key); err != nil {
 		return album, err
 	}
-	return revised(c, album)
+	return bumpRevision(c, album)
 }
 
 func addToAlbum(c *api.Call, in *membership) (Album, error) {
@@ -186,7 +189,7 @@ func (in *membership) apply(c *api.Call, statement string) (Album, error) {
 	if changed == 0 {
 		return album, nil
 	}
-	return revised(c, album)
+	return bumpRevision(c, album)
 }
 
 func deleteAlbum(c *api.Call, in *struct {

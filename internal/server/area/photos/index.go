@@ -17,7 +17,7 @@ func indexFile(home *tree.Home, item tree.Item) error {
 		}
 		defer file.Close()
 		if file.Format != "" {
-			return place(home, item, file.Info)
+			return indexPhoto(home, item, file.Info)
 		}
 	}
 	if item.Revision == 1 {
@@ -26,7 +26,7 @@ func indexFile(home *tree.Home, item tree.Item) error {
 	return home.Tx.Exec("UPDATE photos SET kind = '' WHERE item = ?", item.Key)
 }
 
-func place(home *tree.Home, item tree.Item, info media.Info) error {
+func indexPhoto(home *tree.Home, item tree.Item, info media.Info) error {
 	kind, taken := "image", info.Taken
 	if info.Format.IsVideo() {
 		kind = "video"

@@ -47,7 +47,7 @@ type row struct {
 	offset     *int
 }
 
-// columns selects a row from photos, named p, and items, named i.
+// columns selects a row from photos, as p, and items, as i.
 const columns = "i.key, i.id, i.path, i.size, i.trashed_at, p.kind, p.taken, p.floating, p.utc_offset, p.source, p.width, p.height, p.favourite"
 
 func (r *row) fields() []any {
@@ -55,7 +55,7 @@ func (r *row) fields() []any {
 		&r.Kind, &r.taken, &r.floating, &r.offset, &r.TimeSource, &r.Width, &r.Height, &r.Favourite}
 }
 
-// in shows the photo to someone who lives in zone.
+// in returns the photo with its times in zone.
 func (r *row) in(zone *time.Location) Photo {
 	photo, at := r.Photo, time.UnixMilli(r.taken).UTC()
 	if r.floating {
@@ -103,8 +103,9 @@ func get(c *api.Call, in *media.ByID) (details PhotoDetails, err error) {
 	}, err
 }
 
-// mark leaves the file's revision alone, so that no sync sees a changed file.
-func mark(favourite bool) func(*api.Call, *media.ByID) (PhotoDetails, error) {
+// setFavourite returns the handler that sets or clears the favourite mark. It does not
+// change the file's revision, so sync sees no changed file.
+func setFavourite(favourite bool) func(*api.Call, *media.ByID) (PhotoDetails, error) {
 	return func(c *api.Call, in *media.ByID) (PhotoDetails, error) {
 		details, err := get(c, in)
 		if err != nil || details.Favourite == favourite {

@@ -23,21 +23,21 @@ const (
 
 type body = servertest.JSON
 
-func shot(c servertest.Client, path, taken, offset string) string {
+func addPhoto(c servertest.Client, path, taken, offset string) string {
 	return mediatest.Put(c, path, mediatest.JPEG(8, 4, mediatest.EXIF(taken, offset, 1)))
 }
 
-func liveIn(s *servertest.Server, zone string) {
+func setZone(s *servertest.Server, zone string) {
 	const preferences = "/api/v1/preferences"
 	s.Do(http.MethodPatch, preferences, body{"time_zone": zone}, "If-Match", s.Get(preferences).Text("etag")).Want(http.StatusOK)
 }
 
-func TestPlacing(t *testing.T) {
+func TestTimelineDates(t *testing.T) {
 	s := servertest.Start(t)
-	liveIn(s, "Europe/Berlin")
-	zoned := shot(s.Client, "zoned.jpg", "2026:07:02 01:00:00", "+09:00")
-	wall := shot(s.Client, "wall.jpg", "2026:07:01 23:30:00", "   :  ")
-	unset := shot(s.Client, "unset.jpg", "0000:00:00 00:00:00", "")
+	setZone(s, "Europe/Berlin")
+	zoned := addPhoto(s.Client, "zoned.jpg", "2026:07:02 01:00:00", "+09:00")
+	wall := addPhoto(s.Client, "wall.jpg", "2026:07:01 23:30:00", "   :  ")
+	unset := addPhoto(s.Client, "unset.jpg", "0000:00:00 00:00:00", "")
 	mediatest.Put(s.Client, "cut.jpg", []byte("\xff\xd8\xff\xe1\xff\xffExif"))
 	s.Do(http.MethodGet, all+mediatest.Put(s.Client, "text.jpg", []byte("text")), nil).Fails(http.StatusNotFound, "not_found")
 
@@ -48,7 +48,7 @@ func TestPlacing(t *testing.T) {
 	s.Get(timeline+"before=2026-07-02&days=1").Has("items.#", "2")
 	s.Get(timeline+"from=2026-07-02").Has("items.#", "0")
 
-	liveIn(s, "Asia/Tokyo")
+	setZone(s, "Asia/Tokyo")
 	s.Get(timeline+"from=2026-07-01&days=1").Has("items.#.taken_at", `["2026-07-01T23:30:00+09:00"]`)
 	s.Get(timeline+"from=2026-07-01&days=1&tz=UTC").Has("items.#", "2")
 	for _, query := range []string{"days=0", "from=2026-02-30", "from=2026-07-01&before=2026-07-01", "days=1&from=2026-07-01&before=2026-07-02", "tz=PST"} {
@@ -58,11 +58,11 @@ func TestPlacing(t *testing.T) {
 
 func TestLastDaysEndWithToday(t *testing.T) {
 	s := servertest.Start(t)
-	liveIn(s, "UTC")
+	setZone(s, "UTC")
 	noon := time.Now().UTC().Truncate(24 * time.Hour).Add(36 * time.Hour)
 	s.Advance(time.Until(noon))
 	for _, day := range []int{1, 0, -6, -7} {
-		shot(s.Client, fmt.Sprintf("d%d.jpg", day), noon.AddDate(0, 0, day).Format(exifTime), "")
+		addPhoto(s.Client, fmt.Sprintf("d%d.jpg", day), noon.AddDate(0, 0, day).Format(exifTime), "")
 	}
 	first := s.Get(timeline+"days=7&limit=1").Has("items.#.name", `["d0.jpg"]`)
 	s.Advance(24 * time.Hour)
@@ -71,13 +71,13 @@ func TestLastDaysEndWithToday(t *testing.T) {
 
 func TestPagesGiveEachPhotoOnceNewestFirst(t *testing.T) {
 	s := servertest.Start(t)
-	liveIn(s, "Europe/Berlin")
+	setZone(s, "Europe/Berlin")
 	random := rand.New(rand.NewPCG(3, 4))
 	var want []string
 	for i := range 30 {
 		// The clocks go back during these hours, and many photos share a time.
 		taken := time.Date(2026, 10, 25, random.IntN(6), 30*random.IntN(2), 0, 0, time.UTC).Format(exifTime)
-		want = append(want, shot(s.Client, fmt.Sprintf("%d.jpg", i), taken, []string{"", "", "+01:00", "-03:30"}[random.IntN(4)]))
+		want = append(want, addPhoto(s.Client, fmt.Sprintf("%d.jpg", i), taken, []string{"", "", "+01:00", "-03:30"}[random.IntN(4)]))
 	}
 	var got []string
 	var last time.Time
@@ -94,9 +94,9 @@ func TestPagesGiveEachPhotoOnceNewestFirst(t *testing.T) {
 	}
 }
 
-func TestMarksFollowTheFile(t *testing.T) {
+func TestFavouritesAndAlbumsFollowTheFile(t *testing.T) {
 	s := servertest.Start(t)
-	id := shot(s.Client, "Trip/a.jpg", "2026:07:01 12:00:00", "")
+	id := addPhoto(s.Client, "Trip/a.jpg", "2026:07:01 12:00:00", "")
 	album := s.Do(http.MethodPost, albums, body{"name": "Trip"}).Want(http.StatusCreated).Text("id")
 	s.Do(http.MethodPost, albums+"/"+album+"/add", body{"photo_ids": []string{id, id}}).Has("count", "1")
 	s.Do(http.MethodPut, all+id+"/favourite", nil).Has("favourite", "true").Has("album_ids.0", album)
@@ -135,7 +135,7 @@ func TestMarksFollowTheFile(t *testing.T) {
 
 func TestAlbums(t *testing.T) {
 	s := servertest.Start(t)
-	id := shot(s.Client, "a.jpg", "2026:07:01 12:00:00", "")
+	id := addPhoto(s.Client, "a.jpg", "2026:07:01 12:00:00", "")
 	made := s.Do(http.MethodPost, albums, body{"name": " Cafe\u0301 "}).Has("name", "Café").Has("revision", "1")
 	album, stale := albums+"/"+made.Text("id"), made.Text("etag")
 	s.Do(http.MethodPost, albums, body{"name": "Café"}).Fails(http.StatusConflict, "name_taken")

@@ -8,7 +8,8 @@ import (
 
 // shrink fits a picture into a square, on white. It never enlarges.
 func shrink(picture image.Image, side int) *image.RGBA {
-	// A good filter's time and memory grow with its source, so a quick one goes first.
+	// The time and memory of a good filter grow with its source, so a fast one shrinks
+	// the picture first.
 	return scale(draw.BiLinear, scale(draw.ApproxBiLinear, picture, 3*side), side)
 }
 

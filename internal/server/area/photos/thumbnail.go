@@ -30,15 +30,17 @@ const (
 	thumbnailType             = "image/jpeg"
 	quality                   = 80
 	maxImageBytes             = 512 << 20
-	// leastShare lets four small pictures be decoded at once, and no more.
-	leastShare = media.MaxPixels / 4
-	frameLimit = 20 * time.Second
+	// minWeight is the minimum weight of a picture in the semaphore, so that at most
+	// four are decoded at once.
+	minWeight    = media.MaxPixels / 4
+	frameTimeout = 20 * time.Second
 )
 
 // prune removes the thumbnails of content that is gone.
 func prune(ctx context.Context, b *api.Backend) error { return thumbnails.Prune(ctx, b.Store) }
 
-// thumbnailer bounds memory by the pixels that are being decoded at one time.
+// thumbnailer makes thumbnails. A semaphore on the pixels being decoded bounds its
+// memory.
 type thumbnailer struct{ pixels *semaphore.Weighted }
 
 func newThumbnailer() thumbnailer { return thumbnailer{semaphore.NewWeighted(media.MaxPixels)} }
@@ -60,14 +62,14 @@ func (t thumbnailer) serve(x *api.Exchange, in *struct {
 	if err := media.Serve(x, path, thumbnailType); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := t.make(x, file, in.Size, path); err != nil {
+	if err := t.generate(x, file, in.Size, path); err != nil {
 		return err
 	}
 	return media.Serve(x, path, thumbnailType)
 }
 
-func (t thumbnailer) make(x *api.Exchange, file *media.File, size int, path string) error {
-	share, err := measure(file)
+func (t thumbnailer) generate(x *api.Exchange, file *media.File, size int, path string) error {
+	share, err := decodeWeight(file)
 	if err != nil {
 		return err
 	}
@@ -83,9 +85,9 @@ func (t thumbnailer) make(x *api.Exchange, file *media.File, size int, path stri
 	}
 	var data []byte
 	if file.Format.IsVideo() {
-		data, err = firstFrame(x, file, size, filepath.Dir(path))
+		data, err = videoThumbnail(x, file, size, filepath.Dir(path))
 	} else {
-		data, err = still(file, size)
+		data, err = imageThumbnail(file, size)
 	}
 	if err != nil {
 		return err
@@ -93,13 +95,13 @@ func (t thumbnailer) make(x *api.Exchange, file *media.File, size int, path stri
 	return atomicfile.Write(path, data, 0o600)
 }
 
-// measure returns a file's share of the pixels, from the header that its decoder
-// will believe, or refuses it.
-func measure(file *media.File) (int64, error) {
+// decodeWeight returns a file's weight in the semaphore, from the same header that its
+// decoder will use. It refuses a file that cannot be decoded.
+func decodeWeight(file *media.File) (int64, error) {
 	const original = "'calternal get' downloads it as it is"
 	switch {
 	case file.Format.IsVideo():
-		return leastShare, nil
+		return minWeight, nil
 	case file.Format == media.HEIF, file.Format == media.AVIF, file.Format == media.RAW:
 		return 0, fault.New(fault.Invalid, "format_unsupported", "%q has no thumbnail: %s images are not decoded", file.Item.Path, file.Format).Hint(original)
 	}
@@ -115,7 +117,7 @@ func measure(file *media.File) (int64, error) {
 	if config.Width > media.MaxPixels/config.Height {
 		return 0, tooLarge
 	}
-	return max(int64(config.Width*config.Height), leastShare), nil
+	return max(int64(config.Width*config.Height), minWeight), nil
 }
 
 func unreadable(file *media.File) error {
@@ -123,7 +125,7 @@ func unreadable(file *media.File) error {
 		Hint("'calternal get' downloads it as it is")
 }
 
-func still(file *media.File, size int) ([]byte, error) {
+func imageThumbnail(file *media.File, size int) ([]byte, error) {
 	picture, _, err := image.Decode(io.NewSectionReader(file, 0, file.Item.Content.Size))
 	if err != nil || picture.Bounds().Empty() {
 		return nil, unreadable(file)
@@ -133,14 +135,14 @@ func still(file *media.File, size int) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-func firstFrame(x *api.Exchange, file *media.File, size int, dir string) ([]byte, error) {
+func videoThumbnail(x *api.Exchange, file *media.File, size int, dir string) ([]byte, error) {
 	work, err := os.MkdirTemp(dir, "work-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(work) //nolint:errcheck // pruned with its folder otherwise
 
-	err = file.Convert(x.Request.Context(), frameLimit, work,
+	err = file.Convert(x.Request.Context(), frameTimeout, work,
 		"-map", "0:V:0", "-frames:v", "1", "-vf", media.Fit(size), "-pix_fmt", "yuvj420p", "-q:v", "4", "-f", "mjpeg", "frame")
 	if _, failed := errors.AsType[media.ConvertError](err); failed {
 		x.Log.Warn("cannot read a video's first frame", "id", file.Item.ID, "error", err)

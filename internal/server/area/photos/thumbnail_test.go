@@ -71,7 +71,7 @@ func TestThumbnailRefusals(t *testing.T) {
 
 func TestThumbnailIsCachedUntilItsContentIsGone(t *testing.T) {
 	s := servertest.Start(t)
-	ids := []string{shot(s.Client, "a.jpg", "", ""), shot(s.Client, "same.jpg", "", "")}
+	ids := []string{addPhoto(s.Client, "a.jpg", "", ""), addPhoto(s.Client, "same.jpg", "", "")}
 	etag := s.Get(all + ids[0] + "/thumbnail").Header.Get("ETag")
 	s.Do(http.MethodGet, all+ids[1]+"/thumbnail", nil, "If-None-Match", etag).Want(http.StatusNotModified)
 	s.Do(http.MethodGet, all+ids[0]+"/thumbnail", nil, "Range", "bytes=9999999-").Fails(http.StatusRequestedRangeNotSatisfiable, "range_not_satisfiable")

@@ -79,16 +79,16 @@ type position struct {
 	Key   int64 `json:"k"`
 }
 
-// progress is a cursor. It keeps the time of the first page, so that "the last
-// seven days" are the same ones after midnight.
-type progress struct {
+// cursor is the timeline's cursor. It keeps the time of the first page, so that
+// "the last seven days" does not change at midnight.
+type cursor struct {
 	Now  int64       `json:"n"`
 	Last [2]position `json:"l"`
 }
 
 type entry struct {
 	photo Photo
-	after progress
+	after cursor
 }
 
 func timeline(c *api.Call, in *struct {
@@ -103,7 +103,7 @@ func timeline(c *api.Call, in *struct {
 	if err != nil {
 		return page, err
 	}
-	fetch := func(at progress, limit int) ([]entry, error) {
+	fetch := func(at cursor, limit int) ([]entry, error) {
 		at.Now = cmp.Or(at.Now, c.Tx.Now().Unix())
 		days, err := in.span(time.Unix(at.Now, 0).In(zone))
 		if err != nil {
@@ -123,15 +123,15 @@ func timeline(c *api.Call, in *struct {
 		}
 		return merge(ranges, at, zone, limit), nil
 	}
-	return api.List(c, in.Paging, api.Keyset[entry, progress, Photo]{
+	return api.List(c, in.Paging, api.Keyset[entry, cursor, Photo]{
 		Fetch: fetch,
-		Key:   func(e entry) progress { return e.after },
+		Key:   func(e entry) cursor { return e.after },
 		Item:  func(e entry) Photo { return e.photo },
 	})
 }
 
-// filter returns where to read photos, named p, from: the smallest source that
-// has all that are selected.
+// filter returns the FROM clause and the condition for the selected photos, as p.
+// It picks the smallest index that holds them all.
 func (s *Selection) filter(c *api.Call) (source string, where store.Where, err error) {
 	source, where = "photos p INDEXED BY photos_by_time", c.Home.Live().And("p.user = ? AND p.kind != ''", c.Home.Reach.User)
 	switch s.Kind {
@@ -152,7 +152,7 @@ func (s *Selection) filter(c *api.Call) (source string, where store.Where, err e
 
 // merge takes the newest of both ranges, each in its own order, so that no row is
 // repeated or skipped even where a change of the clocks reorders wall times.
-func merge(ranges [2][]row, at progress, zone *time.Location, limit int) (entries []entry) {
+func merge(ranges [2][]row, at cursor, zone *time.Location, limit int) (entries []entry) {
 	for len(entries) < limit {
 		var newest Photo
 		side := -1

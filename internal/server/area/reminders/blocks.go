@@ -30,8 +30,8 @@ type OnNote struct {
 	ID string `path:"id" doc:"The Note's ID" example:"n7c2kq4xw5hrb3zm"`
 }
 
-// turn is where a reminder stands in a list that is ordered by time.
-type turn struct {
+// sortKey is a reminder's sort key in a list that is ordered by time.
+type sortKey struct {
 	At time.Time `json:"t"`
 	ID string    `json:"i"`
 }
@@ -75,9 +75,9 @@ func create(c *api.Call, in *struct {
 		return r, err
 	}
 	r = BlockReminder{ID: store.NewID(), NoteID: note.ID, Title: markdown.Title(note.Path.Name()),
-		FiresAt: at.In(loc), Block: present(blocks.blocks[chosen]), CreatedAt: c.Tx.Now()}
+		FiresAt: at.In(loc), Block: presentBlock(blocks.blocks[chosen]), CreatedAt: c.Tx.Now()}
 	err = c.Tx.Exec("INSERT INTO block_reminders (id, user, item, mark, fires_at, created_at) VALUES (?, ?, ?, ?, ?, ?)",
-		r.ID, c.Home.Reach.User, note.Key, store.JSON(new(blocks.mark(chosen))), at, r.CreatedAt)
+		r.ID, c.Home.Reach.User, note.Key, store.JSON(new(blocks.ref(chosen))), at, r.CreatedAt)
 	if err != nil {
 		return r, err
 	}
@@ -96,30 +96,30 @@ func list(c *api.Call, in *struct {
 	if err != nil {
 		return page, err
 	}
-	return api.List(c, in.Paging, api.Keyset[BlockReminder, turn, BlockReminder]{
-		Fetch: func(after turn, limit int) ([]BlockReminder, error) {
-			return onBlocks(c.Home, c.Home.Visible().And("r.item = ?", note.Key), after, limit, loc)
+	return api.List(c, in.Paging, api.Keyset[BlockReminder, sortKey, BlockReminder]{
+		Fetch: func(after sortKey, limit int) ([]BlockReminder, error) {
+			return blockReminders(c.Home, c.Home.Visible().And("r.item = ?", note.Key), after, limit, loc)
 		},
-		Key:  func(r BlockReminder) turn { return turn{r.FiresAt, r.ID} },
+		Key:  func(r BlockReminder) sortKey { return sortKey{r.FiresAt, r.ID} },
 		Item: api.Same[BlockReminder],
 	})
 }
 
-type stored struct {
+type blockRow struct {
 	BlockReminder
 	note tree.Item
-	mark mark
+	ref  blockRef
 }
 
-func (s *stored) fields() []any {
-	return append(s.note.Fields(), &s.ID, store.JSON(&s.mark), &s.FiresAt, &s.CreatedAt)
+func (s *blockRow) fields() []any {
+	return append(s.note.Fields(), &s.ID, store.JSON(&s.ref), &s.FiresAt, &s.CreatedAt)
 }
 
-// onBlocks returns the next reminders that match where. It parses each Note
-// once, and holds one at a time.
-func onBlocks(home *tree.Home, where store.Where, after turn, limit int, loc *time.Location) ([]BlockReminder, error) {
+// blockReminders returns the next block reminders that match where. It parses each Note
+// once, and holds one in memory at a time.
+func blockReminders(home *tree.Home, where store.Where, after sortKey, limit int, loc *time.Location) ([]BlockReminder, error) {
 	where = where.And("(r.fires_at, r.id) > (?, ?)", after.At, after.ID)
-	rows, err := store.All(home.Tx, (*stored).fields, "SELECT "+tree.Columns+`, r.id, r.mark, r.fires_at, r.created_at
+	rows, err := store.All(home.Tx, (*blockRow).fields, "SELECT "+tree.Columns+`, r.id, r.mark, r.fires_at, r.created_at
 		FROM block_reminders r CROSS JOIN items i ON i.key = r.item WHERE `+where.SQL+" ORDER BY r.fires_at, r.id LIMIT ?", where.With(limit)...)
 	if err != nil {
 		return nil, err
@@ -137,7 +137,7 @@ func onBlocks(home *tree.Home, where store.Where, after turn, limit int, loc *ti
 		}
 		for _, i := range group {
 			found[i] = BlockReminder{ID: rows[i].ID, NoteID: note.ID, Title: markdown.Title(note.Path.Name()),
-				FiresAt: rows[i].FiresAt.In(loc), Block: blocks.follow(rows[i].mark), CreatedAt: rows[i].CreatedAt}
+				FiresAt: rows[i].FiresAt.In(loc), Block: blocks.resolve(rows[i].ref), CreatedAt: rows[i].CreatedAt}
 		}
 	}
 	return found, nil

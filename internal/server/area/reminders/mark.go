@@ -20,20 +20,21 @@ type ReminderBlock struct {
 	Text  string `json:"text" doc:"Its first 300 characters; if it is gone, as they were when the reminder was set"`
 }
 
-// mark is what a block is recognised by: its ^id, or else its text.
-type mark struct {
+// blockRef identifies a block across edits of its Note: by its ^id, or else by its
+// text.
+type blockRef struct {
 	ID      string `json:"id,omitempty"`
 	Excerpt string `json:"excerpt"`
 	Text    string `json:"text"`
-	// The rest tells apart blocks that read the same: the digests of its
-	// neighbours, and that it was the Nth of so many Twins.
-	Before string `json:"before"`
-	After  string `json:"after"`
-	Nth    int    `json:"nth"`
-	Twins  int    `json:"twins"`
+	// The remaining fields tell identical blocks apart. Before and After are the
+	// digests of its neighbours, and it was number Nth among Duplicates such blocks.
+	Before     string `json:"before"`
+	After      string `json:"after"`
+	Nth        int    `json:"nth"`
+	Duplicates int    `json:"twins"`
 }
 
-// outline is a Note's blocks, indexed so that following a mark does not read them all.
+// outline is a Note's blocks, indexed by text and by ID.
 type outline struct {
 	blocks       []markdown.Block
 	digests      []string
@@ -53,7 +54,7 @@ func outlineOf(blocks []markdown.Block) *outline {
 	return o
 }
 
-// digest is empty past either end of the Note.
+// digest returns the digest of block i, or "" past either end of the Note.
 func (o *outline) digest(i int) string {
 	if i < 0 || i >= len(o.digests) {
 		return ""
@@ -63,38 +64,39 @@ func (o *outline) digest(i int) string {
 
 func excerpt(text string) string { return fmt.Sprintf("%.300s", text) }
 
-func (o *outline) mark(i int) mark {
-	m := mark{ID: o.blocks[i].ID, Excerpt: excerpt(o.blocks[i].Text), Text: o.digest(i), Before: o.digest(i - 1), After: o.digest(i + 1)}
-	twins := o.candidates(m)
-	m.Nth, m.Twins = slices.Index(twins, i), len(twins)
+func (o *outline) ref(i int) blockRef {
+	m := blockRef{ID: o.blocks[i].ID, Excerpt: excerpt(o.blocks[i].Text), Text: o.digest(i), Before: o.digest(i - 1), After: o.digest(i + 1)}
+	duplicates := o.candidates(m)
+	m.Nth, m.Duplicates = slices.Index(duplicates, i), len(duplicates)
 	return m
 }
 
-func (o *outline) candidates(m mark) []int {
+func (o *outline) candidates(m blockRef) []int {
 	if named := o.byID[m.ID]; len(named) > 0 {
 		return named
 	}
 	return o.byText[m.Text]
 }
 
-// follow finds m's block. Among twins it takes the one that is most like the
-// original. Once a twin has been removed, a survivor must still have a
-// neighbour of the original's, or a reminder would jump to another block.
-func (o *outline) follow(m mark) ReminderBlock {
-	twins := o.candidates(m)
+// resolve finds the block that m identifies. Among duplicates it takes the one most
+// like the original. If a duplicate has been removed, the match must still have one
+// of the original's neighbours, or the reminder could jump to another block.
+func (o *outline) resolve(m blockRef) ReminderBlock {
+	duplicates := o.candidates(m)
 	found, best := -1, -1
-	if len(twins) < m.Twins {
+	if len(duplicates) < m.Duplicates {
 		best = 0
 	}
-	for nth, i := range twins {
+	for nth, i := range duplicates {
 		score := 0
 		for _, alike := range []bool{o.digest(i-1) == m.Before, o.digest(i+1) == m.After, m.ID != "" && o.digest(i) == m.Text} {
 			if alike {
 				score += 2
 			}
 		}
-		// The place among twins counts for more than one neighbour, as long as it means the same.
-		if nth == m.Nth && len(twins) == m.Twins {
+		// While the number of duplicates is unchanged, the position among them outweighs
+		// one matching neighbour.
+		if nth == m.Nth && len(duplicates) == m.Duplicates {
 			score += 3
 		}
 		if score > best {
@@ -104,15 +106,15 @@ func (o *outline) follow(m mark) ReminderBlock {
 	if found < 0 {
 		return ReminderBlock{State: "gone", ID: m.ID, Text: m.Excerpt}
 	}
-	return present(o.blocks[found])
+	return presentBlock(o.blocks[found])
 }
 
-func present(b markdown.Block) ReminderBlock {
+func presentBlock(b markdown.Block) ReminderBlock {
 	return ReminderBlock{State: "present", Line: b.Line, ID: b.ID, Text: excerpt(b.Text)}
 }
 
-// choose finds the one block that starts on line, or that name means: by its
-// ^id, by its whole text, or failing those by some of its words.
+// choose returns the one block that starts on line, or that name selects. A name is
+// tried as a ^id, then as a block's whole text, then as part of it.
 func (o *outline) choose(name string, line int) (int, error) {
 	fold := func(text string) string {
 		return strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(text), " ")))

@@ -25,15 +25,19 @@ type UpcomingReminder struct {
 	Block     *ReminderBlock `json:"block,omitempty"`
 }
 
-func (r UpcomingReminder) turn() turn { return turn{r.FiresAt, r.ID} }
+func (r UpcomingReminder) sortKey() sortKey { return sortKey{r.FiresAt, r.ID} }
 
-func (t turn) compare(o turn) int { return cmp.Or(t.At.Compare(o.At), strings.Compare(t.ID, o.ID)) }
+func (t sortKey) compare(o sortKey) int {
+	return cmp.Or(t.At.Compare(o.At), strings.Compare(t.ID, o.ID))
+}
 
 // window is the part of a range that a list has yet to show.
 type window struct {
-	// After is exclusive; with no ID it lets in all that fires at its time.
-	After turn `json:"a"`
-	// To travels in the cursor, so that a range counted from now stays put.
+	// After is exclusive. With no ID, it includes every reminder that fires at its
+	// time.
+	After sortKey `json:"a"`
+	// To is kept in the cursor, so that a range counted from now does not move between
+	// pages.
 	To time.Time `json:"z"`
 }
 
@@ -54,69 +58,70 @@ func upcoming(c *api.Call, in *struct {
 		}
 	}
 	// An offset of negative days counts forward on the calendar.
-	rest := window{After: turn{At: from.Time}, To: alarm.Reminder{Days: -in.Days}.Fires(from, loc)}
+	rest := window{After: sortKey{At: from.Time}, To: alarm.Reminder{Days: -in.Days}.Fires(from, loc)}
 	return api.List(c, in.Paging, api.Keyset[UpcomingReminder, window, UpcomingReminder]{
 		Fetch: func(after window, limit int) ([]UpcomingReminder, error) {
 			if !after.To.IsZero() {
 				rest = after
 			}
-			return (&gathering{window: rest, limit: limit, loc: loc}).fetch(c.Home)
+			return (&collector{window: rest, limit: limit, loc: loc}).fetch(c.Home)
 		},
-		Key:  func(r UpcomingReminder) window { return window{r.turn(), rest.To} },
+		Key:  func(r UpcomingReminder) window { return window{r.sortKey(), rest.To} },
 		Item: api.Same[UpcomingReminder],
 	})
 }
 
-// gathering collects the first reminders of a window from each source in turn.
-type gathering struct {
+// collector collects the first reminders of a window from each source in turn.
+type collector struct {
 	window
 	limit int
 	loc   *time.Location
 	found []UpcomingReminder
 }
 
-func (p *gathering) fetch(home *tree.Home) ([]UpcomingReminder, error) {
-	where := home.Live().And("r.user = ? AND i.kind = 'note' AND r.fires_at < ?", home.Reach.User, p.To)
-	blocks, err := onBlocks(home, where, p.After, p.limit, p.loc)
+func (c *collector) fetch(home *tree.Home) ([]UpcomingReminder, error) {
+	where := home.Live().And("r.user = ? AND i.kind = 'note' AND r.fires_at < ?", home.Reach.User, c.To)
+	blocks, err := blockReminders(home, where, c.After, c.limit, c.loc)
 	if err != nil {
 		return nil, err
 	}
 	for _, r := range blocks {
-		p.found = append(p.found, UpcomingReminder{ID: r.ID, FiresAt: r.FiresAt, Kind: "note", SubjectID: r.NoteID, Title: r.Title, Block: &r.Block})
+		c.found = append(c.found, UpcomingReminder{ID: r.ID, FiresAt: r.FiresAt, Kind: "note", SubjectID: r.NoteID, Title: r.Title, Block: &r.Block})
 	}
 	if !home.Reach.Whole {
-		return p.found, nil // Tasks and events lie outside every prefix
+		return c.found, nil // Tasks and events lie outside every prefix
 	}
-	firings, err := alarm.Between(home, p.After.At, p.To, p.limit, p.loc)
+	firings, err := alarm.Between(home, c.After.At, c.To, c.limit, c.loc)
 	if err != nil {
 		return nil, err
 	}
 	for _, f := range firings {
-		p.addFiring(f, f.ID)
+		c.addFiring(f, f.ID)
 	}
-	p.trim()
-	if err := p.addEvents(home); err != nil {
+	c.trim()
+	if err := c.addEvents(home); err != nil {
 		return nil, err
 	}
-	return p.found, nil
+	return c.found, nil
 }
 
-// addFiring takes f if it is in the window. owner names its Task or occurrence.
-func (p *gathering) addFiring(f alarm.Firing, owner string) {
-	r := UpcomingReminder{ID: owner + "@" + f.Reminder.Text, FiresAt: f.At.In(p.loc), Kind: f.Kind, SubjectID: f.ID, Title: f.Title, Reminder: f.Reminder.Text}
+// addFiring adds f if it is in the window. owner identifies its Task or occurrence.
+func (c *collector) addFiring(f alarm.Firing, owner string) {
+	r := UpcomingReminder{ID: owner + "@" + f.Reminder.Text, FiresAt: f.At.In(c.loc), Kind: f.Kind, SubjectID: f.ID, Title: f.Title, Reminder: f.Reminder.Text}
 	if f.Anchor != nil {
-		r.Due = alarm.Format(*f.Anchor, p.loc)
+		r.Due = alarm.Format(*f.Anchor, c.loc)
 	}
-	if r.turn().compare(p.After) > 0 && f.At.Before(p.To) {
-		p.found = append(p.found, r)
+	if r.sortKey().compare(c.After) > 0 && f.At.Before(c.To) {
+		c.found = append(c.found, r)
 	}
 }
 
-// trim orders what was found. Once that fills the page, nothing later matters.
-func (p *gathering) trim() {
-	slices.SortFunc(p.found, func(a, b UpcomingReminder) int { return a.turn().compare(b.turn()) })
-	if len(p.found) >= p.limit {
-		p.found = p.found[:p.limit]
-		p.To = p.found[p.limit-1].FiresAt.Add(time.Millisecond)
+// trim sorts the results. Once they fill the page, it shortens the window so that
+// later reminders are skipped.
+func (c *collector) trim() {
+	slices.SortFunc(c.found, func(a, b UpcomingReminder) int { return a.sortKey().compare(b.sortKey()) })
+	if len(c.found) >= c.limit {
+		c.found = c.found[:c.limit]
+		c.To = c.found[c.limit-1].FiresAt.Add(time.Millisecond)
 	}
 }

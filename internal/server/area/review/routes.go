@@ -16,10 +16,12 @@ import (
 	"github.com/calternal/calternal/internal/server/fault"
 )
 
-// Calls is how the requests of one Kind are decided, which hold a paused call.
+// Calls holds the functions that decide requests of one Kind, each of which is an
+// agent's paused call.
 type Calls struct {
 	Kind string
-	// Resume approves the call and runs it. A call that is then refused is no error.
+	// Resume approves the call and runs it. If the call itself fails, that is returned
+	// as refusal and not as err.
 	Resume func(c *api.Call, id string) (reply json.RawMessage, refusal *api.Problem, err error)
 	Cancel func(c *api.Call, id string) error
 }
@@ -68,21 +70,22 @@ func get(c *api.Call, in *struct {
 }) (ApprovalDiff, error) {
 	a, err := approval.Get(c.Tx, c.Caller.User.Key, in.ID)
 	if err != nil || !a.Open() {
-		return ApprovalDiff{Approval: view(a)}, explain(err)
+		return ApprovalDiff{Approval: view(a)}, withListHint(err)
 	}
-	part, next, err := partOf(a.Diff, in.Offset)
-	return ApprovalDiff{Approval: view(a), Diff: visible(part, "\n\t"), NextOffset: next}, err
+	part, next, err := diffPart(a.Diff, in.Offset)
+	return ApprovalDiff{Approval: view(a), Diff: escapeHidden(part, "\n\t"), NextOffset: next}, err
 }
 
-// approve commits a resumed call's failure before it reports it: the approval is
-// spent, and the agent must learn why.
+// approve approves a request. If a resumed call fails, the failure is committed
+// before it is reported, because the approval is used up and the agent must learn
+// why.
 func (calls Calls) approve(x *api.Exchange, in *Target) error {
 	var a approval.Approval
 	var result json.RawMessage
 	var refusal *api.Problem
 	err := x.Transact(func(c *api.Call) (err error) {
 		if a, err = approval.Get(c.Tx, c.Caller.User.Key, in.ID); err != nil {
-			return explain(err)
+			return withListHint(err)
 		}
 		if a.Kind != calls.Kind {
 			a, err = approval.Approve(c.Tx, c.Caller.User.Key, in.ID, c.Caller.Fresh(c.Tx.Now()))
@@ -98,7 +101,7 @@ func (calls Calls) approve(x *api.Exchange, in *Target) error {
 		return err
 	}
 	if refusal != nil {
-		return fault.New(fault.Conflict, refusal.Code, "the call was not carried out: %s", visible(refusal.Message, "")).
+		return fault.New(fault.Conflict, refusal.Code, "the call was not carried out: %s", escapeHidden(refusal.Message, "")).
 			Hint("nothing was changed; the agent has to ask again")
 	}
 	return x.JSON(ApprovalOutcome{view(a), result})
@@ -112,10 +115,10 @@ func (calls Calls) reject(c *api.Call, in *Target) (Approval, error) {
 	if err == nil {
 		a, err = approval.Reject(c.Tx, c.Caller.User.Key, in.ID)
 	}
-	return view(a), explain(err)
+	return view(a), withListHint(err)
 }
 
-func explain(err error) error {
+func withListHint(err error) error {
 	if fault.Is(err, fault.NotFound) {
 		return fault.Missing("%v", err).Hint("'calternal approvals list' shows those that are waiting")
 	}

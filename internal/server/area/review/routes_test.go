@@ -28,8 +28,8 @@ func request(tx *store.Tx, a approval.Approval) (approval.Approval, error) {
 	return approval.Request(tx, a)
 }
 
-// ask stores a request of the owner's, and returns its ID.
-func ask(s *servertest.Server, a approval.Approval) string {
+// addRequest stores a request of the owner's, and returns its ID.
+func addRequest(s *servertest.Server, a approval.Approval) string {
 	s.Write(func(tx *store.Tx) (err error) {
 		a, err = request(tx, a)
 		return err
@@ -81,7 +81,7 @@ func TestEveryStepFromEveryState(t *testing.T) {
 		{"wait approve", "APPROVAL_EXPIRED", "expired"},
 		{"wait reject", "", "expired"},
 	} {
-		id, outcome := ask(s, approval.Approval{}), ""
+		id, outcome := addRequest(s, approval.Approval{}), ""
 		for step := range strings.FieldsSeq(c.steps) {
 			outcome = take(id, step)
 		}
@@ -96,7 +96,7 @@ func TestEveryStepFromEveryState(t *testing.T) {
 
 func TestOnlyItsOwnUserDecides(t *testing.T) {
 	s := servertest.Start(t)
-	id, member, app := ask(s, approval.Approval{}), s.Member("member"), s.AppPassword(false)
+	id, member, app := addRequest(s, approval.Approval{}), s.Member("member"), s.AppPassword(false)
 	member.Get(route).Has("items.#", "0")
 	for suffix, method := range map[string]string{"": "GET", "/approve": "POST", "/reject": "POST"} {
 		theirs := member.Do(method, route+"/"+id+suffix, nil).Fails(404, "not_found")
@@ -113,7 +113,7 @@ func TestOnlyItsOwnUserDecides(t *testing.T) {
 
 func TestOnlyApprovingWhatNeedsItTakesAFreshAssertion(t *testing.T) {
 	s := servertest.Start(t)
-	small, broad, unwanted := ask(s, approval.Approval{}), ask(s, approval.Approval{NeedsFresh: true}), ask(s, approval.Approval{NeedsFresh: true})
+	small, broad, unwanted := addRequest(s, approval.Approval{}), addRequest(s, approval.Approval{NeedsFresh: true}), addRequest(s, approval.Approval{NeedsFresh: true})
 	s.Advance(auth.FreshFor)
 	s.Do("POST", route+"/"+small+"/approve", nil).Has("state", "approved")
 	s.Do("POST", route+"/"+unwanted+"/reject", nil).Has("state", "rejected")
@@ -125,8 +125,8 @@ func TestOnlyApprovingWhatNeedsItTakesAFreshAssertion(t *testing.T) {
 func TestRevokingATokenWithdrawsItsRequests(t *testing.T) {
 	s := servertest.Start(t)
 	token := s.Do("POST", "/api/v1/tokens", servertest.JSON{"name": "bot"}).Want(201).Text("id")
-	other := ask(s, approval.Approval{Requester: approval.Requester{ID: "agent"}})
-	ask(s, approval.Approval{Requester: approval.Requester{ID: token}})
+	other := addRequest(s, approval.Approval{Requester: approval.Requester{ID: "agent"}})
+	addRequest(s, approval.Approval{Requester: approval.Requester{ID: token}})
 	s.Do("DELETE", "/api/v1/tokens/"+token, nil).Want(204)
 	s.Get(route+"?state=all").Has("items.#", "1").Has("items.0.id", other)
 }
@@ -151,7 +151,7 @@ func TestWaitingRequestsAreCappedForEachRequester(t *testing.T) {
 	fill(approval.MaxPending)
 	first := s.Get(route + "?limit=60")
 	s.Get(route+"?limit=60&cursor="+first.Text("next_cursor")).Has("items.#", "40").Has("next_cursor", "")
-	ask(s, approval.Approval{Requester: approval.Requester{ID: "other"}})
+	addRequest(s, approval.Approval{Requester: approval.Requester{ID: "other"}})
 	s.Do("POST", route+"/"+first.Text("items.0.id")+"/reject", nil).Want(200)
 	fill(1)
 	s.Advance(lifetime)
@@ -174,7 +174,7 @@ func TestContentIsErasedLongBeforeTheRecord(t *testing.T) {
 			return err
 		})
 	}
-	used, rejected, ignored := ask(s, approval.Approval{}), ask(s, approval.Approval{}), ask(s, approval.Approval{})
+	used, rejected, ignored := addRequest(s, approval.Approval{}), addRequest(s, approval.Approval{}), addRequest(s, approval.Approval{})
 	s.Do("POST", route+"/"+used+"/approve", nil).Want(200)
 	kept(3, 3)
 	use(s, used)
@@ -203,7 +203,7 @@ func TestALongDiffArrivesWholeWithNothingHidden(t *testing.T) {
 		diff.WriteString(form[0])
 		want.WriteString(form[1])
 	}
-	id := ask(s, approval.Approval{Diff: diff.String(), Title: "a\nb", Summary: "\u202e", Requester: approval.Requester{Name: "\t"}})
+	id := addRequest(s, approval.Approval{Diff: diff.String(), Title: "a\nb", Summary: "\u202e", Requester: approval.Requester{Name: "\t"}})
 	for offset := "0"; offset != ""; {
 		part := s.Get(route+"/"+id+"?offset="+offset).Has("title", "a⟨U+000A⟩b").Has("summary", "⟨U+202E⟩").Has("requester", "⟨U+0009⟩")
 		if len(part.Body) > 1<<20 {

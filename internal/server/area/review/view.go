@@ -42,8 +42,8 @@ type ApprovalOutcome struct {
 
 func view(a approval.Approval) Approval {
 	return Approval{
-		ID: a.ID, State: a.State, Kind: a.Kind, Title: visible(a.Title, ""), Summary: visible(a.Summary, ""),
-		Requester: visible(a.Requester.Name, ""), RequesterID: a.Requester.ID, NeedsFresh: a.NeedsFresh,
+		ID: a.ID, State: a.State, Kind: a.Kind, Title: escapeHidden(a.Title, ""), Summary: escapeHidden(a.Summary, ""),
+		Requester: escapeHidden(a.Requester.Name, ""), RequesterID: a.Requester.ID, NeedsFresh: a.NeedsFresh,
 		CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt, DecidedAt: a.DecidedAt,
 	}
 }
@@ -52,9 +52,9 @@ func view(a approval.Approval) Approval {
 // byte is spelled out in twelve.
 const partSize = 64 << 10
 
-// partOf returns the whole characters of diff from offset on that fit one reply,
-// and where the rest starts, or zero.
-func partOf(diff string, offset int) (part string, next int, err error) {
+// diffPart returns as much of diff from offset as fits in one reply, without
+// splitting a character. next is the offset of the rest, or zero.
+func diffPart(diff string, offset int) (part string, next int, err error) {
 	if offset > len(diff) {
 		return "", 0, fault.Invalidf("the offset is past the end of the diff").Hint("give the next_offset of the part before")
 	}
@@ -67,12 +67,12 @@ func partOf(diff string, offset int) (part string, next int, err error) {
 	return rest, 0, nil
 }
 
-// visible spells out each character, but those of keep, that a reader would not
-// see or that would change how others are shown.
-func visible(text, keep string) string {
+// escapeHidden escapes each character that is invisible or changes how others are shown,
+// except those in keep.
+func escapeHidden(text, keep string) string {
 	var shown strings.Builder
 	for _, r := range text {
-		if hidden(r) && !strings.ContainsRune(keep, r) {
+		if isHidden(r) && !strings.ContainsRune(keep, r) {
 			fmt.Fprintf(&shown, "⟨%U⟩", r)
 		} else {
 			shown.WriteRune(r)
@@ -81,7 +81,7 @@ func visible(text, keep string) string {
 	return shown.String()
 }
 
-func hidden(r rune) bool {
+func isHidden(r rune) bool {
 	return !unicode.IsGraphic(r) ||
 		r >= utf8.RuneSelf && unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }

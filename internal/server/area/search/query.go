@@ -30,15 +30,15 @@ func query(c *api.Call, in *struct {
 		}
 		in.Kinds = []string{string(tree.Note)}
 	}
-	search, err := prepare(in.Query, in.Kinds, string(folder))
+	search, err := parseSearch(in.Query, in.Kinds, string(folder))
 	if err != nil {
 		return hits{}, err
 	}
 	return find(c, search, in.Paging)
 }
 
-// prepare refuses a search that could never find anything.
-func prepare(text string, kinds []string, folder string) (search fulltext.Search, err error) {
+// parseSearch parses a search, and refuses one that could never match anything.
+func parseSearch(text string, kinds []string, folder string) (search fulltext.Search, err error) {
 	search.Kinds = slices.Compact(slices.Sorted(slices.Values(kinds)))
 	if search.Query, err = fulltext.ParseQuery(text); err != nil {
 		return search, err

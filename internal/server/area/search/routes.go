@@ -9,14 +9,13 @@ import (
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/service/fulltext"
-	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 // Area is the search routes.
 func Area() api.Area {
 	const all, one = "/api/v1/searches", "/api/v1/searches/{id}"
 	hits := []string{"id", "kind", "title", "snippet"}
-	return api.Area{Name: "search", Help: "Full-text search and saved searches", Index: indexFile, Routes: []api.Route{
+	return api.Area{Name: "search", Help: "Full-text search and saved searches", Index: fulltext.PutFile, Routes: []api.Route{
 		api.JSON(api.Op{ID: "search", Verb: "query", Method: http.MethodGet, Path: "/api/v1/search",
 			Help: "Search Notes, Tasks, events and file names", Columns: hits,
 			Description: "Every word must match, whatever its case and accents. Matches in titles come first. The Trash is left out."}, query),
@@ -34,6 +33,3 @@ func Area() api.Area {
 			Help: "Delete a saved search for good", Description: "What it finds is not touched."}, remove),
 	}}
 }
-
-// indexFile keeps each file's name, and each Note's text, searchable.
-func indexFile(home *tree.Home, item tree.Item) error { return fulltext.PutFile(home, item) }

@@ -58,7 +58,7 @@ type SavedSearchPatch struct {
 	Folder *string  `json:"folder,omitempty" doc:"Empty for the whole Home"`
 }
 
-func tagged(c *api.Call, s SavedSearch) SavedSearch {
+func withETag(c *api.Call, s SavedSearch) SavedSearch {
 	s.ETag = c.Tx.ETag(s.ID, s.Revision)
 	return s
 }
@@ -67,7 +67,7 @@ func tagged(c *api.Call, s SavedSearch) SavedSearch {
 func load(c *api.Call, name string) (SavedSearch, error) {
 	s, err := store.ByIDOrName(c.Tx, (*SavedSearch).fields, "SELECT "+columns+" FROM saved_searches",
 		store.Cond("user = ?", c.Home.Reach.User), "id", "name", field.Canonical(name))
-	return tagged(c, s), store.OrElse(err,
+	return withETag(c, s), store.OrElse(err,
 		fault.Missing("no saved search has the ID or name %q", name).Hint("'calternal action search list' shows them"))
 }
 
@@ -92,7 +92,7 @@ func list(c *api.Call, in *struct{ api.Paging }) (api.Page[SavedSearch], error) 
 				c.Home.Reach.User, after, limit)
 		},
 		Key:  func(s SavedSearch) string { return s.Name },
-		Item: func(s SavedSearch) SavedSearch { return tagged(c, s) },
+		Item: func(s SavedSearch) SavedSearch { return withETag(c, s) },
 	})
 }
 
@@ -104,7 +104,7 @@ func run(c *api.Call, in *struct {
 	if err != nil {
 		return hits{}, err
 	}
-	search, err := prepare(s.Query, s.Kinds, s.Folder)
+	search, err := parseSearch(s.Query, s.Kinds, s.Folder)
 	if err != nil {
 		return hits{}, err
 	}
@@ -136,12 +136,13 @@ func (s *SavedSearch) apply(patch SavedSearchPatch) (next SavedSearch, err error
 	if next.Query = *cmp.Or(patch.Query, &s.Query); patch.Kinds != nil {
 		next.Kinds = patch.Kinds
 	}
-	search, err := prepare(next.Query, next.Kinds, *cmp.Or(patch.Folder, &s.Folder))
+	search, err := parseSearch(next.Query, next.Kinds, *cmp.Or(patch.Folder, &s.Folder))
 	next.Kinds, next.Folder = append([]string{}, search.Kinds...), string(search.Folder)
 	return next, err
 }
 
-// save stores old with a patch. One that changes nothing makes no revision.
+// save applies a patch to old and stores the result. A patch that changes nothing
+// makes no revision.
 func save(c *api.Call, old SavedSearch, patch SavedSearchPatch) (SavedSearch, error) {
 	s, err := old.apply(patch)
 	if err != nil {

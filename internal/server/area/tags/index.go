@@ -26,7 +26,7 @@ func indexFile(home *tree.Home, item tree.Item) error {
 				continue
 			}
 			seen[written] = true
-			// What cannot be a tag is only text.
+			// A name that is not a valid tag is treated as plain text.
 			if tag, err := tagindex.Parse(written); err == nil {
 				tags = append(tags, tag)
 			}

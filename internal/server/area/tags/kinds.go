@@ -14,16 +14,16 @@ type Tagged struct {
 	Title string `json:"title"`
 }
 
-// thing is a Tagged as it is now.
-type thing struct {
+// taggedItem is the current state of a tagged item.
+type taggedItem struct {
 	Tagged
 	key      int64
 	revision int64
 	live     bool
 }
 
-// kinds returns every owner, Notes first. A Note is changed through its file,
-// and has no Touch.
+// kinds returns every kind of tagged item, Notes first. A Note is changed through
+// its file, so it has no Touch.
 func (a area) kinds() []tagindex.Owner {
 	notes := tagindex.Owner{Kind: noteKind, Table: "items",
 		Describe: func(home *tree.Home, key int64) (id, title string, revision int64, live bool, err error) {
@@ -38,18 +38,18 @@ func noteByKey(home *tree.Home, key int64) (tree.Item, error) {
 	return store.One(home.Tx, (*tree.Item).Fields, "SELECT "+tree.Columns+" FROM items i WHERE "+where.SQL, where.Args...)
 }
 
-func describe(home *tree.Home, owner tagindex.Owner, key int64) (t thing, err error) {
+func describe(home *tree.Home, owner tagindex.Owner, key int64) (t taggedItem, err error) {
 	t.Kind, t.key = owner.Kind, key
 	t.ID, t.Title, t.revision, t.live, err = owner.Describe(home, key)
 	return t, err
 }
 
-// rowsOf is the FROM and WHERE of an owner's tag rows, named g, with their
-// things, named i. The join's order makes the rows' own order the result's.
+// rowsOf returns the FROM and WHERE clauses that join an owner's tag rows, as g,
+// with their items, as i. The join order makes the result follow the tag index.
 func rowsOf(home *tree.Home, owner tagindex.Owner) store.Where {
 	rows := store.Cond("tags g CROSS JOIN "+owner.Table+" i ON i.key = g.key WHERE g.kind = ? AND g.user = ?", owner.Kind, home.Reach.User)
 	if owner.Kind != noteKind {
-		// What has no path lies outside every prefix.
+		// Items without a path are visible only to a caller with the whole Home.
 		return rows.And("?", home.Reach.Whole)
 	}
 	visible := home.Visible()
@@ -60,8 +60,8 @@ func liveRowsOf(home *tree.Home, owner tagindex.Owner) store.Where {
 	return rowsOf(home, owner).And("i.trashed_at IS NULL")
 }
 
-// countedRowsOf is liveRowsOf without the things, for a query that reads most of
-// the rows. Listing the Trash once is far quicker than looking up each row's thing.
+// countedRowsOf is like liveRowsOf without the join, for a query that reads most of
+// the rows. Listing the Trash once is far quicker than looking up each row's item.
 func countedRowsOf(home *tree.Home, owner tagindex.Owner) store.Where {
 	if !home.Reach.Whole {
 		return liveRowsOf(home, owner)

@@ -9,7 +9,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// Counts are of the things that are not in the Trash.
+// Counts counts the items that are not in the Trash.
 type Counts struct {
 	Notes int `json:"notes"`
 	Tasks int `json:"tasks"`
@@ -23,7 +23,7 @@ func (c *Counts) add(kind string, n int) {
 	}
 }
 
-// TagCounts is a tag with how many things have it, or one below it.
+// TagCounts is a tag with the number of items that have it, or one below it.
 type TagCounts struct {
 	Tag tagindex.Tag `json:"tag"`
 	Counts
@@ -60,8 +60,8 @@ func (a area) list(c *api.Call, in *struct{ api.Paging }) (api.Page[TagCounts], 
 	})
 }
 
-// place is where a thing stands in the list of a tag's items: by kind, then by age.
-type place struct {
+// sortKey is the sort key in the list of a tag's items: by kind, then by age.
+type sortKey struct {
 	Kind int   `json:"o"`
 	Key  int64 `json:"k"`
 }
@@ -76,10 +76,10 @@ func (a area) items(c *api.Call, in *struct {
 	}
 	type row struct {
 		Tagged
-		place
+		sortKey
 	}
-	return api.List(c, in.Paging, api.Keyset[row, place, Tagged]{
-		Fetch: func(after place, limit int) (rows []row, _ error) {
+	return api.List(c, in.Paging, api.Keyset[row, sortKey, Tagged]{
+		Fetch: func(after sortKey, limit int) (rows []row, _ error) {
 			for kind, owner := range a.kinds() {
 				if kind < after.Kind {
 					continue
@@ -97,12 +97,12 @@ func (a area) items(c *api.Call, in *struct {
 					if err != nil {
 						return nil, err
 					}
-					rows = append(rows, row{t.Tagged, place{kind, key}})
+					rows = append(rows, row{t.Tagged, sortKey{kind, key}})
 				}
 			}
 			return rows, nil
 		},
-		Key:  func(r row) place { return r.place },
+		Key:  func(r row) sortKey { return r.sortKey },
 		Item: func(r row) Tagged { return r.Tagged },
 	})
 }

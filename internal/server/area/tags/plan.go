@@ -13,7 +13,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// maxListed is how many things a report names. Its counts are always whole.
+// maxListed is how many items a report lists. Its counts include them all.
 const maxListed = 100
 
 // RenameInput names a tag and its new name.
@@ -34,31 +34,31 @@ type RenamePlan struct {
 	Blocked      []Blocked `json:"blocked" doc:"The first 100 of those"`
 }
 
-// Blocked is a thing that a rename cannot edit.
+// Blocked is an item that a rename cannot edit.
 type Blocked struct {
 	Tagged
 	Reason string `json:"reason"`
 }
 
-// edit is a thing's part in a rename: a Note's new file, or another's tags.
+// edit is what a rename changes in one item: a Note's file, or another item's tags.
 type edit struct {
-	thing
+	taggedItem
 	owner         tagindex.Owner
 	note          tree.Item
 	file          []byte
 	before, after []tagindex.Tag
-	// refusal says why it cannot be made.
+	// refusal is why the edit cannot be made, or nil.
 	refusal error
 }
 
-type renaming struct {
+type renamer struct {
 	home     *tree.Home
 	from, to tagindex.Tag
 	spelling string
 }
 
-func newRenaming(home *tree.Home, in RenameInput) (r renaming, err error) {
-	r = renaming{home: home, spelling: tagindex.Spelling(in.To)}
+func newRenamer(home *tree.Home, in RenameInput) (r renamer, err error) {
+	r = renamer{home: home, spelling: tagindex.Spelling(in.To)}
 	if r.from, err = tagindex.Parse(in.From); err != nil {
 		return r, err
 	}
@@ -68,9 +68,10 @@ func newRenaming(home *tree.Home, in RenameInput) (r renaming, err error) {
 	return r, err
 }
 
-// walk works out each edit and gives it to apply, one at a time, so memory does
-// not grow with the Home. After a refusal it only looks for more of them.
-func (r renaming) walk(owners []tagindex.Owner, apply func(edit) error) (RenamePlan, error) {
+// walk computes each edit and passes it to apply, one at a time, so that memory
+// does not grow with the Home. After the first refusal it only collects further
+// refusals.
+func (r renamer) walk(owners []tagindex.Owner, apply func(edit) error) (RenamePlan, error) {
 	plan := RenamePlan{From: r.from, To: r.to, Items: []Tagged{}, Blocked: []Blocked{}}
 	for _, owner := range owners {
 		taken := liveRowsOf(r.home, owner).And("g.tag = ?", r.to)
@@ -117,9 +118,9 @@ func (p *RenamePlan) add(e edit) {
 	}
 }
 
-func (r renaming) edit(owner tagindex.Owner, key int64) (e edit, err error) {
+func (r renamer) edit(owner tagindex.Owner, key int64) (e edit, err error) {
 	e.owner = owner
-	if e.thing, err = describe(r.home, owner, key); err != nil || !e.live {
+	if e.taggedItem, err = describe(r.home, owner, key); err != nil || !e.live {
 		return e, err
 	}
 	if owner.Kind == noteKind {
@@ -134,7 +135,7 @@ func (r renaming) edit(owner tagindex.Owner, key int64) (e edit, err error) {
 	return e, err
 }
 
-func (r renaming) editNote(e edit) (_ edit, err error) {
+func (r renamer) editNote(e edit) (_ edit, err error) {
 	if e.note, err = noteByKey(r.home, e.key); err != nil {
 		return e, err
 	}
@@ -167,7 +168,7 @@ func (r renaming) editNote(e edit) (_ edit, err error) {
 }
 
 // rename replaces the parts of a tag that are r.from, and keeps the spelling of the rest.
-func (r renaming) rename(written string) string {
+func (r renamer) rename(written string) string {
 	if tag, err := tagindex.Parse(written); err != nil || !tag.Within(r.from) {
 		return written
 	}

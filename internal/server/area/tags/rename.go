@@ -25,7 +25,7 @@ type Renamed struct {
 }
 
 func (a area) preview(c *api.Call, in *struct{ Body RenameInput }) (RenamePlan, error) {
-	r, err := newRenaming(c.Home, in.Body)
+	r, err := newRenamer(c.Home, in.Body)
 	if err != nil {
 		return RenamePlan{}, err
 	}
@@ -33,7 +33,7 @@ func (a area) preview(c *api.Call, in *struct{ Body RenameInput }) (RenamePlan, 
 }
 
 func (a area) rename(c *api.Call, in *struct{ Body RenameInput }) (Renamed, error) {
-	r, err := newRenaming(c.Home, in.Body)
+	r, err := newRenamer(c.Home, in.Body)
 	if err != nil {
 		return Renamed{}, err
 	}
@@ -61,7 +61,7 @@ func (a area) rename(c *api.Call, in *struct{ Body RenameInput }) (Renamed, erro
 	return done, err
 }
 
-// apply makes the edit, and returns the thing's new revision.
+// apply makes the edit, and returns the item's new revision.
 func (e edit) apply(home *tree.Home) (int64, error) {
 	if e.Kind != noteKind {
 		return retag(home, e.owner, e.key, e.after)

@@ -11,7 +11,7 @@ import (
 	"github.com/calternal/calternal/internal/server/service/tagindex"
 )
 
-// area holds the kinds of thing that have tags, apart from Notes.
+// area holds the kinds of item that have tags, apart from Notes.
 type area struct{ owners []tagindex.Owner }
 
 // Area is the tags routes.

@@ -46,7 +46,7 @@ func undo(c servertest.Client, renamed reply) reply {
 	return c.Do("POST", renames+"/"+renamed.Text("id")+"/undo", nil)
 }
 
-func TestListsCountEachThingOnce(t *testing.T) {
+func TestListsCountEachItemOnce(t *testing.T) {
 	s := servertest.Start(t)
 	note(s, "One", "#Work/a #work/b #workshop", "CRE\u0300ME").Has("tags", `["crème","work/a","work/b","workshop"]`)
 	note(s, "Plain", "text").Has("tags", "[]")

@@ -43,13 +43,13 @@ func listRenames(c *api.Call, in *struct{ api.Paging }) (api.Page[TagRename], er
 	})
 }
 
-// Undone is a rename that was taken back, with how many things that changed.
+// Undone is a rename that was undone, with the number of items that it restored.
 type Undone struct {
 	TagRename
 	Counts
 }
 
-// conflict is a thing that is no longer as a rename left it.
+// conflict is an item that has changed since a rename.
 type conflict struct {
 	Tagged
 	// Reason is changed, trashed or deleted.
@@ -58,14 +58,14 @@ type conflict struct {
 	CurrentRevision  int64  `json:"current_revision,omitempty"`
 }
 
-// step is what a rename did to one thing.
-type step struct {
-	thing
+// undoRecord records what a rename did to one item.
+type undoRecord struct {
+	taggedItem
 	earlier int64
 	tags    []tagindex.Tag
 }
 
-func (s *step) fields() []any {
+func (s *undoRecord) fields() []any {
 	return []any{&s.Kind, &s.key, &s.ID, &s.Title, &s.earlier, &s.revision, store.JSON(&s.tags)}
 }
 
@@ -84,7 +84,7 @@ func (a area) undo(c *api.Call, in *struct {
 	}
 	var conflicts []conflict
 	for _, owner := range a.kinds() {
-		steps, err := store.All(c.Tx, (*step).fields,
+		steps, err := store.All(c.Tx, (*undoRecord).fields,
 			"SELECT kind, key, id, title, earlier, revision, tags FROM tag_rename_items WHERE rename = ? AND kind = ? ORDER BY key", done.key, owner.Kind)
 		if err != nil {
 			return done, err
@@ -110,10 +110,10 @@ func (a area) undo(c *api.Call, in *struct {
 }
 
 // check returns the step's conflict, if it has one.
-func (s step) check(home *tree.Home, owner tagindex.Owner) ([]conflict, error) {
+func (s undoRecord) check(home *tree.Home, owner tagindex.Owner) ([]conflict, error) {
 	now, err := describe(home, owner, s.key)
 	switch {
-	// A key may have gone to something new.
+	// A deleted item's key may have been reused, so the ID is compared too.
 	case errors.Is(err, store.ErrNoRows) || fault.Is(err, fault.NotFound) || err == nil && now.ID != s.ID:
 		return []conflict{{s.Tagged, "deleted", s.revision, 0}}, nil
 	case err != nil:
@@ -126,7 +126,7 @@ func (s step) check(home *tree.Home, owner tagindex.Owner) ([]conflict, error) {
 	return nil, nil
 }
 
-func (s step) revert(home *tree.Home, owner tagindex.Owner) (err error) {
+func (s undoRecord) revert(home *tree.Home, owner tagindex.Owner) (err error) {
 	var revision int64
 	if s.Kind == noteKind {
 		revision, err = s.revertNote(home)
@@ -136,11 +136,11 @@ func (s step) revert(home *tree.Home, owner tagindex.Owner) (err error) {
 	if err != nil {
 		return err
 	}
-	// The thing is again as the rename before this one left it, which can be undone next.
+	// The item is now as the previous rename left it, so that one can be undone next.
 	return home.Tx.Exec("UPDATE tag_rename_items SET revision = ? WHERE id = ? AND revision = ?", revision, s.ID, s.earlier)
 }
 
-func (s step) revertNote(home *tree.Home) (int64, error) {
+func (s undoRecord) revertNote(home *tree.Home) (int64, error) {
 	item, err := noteByKey(home, s.key)
 	if err == nil {
 		item, err = home.Revert(item, home.ETag(item), s.earlier)

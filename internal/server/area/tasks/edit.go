@@ -95,7 +95,7 @@ func edit(c *api.Call, in *struct {
 		return Task{}, err
 	}
 	if r.trashedAt != nil {
-		return Task{}, r.inTrash()
+		return Task{}, r.errInTrash()
 	}
 	if err := store.Match(r.title, r.etag(c.Tx), in.ETag); err != nil {
 		return Task{}, err

@@ -26,14 +26,14 @@ type Filter struct {
 	TZ       string `query:"tz" doc:"The zone in which days begin; the Home's by default"`
 }
 
-// position is how far a list has come in each run, so a change of the Home's
-// zone between two pages neither repeats nor skips a Task.
+// position is a list's cursor. It has a key for each run, so that changing the
+// Home's zone between two pages neither repeats nor skips a Task.
 type position struct {
-	Dates place `json:"d,omitzero"`
-	Times place `json:"t,omitzero"`
+	Dates sortKey `json:"d,omitzero"`
+	Times sortKey `json:"t,omitzero"`
 }
 
-func (p *position) in(timed bool) *place {
+func (p *position) in(timed bool) *sortKey {
 	if timed {
 		return &p.Times
 	}
@@ -44,12 +44,12 @@ func (p *position) in(timed bool) *place {
 type entry struct {
 	row
 	timed bool
-	// filed is its place in its run, and seen its place among both runs.
-	filed, seen place
-	after       position
+	// stored is its key within its run, and merged is its key across both runs.
+	stored, merged sortKey
+	after          position
 }
 
-// listing is a Filter that has been checked.
+// listing is a validated Filter.
 type listing struct {
 	Filter
 	*api.Call
@@ -112,26 +112,27 @@ func (l *listing) states() []bool {
 	return []bool{false, true}
 }
 
-// fetch merges the heads of at most four runs, and reads only the Tasks that it keeps.
+// fetch merges the first entries of at most four runs, and loads only the Tasks
+// that make the page.
 func (l *listing) fetch(after position, limit int) ([]entry, error) {
 	var entries []entry
 	for _, done := range l.states() {
 		for _, timed := range []bool{false, true} {
-			places, err := l.run(done, timed, *after.in(timed), limit)
+			sortKeys, err := l.readRun(done, timed, *after.in(timed), limit)
 			if err != nil {
 				return nil, err
 			}
-			for _, p := range places {
-				entries = append(entries, entry{timed: timed, filed: p, seen: l.seen(timed, p)})
+			for _, p := range sortKeys {
+				entries = append(entries, entry{timed: timed, stored: p, merged: l.merged(timed, p)})
 			}
 		}
 	}
-	slices.SortFunc(entries, func(a, b entry) int { return a.seen.compare(b.seen) })
+	slices.SortFunc(entries, func(a, b entry) int { return a.merged.compare(b.merged) })
 	entries = entries[:min(len(entries), limit)]
 	keys := make([]int64, len(entries))
 	for i, e := range entries {
-		*after.in(e.timed) = e.filed
-		keys[i], entries[i].after = e.filed.Key, after
+		*after.in(e.timed) = e.stored
+		keys[i], entries[i].after = e.stored.Key, after
 	}
 	rows, err := loadAll(l.Home, keys)
 	for i := range rows {
@@ -140,19 +141,20 @@ func (l *listing) fetch(after position, limit int) ([]entry, error) {
 	return entries, err
 }
 
-// seen moves a date to the midnight that starts it in the list's zone.
-func (l *listing) seen(timed bool, p place) place {
-	if !timed && p.Due != never {
+// merged returns the key by which p sorts across runs: a date becomes its midnight in
+// the list's zone.
+func (l *listing) merged(timed bool, p sortKey) sortKey {
+	if !timed && p.Due != noDueDate {
 		p.Due = dates.DateOf(time.Unix(p.Due, 0).UTC()).Start(l.loc).Unix()
 	}
 	return p
 }
 
-// run reads the next places of one run, as a single index range.
-func (l *listing) run(done, timed bool, after place, limit int) ([]place, error) {
-	first, last := int64(math.MinInt64), int64(never)
+// readRun reads the next sort keys of one run, as a single index range.
+func (l *listing) readRun(done, timed bool, after sortKey, limit int) ([]sortKey, error) {
+	first, last := int64(math.MinInt64), int64(noDueDate)
 	if l.from != nil {
-		first, last = firstFrom(timed, *l.from, l.loc), never-1
+		first, last = firstFrom(timed, *l.from, l.loc), noDueDate-1
 	}
 	if l.to != nil {
 		last = firstFrom(timed, *l.to, l.loc) - 1
@@ -161,7 +163,7 @@ func (l *listing) run(done, timed bool, after place, limit int) ([]place, error)
 		last = min(last, overdueBelow(timed, l.Tx.Now(), l.loc)-1)
 	}
 	if after.Key == 0 || after.Due < first {
-		after = place{Due: first, Rank: math.MinInt8}
+		after = sortKey{Due: first, Rank: math.MinInt8}
 	}
 	where := store.Cond("p.user = ? AND p.tag = ? AND p.trashed = ? AND p.done = ? AND p.timed = ? AND p.due <= ?",
 		l.Home.Reach.User, l.tag, l.Trashed, done, timed, last)
@@ -176,6 +178,6 @@ func (l *listing) run(done, timed bool, after place, limit int) ([]place, error)
 		source = "tasks t INDEXED BY tasks_by_title CROSS JOIN task_places p ON p.task = t.key"
 		where = where.And("t.user = ? AND t.folded = ?", l.Home.Reach.User, fold(l.Title))
 	}
-	return store.All(l.Tx, func(p *place) []any { return []any{&p.Due, &p.Rank, &p.Key} },
+	return store.All(l.Tx, func(p *sortKey) []any { return []any{&p.Due, &p.Rank, &p.Key} },
 		"SELECT p.due, p.rank, p.task FROM "+source+" WHERE "+where.SQL+" ORDER BY p.due, p.rank, p.task LIMIT ?", where.With(limit)...)
 }

@@ -10,21 +10,21 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// Dates and times are filed in separate runs, because how they interleave
-// depends on the zone that they are seen from. A time is filed under its Unix
-// second, and a date under that of its midnight in UTC.
+// Tasks due on a date and Tasks due at a time are indexed as two separate sorted
+// runs, because how they interleave depends on the viewer's zone. A time is indexed
+// by its Unix second, and a date by that of its midnight in UTC.
 
-// never files the Tasks with no due date after every date.
-const never = math.MaxInt64
+// noDueDate is the due value of a Task with no due date, which sorts it last.
+const noDueDate = math.MaxInt64
 
-// place is where a Task stands in its run. The zero place is before them all.
-type place struct {
+// sortKey is a Task's sort key within its run. The zero value sorts first.
+type sortKey struct {
 	Due  int64 `json:"d"`
 	Rank int   `json:"r"`
 	Key  int64 `json:"k"`
 }
 
-func (p place) compare(o place) int {
+func (p sortKey) compare(o sortKey) int {
 	return cmp.Or(cmp.Compare(p.Due, o.Due), cmp.Compare(p.Rank, o.Rank), cmp.Compare(p.Key, o.Key))
 }
 
@@ -33,7 +33,7 @@ func dayOf(date dates.Date) int64 { return date.Wall().Unix() }
 func (r *row) order() (timed bool, due int64) {
 	switch {
 	case r.due == nil:
-		return false, never
+		return false, noDueDate
 	case r.due.AllDay:
 		return false, dayOf(r.due.Date)
 	}
@@ -66,8 +66,9 @@ func firstFrom(timed bool, moment dates.Moment, loc *time.Location) int64 {
 	return dayOf(date)
 }
 
-// file puts r in its place in every list that holds it.
-func (r *row) file(home *tree.Home) error {
+// indexLists rewrites r's rows in the list index: one for all Tasks, and one for each of
+// its tags and their parents.
+func (r *row) indexLists(home *tree.Home) error {
 	if err := home.Tx.Exec("DELETE FROM task_places WHERE task = ?", r.key); err != nil {
 		return err
 	}

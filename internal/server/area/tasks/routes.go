@@ -41,9 +41,9 @@ type ByID struct {
 	ID string `path:"id" doc:"The Task's ID" example:"t7c2kq4xw5hrb3zm"`
 }
 
-// Perhaps is the input of a change of state, which overwrites nothing and so
-// may go without a revision.
-type Perhaps struct {
+// stateChange is the input of a change of state. That overwrites nothing, so the etag
+// is optional.
+type stateChange struct {
 	ByID
 	ETag string `header:"If-Match" doc:"Go on only if this is still the Task's etag"`
 }

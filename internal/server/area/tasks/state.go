@@ -8,28 +8,30 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-func complete(c *api.Call, in *Perhaps) (Task, error) { return mark(c, in, (*row).done, true) }
-func reopen(c *api.Call, in *Perhaps) (Task, error)   { return mark(c, in, (*row).done, false) }
-func trash(c *api.Call, in *Perhaps) (Task, error)    { return mark(c, in, (*row).trashed, true) }
-func restore(c *api.Call, in *Perhaps) (Task, error)  { return mark(c, in, (*row).trashed, false) }
+func complete(c *api.Call, in *stateChange) (Task, error) { return setState(c, in, (*row).done, true) }
+func reopen(c *api.Call, in *stateChange) (Task, error)   { return setState(c, in, (*row).done, false) }
+func trash(c *api.Call, in *stateChange) (Task, error)    { return setState(c, in, (*row).trashed, true) }
+func restore(c *api.Call, in *stateChange) (Task, error) {
+	return setState(c, in, (*row).trashed, false)
+}
 
 func (r *row) trashed() (**time.Time, error) { return &r.trashedAt, nil }
 
 func (r *row) done() (**time.Time, error) {
 	if r.trashedAt != nil {
-		return nil, r.inTrash()
+		return nil, r.errInTrash()
 	}
 	return &r.doneAt, nil
 }
 
-func (r *row) inTrash() error {
+func (r *row) errInTrash() error {
 	return fault.New(fault.Conflict, "in_trash", "%q is in the Trash", r.title).
 		Hint("restore it first, with 'calternal action tasks restore %s --confirm'", r.id)
 }
 
-// mark sets or clears the time since which a Task has been in a state. Asking
-// for the state that it has already changes nothing.
-func mark(c *api.Call, in *Perhaps, state func(*row) (**time.Time, error), on bool) (Task, error) {
+// setState sets or clears the timestamp of a state, such as done. If the Task is
+// already in that state, nothing changes.
+func setState(c *api.Call, in *stateChange, state func(*row) (**time.Time, error), on bool) (Task, error) {
 	r, err := find(c.Home, in.ID)
 	if err != nil {
 		return Task{}, err

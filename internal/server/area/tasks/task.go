@@ -49,7 +49,7 @@ type row struct {
 	revision             int64
 	createdAt, updatedAt time.Time
 	doneAt, trashedAt    *time.Time
-	// tags are kept by package tagging.
+	// tags are stored by package tagindex.
 	tags []tagindex.Tag
 }
 
@@ -93,14 +93,14 @@ func (r *row) save(home *tree.Home) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := r.derive(home); err != nil {
+	if err := r.updateIndexes(home); err != nil {
 		return err
 	}
 	return home.LogIn(tree.Change{Kind: kind, ID: r.id, Revision: r.revision, Deleted: r.trashedAt != nil}, "tasks")
 }
 
-func (r *row) derive(home *tree.Home) error {
-	if err := r.file(home); err != nil {
+func (r *row) updateIndexes(home *tree.Home) error {
+	if err := r.indexLists(home); err != nil {
 		return err
 	}
 	var pending []alarm.Reminder
@@ -118,8 +118,8 @@ func (r *row) derive(home *tree.Home) error {
 
 func (r *row) isOpen() bool { return r.doneAt == nil && r.trashedAt == nil }
 
-// etag covers the time of the change too, because a copy of the data folder
-// that was put back can reach the same revision by other edits.
+// etag includes the time of the last change, because a restored copy of the data
+// folder can reach the same revision through different edits.
 func (r *row) etag(tx *store.Tx) string {
 	return tx.ETag(r.id+r.updatedAt.UTC().Format(time.RFC3339Nano), r.revision)
 }
@@ -162,7 +162,7 @@ func get(c *api.Call, in *ByID) (Task, error) {
 	return reply(c, r, "")
 }
 
-// Retag lets a Tag's rename reach Tasks.
+// Retag describes Tasks to the tags area, so that renaming a tag updates them.
 func Retag() tagindex.Owner {
 	return tagindex.Owner{
 		Kind: kind, Table: "tasks",

@@ -49,7 +49,7 @@ func TestAbsentEmptyZeroAndNullDiffer(t *testing.T) {
 	s.Do(http.MethodPatch, all, body{"task_id": task.Text("id"), "fields": body{}}).Fails(428, "revision_required")
 }
 
-func TestDoubtfulDatesAreRefused(t *testing.T) {
+func TestAmbiguousDatesAreRefused(t *testing.T) {
 	s := servertest.Start(t)
 	for _, due := range []string{"03/04/27 10:00", "2026-03-29T02:30", "2027-02-30"} {
 		s.Do(http.MethodPost, all, body{"title": "x", "due": due, "tz": "Europe/Berlin"}).Fails(422, "invalid_input")

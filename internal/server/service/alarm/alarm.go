@@ -14,8 +14,8 @@ import (
 	"github.com/calternal/calternal/internal/server/fault"
 )
 
-// Most is how many reminders one item may have.
-const Most = 20
+// maxPerItem is the limit on one item's reminders.
+const maxPerItem = 20
 
 const day = 24 * time.Hour
 
@@ -46,13 +46,14 @@ func Parse(text string, now time.Time, loc *time.Location) (Reminder, error) {
 	return Reminder{Text: at.Format(time.RFC3339), At: at}, nil
 }
 
-// Offset is the reminder for a lead that was stored as a span, negative if it
-// comes after the start. Its whole days are counted on the calendar.
+// Offset returns the reminder for a stored lead time, which is negative if the
+// reminder comes after the start. Whole days are counted on the calendar.
 func Offset(lead time.Duration) Reminder {
 	return Reminder{Text: dates.FormatOffset(lead), Days: int(lead / day), Before: lead % day}
 }
 
-// ParseMoment reads a date, or a time to the second, that every zone can show.
+// ParseMoment parses a date, or a time to the second. It refuses one that some zone
+// could not format.
 func ParseMoment(text string, now time.Time, loc *time.Location) (dates.Moment, error) {
 	moment, err := dates.Parse(text, now, loc)
 	if err != nil {
@@ -80,8 +81,8 @@ func ParseTime(text string, now time.Time, loc *time.Location) (time.Time, error
 
 // ParseAll reads one item's reminders, and keeps a repeated one once.
 func ParseAll(texts []string, now time.Time, loc *time.Location) ([]Reminder, error) {
-	if len(texts) > Most {
-		return nil, fault.Invalidf("an item can have at most %d reminders", Most)
+	if len(texts) > maxPerItem {
+		return nil, fault.Invalidf("an item can have at most %d reminders", maxPerItem)
 	}
 	reminders := []Reminder{}
 	for _, text := range texts {
@@ -97,7 +98,7 @@ func ParseAll(texts []string, now time.Time, loc *time.Location) ([]Reminder, er
 	return reminders, nil
 }
 
-// IsOffset reports whether r needs something to count back from.
+// IsOffset reports whether r is relative to its item's time rather than fixed.
 func (r Reminder) IsOffset() bool { return r.At.IsZero() }
 
 // Fires returns when r goes off for an item that starts, or is due, at anchor.

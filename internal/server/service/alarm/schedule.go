@@ -8,10 +8,10 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// slack bounds how far a reminder moves when it is seen from a zone other than
-// UTC. Rows are filed by their time in UTC, so a Home can change its zone
-// without rewriting them.
-const slack = 26 * time.Hour
+// maxZoneShift bounds how far a reminder moves when it is seen from a zone other than UTC.
+// Rows are indexed by their time in UTC, so a Home can change its zone without
+// rewriting them.
+const maxZoneShift = 26 * time.Hour
 
 // Subject is an item that happens once, such as a Task.
 type Subject struct {
@@ -49,21 +49,21 @@ func (s Subject) fires(r Reminder, loc *time.Location) time.Time {
 	return r.Fires(*s.Anchor, loc)
 }
 
-// Between returns, in no order, the scheduled reminders that fire in [from, to).
-// It may stop early, at a time by which more than enough have fired after from.
+// Between returns the scheduled reminders that fire in [from, to), in no order. It
+// may end the range early, once that holds more than enough reminders.
 func Between(home *tree.Home, from, to time.Time, enough int, loc *time.Location) ([]Firing, error) {
 	last, err := store.All(home.Tx, store.Column[time.Time],
-		"SELECT near FROM scheduled_reminders WHERE user = ? AND near > ? ORDER BY near LIMIT 1 OFFSET ?", home.Reach.User, from.Add(slack), enough)
+		"SELECT near FROM scheduled_reminders WHERE user = ? AND near > ? ORDER BY near LIMIT 1 OFFSET ?", home.Reach.User, from.Add(maxZoneShift), enough)
 	if err != nil {
 		return nil, err
 	}
-	if len(last) > 0 && last[0].Add(slack).Before(to) {
-		to = last[0].Add(slack)
+	if len(last) > 0 && last[0].Add(maxZoneShift).Before(to) {
+		to = last[0].Add(maxZoneShift)
 	}
 	near, err := store.All(home.Tx, func(f *Firing) []any {
 		return []any{&f.Kind, &f.ID, &f.Title, store.JSON(&f.Anchor), store.JSON(&f.Reminder)}
 	}, "SELECT kind, id, title, anchor, reminder FROM scheduled_reminders WHERE user = ? AND near >= ? AND near < ?",
-		home.Reach.User, from.Add(-slack), to.Add(slack))
+		home.Reach.User, from.Add(-maxZoneShift), to.Add(maxZoneShift))
 	var found []Firing
 	for _, f := range near {
 		if f.At = f.fires(f.Reminder, loc); !f.At.Before(from) && f.At.Before(to) {

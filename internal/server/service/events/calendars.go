@@ -25,18 +25,18 @@ type Calendar struct {
 	Key  int64
 	ID   string
 	Name string
-	// Default takes the events for which no calendar is named.
+	// Default marks the calendar that receives events for which none is named.
 	Default bool
-	// ReadOnly is a mirror of events that are kept elsewhere.
+	// ReadOnly marks a mirror of events that are kept elsewhere.
 	ReadOnly bool
-	// Archived is left out of a range unless it is asked for by name.
+	// Archived calendars are left out of a range unless they are asked for by name.
 	Archived  bool
 	Revision  int64
 	TrashedAt *time.Time
 }
 
-// Writable refuses a calendar whose events its owner cannot change. The store
-// does not ask, since a mirror has to be written too.
+// Writable returns an error if the calendar's owner cannot change its events. Save
+// does not check this, because subscriptions have to write to their mirrors.
 func (c Calendar) Writable() error {
 	switch {
 	case c.ReadOnly:
@@ -60,7 +60,8 @@ func oneCalendar(home *tree.Home, condition string, args ...any) (Calendar, erro
 	return store.One(home.Tx, calendarFields, "SELECT "+calendarColumns+" FROM calendars c WHERE "+where.SQL, where.Args...)
 }
 
-// CalendarsWhere returns, by name, the calendars, named c, that meet a condition.
+// CalendarsWhere returns the calendars that meet a condition, ordered by name. The
+// condition refers to the table as c.
 func CalendarsWhere(home *tree.Home, where store.Where) ([]Calendar, error) {
 	where = where.And("c.user = ?", home.Reach.User)
 	return store.All(home.Tx, calendarFields, "SELECT "+calendarColumns+" FROM calendars c WHERE "+where.SQL+" ORDER BY c.name, c.key", where.Args...)
@@ -78,7 +79,8 @@ func FindCalendar(home *tree.Home, ref string) (Calendar, error) {
 	return found, store.OrElse(err, NoCalendar(ref))
 }
 
-// NoCalendar reports a calendar that is missing, or must look so.
+// NoCalendar returns the error for a calendar that is missing or hidden from the
+// caller.
 func NoCalendar(ref string) error {
 	return fault.Missing("no calendar has the ID or name %q", ref).Hint("see 'calternal action calendar list-calendars'")
 }
@@ -122,14 +124,14 @@ func SaveCalendar(home *tree.Home, c Calendar) (_ Calendar, err error) {
 	if c.Name, err = field.Line("calendar's name", c.Name); err != nil {
 		return c, err
 	}
-	if err := admitCalendar(home, c); err != nil {
+	if err := validateCalendar(home, c); err != nil {
 		return c, err
 	}
 	if c.Key == 0 {
 		c.ID = store.NewID()
 	}
 	c.Revision++
-	refiled, err := store.Value[bool](home.Tx, "SELECT EXISTS (SELECT 1 FROM calendars WHERE key = ? AND archived != ?)", c.Key, c.Archived)
+	archivedChanged, err := store.Value[bool](home.Tx, "SELECT EXISTS (SELECT 1 FROM calendars WHERE key = ? AND archived != ?)", c.Key, c.Archived)
 	if err != nil {
 		return c, err
 	}
@@ -150,23 +152,24 @@ func SaveCalendar(home *tree.Home, c Calendar) (_ Calendar, err error) {
 			return c, err
 		}
 	}
-	if err := home.Log(tree.Change{Kind: "calendar", ID: c.ID, Revision: c.Revision, Deleted: c.TrashedAt != nil}); err != nil || !refiled {
+	if err := home.Log(tree.Change{Kind: "calendar", ID: c.ID, Revision: c.Revision, Deleted: c.TrashedAt != nil}); err != nil || !archivedChanged {
 		return c, err
 	}
-	// Archiving takes each event out of ranges, which a reader of the log must learn.
-	return c, publishAll(home, c)
+	// Archiving removes each event from ranges, so each needs an entry in the change
+	// log.
+	return c, reindexAll(home, c)
 }
 
-// publishAll publishes the events of a calendar that has changed state.
-func publishAll(home *tree.Home, c Calendar) error {
+// reindexAll reindexes and logs the events of a calendar whose state has changed.
+func reindexAll(home *tree.Home, c Calendar) error {
 	held, err := In(home, c)
 	for i := 0; err == nil && i < len(held); i++ {
-		err = publish(home, held[i], c.TrashedAt == nil)
+		err = reindex(home, held[i], c.TrashedAt == nil)
 	}
 	return err
 }
 
-func admitCalendar(home *tree.Home, c Calendar) error {
+func validateCalendar(home *tree.Home, c Calendar) error {
 	if utf8.RuneCountInString(c.Name) > maxCalendarName {
 		return fault.Invalidf("a calendar's name has at most %d characters", maxCalendarName)
 	}
@@ -201,7 +204,7 @@ func SetCalendarTrashed(home *tree.Home, c Calendar, trashed bool) (Calendar, er
 	if err != nil {
 		return c, err
 	}
-	return c, publishAll(home, c)
+	return c, reindexAll(home, c)
 }
 
 // DeleteCalendar removes a calendar and its events for good.

@@ -8,8 +8,8 @@ import (
 	"github.com/calternal/calternal/internal/format/recurrence"
 )
 
-// Change gives one occurrence details of its own. Details that are the series'
-// make it an ordinary occurrence again.
+// Change overrides the details of one occurrence. If they equal those of the
+// series, the override is removed.
 func (e *Event) Change(original time.Time, details Details) (err error) {
 	if details, err = details.normalize(); err != nil {
 		return err
@@ -34,7 +34,7 @@ func (t Timing) equal(o Timing) bool {
 }
 
 // IsCancelled reports whether the occurrence is among the ExDates.
-func (c *Content) IsCancelled(original time.Time) bool { return holds(c.ExDates, original) }
+func (c *Content) IsCancelled(original time.Time) bool { return containsTime(c.ExDates, original) }
 
 // Revision is an edit of a whole series.
 type Revision struct {
@@ -44,13 +44,13 @@ type Revision struct {
 	RDates, ExDates []time.Time
 }
 
-// Revise returns e's content after r, with its exceptions carried along: each
-// keeps its date and takes the new time of day or, if the series has moved to
-// other days, moves as far as the start did. A changed occurrence takes the
-// series' new value in each field where it had the old one.
+// Revise returns e's content after the edit r. Exceptions move with the series:
+// each keeps its date and takes the new time of day or, if the series has moved to
+// other days, moves as far as the start did. An override takes the series' new
+// value in each field where it had the old one.
 //
-// The exceptions that then belong to no occurrence are left out, and returned
-// as their old wall clocks.
+// Exceptions that then match no occurrence are dropped, and returned as their old
+// wall clocks.
 func (e Event) Revise(r Revision) (next Content, orphans []time.Time, err error) {
 	if next, err = Normalize(Content{Details: r.Details, Rule: r.Rule}); err != nil {
 		return next, nil, err
@@ -60,7 +60,7 @@ func (e Event) Revise(r Revision) (next Content, orphans []time.Time, err error)
 	if err != nil {
 		return next, nil, err
 	}
-	m := move{old: old, byClock: clockOf(next.Start) - clockOf(e.Start)}
+	m := move{old: old, byClock: timeOfDay(next.Start) - timeOfDay(e.Start)}
 	if next.RDates = next.sorted(r.RDates); r.RDates == nil {
 		for _, wall := range e.RDates {
 			next.RDates = append(next.RDates, wall.Add(m.byClock))
@@ -78,21 +78,21 @@ func (e Event) Revise(r Revision) (next Content, orphans []time.Time, err error)
 	if r.ExDates != nil {
 		exDates = nil
 	}
-	carried, orphans, err := m.carry(exDates)
+	carried, orphans, err := m.moveExceptions(exDates)
 	if err == nil && len(orphans) > 0 && carried.count() == 0 {
 		var sameDays bool
 		if sameDays, err = old.has(e.round(next.Start.Add(-m.byClock))); err == nil && !sameDays {
 			m.byDays = int((next.Start.Truncate(Day).Unix() - e.Start.Truncate(Day).Unix()) / int64(Day/time.Second))
-			carried, orphans, err = m.carry(exDates)
+			carried, orphans, err = m.moveExceptions(exDates)
 		}
 	}
 	next.ExDates, next.Overrides = append(carried.ExDates, r.ExDates...), carried.Overrides
-	return next, e.sorted(orphans), e.explain(err)
+	return next, e.sorted(orphans), e.budgetFault(err)
 }
 
-func clockOf(wall time.Time) time.Duration { return wall.Sub(wall.Truncate(Day)) }
+func timeOfDay(wall time.Time) time.Duration { return wall.Sub(wall.Truncate(Day)) }
 
-// move takes the occurrences of one series to those of its next revision.
+// move maps the occurrences of a series to those of its next revision.
 type move struct {
 	old, next series
 	byClock   time.Duration
@@ -123,9 +123,9 @@ func (m *move) keepLastDay() {
 	m.next.Rule = m.next.rule.Rule.String()
 }
 
-func (m *move) carry(exDates []time.Time) (carried Exceptions, orphans []time.Time, err error) {
+func (m *move) moveExceptions(exDates []time.Time) (carried Exceptions, orphans []time.Time, err error) {
 	for _, wall := range exDates {
-		to, fits, err := m.follow(wall)
+		to, fits, err := m.moveTime(wall)
 		if err != nil {
 			return carried, nil, err
 		} else if fits {
@@ -135,7 +135,7 @@ func (m *move) carry(exDates []time.Time) (carried Exceptions, orphans []time.Ti
 		}
 	}
 	for _, o := range m.old.Overrides {
-		to, fits, err := m.follow(o.Original)
+		to, fits, err := m.moveTime(o.Original)
 		if err != nil {
 			return carried, nil, err
 		}
@@ -149,10 +149,11 @@ func (m *move) carry(exDates []time.Time) (carried Exceptions, orphans []time.Ti
 	return carried, orphans, nil
 }
 
-// follow returns where an exception goes. One that belonged to no occurrence
-// before, as imported ones may, has nothing to lose and always fits.
-func (m *move) follow(wall time.Time) (to time.Time, fits bool, err error) {
-	if to = m.next.round(wall.Add(m.byClock)); !holds(m.old.RDates, wall) {
+// moveTime returns an exception's new time, and whether the new series has an
+// occurrence then. An exception that matched no occurrence before, as imported ones
+// may, always fits.
+func (m *move) moveTime(wall time.Time) (to time.Time, fits bool, err error) {
+	if to = m.next.round(wall.Add(m.byClock)); !containsTime(m.old.RDates, wall) {
 		to = to.AddDate(0, 0, m.byDays)
 	}
 	if fits, err = m.next.has(to); fits || err != nil {

@@ -41,7 +41,7 @@ type Timing struct {
 // Floating reports whether t has a time of day but no zone.
 func (t Timing) Floating() bool { return !t.AllDay && t.Zone == "" }
 
-// Details is all that one occurrence can have of its own.
+// Details holds the fields that one occurrence can override.
 type Details struct {
 	Timing
 	Title       string `json:"title,omitempty"`
@@ -60,8 +60,9 @@ type Override struct {
 	Details
 }
 
-// Exceptions are a series' departures from its rule. RDates, ExDates and each
-// Original are wall clocks in the series' Zone, and midnights if it is AllDay.
+// Exceptions are the ways in which a series differs from its rule. RDates, ExDates
+// and each Original are wall clocks in the series' Zone, and midnights if it is
+// AllDay.
 type Exceptions struct {
 	RDates []time.Time `json:"rdates,omitempty"`
 	// ExDates are the cancelled occurrences. They win over RDates and Overrides.
@@ -71,8 +72,8 @@ type Exceptions struct {
 
 func (x Exceptions) count() int { return len(x.RDates) + len(x.ExDates) + len(x.Overrides) }
 
-// Content is what an event's author decides. Its Start is always an occurrence,
-// unless it is among the ExDates.
+// Content is the part of an event that its author sets. Its Start is always an
+// occurrence, unless it is among the ExDates.
 type Content struct {
 	Details
 	// Rule is the value of an RRULE, or empty.
@@ -89,7 +90,7 @@ type Event struct {
 	UID string
 	Content
 
-	// The store sets the rest.
+	// Save sets the remaining fields.
 	Key       int64
 	ID        string
 	Calendar  Calendar

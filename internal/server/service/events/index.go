@@ -11,25 +11,26 @@ import (
 )
 
 const (
-	// A span's reach is the first of 2^17 seconds, 2^20 and so on that exceeds
-	// it. The last, 2^41, is longer than all the years that can be written.
-	shortestReach = 1 << 17
-	reachFactor   = 8
-	reaches       = "VALUES (1<<17), (1<<20), (1<<23), (1<<26), (1<<29), (1<<32), (1<<35), (1<<38), (1<<41)"
+	// Spans are indexed by size class, in the column reach: the first of 2^17 seconds,
+	// 2^20 and so on that exceeds the span's length. The last, 2^41, is longer than any
+	// valid event.
+	smallestClass = 1 << 17
+	classFactor   = 8
+	sizeClasses   = "VALUES (1<<17), (1<<20), (1<<23), (1<<26), (1<<29), (1<<32), (1<<35), (1<<38), (1<<41)"
 	endOfTime     = 253402300800
 
-	// Around the time of writing, so many of a rule's occurrences get spans of
-	// their own, so that a birthday is read in one week of the year.
-	detailed      = 48
-	detailedYears = 12
-	// bridged is the longest gap within one span.
-	bridged     = int64(8 * Day / time.Second)
+	// Up to this many occurrences near the time of saving get a span each, so that a
+	// range query reads a birthday only in its own week of the year.
+	maxExactSpans = 48
+	exactYears    = 12
+	// maxSpanGap is the longest gap, in seconds, across which two spans are merged.
+	maxSpanGap  = int64(8 * Day / time.Second)
 	coverBudget = 100_000
 )
 
-// publish brings the span index, search and the change log in step with e.
-// left is the ID of the calendar that it has just moved from, if any.
-func publish(home *tree.Home, e Event, live bool, left ...string) error {
+// reindex updates the span index, the search index and the change log for e. left
+// is the ID of the calendar that e has just moved from, if any.
+func reindex(home *tree.Home, e Event, live bool, left ...string) error {
 	if err := home.LogIn(tree.Change{Kind: Kind, ID: e.ID, Revision: e.Revision, Deleted: !live}, append(left, e.Calendar.ID)...); err != nil {
 		return err
 	}
@@ -44,11 +45,11 @@ func publish(home *tree.Home, e Event, live bool, left ...string) error {
 		return err
 	}
 	for _, s := range spans {
-		reach := int64(shortestReach)
-		for reach <= s.last-s.first {
-			reach *= reachFactor
+		class := int64(smallestClass)
+		for class <= s.last-s.first {
+			class *= classFactor
 		}
-		err := home.Tx.Exec("INSERT INTO event_spans (calendar, reach, first, last, event) VALUES (?, ?, ?, ?, ?)", e.Calendar.Key, reach, s.first, s.last, e.Key)
+		err := home.Tx.Exec("INSERT INTO event_spans (calendar, reach, first, last, event) VALUES (?, ?, ?, ?, ?)", e.Calendar.Key, class, s.first, s.last, e.Key)
 		if err != nil {
 			return err
 		}
@@ -56,7 +57,7 @@ func publish(home *tree.Home, e Event, live bool, left ...string) error {
 	return fulltext.Put(home, fulltext.Doc{Kind: Kind, Key: e.Key, ID: e.ID, Title: e.Title, Text: searchText(e.Content)})
 }
 
-// searchText holds each different text of a series once.
+// searchText joins the distinct texts of a series and its overrides.
 func searchText(c Content) string {
 	var texts []string
 	seen := map[string]bool{"": true, c.Title: true}
@@ -70,11 +71,11 @@ func searchText(c Content) string {
 	return strings.Join(texts, "\n")
 }
 
-// span is a closed stretch of wall clocks, in Unix seconds.
+// span is a closed interval of wall clocks, in Unix seconds.
 type span struct{ first, last int64 }
 
-// cover returns disjoint spans that hold every occurrence of c. They hold
-// little else around now; far from it they are coarser, never wrong.
+// cover returns disjoint spans that contain every occurrence of c. They are tight
+// near now, and coarser far from it.
 func cover(c *Content, now time.Time) ([]span, error) {
 	var spans []span
 	add := func(first, last time.Time, length time.Duration) {
@@ -104,9 +105,9 @@ func cover(c *Content, now time.Time) ([]span, error) {
 		from = end
 	}
 	add(c.Start, from, c.Length)
-	rest, count := from.AddDate(detailedYears, 0, 0), 0
-	for wall, err := range s.ruled(from, rest) {
-		if count++; err != nil || count > detailed {
+	rest, count := from.AddDate(exactYears, 0, 0), 0
+	for wall, err := range s.ruleStarts(from, rest) {
+		if count++; err != nil || count > maxExactSpans {
 			rest = wall
 			break
 		}
@@ -122,7 +123,7 @@ func merge(spans []span) []span {
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
 	merged := spans[:1]
 	for _, next := range spans[1:] {
-		if last := &merged[len(merged)-1]; next.first <= last.last+bridged {
+		if last := &merged[len(merged)-1]; next.first <= last.last+maxSpanGap {
 			last.last = max(last.last, next.last)
 		} else {
 			merged = append(merged, next)

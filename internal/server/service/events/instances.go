@@ -27,14 +27,15 @@ func (o Occurrence) Cancelled() bool {
 	return o.Event.Status == Cancelled || o.Event.IsCancelled(o.Original()) || o.Details().Status == Cancelled
 }
 
-// Instances expands events one at a time, under the one budget of a request.
+// Instances expands events one at a time, sharing one request's work budget.
 type Instances struct{ expander }
 
 // NewInstances returns Instances with all their budget left.
 func NewInstances() Instances { return Instances{newExpander(workBudget)} }
 
-// Of is Range for e alone, and keeps every cancelled occurrence, those among
-// the ExDates too. Its error is recurrence.ErrBudget once the budget is spent.
+// Of is like Range for the single event e, but also returns every cancelled
+// occurrence, including the ExDates. It returns recurrence.ErrBudget once the
+// budget is spent.
 func (x Instances) Of(e Event, q Query) ([]Occurrence, error) {
 	q.Cancelled = true
 	c := collector{Query: q, expander: x.expander, from: q.From.Unix(), lower: math.MinInt64, upper: q.To.Unix()}

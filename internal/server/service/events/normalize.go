@@ -49,14 +49,14 @@ func Normalize(c Content) (_ Content, err error) {
 		o.Original = c.round(o.Original)
 		overrides = append(overrides, o)
 	}
-	// Of two for one occurrence, the later stands.
+	// If two overrides name one occurrence, the later wins.
 	slices.SortStableFunc(overrides, func(a, b Override) int { return a.Original.Compare(b.Original) })
 	c.Overrides = slices.CompactFunc(overrides, func(a, b Override) bool { return a.Original.Equal(b.Original) })
 	if slices.ContainsFunc(c.RDates, outOfRange) || slices.ContainsFunc(c.ExDates, outOfRange) ||
 		slices.ContainsFunc(c.Overrides, func(o Override) bool { return outOfRange(o.Original) }) {
 		return c, errOutOfRange()
 	}
-	if c.Rule == "" && len(c.RDates)+len(c.Overrides) == 0 && !holds(c.ExDates, c.Start) {
+	if c.Rule == "" && len(c.RDates)+len(c.Overrides) == 0 && !containsTime(c.ExDates, c.Start) {
 		c.ExDates = nil
 	}
 	return c, nil
@@ -96,7 +96,7 @@ func (d Details) normalize() (Details, error) {
 	return d, nil
 }
 
-// round drops what is finer than t's wall clocks can be.
+// round truncates wall to a date if t is all-day, and otherwise to a second.
 func (t Timing) round(wall time.Time) time.Time {
 	if t.AllDay {
 		return dates.DateOf(wall).Wall()
@@ -112,13 +112,14 @@ func (t Timing) sorted(walls []time.Time) (set []time.Time) {
 	return slices.CompactFunc(set, time.Time.Equal)
 }
 
-func holds(sorted []time.Time, wall time.Time) bool {
+func containsTime(sorted []time.Time, wall time.Time) bool {
 	_, found := slices.BinarySearchFunc(sorted, wall, time.Time.Compare)
 	return found
 }
 
-// outOfRange leaves a day at each end, so that a time can be written in any
-// zone, and the zero time is never one of an event's.
+// outOfRange reports whether wall is outside the years 1 to 9999. It leaves a day's
+// margin at each end, so that a time can be formatted in any zone and is never the
+// zero time.
 func outOfRange(wall time.Time) bool { return wall.Add(-Day).Year() < 1 || wall.Add(Day).Year() > 9999 }
 
 func errOutOfRange() error { return fault.Invalidf("the event lies outside the years 1 to 9999") }

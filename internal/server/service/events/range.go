@@ -15,12 +15,12 @@ import (
 )
 
 const (
-	// A range is read in stretches that grow, so that a page of a long range
-	// costs what it holds, and an empty century takes a few queries.
-	firstStretch  = 32
-	stretchFactor = 4
-	// slack is more than any zone's distance from UTC, with a change of offset.
-	slack = 18 * 60 * 60
+	// A range is read in windows of growing size, so that a page costs no more than
+	// what it holds, and an empty century takes a few queries.
+	firstWindowDays = 32
+	windowFactor    = 4
+	// maxZoneOffset exceeds any zone's offset from UTC, in seconds, including daylight saving.
+	maxZoneOffset = 18 * 60 * 60
 )
 
 // Query asks for the occurrences that overlap [From, To): those that start
@@ -35,13 +35,13 @@ type Query struct {
 	Without []string
 	// Cancelled keeps the occurrences whose status is Cancelled.
 	Cancelled bool
-	// After is nil at first, and then the Place to go on from.
+	// After is nil for the first page, and then the Place to continue from.
 	After *Place
 	Limit int
 }
 
-// Place is where an occurrence stands in the order of a range. Times are Unix
-// seconds, and Original is a wall clock.
+// Place is an occurrence's sort key within a range. Times are Unix seconds, and
+// Original is a wall clock.
 type Place struct {
 	Start    int64  `json:"s"`
 	End      int64  `json:"e"`
@@ -57,17 +57,18 @@ func (p Place) Compare(q Place) int {
 	return cmp.Or(cmp.Compare(p.End, q.End), strings.Compare(p.Event, q.Event), cmp.Compare(p.Original, q.Original))
 }
 
-// Occurrence is one happening of an event.
+// Occurrence is one instance of an event.
 type Occurrence struct {
 	Place Place
-	// Event is shared among occurrences. It has no UID and no times of change.
+	// Event is shared among occurrences. Its UID, CreatedAt and UpdatedAt are not
+	// loaded.
 	Event *Event
 }
 
 // Original is the wall clock at which the series would start o.
 func (o Occurrence) Original() time.Time { return time.Unix(o.Place.Original, 0).UTC() }
 
-// Details are the event's, with whatever o has of its own.
+// Details returns the event's details, or the override's if o has one.
 func (o Occurrence) Details() Details { return o.Event.At(o.Original()) }
 
 // Range returns the first q.Limit occurrences by start, end, event and original
@@ -79,21 +80,21 @@ func Range(home *tree.Home, q Query) (found []Occurrence, resume *Place, err err
 	if q.After != nil && q.After.Start >= begin {
 		begin, c.lower = q.After.Start, q.After.Start
 	}
-	for days := int64(firstStretch); begin < to && len(c.found) < q.Limit; days *= stretchFactor {
+	for days := int64(firstWindowDays); begin < to && len(c.found) < q.Limit; days *= windowFactor {
 		end := min(to, begin+days*int64(Day/time.Second))
 		c.upper = end
-		culprit, err := c.read(home, begin)
-		if errors.Is(err, recurrence.ErrBudget) && days > firstStretch {
+		failed, err := c.read(home, begin)
+		if errors.Is(err, recurrence.ErrBudget) && days > firstWindowDays {
 			c.found = slices.DeleteFunc(c.found, func(o Occurrence) bool { return o.Place.Start >= begin })
 			resume = &Place{Start: begin, End: math.MinInt64}
 			break
 		} else if err != nil {
-			return nil, nil, culprit.explain(err)
+			return nil, nil, failed.budgetFault(err)
 		}
 		c.trim()
 		begin, c.lower = end, end
 	}
-	return c.found, resume, describe(home, c.found)
+	return c.found, resume, loadDetails(home, c.found)
 }
 
 // collector keeps the first occurrences among those that start in [lower, upper).
@@ -104,18 +105,18 @@ type collector struct {
 	found              []Occurrence
 }
 
-// read collects the stretch from begin. It decodes only what decides when an
-// event happens; describe reads the rest for those that make the page.
-func (c *collector) read(home *tree.Home, begin int64) (culprit Event, err error) {
+// read collects the occurrences in the window that starts at begin. It loads only
+// the timing of each event; loadDetails reads the rest for those on the page.
+func (c *collector) read(home *tree.Home, begin int64) (failed Event, err error) {
 	candidates, err := store.All(home.Tx, func(e *Event) []any {
 		return []any{&e.Key, &e.ID, &e.Start, &e.Length, &e.AllDay, &e.Zone, &e.Rule, store.JSON(&e.Exceptions)}
 	}, `SELECT e.key, e.id, e.start, e.length, e.all_day, e.zone, e.rule, e.exceptions FROM events e
-		WHERE e.key IN (SELECT s.event FROM json_each(?4) c CROSS JOIN (`+reaches+`) r CROSS JOIN event_spans s
+		WHERE e.key IN (SELECT s.event FROM json_each(?4) c CROSS JOIN (`+sizeClasses+`) r CROSS JOIN event_spans s
 			ON s.calendar = c.value AND s.reach = r.column1 AND s.first BETWEEN ?2 - r.column1 AND ?3 AND s.last >= ?2)
 		AND +e.user = ?1 AND (?5 OR e.status != 'cancelled')`,
-		home.Reach.User, begin-slack, c.upper+slack, store.JSON(&c.Calendars), c.Cancelled)
+		home.Reach.User, begin-maxZoneOffset, c.upper+maxZoneOffset, store.JSON(&c.Calendars), c.Cancelled)
 	if err != nil {
-		return culprit, err
+		return failed, err
 	}
 	for i := range candidates {
 		if slices.Contains(c.Without, candidates[i].ID) {
@@ -125,7 +126,7 @@ func (c *collector) read(home *tree.Home, begin int64) (culprit Event, err error
 			return candidates[i], err
 		}
 	}
-	return culprit, nil
+	return failed, nil
 }
 
 func (c *collector) expand(e *Event) error {
@@ -138,14 +139,14 @@ func (c *collector) expand(e *Event) error {
 		return err
 	}
 	for _, o := range e.Overrides {
-		if holds(e.ExDates, o.Original) || o.Status == Cancelled && !c.Cancelled {
+		if containsTime(e.ExDates, o.Original) || o.Status == Cancelled && !c.Cancelled {
 			continue
 		}
 		own, err := o.Clock(c.Viewer)
 		if err != nil {
 			return err
 		}
-		c.offer(e, o.Original, o.Timing, own)
+		c.add(e, o.Original, o.Timing, own)
 	}
 
 	from, _ := wallsAround(max(c.lower, c.from-int64(e.Length/time.Second)), clock)
@@ -156,14 +157,14 @@ func (c *collector) expand(e *Event) error {
 	upper := c.upper
 	_, to := wallsAround(upper, clock)
 	offer := func(wall time.Time) {
-		if _, changed := e.override(wall); !changed && !holds(e.ExDates, wall) {
-			c.offer(e, wall, e.Planned(wall), clock)
+		if _, changed := e.override(wall); !changed && !containsTime(e.ExDates, wall) {
+			c.add(e, wall, e.Planned(wall), clock)
 		}
 	}
-	for wall := range s.listed(from, to) {
+	for wall := range s.explicitStarts(from, to) {
 		offer(wall)
 	}
-	for wall, err := range s.ruled(from, to) {
+	for wall, err := range s.ruleStarts(from, to) {
 		if upper != c.upper {
 			upper = c.upper
 			_, to = wallsAround(upper, clock)
@@ -173,7 +174,7 @@ func (c *collector) expand(e *Event) error {
 		} else if err != nil {
 			return err
 		}
-		if twice, err := s.repeats(wall); err != nil {
+		if twice, err := s.duplicatedByGap(wall); err != nil {
 			return err
 		} else if !twice {
 			offer(wall)
@@ -182,9 +183,9 @@ func (c *collector) expand(e *Event) error {
 	return nil
 }
 
-// repeats reports whether wall is a time that clocks skip, and lands on another
+// duplicatedByGap reports whether wall is a time that clocks skip, and lands on another
 // of the series' occurrences. RFC 5545 counts the two as one.
-func (s series) repeats(wall time.Time) (bool, error) {
+func (s series) duplicatedByGap(wall time.Time) (bool, error) {
 	if s.rule.Zone == nil {
 		return false, nil
 	}
@@ -204,7 +205,7 @@ func wallsAround(at int64, clock *time.Location) (low, high time.Time) {
 	return time.Unix(at+int64(min(before, after)), 0).UTC(), time.Unix(at+int64(max(before, after)), 0).UTC()
 }
 
-func (c *collector) offer(e *Event, original time.Time, t Timing, clock *time.Location) {
+func (c *collector) add(e *Event, original time.Time, t Timing, clock *time.Location) {
 	start, end := t.Instants(clock)
 	place := Place{Start: start.Unix(), End: end.Unix(), Event: e.ID, Original: original.Unix()}
 	if place.Start < c.lower || place.Start >= c.upper || place.Start < c.from && place.End <= c.from ||
@@ -216,7 +217,8 @@ func (c *collector) offer(e *Event, original time.Time, t Timing, clock *time.Lo
 	}
 }
 
-// trim orders what was found. Once that fills the page, nothing later matters.
+// trim sorts the results. Once they fill the page, it lowers the upper bound so
+// that later occurrences are skipped.
 func (c *collector) trim() {
 	slices.SortFunc(c.found, func(a, b Occurrence) int { return a.Place.Compare(b.Place) })
 	if len(c.found) >= c.Limit {
@@ -225,8 +227,8 @@ func (c *collector) trim() {
 	}
 }
 
-// describe gives each occurrence's event what read left out.
-func describe(home *tree.Home, found []Occurrence) error {
+// loadDetails loads the fields that read left out, for each occurrence's event.
+func loadDetails(home *tree.Home, found []Occurrence) error {
 	var keys []int64
 	byKey := make(map[int64]*Event, len(found))
 	for i, o := range found {

@@ -74,8 +74,9 @@ func (x expander) series(c *Content) (s series, err error) {
 	return s, err
 }
 
-// listed yields the starts in [from, to) that need no rule: the first, and the RDates.
-func (s series) listed(from, to time.Time) iter.Seq[time.Time] {
+// explicitStarts yields the starts in [from, to) that are given explicitly: the first start
+// and the RDates.
+func (s series) explicitStarts(from, to time.Time) iter.Seq[time.Time] {
 	return func(yield func(time.Time) bool) {
 		if !s.Start.Before(from) && s.Start.Before(to) && !yield(s.Start) {
 			return
@@ -89,14 +90,14 @@ func (s series) listed(from, to time.Time) iter.Seq[time.Time] {
 	}
 }
 
-// ruled yields, in order, the starts in [from, to) that only the rule gives.
-func (s series) ruled(from, to time.Time) iter.Seq2[time.Time, error] {
+// ruleStarts yields, in order, the starts in [from, to) that only the rule gives.
+func (s series) ruleStarts(from, to time.Time) iter.Seq2[time.Time, error] {
 	return func(yield func(time.Time, error) bool) {
 		if s.Rule == "" {
 			return
 		}
 		for wall, err := range s.rule.Between(from, to, s.budget) {
-			if (err != nil || !wall.Equal(s.Start) && !holds(s.RDates, wall)) && !yield(wall, err) {
+			if (err != nil || !wall.Equal(s.Start) && !containsTime(s.RDates, wall)) && !yield(wall, err) {
 				return
 			}
 		}
@@ -105,8 +106,8 @@ func (s series) ruled(from, to time.Time) iter.Seq2[time.Time, error] {
 
 // originals returns the starts in [from, to), cancelled and changed ones too.
 func (s series) originals(from, to time.Time) ([]time.Time, error) {
-	walls := slices.Collect(s.listed(from, to))
-	for wall, err := range s.ruled(from, to) {
+	walls := slices.Collect(s.explicitStarts(from, to))
+	for wall, err := range s.ruleStarts(from, to) {
 		if err != nil {
 			return nil, err
 		}
@@ -146,8 +147,9 @@ func (c *Content) Planned(original time.Time) Timing {
 	return t
 }
 
-// wholeDays is zero unless the first occurrence has a zone and ends, on a later
-// day, at the time that it starts.
+// wholeDays returns the event's length in calendar days, with its zone. The length
+// is zero unless the first occurrence has a zone and ends on a later day at the
+// time of day that it starts.
 func (c *Content) wholeDays() (time.Duration, *time.Location) {
 	if c.Zone == "" || c.Length < Day/2 {
 		return 0, nil
@@ -176,7 +178,7 @@ func (e Event) Originals(from, to time.Time) ([]time.Time, error) {
 			walls = append(walls, o.Original)
 		}
 	}
-	return e.sorted(walls), e.explain(err)
+	return e.sorted(walls), e.budgetFault(err)
 }
 
 // CheckStart refuses a series whose rule does not give its own start. Other
@@ -187,14 +189,14 @@ func (e Event) CheckStart() error {
 		return err
 	}
 	for _, err := range s.rule.Between(e.Start, e.Start.Add(time.Second), s.budget) {
-		return e.explain(err)
+		return e.budgetFault(err)
 	}
 	return fault.Invalidf("the rule %s has no occurrence at the event's start, %s", e.Rule, e.Start.Format("Mon 2006-01-02 15:04")).
 		Hint("start on the first occurrence, or change the rule too")
 }
 
-// explain turns a spent budget into a fault that names the event.
-func (e Event) explain(err error) error {
+// budgetFault converts recurrence.ErrBudget into a fault that names the event.
+func (e Event) budgetFault(err error) error {
 	if !errors.Is(err, recurrence.ErrBudget) {
 		return err
 	}

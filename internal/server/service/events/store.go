@@ -25,7 +25,7 @@ func Get(home *tree.Home, id string) (Event, error) {
 	return e, store.OrElse(err, NoEvent(id))
 }
 
-// NoEvent reports an event that is missing, or must look so.
+// NoEvent returns the error for an event that is missing or hidden from the caller.
 func NoEvent(id string) error { return fault.Missing("no event has the ID %q", id) }
 
 // In returns all of a calendar's events that are not in the Trash, by UID.
@@ -33,14 +33,14 @@ func In(home *tree.Home, c Calendar) ([]Event, error) {
 	return store.All(home.Tx, eventFields, selectEvents+"e.calendar = ? AND +e.user = ? AND e.trashed_at IS NULL ORDER BY e.uid", c.Key, home.Reach.User)
 }
 
-// Position is where an event stands in a List.
+// Position is an event's sort key in a List.
 type Position struct {
 	Start time.Time `json:"s"`
 	Key   int64     `json:"k"`
 }
 
-// List returns events by the wall clock of their first start, from the calendars,
-// named c, that meet a condition.
+// List returns events ordered by the wall clock of their first start. The condition
+// selects their calendars, and refers to that table as c.
 func List(home *tree.Home, calendars store.Where, trashed bool, after Position, limit int) ([]Event, error) {
 	where := calendars.And("e.user = ? AND (e.trashed_at IS NULL) = ? AND c.trashed_at IS NULL AND (e.start, e.key) > (?, ?)",
 		home.Reach.User, !trashed, after.Start, after.Key)
@@ -85,7 +85,7 @@ func Save(home *tree.Home, e Event) (_ Event, err error) {
 		return e, err
 	}
 	e.Revision, e.UpdatedAt = e.Revision+1, home.Tx.Now()
-	// NULL spares a range from decoding what most events do not have.
+	// Storing NULL for these saves a range query from decoding JSON for most events.
 	var exceptions, reminders any
 	if e.count() > 0 {
 		exceptions = store.JSON(&e.Exceptions)
@@ -110,7 +110,7 @@ func Save(home *tree.Home, e Event) (_ Event, err error) {
 	if err != nil {
 		return e, err
 	}
-	return e, publish(home, e, e.TrashedAt == nil, left...)
+	return e, reindex(home, e, e.TrashedAt == nil, left...)
 }
 
 func refuseTakenUID(home *tree.Home, e Event) error {
@@ -125,7 +125,7 @@ func refuseTakenUID(home *tree.Home, e Event) error {
 // Delete removes an event for good.
 func Delete(home *tree.Home, e Event) error {
 	e.Revision++
-	if err := publish(home, e, false); err != nil {
+	if err := reindex(home, e, false); err != nil {
 		return err
 	}
 	return home.Tx.Exec("DELETE FROM events WHERE user = ? AND key = ?", home.Reach.User, e.Key)

@@ -20,15 +20,16 @@ type Search struct {
 	Query Query
 	// Kinds are plain lower-case words. With none, every kind is searched.
 	Kinds []string
-	// Folder, unless it is the Root, leaves only the files below it.
+	// Folder limits the search to the files below it, unless it is the Root.
 	Folder tree.Path
 }
 
-// Place is where a match stands among a search's results. Its score depends on
-// its own document alone, so writes between two pages move no other match.
+// Place is a match's sort key among a search's results. Its score depends only on
+// its own document, so writes between two pages move no other match.
 type Place struct {
 	Tier tier `json:"t"`
-	// Newest and Oldest are the ends of its group. Oldest is 0 in a tier's last.
+	// Newest and Oldest are the document IDs that bound its group. Oldest is 0 in the
+	// last group of a tier.
 	Newest int64   `json:"n"`
 	Oldest int64   `json:"o"`
 	Score  float64 `json:"s"`
@@ -53,7 +54,7 @@ func (s Search) Find(home *tree.Home, after Place, limit int) ([]Place, error) {
 	}
 	for widened := false; at.Tier <= anywhere && len(found) < limit; {
 		if at.Tier == anywhere && !widened {
-			if s.Query, err = s.Query.widened(home.Tx); err != nil {
+			if s.Query, err = s.Query.markWide(home.Tx); err != nil {
 				return nil, err
 			}
 			widened = true
@@ -73,10 +74,11 @@ func (s Search) Find(home *tree.Home, after Place, limit int) ([]Place, error) {
 	return found[:min(limit, len(found))], nil
 }
 
-// scope is the condition on a match f, its document d and its item i.
+// scope is the SQL condition that limits a search. It refers to the match as f, its
+// document as d and its item as i.
 type scope struct {
 	store.Where
-	// No document outside these bounds meets it.
+	// No document with an ID outside these bounds meets the condition.
 	oldest, newest int64
 }
 
@@ -116,7 +118,7 @@ func (s Search) group(home *tree.Home, in scope, at Place) (group []Place, oldes
 	}
 	where := store.Cond("search_index MATCH ? AND f.rowid BETWEEN ? AND ?",
 		s.Query.expression(at.Tier, marks), max(at.Oldest, in.oldest), min(at.Newest, in.newest)).And(in.SQL, in.Args...)
-	// Of two titles with all the words, the shorter has less else to say.
+	// Of two titles with all the words, the shorter is the closer match.
 	score := store.Cond("-length(d.title_terms)")
 	if at.Tier == anywhere {
 		score, where = s.Query.relevance(where)

@@ -19,9 +19,9 @@ import (
 // MaxText is how many bytes of a Note or other text are indexed.
 const MaxText = 1 << 20
 
-// Doc is something to find that is not a file.
+// Doc is a searchable item that is not a file.
 type Doc struct {
-	// Kind, such as "task", and Key name it here.
+	// Kind, such as "task", and Key identify it in the index.
 	Kind string
 	Key  int64
 	// ID and Title are what a hit shows.
@@ -36,7 +36,7 @@ func Put(home *tree.Home, doc Doc) error {
 	if err != nil {
 		return err
 	}
-	return insert(home, doc, nil, &doc.Key, folded(doc.Text))
+	return insert(home, doc, nil, &doc.Key, foldedTerms(doc.Text))
 }
 
 // Delete takes a Doc out of the index, if it is there.
@@ -51,7 +51,7 @@ func PutFile(home *tree.Home, item tree.Item) error {
 	if err != nil {
 		return err
 	}
-	doc, body := Doc{Kind: string(item.Kind), Title: item.Path.Name()}, folded(text)
+	doc, body := Doc{Kind: string(item.Kind), Title: item.Path.Name()}, foldedTerms(text)
 	if item.Kind == tree.Note {
 		doc.Title = markdown.Title(doc.Title)
 	}
@@ -64,17 +64,18 @@ func PutFile(home *tree.Home, item tree.Item) error {
 	return insert(home, doc, &item.Key, nil, body)
 }
 
-// insert leaves a row that is still there, since it says the same.
+// insert adds a document. A row that the caller did not delete is up to date, and
+// is kept.
 func insert(home *tree.Home, doc Doc, item, key *int64, body string) error {
-	title := folded(doc.Title)
+	title := foldedTerms(doc.Title)
 	marks := strings.Join([]string{userMark(home), kindMark(doc.Kind), exactMark(title), titleMarks(title)}, " ")
 	return home.Tx.Exec(`INSERT OR IGNORE INTO documents (user, kind, item, key, id, length, title, marks, title_terms, text, body_terms)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		home.Reach.User, doc.Kind, item, key, doc.ID, len(title)+len(body), doc.Title, marks, title, doc.Text, body)
 }
 
-// textOf is a Note's body followed by the values of its properties. Their names
-// would make "tags" find every Note.
+// textOf returns a Note's body followed by the values of its properties. Their
+// names are left out, or "tags" would find every Note.
 func textOf(home *tree.Home, item tree.Item) (string, error) {
 	if item.Kind != tree.Note {
 		return "", nil
@@ -102,9 +103,9 @@ func textOf(home *tree.Home, item tree.Item) (string, error) {
 	return strings.Join(text, "\n"), nil
 }
 
-// Marks are terms that no text can hold, since they start with an underscore.
-// With them the index itself skips what belongs to another user or kind, and
-// finds a word in titles without reading through the bodies that have it.
+// Marks are synthetic terms, which start with an underscore so that no text can
+// contain them. They let FTS5 itself filter by user and kind, and find a word in
+// titles without reading the matches in bodies.
 
 func userMark(home *tree.Home) string { return fmt.Sprint("_u", home.Reach.User) }
 

@@ -51,8 +51,8 @@ func write(h *tree.Home, path tree.Path, text string) tree.Item {
 	return get(h.Create(path, get(h.Stage([]byte(text))), h.Tx.Now()))
 }
 
-// found pages through a search, and names each hit by its path or else its ID.
-func found(h *tree.Home, text string, search fulltext.Search) (names []string) {
+// searchAll pages through a search, and names each hit by its path or else its ID.
+func searchAll(h *tree.Home, text string, search fulltext.Search) (names []string) {
 	search.Query = get(fulltext.ParseQuery(text))
 	for after := (fulltext.Place{}); ; {
 		page := get(search.Find(h, after, 37))
@@ -86,7 +86,7 @@ func TestRankingAndPagingReachEveryMatchOnce(t *testing.T) {
 		}
 		write(h, "Often.md", "plan plan plan")
 		write(h, "Long.md", "plan"+strings.Repeat(" other", 500))
-		got := found(h, "plan", fulltext.Search{})
+		got := searchAll(h, "plan", fulltext.Search{})
 		want(t, got[:4], "Plan.md", "A plan.md", "The plan for spring.md", "Often.md")
 		if slices.Sort(got); len(got) != 605 || len(slices.Compact(got)) != 605 {
 			t.Errorf("found %d, or some twice", len(got))
@@ -104,7 +104,7 @@ func TestQueryIsNeverSyntax(t *testing.T) {
 			"cat": nil, "cat*": {"b.md", "a.md"}, "_u1": nil, "_k*": nil,
 			"東": {"a.md"}, "京都": {"b.md", "a.md"}, "都京": nil,
 		} {
-			t.Run(text, func(t *testing.T) { want(t, found(h, text, fulltext.Search{}), names...) })
+			t.Run(text, func(t *testing.T) { want(t, searchAll(h, text, fulltext.Search{}), names...) })
 		}
 	})
 }
@@ -114,22 +114,22 @@ func TestReach(t *testing.T) {
 		write(h, "Work/a.md", "word")
 		write(h, "Work2/b.md", "word")
 		must(fulltext.Put(h, fulltext.Doc{Kind: "task", Key: 1, ID: "task", Title: "word"}))
-		want(t, found(h, "word", fulltext.Search{Kinds: []string{"task", "event"}}), "task")
-		want(t, found(h, "word", fulltext.Search{Folder: "Work"}), "Work/a.md")
+		want(t, searchAll(h, "word", fulltext.Search{Kinds: []string{"task", "event"}}), "task")
+		want(t, searchAll(h, "word", fulltext.Search{Folder: "Work"}), "Work/a.md")
 		limited := h.Home(h.Tx, tree.Only(h.Reach.User, "Work"))
-		want(t, found(limited, "word", fulltext.Search{}), "Work/a.md")
-		want(t, found(limited, "word", fulltext.Search{Folder: "Work2"}))
-		want(t, found(h.Home(h.Tx, tree.WholeHome(h.Reach.User+1)), "word", fulltext.Search{}))
+		want(t, searchAll(limited, "word", fulltext.Search{}), "Work/a.md")
+		want(t, searchAll(limited, "word", fulltext.Search{Folder: "Work2"}))
+		want(t, searchAll(h.Home(h.Tx, tree.WholeHome(h.Reach.User+1)), "word", fulltext.Search{}))
 		for i := range 2000 { // too many to list first
 			write(h, tree.Path(fmt.Sprint("Work/", i)), "")
 		}
-		want(t, found(limited, "word", fulltext.Search{}), "Work/a.md")
+		want(t, searchAll(limited, "word", fulltext.Search{}), "Work/a.md")
 		must(fulltext.Delete(h, "task", 1))
-		want(t, found(h, "word", fulltext.Search{Kinds: []string{"task"}}))
+		want(t, searchAll(h, "word", fulltext.Search{Kinds: []string{"task"}}))
 	})
 }
 
-func TestWhatANoteOffers(t *testing.T) {
+func TestWhichPartsOfANoteAreIndexed(t *testing.T) {
 	newHome(t)(func(h *tree.Home) {
 		write(h, "large.md", strings.Repeat(" ", fulltext.MaxText-10)+"within    beyond")
 		write(h, "tagged.md", "\ufeff---\r\ntags: [orchard]\r\n---\r\nbody")
@@ -139,19 +139,19 @@ func TestWhatANoteOffers(t *testing.T) {
 			"within": {"large.md"}, "beyond": nil, "orchard": {"tagged.md"}, "tags": nil, "md": nil,
 			"wide": {"utf16.md"}, "report.txt": {"report.txt"}, "unread": nil,
 		} {
-			want(t, found(h, text, fulltext.Search{}), names...)
+			want(t, searchAll(h, text, fulltext.Search{}), names...)
 		}
 	})
 }
 
-// holding counts the rows of the index that hold any of the texts.
-func holding(tx *store.Tx, texts ...string) int {
+// rowsContaining counts the rows of the index that hold any of the texts.
+func rowsContaining(tx *store.Tx, texts ...string) int {
 	return get(store.Value[int](tx, `SELECT count(*) FROM (SELECT block AS b FROM search_index_data UNION ALL
 		SELECT CAST(marks || body_terms AS BLOB) FROM documents UNION ALL SELECT CAST(body_terms AS BLOB) FROM retired)
 		WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE instr(b, CAST(value AS BLOB)))`, store.JSON(&texts)))
 }
 
-// A few terms go with the commit, and many with the next scrub.
+// A few terms are removed at the commit, and many by the next scrub.
 func TestPurgeLeavesNoText(t *testing.T) {
 	for _, padding := range []int{0, 20000} {
 		data, commit := newStore(t)
@@ -163,7 +163,7 @@ func TestPurgeLeavesNoText(t *testing.T) {
 		commit(func(h *tree.Home) {
 			get(h.Replace(note.ID, h.ETag(note), get(h.Stage([]byte("jjsecond"))), h.Tx.Now()))
 		})
-		traces := func(h *tree.Home) int { return holding(h.Tx, "qname", "zfirst", "jsecond") }
+		traces := func(h *tree.Home) int { return rowsContaining(h.Tx, "qname", "zfirst", "jsecond") }
 		commit(func(h *tree.Home) {
 			if traces(h) == 0 {
 				t.Error("the text cannot be seen before the purge")
@@ -179,7 +179,7 @@ func TestPurgeLeavesNoText(t *testing.T) {
 			if n := traces(h); n > 0 {
 				t.Errorf("%d rows still hold the text", n)
 			}
-			want(t, found(h, "kept", fulltext.Search{}), "kept.md")
+			want(t, searchAll(h, "kept", fulltext.Search{}), "kept.md")
 		})
 	}
 }
@@ -232,7 +232,7 @@ func TestRandomChangesKeepTheIndexInStep(t *testing.T) {
 						paths = append(paths, string(note.Path))
 					}
 				}
-				want(t, slices.Sorted(slices.Values(found(h, word, fulltext.Search{}))), paths...)
+				want(t, slices.Sorted(slices.Values(searchAll(h, word, fulltext.Search{}))), paths...)
 				must(h.Tx.Exec("INSERT INTO search_index (search_index, rank) VALUES ('integrity-check', 1)"))
 			})
 		}

@@ -12,14 +12,14 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// The shape of a snippet, in bytes.
+// These sizes, in bytes, shape a snippet.
 const (
 	snippetSize = 200
-	// lead comes before the first match, and slack is how far an end may move to
-	// fall between words.
-	lead, slack = 40, 20
-	// reach is how far a better passage is looked for, once there is one.
-	reach = 16 << 10
+	// snippetLead is the context before the first match, and snippetSlack is how far an
+	// end may move to fall between words.
+	snippetLead, snippetSlack = 40, 20
+	// lookahead is how far past the first match to look for a better passage.
+	lookahead = 16 << 10
 )
 
 // SearchHit is one result of a search.
@@ -52,18 +52,18 @@ func (s Search) Hit(home *tree.Home, match Place) (SearchHit, error) {
 	}
 	if match.Tier != anywhere {
 		// The text may have no match at all.
-		text = text[:runeStart(text, reach)]
+		text = text[:runeStart(text, lookahead)]
 	}
 	hit.Snippet = s.Query.snippet(text)
 	hit.TitleMatches, hit.SnippetMatches = s.Query.ranges(hit.Title), s.Query.ranges(hit.Snippet)
 	return hit, err
 }
 
-// matches yields the number of a phrase and where it is, in the order that they end.
+// matches yields the index and position of each phrase found in text, ordered by
+// where they end.
 func (q Query) matches(text string) iter.Seq2[int, span] {
 	return func(yield func(int, span) bool) {
-		// For each phrase, the starts of its partial matches, by how many terms
-		// they have; -1 where there is none.
+		// partial[i][n] is the start of a match of the first n terms of phrase i, or -1.
 		partial := make([][]int, len(q.phrases))
 		for i, p := range q.phrases {
 			partial[i] = slices.Repeat([]int{-1}, len(p.terms)+1)
@@ -73,7 +73,7 @@ func (q Query) matches(text string) iter.Seq2[int, span] {
 				starts := partial[i]
 				starts[0] = at.start
 				for n := len(p.terms); n > 0; n-- {
-					if starts[n] = -1; starts[n-1] >= 0 && p.fits(n-1, term) {
+					if starts[n] = -1; starts[n-1] >= 0 && p.matchesTerm(n-1, term) {
 						starts[n] = starts[n-1]
 					}
 				}
@@ -85,14 +85,14 @@ func (q Query) matches(text string) iter.Seq2[int, span] {
 	}
 }
 
-func (p phrase) fits(n int, term []byte) bool {
+func (p phrase) matchesTerm(n int, term []byte) bool {
 	if p.prefix && n == len(p.terms)-1 {
 		term = term[:min(len(term), len(p.terms[n]))]
 	}
 	return string(term) == p.terms[n]
 }
 
-// ranges are in order, and do not overlap.
+// ranges returns the matches in text, sorted and without overlaps.
 func (q Query) ranges(text string) []MatchRange {
 	var spans []span
 	for _, at := range q.matches(text) {
@@ -115,16 +115,16 @@ func (q Query) ranges(text string) []MatchRange {
 	return ranges
 }
 
-// passage is where the first stretch of text with the most phrases starts.
+// passage returns the start of the first part of text that holds the most phrases.
 func (q Query) passage(text string) (start int) {
 	type match struct{ phrase, start int }
 	var near []match
 	var most int
 	for phrase, at := range q.matches(text) {
-		if most == len(q.phrases) || most > 0 && at.start > start+reach {
+		if most == len(q.phrases) || most > 0 && at.start > start+lookahead {
 			break
 		}
-		near = slices.DeleteFunc(near, func(m match) bool { return m.phrase == phrase || at.end-m.start > snippetSize-lead-slack })
+		near = slices.DeleteFunc(near, func(m match) bool { return m.phrase == phrase || at.end-m.start > snippetSize-snippetLead-snippetSlack })
 		if near = append(near, match{phrase, at.start}); len(near) > most {
 			start, most = slices.MinFunc(near, func(a, b match) int { return cmp.Compare(a.start, b.start) }).start, len(near)
 		}
@@ -135,15 +135,15 @@ func (q Query) passage(text string) (start int) {
 func (q Query) snippet(text string) string {
 	text = strings.TrimSpace(text)
 	match := q.passage(text)
-	start := runeStart(text, max(0, match-lead))
-	// A line's start is a better one than the middle of the line before.
+	start := runeStart(text, max(0, match-snippetLead))
+	// Prefer the start of a line to the middle of the line before.
 	if i := strings.LastIndexByte(text[start:match], '\n'); i >= 0 {
 		start += i + 1
-	} else if i := strings.IndexByte(text[start:match], ' '); start > 0 && i >= 0 && i < slack {
+	} else if i := strings.IndexByte(text[start:match], ' '); start > 0 && i >= 0 && i < snippetSlack {
 		start += i + 1
 	}
 	end := runeStart(text, start+snippetSize)
-	if i := strings.LastIndexFunc(text[start:end], unicode.IsSpace); end < len(text) && i > snippetSize-slack {
+	if i := strings.LastIndexFunc(text[start:end], unicode.IsSpace); end < len(text) && i > snippetSize-snippetSlack {
 		end = start + i
 	}
 	snippet := strings.Join(strings.Fields(text[start:end]), " ")

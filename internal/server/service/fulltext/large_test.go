@@ -27,7 +27,7 @@ func wantScrubbed(t *testing.T, data *store.Store, commit func(func(*tree.Home))
 
 	must(data.ScrubIndex(t.Context()))
 	commit(func(h *tree.Home) {
-		if n := holding(h.Tx, "zprivate"); n > 0 {
+		if n := rowsContaining(h.Tx, "zprivate"); n > 0 {
 			t.Errorf("round %d: %d rows still hold the text", round, n)
 		}
 		must(h.Tx.Exec("INSERT INTO search_index (search_index, rank) VALUES ('integrity-check', 1)"))
@@ -52,10 +52,10 @@ func TestScrubAndSnapshotLeaveNoMarkedTerm(t *testing.T) {
 		})
 		commit(func(h *tree.Home) { must(fulltext.Delete(h, "event", 0)) })
 		commit(func(h *tree.Home) {
-			if holding(h.Tx, "zprivate") == 0 {
+			if rowsContaining(h.Tx, "zprivate") == 0 {
 				t.Error("the text cannot be seen before the scrub")
 			}
-			want(t, found(h, "zzprivate", fulltext.Search{}))
+			want(t, searchAll(h, "zzprivate", fulltext.Search{}))
 		})
 
 		wantScrubbed(t, data, commit, int(round))
@@ -79,7 +79,7 @@ func TestEveryScrubOfASmallIndexLeavesNoMarkedTerm(t *testing.T) {
 
 		wantScrubbed(t, data, commit, round)
 		commit(func(h *tree.Home) {
-			want(t, found(h, "kept", fulltext.Search{}), slices.Repeat([]string{"kept"}, round+1)...)
+			want(t, searchAll(h, "kept", fulltext.Search{}), slices.Repeat([]string{"kept"}, round+1)...)
 		})
 	}
 }
@@ -96,14 +96,14 @@ func TestACommonPrefixFindsTheSameInTheSameOrder(t *testing.T) {
 		}
 		before := map[string][]string{}
 		for _, text := range []string{"se*", "garden se*", `"garden se"*`, "gar* se* s*"} {
-			if before[text] = found(h, text, fulltext.Search{}); len(before[text]) < 50 {
+			if before[text] = searchAll(h, text, fulltext.Search{}); len(before[text]) < 50 {
 				t.Fatalf("%s found only %q", text, before[text])
 			}
 		}
 		member := tree.WholeHome(get(auth.AddUser(h.Tx, "member", auth.Member)).Key)
 		write(h.Home(h.Tx, member), "Many.md", strings.Repeat("several ", 40_000))
 		for text, names := range before {
-			want(t, found(h, text, fulltext.Search{}), names...)
+			want(t, searchAll(h, text, fulltext.Search{}), names...)
 		}
 	})
 }

@@ -21,7 +21,8 @@ const (
 // Query is what to look for. Every phrase of it must be there.
 type Query struct{ phrases []phrase }
 
-// phrase is terms that follow each other. With prefix, the last may go on.
+// phrase is a run of consecutive terms. If prefix is set, the last term matches as
+// a prefix.
 type phrase struct {
 	terms  []string
 	prefix bool
@@ -41,7 +42,7 @@ func ParseQuery(text string) (Query, error) {
 	for rest := strings.TrimSpace(text); rest != ""; rest = strings.TrimSpace(rest) {
 		var part string
 		part, rest = cutPart(rest)
-		if terms := folded(part); terms != "" {
+		if terms := foldedTerms(part); terms != "" {
 			p := phrase{terms: strings.Split(terms, " "), prefix: strings.HasSuffix(part, "*") || strings.HasPrefix(rest, "*")}
 			if q.phrases = append(q.phrases, p); p.prefix {
 				prefixes++
@@ -77,7 +78,8 @@ func cutPart(text string) (part, rest string) {
 	return part, rest
 }
 
-// tier is how closely a document matches. Each comes whole before the next.
+// tier is how closely a document matches. All results of one tier come before those
+// of the next.
 type tier int
 
 const (

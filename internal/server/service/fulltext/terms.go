@@ -9,20 +9,21 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// maxTerm is how many bytes of a word count. Longer ones are keys and encoded data.
+// maxTerm is how many bytes of a word are indexed. Longer words are usually keys or
+// encoded data.
 const maxTerm = 128
 
 // span is a range of bytes in a text.
 type span struct{ start, end int }
 
-// role is what a character does in a text.
-type role int
+// charClass is how the tokenizer treats a character.
+type charClass int
 
 const (
-	separator role = iota
-	letter         // joins the letters beside it in a word
-	alone          // is a term by itself
-	silent         // neither counts nor ends a word
+	separator  charClass = iota
+	letter               // joins the letters beside it in a word
+	standalone           // is a term by itself
+	ignored              // neither counts nor ends a word
 )
 
 // terms yields each folded term of text, and where it stands. The term's bytes
@@ -34,16 +35,16 @@ func terms(text string) iter.Seq2[[]byte, span] {
 	return func(yield func([]byte, span) bool) {
 		var term []byte
 		var at span
-		var last role
+		var last charClass
 		for i := 0; i < len(text); {
-			folded, is, size := next(text[i:])
-			if len(term) > 0 && is != silent && (is != letter || last != letter) {
+			folded, is, size := nextChar(text[i:])
+			if len(term) > 0 && is != ignored && (is != letter || last != letter) {
 				if !yield(term, at) {
 					return
 				}
 				term = term[:0]
 			}
-			if is == letter || is == alone {
+			if is == letter || is == standalone {
 				if last = is; len(term) == 0 {
 					at.start = i
 				}
@@ -59,8 +60,8 @@ func terms(text string) iter.Seq2[[]byte, span] {
 	}
 }
 
-// next folds the first character of text, with the accents that follow it.
-func next(text string) (folded string, is role, size int) {
+// nextChar folds the first character of text, with the accents that follow it.
+func nextChar(text string) (folded string, is charClass, size int) {
 	const alphabet = "abcdefghijklmnopqrstuvwxyz"
 	if c := text[0]; c < utf8.RuneSelf && (len(text) == 1 || text[1] < utf8.RuneSelf) {
 		switch {
@@ -78,17 +79,17 @@ func next(text string) (folded string, is role, size int) {
 	size = max(width, norm.NFKC.NextBoundaryInString(text, true))
 	switch {
 	case unicode.Is(unicode.So, first) && !unspaced(first): // an emoji, or the ™ after a name
-		return text[:width], alone, size
+		return text[:width], standalone, size
 	case unicode.Is(unicode.Han, first) && size == width && norm.NFKC.IsNormalString(text[:size]):
-		return text[:size], alone, size
+		return text[:size], standalone, size
 	case unicode.Is(unicode.Cf, first) && first != '\u200b', isAccent(first):
-		return "", silent, size
+		return "", ignored, size
 	}
 	if folded = fold(text[:size]); folded == "" {
 		return "", separator, size
 	}
 	if first, _ = utf8.DecodeRuneInString(folded); unspaced(first) {
-		return folded, alone, size
+		return folded, standalone, size
 	}
 	return folded, letter, size
 }
@@ -105,7 +106,8 @@ func fold(character string) string {
 	return norm.NFC.String(string(folded))
 }
 
-// appendPlain respells the Latin letters that Unicode does not decompose.
+// appendPlain appends r, replacing the Latin letters that Unicode does not
+// decompose with ASCII.
 func appendPlain(to []byte, r rune) []byte {
 	switch r {
 	case 'ß':
@@ -137,14 +139,15 @@ func isAccent(r rune) bool {
 // normalization treats as characters of their own.
 func isVowelSign(r rune) bool { return unicode.IsMark(r) && !unicode.Is(unicode.Inherited, r) }
 
-// unspaced includes Korean, which joins particles to its words.
+// unspaced reports whether r belongs to a script without spaces between words. That
+// includes Korean, which joins particles to its words.
 func unspaced(r rune) bool {
 	return r >= 0x0e00 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
 		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
 }
 
-// folded returns the terms of text, joined by spaces.
-func folded(text string) string {
+// foldedTerms returns the terms of text, joined by spaces.
+func foldedTerms(text string) string {
 	var joined strings.Builder
 	joined.Grow(len(text))
 	for term := range terms(text) {

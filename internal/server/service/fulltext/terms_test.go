@@ -25,7 +25,7 @@ func TestFolding(t *testing.T) {
 		"_u1 IMG_0042.jpg\x00x":   "u1 img 0042 jpg x",
 	} {
 		for _, form := range []string{text, norm.NFC.String(text), norm.NFD.String(text)} {
-			if got := folded(form); got != want {
+			if got := foldedTerms(form); got != want {
 				t.Errorf("%+q gives %q, want %q", form, got, want)
 			}
 		}
@@ -52,7 +52,7 @@ func FuzzQuery(f *testing.F) {
 	f.Add(`"a b"* c-d 東*`, "A b c d 東京")
 	f.Add("é “x", "e\u0301\xff x")
 	f.Fuzz(func(t *testing.T, query, text string) {
-		if terms := folded(text); strings.ContainsAny(terms, "\"_*\x00") || !utf8.ValidString(terms) {
+		if terms := foldedTerms(text); strings.ContainsAny(terms, "\"_*\x00") || !utf8.ValidString(terms) {
 			t.Fatalf("%q gives the terms %q", text, terms)
 		}
 		q, err := ParseQuery(query)

@@ -8,13 +8,13 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// wideAt is how many occurrences make a prefix wide. FTS5 gathers them all before
-// it returns the first, whereas reading the newest documents soon fills a group
-// with something so common.
-const wideAt = 30_000
+// widePrefixCount is the number of occurrences above which a prefix is wide: too common to
+// look up. FTS5 collects every occurrence before it returns the first, whereas
+// scanning the newest documents soon fills a group.
+const widePrefixCount = 30_000
 
-// widened returns q with its wide prefixes marked.
-func (q Query) widened(tx *store.Tx) (_ Query, err error) {
+// markWide returns q with its wide prefixes marked.
+func (q Query) markWide(tx *store.Tx) (_ Query, err error) {
 	phrases := slices.Clone(q.phrases)
 	for i, p := range phrases {
 		if !p.prefix {
@@ -22,7 +22,7 @@ func (q Query) widened(tx *store.Tx) (_ Query, err error) {
 		}
 		last := p.terms[len(p.terms)-1]
 		phrases[i].wide, err = store.Value[bool](tx,
-			"SELECT EXISTS (SELECT 1 FROM search_index_terms WHERE term BETWEEN ? AND ? LIMIT 1 OFFSET ?)", last, last+string(unicode.MaxRune), wideAt)
+			"SELECT EXISTS (SELECT 1 FROM search_index_terms WHERE term BETWEEN ? AND ? LIMIT 1 OFFSET ?)", last, last+string(unicode.MaxRune), widePrefixCount)
 		if err != nil {
 			return q, err
 		}
@@ -30,8 +30,8 @@ func (q Query) widened(tx *store.Tx) (_ Query, err error) {
 	return Query{phrases}, nil
 }
 
-// relevance is the score of a match with its document d in the last tier. where
-// is narrowed to the documents that hold the wide phrases.
+// relevance returns the SQL that scores a match with its document d in the last
+// tier, and where narrowed to the documents that contain the wide phrases.
 func (q Query) relevance(where store.Where) (score, narrowed store.Where) {
 	const ofPrefix = "prefix_relevance(d.title_terms, d.body_terms, d.length, ?)"
 	indexed := len(q.phrases)

@@ -32,7 +32,7 @@ type File struct {
 	Ignored map[string]int
 }
 
-// SkippedItem is something in a file that was not taken.
+// SkippedItem is a component of a file that was not imported.
 type SkippedItem struct {
 	Line   int    `json:"line,omitempty" doc:"Where it begins in the file"`
 	UID    string `json:"uid"`
@@ -88,7 +88,7 @@ func Decode(data []byte) (File, error) {
 	return d.File, nil
 }
 
-// ErrTooLarge refuses a file past MaxSize.
+// ErrTooLarge returns the error for a file larger than MaxSize.
 func ErrTooLarge() error {
 	return tooLarge("the calendar file is larger than %d MiB", MaxSize>>20)
 }
@@ -97,7 +97,8 @@ func tooLarge(format string, args ...any) error {
 	return fault.New(fault.TooLarge, "too_large", format, args...).Hint("export fewer years at a time")
 }
 
-// read returns the part if it is an event, and otherwise notes what it is.
+// read parses a part and returns it if it is an event. It records a time zone, and
+// reports anything else as skipped.
 func (d *decoder) read(p *part) (item, bool) {
 	component, err := p.parse()
 	if err != nil {
@@ -137,7 +138,7 @@ func (d *decoder) assemble(items []item) {
 		}
 	}
 	if series == nil {
-		// An invitation to single meetings of somebody else's series.
+		// These are invitations to single meetings of someone else's series.
 		for _, i := range occurrences {
 			details, err := d.details(i.Component)
 			d.keep(i, i.uid+"/"+value(i.Component, "RECURRENCE-ID"), events.Content{Details: details}, err)
@@ -156,18 +157,18 @@ func (d *decoder) assemble(items []item) {
 // latest keeps the version of each occurrence that has the highest SEQUENCE.
 func (d *decoder) latest(items []item) []item {
 	var kept []item
-	places := map[string]int{}
+	indexes := map[string]int{}
 	for _, i := range items {
 		key := value(i.Component, "RECURRENCE-ID")
-		place, seen := places[key]
+		index, seen := indexes[key]
 		if !seen {
-			places[key], kept = len(kept), append(kept, i)
+			indexes[key], kept = len(kept), append(kept, i)
 			continue
 		}
-		if i.sequence() >= kept[place].sequence() {
-			i, kept[place] = kept[place], i
+		if i.sequence() >= kept[index].sequence() {
+			i, kept[index] = kept[index], i
 		}
-		d.skip(i, "the event at line %d has the same UID, and is newer", kept[place].line)
+		d.skip(i, "the event at line %d has the same UID, and is newer", kept[index].line)
 	}
 	return kept
 }

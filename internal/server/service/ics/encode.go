@@ -48,7 +48,8 @@ func Encode(name string, all []events.Event) ([]byte, error) {
 		calendar.Children = append(calendar.Children, describeZone(startOf(events.Timing{Zone: name}).zone, years[0], years[1]))
 	}
 
-	// The zones come first but are known last, so a stand-in marks the events' place.
+	// The zones come first in the file but are known last, so a placeholder marks where
+	// the events go.
 	calendar.Children = append(calendar.Children, ical.NewComponent("X"))
 	var frame bytes.Buffer
 	err := write(&frame, calendar.Component)
@@ -110,7 +111,7 @@ func (e *encoder) component(event events.Event, d events.Details) *ical.Componen
 
 func (e *encoder) addEnd(c *ical.Component, timing events.Timing) {
 	end := startOf(timing).instant().Add(timing.Length)
-	// A wall clock cannot name the second of two equal hours.
+	// When clocks go back, a wall clock cannot name the second of two equal hours.
 	if !dates.Resolve(dates.Wall(end), end.Location()).Equal(end) {
 		end, timing.Zone = end.UTC(), "UTC"
 	}

@@ -77,7 +77,7 @@ func (d *decoder) reminder(trigger *ical.Prop, timing events.Timing) (time.Durat
 		}
 		return -after, true
 	}
-	// A fixed instant is some time before an event only if that has a zone.
+	// An absolute trigger can become an offset only if the event has a zone.
 	at, err := d.stamp(trigger)
 	start := startOf(timing)
 	return start.instant().Sub(at.instant()), err == nil && start.zone != nil
@@ -91,14 +91,14 @@ func (d *decoder) content(c *ical.Component) (content events.Content, err error)
 		return content, errors.New("it has an EXRULE or several RRULEs, which RFC 5545 dropped")
 	}
 	content.Rule = value(c, "RRULE")
-	for _, prop := range listed(c, "EXDATE") {
+	for _, prop := range splitValues(c, "EXDATE") {
 		at, err := d.stamp(&prop)
 		if err != nil {
 			return content, err
 		}
-		content.ExDates = append(content.ExDates, at.within(content.Timing))
+		content.ExDates = append(content.ExDates, at.inSeries(content.Timing))
 	}
-	for _, prop := range listed(c, "RDATE") {
+	for _, prop := range splitValues(c, "RDATE") {
 		if err := d.addDate(&content, prop); err != nil {
 			return content, err
 		}
@@ -114,7 +114,7 @@ func (d *decoder) addDate(content *events.Content, prop ical.Prop) error {
 	if err != nil {
 		return err
 	}
-	original := start.within(content.Timing)
+	original := start.inSeries(content.Timing)
 	if content.RDates = append(content.RDates, original); !isPeriod {
 		return nil
 	}
@@ -141,7 +141,7 @@ func (d *decoder) override(series *events.Content, c *ical.Component) error {
 	if err != nil {
 		return err
 	}
-	original := at.within(series.Timing)
+	original := at.inSeries(series.Timing)
 	if strings.EqualFold(value(c, "STATUS"), string(events.Cancelled)) {
 		series.ExDates = append(series.ExDates, original)
 		return nil

@@ -116,7 +116,7 @@ func TestAWrittenZoneAgreesWithTheRealOne(t *testing.T) {
 			t.Fatal(err)
 		}
 		onsets := onsetsOf(describeZone(zone, 2026, 2026), from, from.AddDate(10, 0, 0))
-		if len(onsets) == 0 || partsAt(zone, onsets).Year() < 2056 {
+		if len(onsets) == 0 || firstMismatch(zone, onsets).Year() < 2056 {
 			t.Errorf("%s is described wrongly", name)
 		}
 	}

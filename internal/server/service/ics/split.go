@@ -10,7 +10,8 @@ import (
 	"github.com/calternal/calternal/internal/server/fault"
 )
 
-// go-ical takes time quadratic in a parameter's length, and stack in the depth.
+// These limits protect go-ical, whose time is quadratic in a parameter's length and
+// whose stack grows with the depth.
 const (
 	maxParameters = 1024
 	maxDepth      = 3
@@ -66,14 +67,14 @@ func split(text string) (*splitter, error) {
 			unfolded.WriteString(line[1:])
 			continue
 		}
-		if err := s.take(unfolded.String(), begins); err != nil {
+		if err := s.readLine(unfolded.String(), begins); err != nil {
 			return nil, err
 		}
 		unfolded.Reset()
 		unfolded.WriteString(line)
 		begins = number
 	}
-	switch err := s.take(unfolded.String(), begins); {
+	switch err := s.readLine(unfolded.String(), begins); {
 	case err != nil:
 		return nil, err
 	case len(s.open) > 0:
@@ -84,7 +85,7 @@ func split(text string) (*splitter, error) {
 	return s, nil
 }
 
-func (s *splitter) take(line string, number int) error {
+func (s *splitter) readLine(line string, number int) error {
 	if strings.TrimSpace(line) == "" {
 		return nil
 	}
@@ -102,7 +103,7 @@ func (s *splitter) take(line string, number int) error {
 	case len(s.open) == 1:
 	case isUsed(name):
 		s.add(line, number)
-	case len(s.open) == 2 && isMissed(name):
+	case len(s.open) == 2 && isUnsupported(name):
 		s.ignored[name]++
 	}
 	return nil
@@ -176,7 +177,8 @@ func (p *part) parse() (component *ical.Component, err error) {
 	return calendar.Children[0], nil
 }
 
-// isUsed spares the parser the rest, which is where programs break the syntax.
+// isUsed reports whether the importer reads a property. Others never reach the
+// parser, since that is where programs tend to break the syntax.
 func isUsed(property string) bool {
 	switch property {
 	case "UID", "SEQUENCE", "RECURRENCE-ID", "DTSTART", "DTEND", "DURATION", "SUMMARY", "LOCATION", "DESCRIPTION", "STATUS",
@@ -186,8 +188,8 @@ func isUsed(property string) bool {
 	return false
 }
 
-// isMissed names what a person put in an event, and our events do not hold.
-func isMissed(property string) bool {
+// isUnsupported reports whether a property holds user content that events do not store.
+func isUnsupported(property string) bool {
 	switch property {
 	case "ATTENDEE", "ORGANIZER", "ATTACH", "URL", "CATEGORIES", "CONFERENCE", "GEO", "COMMENT":
 		return true

@@ -32,8 +32,9 @@ func text(c *ical.Component, name string) string {
 	return strings.NewReplacer(`\\`, `\`, `\;`, ";", `\,`, ",", `\n`, "\n", `\N`, "\n").Replace(raw)
 }
 
-// listed returns a property for each value of a list that may be repeated too.
-func listed(c *ical.Component, name string) []ical.Prop {
+// splitValues returns one property for each value, across comma-separated lists and
+// repeated properties.
+func splitValues(c *ical.Component, name string) []ical.Prop {
 	var each []ical.Prop
 	for _, prop := range c.Props[name] {
 		for one := range strings.SplitSeq(prop.Value, ",") {
@@ -52,7 +53,8 @@ type stamp struct {
 	zone *time.Location
 }
 
-// stamp goes by the value's own form, since VALUE=DATE is often left out.
+// stamp parses a DATE or DATE-TIME. It goes by the form of the value, since
+// VALUE=DATE is often left out.
 func (d *decoder) stamp(prop *ical.Prop) (s stamp, err error) {
 	written, utc := strings.CutSuffix(strings.ToUpper(strings.TrimSpace(prop.Value)), "Z")
 	layout := timeLayout
@@ -122,9 +124,9 @@ func (s stamp) until(end stamp) (events.Timing, error) {
 	return timing, nil
 }
 
-// within names an occurrence of a series as the series itself would: by a wall
-// clock in its zone.
-func (s stamp) within(series events.Timing) time.Time {
+// inSeries converts s to a wall clock in the series' zone, which is how a series
+// identifies its occurrences.
+func (s stamp) inSeries(series events.Timing) time.Time {
 	start := startOf(series)
 	switch {
 	case start.date:

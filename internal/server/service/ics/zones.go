@@ -36,7 +36,7 @@ func (z *zones) find(id string, year int) (*time.Location, error) {
 	if !known {
 		if zone = z.named(id); zone == nil && z.defined[id] != nil && z.matches < maxMatches {
 			z.matches++
-			zone = matching(id, z.defined[id], year)
+			zone = matchZone(id, z.defined[id], year)
 		}
 		z.found[zoneYear{id, year}] = zone
 	}
@@ -71,10 +71,10 @@ type onset struct {
 	offset int
 }
 
-// matching returns a zone whose clocks agree with a VTIMEZONE throughout year.
+// matchZone returns a zone whose clocks agree with a VTIMEZONE throughout year.
 // Outlook names such a zone "Customized Time Zone", or by its cities. Of several
 // that agree, it takes one whose city is named, then the one that agrees longest.
-func matching(id string, definition *ical.Component, year int) *time.Location {
+func matchZone(id string, definition *ical.Component, year int) *time.Location {
 	const horizon = 10
 	from := time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC)
 	onsets := onsetsOf(definition, from, from.AddDate(horizon, 0, 0))
@@ -85,7 +85,7 @@ func matching(id string, definition *ical.Component, year int) *time.Location {
 		if err != nil || len(onsets) == 0 {
 			continue
 		}
-		score := min(partsAt(zone, onsets).Year()-year, horizon)
+		score := min(firstMismatch(zone, onsets).Year()-year, horizon)
 		if city := name[strings.LastIndexByte(name, '/')+1:]; score > 0 && strings.Contains(id, strings.ReplaceAll(city, "_", " ")) {
 			score += horizon
 		}
@@ -96,8 +96,9 @@ func matching(id string, definition *ical.Component, year int) *time.Location {
 	return best
 }
 
-// partsAt returns when zone first disagrees with onsets, or a far future.
-func partsAt(zone *time.Location, onsets []onset) time.Time {
+// firstMismatch returns when zone first disagrees with onsets, or a time far in the
+// future.
+func firstMismatch(zone *time.Location, onsets []onset) time.Time {
 	never := onsets[0].at.AddDate(100, 0, 0)
 	for i, o := range onsets {
 		next := never
@@ -151,7 +152,7 @@ func onsetsOf(definition *ical.Component, from, to time.Time) []onset {
 }
 
 func startsOf(observance *ical.Component, from, to time.Time, budget *recurrence.Budget) (walls []time.Time, err error) {
-	for _, prop := range append(listed(observance, "DTSTART"), listed(observance, "RDATE")...) {
+	for _, prop := range append(splitValues(observance, "DTSTART"), splitValues(observance, "RDATE")...) {
 		wall, err := time.Parse(timeLayout, prop.Value)
 		if err != nil {
 			return nil, err

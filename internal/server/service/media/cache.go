@@ -63,7 +63,8 @@ func Serve(x *api.Exchange, path, contentType string) error {
 	if err != nil {
 		return err
 	}
-	// Made again, a file may have other bytes, so the tag is of this very file.
+	// A regenerated file may have other bytes, so the ETag comes from this file and not
+	// from its source.
 	x.Writer.Header().Set("ETag", fmt.Sprintf(`"%x-%x"`, stat.ModTime().UnixNano(), stat.Size()))
 	x.Writer.Header().Set("Cache-Control", "private, no-cache")
 	return x.ServeRanges(stat.Name(), contentType, file, stat.Size())

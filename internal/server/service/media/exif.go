@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Camera is what took a picture, and how it was set.
+// Camera holds the camera and the settings with which a picture was taken.
 type Camera struct {
 	Make        string  `json:"make,omitempty"`
 	Model       string  `json:"model,omitempty"`
@@ -62,8 +62,8 @@ const (
 
 func (info *Info) readEXIF(first directory) {
 	// HEIF and AVIF have a rotation of their own, which the size already has.
-	if turn := first.number(tagOrientation); turn <= 8 && info.Format != HEIF && info.Format != AVIF {
-		if info.Orientation = int(turn); turn >= 5 {
+	if orientation := first.number(tagOrientation); orientation <= 8 && info.Format != HEIF && info.Format != AVIF {
+		if info.Orientation = int(orientation); orientation >= 5 {
 			info.Width, info.Height = info.Height, info.Width
 		}
 	}
@@ -115,7 +115,8 @@ func (d directory) capture(timeTag, offsetTag uint16) Capture {
 	return Capture{Time: zoned, Offset: &offset, Source: FromEXIF}
 }
 
-// location takes 0°, 0° for what cameras write when they have no fix.
+// location returns the GPS position, or nil. Cameras write 0°, 0° when they have
+// no fix.
 func (d directory) location() *Location {
 	at := Location{Latitude: d.degrees(tagLatitude), Longitude: d.degrees(tagLongitude)}
 	if at == (Location{}) || at.Latitude > 90 || at.Longitude > 180 {

@@ -22,7 +22,7 @@ const MaxPixels = 64 << 20
 func FFmpeg() (string, error) {
 	program, err := exec.LookPath("ffmpeg")
 	if err != nil {
-		// Not Unavailable, which clients would ask again for in vain.
+		// The kind is not Unavailable, because clients would retry that in vain.
 		return "", fault.New(fault.Conflict, "ffmpeg_missing", "videos need ffmpeg, which is not installed where the server runs").
 			Hint("install ffmpeg on the server's PATH; 'calternal get' downloads the video as it is")
 	}
@@ -54,7 +54,8 @@ func (f *File) Convert(ctx context.Context, limit time.Duration, dir string, out
 	}
 	input, ok := f.Reader.(*os.File)
 	if !ok {
-		// Small content has no file, and ffmpeg has to seek.
+		// Small content is kept in the database, but ffmpeg needs a file that it can seek
+		// in.
 		if input, err = os.CreateTemp(dir, "input-"); err != nil {
 			return err
 		}

@@ -37,7 +37,7 @@ func Find(home *tree.Home, id string) (*File, error) {
 	return file, err
 }
 
-// Missing reports an ID that is no photo's, or none that the caller may see.
+// Missing returns the error for an ID that names no photo which the caller may see.
 func Missing(id string) error {
 	return fault.Missing("no photo or video has the ID %q", id).Hint("'calternal action photos timeline' lists them")
 }

@@ -5,8 +5,8 @@ import "io"
 // maxTable is how much is read of a box that lists items.
 const maxTable = 1 << 20
 
-// table returns the version, flags and fields of the first box of a type.
-func table(parent *io.SectionReader, name string) (version, flags int64, body fields) {
+// fullBox returns the version, flags and fields of the first box of a type.
+func fullBox(parent *io.SectionReader, name string) (version, flags int64, body fieldReader) {
 	body = read(firstBox(parent, name, 0), 0, maxTable)
 	version, flags = body.next(1), body.next(3)
 	return version, flags, body
@@ -20,7 +20,8 @@ func firstBox(parent *io.SectionReader, name string, skip int64) *io.SectionRead
 	return io.NewSectionReader(parent, 0, 0)
 }
 
-// idSize is that of item IDs and counts, which later versions of a box widen.
+// idSize returns the size of item IDs and counts, which later versions of a box
+// widen.
 func idSize(wide bool) int {
 	if wide {
 		return 4
@@ -31,9 +32,9 @@ func idSize(wide bool) int {
 func (info *Info) readHEIF(file *io.SectionReader) directory {
 	meta := firstBox(file, "meta", 4)
 	info.readHEIFSize(meta)
-	version, _, _ := table(meta, "iinf")
+	version, _, _ := fullBox(meta, "iinf")
 	for box := range boxes(firstBox(meta, "iinf", 4+int64(idSize(version > 0))), "infe") {
-		item := fields(padded(box, 0, 14))
+		item := fieldReader(readPadded(box, 0, 14))
 		version := item.next(4) >> 24
 		if id := item.next(idSize(version > 2)); version >= 2 && string(item[2:6]) == "Exif" {
 			at, size := locate(meta, id)
@@ -41,7 +42,7 @@ func (info *Info) readHEIF(file *io.SectionReader) directory {
 				break
 			}
 			// The item starts with the distance to its TIFF header.
-			distance := fields(read(file, at, 4))
+			distance := fieldReader(read(file, at, 4))
 			skip := 4 + distance.next(4)
 			return embeddedEXIF(file, at+skip, size-skip)
 		}
@@ -51,7 +52,7 @@ func (info *Info) readHEIF(file *io.SectionReader) directory {
 
 // locate returns where in the file an item's first extent is.
 func locate(meta *io.SectionReader, item int64) (at, size int64) {
-	version, _, f := table(meta, "iloc")
+	version, _, f := fullBox(meta, "iloc")
 	sizes := int(f.next(2))
 	offsetSize, lengthSize, baseSize, indexSize := sizes>>12, sizes>>8&15, sizes>>4&15, 0
 	if version > 0 {
@@ -73,10 +74,10 @@ func locate(meta *io.SectionReader, item int64) (at, size int64) {
 
 // readHEIFSize reads the primary item's properties; the others are of tiles and thumbnails.
 func (info *Info) readHEIFSize(meta *io.SectionReader) {
-	version, _, f := table(meta, "pitm")
+	version, _, f := fullBox(meta, "pitm")
 	primary := f.next(idSize(version > 0))
 	properties := firstBox(meta, "iprp", 0)
-	version, flags, f := table(properties, "ipma")
+	version, flags, f := fullBox(properties, "ipma")
 	indexSize := 1 + int(flags&1)
 	own := map[int64]bool{}
 	for f.next(4); len(f) > 0; {
@@ -93,7 +94,7 @@ func (info *Info) readHEIFSize(meta *io.SectionReader) {
 		if index++; !own[index] {
 			continue
 		}
-		switch f := fields(padded(box, 0, 12)); name {
+		switch f := fieldReader(readPadded(box, 0, 12)); name {
 		case "ispe":
 			f.next(4)
 			info.Width, info.Height = int(f.next(4)), int(f.next(4))

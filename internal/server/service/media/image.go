@@ -8,10 +8,10 @@ import (
 // exifPrefix comes before the TIFF header in a JPEG, and from some writers in other formats.
 const exifPrefix = "Exif\x00\x00"
 
-// fields reads a run of big-endian numbers. Past the end, they are zero.
-type fields []byte
+// fieldReader reads consecutive big-endian numbers. Past the end, it returns zeros.
+type fieldReader []byte
 
-func (f *fields) next(size int) (n int64) {
+func (f *fieldReader) next(size int) (n int64) {
 	size = min(size, len(*f))
 	for _, b := range (*f)[:size] {
 		n = n<<8 | int64(b)
@@ -20,8 +20,8 @@ func (f *fields) next(size int) (n int64) {
 	return n
 }
 
-// padded returns exactly n bytes, with zeros for those that the file lacks.
-func padded(file *io.SectionReader, at int64, n int) []byte {
+// readPadded returns exactly n bytes, with zeros for those that the file lacks.
+func readPadded(file *io.SectionReader, at int64, n int) []byte {
 	data := make([]byte, n)
 	_, _ = file.ReadAt(data, at)
 	return data
@@ -46,7 +46,7 @@ func (info *Info) readImage(file *io.SectionReader) {
 	case HEIF, AVIF:
 		exif = info.readHEIF(file)
 	case GIF:
-		size := padded(file, 6, 4)
+		size := readPadded(file, 6, 4)
 		info.Width, info.Height = int(binary.LittleEndian.Uint16(size)), int(binary.LittleEndian.Uint16(size[2:]))
 	case TIFF:
 		exif = firstDirectory(file)
@@ -77,7 +77,7 @@ func (info *Info) readJPEG(file *io.SectionReader) (exif directory) {
 		case marker == app1 && exif.file == nil && string(head[4:]) == exifPrefix:
 			exif = embeddedEXIF(file, at+4, size-2)
 		case marker&0xf0 == 0xc0 && marker != 0xc4 && marker != 0xc8 && marker != 0xcc:
-			// All of this range but those three start a frame.
+			// Every marker in this range but those three starts a frame.
 			info.Height, info.Width = int(binary.BigEndian.Uint16(head[5:])), int(binary.BigEndian.Uint16(head[7:]))
 		}
 		at += 2 + size
@@ -86,7 +86,7 @@ func (info *Info) readJPEG(file *io.SectionReader) (exif directory) {
 
 func (info *Info) readPNG(file *io.SectionReader) directory {
 	for at := int64(8); ; {
-		head := fields(read(file, at, 16))
+		head := fieldReader(read(file, at, 16))
 		if len(head) < 16 {
 			return directory{}
 		}
@@ -104,7 +104,7 @@ func (info *Info) readPNG(file *io.SectionReader) directory {
 func (info *Info) readWebP(file *io.SectionReader) directory {
 	le := binary.LittleEndian
 	for at := int64(12); ; {
-		head := padded(file, at, 18)
+		head := readPadded(file, at, 18)
 		size, body := int64(le.Uint32(head[4:])), head[8:]
 		switch name := string(head[:4]); {
 		case head[0] == 0:

@@ -40,12 +40,12 @@ const (
 	FromVideo = "video"
 )
 
-// Info is what a file says of itself. What it does not say is zero.
+// Info is a file's metadata. Fields that the file lacks are zero.
 type Info struct {
 	Format Format
 	// Width and Height are as it is shown, after any rotation.
 	Width, Height int
-	// Orientation is EXIF's, from 1 to 8.
+	// Orientation is the EXIF orientation, from 1 to 8.
 	Orientation int
 	Taken       Capture
 	Duration    time.Duration
@@ -58,12 +58,13 @@ type Capture struct {
 	Time time.Time
 	// Floating is set when the camera named no zone. Time is then its clock, read as UTC.
 	Floating bool
-	// Offset is the camera's, in seconds east of UTC.
+	// Offset is the camera's UTC offset, in seconds east.
 	Offset *int
 	Source string
 }
 
-// plausible rules out unset clocks, and years that RFC 3339 cannot write.
+// plausible reports whether t can be a capture time. It rules out unset clocks, and
+// years that RFC 3339 cannot write.
 func plausible(t time.Time) bool { return t.Year() > 1800 && t.Year() < 9999 && t.Unix() != 0 }
 
 // Named reports whether a file's name is that of an image or video.
@@ -89,7 +90,7 @@ func Describe(name string, file io.ReaderAt, size int64) (info Info) {
 	if info.Format = sniff(string(head[:])); info.Format == TIFF && isRAW(name) {
 		info.Format = RAW
 	}
-	bounded := io.NewSectionReader(&rationed{file: file, left: readBudget}, 0, size)
+	bounded := io.NewSectionReader(&budgetedReader{file: file, left: readBudget}, 0, size)
 	if info.Format == MP4 {
 		info.readMovie(bounded)
 	} else {
@@ -128,17 +129,17 @@ func sniff(head string) Format {
 // read counts as at least a page, so the number of reads is bounded too.
 const (
 	readBudget = 16 << 20
-	page       = 4 << 10
+	pageSize   = 4 << 10
 )
 
-// rationed is a file that ends once its budget has been read.
-type rationed struct {
+// budgetedReader is a ReaderAt that returns io.EOF once its budget has been read.
+type budgetedReader struct {
 	file io.ReaderAt
 	left int
 }
 
-func (r *rationed) ReadAt(p []byte, offset int64) (int, error) {
-	if r.left -= max(len(p), page); r.left < 0 {
+func (r *budgetedReader) ReadAt(p []byte, offset int64) (int, error) {
+	if r.left -= max(len(p), pageSize); r.left < 0 {
 		return 0, io.EOF
 	}
 	return r.file.ReadAt(p, offset)

@@ -73,7 +73,7 @@ func TestEachFormatGivesItsCaptureTimeWhateverItsExtension(t *testing.T) {
 	}
 }
 
-// check fails unless all that is said of data can be sent as JSON.
+// check fails the test unless the metadata of data can be encoded as JSON.
 func check(t *testing.T, data []byte) {
 	for _, info := range []media.Info{describe(data), media.Describe("a.dng", bytes.NewReader(data), int64(len(data)))} {
 		if _, err := json.Marshal(info); err != nil || info.Duration < 0 || info.Orientation > 8 {

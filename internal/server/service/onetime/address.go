@@ -9,11 +9,12 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// neverServed is where a folder will be found once it is served with no flags.
-const neverServed = "http://localhost:8420"
+// defaultAddress is the address that 'calternal serve' uses by default. Links use it
+// until a server has recorded another.
+const defaultAddress = "http://localhost:8420"
 
-// Remember records where browsers find the server, for the links that are made
-// in a process that does not serve.
+// Remember records the server's public address, so that a process which is not
+// serving can make links.
 func Remember(tx *store.Tx, base *url.URL) error {
 	return tx.Exec("INSERT OR REPLACE INTO address (only, url) VALUES (1, ?)", base.String())
 }
@@ -26,7 +27,7 @@ func Base(c *api.Call) (*url.URL, error) {
 			return origin, nil
 		}
 	}
-	text, err := store.Value[string](c.Tx, "SELECT coalesce((SELECT url FROM address), ?)", neverServed)
+	text, err := store.Value[string](c.Tx, "SELECT coalesce((SELECT url FROM address), ?)", defaultAddress)
 	if err != nil {
 		return nil, err
 	}

@@ -20,11 +20,11 @@ type Purpose string
 
 // The purposes.
 const (
-	// Setup does nothing else.
+	// Setup only adds the passkey.
 	Setup Purpose = "setup"
 	// Recovery ends the user's other passkeys and browser sessions.
 	Recovery Purpose = "recovery"
-	// Invitation makes the user.
+	// Invitation creates the user.
 	Invitation Purpose = "invitation"
 )
 
@@ -36,7 +36,8 @@ type JoinLink struct {
 	Role      auth.Role `json:"role" enum:"owner,admin,member"`
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at"`
-	// User is the key of the one who gets the passkey or, in an invitation, who invited.
+	// User is the key of the user who gets the passkey or, for an invitation, of the
+	// inviter.
 	User int64 `json:"-"`
 }
 
@@ -50,15 +51,15 @@ func (l *JoinLink) fields() []any {
 	return []any{&l.ID, &l.Purpose, &l.Name, &l.Role, &l.CreatedAt, &l.ExpiresAt, &l.User}
 }
 
-// live selects the links that work now. An invitation works only while its
-// maker could make it again.
-const live = `SELECT l.id, l.purpose, l.name, l.role, l.created_at, l.expires_at, l.user
+// selectValid selects the links that are valid now. An invitation is valid only while its
+// inviter is still an admin or the owner.
+const selectValid = `SELECT l.id, l.purpose, l.name, l.role, l.created_at, l.expires_at, l.user
 	FROM onetime_links l JOIN users u ON u.key = l.user
 	WHERE l.expires_at > ? AND NOT u.disabled AND (l.purpose != 'invitation' OR u.role IN ('owner', 'admin'))`
 
 // Issue stores wanted under a new ID and secret, and returns its URL below base.
 func Issue(tx *store.Tx, base *url.URL, wanted JoinLink) (NewJoinLink, error) {
-	// Expired links go here, so that they cannot pile up.
+	// Expired links are deleted here, so that they cannot pile up.
 	if err := tx.Exec("DELETE FROM onetime_links WHERE expires_at <= ?", tx.Now()); err != nil {
 		return NewJoinLink{}, err
 	}
@@ -71,19 +72,19 @@ func Issue(tx *store.Tx, base *url.URL, wanted JoinLink) (NewJoinLink, error) {
 
 // Open returns the link whose secret this is.
 func Open(tx *store.Tx, secret string) (JoinLink, error) {
-	link, err := store.One(tx, (*JoinLink).fields, live+" AND l.hash = ?", tx.Now(), auth.Hash(secret))
+	link, err := store.One(tx, (*JoinLink).fields, selectValid+" AND l.hash = ?", tx.Now(), auth.Hash(secret))
 	return link, store.OrElse(err, fault.New(fault.NotFound, "link_invalid", "this link has been used, has expired or was revoked").
 		Hint("ask whoever runs this server for a new one"))
 }
 
 // Invitations returns up to limit open invitations whose names sort after the given one.
 func Invitations(tx *store.Tx, after string, limit int) ([]JoinLink, error) {
-	return store.All(tx, (*JoinLink).fields, live+" AND l.purpose = ? AND l.name > ? ORDER BY l.name LIMIT ?", tx.Now(), Invitation, after, limit)
+	return store.All(tx, (*JoinLink).fields, selectValid+" AND l.purpose = ? AND l.name > ? ORDER BY l.name LIMIT ?", tx.Now(), Invitation, after, limit)
 }
 
 // Invited reports whether an open invitation holds this name.
 func Invited(tx *store.Tx, name string) (bool, error) {
-	return store.Value[bool](tx, "SELECT EXISTS ("+live+" AND l.purpose = ? AND l.name = ?)", tx.Now(), Invitation, name)
+	return store.Value[bool](tx, "SELECT EXISTS ("+selectValid+" AND l.purpose = ? AND l.name = ?)", tx.Now(), Invitation, name)
 }
 
 // EndInvitation removes an invitation.

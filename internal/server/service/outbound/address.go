@@ -26,8 +26,8 @@ var reserved = sync.OnceValue(func() (ranges []netip.Prefix) {
 	return ranges
 })
 
-// destination strips the spellings that lead to another address: a zone, and
-// an IPv4 address inside an IPv6 one, mapped or behind NAT64.
+// destination returns the address that addr really leads to. It strips a zone, and
+// unwraps an IPv4 address that is mapped into IPv6 or behind NAT64.
 func destination(addr netip.Addr) netip.Addr {
 	addr = addr.WithZone("").Unmap()
 	if netip.MustParsePrefix("64:ff9b::/96").Contains(addr) {
@@ -36,12 +36,12 @@ func destination(addr netip.Addr) netip.Addr {
 	return addr
 }
 
-// public reports whether addr is that of a host on the internet.
-func public(addr netip.Addr) bool {
+// isPublic reports whether addr is that of a host on the internet.
+func isPublic(addr netip.Addr) bool {
 	addr = destination(addr)
-	return (addr.Is4() || netip.MustParsePrefix("2000::/3").Contains(addr)) && !within(reserved(), addr)
+	return (addr.Is4() || netip.MustParsePrefix("2000::/3").Contains(addr)) && !inRanges(reserved(), addr)
 }
 
-func within(ranges []netip.Prefix, addr netip.Addr) bool {
+func inRanges(ranges []netip.Prefix, addr netip.Addr) bool {
 	return slices.ContainsFunc(ranges, func(p netip.Prefix) bool { return p.Contains(addr) })
 }

@@ -60,7 +60,7 @@ func Disallow(tx *store.Tx, text string) error {
 		"DELETE FROM outbound_allowances WHERE address = ?", address)
 }
 
-// canonical returns the one spelling under which an allowance is stored.
+// canonical returns the form in which an allowance is stored.
 func canonical(text string) (string, error) {
 	text = strings.TrimSpace(text)
 	if addr, err := netip.ParseAddr(text); err == nil {

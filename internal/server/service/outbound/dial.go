@@ -31,7 +31,7 @@ type Dialer struct {
 }
 
 func (d Dialer) permits(host string, addr netip.Addr) bool {
-	return public(addr) || within(d.ranges, destination(addr)) || slices.Contains(d.hosts, canonicalHost(host))
+	return isPublic(addr) || inRanges(d.ranges, destination(addr)) || slices.Contains(d.hosts, canonicalHost(host))
 }
 
 func canonicalHost(host string) string { return strings.TrimSuffix(strings.ToLower(host), ".") }

@@ -18,7 +18,7 @@ const (
 	maxHeader    = 64 << 10
 )
 
-// Validators name one version of a document, so that it is not sent twice.
+// Validators are the HTTP cache validators of one version of a document.
 type Validators struct{ ETag, LastModified string }
 
 // Request is a GET with its limits.
@@ -54,7 +54,7 @@ func (d Dialer) Fetch(ctx context.Context, r Request) (Document, error) {
 	case ctx.Err() != nil:
 		return Document{}, ctx.Err()
 	}
-	return Document{}, explain(err, r.URL.Host)
+	return Document{}, fetchFault(err, r.URL.Host)
 }
 
 func (d Dialer) fetch(ctx context.Context, r Request) (Document, error) {
@@ -69,7 +69,7 @@ func (d Dialer) fetch(ctx context.Context, r Request) (Document, error) {
 			request.Header.Set(name, value)
 		}
 	}
-	// A connection that was kept could outlive its allowance.
+	// Keep-alive is off, because an idle connection could outlive its allowance.
 	transport := &http.Transport{DialContext: d.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: maxHeader}
 	response, err := (&http.Client{Transport: transport, CheckRedirect: checkRedirect}).Do(request)
 	if err != nil {
@@ -81,7 +81,7 @@ func (d Dialer) fetch(ctx context.Context, r Request) (Document, error) {
 	case status == http.StatusNotModified && r.Known != Validators{}:
 		return Document{Unchanged: true, Validators: r.Known}, nil
 	case status != http.StatusOK:
-		return Document{}, failed("%s answered %d %s", r.URL.Host, status, http.StatusText(status)).With("status", status)
+		return Document{}, errFetchFailed("%s answered %d %s", r.URL.Host, status, http.StatusText(status)).With("status", status)
 	}
 	var body []byte
 	if response.ContentLength <= r.MaxBytes {
@@ -96,41 +96,41 @@ func (d Dialer) fetch(ctx context.Context, r Request) (Document, error) {
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	switch host := via[0].URL.Host; {
 	case len(via) > maxRedirects:
-		return failed("%s redirects more than %d times", host, maxRedirects)
+		return errFetchFailed("%s redirects more than %d times", host, maxRedirects)
 	case via[len(via)-1].URL.Scheme == "https" && next.URL.Scheme != "https":
-		return failed("%s redirects from https to an address without encryption", host)
+		return errFetchFailed("%s redirects from https to an address without encryption", host)
 	}
 	// net/http would hand the former URL, secret and all, to the next host.
 	next.Header.Del("Referer")
 	return nil
 }
 
-// unreachable is failed for a host that gave no answer at all.
-func unreachable(format string, args ...any) *fault.Error {
-	refusal := failed(format, args...)
+// errUnreachable is like errFetchFailed, for a host that did not answer at all.
+func errUnreachable(format string, args ...any) *fault.Error {
+	refusal := errFetchFailed(format, args...)
 	refusal.Kind = fault.Unavailable
 	return refusal
 }
 
-func failed(format string, args ...any) *fault.Error {
+func errFetchFailed(format string, args ...any) *fault.Error {
 	return fault.New(fault.Conflict, "fetch_failed", format, args...).Hint("check the address, or try again later")
 }
 
-func explain(err error, host string) error {
+func fetchFault(err error, host string) error {
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return known
 	}
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
-		return unreachable("cannot look up %s, or a host that it redirects to", host)
+		return errUnreachable("cannot look up %s, or a host that it redirects to", host)
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return failed("the certificate of %s is expired, for another name or not trusted by the server", host)
+		return errFetchFailed("the certificate of %s is expired, for another name or not trusted by the server", host)
 	}
 	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
-		return unreachable("%s took too long to answer", host)
+		return errUnreachable("%s took too long to answer", host)
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		return unreachable("cannot connect to %s", host)
+		return errUnreachable("cannot connect to %s", host)
 	}
-	return failed("%s did not send a whole HTTP reply", host)
+	return errFetchFailed("%s did not send a whole HTTP reply", host)
 }

@@ -29,7 +29,7 @@ func TestOnlyInternetAddressesArePublic(t *testing.T) {
 			64:ff9b:1::1 100::1 2001::1 2001:db8::1 2001:db8::1%eth0 2002:7f00:1:: fc00::1 fd00::1 fe80::1 fe80::1%eth0 fec0::1 ff02::1`,
 	} {
 		for text := range strings.FieldsSeq(list) {
-			if got := public(netip.MustParseAddr(text)); got != want {
+			if got := isPublic(netip.MustParseAddr(text)); got != want {
 				t.Errorf("public(%s) = %v", text, got)
 			}
 		}

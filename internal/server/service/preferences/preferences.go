@@ -1,5 +1,5 @@
-// Package preferences keeps what each user has chosen for their Home. A Home always
-// has a time zone with an IANA name, whether or not one was chosen.
+// Package preferences stores each user's settings for their Home. A Home always has
+// a time zone with an IANA name, whether or not one was chosen.
 package preferences
 
 import (
@@ -12,14 +12,14 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// Chosen is a user's choices.
+// Chosen holds a user's preferences.
 type Chosen struct {
 	// TimeZone is empty while the Home follows the server's machine.
 	TimeZone string
 	Revision int64
 }
 
-// Load reads the caller's choices.
+// Load returns the preferences of the Home's user.
 func Load(home *tree.Home) (Chosen, error) {
 	chosen, err := store.One(home.Tx, func(c *Chosen) []any { return []any{&c.TimeZone, &c.Revision} },
 		"SELECT time_zone, revision FROM preferences WHERE user = ?", home.Reach.User)
@@ -37,7 +37,7 @@ func (c Chosen) Zone() (*time.Location, error) {
 	return Named(c.TimeZone)
 }
 
-// Named is dates.Zone with a fault for an error.
+// Named is like dates.Zone, but returns its error as a fault.
 func Named(name string) (*time.Location, error) {
 	loc, err := dates.Zone(name)
 	if err != nil {
@@ -58,8 +58,8 @@ func Zone(home *tree.Home, override string) (*time.Location, error) {
 	return chosen.Zone()
 }
 
-// ChooseZone stores the zone that name means, or none if name is empty, as the
-// revision after chosen. Choosing the same again changes nothing.
+// ChooseZone stores the named zone as the revision after chosen. An empty name
+// clears it, and the same name changes nothing.
 func ChooseZone(home *tree.Home, chosen Chosen, name string) (Chosen, error) {
 	if name != "" {
 		loc, err := Named(name)

@@ -69,7 +69,7 @@ func (t Tag) Within(parent Tag) bool {
 	return t == parent || strings.HasPrefix(string(t), string(parent)+"/")
 }
 
-// Parent is empty for a tag at the top.
+// Parent returns the tag above t, or "" for a top-level tag.
 func (t Tag) Parent() Tag { return t[:max(0, strings.LastIndexByte(string(t), '/'))] }
 
 func invalid(format string, args ...any) *fault.Error {

@@ -1,7 +1,7 @@
-// Package tagindex keeps the tags of Notes and of whatever else has them.
+// Package tagindex indexes the tags of Notes and of other items, such as Tasks.
 //
-// Tags form a hierarchy by their slashes, and case and the encoding of accents
-// never tell two apart. A thing keeps its tags while it is in the Trash.
+// Slashes make tags a hierarchy. Tags that differ only in case or in Unicode
+// normalization are the same. An item keeps its tags while it is in the Trash.
 package tagindex
 
 import (
@@ -9,20 +9,21 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// Owner is a kind of thing whose tags are kept only here.
+// Owner describes a kind of item whose tags are stored only in this index.
 type Owner struct {
 	Kind string
-	// Table holds the things. It has the columns key, user and trashed_at, and an
-	// index of each user's trashed rows.
+	// Table holds the items. It has the columns key, user and trashed_at, and an index
+	// of each user's trashed rows.
 	Table string
-	// Describe returns store.ErrNoRows, or a fault.NotFound, for a thing that is gone.
+	// Describe returns an item's current state, or store.ErrNoRows or a fault.NotFound
+	// if it is gone.
 	Describe func(home *tree.Home, key int64) (id, title string, revision int64, live bool, err error)
-	// Touch gives the thing a new revision and a row in the change log, after
-	// its tags have changed.
+	// Touch gives an item a new revision and a row in the change log, after its tags
+	// have changed.
 	Touch func(home *tree.Home, key int64) error
 }
 
-// Set replaces a thing's tags. Whoever deletes a thing for good sets none.
+// Set replaces an item's tags. Call it with none when the item is deleted for good.
 func Set(home *tree.Home, kind string, key int64, tags []Tag) error {
 	if err := home.Tx.Exec("DELETE FROM tags WHERE kind = ? AND key = ? AND user = ?", kind, key, home.Reach.User); err != nil {
 		return err
@@ -42,21 +43,21 @@ func Set(home *tree.Home, kind string, key int64, tags []Tag) error {
 	return nil
 }
 
-// Of returns a thing's tags in order. The slice is never nil.
+// Of returns an item's tags in order. The slice is never nil.
 func Of(home *tree.Home, kind string, key int64) ([]Tag, error) {
 	return store.All(home.Tx, store.Column[Tag],
 		"SELECT tag FROM tags WHERE kind = ? AND key = ? AND own = 1 AND user = ? ORDER BY tag", kind, key, home.Reach.User)
 }
 
-// Column is Of as an expression for a list's query, to be read with store.JSON.
+// Column returns an SQL expression for an item's tags, to be read with store.JSON.
 // kind and keyColumn must be constants.
 func Column(kind, keyColumn string) string {
 	return "(SELECT json_group_array(g.tag ORDER BY g.tag) FROM tags g WHERE g.kind = '" + kind + "' AND g.key = " + keyColumn + " AND g.own = 1)"
 }
 
-// Filter narrows where to the things that have tag, or one below it. A rare tag's
-// things are listed first. A common one is looked up for each thing instead, since
-// a page is then full long before they could all be listed.
+// Filter narrows where to the items that have tag, or one below it. For a rare tag,
+// the query lists the tagged items first. For a common one it checks each item
+// instead, since a page fills long before they could all be listed.
 func Filter(where store.Where, kind, keyColumn string, tag Tag) store.Where {
 	const (
 		tagged = "SELECT g.key FROM tags g WHERE g.kind = ? AND g.tag = ?"

@@ -76,7 +76,8 @@ func fileAt(urlPath string) string {
 	return ""
 }
 
-// contentType does not ask the system, whose table may call a script plain text.
+// contentType uses a fixed table, because the system's may list scripts as plain
+// text.
 func contentType(name string) string {
 	switch path.Ext(name) {
 	case ".js":
@@ -89,8 +90,8 @@ func contentType(name string) string {
 	return "text/html; charset=utf-8"
 }
 
-// serverModule tells the pages each operation's method and path, so that they
-// hold no copy of a route.
+// serverModule returns the JavaScript module that gives the pages each operation's
+// method and path, so that they hold no copy of a route.
 func serverModule(actions *registry.Registry, publicURL *url.URL) ([]byte, error) {
 	server := struct {
 		PublicURL string               `json:"publicURL"`

@@ -10,8 +10,8 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// renewalAge bounds the age of the assertion that a device which came for a
-// fresh one inherits. An older one could lapse before the device has used it.
+// renewalAge is the maximum age of the approver's assertion when a device asks for
+// a fresh one. An older assertion could expire before the device has used it.
 const renewalAge = time.Minute
 
 type byCode struct {
@@ -29,19 +29,20 @@ type DeviceRequest struct {
 	ExpiresAt time.Time        `json:"expires_at"`
 }
 
-// waiting finds an undecided request. It is throttled, since a code is short.
-func (in *byCode) waiting(c *api.Call) (request, error) {
+// findPending returns the pending request with this code. It is rate limited, since a
+// code is short enough to guess.
+func (in *byCode) findPending(c *api.Call) (request, error) {
 	if err := api.Throttle(c, "device_code"); err != nil {
 		return request{}, err
 	}
 	r, err := store.One(c.Tx, (*request).fields, selectRequest+"WHERE user_code = ? AND state = ? AND expires_at > ?",
-		auth.Hash(canonical(in.Code)), pending, c.Tx.Now())
+		auth.Hash(canonicalCode(in.Code)), pending, c.Tx.Now())
 	return r, store.OrElse(err, fault.Missing("no device is waiting with that code").
 		Hint("check the code; one that has expired or been used needs a new sign-in on the device"))
 }
 
 func get(c *api.Call, in *byCode) (DeviceRequest, error) {
-	r, err := in.waiting(c)
+	r, err := in.findPending(c)
 	return DeviceRequest{
 		Name: r.name, ClientID: r.clientID, Address: r.address, Scopes: r.scopes, Granted: auth.Within(r.scopes, c.Caller.Scopes()),
 		CreatedAt: r.createdAt, ExpiresAt: r.expiresAt,
@@ -49,7 +50,7 @@ func get(c *api.Call, in *byCode) (DeviceRequest, error) {
 }
 
 func approve(c *api.Call, in *byCode) error {
-	r, err := in.waiting(c)
+	r, err := in.findPending(c)
 	if err != nil {
 		return err
 	}
@@ -66,7 +67,7 @@ func approve(c *api.Call, in *byCode) error {
 }
 
 func deny(c *api.Call, in *byCode) error {
-	r, err := in.waiting(c)
+	r, err := in.findPending(c)
 	if err != nil {
 		return err
 	}

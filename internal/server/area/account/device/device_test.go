@@ -31,8 +31,8 @@ func post(s *servertest.Server, uri, form string) servertest.Reply {
 	return s.As("").Do(http.MethodPost, uri, form, "Content-Type", formType)
 }
 
-// ask returns a new request's user code, and a function that polls for it.
-func ask(s *servertest.Server, more string) (string, func() servertest.Reply) {
+// startRequest returns a new request's user code, and a function that polls for it.
+func startRequest(s *servertest.Server, more string) (string, func() servertest.Reply) {
 	codes := post(s, startURI, "client_id=tv"+more).Want(http.StatusOK)
 	return codes.Text("user_code"), func() servertest.Reply { return post(s, tokenURI, polling+codes.Text("device_code")) }
 }
@@ -81,7 +81,7 @@ func TestAStockClientSignsIn(t *testing.T) {
 
 func TestACodeGivesOneToken(t *testing.T) {
 	s, browser := owner(t)
-	code, poll := ask(s, "")
+	code, poll := startRequest(s, "")
 	poll().Want(http.StatusBadRequest).Has("error", "authorization_pending")
 	s.Advance(-time.Minute) // However slow the test, the next poll comes too soon.
 	poll().Want(http.StatusBadRequest).Has("error", "slow_down")
@@ -106,22 +106,22 @@ func TestACodeGivesOneToken(t *testing.T) {
 	}
 }
 
-func TestARequestEnds(t *testing.T) {
+func TestARequestStopsWorking(t *testing.T) {
 	s, browser := owner(t)
-	code, poll := ask(s, "")
+	code, poll := startRequest(s, "")
 	browser.Decide(code, "deny").Want(http.StatusNoContent)
 	browser.Decide(code, "approve").Fails(http.StatusNotFound, "not_found")
 	poll().Want(http.StatusBadRequest).Has("error", "access_denied")
 
 	revoked := devicetest.SignIn(t, s, s.Client, time.Now())
-	code, poll = ask(s, "")
+	code, poll = startRequest(s, "")
 	revoked.Decide(code, "approve").Want(http.StatusNoContent)
 	revoked.Do(http.MethodPost, "/api/v1/account/sign-out").Want(http.StatusNoContent)
 	poll().Has("error", "invalid_grant")
 
-	code, poll = ask(s, "")
+	code, poll = startRequest(s, "")
 	browser.Decide(code, "approve").Want(http.StatusNoContent)
-	unanswered, _ := ask(s, "")
+	unanswered, _ := startRequest(s, "")
 	s.Advance(10 * time.Minute)
 	poll().Has("error", "expired_token")
 	browser.Do(http.MethodGet, "/api/v1/devices/"+unanswered).Fails(http.StatusNotFound, "not_found")
@@ -132,12 +132,12 @@ func TestAnInstallationIsNoWiderOrFresherThanItsApproval(t *testing.T) {
 	s := servertest.Start(t)
 	member := s.Member("member")
 	browser := devicetest.SignIn(t, s, member, time.Now().Add(-3*time.Minute))
-	code, _ := ask(s, "&scope=admin")
+	code, _ := startRequest(s, "&scope=admin")
 	browser.Decide(code, "approve").Fails(http.StatusForbidden, "insufficient_scope")
-	code, _ = ask(s, "&fresh=true")
+	code, _ = startRequest(s, "&fresh=true")
 	browser.Decide(code, "approve").Fails(http.StatusForbidden, "fresh_auth_required")
 
-	code, poll := ask(s, "&scope=admin+data+data")
+	code, poll := startRequest(s, "&scope=admin+data+data")
 	browser.Do(http.MethodGet, "/api/v1/devices/"+code).Has("scopes", `["data","admin"]`).Has("granted_scopes", `["data"]`)
 	member.Do(http.MethodPost, "/api/v1/devices/"+code+"/approve", nil).Want(http.StatusForbidden)
 	devicetest.SignIn(t, s, member, time.Now().Add(-time.Hour)).Decide(code, "approve").Fails(http.StatusForbidden, "fresh_auth_required")
@@ -148,7 +148,7 @@ func TestAnInstallationIsNoWiderOrFresherThanItsApproval(t *testing.T) {
 	device.Get("/api/v1/account").Has("credential.fresh", "false")
 }
 
-func TestRefusalsAreOAuths(t *testing.T) {
+func TestErrorsAreInOAuthForm(t *testing.T) {
 	s := servertest.Start(t)
 	issued := post(s, startURI, "client_id=other").Text("device_code")
 	for _, c := range [][3]string{
@@ -191,7 +191,7 @@ func TestWaitingRequestsAreBounded(t *testing.T) {
 	}
 	post(s, startURI, "client_id=tv").Want(http.StatusTooManyRequests).Has("error", "slow_down")
 	s.Advance(10 * time.Minute)
-	ask(s, "")
+	startRequest(s, "")
 }
 
 func TestTryingCodesIsThrottled(t *testing.T) {

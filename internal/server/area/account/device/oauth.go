@@ -16,22 +16,23 @@ const (
 	formTimeout = 30 * time.Second
 )
 
-// refusal is an error reply as RFC 6749 words it. Its description must be plain
+// oauthError is an OAuth error response, as in RFC 6749. Its description must be plain
 // ASCII, so it never repeats the request.
-type refusal struct {
+type oauthError struct {
 	Code        string `json:"error"`
 	Description string `json:"error_description"`
 
 	status int
 }
 
-func refuse(code, description string) *refusal {
-	return &refusal{Code: code, Description: description, status: http.StatusBadRequest}
+func badRequest(code, description string) *oauthError {
+	return &oauthError{Code: code, Description: description, status: http.StatusBadRequest}
 }
 
-func (r *refusal) Error() string { return r.Description }
+func (r *oauthError) Error() string { return r.Description }
 
-// oauth gives handle the request's form, and answers with its result or refusal.
+// oauth adapts a handler that takes a form, and writes its result or its OAuth
+// error.
 func oauth[Out any](handle func(*api.Exchange, url.Values) (Out, error)) func(*api.Exchange, *struct{}) error {
 	return func(x *api.Exchange, _ *struct{}) error {
 		var reply Out
@@ -42,7 +43,7 @@ func oauth[Out any](handle func(*api.Exchange, url.Values) (Out, error)) func(*a
 		if err == nil {
 			return x.JSON(reply)
 		}
-		refused, ok := errors.AsType[*refusal](err)
+		refused, ok := errors.AsType[*oauthError](err)
 		if !ok {
 			return err
 		}
@@ -53,15 +54,15 @@ func oauth[Out any](handle func(*api.Exchange, url.Values) (Out, error)) func(*a
 
 func readForm(x *api.Exchange) (url.Values, error) {
 	r := x.Request
-	// A writer in this process has no deadlines, and needs none.
+	// An in-process ResponseWriter has no deadlines, and needs none.
 	_ = http.NewResponseController(x.Writer).SetReadDeadline(time.Now().Add(formTimeout))
 	r.Body = http.MaxBytesReader(x.Writer, r.Body, maxForm)
 	if media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); media != formType || r.ParseForm() != nil {
-		return nil, refuse("invalid_request", "send a form of at most 4 KiB, as "+formType)
+		return nil, badRequest("invalid_request", "send a form of at most 4 KiB, as "+formType)
 	}
 	for _, values := range r.PostForm {
 		if len(values) > 1 {
-			return nil, refuse("invalid_request", "a parameter is given twice")
+			return nil, badRequest("invalid_request", "a parameter is given twice")
 		}
 	}
 	// A public client may name itself as the user of Basic authentication.
@@ -70,7 +71,7 @@ func readForm(x *api.Exchange) (url.Values, error) {
 		r.PostForm.Set("client_id", user)
 	}
 	if r.PostForm.Get("client_id") == "" {
-		return nil, refuse("invalid_request", "client_id is missing; any name will do")
+		return nil, badRequest("invalid_request", "client_id is missing; any name will do")
 	}
 	return r.PostForm, nil
 }

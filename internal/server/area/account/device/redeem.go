@@ -22,55 +22,56 @@ type DeviceToken struct {
 func redeem(x *api.Exchange, form url.Values) (token DeviceToken, err error) {
 	switch {
 	case form.Get("grant_type") == "" || form.Get("grant_type") == grantType && form.Get("device_code") == "":
-		return token, refuse("invalid_request", "grant_type and device_code are required")
+		return token, badRequest("invalid_request", "grant_type and device_code are required")
 	case form.Get("grant_type") != grantType:
-		return token, refuse("unsupported_grant_type", "the only grant is "+grantType)
+		return token, badRequest("unsupported_grant_type", "the only grant is "+grantType)
 	}
 	// A poll that is refused takes no write lock, however often it comes.
 	err = x.Snapshot(func(c *api.Call) error {
-		_, err := polled(c.Tx, form)
+		_, err := findPolled(c.Tx, form)
 		return err
 	})
 	if err != nil {
 		return token, err
 	}
 	err = x.Transact(func(c *api.Call) error {
-		r, err := polled(c.Tx, form)
+		r, err := findPolled(c.Tx, form)
 		if err != nil {
 			return err
 		}
 		if r.state == pending {
 			return c.Tx.Exec("UPDATE device_requests SET polled_at = ? WHERE key = ?", c.Tx.Now(), r.key)
 		}
-		token, err = install(c.Tx, r)
+		token, err = issueToken(c.Tx, r)
 		return err
 	})
 	if err == nil && token.AccessToken == "" {
-		err = refuse("authorization_pending", "the request has not been approved yet")
+		err = badRequest("authorization_pending", "the request has not been approved yet")
 	}
 	return token, err
 }
 
-// polled returns the request if it is approved, or pending and due for a poll.
-func polled(tx *store.Tx, form url.Values) (request, error) {
+// findPolled returns the request if it is approved, or pending and due for a poll.
+func findPolled(tx *store.Tx, form url.Values) (request, error) {
 	r, err := store.One(tx, (*request).fields, selectRequest+"WHERE device_code = ? AND client_id = ?",
 		auth.Hash(form.Get("device_code")), form.Get("client_id"))
 	switch {
 	case err != nil:
-		return r, store.OrElse(err, refuse("invalid_grant", "the device code is unknown or has been used"))
+		return r, store.OrElse(err, badRequest("invalid_grant", "the device code is unknown or has been used"))
 	case r.state == denied:
-		return r, refuse("access_denied", "the request was denied")
+		return r, badRequest("access_denied", "the request was denied")
 	case !tx.Now().Before(r.expiresAt):
-		return r, refuse("expired_token", "the code has expired")
-	// The network can bring two punctual polls closer together.
+		return r, badRequest("expired_token", "the code has expired")
+	// Only half the interval is enforced, because network jitter can bring two polls
+	// closer together.
 	case r.state == pending && r.polledAt != nil && tx.Now().Sub(*r.polledAt) < interval/2:
-		return r, refuse("slow_down", "poll less often")
+		return r, badRequest("slow_down", "poll less often")
 	}
 	return r, nil
 }
 
-// install trades an approved request for its Installation.
-func install(tx *store.Tx, r request) (DeviceToken, error) {
+// issueToken deletes an approved request and issues its Installation's token.
+func issueToken(tx *store.Tx, r request) (DeviceToken, error) {
 	type approval struct {
 		user       int64
 		assertedAt time.Time
@@ -86,7 +87,7 @@ func install(tx *store.Tx, r request) (DeviceToken, error) {
 	}
 	scopes := auth.Within(r.scopes, user.Role.Scopes())
 	if user.Disabled || len(scopes) == 0 {
-		return DeviceToken{}, refuse("access_denied", "the user who approved may no longer do so")
+		return DeviceToken{}, badRequest("access_denied", "the user who approved may no longer do so")
 	}
 	_, secret, err := auth.Issue(tx, user, auth.Token{Kind: auth.KindInstallation, Name: r.name, Scopes: scopes}, by.assertedAt)
 	words := make([]string, len(scopes))

@@ -19,7 +19,7 @@ const (
 	denied   state = "denied"
 )
 
-// request is one device's wish to be signed in.
+// request is one device's authorization request.
 type request struct {
 	key                     int64
 	clientID, name, address string
@@ -48,8 +48,8 @@ func newUserCode() string {
 	return string(code[:4]) + "-" + string(code[4:8])
 }
 
-// canonical forgives the case, spaces and dashes with which a code was typed.
-func canonical(userCode string) string {
+// canonicalCode normalises a typed user code, ignoring case, spaces and dashes.
+func canonicalCode(userCode string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || unicode.Is(unicode.Pd, r) {
 			return -1

@@ -44,10 +44,10 @@ func start(x *api.Exchange, form url.Values) (codes DeviceCodes, err error) {
 	err = x.Transact(func(c *api.Call) error {
 		origin := api.Origin(c)
 		if origin == nil {
-			return refuse("invalid_request", "this server does not know its public address, so it has no sign-in page; serve it with --public-url")
+			return badRequest("invalid_request", "this server does not know its public address, so it has no sign-in page; serve it with --public-url")
 		}
 		if api.Throttle(c, "device_start") != nil {
-			return tooMany("too many attempts to sign in; try again in a minute")
+			return tooManyRequests("too many attempts to sign in; try again in a minute")
 		}
 		wanted.address = api.Address(c)
 		if err := makeRoom(c.Tx, wanted.address); err != nil {
@@ -68,13 +68,13 @@ func parseRequest(form url.Values) (request, error) {
 	for _, name := range []string{r.clientID, r.name} {
 		// The approver reads the name, so nothing in it may hide or reorder text.
 		if !utf8.ValidString(name) || utf8.RuneCountInString(name) > maxName || strings.ContainsFunc(name, func(c rune) bool { return !unicode.IsGraphic(c) }) {
-			return r, refuse("invalid_request", "client_id and device_name are at most 100 printable characters")
+			return r, badRequest("invalid_request", "client_id and device_name are at most 100 printable characters")
 		}
 	}
 	var asked []registry.Scope
 	for _, word := range strings.Fields(form.Get("scope")) {
 		if asked = append(asked, registry.Scope(word)); !slices.Contains(auth.Owner.Scopes(), registry.Scope(word)) {
-			return r, refuse("invalid_scope", "the scopes are data, account and admin")
+			return r, badRequest("invalid_scope", "the scopes are data, account and admin")
 		}
 	}
 	if r.scopes = auth.Within(auth.Owner.Scopes(), asked); len(asked) == 0 {
@@ -83,8 +83,8 @@ func parseRequest(form url.Values) (request, error) {
 	return r, nil
 }
 
-// makeRoom drops old requests, and refuses when too many still wait. One that
-// has only just expired stays, so that its device can be told so.
+// makeRoom deletes old requests, and fails if too many are still pending. A request
+// that has only just expired is kept, so that its device gets expired_token.
 func makeRoom(tx *store.Tx, address string) error {
 	if err := tx.Exec("DELETE FROM device_requests WHERE expires_at < ?", tx.Now().Add(-lifetime)); err != nil {
 		return err
@@ -93,13 +93,13 @@ func makeRoom(tx *store.Tx, address string) error {
 	waiting, err := store.One(tx, func(t *tally) []any { return []any{&t.all, &t.here} },
 		"SELECT count(*), count(*) FILTER (WHERE address = ?) FROM device_requests WHERE state = ? AND expires_at > ?", address, pending, tx.Now())
 	if err == nil && (waiting.all >= maxWaiting || waiting.here >= maxWaitingAtAddress) {
-		return tooMany("too many devices are waiting for approval; try again in ten minutes")
+		return tooManyRequests("too many devices are waiting for approval; try again in ten minutes")
 	}
 	return err
 }
 
-func tooMany(description string) *refusal {
-	return &refusal{Code: "slow_down", Description: description, status: http.StatusTooManyRequests}
+func tooManyRequests(description string) *oauthError {
+	return &oauthError{Code: "slow_down", Description: description, status: http.StatusTooManyRequests}
 }
 
 // insert saves r under a user code that no other request has.
@@ -108,7 +108,7 @@ func (r request) insert(tx *store.Tx, deviceCode string) (userCode string, err e
 		userCode = newUserCode()
 		added, err = tx.Count(`INSERT INTO device_requests (device_code, user_code, client_id, name, address, scopes, renewal, state, created_at, expires_at)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (user_code) DO NOTHING`,
-			auth.Hash(deviceCode), auth.Hash(canonical(userCode)), r.clientID, r.name, r.address, store.JSON(&r.scopes), r.renewal, pending,
+			auth.Hash(deviceCode), auth.Hash(canonicalCode(userCode)), r.clientID, r.name, r.address, store.JSON(&r.scopes), r.renewal, pending,
 			tx.Now(), tx.Now().Add(lifetime))
 	}
 	return userCode, err

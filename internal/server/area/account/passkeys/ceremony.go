@@ -31,9 +31,9 @@ type CeremonyAnswer struct {
 	Credential json.RawMessage `json:"credential" doc:"What PublicKeyCredential.toJSON returns"`
 }
 
-// ceremonies holds the challenges that await an answer, oldest first. They are
-// in memory, so that a stranger cannot make the server write to its disk, and
-// so that a transaction's rollback cannot bring a spent one back.
+// ceremonies holds the pending challenges, oldest first. They are kept in memory,
+// so that an unauthenticated caller cannot cause disk writes, and so that a
+// rollback cannot restore a used challenge.
 type ceremonies struct {
 	mutex   sync.Mutex
 	waiting []*ceremony
@@ -46,9 +46,9 @@ type ceremony struct {
 	expires time.Time
 }
 
-// hold keeps a challenge. When there is no room the oldest goes, so that a
-// flood which has ended locks nobody out.
-func (cs *ceremonies) hold(now time.Time, subject string, session webauthn.SessionData) {
+// add stores a challenge. When the list is full the oldest is evicted, so that a
+// past flood locks nobody out.
+func (cs *ceremonies) add(now time.Time, subject string, session webauthn.SessionData) {
 	cs.mutex.Lock()
 	defer cs.mutex.Unlock()
 	for len(cs.waiting) >= maxCeremonies || len(cs.waiting) > 0 && !now.Before(cs.waiting[0].expires) {
@@ -57,7 +57,8 @@ func (cs *ceremonies) hold(now time.Time, subject string, session webauthn.Sessi
 	cs.waiting = append(cs.waiting, &ceremony{subject: subject, session: session, expires: now.Add(ceremonyLifetime)})
 }
 
-// take spends a challenge.
+// take removes a challenge, and returns its session if it is for this subject and
+// has not expired.
 func (cs *ceremonies) take(now time.Time, subject, challenge string) (webauthn.SessionData, error) {
 	cs.mutex.Lock()
 	defer cs.mutex.Unlock()
@@ -96,8 +97,9 @@ func options[T any](value T) (CeremonyOptions, error) {
 	return CeremonyOptions{PublicKey: text}, err
 }
 
-// refused is not a 401, which would tell a signed-in page that its session has ended.
-func refused(err error) error {
+// errRefused converts a WebAuthn error into a 403. A 401 would tell a signed-in page
+// that its session has ended.
+func errRefused(err error) error {
 	if cause, ok := errors.AsType[*protocol.Error](err); ok {
 		return fault.New(fault.Forbidden, "passkey_refused", "the passkey's answer is not valid").With("reason", cause.Details).
 			Hint("open the server at the address that 'calternal serve' was given, and try again")

@@ -12,7 +12,7 @@ func TestChallengesAreBounded(t *testing.T) {
 	var open ceremonies
 	now := time.Now()
 	for i := range 2 * maxCeremonies {
-		open.hold(now, signInSubject, webauthn.SessionData{Challenge: strconv.Itoa(i)})
+		open.add(now, signInSubject, webauthn.SessionData{Challenge: strconv.Itoa(i)})
 	}
 	if len(open.waiting) != maxCeremonies {
 		t.Errorf("%d challenges are held, want %d", len(open.waiting), maxCeremonies)
@@ -20,7 +20,7 @@ func TestChallengesAreBounded(t *testing.T) {
 	if _, err := open.take(now, signInSubject, strconv.Itoa(2*maxCeremonies-1)); err != nil {
 		t.Errorf("the newest challenge was dropped: %v", err)
 	}
-	open.hold(now.Add(ceremonyLifetime), signInSubject, webauthn.SessionData{Challenge: "later"})
+	open.add(now.Add(ceremonyLifetime), signInSubject, webauthn.SessionData{Challenge: "later"})
 	if len(open.waiting) != 1 {
 		t.Errorf("%d challenges are held after the others expired, want 1", len(open.waiting))
 	}

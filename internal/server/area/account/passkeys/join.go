@@ -20,7 +20,7 @@ type ByLink struct {
 }
 
 func (l ByLink) open(c *api.Call) (onetime.JoinLink, error) {
-	if err := api.Throttle(c, attempts); err != nil {
+	if err := api.Throttle(c, rateLimitName); err != nil {
 		return onetime.JoinLink{}, err
 	}
 	return onetime.Open(c.Tx, l.Secret)
@@ -70,7 +70,8 @@ func redeem(tx *store.Tx, link onetime.JoinLink) (auth.User, error) {
 		}
 		return auth.AddUser(tx, link.Name, link.Role)
 	case onetime.Recovery:
-		// What was lost may have been found by someone else.
+		// Someone else may have found the lost passkey, so all old passkeys and sessions
+		// end.
 		if err := tx.Exec("DELETE FROM passkeys WHERE user = ?", link.User); err != nil {
 			return auth.User{}, err
 		}
@@ -81,8 +82,8 @@ func redeem(tx *store.Tx, link onetime.JoinLink) (auth.User, error) {
 	return auth.UserByKey(tx, link.User)
 }
 
-// recoverUser is not for administrators over the network: with it they could
-// enter any Home, which no Role may.
+// recoverUser issues a recovery link. It works only with --local, because an
+// administrator could otherwise use it to enter any Home.
 func recoverUser(c *api.Call, in *struct {
 	Body struct {
 		User string `json:"user" minLength:"1" doc:"The name of the user who cannot sign in" example:"owner"`

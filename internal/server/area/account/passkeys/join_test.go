@@ -18,8 +18,8 @@ func inspect(t *testing.T, s *servertest.Server, link string) servertest.Reply {
 	return passkeytest.New(t, s).Step("join/inspect", object{"secret": passkeytest.Secret(t, link)})
 }
 
-// serve does to the folder of s what starting `serve --public-url` does, and
-// returns the handler and the link.
+// serve prepares the folder of s as `serve --public-url` would, and returns the
+// handler and the setup link.
 func serve(t *testing.T, s *servertest.Server, address string) (http.Handler, string) {
 	t.Helper()
 	public, err := url.Parse(address)

@@ -30,17 +30,17 @@ func (p *Passkey) fields() []any {
 	return []any{&p.key, &p.ID, &p.user, &p.Name, &p.Host, &p.handle, store.JSON(&p.credential), &p.CreatedAt, &p.LastUsedAt}
 }
 
-// holder is a user as WebAuthn sees one.
-type holder struct {
+// webauthnUser implements webauthn.User.
+type webauthnUser struct {
 	name        string
 	handle      []byte
 	credentials []webauthn.Credential
 }
 
-func (h holder) WebAuthnID() []byte                         { return h.handle }
-func (h holder) WebAuthnName() string                       { return h.name }
-func (h holder) WebAuthnDisplayName() string                { return h.name }
-func (h holder) WebAuthnCredentials() []webauthn.Credential { return h.credentials }
+func (h webauthnUser) WebAuthnID() []byte                         { return h.handle }
+func (h webauthnUser) WebAuthnName() string                       { return h.name }
+func (h webauthnUser) WebAuthnDisplayName() string                { return h.name }
+func (h webauthnUser) WebAuthnCredentials() []webauthn.Credential { return h.credentials }
 
 // credentialsOf returns a user's passkeys for one host.
 func credentialsOf(tx *store.Tx, user int64, host string) (webauthn.Credentials, error) {

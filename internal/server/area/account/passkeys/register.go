@@ -14,7 +14,8 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// maxPasskeys, for each user and host, is the longest list that browsers take in a ceremony.
+// maxPasskeys is the limit for each user and host. It is the longest list that
+// browsers accept in a ceremony.
 const maxPasskeys = 64
 
 // Registration is the body of the routes that store a passkey.
@@ -23,25 +24,25 @@ type Registration struct {
 	Name string `json:"name,omitempty" maxLength:"100" doc:"What to call the passkey"`
 }
 
-// beginRegistration asks for a passkey on an authenticator that holds none of
-// the passkeys of the user whose key is beside. Zero is nobody.
-func (cs *ceremonies) beginRegistration(c *api.Call, subject, name string, beside int64) (CeremonyOptions, error) {
+// beginRegistration asks for a new passkey. It excludes the authenticators that
+// already hold one for the user with the key existingUser, which is zero for none.
+func (cs *ceremonies) beginRegistration(c *api.Call, subject, name string, existingUser int64) (CeremonyOptions, error) {
 	party, err := relyingParty(c)
 	if err != nil {
 		return CeremonyOptions{}, err
 	}
-	held, err := credentialsOf(c.Tx, beside, party.Config.RPID)
+	held, err := credentialsOf(c.Tx, existingUser, party.Config.RPID)
 	if err != nil {
 		return CeremonyOptions{}, err
 	}
 	// An authenticator overwrites a passkey that has the same handle. With a new
 	// one each time, a ceremony that is never finished destroys nothing.
-	creation, session, err := party.BeginRegistration(holder{name: name, handle: []byte(auth.NewSecret())},
+	creation, session, err := party.BeginRegistration(webauthnUser{name: name, handle: []byte(auth.NewSecret())},
 		webauthn.WithExclusions(held.CredentialDescriptors()))
 	if err != nil {
 		return CeremonyOptions{}, err
 	}
-	cs.hold(c.Tx.Now(), subject, *session)
+	cs.add(c.Tx.Now(), subject, *session)
 	return options(creation.Response)
 }
 
@@ -54,17 +55,17 @@ func (cs *ceremonies) finishRegistration(c *api.Call, subject string, user auth.
 	}
 	answer, err := protocol.ParseCredentialCreationResponseBytes(in.Credential)
 	if err != nil {
-		return Passkey{}, refused(err)
+		return Passkey{}, errRefused(err)
 	}
 	session, err := cs.take(c.Tx.Now(), subject, answer.Response.CollectedClientData.Challenge)
 	if err != nil {
 		return Passkey{}, err
 	}
-	credential, err := party.CreateCredential(holder{handle: session.UserID}, session, answer)
+	credential, err := party.CreateCredential(webauthnUser{handle: session.UserID}, session, answer)
 	if err != nil {
-		return Passkey{}, refused(err)
+		return Passkey{}, errRefused(err)
 	}
-	// Nothing judges the make of an authenticator, so its statement is not kept.
+	// No policy depends on the authenticator's model, so its attestation is not kept.
 	credential.Attestation = webauthn.CredentialAttestation{}
 	passkey := Passkey{ID: store.NewID(), Name: cmp.Or(strings.TrimSpace(in.Name), "Passkey"), Host: session.RelyingPartyID,
 		CreatedAt: c.Tx.Now(), user: user.Key, handle: session.UserID, credential: *credential}
@@ -89,7 +90,7 @@ func insert(tx *store.Tx, p Passkey) error {
 }
 
 func (cs *ceremonies) beginAdd(c *api.Call, _ *struct{}) (CeremonyOptions, error) {
-	if err := api.Throttle(c, attempts); err != nil {
+	if err := api.Throttle(c, rateLimitName); err != nil {
 		return CeremonyOptions{}, err
 	}
 	return cs.beginRegistration(c, "add "+c.Caller.Token.ID, c.Caller.User.Name, c.Caller.User.Key)

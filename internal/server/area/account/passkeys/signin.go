@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// attempts names the rate limit that the ceremonies share.
-	attempts      = "passkey"
+	// rateLimitName names the rate limit that the ceremonies share.
+	rateLimitName = "passkey"
 	signInSubject = "sign in"
 )
 
@@ -22,11 +22,11 @@ type SignedIn struct {
 }
 
 func (cs *ceremonies) beginSignIn(c *api.Call, _ *struct{}) (CeremonyOptions, error) {
-	return cs.beginProof(c, signInSubject)
+	return cs.issueChallenge(c, signInSubject)
 }
 
 func (cs *ceremonies) finishSignIn(c *api.Call, in *struct{ Body CeremonyAnswer }) (SignedIn, error) {
-	passkey, err := cs.finishProof(c, signInSubject, in.Body)
+	passkey, err := cs.verifyAssertion(c, signInSubject, in.Body)
 	if err != nil {
 		return SignedIn{}, err
 	}
@@ -34,11 +34,11 @@ func (cs *ceremonies) finishSignIn(c *api.Call, in *struct{ Body CeremonyAnswer 
 }
 
 func (cs *ceremonies) beginAssertion(c *api.Call, _ *struct{}) (CeremonyOptions, error) {
-	return cs.beginProof(c, "assert "+c.Caller.Token.ID)
+	return cs.issueChallenge(c, "assert "+c.Caller.Token.ID)
 }
 
 func (cs *ceremonies) finishAssertion(c *api.Call, in *struct{ Body CeremonyAnswer }) (SignedIn, error) {
-	passkey, err := cs.finishProof(c, "assert "+c.Caller.Token.ID, in.Body)
+	passkey, err := cs.verifyAssertion(c, "assert "+c.Caller.Token.ID, in.Body)
 	if err != nil {
 		return SignedIn{}, err
 	}
@@ -48,9 +48,10 @@ func (cs *ceremonies) finishAssertion(c *api.Call, in *struct{ Body CeremonyAnsw
 	return SignedIn{User: c.Caller.User}, auth.Assert(c.Tx, c.Caller.Token.ID)
 }
 
-// beginProof asks for any passkey to sign in with, or else for one of the caller's.
-func (cs *ceremonies) beginProof(c *api.Call, subject string) (CeremonyOptions, error) {
-	if err := api.Throttle(c, attempts); err != nil {
+// issueChallenge starts an assertion. Signing in accepts any passkey, and other
+// ceremonies offer only the caller's.
+func (cs *ceremonies) issueChallenge(c *api.Call, subject string) (CeremonyOptions, error) {
+	if err := api.Throttle(c, rateLimitName); err != nil {
 		return CeremonyOptions{}, err
 	}
 	party, err := relyingParty(c)
@@ -69,13 +70,14 @@ func (cs *ceremonies) beginProof(c *api.Call, subject string) (CeremonyOptions, 
 		}
 		request.Response.AllowedCredentials = own.CredentialDescriptors()
 	}
-	cs.hold(c.Tx.Now(), subject, *session)
+	cs.add(c.Tx.Now(), subject, *session)
 	return options(request.Response)
 }
 
-// finishProof returns the passkey that signed the challenge.
-func (cs *ceremonies) finishProof(c *api.Call, subject string, in CeremonyAnswer) (passkey Passkey, err error) {
-	if err := api.Throttle(c, attempts); err != nil {
+// verifyAssertion verifies an assertion, and returns the passkey that signed the
+// challenge.
+func (cs *ceremonies) verifyAssertion(c *api.Call, subject string, in CeremonyAnswer) (passkey Passkey, err error) {
+	if err := api.Throttle(c, rateLimitName); err != nil {
 		return passkey, err
 	}
 	party, err := relyingParty(c)
@@ -84,7 +86,7 @@ func (cs *ceremonies) finishProof(c *api.Call, subject string, in CeremonyAnswer
 	}
 	answer, err := protocol.ParseCredentialRequestResponseBytes(in.Credential)
 	if err != nil {
-		return passkey, refused(err)
+		return passkey, errRefused(err)
 	}
 	session, err := cs.take(c.Tx.Now(), subject, answer.Response.CollectedClientData.Challenge)
 	if err != nil {
@@ -98,9 +100,9 @@ func (cs *ceremonies) finishProof(c *api.Call, subject string, in CeremonyAnswer
 	// The credential's ID has named the user. An authenticator that was given a
 	// list may leave the handle out; one that it does send must match.
 	session.UserID = passkey.handle
-	credential, err := party.ValidateLogin(holder{handle: passkey.handle, credentials: []webauthn.Credential{passkey.credential}}, session, answer)
+	credential, err := party.ValidateLogin(webauthnUser{handle: passkey.handle, credentials: []webauthn.Credential{passkey.credential}}, session, answer)
 	if err != nil {
-		return passkey, refused(err)
+		return passkey, errRefused(err)
 	}
 	if credential.Authenticator.CloneWarning {
 		return passkey, fault.New(fault.Forbidden, "passkey_refused", "the passkey's counter went backwards, so it may have been copied").

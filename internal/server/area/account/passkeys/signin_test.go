@@ -19,8 +19,8 @@ func passkeys(b *passkeytest.Browser) servertest.Reply {
 	return b.Do(http.MethodGet, "/api/v1/passkeys", nil).Want(200)
 }
 
-// with returns a signed-out browser that has the given passkey.
-func with(t *testing.T, s *servertest.Server, passkey *passkeytest.Authenticator) *passkeytest.Browser {
+// browserWith returns a signed-out browser that has the given passkey.
+func browserWith(t *testing.T, s *servertest.Server, passkey *passkeytest.Authenticator) *passkeytest.Browser {
 	b := passkeytest.New(t, s)
 	b.Passkey = passkey
 	return b
@@ -28,7 +28,7 @@ func with(t *testing.T, s *servertest.Server, passkey *passkeytest.Authenticator
 
 func TestSignIn(t *testing.T) {
 	s := servertest.Start(t)
-	b := with(t, s, passkeytest.SignedIn(t, s, "owner").Passkey)
+	b := browserWith(t, s, passkeytest.SignedIn(t, s, "owner").Passkey)
 	account(b).Want(401)
 
 	options := b.Step("sign-in/begin", nil).Want(200).
@@ -68,7 +68,7 @@ func TestWrongAnswersAreRefusedAndSpendTheChallenge(t *testing.T) {
 		account(b).Want(401)
 		s.Advance(time.Minute)
 	}
-	b := with(t, s, right)
+	b := browserWith(t, s, right)
 	for _, garbage := range []any{"text", 1, object{}, object{"id": "AA", "rawId": "AA", "type": "public-key", "response": object{}}} {
 		b.Step("sign-in/finish", object{"credential": garbage}).Fails(403, "passkey_refused")
 	}
@@ -83,7 +83,7 @@ func TestChallengeExpiresAndServesOneCeremony(t *testing.T) {
 	b.Step("sign-in/finish", object{"credential": b.Passkey.Get(options)}).Fails(403, "challenge_invalid")
 	b.Step("assert/finish", object{"credential": b.Passkey.Get(b.Step("sign-in/begin", nil))}).Fails(403, "challenge_invalid")
 
-	second := with(t, s, b.Passkey)
+	second := browserWith(t, s, b.Passkey)
 	second.SignIn().Want(200)
 	b.Step("assert/finish", object{"credential": b.Passkey.Get(second.Step("assert/begin", nil))}).Fails(403, "challenge_invalid")
 	account(b).Has("credential.fresh", "false")
@@ -138,8 +138,8 @@ func TestAddAndRemove(t *testing.T) {
 	passkeys(b).Has("items.#.name", `["Passkey","Security key"]`)
 
 	b.Do(http.MethodDelete, first, nil).Want(204)
-	with(t, s, b.Passkey).SignIn().Fails(403, "passkey_unknown")
-	with(t, s, spare).SignIn().Want(200)
+	browserWith(t, s, b.Passkey).SignIn().Fails(403, "passkey_unknown")
+	browserWith(t, s, spare).SignIn().Want(200)
 	b.Do(http.MethodDelete, second, nil).Fails(409, "last_passkey")
 	b.Do(http.MethodDelete, second+"?last=true", nil).Want(204)
 }

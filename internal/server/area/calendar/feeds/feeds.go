@@ -109,7 +109,7 @@ func readFeed(x *api.Exchange, in *struct {
 	var calendar events.Calendar
 	var all []events.Event
 	err := x.Snapshot(func(c *api.Call) (err error) {
-		calendar, all, err = open(c, in.Feed)
+		calendar, all, err = loadFeed(c, in.Feed)
 		return err
 	})
 	if err != nil {
@@ -122,7 +122,8 @@ func readFeed(x *api.Exchange, in *struct {
 	etag := fmt.Sprintf(`"%.16x"`, sha256.Sum256(data))
 	header := x.Writer.Header()
 	header.Set("ETag", etag)
-	// A reader may keep a copy, but has to ask again, so that revoking holds.
+	// A client may cache the feed but must revalidate it, so that revoking takes
+	// effect.
 	header.Set("Cache-Control", "private, no-cache")
 	header.Set("X-Robots-Tag", "noindex")
 	// The header may be a list, and a compressing proxy makes a tag weak.
@@ -134,12 +135,12 @@ func readFeed(x *api.Exchange, in *struct {
 	return err
 }
 
-// open returns what a secret, or a URL that holds one, publishes.
-func open(c *api.Call, secret string) (events.Calendar, []events.Event, error) {
+// loadFeed returns the calendar and events of the feed with this secret or URL.
+func loadFeed(c *api.Call, secret string) (events.Calendar, []events.Event, error) {
 	if _, inURL, isURL := strings.Cut(secret, "?feed="); isURL {
 		secret, _, _ = strings.Cut(inURL, "&")
 	}
-	found, err := store.One(c.Tx, (*owned).fields, `SELECT c.user, c.id FROM feeds f JOIN calendars c ON c.key = f.calendar JOIN users u ON u.key = c.user
+	found, err := store.One(c.Tx, (*scopedID).fields, `SELECT c.user, c.id FROM feeds f JOIN calendars c ON c.key = f.calendar JOIN users u ON u.key = c.user
 		WHERE f.hash = ? AND f.revoked_at IS NULL AND c.trashed_at IS NULL AND NOT u.disabled`, auth.Hash(strings.TrimSpace(secret)))
 	if err != nil {
 		return events.Calendar{}, nil, store.OrElse(err, fault.Missing("this feed is unknown, or no longer works").Hint("ask its owner for a new one"))
@@ -153,10 +154,10 @@ func open(c *api.Call, secret string) (events.Calendar, []events.Event, error) {
 	return calendar, all, err
 }
 
-// owned is an ID with its Home, for work that has no caller.
-type owned struct {
+// scopedID is an ID with its owner's scope, for work that has no caller.
+type scopedID struct {
 	user int64
 	id   string
 }
 
-func (o *owned) fields() []any { return []any{&o.user, &o.id} }
+func (o *scopedID) fields() []any { return []any{&o.user, &o.id} }

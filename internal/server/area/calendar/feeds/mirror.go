@@ -50,7 +50,8 @@ func (s Subscription) record(home *tree.Home, got version, failure error) (_ Sub
 	} else {
 		s.Error, s.RefreshedAt, s.known = "", now, got.Validators
 	}
-	// The revision counts versions mirrored, so a failure never outranks one.
+	// Only a mirrored version raises the revision, so a failed fetch never causes a
+	// concurrent successful one to be discarded.
 	if got.file != nil {
 		s.revision++
 		if err := s.mirror(home, *got.file); err != nil {
@@ -100,5 +101,6 @@ func (s *Subscription) mirror(home *tree.Home, file ics.File) error {
 	return err
 }
 
-// clip keeps an outside feed from deciding how large a subscription is.
+// clip truncates text from a feed, so that the feed cannot make a subscription's
+// record large.
 func clip(text string) string { return fmt.Sprintf("%.300s", text) }

@@ -20,8 +20,8 @@ import (
 const (
 	jobName      = "subscriptions"
 	refreshAfter = time.Hour
-	// batch feeds are fetched at once, and then other jobs get their turn.
-	batch = 4
+	// refreshBatch is how many feeds are fetched at once, before other jobs get to run.
+	refreshBatch = 4
 )
 
 // refresh fetches a subscription's feed and commits the outcome. If the fetch
@@ -85,10 +85,10 @@ func refreshJob(backend *api.Backend) jobs.Kind {
 }
 
 func refreshDue(ctx context.Context, backend *api.Backend) error {
-	var due []owned
+	var due []scopedID
 	err := backend.Store.Read(ctx, func(tx *store.Tx) (err error) {
-		due, err = store.All(tx, (*owned).fields, "SELECT c.user, s.id"+fromSubscriptions+
-			" WHERE s.checked_at <= ? AND c.trashed_at IS NULL ORDER BY s.checked_at LIMIT ?", tx.Now().Add(-refreshAfter), batch)
+		due, err = store.All(tx, (*scopedID).fields, "SELECT c.user, s.id"+fromSubscriptions+
+			" WHERE s.checked_at <= ? AND c.trashed_at IS NULL ORDER BY s.checked_at LIMIT ?", tx.Now().Add(-refreshAfter), refreshBatch)
 		return err
 	})
 	if err != nil {
@@ -98,7 +98,7 @@ func refreshDue(ctx context.Context, backend *api.Backend) error {
 	var fetching sync.WaitGroup
 	for i, s := range due {
 		fetching.Go(func() {
-			// A failed fetch is on the subscription, where its owner sees it.
+			// A failed fetch is recorded on the subscription, where its owner sees it.
 			_, _, err := refresh(ctx, BySubscription{s.id}, func(fn func(*tree.Home) error) error {
 				return backend.Store.Write(ctx, func(tx *store.Tx) error { return fn(backend.Tree.Home(tx, tree.WholeHome(s.user))) })
 			})
@@ -108,7 +108,7 @@ func refreshDue(ctx context.Context, backend *api.Backend) error {
 		})
 	}
 	fetching.Wait()
-	if err := errors.Join(errs...); err != nil || len(due) < batch {
+	if err := errors.Join(errs...); err != nil || len(due) < refreshBatch {
 		return err
 	}
 	return backend.Store.Write(ctx, func(tx *store.Tx) error { return jobs.Enqueue(tx, jobName, "more") })

@@ -70,7 +70,8 @@ func (b BySubscription) find(home *tree.Home) (Subscription, error) {
 	return found, store.OrElse(err, fault.Missing("no subscription has that ID or name").Hint("see 'calternal calendar subscription-list'"))
 }
 
-// parseURL reads webcal as https, since the URL may hold a secret.
+// parseURL parses a feed's URL. It reads webcal as https, since the URL may hold a
+// secret.
 func parseURL(text string) (*url.URL, error) {
 	parsed, err := url.Parse(strings.TrimSpace(text))
 	if err == nil && parsed.Hostname() != "" {
@@ -102,7 +103,7 @@ func subscribe(c *api.Call, in *struct {
 		if dialer, err = outbound.Load(home.Tx); err != nil {
 			return err
 		}
-		return admit(home, source)
+		return checkNewSubscription(home, source)
 	})
 	if err != nil {
 		return s, err
@@ -112,7 +113,7 @@ func subscribe(c *api.Call, in *struct {
 		return s, err
 	}
 
-	if err := admit(c.Home, source); err != nil {
+	if err := checkNewSubscription(c.Home, source); err != nil {
 		return s, err
 	}
 	calendar, err := events.SaveCalendar(c.Home, events.Calendar{Name: cmp.Or(in.Body.Name, source.Hostname()), ReadOnly: true})
@@ -128,8 +129,9 @@ func subscribe(c *api.Call, in *struct {
 	return s.record(c.Home, got, nil)
 }
 
-// admit refuses a second subscription to one feed, and one too many.
-func admit(home *tree.Home, source *url.URL) error {
+// checkNewSubscription returns an error if the Home already subscribes to this feed, or has no
+// room for another subscription.
+func checkNewSubscription(home *tree.Home, source *url.URL) error {
 	all, err := subscriptionsAfter(home)(0, maxSubscriptions)
 	for _, other := range all {
 		if other.url == source.String() {
@@ -157,7 +159,7 @@ func listSubscriptions(c *api.Call, in *struct{ api.Paging }) (api.Page[Subscrip
 	})
 }
 
-// unsubscribe deletes the calendar, and the subscription goes with it.
+// unsubscribe deletes the calendar, which deletes the subscription too.
 func unsubscribe(c *api.Call, in *BySubscription) error {
 	s, err := in.find(c.Home)
 	if err != nil {

@@ -36,15 +36,15 @@ func calendar(events ...string) string {
 	return "BEGIN:VCALENDAR\r\nVERSION:2.0\r\n" + strings.Join(events, "") + "END:VCALENDAR\r\n"
 }
 
-// site is an outside feed on loopback.
-type site struct {
+// feedServer is an HTTP server on loopback that serves a feed.
+type feedServer struct {
 	*httptest.Server
 	handler        atomic.Value
 	requests, sent atomic.Int32
 }
 
-func newSite(t *testing.T, body string) *site {
-	s := &site{}
+func newFeedServer(t *testing.T, body string) *feedServer {
+	s := &feedServer{}
 	s.serve(body)
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.requests.Add(1)
@@ -54,9 +54,9 @@ func newSite(t *testing.T, body string) *site {
 	return s
 }
 
-func (s *site) handle(h http.HandlerFunc) { s.handler.Store(h) }
+func (s *feedServer) handle(h http.HandlerFunc) { s.handler.Store(h) }
 
-func (s *site) serve(body string) {
+func (s *feedServer) serve(body string) {
 	etag := fmt.Sprintf(`"%x"`, sha256.Sum256([]byte(body)))
 	s.handle(func(w http.ResponseWriter, r *http.Request) {
 		if w.Header().Set("ETag", etag); r.Header.Get("If-None-Match") == etag {
@@ -69,8 +69,8 @@ func (s *site) serve(body string) {
 }
 
 // subscribed returns a server whose calendar Club mirrors a site.
-func subscribed(t *testing.T, events ...string) (*servertest.Server, *site) {
-	s, outside := servertest.Start(t), newSite(t, calendar(events...))
+func subscribed(t *testing.T, events ...string) (*servertest.Server, *feedServer) {
+	s, outside := servertest.Start(t), newFeedServer(t, calendar(events...))
 	s.Do(http.MethodPost, outboundPath, servertest.JSON{"address": "127.0.0.1"}).Want(http.StatusOK)
 	s.Do(http.MethodPost, subscriptionsPath, servertest.JSON{"url": outside.URL + "/s3cret.ics?key=s3cret", "name": "Club"}).Want(http.StatusCreated)
 	return s, outside
@@ -132,7 +132,7 @@ func TestAFailedFetchKeepsTheEvents(t *testing.T) {
 }
 
 func TestARefusedSubscriptionCreatesNothing(t *testing.T) {
-	s, outside := servertest.Start(t), newSite(t, calendar())
+	s, outside := servertest.Start(t), newFeedServer(t, calendar())
 	for address, code := range map[string]string{
 		outside.URL: "address_not_allowed", strings.Replace(outside.URL, "http", "webcal", 1): "address_not_allowed",
 		"club.ics": "invalid_input", "https://": "invalid_input", strings.Replace(outside.URL, "http", "ftp", 1): "invalid_input",

@@ -51,7 +51,7 @@ func create(c *api.Call, in *struct {
 	if limit := c.Caller.Token.ExpiresAt; limit != nil && link.ExpiresAt.After(*limit) {
 		link.ExpiresAt = *limit
 	}
-	// Expired links go here, so that they cannot pile up.
+	// Expired links are deleted here, so that they cannot pile up.
 	if err := c.Tx.Exec("DELETE FROM links WHERE expires_at <= ?", now); err != nil {
 		return NewLink{}, err
 	}

@@ -10,14 +10,15 @@ import (
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-// holder counts what it receives, and calls first once the download has begun.
-type holder struct {
+// countingWriter counts what it receives, and calls first once the download has
+// begun.
+type countingWriter struct {
 	*httptest.ResponseRecorder
 	first    func()
 	received int
 }
 
-func (h *holder) Write(p []byte) (int, error) {
+func (h *countingWriter) Write(p []byte) (int, error) {
 	if h.received == 0 {
 		h.first()
 	}
@@ -32,7 +33,7 @@ func TestRevokingALinkCutsItsDownloads(t *testing.T) {
 		"Content-Type", "application/offset+octet-stream",
 		"Upload-Metadata", "path "+base64.StdEncoding.EncodeToString([]byte("Trip/film"))).Want(http.StatusCreated)
 	download := func(link servertest.Reply, first func()) (received int, cut bool) {
-		h := &holder{ResponseRecorder: httptest.NewRecorder(), first: first}
+		h := &countingWriter{ResponseRecorder: httptest.NewRecorder(), first: first}
 		defer func() { received, cut = h.received, recover() != nil }()
 		s.Handler.ServeHTTP(h, httptest.NewRequestWithContext(t.Context(), http.MethodGet, link.Text("uri"), nil))
 		return

@@ -1,8 +1,10 @@
-// Package links is public links: read-only grants that a secret alone opens.
+// Package links has the routes for public links, which give read access to anyone
+// who has their secret.
 //
 // A link follows its item by ID, and reaches nothing outside it. Its secret is
-// stored only as a hash and is looked up on every request, so expiry, revoking
-// and the Trash take effect at once, and all look like a link that never was.
+// stored only as a hash and is looked up on every request, so expiry, revoking and
+// the Trash take effect at once. In each case the link looks as if it had never
+// existed.
 package links
 
 import (

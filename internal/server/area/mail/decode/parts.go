@@ -17,7 +17,7 @@ const plainType, htmlType = "text/plain", "text/html"
 type Part struct {
 	Path []int
 	Type string
-	// Name is whatever the sender wrote, and so no safe name for a file.
+	// Name comes from the sender, and is not safe to use as a file name.
 	Name string
 	// Encoded is the size before the transfer encoding is undone.
 	Encoded int64
@@ -75,8 +75,8 @@ func split(structure imap.BodyStructure, path []int) (body, attachments []Part) 
 	return body, attachments
 }
 
-// rank prefers plain text, unless it is the blank line that some senders put
-// beside their HTML.
+// rank orders the alternatives of a message. Plain text wins, unless it is only the
+// blank line that some senders put beside their HTML.
 func rank(body []Part) int {
 	const blank = 4
 	switch {

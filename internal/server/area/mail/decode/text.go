@@ -17,7 +17,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// decoder reads ASCII, and a charset that it does not know, as UTF-8.
+// decoder returns the decoder for a charset. ASCII and unknown charsets are read as
+// UTF-8.
 func decoder(charset string) (_ transform.Transformer, known bool) {
 	if charset == "" || strings.EqualFold(charset, "us-ascii") {
 		charset = "utf-8"

@@ -45,20 +45,24 @@ type Login struct {
 // Conn is a connection that has logged in.
 type Conn struct {
 	*imapclient.Client
-	wire  *metered
+	wire  *limitedConn
 	login Login
-	// examined is what the server said of the open mailbox, if that is read-only.
+	// examined is the server's reply to EXAMINE. It is nil unless a mailbox is open
+	// read-only.
 	examined *imap.SelectData
-	// lookout is a second connection, with no mailbox open. It is tried once.
-	lookout      *Conn
-	lookoutTried bool
+	// statusConn is a second connection, with no mailbox open, for STATUS commands. It is
+	// dialled at most once.
+	statusConn    *Conn
+	statusDialled bool
 }
 
-// Expect lets the server send this many bytes more, for a reply that is streamed.
+// Expect raises the connection's read limit by this many bytes, for a reply that is
+// streamed.
 func (c *Conn) Expect(bytes int64) { c.wire.left.Add(bytes) }
 
-// within cuts the connection if ctx ends or the time runs out before work does.
-func (m *metered) within(ctx context.Context, limit time.Duration, work func() error) error {
+// withTimeout runs work, and closes the connection if ctx ends or the limit passes
+// first.
+func (m *limitedConn) withTimeout(ctx context.Context, limit time.Duration, work func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { m.Close() })()
@@ -66,13 +70,14 @@ func (m *metered) within(ctx context.Context, limit time.Duration, work func() e
 	return work()
 }
 
-// metered fails once the server has sent more than it was allowed to.
-type metered struct {
+// limitedConn is a connection that fails once the server has sent more than its read
+// limit.
+type limitedConn struct {
 	net.Conn
 	left atomic.Int64
 }
 
-func (m *metered) Read(p []byte) (int, error) {
+func (m *limitedConn) Read(p []byte) (int, error) {
 	n, err := m.Conn.Read(p)
 	if m.left.Add(-int64(n)) < 0 {
 		return 0, errors.New("the reply is too large")
@@ -80,7 +85,7 @@ func (m *metered) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Check logs in, and leaves again.
+// Check logs in and disconnects, to verify the login.
 func Check(ctx context.Context, login Login) error {
 	c, err := dial(ctx, login)
 	if err == nil {
@@ -102,15 +107,15 @@ func dial(ctx context.Context, login Login) (*Conn, error) {
 	} else if err != nil {
 		return nil, unreachable("cannot connect to %s", login.address())
 	}
-	c := &Conn{wire: &metered{Conn: socket}, login: login}
-	if err := c.wire.within(ctx, loginTimeout, func() error { return c.greet(config) }); err != nil {
+	c := &Conn{wire: &limitedConn{Conn: socket}, login: login}
+	if err := c.wire.withTimeout(ctx, loginTimeout, func() error { return c.logIn(config) }); err != nil {
 		socket.Close()
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Conn) greet(config *tls.Config) (err error) {
+func (c *Conn) logIn(config *tls.Config) (err error) {
 	options := &imapclient.Options{TLSConfig: config, WordDecoder: decode.Words()}
 	if c.login.Security == StartTLS {
 		c.Client, err = imapclient.NewStartTLS(c.wire, options)
@@ -141,8 +146,8 @@ func (c *Conn) greet(config *tls.Config) (err error) {
 
 func (l Login) address() string { return net.JoinHostPort(l.Host, strconv.Itoa(l.Port)) }
 
-// Refusal returns the server's NO or BAD, if that is what err is. After one, the
-// connection is still sound.
+// Refusal returns the server's NO or BAD reply, if err is one. The connection is
+// still usable afterwards.
 func Refusal(err error) *imap.Error {
 	if refusal, ok := errors.AsType[*imap.Error](err); ok && refusal.Type != imap.StatusResponseTypeBye {
 		return refusal
@@ -150,8 +155,8 @@ func Refusal(err error) *imap.Error {
 	return nil
 }
 
-// unreachable promises clients that nothing changed, so it must never report a
-// write that was sent.
+// unreachable returns a fault that tells clients nothing changed, so it must never
+// be used for a write that was sent.
 func unreachable(format string, args ...any) *fault.Error {
 	return fault.New(fault.Unavailable, "mail_unreachable", format, args...).Hint("check the account's host, port and security, or try again later")
 }

@@ -19,26 +19,27 @@ func (c *Conn) Open(ctx context.Context, mailbox string, readOnly bool) (*imap.S
 	return state, err
 }
 
-// unchanged asks the lookout, because Dovecot answers a connection about the
-// mailbox that it has open, even when another has taken its name.
+// unchanged reports whether the mailbox is already open and has not changed. It
+// asks over a second connection, because Dovecot answers about the mailbox that a
+// connection has open, even when another mailbox has taken its name.
 func (c *Conn) unchanged(ctx context.Context, mailbox string) bool {
 	was, selected := c.examined, c.Mailbox()
 	if was == nil || selected == nil || selected.Name != mailbox || selected.NumMessages != was.NumMessages {
 		return false
 	}
-	if !c.lookoutTried {
-		c.lookoutTried = true
-		if lookout, err := dial(ctx, c.login); err == nil {
-			c.lookout = lookout
+	if !c.statusDialled {
+		c.statusDialled = true
+		if statusConn, err := dial(ctx, c.login); err == nil {
+			c.statusConn = statusConn
 			go func() {
 				<-c.Closed()
-				lookout.wire.Close()
+				statusConn.wire.Close()
 			}()
 		}
 	}
 	var now *imap.StatusData
-	if c.lookout == nil || c.lookout.wire.within(ctx, probeTimeout, func() (err error) {
-		now, err = c.lookout.Status(mailbox, &imap.StatusOptions{NumMessages: true, UIDNext: true, UIDValidity: true}).Wait()
+	if c.statusConn == nil || c.statusConn.wire.withTimeout(ctx, probeTimeout, func() (err error) {
+		now, err = c.statusConn.Status(mailbox, &imap.StatusOptions{NumMessages: true, UIDNext: true, UIDValidity: true}).Wait()
 		return err
 	}) != nil {
 		return false

@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	// perAccount, with a lookout each, stays below the ten connections that servers
-	// commonly allow a user, since the user's other mail programs need some.
+	// perAccount limits the connections in use for one account. With a status
+	// connection each, that stays below the ten that servers commonly allow, which
+	// leaves some for the user's other mail programs.
 	perAccount   = 3
 	idleTimeout  = 2 * time.Minute
 	probeTimeout = 5 * time.Second
@@ -19,57 +20,59 @@ const (
 // Pool keeps connections between requests. Its zero value is ready to use.
 type Pool struct {
 	mu       sync.Mutex
-	accounts map[string]*line
+	accounts map[string]*accountPool
 }
 
-// line is one account's connections.
-type line struct {
-	turns chan struct{}
-	idle  chan parked
+// accountPool holds one account's idle connections, and a semaphore that limits those in
+// use.
+type accountPool struct {
+	semaphore chan struct{}
+	idle      chan idleConn
 }
 
-type parked struct {
+type idleConn struct {
 	*Conn
-	// claim stops the connection's expiry, and reports whether that was in time.
+	// claim stops the idle timer, and reports false if it has already fired.
 	claim func() bool
 }
 
-func (p *Pool) line(account string) *line {
+func (p *Pool) forAccount(account string) *accountPool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.accounts == nil {
-		p.accounts = map[string]*line{}
+		p.accounts = map[string]*accountPool{}
 	}
 	if p.accounts[account] == nil {
-		p.accounts[account] = &line{make(chan struct{}, perAccount), make(chan parked, perAccount)}
+		p.accounts[account] = &accountPool{make(chan struct{}, perAccount), make(chan idleConn, perAccount)}
 	}
 	return p.accounts[account]
 }
 
-// Use runs work, once, on a connection that has just answered. The connection
-// is then kept until it has been idle for a while, or stopping ends.
+// Use runs work once, on a connection that has just answered. The connection is
+// then kept until it has been idle for a while, or until stopping is done.
 func (p *Pool) Use(ctx, stopping context.Context, account string, login Login, work func(*Conn) error) error {
-	l := p.line(account)
+	l := p.forAccount(account)
 	select {
-	case l.turns <- struct{}{}:
-		defer func() { <-l.turns }()
+	case l.semaphore <- struct{}{}:
+		defer func() { <-l.semaphore }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	c, err := l.take(ctx, login)
+	c, err := l.get(ctx, login)
 	if err != nil {
 		return err
 	}
-	defer l.park(stopping, c)
-	return c.wire.within(ctx, workTimeout, func() error { return work(c) })
+	defer l.put(stopping, c)
+	return c.wire.withTimeout(ctx, workTimeout, func() error { return work(c) })
 }
 
-func (l *line) take(ctx context.Context, login Login) (*Conn, error) {
+func (l *accountPool) get(ctx context.Context, login Login) (*Conn, error) {
 	for {
 		select {
 		case c := <-l.idle:
-			// Login includes the allowances, which a connection must not outlive.
-			if c.claim() && reflect.DeepEqual(c.login, login) && c.wire.within(ctx, probeTimeout, func() error { return c.Noop().Wait() }) == nil {
+			// Login includes the outbound allowances, so a connection is not reused after they
+			// change.
+			if c.claim() && reflect.DeepEqual(c.login, login) && c.wire.withTimeout(ctx, probeTimeout, func() error { return c.Noop().Wait() }) == nil {
 				return c.Conn, nil
 			}
 			c.wire.Close()
@@ -79,12 +82,13 @@ func (l *line) take(ctx context.Context, login Login) (*Conn, error) {
 	}
 }
 
-// park also takes a broken connection, which the next probe weeds out.
-func (l *line) park(stopping context.Context, c *Conn) {
+// put returns a connection to the pool. A broken one is discarded when it is next
+// probed.
+func (l *accountPool) put(stopping context.Context, c *Conn) {
 	idle, cancel := context.WithTimeout(stopping, idleTimeout)
 	stop := context.AfterFunc(idle, func() { c.wire.Close() })
 	select {
-	case l.idle <- parked{c, func() bool { defer cancel(); return stop() }}:
+	case l.idle <- idleConn{c, func() bool { defer cancel(); return stop() }}:
 	default:
 		cancel()
 	}
@@ -92,7 +96,7 @@ func (l *line) park(stopping context.Context, c *Conn) {
 
 // Forget closes an account's idle connections.
 func (p *Pool) Forget(account string) {
-	l := p.line(account)
+	l := p.forAccount(account)
 	p.mu.Lock()
 	delete(p.accounts, account)
 	p.mu.Unlock()

@@ -26,7 +26,8 @@ type Answer struct {
 	Values []string `json:"values" doc:"One, except for checkboxes"`
 }
 
-// answers checks what was given, by the fields' keys, and leaves out what is blank.
+// answers validates the given values, which are keyed by field, and drops blank
+// ones.
 func (q Questions) answers(given url.Values) ([]Answer, error) {
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if !slices.ContainsFunc(q.Fields, func(field Question) bool { return field.Key == key }) {

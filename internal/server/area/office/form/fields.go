@@ -40,7 +40,7 @@ type Question struct {
 	Options  []string `json:"options,omitempty" maxItems:"100" doc:"For choice and checkboxes"`
 }
 
-// check also fills in what was left out.
+// check validates the questions and fills in their defaults.
 func (q *Questions) check() error {
 	if len(q.Fields) > maxFields {
 		return office.Full("fields", maxFields)

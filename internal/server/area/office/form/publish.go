@@ -37,13 +37,14 @@ func (p *publication) fields() []any {
 	return []any{&p.form, &p.token, &p.closed, &p.name, store.JSON(&p.Questions)}
 }
 
-// publicationOf has no token for a draft.
+// publicationOf returns a form's publication. Its token is empty if the form is a
+// draft.
 func publicationOf(tx *store.Tx, r office.Resource) (publication, error) {
 	p, err := store.One(tx, (*publication).fields, selectPublication+"WHERE p.form = ?", r.Key)
 	return p, store.OrElse(err, nil)
 }
 
-// opened returns what a token opens, if that takes responses now.
+// opened returns the publication with this token, if it accepts responses now.
 func opened(tx *store.Tx, token string) (publication, error) {
 	p, err := store.One(tx, (*publication).fields, selectPublication+`JOIN office_resources r ON r.key = p.form JOIN users u ON u.key = r.user
 		WHERE p.token = ? AND NOT r.archived AND NOT u.disabled`, token)
@@ -53,7 +54,7 @@ func opened(tx *store.Tx, token string) (publication, error) {
 	return p, store.OrElse(err, fault.Missing("this form is unknown, or no longer published").Hint("ask its owner for a new link"))
 }
 
-// show completes the outcome of a step that found or changed r.
+// show builds the reply for r, or passes on the error of the step that produced r.
 func show(c *api.Call, r office.Resource, failed error) (f Form, err error) {
 	if failed != nil {
 		return f, failed
@@ -70,7 +71,8 @@ func show(c *api.Call, r office.Resource, failed error) (f Form, err error) {
 	if p.closed {
 		f.Status = "closed"
 	}
-	// The link adds responses, which a viewer's grant must not. A dry run's would lead nowhere.
+	// The link allows responding, so a viewer does not get it. In a dry run it would
+	// lead nowhere.
 	if !c.DryRun && agentgrant.Require(c.Home, forms().Kind, r.ID, agentgrant.Editor) == nil {
 		f.Link = PagePath + p.token
 		if base := c.Backend().PublicURL; base != nil {
@@ -112,7 +114,8 @@ func unpublish(c *api.Call, in *office.ByID) (Form, error) {
 	return republish(c, in.ID, "DELETE FROM form_publications WHERE form = ?1")
 }
 
-// republish runs a statement, whose first value is the form's key, on a form's publication.
+// republish runs a statement on a form's publication. The statement's first
+// parameter is the form's key.
 func republish(c *api.Call, id, statement string, more ...any) (Form, error) {
 	r, err := forms().Writable(c.Home, id, 0)
 	if err != nil {

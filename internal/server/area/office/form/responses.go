@@ -17,7 +17,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// Strangers send responses, so one form's are bounded in number and in bytes.
+// Anyone can respond, so a form's responses are limited in number and in bytes.
 const (
 	maxResponses    = 10_000
 	maxResponseSize = 128 << 10
@@ -65,8 +65,9 @@ func respond(c *api.Call, in *struct{ Body newResponse }) (Receipt, error) {
 	return submit(c, link[strings.LastIndexByte(link, '/')+1:], given, "")
 }
 
-// submit stores a response, once for each sending that is named. It takes the
-// write lock only for a valid response that the rate limits allow.
+// submit stores a response. sending is an idempotency key: the same response with
+// the same key is stored once. The write lock is taken only for a valid response
+// that the rate limits allow.
 func submit(c *api.Call, token string, given url.Values, sending string) (Receipt, error) {
 	var answers []Answer
 	err := c.Tx.Peek(func(tx *store.Tx) error {
@@ -86,7 +87,8 @@ func submit(c *api.Call, token string, given url.Values, sending string) (Receip
 	if len(data) > maxResponseSize {
 		return Receipt{}, errTooLong()
 	}
-	// One address that is refused costs the others nothing.
+	// The address is limited first, so that its refused requests do not use up the
+	// form's limit.
 	if err := api.Limit(c, api.Rate{Of: "responses from your address", Burst: 30, Every: 2 * time.Second}, api.Address(c)); err != nil {
 		return Receipt{}, err
 	}
@@ -130,7 +132,7 @@ func save(tx *store.Tx, form int64, answers string, once []byte) (Receipt, error
 	if err != nil {
 		return Receipt{}, err
 	}
-	// The quota's own refusal would tell a stranger what the owner keeps.
+	// The quota's own error would tell a stranger how much the owner stores.
 	if !fits || usage.Fits(size) != nil {
 		return Receipt{}, fault.New(fault.Conflict, "form_full", "this form has no room for more responses").Hint("tell its owner")
 	}

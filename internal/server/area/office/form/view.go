@@ -15,7 +15,8 @@ import (
 // view is one state of a public page. With no publication it is only a message.
 type view struct {
 	publication
-	// given is what a refused response said, so that nobody types it twice.
+	// given holds the values of a refused response, so that the page can fill them in
+	// again.
 	given    url.Values
 	problem  *api.Problem
 	received bool

@@ -51,9 +51,9 @@ func (in newImageAsset) load(c *api.Call) (data []byte, name string, err error) 
 		case err != nil:
 			return err
 		case item.Kind == tree.Folder:
-			return unreadable()
+			return errUnreadable()
 		case item.Content.Size > maxAssetBytes:
-			return tooLarge()
+			return errTooLarge()
 		}
 		name = item.Path.Name()
 		data, err = home.Read(item.Content, maxAssetBytes)
@@ -65,19 +65,19 @@ func (in newImageAsset) load(c *api.Call) (data []byte, name string, err error) 
 // inspector bounds memory by decoding one image at a time.
 type inspector struct{ decoding sync.Mutex }
 
-// inspect decodes all of an image, since one that was cut short has a good header.
+// inspect decodes the whole image, since a truncated one still has a valid header.
 func (i *inspector) inspect(data []byte) (media.Info, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil || config.Width < 1 || config.Height < 1 || !slices.Contains([]string{"png", "jpeg", "gif", "webp"}, format) {
-		return media.Info{}, unreadable()
+		return media.Info{}, errUnreadable()
 	}
 	if config.Width > media.MaxPixels/config.Height {
-		return media.Info{}, tooLarge()
+		return media.Info{}, errTooLarge()
 	}
 	i.decoding.Lock()
 	defer i.decoding.Unlock()
 	if _, _, err := image.Decode(bytes.NewReader(data)); err != nil {
-		return media.Info{}, unreadable()
+		return media.Info{}, errUnreadable()
 	}
 	return media.Describe("asset."+format, bytes.NewReader(data), int64(len(data))), nil
 }
@@ -113,11 +113,11 @@ func (i *inspector) add(c *api.Call, in *struct {
 	return asset, err
 }
 
-func unreadable() error {
+func errUnreadable() error {
 	return fault.New(fault.Invalid, "image_unreadable", "that is not a whole PNG, JPEG, GIF or still WebP image").Hint("save it as one of those, and add it again")
 }
 
-func tooLarge() error {
+func errTooLarge() error {
 	return fault.New(fault.TooLarge, "image_too_large", "an asset can have at most %d MiB and %d million pixels", maxAssetBytes>>20, media.MaxPixels/1_000_000).
 		Hint("make it smaller, and add it again")
 }

@@ -34,11 +34,12 @@ type ImageLayer struct {
 	Hidden   bool     `json:"hidden,omitempty"`
 }
 
-func blank() ImageHead {
+func blankHead() ImageHead {
 	return ImageHead{Document: ImageDocument{Width: 1920, Height: 1080, Layers: []ImageLayer{}}}
 }
 
-// check refuses a layer that lacks what its type needs, or has what another's does.
+// check returns an error for a layer that lacks a field its type needs, or has a
+// field of another type.
 func (d ImageDocument) check(isAsset func(id string) bool) error {
 	for i, layer := range d.Layers {
 		var problem string

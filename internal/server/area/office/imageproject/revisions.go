@@ -47,13 +47,14 @@ func commit(c *api.Call, in *struct {
 			return err
 		}
 		w.Content = ImageHead{Revision: next.Revision, Document: in.Body.Document}
-		return keep(c.Tx, w.Resource, next, in.Body.Document)
+		return saveRevision(c.Tx, w.Resource, next, in.Body.Document)
 	})
 	return next, err
 }
 
-// keep adds a revision to the history, in place of the oldest once that is full.
-func keep(tx *store.Tx, r office.Resource, next ImageRevision, document ImageDocument) error {
+// saveRevision adds a revision to the history, and drops the oldest once the history is
+// full.
+func saveRevision(tx *store.Tx, r office.Resource, next ImageRevision, document ImageDocument) error {
 	const returningSize = " RETURNING octet_length(document) + octet_length(message)"
 	size, err := store.Value[int64](tx, "INSERT INTO image_revisions VALUES (?, ?, ?, ?, ?)"+returningSize,
 		r.Key, next.Revision, next.Message, next.CreatedAt, store.JSON(&document))

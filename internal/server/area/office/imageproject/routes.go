@@ -14,7 +14,7 @@ import (
 )
 
 func projects() office.Family[ImageHead] {
-	return office.Family[ImageHead]{Kind: "image_project", Noun: "image project", Path: "/api/v1/image-projects", New: blank}
+	return office.Family[ImageHead]{Kind: "image_project", Noun: "image project", Path: "/api/v1/image-projects", New: blankHead}
 }
 
 // Area is the routes of image projects.

@@ -47,11 +47,11 @@ func newBoard() Board {
 	}}
 }
 
-func (b *Board) columnAt(id string) (int, error) {
+func (b *Board) columnIndex(id string) (int, error) {
 	return indexOf("column", id, b.Columns, func(c BoardColumn) bool { return c.ID == id })
 }
 
-func (b *Board) labelAt(id string) (int, error) {
+func (b *Board) labelIndex(id string) (int, error) {
 	return indexOf("label", id, b.Labels, func(l BoardLabel) bool { return l.ID == id })
 }
 
@@ -63,14 +63,14 @@ func indexOf[T any](noun, id string, items []T, is func(T) bool) (int, error) {
 	return at, nil
 }
 
-// firstAt finds the Done column, or the first of the others if there is one.
-func (b *Board) firstAt(done bool) int {
+// firstColumn returns the index of the Done column if done is set, and otherwise that
+// of the first other column, if there is one.
+func (b *Board) firstColumn(done bool) int {
 	return max(0, slices.IndexFunc(b.Columns, func(c BoardColumn) bool { return c.Done == done }))
 }
 
-// place adds a column, or takes one that was removed back. A position past the
-// end is the end.
-func (b *Board) place(column *BoardColumn, position int) (err error) {
+// insertColumn inserts a new or moved column. A position past the end means the end.
+func (b *Board) insertColumn(column *BoardColumn, position int) (err error) {
 	if len(b.Columns) >= maxColumns {
 		return office.Full("columns on a board", maxColumns)
 	}

@@ -34,7 +34,7 @@ type ByCard struct {
 	CardID string `path:"cardId" doc:"The card's ID" example:"k3zmr7c2kq4xw5hr"`
 }
 
-// rowSize is charged for a card or a comment beside its text.
+// rowSize is the quota charge for a card or a comment, in addition to its text.
 const rowSize = 128
 
 func (card *Card) size() int64 { return int64(rowSize + len(card.Title) + len(card.Description)) }
@@ -73,7 +73,7 @@ func (b openBoard) card(id string, expected int64) (Card, error) {
 	if err != nil {
 		return card, store.OrElse(err, fault.Missing("the board has no card with the ID %q", id).Hint("'calternal action kanban list-cards' lists them"))
 	}
-	at, err := b.Content.columnAt(card.ColumnID)
+	at, err := b.Content.columnIndex(card.ColumnID)
 	if err != nil {
 		return card, err
 	}
@@ -89,7 +89,7 @@ func getCard(c *api.Call, in *ByCard) (Card, error) {
 	return b.card(in.CardID, 0)
 }
 
-type cardPlace struct {
+type cardKey struct {
 	Column string
 	Rank   int64
 }
@@ -101,26 +101,27 @@ func listCards(c *api.Call, in *struct {
 }) (page api.Page[Card], err error) {
 	b, err := read(c, in.ID)
 	if err == nil && in.ColumnID != "" {
-		_, err = b.Content.columnAt(in.ColumnID)
+		_, err = b.Content.columnIndex(in.ColumnID)
 	}
 	if err == nil && in.LabelID != "" {
-		_, err = b.Content.labelAt(in.LabelID)
+		_, err = b.Content.labelIndex(in.LabelID)
 	}
 	if err != nil {
 		return page, err
 	}
-	return api.List(c, in.Paging, api.Keyset[Card, cardPlace, Card]{
-		Fetch: func(after cardPlace, limit int) ([]Card, error) {
+	return api.List(c, in.Paging, api.Keyset[Card, cardKey, Card]{
+		Fetch: func(after cardKey, limit int) ([]Card, error) {
 			return b.cardsAfter(after, in.ColumnID, in.LabelID, limit)
 		},
-		Key:  func(card Card) cardPlace { return cardPlace{card.ColumnID, card.rank} },
+		Key:  func(card Card) cardKey { return cardKey{card.ColumnID, card.rank} },
 		Item: api.Same[Card],
 	})
 }
 
-// cardsAfter takes an empty ID as no filter.
-func (b openBoard) cardsAfter(after cardPlace, columnID, labelID string, limit int) (cards []Card, err error) {
-	first, err := b.Content.columnAt(cmp.Or(after.Column, b.Content.Columns[0].ID))
+// cardsAfter returns the next cards in board order. An empty columnID or labelID
+// does not filter.
+func (b openBoard) cardsAfter(after cardKey, columnID, labelID string, limit int) (cards []Card, err error) {
+	first, err := b.Content.columnIndex(cmp.Or(after.Column, b.Content.Columns[0].ID))
 	if err != nil {
 		return nil, fault.New(fault.Conflict, "cursor_expired", "the cursor's column is no longer on the board").Hint("start again without a cursor")
 	}

@@ -25,7 +25,7 @@ type ExpectingCard struct {
 	ExpectedVersion int64 `json:"expectedVersion,omitempty" minimum:"1" doc:"Fail unless this is still the card's version"`
 }
 
-func (b openBoard) describe(card *Card, title string, details CardDetails) (err error) {
+func (b openBoard) setDetails(card *Card, title string, details CardDetails) (err error) {
 	if card.Title, err = field.Line("title", title); err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (b openBoard) describe(card *Card, title string, details CardDetails) (err 
 		card.LabelIDs = []string{}
 	}
 	for _, id := range details.LabelIDs {
-		if _, err := b.Content.labelAt(id); err != nil {
+		if _, err := b.Content.labelIndex(id); err != nil {
 			return err
 		}
 		if !slices.Contains(card.LabelIDs, id) {
@@ -48,9 +48,10 @@ func (b openBoard) describe(card *Card, title string, details CardDetails) (err 
 	return nil
 }
 
-// put makes room for card in a column, at the end unless it is told where.
-func (b openBoard) put(card *Card, columnID string, where Placing) error {
-	at, err := b.Content.columnAt(columnID)
+// placeCard assigns card a column and a rank in it, at the end unless a position is
+// given.
+func (b openBoard) placeCard(card *Card, columnID string, where Placing) error {
+	at, err := b.Content.columnIndex(columnID)
 	if err != nil {
 		return err
 	}
@@ -65,8 +66,8 @@ func (b openBoard) put(card *Card, columnID string, where Placing) error {
 	return err
 }
 
-// freeRank returns a rank that puts card behind so many of the others in its
-// column. Those after it are renumbered only when no gap is left there.
+// freeRank returns a rank that puts card after the first behind others in its
+// column. The later cards are renumbered only when there is no gap.
 func (b openBoard) freeRank(card Card, behind int) (int64, error) {
 	const gap = 1 << 20
 	const others = " FROM kanban_cards WHERE board = ?1 AND column_id = ?2 AND key != ?3"
@@ -84,7 +85,8 @@ func (b openBoard) freeRank(card Card, behind int) (int64, error) {
 	return around[0] + gap/2, b.tx.Exec("UPDATE kanban_cards SET rank = rank + ? WHERE board = ? AND column_id = ? AND rank > ?", gap, b.Key, card.ColumnID, around[0])
 }
 
-// save stores card as its next version. It took up sizeBefore until now.
+// save stores card as its next version, and charges the quota for its growth from
+// sizeBefore.
 func (b openBoard) save(card Card, sizeBefore int64) (Card, error) {
 	card.Version, card.UpdatedAt = card.Version+1, b.tx.Now()
 	err := b.tx.Exec(`INSERT INTO kanban_cards (id, board, created_at, column_id, rank, version, title, description, due, label_ids, completed_at, updated_at)
@@ -128,10 +130,10 @@ func createCard(c *api.Call, in *struct {
 		if err := office.Room(c.Tx, "cards on a board", maxCards, "kanban_cards WHERE board = ?", b.Key); err != nil {
 			return card, err
 		}
-		if err := b.describe(&card, in.Body.Title, in.Body.CardDetails); err != nil {
+		if err := b.setDetails(&card, in.Body.Title, in.Body.CardDetails); err != nil {
 			return card, err
 		}
-		if err := b.put(&card, cmp.Or(in.Body.ColumnID, b.Content.Columns[b.Content.firstAt(false)].ID), in.Body.Placing); err != nil {
+		if err := b.placeCard(&card, cmp.Or(in.Body.ColumnID, b.Content.Columns[b.Content.firstColumn(false)].ID), in.Body.Placing); err != nil {
 			return card, err
 		}
 		return b.save(card, 0)
@@ -153,7 +155,7 @@ func updateCard(c *api.Call, in *struct {
 			return fault.New(fault.RevisionRequired, "revision_required", "replacing a card's description needs expectedVersion").
 				Hint("'calternal action kanban get-card' shows its version")
 		}
-		return b.describe(card, cmp.Or(in.Body.Title, card.Title), in.Body.CardDetails)
+		return b.setDetails(card, cmp.Or(in.Body.Title, card.Title), in.Body.CardDetails)
 	})
 }
 
@@ -168,7 +170,7 @@ func moveCard(c *api.Call, in *struct {
 	Body cardMove
 }) (Card, error) {
 	return editCard(c, in.ByCard, in.Body.ExpectedVersion, func(b openBoard, card *Card) error {
-		return b.put(card, in.Body.ColumnID, in.Body.Placing)
+		return b.placeCard(card, in.Body.ColumnID, in.Body.Placing)
 	})
 }
 
@@ -180,7 +182,7 @@ func completeCard(c *api.Call, in *ByCard) (Card, error) {
 		if card.CompletedAt != nil {
 			return errComplete
 		}
-		return b.put(card, b.Content.Columns[b.Content.firstAt(true)].ID, Placing{})
+		return b.placeCard(card, b.Content.Columns[b.Content.firstColumn(true)].ID, Placing{})
 	})
 	if errors.Is(err, errComplete) {
 		return card, nil

@@ -39,7 +39,7 @@ func createColumn(c *api.Call, in *struct {
 }) (savedColumn, error) {
 	column := BoardColumn{ID: store.NewID(), Name: in.Body.Name}
 	r, err := boards().Edit(c, in.ID, in.Body.ExpectedVersion, func(w *office.Whole[Board]) error {
-		return w.Content.place(&column, in.Body.or(w.Content.firstAt(true)))
+		return w.Content.insertColumn(&column, in.Body.or(w.Content.firstColumn(true)))
 	})
 	return savedColumn{column, r.Version}, err
 }
@@ -57,14 +57,14 @@ func updateColumn(c *api.Call, in *struct {
 }) (savedColumn, error) {
 	var column BoardColumn
 	r, err := boards().Edit(c, in.ID, in.Body.ExpectedVersion, func(w *office.Whole[Board]) error {
-		at, err := w.Content.columnAt(in.ColumnID)
+		at, err := w.Content.columnIndex(in.ColumnID)
 		if err != nil {
 			return err
 		}
 		column = w.Content.Columns[at]
 		column.Name = cmp.Or(in.Body.Name, column.Name)
 		w.Content.Columns = slices.Delete(w.Content.Columns, at, at+1)
-		return w.Content.place(&column, in.Body.or(at))
+		return w.Content.insertColumn(&column, in.Body.or(at))
 	})
 	return savedColumn{column, r.Version}, err
 }
@@ -75,7 +75,7 @@ func deleteColumn(c *api.Call, in *struct {
 }) (savedColumn, error) {
 	var column BoardColumn
 	r, err := boards().Edit(c, in.ID, in.ExpectedVersion, func(w *office.Whole[Board]) error {
-		at, err := w.Content.columnAt(in.ColumnID)
+		at, err := w.Content.columnIndex(in.ColumnID)
 		if err != nil {
 			return err
 		}
@@ -127,7 +127,7 @@ func deleteLabel(c *api.Call, in *struct {
 }) (savedLabel, error) {
 	var label BoardLabel
 	r, err := boards().Edit(c, in.ID, in.ExpectedVersion, func(w *office.Whole[Board]) error {
-		at, err := w.Content.labelAt(in.LabelID)
+		at, err := w.Content.labelIndex(in.LabelID)
 		if err != nil {
 			return err
 		}

@@ -35,19 +35,19 @@ func (m mindmap) node(text string) string {
 	return m.Get(m.uri).Text(`content.nodes.#(text=="` + text + `").id`)
 }
 
-func (m mindmap) is(outline string) { m.Get(m.uri+"/outline").Has("outline", outline) }
+func (m mindmap) wantOutline(outline string) { m.Get(m.uri+"/outline").Has("outline", outline) }
 
 func TestNodesAreAddedMovedAndDeleted(t *testing.T) {
 	m := start(t)
 	nodes := m.uri + "/nodes"
 	added := m.Do(http.MethodPost, nodes, JSON{"text": "Plan", "parentId": m.node("Trip"), "position": 1}).Want(201).Has("depth", "1").Text("id")
 	m.Do(http.MethodPatch, nodes+"/"+added, JSON{"text": "- Route"}).Want(200).Has("version", "4")
-	m.is("- Trip\n  - Pack\n    - Boots\n  - - Route\n  - Book\n")
+	m.wantOutline("- Trip\n  - Pack\n    - Boots\n  - - Route\n  - Book\n")
 	m.Do(http.MethodPost, nodes+"/"+m.node("Pack")+"/move", JSON{"parentId": m.node("Book")}).Want(200).Has("depth", "2")
 	m.Do(http.MethodPost, nodes+"/"+added+"/move", JSON{"position": 0}).Want(200)
-	m.is("- - Route\n- Trip\n  - Book\n    - Pack\n      - Boots\n")
+	m.wantOutline("- - Route\n- Trip\n  - Book\n    - Pack\n      - Boots\n")
 	m.Do(http.MethodDelete, nodes+"/"+m.node("Book"), nil).Want(200)
-	m.is("- - Route\n- Trip\n")
+	m.wantOutline("- - Route\n- Trip\n")
 	m.replace("Home\n\t- - Route\n", 7).Want(200)
 	m.Get(m.uri).Has("content.nodes.1.id", added)
 }
@@ -69,7 +69,7 @@ func TestARefusalChangesNothing(t *testing.T) {
 	for _, outline := range []string{deep.String(), strings.Repeat("n\n", 5001), strings.Repeat(strings.Repeat("n", 1000)+"\n", 300)} {
 		m.replace(outline, 2).Fails(413, "too_large")
 	}
-	m.is(trip)
+	m.wantOutline(trip)
 }
 
 func TestExportIsOPML(t *testing.T) {
@@ -110,17 +110,17 @@ func TestAnAgentDestroysNothingUnapproved(t *testing.T) {
 	} {
 		step.arguments["mindmapId"] = m.id
 		paused := bot.Call("arinova.mindmap."+step.action, step.arguments)
-		m.is(outline)
+		m.wantOutline(outline)
 		m.Approve(paused).Want(200)
 		outline = step.leaves
-		m.is(outline)
+		m.wantOutline(outline)
 	}
 
 	drifted := bot.Call("arinova.mindmap.delete_node", JSON{"mindmapId": m.id, "nodeId": m.node("Book")})
 	bot.Call("arinova.mindmap.add_node", JSON{"mindmapId": m.id, "parentId": m.node("Book"), "text": "Train"}).Has("status", "success")
 	m.Approve(drifted)
 	paused := bot.Call("arinova.mindmap.delete_mindmap", JSON{"mindmapId": m.id})
-	m.is(trip + "    - Train\n")
+	m.wantOutline(trip + "    - Train\n")
 	m.Approve(paused).Want(200)
 	m.Do(http.MethodGet, m.uri, nil).Fails(404, "not_found")
 }

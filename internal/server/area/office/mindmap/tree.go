@@ -43,11 +43,11 @@ func newNode(text string, depth int) (Node, error) {
 	return Node{ID: store.NewID(), Text: text, Depth: depth}, err
 }
 
-// oneLine admits only what both an outline and XML can hold.
+// oneLine trims text, and refuses it unless both an outline and XML can hold it.
 func oneLine(text string) (string, error) {
 	text = strings.TrimSpace(text)
-	unfit := func(r rune) bool { return unicode.IsControl(r) && r != '\t' || r == 0xfffe || r == 0xffff }
-	if text == "" || utf8.RuneCountInString(text) > maxText || strings.ContainsFunc(text, unfit) {
+	invalid := func(r rune) bool { return unicode.IsControl(r) && r != '\t' || r == 0xfffe || r == 0xffff }
+	if text == "" || utf8.RuneCountInString(text) > maxText || strings.ContainsFunc(text, invalid) {
 		return "", fault.Invalidf("a node's text is one line of 1 to %d characters, with no control characters", maxText)
 	}
 	return text, nil
@@ -66,7 +66,7 @@ func (m *Mindmap) branch(id string) (start, end int, err error) {
 	return start, end, nil
 }
 
-// cut takes a branch out.
+// cut removes a branch and returns it.
 func (m *Mindmap) cut(id string) ([]Node, error) {
 	start, end, err := m.branch(id)
 	branch := slices.Clone(m.Nodes[start:end])
@@ -100,7 +100,8 @@ func (m *Mindmap) insert(branch []Node, to Place) (Node, error) {
 	return branch[0], nil
 }
 
-// move leaves the branch out after an error, so the map must then be discarded.
+// move moves a branch. After an error the branch may be missing, so the map must be
+// discarded.
 func (m *Mindmap) move(id string, to Place) (Node, error) {
 	branch, err := m.cut(id)
 	if err != nil {

@@ -69,7 +69,7 @@ func setCells(c *api.Call, in *struct {
 		if err != nil {
 			return err
 		}
-		return mayLose(replaced, block.ExpectedVersion)
+		return requireVersionIf(replaced, block.ExpectedVersion)
 	})
 }
 
@@ -97,7 +97,7 @@ func importCSV(c *api.Call, in *struct {
 		if err != nil {
 			return err
 		}
-		if err := mayLose(len(s.Rows) > 0, file.ExpectedVersion); err != nil {
+		if err := requireVersionIf(len(s.Rows) > 0, file.ExpectedVersion); err != nil {
 			return err
 		}
 		s.Rows = nil

@@ -34,7 +34,8 @@ func parseCSV(file string, delimiter rune) (rows [][]Value, err error) {
 		for i, field := range fields {
 			field = office.Unguard(field)
 			row[i] = parseValue(field)
-			// Where semicolons part the fields, 1.234 may well be a thousand and more.
+			// Locales that separate fields with semicolons may write a thousands separator as
+			// in 1.234, so that stays text.
 			if point := strings.IndexByte(field, '.'); delimiter == ';' && point > 0 && point == len(field)-4 && field[0] != '0' {
 				row[i] = textValue(field)
 			}
@@ -66,13 +67,13 @@ func records(file string, delimiter rune, visit func(fields []string)) error {
 	}
 }
 
-// findDelimiter picks the delimiter that parts the most lines, if those are
-// most of the file. Otherwise the file has one column, or commas.
+// findDelimiter returns the delimiter that splits the most lines, provided that it
+// splits over half of them. Otherwise it returns a comma.
 func findDelimiter(file string) (rune, error) {
 	best, most, tied := ',', 0, rune(0)
 	for _, delimiter := range delimiters {
 		lines, parted := 0, 0
-		// What cannot be read this way is judged by the lines before the mistake.
+		// If this delimiter gives a parse error, only the lines before it count.
 		_ = records(file, delimiter, func(fields []string) {
 			lines += min(len(fields), 1)
 			if len(fields) > 1 {

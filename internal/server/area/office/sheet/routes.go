@@ -122,7 +122,7 @@ func deleteSheet(c *api.Call, in *struct {
 	InSheet
 }) (office.Resource, error) {
 	return editSheet(c, in.ID, in.Sheet, in.ExpectedVersion, func(w *Workbook, s *Sheet) error {
-		return cmp.Or(mayLose(len(s.Rows) > 0, in.ExpectedVersion), w.remove(s))
+		return cmp.Or(requireVersionIf(len(s.Rows) > 0, in.ExpectedVersion), w.remove(s))
 	})
 }
 
@@ -136,8 +136,9 @@ func editSheet(c *api.Call, id, name string, expected int64, change func(*Workbo
 	})
 }
 
-// mayLose refuses a change that loses cells unless it names the version that they were read at.
-func mayLose(loses bool, expected int64) error {
+// requireVersionIf returns an error if a change would lose cells and the caller gave no
+// expected version.
+func requireVersionIf(loses bool, expected int64) error {
 	if !loses || expected != 0 {
 		return nil
 	}
@@ -145,7 +146,8 @@ func mayLose(loses bool, expected int64) error {
 		Hint("to go ahead, give the workbook's version as expectedVersion")
 }
 
-// formats write the named sheet. With no name, XLSX writes them all.
+// formats returns the export formats for the named sheet. With no name, XLSX writes
+// every sheet.
 func formats(sheet string) []office.Format[Workbook] {
 	return []office.Format[Workbook]{
 		{Extension: "xlsx", Write: func(_ *api.Call, w whole, file *bytes.Buffer) error {

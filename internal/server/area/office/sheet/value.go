@@ -69,8 +69,8 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// parseValue types a field of a CSV file. Only what can be written back the
-// same is typed, so postcodes, card numbers and dates stay text.
+// parseValue infers the type of a CSV field. It does so only if the value would be
+// written back unchanged, so postcodes, card numbers and dates stay text.
 func parseValue(field string) Value {
 	switch {
 	case field == "TRUE" || field == "FALSE":
@@ -81,7 +81,9 @@ func parseValue(field string) Value {
 	return textValue(field)
 }
 
-// isNumber takes an exponent only with its sign, as programs write it: 2310E13 is a code.
+// isNumber reports whether field is a number that a spreadsheet keeps exactly. An
+// exponent needs its sign, as programs write it, since 2310E13 is more likely a
+// code.
 func isNumber(field string) bool {
 	decimal, exponent, scaled := strings.Cut(strings.ToUpper(field), "E")
 	if strings.Trim(decimal, "-.0123456789") != "" || digits(decimal) > shownDigits || scaled && !strings.ContainsAny(exponent, "+-") {

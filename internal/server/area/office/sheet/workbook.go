@@ -72,7 +72,7 @@ func (w *Workbook) rename(s *Sheet, name string) error {
 	forbidden := func(r rune) bool {
 		return !unicode.IsGraphic(r) && !unicode.Is(unicode.Cf, r) || strings.ContainsRune(`:\/?*[]`, r)
 	}
-	if strings.TrimSpace(name) == "" || length(name) > maxName || strings.ContainsFunc(name, forbidden) || strings.Trim(name, "'") != name {
+	if strings.TrimSpace(name) == "" || utf16Length(name) > maxName || strings.ContainsFunc(name, forbidden) || strings.Trim(name, "'") != name {
 		return fault.Invalidf("spreadsheets cannot open a sheet named %q", name).
 			Hint(`use 1 to %d characters, none of : \ / ? * [ ], and no ' at either end`, maxName)
 	}
@@ -96,15 +96,15 @@ func (w *Workbook) remove(s *Sheet) error {
 // reports whether that changed a cell that held something. After an error the
 // workbook must be discarded.
 func (w *Workbook) write(s *Sheet, at position, block [][]Value) (replaced bool, err error) {
-	if err := w.fits(s, at, block); err != nil {
+	if err := w.checkSize(s, at, block); err != nil {
 		return false, err
 	}
 	s.Rows = extend(s.Rows, at.row+len(block))
 	for r, values := range block {
 		row := extend(s.Rows[at.row+r], at.column+len(values))
 		for c, value := range values {
-			if len(value.text) > maxText && length(value.text) > maxText {
-				return false, tooLarge("cell %s has more than %d characters", position{at.row + r, at.column + c}, maxText)
+			if len(value.text) > maxText && utf16Length(value.text) > maxText {
+				return false, errTooLarge("cell %s has more than %d characters", position{at.row + r, at.column + c}, maxText)
 			}
 			cell := &row[at.column+c]
 			replaced = replaced || cell.kind != empty && *cell != value
@@ -115,7 +115,7 @@ func (w *Workbook) write(s *Sheet, at position, block [][]Value) (replaced bool,
 			size += len(cell.text)
 		}
 		if size > maxRowBytes {
-			return false, tooLarge("row %d holds more than %d KiB", at.row+r+1, maxRowBytes>>10)
+			return false, errTooLarge("row %d holds more than %d KiB", at.row+r+1, maxRowBytes>>10)
 		}
 		s.Rows[at.row+r] = trim(row, Value.blank)
 	}
@@ -123,11 +123,12 @@ func (w *Workbook) write(s *Sheet, at position, block [][]Value) (replaced bool,
 	return replaced, nil
 }
 
-// fits is asked before any cell is allocated, so a far corner costs nothing.
-func (w *Workbook) fits(s *Sheet, at position, block [][]Value) error {
+// checkSize checks the size limits before any cell is allocated, so that a write to a
+// distant cell is refused cheaply.
+func (w *Workbook) checkSize(s *Sheet, at position, block [][]Value) error {
 	columns := max(width(s.Rows), at.column+width(block), 1)
 	if columns > maxColumns {
-		return tooLarge("a sheet holds at most %d columns", maxColumns)
+		return errTooLarge("a sheet holds at most %d columns", maxColumns)
 	}
 	cells := int64(max(len(s.Rows), at.row+len(block))) * int64(columns)
 	for i := range w.Sheets {
@@ -136,7 +137,7 @@ func (w *Workbook) fits(s *Sheet, at position, block [][]Value) error {
 		}
 	}
 	if cells > maxCells {
-		return tooLarge("the workbook would span %d cells, counted from each sheet's A1, and the limit is %d", cells, maxCells)
+		return errTooLarge("the workbook would span %d cells, counted from each sheet's A1, and the limit is %d", cells, maxCells)
 	}
 	return nil
 }
@@ -148,8 +149,8 @@ func width(rows [][]Value) (columns int) {
 	return columns
 }
 
-// length counts as spreadsheets do, in UTF-16.
-func length(s string) int { return len(utf16.Encode([]rune(s))) }
+// utf16Length counts UTF-16 code units, as spreadsheets do.
+func utf16Length(s string) int { return len(utf16.Encode([]rune(s))) }
 
 func extend[T any](s []T, n int) []T { return append(s, make([]T, max(n-len(s), 0))...) }
 
@@ -160,6 +161,6 @@ func trim[T any](s []T, blank func(T) bool) []T {
 	return s
 }
 
-func tooLarge(format string, args ...any) error {
+func errTooLarge(format string, args ...any) error {
 	return fault.New(fault.TooLarge, "too_large", format, args...).Hint("split the data")
 }

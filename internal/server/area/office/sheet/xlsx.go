@@ -89,12 +89,12 @@ func longInteger(number string) bool {
 	return !strings.ContainsAny(number, ".eE") && digits(strings.TrimRight(number, "0")) > shownDigits
 }
 
-// escape makes XML of any text. XLSX spells what XML cannot hold as _xHHHH_,
-// so text that looks like that spelling needs it too.
+// escape escapes text for XLSX. That encodes the characters XML cannot hold as
+// _xHHHH_, so text that already looks like such an escape is escaped too.
 func escape(s string) string {
 	var spelt, escaped strings.Builder
 	for i, r := range s {
-		if r < ' ' && r != '\t' && r != '\n' || r == 0xfffe || r == 0xffff || r == '_' && looksSpelt(s[i:]) {
+		if r < ' ' && r != '\t' && r != '\n' || r == 0xfffe || r == 0xffff || r == '_' && looksEscaped(s[i:]) {
 			fmt.Fprintf(&spelt, "_x%04X_", r)
 		} else {
 			spelt.WriteRune(r)
@@ -104,8 +104,9 @@ func escape(s string) string {
 	return escaped.String()
 }
 
-// looksSpelt does not ask for the closing underscore, which the spelling of the next character could supply.
-func looksSpelt(s string) bool {
+// looksEscaped reports whether s starts like an _xHHHH_ escape. It does not require
+// the closing underscore, which the next character's escape could supply.
+func looksEscaped(s string) bool {
 	if len(s) < len("_x0000_") || s[1] != 'x' {
 		return false
 	}

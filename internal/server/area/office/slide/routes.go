@@ -51,8 +51,9 @@ func Area() api.Area {
 	)}
 }
 
-// write gives what slide programs such as Marp read: a rule between slides,
-// and speaker notes in a comment, which they must not be able to end.
+// write exports the Markdown that slide programs such as Marp read: a rule between
+// slides, and speaker notes in a comment. The notes are escaped so that they cannot
+// end the comment.
 func write(_ *api.Call, w office.Whole[Deck], file *bytes.Buffer) error {
 	comment := strings.NewReplacer("-->", "--&gt;", "--!>", "--!&gt;")
 	file.WriteString("# " + office.MarkdownText(w.Name) + "\n")

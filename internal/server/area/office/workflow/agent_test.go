@@ -17,7 +17,7 @@ func (f fixture) bot(workflow string) servertest.Agent {
 
 func TestConfirmations(t *testing.T) {
 	f := start(t)
-	id := f.create(f.logging("a", 600)).Text("id")
+	id := f.create(f.appendStep("a", 600)).Text("id")
 	bot, it := f.bot(id), JSON{"workflowId": id}
 	f.Approve(bot.Call(flat+"activate_workflow", it)).Has("status", "success")
 	bot.Call(flat+"run_workflow", it, JSON{"dryRun": true}).Has("status", "success")
@@ -35,7 +35,7 @@ func TestConfirmations(t *testing.T) {
 	bot.Call(flat+"list_runs", it).Has("result.items.#", "1")
 
 	f.Approve(bot.Call(flat+"cancel_run", JSON{"workflowId": id, "runId": started})).Has("result.status", "cancelled")
-	f.work(time.Hour)
+	f.runJobs(time.Hour)
 	f.wantLog("")
 	f.Approve(bot.Call(flat+"delete_workflow", it)).Has("status", "success")
 }
@@ -53,12 +53,12 @@ func TestAnAgentsAuthorityIsCheckedAtEachStep(t *testing.T) {
 	} {
 		t.Run(code, func(t *testing.T) {
 			f := start(t)
-			id := f.active(f.logging("a", 0), JSON{"key": "new", "action": "create_doc", "input": JSON{"body": JSON{"title": "New"}}, "waitSeconds": 600}, f.logging("b", 0))
+			id := f.active(f.appendStep("a", 0), JSON{"key": "new", "action": "create_doc", "input": JSON{"body": JSON{"title": "New"}}, "waitSeconds": 600}, f.appendStep("b", 0))
 			bot := f.bot(id)
 			started := f.Approve(bot.Call(flat+"run_workflow", JSON{"workflowId": id})).Text("result.id")
-			f.work(0)
+			f.runJobs(0)
 			withdraw(f, bot, id)
-			f.work(time.Hour)
+			f.runJobs(time.Hour)
 			f.Get(workflows+"/"+id+"/runs/"+started).Has("status", "failed").Has(`steps.#(status="failed").error.code`, code)
 			f.wantLog("a")
 		})
@@ -75,6 +75,6 @@ func TestAWorkflowGivesAnAgentNothingMore(t *testing.T) {
 	bot.Grant("workflow", id, "editor").Call(flat+"run_workflow", JSON{"workflowId": id}).Has("error.code", "PERMISSION_DENIED")
 
 	started := f.Do(post, workflows+"/"+id+"/runs", nil).Text("id")
-	f.work(0)
+	f.runJobs(0)
 	bot.Call(flat+"get_run", JSON{"workflowId": id, "runId": started}).Has("result.steps", `[{"key":"a","action":"list_tasks","status":"succeeded"}]`)
 }

@@ -33,7 +33,7 @@ func TestNoCrashRepeatsAStep(t *testing.T) {
 		return
 	}
 	f := start(t)
-	uri := run(f.Client, f.active(f.logging("a", 0), f.logging("b", 0), f.logging("c", 0), f.logging("d", 0), f.logging("e", 0), f.logging("f", 0)))
+	uri := run(f.Client, f.active(f.appendStep("a", 0), f.appendStep("b", 0), f.appendStep("c", 0), f.appendStep("d", 0), f.appendStep("e", 0), f.appendStep("f", 0)))
 	midway := 0
 	for readings := 1; f.Get(uri).Text("status") == "running" && readings < 40; readings++ {
 		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestNoCrashRepeatsAStep$")

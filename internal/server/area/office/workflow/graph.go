@@ -32,9 +32,9 @@ type Step struct {
 	WaitSeconds int      `json:"waitSeconds,omitempty" minimum:"0" maximum:"2592000" doc:"How long the run waits before this step"`
 }
 
-// ordered returns the steps in the order of running: always the first listed of
-// those that wait for no other.
-func ordered(steps []Step) ([]Step, error) {
+// sortSteps sorts the steps topologically. Among the steps that are ready, the first
+// listed runs first.
+func sortSteps(steps []Step) ([]Step, error) {
 	needs := map[string][]string{}
 	for _, step := range steps {
 		if err := office.Identifier("key", step.Key); err != nil {
@@ -45,14 +45,14 @@ func ordered(steps []Step) ([]Step, error) {
 		}
 		referred, err := step.Input.references()
 		if err != nil {
-			return nil, step.blame(err)
+			return nil, step.annotate(err)
 		}
 		needs[step.Key] = append(referred, step.After...)
 	}
 	for _, step := range steps {
 		for _, key := range needs[step.Key] {
 			if _, known := needs[key]; !known {
-				return nil, step.blame(fault.Invalidf("no step has the key %.64q", key))
+				return nil, step.annotate(fault.Invalidf("no step has the key %.64q", key))
 			}
 		}
 	}
@@ -62,7 +62,7 @@ func ordered(steps []Step) ([]Step, error) {
 			return !slices.ContainsFunc(needs[step.Key], func(key string) bool { _, waiting := needs[key]; return waiting })
 		})
 		if next < 0 {
-			return nil, left[0].blame(fault.Invalidf("it waits for a circle of steps")).Hint("remove an after or a $result")
+			return nil, left[0].annotate(fault.Invalidf("it waits for a circle of steps")).Hint("remove an after or a $result")
 		}
 		order = append(order, left[next])
 		delete(needs, left[next].Key)
@@ -71,24 +71,24 @@ func ordered(steps []Step) ([]Step, error) {
 	return order, nil
 }
 
-// blame says which step a refusal is about.
-func (s Step) blame(refusal *fault.Error) *fault.Error {
+// annotate adds the step's key to an error.
+func (s Step) annotate(refusal *fault.Error) *fault.Error {
 	about := refusal.With("step", s.Key)
 	about.Message = "step " + s.Key + ": " + about.Message
 	return about
 }
 
-// plan returns the steps in order, if the caller may take every one as far as can
-// be told before running it.
+// plan returns the steps in running order. It fails if the caller may not run one
+// of them, as far as that can be known in advance.
 func plan(c *api.Call, steps []Step) ([]Step, error) {
-	order, err := ordered(steps)
+	order, err := sortSteps(steps)
 	if err != nil {
 		return nil, err
 	}
 	for _, step := range order {
 		if err := step.check(c); err != nil {
 			if refusal, known := errors.AsType[*fault.Error](err); known {
-				return nil, step.blame(refusal)
+				return nil, step.annotate(refusal)
 			}
 			return nil, err
 		}
@@ -129,7 +129,8 @@ func create(c *api.Call, in *struct{ Body newWorkflow }) (office.Resource, error
 	return workflows().Create(c, in.Body.Name, Graph{Status: draft, Steps: append([]Step{}, in.Body.Steps...)})
 }
 
-// update ends an activation, which was of other steps.
+// update replaces the steps. That makes the workflow a draft, since it was
+// activated with other steps.
 func update(c *api.Call, in *struct {
 	office.ByID
 	Body newSteps

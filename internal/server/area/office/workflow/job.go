@@ -26,9 +26,9 @@ const (
 	maxRunSize = 640 << 10
 )
 
-// wakeUp is a job's payload. Step keeps the job that ends a wait apart from the
-// one that began it. Via is the surfaces that the run was started through.
-type wakeUp struct {
+// jobPayload is a job's payload. Step makes the job that ends a wait distinct from the
+// one that began it. Via holds the surfaces through which the run was started.
+type jobPayload struct {
 	Run  string        `json:"run"`
 	Step int           `json:"step"`
 	Via  auth.Surfaces `json:"via"`
@@ -39,14 +39,14 @@ func (s Step) dueAfter(now time.Time) time.Time {
 }
 
 func (r *Run) schedule(tx *store.Tx, step int) error {
-	return jobs.EnqueueAt(tx, jobName, wakeUp{r.ID, step, r.via}, r.due)
+	return jobs.EnqueueAt(tx, jobName, jobPayload{r.ID, step, r.via}, r.due)
 }
 
-// runJob takes runs forward. Two holders at once do no harm, so its lease is short,
-// and a run goes on soon after a crash.
+// runJob advances runs. Two workers on one run do no harm, so the lease is short,
+// and a run resumes soon after a crash.
 func runJob(backend *api.Backend) jobs.Kind {
 	return jobs.Kind{Name: jobName, Lease: 4 * time.Second, Run: func(ctx context.Context, payload json.RawMessage) error {
-		var job wakeUp
+		var job jobPayload
 		err := json.Unmarshal(payload, &job)
 		for more := true; more && err == nil; {
 			err = backend.Store.Write(ctx, func(tx *store.Tx) (err error) {
@@ -58,8 +58,8 @@ func runJob(backend *api.Backend) jobs.Kind {
 	}}
 }
 
-// advance takes a run's next step, and reports whether another is due at once.
-func advance(ctx context.Context, backend *api.Backend, tx *store.Tx, job wakeUp) (more bool, err error) {
+// advance runs the next step of a run, and reports whether another is due at once.
+func advance(ctx context.Context, backend *api.Backend, tx *store.Tx, job jobPayload) (more bool, err error) {
 	run, err := store.One(tx, (*Run).fields, runColumns+"steps FROM workflow_runs WHERE id = ? AND status = ?", job.Run, running)
 	if err != nil {
 		return false, store.OrElse(err, nil)
@@ -72,7 +72,7 @@ func advance(ctx context.Context, backend *api.Backend, tx *store.Tx, job wakeUp
 	}
 	var result json.RawMessage
 	err = tx.Attempt(true, func() (err error) {
-		result, step.Omitted, err = run.take(ctx, backend, tx, step.Step)
+		result, step.Omitted, err = run.runStep(ctx, backend, tx, step.Step)
 		return err
 	})
 	if ctx.Err() != nil {
@@ -93,8 +93,8 @@ func advance(ctx context.Context, backend *api.Backend, tx *store.Tx, job wakeUp
 	return false, run.schedule(tx, at)
 }
 
-// take runs one step, and returns its result if the run has room for that.
-func (r *Run) take(ctx context.Context, backend *api.Backend, tx *store.Tx, step Step) (result json.RawMessage, omitted bool, err error) {
+// runStep runs one step, and returns its result if the run has room for that.
+func (r *Run) runStep(ctx context.Context, backend *api.Backend, tx *store.Tx, step Step) (result json.RawMessage, omitted bool, err error) {
 	caller, workflow, err := r.authority(backend, tx)
 	if err != nil {
 		return nil, false, err
@@ -120,7 +120,8 @@ func (r *Run) take(ctx context.Context, backend *api.Backend, tx *store.Tx, step
 	return result, false, office.Charge(tx, workflow, int64(len(result)))
 }
 
-// authority returns the starter, if they could still start the run.
+// authority returns the caller who started the run, if they could still start it
+// now.
 func (r *Run) authority(backend *api.Backend, tx *store.Tx) (caller *auth.Caller, workflow office.Resource, err error) {
 	switch {
 	case r.starter != "":

@@ -21,7 +21,7 @@ const (
 
 func workflows() office.Family[Graph] {
 	return office.Family[Graph]{Kind: kind, Noun: "workflow", Path: collection, MaxBytes: registry.MaxInput,
-		BeforeArchive: idle, BeforeDelete: idle}
+		BeforeArchive: requireIdle, BeforeDelete: requireIdle}
 }
 
 // Area is the routes.

@@ -77,8 +77,9 @@ func (r *Run) finish(tx *store.Tx, status string) error {
 	return r.save(tx)
 }
 
-// shownTo keeps from an agent what was read with another's authority, and the
-// inputs of steps that the workflow may no longer have.
+// shownTo returns the run as the caller may see it. An agent does not see the
+// results of another caller's run, nor its inputs, which the workflow may no longer
+// have.
 func (r Run) shownTo(c *api.Call) Run {
 	if c.Caller.Agent != nil && c.Caller.Agent.ID != r.AgentID {
 		for i, step := range r.Steps {
@@ -131,7 +132,8 @@ func start(c *api.Call, in *expecting) (run Run, err error) {
 	return run, run.schedule(c.Tx, 0)
 }
 
-// makeRoom forgets the oldest finished runs.
+// makeRoom deletes the oldest finished runs, and fails if too many are still
+// running.
 func makeRoom(tx *store.Tx, r office.Resource) error {
 	count, err := countRunning(tx, r)
 	if err != nil {
@@ -157,9 +159,9 @@ func countRunning(tx *store.Tx, r office.Resource) (int, error) {
 	return store.Value[int](tx, "SELECT count(*) FROM workflow_runs WHERE workflow = ? AND status = ?", r.Key, running)
 }
 
-// idle refuses to put away a workflow in the middle of a run, which would cancel
-// it without the approval that cancelling takes.
-func idle(c *api.Call, r office.Resource) error {
+// requireIdle returns an error while a workflow has an unfinished run. Archiving or
+// deleting it would cancel the run without the approval that cancelling needs.
+func requireIdle(c *api.Call, r office.Resource) error {
 	count, err := countRunning(c.Tx, r)
 	if err == nil && count > 0 {
 		return fault.New(fault.Conflict, "workflow_running", "the workflow has a run that has not finished").Hint("wait for it, or cancel it")

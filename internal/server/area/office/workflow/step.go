@@ -13,8 +13,9 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// mayBeStep goes by a list of areas, so that a new one is closed until somebody
-// has made sure that it neither grants anything nor leaves the server.
+// mayBeStep reports whether an action can be a step. It uses an allowlist of areas,
+// so that a new area is excluded until someone has checked that it neither grants
+// access nor contacts other hosts.
 func mayBeStep(a *registry.Action) bool {
 	switch a.Area {
 	case "notes", "files", "tasks", "reminders", "composer", "tags", "search", "calendar", "photos",
@@ -81,7 +82,8 @@ func (t target) input(filled json.RawMessage) (registry.Input, error) {
 	return in, dispatch.Check(t.action, in)
 }
 
-// check leaves an input with references to be validated when it runs.
+// check validates a step in advance. An input with references can be validated only
+// when it runs.
 func (s Step) check(c *api.Call) error {
 	t, err := s.resolve(c.Backend().Actions, c.Tx, c.Caller)
 	if err != nil {

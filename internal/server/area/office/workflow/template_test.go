@@ -50,7 +50,7 @@ func TestOrderFollowsEveryEdge(t *testing.T) {
 			}
 		}
 		random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
-		order, err := ordered(steps)
+		order, err := sortSteps(steps)
 		if err != nil || len(order) != len(steps) {
 			t.Fatalf("%v gave %v, %v", steps, order, err)
 		}

@@ -45,12 +45,12 @@ func drain(t *testing.T, dir string, now func() time.Time) {
 	}
 }
 
-func (f fixture) work(ahead time.Duration) {
+func (f fixture) runJobs(ahead time.Duration) {
 	drain(f.t, f.Dir, func() time.Time { return time.Now().Add(ahead) })
 }
 
-// logging is a step that appends its key to the doc, after waiting.
-func (f fixture) logging(key string, wait int, after ...string) JSON {
+// appendStep returns a step that waits, and then appends its key to the doc.
+func (f fixture) appendStep(key string, wait int, after ...string) JSON {
 	return JSON{"key": key, "action": "arinova.doc.append_doc", "input": JSON{"docId": f.doc, "content": key}, "waitSeconds": wait, "after": append([]string{}, after...)}
 }
 
@@ -81,11 +81,11 @@ func result(path string) JSON { return JSON{"$result": path} }
 func TestStepsRunInOrderAndPassResults(t *testing.T) {
 	f := start(t)
 	uri := run(f.Client, f.active(
-		f.logging("last", 0, "copy"),
+		f.appendStep("last", 0, "copy"),
 		JSON{"key": "copy", "action": "arinova.doc.append_doc", "input": JSON{"docId": f.doc, "content": result("note.title")}},
 		JSON{"key": "note", "action": "create_note", "input": JSON{"body": JSON{"title": "Plan"}}},
 	))
-	f.work(0)
+	f.runJobs(0)
 	f.Get(uri).Has("status", "succeeded").Has("steps.#.key", `["note","copy","last"]`).Has("steps.0.result.path", "Plan.md")
 	f.wantLog("Plan last")
 	f.Do(post, uri+"/cancel", nil).Fails(409, "run_finished")
@@ -94,8 +94,8 @@ func TestStepsRunInOrderAndPassResults(t *testing.T) {
 func TestARunStopsAtItsFirstFailure(t *testing.T) {
 	f := start(t)
 	for code, input := range map[string]any{"not_found": "missing", "invalid_input": result("a.nothing")} {
-		uri := run(f.Client, f.active(f.logging("a", 0), JSON{"key": "b", "action": "get_note", "input": JSON{"path": JSON{"id": input}}}, f.logging("c", 0)))
-		f.work(0)
+		uri := run(f.Client, f.active(f.appendStep("a", 0), JSON{"key": "b", "action": "get_note", "input": JSON{"path": JSON{"id": input}}}, f.appendStep("c", 0)))
+		f.runJobs(0)
 		f.Get(uri).Has("status", "failed").Has("steps.#.status", `["succeeded","failed","skipped"]`).Has("steps.1.error.code", code)
 	}
 	f.wantLog("a a")
@@ -109,10 +109,10 @@ func TestGraphRules(t *testing.T) {
 			t.Errorf("%v: %q does not say %q", steps, message, reason)
 		}
 	}
-	refused("two steps", f.logging("a", 0), f.logging("a", 0))
-	refused("may hold only", f.logging("a.b", 0))
-	refused("no step has", f.logging("a", 0, "b"))
-	refused("circle", f.logging("a", 0, "b"), f.logging("b", 0, "a"))
+	refused("two steps", f.appendStep("a", 0), f.appendStep("a", 0))
+	refused("may hold only", f.appendStep("a.b", 0))
+	refused("no step has", f.appendStep("a", 0, "b"))
+	refused("circle", f.appendStep("a", 0, "b"), f.appendStep("b", 0, "a"))
 	refused("circle", JSON{"key": "a", "action": "get_note", "input": JSON{"path": result("a")}})
 	refused("exactly", JSON{"key": "a", "action": "get_note", "input": JSON{"path": JSON{"$result": 1}}})
 	refused("no action", JSON{"key": "a", "action": "get_nothing"})
@@ -127,29 +127,29 @@ func TestGraphRules(t *testing.T) {
 
 func TestOnlyActivatedStepsRun(t *testing.T) {
 	f := start(t)
-	id := f.active(f.logging("old", 0))
+	id := f.active(f.appendStep("old", 0))
 	uri := workflows + "/" + id
 	run(f.Client, id)
 	f.Do(post, uri+"/pause", nil).Want(200)
 	f.Do(post, uri+"/runs", nil).Fails(409, "not_active")
 	f.Do(post, uri+"/activate", nil).Want(200)
-	f.Do(http.MethodPut, uri+"/steps", JSON{"steps": []JSON{f.logging("new", 0)}, "expectedVersion": 4}).Want(200)
+	f.Do(http.MethodPut, uri+"/steps", JSON{"steps": []JSON{f.appendStep("new", 0)}, "expectedVersion": 4}).Want(200)
 	f.Do(post, uri+"/runs", nil).Fails(409, "not_active")
-	f.work(0)
+	f.runJobs(0)
 	f.wantLog("old")
 }
 
 func TestCancel(t *testing.T) {
 	f := start(t)
-	id := f.active(f.logging("a", 0), f.logging("b", 600), f.logging("c", 3600))
+	id := f.active(f.appendStep("a", 0), f.appendStep("b", 600), f.appendStep("c", 3600))
 	uri := run(f.Client, id)
-	f.work(0)
+	f.runJobs(0)
 	f.wantLog("a")
-	f.work(15 * time.Minute)
+	f.runJobs(15 * time.Minute)
 	f.Do(http.MethodDelete, workflows+"/"+id, nil).Fails(409, "workflow_running")
 	f.Do(post, workflows+"/"+id+"/archive", nil).Fails(409, "workflow_running")
 	f.Do(post, uri+"/cancel", nil).Want(200)
-	f.work(2 * time.Hour)
+	f.runJobs(2 * time.Hour)
 	f.Get(uri).Has("status", "cancelled").Has("steps.2.status", "skipped")
 	f.wantLog("a b")
 	f.Do(http.MethodDelete, workflows+"/"+id, nil).Want(200)
@@ -158,23 +158,23 @@ func TestCancel(t *testing.T) {
 func TestARunEndsWithItsStartersCredential(t *testing.T) {
 	f := start(t)
 	token := f.Do(post, "/api/v1/tokens", JSON{"name": "script"}).Want(201)
-	uri := run(f.As(token.Text("token")), f.active(f.logging("a", 0), f.logging("b", 600)))
-	f.work(0)
+	uri := run(f.As(token.Text("token")), f.active(f.appendStep("a", 0), f.appendStep("b", 600)))
+	f.runJobs(0)
 	f.Do(http.MethodDelete, "/api/v1/tokens/"+token.Text("id"), nil).Want(204)
-	f.work(time.Hour)
+	f.runJobs(time.Hour)
 	f.Get(uri).Has("status", "failed").Has("steps.1.error.code", "credential_ended")
 	f.wantLog("a")
 }
 
 func TestARunEndsWithTheSurfaceThatStartedIt(t *testing.T) {
 	f := start(t)
-	uri := workflows + "/" + f.active(f.logging("a", 0), f.logging("b", 600)) + "/runs"
+	uri := workflows + "/" + f.active(f.appendStep("a", 0), f.appendStep("b", 600)) + "/runs"
 	plain := f.Do(post, uri, nil).Want(201).Text("id")
 	cli := f.Do(post, uri, nil, "User-Agent", "calternal/1").Want(201).Text("id")
 	mcp := f.Do(post, uri, nil, "X-Calternal-Surface", "mcp").Want(201).Text("id")
-	f.work(0)
+	f.runJobs(0)
 	f.Write(func(tx *store.Tx) error { return auth.SetSwitches(tx, auth.WholeServer, auth.Switches{API: true}) })
-	f.work(time.Hour)
+	f.runJobs(time.Hour)
 	f.Get(uri+"/"+plain).Has("status", "succeeded")
 	f.Get(uri+"/"+cli).Has("steps.1.error.code", "switched_off")
 	f.Get(uri+"/"+mcp).Has("steps.1.error.code", "switched_off")
@@ -182,9 +182,9 @@ func TestARunEndsWithTheSurfaceThatStartedIt(t *testing.T) {
 
 func TestAFullQuotaFailsTheRun(t *testing.T) {
 	f := start(t)
-	uri := run(f.Client, f.active(f.logging("a", 0)))
+	uri := run(f.Client, f.active(f.appendStep("a", 0)))
 	f.Write(func(tx *store.Tx) error { return tx.Exec("UPDATE usage SET quota = used + 20") })
-	f.work(0)
+	f.runJobs(0)
 	f.Get(uri).Has("status", "failed").Has("steps.0.error.code", "storage_full")
 	f.wantLog("")
 }
@@ -197,7 +197,7 @@ func TestRunsAreBounded(t *testing.T) {
 	}
 	for _, from := range []string{"a.body", "b.id"} {
 		uri := run(f.Client, f.active(read("a"), read("b"), JSON{"key": "c", "action": "get_note", "input": JSON{"path": JSON{"id": result(from)}}}))
-		f.work(0)
+		f.runJobs(0)
 		f.Get(uri).Has("steps.0.result.id", big).Has("steps.1.resultOmitted", "true").Has("steps.2.error.code", "too_large")
 	}
 	id := f.active(JSON{"key": "a", "action": "list_docs"})
@@ -206,7 +206,7 @@ func TestRunsAreBounded(t *testing.T) {
 			run(f.Client, id)
 		}
 		f.Do(post, workflows+"/"+id+"/runs", nil).Fails(409, "limit_reached")
-		f.work(0)
+		f.runJobs(0)
 	}
 	run(f.Client, id)
 	f.Get(workflows+"/"+id+"/runs?limit=1000").Has("items.#", "101").Has("items.0.status", "running")

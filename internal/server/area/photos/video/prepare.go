@@ -23,12 +23,12 @@ const (
 	jobName      = "video"
 	playlistName = "playlist.m3u8"
 	timeLimit    = time.Hour
-	// A failure is forgotten in time, since its cause may have been the machine's.
-	rememberFailure = time.Hour
+	// A failure is retried after this long, since the machine may have caused it.
+	failureTTL = time.Hour
 )
 
-// rendition is the cache's folder for one video. It holds the finished playlist
-// and segments in ready/, or else the mark of a failure, or work under way.
+// rendition is the cache folder for one video. It holds the finished playlist and
+// segments in ready/, a failure marker, or a conversion in progress.
 type rendition string
 
 func renditionOf(data *store.Store, file *media.File) rendition {
@@ -46,7 +46,7 @@ func (r rendition) done() bool {
 
 func (r rendition) failed() bool {
 	mark, err := os.Stat(r.failure())
-	return err == nil && time.Since(mark.ModTime()) < rememberFailure
+	return err == nil && time.Since(mark.ModTime()) < failureTTL
 }
 
 // request is a job's payload.
@@ -86,9 +86,10 @@ func job(b *api.Backend) jobs.Kind {
 	}}
 }
 
-// output gives two-second segments of H.264 and AAC. The rate and its buffer
-// bound one at 670 KiB, which an action returns whole.
-func output(hash string) []string {
+// hlsOptions returns ffmpeg's options for two-second segments of H.264 and AAC. The
+// rate and buffer size limit a segment to 670 KiB, which fits in one action's
+// reply.
+func hlsOptions(hash string) []string {
 	return strings.Fields(`-map 0:V:0 -map 0:a:0? -vf ` + media.Fit(1280) + ` -fpsmax 60
 		-c:v libx264 -preset veryfast -crf 23 -maxrate 1800k -bufsize 1200k -pix_fmt yuv420p
 		-force_key_frames expr:gte(t,n_forced*2) -c:a aac -b:a 128k -ac 2 -ar 48000 -abort_on empty_output
@@ -100,14 +101,14 @@ func (r rendition) prepare(ctx context.Context, file *media.File) error {
 	if err := os.MkdirAll(string(r), 0o700); err != nil {
 		return err
 	}
-	r.sweep()
+	r.removeStale()
 	work, err := os.MkdirTemp(string(r), "work-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(work) //nolint:errcheck // gone already unless a step failed
 
-	if err := file.Convert(ctx, timeLimit, work, output(file.Item.Content.Hash)...); err != nil {
+	if err := file.Convert(ctx, timeLimit, work, hlsOptions(file.Item.Content.Hash)...); err != nil {
 		return err
 	}
 	if err := syncAll(work); err != nil {
@@ -120,9 +121,9 @@ func (r rendition) prepare(ctx context.Context, file *media.File) error {
 	return nil
 }
 
-// sweep removes what has lain untouched for longer than a conversion may take,
-// which is the work of a process that was killed, or an old failure.
-func (r rendition) sweep() {
+// removeStale removes entries that are older than a conversion may take: the work of a
+// killed process, or an old failure marker.
+func (r rendition) removeStale() {
 	entries, _ := os.ReadDir(string(r))
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > timeLimit {

@@ -73,7 +73,8 @@ func playlist(x *api.Exchange, in *struct {
 	if _, err := media.FFmpeg(); err != nil {
 		return err
 	}
-	// This is the one write of a read. It touches nothing of the Home.
+	// Queueing the job is the only write that this read route makes. It changes nothing
+	// in the Home.
 	ctx := x.Request.Context()
 	err = x.Store.Write(ctx, func(tx *store.Tx) error {
 		return jobs.Enqueue(tx, jobName, request{User: x.Caller.User.Key, ID: file.Item.ID})
@@ -93,7 +94,8 @@ func playlist(x *api.Exchange, in *struct {
 	return nil
 }
 
-// answer sends the playlist, or returns why there will be none, once that is known.
+// answer sends the playlist if it is ready, or returns the error if conversion
+// failed. It reports false if neither has happened yet.
 func (r rendition) answer(x *api.Exchange, file *media.File) (answered bool, err error) {
 	if err := media.Serve(x, r.file(playlistName), playlistType); !errors.Is(err, fs.ErrNotExist) {
 		return true, err
