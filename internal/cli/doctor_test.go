@@ -18,7 +18,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/cli"
-	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // doctor requires, for each "CHECK STATUS TEXT", that verdict with TEXT in the
@@ -48,23 +47,6 @@ func (m machine) doctor(args []string, wants ...string) {
 		}
 	}
 }
-
-// signedIn starts a gateway before a real server, and signs in through it.
-func signedIn(t *testing.T, gateway func(w http.ResponseWriter, r *http.Request, next http.Handler)) (machine, *servertest.Server, *httptest.Server) {
-	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path="+filepath.Join(t.TempDir(), "none"))
-	m, home := machine{t, filepath.Join(t.TempDir(), "config")}, servertest.Start(t)
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodGet {
-			t.Errorf("sent %s %s", r.Method, r.URL)
-		}
-		gateway(w, r, home.Handler)
-	}))
-	t.Cleanup(front.Close)
-	m.run(true, home.Token, "login", front.URL, "--with-token", "--store", "file")
-	return m, home, front
-}
-
-func passOn(w http.ResponseWriter, r *http.Request, next http.Handler) { next.ServeHTTP(w, r) }
 
 func TestDoctorOnAServer(t *testing.T) {
 	m, home, front := signedIn(t, passOn)
@@ -128,7 +110,7 @@ func TestDoctorOnTLS(t *testing.T) {
 	m.doctor([]string{"--server", front.URL}, "tls warning expires soon", "contract ok")
 }
 
-func TestDoctorFindsDriftAndImportMendsIt(t *testing.T) {
+func TestDoctorFindsDriftAndImportFixesIt(t *testing.T) {
 	m, _, _ := signedIn(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		reply := httptest.NewRecorder()
 		next.ServeHTTP(reply, r)

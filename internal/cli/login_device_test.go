@@ -20,38 +20,40 @@ import (
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-// screen is the output of a login, read by a user who acts on its code.
-type screen struct {
+// loginOutput is the output of a login, read by a user who acts on its code.
+type loginOutput struct {
 	text   bytes.Buffer
 	onCode func(code string)
 }
 
-func (s *screen) Write(line []byte) (int, error) {
+func (s *loginOutput) Write(line []byte) (int, error) {
 	if _, code, ok := strings.Cut(string(line), "one-time code: "); ok {
 		s.onCode(strings.TrimSpace(code))
 	}
 	return s.text.Write(line)
 }
 
-// household is a server, its owner's browser, and a machine to sign in.
-type household struct {
+// loginFixture is a server, its owner's browser, and a machine to sign in.
+type loginFixture struct {
 	machine
 	server    *servertest.Server
 	browser   devicetest.Browser
 	variables map[string]string
 }
 
-func newHousehold(t *testing.T) household {
+func newLoginFixture(t *testing.T) loginFixture {
 	s := servertest.Start(t)
-	return household{machine{t, t.TempDir()}, s, devicetest.SignIn(t, s, s.Client, time.Now()), map[string]string{}}
+	return loginFixture{machine{t, t.TempDir()}, s, devicetest.SignIn(t, s, s.Client, time.Now()), map[string]string{}}
 }
 
-func (h household) approve(code string) { h.browser.Decide(code, "approve").Want(http.StatusNoContent) }
+func (h loginFixture) approve(code string) {
+	h.browser.Decide(code, "approve").Want(http.StatusNoContent)
+}
 
 // login requires an exit status, and returns all that was printed.
-func (h household) login(ctx context.Context, exit int, onCode func(string), args ...string) string {
+func (h loginFixture) login(ctx context.Context, exit int, onCode func(string), args ...string) string {
 	h.t.Helper()
-	out := &screen{onCode: onCode}
+	out := &loginOutput{onCode: onCode}
 	env := h.env(nil, out, out)
 	h.variables["CALTERNAL_CONFIG_DIR"], env.Getenv = h.configDir, func(name string) string { return h.variables[name] }
 	if code := cli.Run(ctx, env, append([]string{"login", "--store", "file"}, args...)); code != exit {
@@ -60,7 +62,7 @@ func (h household) login(ctx context.Context, exit int, onCode func(string), arg
 	return out.text.String()
 }
 
-func (h household) shows(text string, wants ...string) {
+func (h loginFixture) shows(text string, wants ...string) {
 	h.t.Helper()
 	for _, want := range wants {
 		if !strings.Contains(text, want) {
@@ -76,7 +78,7 @@ func installations(user servertest.Client, scopes string) {
 
 func TestLoginRenewalAndLogout(t *testing.T) {
 	t.Parallel()
-	h := newHousehold(t)
+	h := newLoginFixture(t)
 	const all = `[["account","admin","data"]]`
 	out := h.login(t.Context(), 0, h.approve, h.server.URL, "--scope", "data,account", "--scope", "admin", "--profile", "home", "--verbose")
 	h.shows(out, h.server.URL+"/device?code=", "credential.kind: installation")
@@ -113,7 +115,7 @@ func TestALoginThatFailsSavesNothing(t *testing.T) {
 	for name, want := range map[string]int{"denied": 3, "expired": 3, "interrupted": 130, "not server": 2} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			h := newHousehold(t)
+			h := newLoginFixture(t)
 			ctx, interrupt := context.WithCancel(t.Context())
 			defer interrupt()
 			out := h.login(ctx, want, func(code string) {
@@ -137,21 +139,21 @@ func TestALoginThatFailsSavesNothing(t *testing.T) {
 }
 
 func TestLoginAsksForNoApprovalThatItCouldNotUse(t *testing.T) {
-	h := newHousehold(t)
+	h := newLoginFixture(t)
 	never := func(string) { t.Fatal("a code was shown") }
 	// The file of headers is absent, so nothing could be sent even without the rule.
 	h.shows(h.login(t.Context(), 2, never, "http://home.invalid", "--header", "@absent"), "--allow-http")
 	h.must(os.WriteFile(filepath.Join(h.configDir, "credentials.json"), []byte(`{"version": 2}`), 0o600))
-	out := &screen{onCode: never}
+	out := &loginOutput{onCode: never}
 	if cli.Run(t.Context(), h.env(nil, out, out), []string{"login", h.server.URL, "--store", "file"}) == 0 {
 		t.Error("an unusable store was accepted")
 	}
 	h.shows(out.text.String(), "credentials.json")
 }
 
-func TestLoginOutlastsABlipBehindAGateway(t *testing.T) {
+func TestLoginSurvivesABriefOutageBehindAGateway(t *testing.T) {
 	t.Parallel()
-	h := newHousehold(t)
+	h := newLoginFixture(t)
 	files := t.TempDir()
 	clients := x509.NewCertPool()
 	clients.AddCert(h.certify(filepath.Join(files, "c")).Leaf)
@@ -189,7 +191,7 @@ func TestLoginOpensTheBrowser(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the browser is a shell script")
 	}
-	h := newHousehold(t)
+	h := newLoginFixture(t)
 	browser := filepath.Join(t.TempDir(), "my browser")
 	h.must(os.WriteFile(browser, []byte("#!/bin/sh\necho \"$@\" > \"$0.new\" && mv \"$0.new\" \"$0.page\"\n"), 0o700))
 	h.variables["BROWSER"] = browser

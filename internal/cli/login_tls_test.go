@@ -2,75 +2,22 @@ package cli_test
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/calternal/calternal/internal/cli"
-	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-// machine is a user's computer, with a configuration folder of its own.
-type machine struct {
-	t         *testing.T
-	configDir string
-}
-
-func (m machine) env(stdin io.Reader, stdout, stderr io.Writer) app.Env {
-	variables := map[string]string{"CALTERNAL_CONFIG_DIR": m.configDir}
-	return app.Env{Stdin: stdin, Stdout: stdout, Stderr: stderr, Getenv: func(name string) string { return variables[name] }}
-}
-
-// run requires success or failure, and returns all that the command printed.
-func (m machine) run(succeeds bool, stdin string, args ...string) string {
-	m.t.Helper()
-	var out bytes.Buffer
-	if code := cli.Run(m.t.Context(), m.env(strings.NewReader(stdin), &out, &out), args); (code == 0) != succeeds {
-		m.t.Fatalf("%q exits %d:\n%s", args, code, &out)
-	}
-	return out.String()
-}
-
-func (m machine) must(err error) {
-	m.t.Helper()
-	if err != nil {
-		m.t.Fatal(err)
-	}
-}
-
-// certify writes NAME.pem and NAME.key for loopback, signed by themselves.
-func (m machine) certify(name string) tls.Certificate {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	m.must(err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	template.Subject.CommonName = name
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	m.must(err)
-	private, err := x509.MarshalPKCS8PrivateKey(key)
-	m.must(err)
-	m.must(os.WriteFile(name+".pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600))
-	m.must(os.WriteFile(name+".key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}), 0o600))
-	pair, err := tls.LoadX509KeyPair(name+".pem", name+".key")
-	m.must(err)
-	return pair
-}
-
-func TestLoginSavesTheWayThroughAGatewayForThatServerAlone(t *testing.T) {
+func TestLoginSavesGatewaySettingsForThatServerOnly(t *testing.T) {
 	m, home := machine{t, t.TempDir()}, servertest.Start(t)
 	t.Chdir(t.TempDir())
 	clients := x509.NewCertPool()

@@ -78,8 +78,8 @@ func (c *Config) Names() []string {
 	return names
 }
 
-// ForServer returns the profile for a canonical URL, or nil. Several profiles
-// may be several accounts, so only preferred or the current one settles a tie.
+// ForServer returns the profile for a canonical URL, or nil. Several profiles may
+// be several accounts, so only preferred or the current one breaks a tie.
 func (c *Config) ForServer(server, preferred string) (*Profile, error) {
 	for _, name := range []string{preferred, c.Current} {
 		if profile := c.Find(name); profile != nil && profile.Server == server {
@@ -132,7 +132,7 @@ func CheckName(name string) error {
 	return nil
 }
 
-// check holds for every configuration that is read or written.
+// check validates every configuration that is read or written.
 func (c *Config) check() error {
 	seen := make(map[string]bool, len(c.Profiles))
 	for i := range c.Profiles {

@@ -125,8 +125,8 @@ func (s *Store) DeleteSecret(ctx context.Context, server string, ref Ref) error 
 }
 
 // Forget deletes some of a profile's secrets, and then lets change drop the
-// references to them. In that order, a failure leaves no secret that nothing
-// leads to, and the command can be run again.
+// references to them. In that order, a failure leaves no orphaned secret, and the
+// command can be run again.
 func (s *Store) Forget(ctx context.Context, profile *Profile, refs []Ref, change func(*Config)) error {
 	for _, ref := range refs {
 		if err := s.DeleteSecret(ctx, profile.Server, ref); err != nil {

@@ -61,7 +61,7 @@ func TestASecretIsFoundOnlyUnderItsServer(t *testing.T) {
 	}
 }
 
-func TestAKeyringThatDropsWritesIsAFailureAndNoFileStandsIn(t *testing.T) {
+func TestAKeyringThatDropsWritesFailsWithNoFallback(t *testing.T) {
 	store := newStore(t)
 	store.Keyring.Provider = &fakeKeyring{forgetful: true}
 	_, err := store.AddSecret(t.Context(), home, InKeyring, "secret")

@@ -8,8 +8,8 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
-// StateDir is the folder for what outlives a command without being
-// configuration, such as the place that an upload has reached.
+// StateDir returns the folder for state that is not configuration, such as the
+// offset of an interrupted upload.
 func StateDir(getenv func(string) string) (string, error) {
 	if dir := getenv("CALTERNAL_STATE_DIR"); dir != "" {
 		return dir, nil

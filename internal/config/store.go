@@ -119,7 +119,8 @@ func (s *Store) locked(ctx context.Context, work func() error) error {
 	return work()
 }
 
-// read decodes one of the folder's files, and leaves into alone if there is none.
+// read decodes one of the folder's files, and leaves into unchanged if the file
+// does not exist.
 func (s *Store) read(name string, into any) error {
 	if s.dir == "" {
 		return nil
@@ -172,7 +173,8 @@ func decode(data []byte, into any) error {
 	return err
 }
 
-// write does not use viper, which writes in place, for all to read.
+// write replaces a file atomically and keeps it private. It does not use viper,
+// which writes in place and makes the file world-readable.
 func (s *Store) write(name string, document any) error {
 	data, err := json.MarshalIndent(document, "", "  ")
 	if err != nil {

@@ -147,7 +147,7 @@ func TestAFileThatCannotBeReadIsNotOverwritten(t *testing.T) {
 	}
 }
 
-func TestWritersAtOnceLoseNothingAndStayPrivate(t *testing.T) {
+func TestConcurrentWritersLoseNothingAndStayPrivate(t *testing.T) {
 	const writers = 8
 	store := newStore(t)
 	var group sync.WaitGroup
@@ -180,7 +180,7 @@ func TestWritersAtOnceLoseNothingAndStayPrivate(t *testing.T) {
 	}
 }
 
-func TestOnlyAChoiceSettlesWhichAccountOfAServerIsUsed(t *testing.T) {
+func TestSeveralProfilesForOneServerNeedAChoice(t *testing.T) {
 	config := Config{Profiles: []Profile{{Name: "owner", Server: home}, {Name: "guest", Server: home}, {Name: "other", Server: home + "/x"}}}
 	for _, c := range []struct{ current, preferred, want string }{
 		{"guest", "", "guest"}, {"guest", "owner", "owner"}, {"owner", "other", "owner"}, {"other", "", ""},

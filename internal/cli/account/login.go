@@ -86,7 +86,7 @@ func login(ctx context.Context, a *app.App, args []string, o loginOptions) error
 	if o.nonInteractive {
 		a.Target.Store().Keyring.Waiting = nil
 	}
-	home, err := aimAtServer(a, args, true)
+	home, err := selectServer(a, args, true)
 	if err != nil {
 		return err
 	}
@@ -111,10 +111,10 @@ func login(ctx context.Context, a *app.App, args []string, o loginOptions) error
 	if err != nil {
 		return err
 	}
-	saved, err := saveProfile(ctx, a, backend, settleLogin(a, home, o))
+	saved, err := saveProfile(ctx, a, backend, finishProfile(a, home, o))
 	if err != nil {
 		if !o.withToken && !a.DryRun {
-			withdraw(ctx, a)
+			revokeUnsaved(ctx, a)
 		}
 		return err
 	}
@@ -125,7 +125,7 @@ func login(ctx context.Context, a *app.App, args []string, o loginOptions) error
 		a.Printer().Notice("CALTERNAL_TOKEN is set for this server and is used instead of this login; unset it")
 	}
 	if !o.fresh {
-		remarkOnOverride(a, saved)
+		warnOfOverride(a, saved)
 	}
 	report.Profile, report.ChosenBy, report.Source, report.DryRun = saved.Name, "", target.Source(backend), a.DryRun
 	return a.Printer().Value(report, nil)
@@ -134,7 +134,7 @@ func login(ctx context.Context, a *app.App, args []string, o loginOptions) error
 func signInWithToken(ctx context.Context, a *app.App, home *target.Target, o loginOptions) (*StatusReport, error) {
 	text, err := readToken(ctx, a, home.Server, o)
 	if err == nil {
-		err = a.Target.Offer(text)
+		err = a.Target.UseToken(text)
 	}
 	if err != nil {
 		return nil, err
@@ -142,7 +142,7 @@ func signInWithToken(ctx context.Context, a *app.App, home *target.Target, o log
 	return CheckStatus(ctx, a)
 }
 
-func settleLogin(a *app.App, home *target.Target, o loginOptions) target.Settle {
+func finishProfile(a *app.App, home *target.Target, o loginOptions) target.BeforeSave {
 	return func(all *config.Config, profile *config.Profile) error {
 		if profile.Name == "" {
 			profile.Name = nameForServer(all, home)
@@ -157,9 +157,9 @@ func settleLogin(a *app.App, home *target.Target, o loginOptions) target.Settle 
 	}
 }
 
-// aimAtServer makes a server the target: the argument, or else the usual
-// choice. With mayCreate, a profile that does not exist yet may be named.
-func aimAtServer(a *app.App, args []string, mayCreate bool) (*target.Target, error) {
+// selectServer makes a server the target: the argument, or else the usual choice.
+// With mayCreate, a profile that does not exist yet may be named.
+func selectServer(a *app.App, args []string, mayCreate bool) (*target.Target, error) {
 	flags := a.TargetFlags
 	if len(args) > 0 && (flags.Server != "" || flags.Local != "") {
 		return nil, failure.New(failure.Usage, "the argument already chooses a server").
@@ -174,7 +174,7 @@ func aimAtServer(a *app.App, args []string, mayCreate bool) (*target.Target, err
 			return nil, failure.New(failure.Usage, "%s is a data folder, which needs no signing in or out", home.Local).
 				WithHint("give a server's URL")
 		}
-		return a.Target.Aim(home.Profile, home.ChosenBy)
+		return a.Target.Select(home.Profile, home.ChosenBy)
 	}
 	server := flags.Server
 	if len(args) > 0 {
@@ -199,7 +199,7 @@ func aimAtServer(a *app.App, args []string, mayCreate bool) (*target.Target, err
 	if err != nil {
 		return nil, err
 	}
-	return a.Target.Aim(*profile, "")
+	return a.Target.Select(*profile, "")
 }
 
 // nameForServer names a profile that the user did not: after the host, unless

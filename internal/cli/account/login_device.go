@@ -25,10 +25,10 @@ const (
 	slowestPoll = 10
 )
 
-// signInByDevice has the user approve this machine, and makes the Installation
-// the target's credential. Whatever would keep its token from being saved or
-// used is found before anyone is asked to approve.
-func signInByDevice(ctx context.Context, a *app.App, home *target.Target, backend config.Backend, last *heldLogin, o loginOptions) (*StatusReport, error) {
+// signInByDevice runs the OAuth device flow, and makes the new Installation the
+// target's credential. Before anyone is asked to approve, it checks that the token
+// could be saved and used.
+func signInByDevice(ctx context.Context, a *app.App, home *target.Target, backend config.Backend, last *oldLogin, o loginOptions) (*StatusReport, error) {
 	if account, err := a.Target.Account(); account == nil {
 		return nil, cmp.Or(err, error(failure.New(failure.Unauthenticated, "%s is another service, so signing in needs a token", home.Server).
 			WithHint("give one with --with-token")))
@@ -45,11 +45,11 @@ func signInByDevice(ctx context.Context, a *app.App, home *target.Target, backen
 	}
 	scopes := o.scopes
 	if scopes == nil {
-		scopes = texts(renewed.Get("credential.scopes"))
+		scopes = stringsOf(renewed.Get("credential.scopes"))
 	}
 	token, err := runDeviceFlow(ctx, a, home, scopes, o.fresh)
 	if err == nil {
-		err = a.Target.Offer(token)
+		err = a.Target.UseToken(token)
 	}
 	if err != nil {
 		return nil, err
@@ -60,17 +60,17 @@ func signInByDevice(ctx context.Context, a *app.App, home *target.Target, backen
 			WithHint("nothing was saved; approve as the same user, or leave out --fresh to change user")
 	}
 	if err != nil {
-		withdraw(ctx, a)
+		revokeUnsaved(ctx, a)
 		return nil, err
 	}
-	granted := texts(gjson.GetBytes(report.Credential, "scopes"))
+	granted := stringsOf(gjson.GetBytes(report.Credential, "scopes"))
 	if refused := slices.DeleteFunc(scopes, func(s string) bool { return slices.Contains(granted, s) }); len(refused) > 0 {
 		a.Printer().Notice("signed in without the %s scope, which your Role lacks", strings.Join(refused, " or "))
 	}
 	return report, nil
 }
 
-func texts(list gjson.Result) (all []string) {
+func stringsOf(list gjson.Result) (all []string) {
 	for _, item := range list.Array() {
 		all = append(all, item.Str)
 	}
@@ -87,7 +87,7 @@ func runDeviceFlow(ctx context.Context, a *app.App, home *target.Target, scopes 
 	flow := &oauth2.Config{ClientID: oauthClientID, Scopes: scopes, Endpoint: oauth2.Endpoint{
 		DeviceAuthURL: home.Server + "/api/v1/auth/device",
 		TokenURL:      home.Server + "/api/v1/auth/token",
-		// Left to guess, oauth2 posts again after every refusal, in another style.
+		// Without a style, oauth2 tries another one after every refusal.
 		AuthStyle: oauth2.AuthStyleInParams,
 	}}
 	// Without a host name, the server calls the device by its client ID.
@@ -101,7 +101,7 @@ func runDeviceFlow(ctx context.Context, a *app.App, home *target.Target, scopes 
 		return "", deviceFailure(home, err)
 	}
 	if codes == nil || codes.DeviceCode == "" || codes.UserCode == "" || codes.VerificationURI == "" || codes.Expiry.IsZero() {
-		return "", failure.New(failure.Failed, "%s answered, but gave no code to approve", home.Server).WithHint(notOursHint)
+		return "", failure.New(failure.Failed, "%s answered, but gave no code to approve", home.Server).WithHint(wrongServerHint)
 	}
 	page := cmp.Or(codes.VerificationURIComplete, codes.VerificationURI)
 	a.Printer().Notice("Your one-time code: %s", codes.UserCode)
@@ -113,20 +113,20 @@ func runDeviceFlow(ctx context.Context, a *app.App, home *target.Target, scopes 
 	return awaitApproval(ctx, a, home, flow, codes)
 }
 
-// awaitApproval outlasts a server that is away for a while. Polling again is no
-// replay: a device code gives at most one token.
+// awaitApproval keeps polling while the server is unavailable. That is safe,
+// because a device code gives at most one token.
 func awaitApproval(ctx context.Context, a *app.App, home *target.Target, flow *oauth2.Config, codes *oauth2.DeviceAuthResponse) (string, error) {
 	for warned := false; ; warned = true {
 		token, err := flow.DeviceAccessToken(ctx, codes)
 		if err == nil {
 			return token.AccessToken, nil
 		}
-		blip, ok := errors.AsType[*failure.Error](err)
-		if !ok || blip.Code != failure.Unavailable {
+		problem, ok := errors.AsType[*failure.Error](err)
+		if !ok || problem.Code != failure.Unavailable {
 			return "", deviceFailure(home, err)
 		}
 		if !warned {
-			a.Printer().Notice("%s; still trying", blip.Message)
+			a.Printer().Notice("%s; still trying", problem.Message)
 		}
 		codes.Interval = max(codes.Interval, min(2*codes.Interval, slowestPoll))
 	}
@@ -135,7 +135,7 @@ func awaitApproval(ctx context.Context, a *app.App, home *target.Target, flow *o
 func deviceFailure(home *target.Target, err error) error {
 	if ours, ok := errors.AsType[*failure.Error](err); ok {
 		if ours.HTTP != nil && ours.HTTP.Status == http.StatusNotFound {
-			return ours.WithHint(notOursHint)
+			return ours.WithHint(wrongServerHint)
 		}
 		return ours
 	}
@@ -146,7 +146,7 @@ func deviceFailure(home *target.Target, err error) error {
 	case errors.Is(err, context.DeadlineExceeded), ok && refused.ErrorCode == "expired_token":
 		return failure.New(failure.Unauthenticated, "the code expired before it was approved").WithHint("run this again for a new one")
 	case !ok:
-		return failure.New(failure.Failed, "%s did not answer as a device sign-in requires: %w", home.Server, err).WithHint(notOursHint)
+		return failure.New(failure.Failed, "%s did not answer as a device sign-in requires: %w", home.Server, err).WithHint(wrongServerHint)
 	case refused.ErrorCode == "access_denied":
 		return failure.New(failure.Forbidden, "the sign-in was denied").WithHint("nothing was saved; run this again to ask once more")
 	case refused.ErrorCode == "invalid_grant":

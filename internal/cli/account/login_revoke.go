@@ -15,8 +15,8 @@ import (
 // revokeTimeout keeps a server that has gone from holding up a logout.
 const revokeTimeout = 10 * time.Second
 
-// heldLogin is a credential that this machine is about to give up.
-type heldLogin struct {
+// oldLogin is a credential that this machine is about to give up.
+type oldLogin struct {
 	app *app.App
 	// client is nil when there is none, or when err says why it cannot be used.
 	client *httpx.Client
@@ -24,63 +24,63 @@ type heldLogin struct {
 	reply  gjson.Result
 }
 
-// storedLogin is the target profile's own token. It sends nothing yet.
-func storedLogin(ctx context.Context, a *app.App) *heldLogin {
-	held := &heldLogin{app: a}
+// storedLogin returns the target profile's own token. It sends nothing yet.
+func storedLogin(ctx context.Context, a *app.App) *oldLogin {
+	old := &oldLogin{app: a}
 	// Another service has no Installations.
 	if account, _ := a.Target.Account(); account != nil && !a.DryRun {
-		held.client, held.err = a.Target.ConnectStored(ctx)
+		old.client, old.err = a.Target.ConnectStored(ctx)
 	}
-	return held
+	return old
 }
 
-// withdraw revokes an Installation that was granted but will not be kept.
-func withdraw(ctx context.Context, a *app.App) {
-	held := &heldLogin{app: a}
-	held.client, held.err = a.Target.Connect(ctx, true)
-	held.revoke(context.WithoutCancel(ctx), "the new Installation")
+// revokeUnsaved revokes an Installation that was granted but will not be kept.
+func revokeUnsaved(ctx context.Context, a *app.App) {
+	old := &oldLogin{app: a}
+	old.client, old.err = a.Target.Connect(ctx, true)
+	old.revoke(context.WithoutCancel(ctx), "the new Installation")
 }
 
-func (h *heldLogin) close() {
-	if h.client != nil {
-		h.client.Close()
+func (o *oldLogin) close() {
+	if o.client != nil {
+		o.client.Close()
 	}
 }
 
-func (h *heldLogin) call(ctx context.Context, id string) gjson.Result {
+func (o *oldLogin) call(ctx context.Context, id string) gjson.Result {
 	ctx, cancel := context.WithTimeout(ctx, revokeTimeout)
 	defer cancel()
-	invoker := invoke.Invoker{Connect: func(context.Context, bool) (*httpx.Client, error) { return h.client, nil }, Prefix: h.app.Target.Prefix}
+	invoker := invoke.Invoker{Connect: func(context.Context, bool) (*httpx.Client, error) { return o.client, nil }, Prefix: o.app.Target.Prefix}
 	var result invoke.Result
-	result, h.err = invoke.NewSession(h.app.Target.Registry, invoker).Call(ctx, id, nil)
+	result, o.err = invoke.NewSession(o.app.Target.Registry, invoker).Call(ctx, id, nil)
 	return gjson.ParseBytes(result.JSON)
 }
 
 // account is what the server says of the credential, or nothing.
-func (h *heldLogin) account(ctx context.Context) gjson.Result {
-	if h.client != nil && !h.reply.Exists() {
-		h.reply = h.call(ctx, "get_account")
+func (o *oldLogin) account(ctx context.Context) gjson.Result {
+	if o.client != nil && !o.reply.Exists() {
+		o.reply = o.call(ctx, "get_account")
 	}
-	return h.reply
+	return o.reply
 }
 
 // revoke reports whether the credential has ended, and warns if it should have.
 // Only an Installation is ended: a token of another kind may have other copies.
-func (h *heldLogin) revoke(ctx context.Context, what string) bool {
-	installation := h.account(ctx).Get("credential.kind").Str == "installation"
+func (o *oldLogin) revoke(ctx context.Context, what string) bool {
+	installation := o.account(ctx).Get("credential.kind").Str == "installation"
 	if installation {
-		h.call(ctx, "sign_out")
+		o.call(ctx, "sign_out")
 	}
-	if h.err == nil {
+	if o.err == nil {
 		return installation
 	}
-	switch reply := failure.From(h.err).HTTP; {
+	switch reply := failure.From(o.err).HTTP; {
 	case reply == nil:
 	case reply.Code == "unauthenticated": // A gateway's 401 would say nothing about the token.
 		return true
 	case reply.Code == "forbidden" && !installation: // Only an automation token may not ask whose it is.
 		return false
 	}
-	h.app.Printer().Notice("could not revoke %s: %v; it may work until you remove it under Apps & Devices on the server's page", what, h.err)
+	o.app.Printer().Notice("could not revoke %s: %v; it may work until you remove it under Apps & Devices on the server's page", what, o.err)
 	return false
 }

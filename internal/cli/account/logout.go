@@ -40,7 +40,7 @@ type logoutReport struct {
 }
 
 func logout(ctx context.Context, a *app.App, args []string) error {
-	home, err := aimAtServer(a, args, false)
+	home, err := selectServer(a, args, false)
 	if err != nil {
 		return err
 	}

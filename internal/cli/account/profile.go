@@ -149,7 +149,7 @@ func addProfile(ctx context.Context, a *app.App, name, store string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := a.Target.Aim(config.Profile{Name: name, Server: flags.Server, Local: flags.Local}, ""); err != nil {
+	if _, err := a.Target.Select(config.Profile{Name: name, Server: flags.Server, Local: flags.Local}, ""); err != nil {
 		return err
 	}
 	if err := a.Target.CheckSettings(ctx); err != nil {
@@ -186,7 +186,7 @@ func useProfile(ctx context.Context, a *app.App, name string) error {
 			return err
 		}
 	}
-	remarkOnOverride(a, *profile)
+	warnOfOverride(a, *profile)
 	return printProfileChange(a, reportProfile(*profile, true))
 }
 
@@ -215,15 +215,15 @@ func savedProfile(a *app.App, name string) (*config.Profile, error) {
 }
 
 // saveProfile saves the target, or on a dry run works out what would be saved.
-func saveProfile(ctx context.Context, a *app.App, backend config.Backend, settle target.Settle) (config.Profile, error) {
+func saveProfile(ctx context.Context, a *app.App, backend config.Backend, beforeSave target.BeforeSave) (config.Profile, error) {
 	if a.DryRun {
-		return a.Target.Rehearse(backend, settle)
+		return a.Target.DryRunSave(backend, beforeSave)
 	}
-	return a.Target.Save(ctx, backend, settle)
+	return a.Target.Save(ctx, backend, beforeSave)
 }
 
-// remarkOnOverride warns when the profile just made current will not be used.
-func remarkOnOverride(a *app.App, current config.Profile) {
+// warnOfOverride warns when the profile just made current will not be used.
+func warnOfOverride(a *app.App, current config.Profile) {
 	if name := a.Target.Override(current); name != "" {
 		a.Printer().Notice("%s is set, and wins over the current profile; unset it to use %q", name, current.Name)
 	}

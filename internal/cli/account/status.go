@@ -13,7 +13,7 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-const notOursHint = "check that the URL, with its path, is that of a calternal server; another service needs --registry FILE"
+const wrongServerHint = "check that the URL, with its path, is that of a calternal server; another service needs --registry FILE"
 
 // Status returns the status command.
 func Status() app.Command {
@@ -44,8 +44,8 @@ type StatusReport struct {
 	Note     string        `json:"note,omitempty"`
 	// Unchecked is set for another service, which cannot be asked about a token.
 	Unchecked bool `json:"unchecked,omitempty"`
-	// User and Credential are the server's own words. An agent is told neither,
-	// so it has only the kind of its credential.
+	// User and Credential are copied from the server's reply. An agent gets neither,
+	// so its report has only the kind of its credential.
 	User       json.RawMessage `json:"user,omitempty"`
 	Credential json.RawMessage `json:"credential,omitempty"`
 	DryRun     bool            `json:"dry_run,omitempty"`
@@ -89,40 +89,41 @@ func CheckStatus(ctx context.Context, a *app.App) (*StatusReport, error) {
 		a.Printer().Notice("the token was not checked, because this service has no action that says whose it is")
 		return report, nil
 	}
-	if action, err = testOf(a, credential, action); err != nil {
+	if action, err = checkAction(a, credential, action); err != nil {
 		return nil, err
 	}
 	invoker := a.Invoker()
 	invoker.DryRun = false
 	account, err := invoker.Run(ctx, action, registry.Input{})
 	if failure.Is(err, failure.NotFound) {
-		return nil, failure.From(err).WithHint(notOursHint)
+		return nil, failure.From(err).WithHint(wrongServerHint)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if credential.OfAgent() && gjson.GetBytes(account.JSON, "manifestVersion").Str != "" {
+	if credential.IsAgent() && gjson.GetBytes(account.JSON, "manifestVersion").Str != "" {
 		report.Credential = json.RawMessage(`{"kind":"agent"}`)
 		return report, nil
 	}
 	user := gjson.GetBytes(account.JSON, "user")
 	if user.Get("id").String() == "" {
 		return nil, failure.New(failure.Failed, "%s answered, but did not say who you are", home.Server).
-			WithHint(notOursHint)
+			WithHint(wrongServerHint)
 	}
 	report.User, report.Credential = json.RawMessage(user.Raw), json.RawMessage(gjson.GetBytes(account.JSON, "credential").Raw)
 	return report, nil
 }
 
-// testOf is the action that tests a credential: account, unless that refuses its kind.
-func testOf(a *app.App, credential *target.Credential, account *registry.Action) (*registry.Action, error) {
+// checkAction returns the action that checks a credential. That is account, except
+// for the kinds of token that it refuses.
+func checkAction(a *app.App, credential *target.Credential, account *registry.Action) (*registry.Action, error) {
 	actions, err := a.Target.Registry()
 	switch {
 	case err != nil:
 		return nil, err
-	case credential.Automated():
+	case credential.IsAutomation():
 		return actions.Action("get_automation_grant")
-	case credential.OfAgent():
+	case credential.IsAgent():
 		return actions.Action("get_agent_manifest")
 	}
 	return account, nil

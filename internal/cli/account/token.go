@@ -136,7 +136,7 @@ func describeGrant(a *app.App, token gjson.Result) {
 	if token.Get("kind").Str != "automation" {
 		return
 	}
-	a.Printer().Notice("granted %s until %s, on:", strings.Join(texts(token.Get("scopes")), ", "), token.Get("expires_at").Time().Format(time.DateOnly))
+	a.Printer().Notice("granted %s until %s, on:", strings.Join(stringsOf(token.Get("scopes")), ", "), token.Get("expires_at").Time().Format(time.DateOnly))
 	for _, collection := range token.Get("collections").Array() {
 		switch name := collection.Get("name").Str; collection.Get("kind").Str {
 		case "folder":

@@ -118,7 +118,7 @@ calternal action run create_note --input @note.json --confirm`,
 
 // run is the one path from a line's input to its printed result.
 func run(ctx context.Context, a *app.App, action *registry.Action, input *builder) error {
-	if err := offered(action); err != nil {
+	if err := checkOffered(action); err != nil {
 		return err
 	}
 	if input.hasOutput {
@@ -155,7 +155,7 @@ func run(ctx context.Context, a *app.App, action *registry.Action, input *builde
 	return invoke.Shortfall(action, result)
 }
 
-func offered(action *registry.Action) error {
+func checkOffered(action *registry.Action) error {
 	if !slices.Contains(action.Surfaces, registry.SurfaceCLI) {
 		return failure.New(failure.Usage, "%s is not offered on the command line", action.ID).
 			WithHint("see 'calternal action explain %s'", action.ID)

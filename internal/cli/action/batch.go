@@ -57,7 +57,8 @@ func runBatch(ctx context.Context, a *app.App, b batch.Batch, name string) error
 	if err != nil {
 		return err
 	}
-	// So little stays alive that the default would collect every few hundred lines.
+	// The live heap is so small that the default setting would run the collector every
+	// few hundred lines.
 	defer debug.SetGCPercent(debug.SetGCPercent(300))
 	b.Call = batch.NewCaller(*a.Invoker(), a.All, a.Target.Annotate).Call
 	b.Find = func(id string) (*registry.Action, error) {
@@ -65,11 +66,12 @@ func runBatch(ctx context.Context, a *app.App, b batch.Batch, name string) error
 		if err != nil {
 			return nil, err
 		}
-		return action, offered(action)
+		return action, checkOffered(action)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	// Opening a named pipe waits for its writer, so it too is left to the reader.
+	// Opening a named pipe blocks until it has a writer, so the file is opened on the
+	// first read.
 	open := sync.OnceValues(func() (io.Reader, error) {
 		if name == stdin {
 			return a.Stdin, nil
@@ -90,8 +92,8 @@ func runBatch(ctx context.Context, a *app.App, b batch.Batch, name string) error
 		}
 		return n, err
 	}), lines)
-	if err == nil && lines.unfiltered > 0 {
-		return failure.New(failure.Failed, "--jq failed on %d of the lines", lines.unfiltered).
+	if err == nil && lines.filterErrors > 0 {
+		return failure.New(failure.Failed, "--jq failed on %d of the lines", lines.filterErrors).
 			WithHint("only the filter failed: every line succeeded, so do not repeat a write")
 	}
 	return err
@@ -103,16 +105,17 @@ func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 // linePrinter prints each outcome as one line of JSON, or what --jq makes of it.
 type linePrinter struct {
-	out        *bufio.Writer
-	printer    *output.Printer
-	line       []byte
-	filters    bool
-	unfiltered int
+	out          *bufio.Writer
+	printer      *output.Printer
+	line         []byte
+	filters      bool
+	filterErrors int
 }
 
 func newLinePrinter(a *app.App) (p *linePrinter, err error) {
 	p = &linePrinter{out: bufio.NewWriterSize(a.Stdout, 64<<10), filters: a.JQ != ""}
-	// The wrapper keeps a Printer from taking the buffer for its own, and flushing it.
+	// The wrapper keeps the Printer from reusing this buffer as its own and flushing
+	// it.
 	var to io.Writer = struct{ io.Writer }{p.out}
 	if p.filters && output.IsTerminal(a.Stdout) {
 		to = a.Stdout // A filter's bare strings are cleaned only for a terminal.
@@ -147,7 +150,7 @@ func (p *linePrinter) Report(o batch.Outcome) error {
 		if err := p.Flush(); err != nil {
 			return err
 		}
-		p.unfiltered++
+		p.filterErrors++
 		p.printer.Notice("line %d: %v", o.Line, err)
 	}
 	return nil

@@ -15,7 +15,7 @@ func synopsis(action *registry.Action) string {
 	words := []string{action.Verb}
 	for _, field := range action.Fields {
 		if field.Required {
-			words = append(words, spelling(field))
+			words = append(words, syntax(field))
 		}
 	}
 	return strings.Join(words, " ")
@@ -52,8 +52,8 @@ func effect(action *registry.Action) string {
 	}
 }
 
-// spelling is how a field is written on the command line.
-func spelling(field registry.Field) string {
+// syntax returns how a field is written on the command line.
+func syntax(field registry.Field) string {
 	switch {
 	case field.Secret:
 		return "--field-file " + shortName(field) + "=FILE"
@@ -92,8 +92,9 @@ func placeholder(field registry.Field) string {
 	}
 }
 
-// meaning is a field's help, followed by the rules that its name does not show.
-func meaning(field registry.Field) string {
+// fieldHelp returns a field's help, followed by the rules that its name does not
+// show.
+func fieldHelp(field registry.Field) string {
 	var notes []string
 	note := func(applies bool, text string) {
 		if applies {

@@ -14,7 +14,7 @@ import (
 // example is a line for a POSIX shell, in parts that a break must not split.
 type example []string
 
-// exampleOf spells the action's example input as a command that sends it.
+// exampleOf returns a command that sends the action's example input.
 func exampleOf(a *app.App, action *registry.Action) example {
 	line := example{program(a) + " action " + output.ShellQuote(action.Area) + " " + output.ShellQuote(action.Verb)}
 	if parts, ok := exampleFields(action); ok {
@@ -62,13 +62,14 @@ func exampleJSON(action *registry.Action) []byte {
 	return text
 }
 
-// exampleFields reports false when arguments and flags cannot say it all.
+// exampleFields returns the example as arguments and flags. It reports false if
+// they cannot express all of it.
 func exampleFields(action *registry.Action) (parts []string, ok bool) {
 	in := gjson.ParseBytes(exampleJSON(action))
 	body := in.Get("body")
-	unsaid := len(body.Map())
+	unexpressed := len(body.Map())
 	if body.Exists() && !body.IsObject() {
-		unsaid = 1
+		unexpressed = 1
 	}
 	for _, field := range action.Fields {
 		value := in.Get(string(field.Group) + "." + gjson.Escape(field.Name))
@@ -79,7 +80,7 @@ func exampleFields(action *registry.Action) (parts []string, ok bool) {
 			continue
 		}
 		if field.Group == registry.GroupBody {
-			unsaid--
+			unexpressed--
 		}
 		words, ok := exampleWords(field, value)
 		if !ok {
@@ -87,7 +88,7 @@ func exampleFields(action *registry.Action) (parts []string, ok bool) {
 		}
 		parts = append(parts, words...)
 	}
-	return parts, unsaid == 0
+	return parts, unexpressed == 0
 }
 
 func exampleWords(field registry.Field, value gjson.Result) (words []string, ok bool) {

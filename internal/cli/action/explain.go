@@ -73,7 +73,7 @@ func explain(a *app.App, action *registry.Action) error {
 		if field.Flag != "" && !field.Secret {
 			kind += ", --" + field.Flag
 		}
-		fields = append(fields, app.Row{Name: field.Address(), Meaning: strings.TrimSuffix(kind+": "+meaning(field), ": ")})
+		fields = append(fields, app.Row{Name: field.Address(), Meaning: strings.TrimSuffix(kind+": "+fieldHelp(field), ": ")})
 	}
 	page.Table("Input", fields)
 	page.Block("Example input", string(pretty.Pretty(exampleJSON(action))))

@@ -14,7 +14,7 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// localFile is a file that the line names: PATH, then as curl has them, any of
+// localFile is a file argument in curl's syntax: PATH, optionally followed by
 // ;type=TYPE and ;filename=NAME.
 type localFile struct{ path, name, mediaType string }
 
@@ -80,8 +80,8 @@ func (b *builder) readLocal(ctx context.Context, path string) ([]byte, error) {
 		WithHint("send fewer or smaller files")
 }
 
-// takesFiles reports whether --field-file attaches the field's file, and does
-// not make its value of it. Our own server takes bytes in chunks.
+// takesFiles reports whether --field-file attaches the file, instead of reading it
+// as the field's value. Our own server takes bytes in chunks, not as attachments.
 func (b *builder) takesFiles(field registry.Field) bool {
 	return field.File || b.isBytes(field) && b.action.Foreign()
 }
@@ -90,7 +90,8 @@ func (b *builder) isBytes(field registry.Field) bool {
 	return field.Whole && field.Group == registry.GroupBody && b.action.RequestEncoding == registry.EncodingBase64
 }
 
-// holdsBytes reports a member of a JSON body in which our own server takes a small file.
+// holdsBytes reports whether field is a base64 member of a JSON body, in which our
+// own server takes a small file.
 func (b *builder) holdsBytes(field registry.Field) bool {
 	path := "properties." + string(field.Group) + ".properties." + gjson.Escape(field.Name) + ".contentEncoding"
 	return !b.action.Foreign() && gjson.GetBytes(b.action.InputSchema, path).Str == "base64"

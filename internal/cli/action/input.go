@@ -32,8 +32,8 @@ func (f *inputFlags) bind(cmd *cobra.Command) {
 	flags.StringVar(&f.output, "output", "", "write the reply's bytes to `FILE`; - is stdout")
 }
 
-// builder assembles one call's input: the whole input first, and over it the
-// single fields, each from at most one source.
+// builder assembles one call's input. It starts from the whole input, and then
+// sets single fields, each from at most one source.
 type builder struct {
 	inputFlags
 	app                               *app.App

@@ -34,7 +34,7 @@ func save(a *app.App, action *registry.Action, result invoke.Result, name string
 		return a.Print(action, result)
 	}
 	// A write that was accepted has succeeded, and its reply is its result.
-	if err := app.Savable(result); err != nil && (result.Content != nil || !action.Mutates) {
+	if err := app.CheckSavable(result); err != nil && (result.Content != nil || !action.Mutates) {
 		return invoke.Unusable(action, err)
 	}
 	if result.Empty {
@@ -51,7 +51,7 @@ func save(a *app.App, action *registry.Action, result invoke.Result, name string
 	if err := a.WriteFile(name, data); err != nil {
 		return invoke.Unusable(action, err)
 	}
-	a.Caveats(result, false)
+	a.WarnIfPartial(result, false)
 	if !a.Printer().Machine() {
 		if name != stdout {
 			a.Printer().Chatter("wrote %d bytes to %s", len(data), name)

@@ -32,7 +32,7 @@ func newVerbCommand(a *app.App, action *registry.Action) *cobra.Command {
 
 	for _, field := range action.Fields {
 		if field.Group == registry.GroupPath || field.Secret {
-			cmd.Annotations[app.HelpArguments] += spelling(field) + "\t" + meaning(field) + "\n"
+			cmd.Annotations[app.HelpArguments] += syntax(field) + "\t" + fieldHelp(field) + "\n"
 		}
 	}
 	for _, required := range []bool{true, false} {
@@ -76,11 +76,11 @@ func addLiterals(input *builder, cmd *cobra.Command, args []string) error {
 func addFlag(cmd *cobra.Command, field registry.Field) {
 	switch field.Type {
 	case registry.TypeBoolean:
-		cmd.Flags().Bool(field.Flag, false, meaning(field))
+		cmd.Flags().Bool(field.Flag, false, fieldHelp(field))
 	case registry.TypeArray:
-		cmd.Flags().StringArray(field.Flag, nil, meaning(field))
+		cmd.Flags().StringArray(field.Flag, nil, fieldHelp(field))
 	default:
-		cmd.Flags().String(field.Flag, "", meaning(field))
+		cmd.Flags().String(field.Flag, "", fieldHelp(field))
 	}
 	flag := cmd.Flags().Lookup(field.Flag)
 	flag.Annotations = map[string][]string{app.HelpPlaceholder: {placeholder(field)}}

@@ -1,5 +1,4 @@
-// Package agents is 'calternal agent': an owner's commands for their agents, and
-// an agent's own for the Action gateway.
+// Package agents holds the commands for bots and agents: agent, approvals and mcp.
 //
 // A call changes nothing without --confirm, and exits with 0 only if it has succeeded.
 package agents
@@ -27,8 +26,9 @@ func newAgent(a *app.App) *cobra.Command {
 		newCreate(a), newList(a), newGrant(a), newRevoke(a), newManifest(a), newCall(a), newAudit(a))
 }
 
-// runs completes cmd, whose Use names its arguments before any flag. None is a file.
-func runs(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
+// withRun sets cmd's RunE, and derives its Args from the words of Use before the
+// first flag. No argument is completed as a file name.
+func withRun(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
 	arguments, _, _ := strings.Cut(cmd.Use, " --")
 	cmd.Args = app.Args(strings.Fields(arguments)[1:]...)
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -38,7 +38,7 @@ func runs(cmd *cobra.Command, run func(ctx context.Context, args []string) error
 
 func newCreate(a *app.App) *cobra.Command {
 	var name string
-	cmd := runs(&cobra.Command{
+	cmd := withRun(&cobra.Command{
 		Use:   "create --name NAME",
 		Short: "Create an agent and print its token, once",
 		Long: `Create an agent and print its token alone on stdout. It is never shown again.
@@ -61,7 +61,7 @@ To rotate or delete an agent, and for Spaces, conversations and Apps, see
 }
 
 func newList(a *app.App) *cobra.Command {
-	return runs(&cobra.Command{
+	return withRun(&cobra.Command{
 		Use:     "list [AGENT]",
 		Short:   "List your agents, or what one of them reaches",
 		Example: "  calternal agent list\n  calternal agent list assistant",
@@ -80,7 +80,7 @@ mindmap, image_project, form or workflow. For note, ID is a notebook's.`
 
 func newGrant(a *app.App) *cobra.Command {
 	var role string
-	cmd := runs(&cobra.Command{
+	cmd := withRun(&cobra.Command{
 		Use:     "grant AGENT KIND ID",
 		Short:   "Let an agent view or edit a resource",
 		Long:    "Let an agent view or edit a resource, in place of any earlier grant of it." + kindsHelp,
@@ -94,7 +94,7 @@ func newGrant(a *app.App) *cobra.Command {
 }
 
 func newRevoke(a *app.App) *cobra.Command {
-	return runs(&cobra.Command{
+	return withRun(&cobra.Command{
 		Use:     "revoke AGENT KIND ID",
 		Short:   "End an agent's grant of a resource",
 		Long:    "End an agent's grant of a resource, at once. A call on it that is waiting for\napproval will fail." + kindsHelp,
@@ -107,7 +107,7 @@ func newRevoke(a *app.App) *cobra.Command {
 // changeGrant says so when a Space leaves the agent more than was asked for.
 func changeGrant(ctx context.Context, a *app.App, id string, args []string, values registry.Values) error {
 	values["id"], values["kind"], values["resource"] = args[0], args[1], args[2]
-	result, err := a.Shown(ctx, id, values)
+	result, err := a.ShowResult(ctx, id, values)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func changeGrant(ctx context.Context, a *app.App, id string, args []string, valu
 }
 
 func newManifest(a *app.App) *cobra.Command {
-	return runs(&cobra.Command{
+	return withRun(&cobra.Command{
 		Use:   "manifest [AGENT]",
 		Short: "List the actions that an agent can call",
 		Long: `List the actions that an agent can call, with your own token or an agent's.
@@ -135,7 +135,7 @@ func showManifest(ctx context.Context, a *app.App, args []string) error {
 	id, values := "get_manifest", registry.Values{}
 	if len(args) > 0 {
 		values["agentId"] = args[0]
-	} else if credential.OfAgent() {
+	} else if credential.IsAgent() {
 		id = "get_agent_manifest"
 	}
 	if a.JSON || a.JQ != "" {

@@ -65,7 +65,7 @@ func newApprovalsList(a *app.App) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&state, "state", "pending", "only this `STATE`: pending, approved, rejected, used, expired or all")
-	cmd.Flags().Func("limit", "list at most `N` requests", app.Counting(&listing.Limit))
+	cmd.Flags().Func("limit", "list at most `N` requests", app.PositiveInt(&listing.Limit))
 	app.Choices(cmd, "state", "pending", "approved", "rejected", "used", "expired", "all")
 	return cmd
 }

@@ -12,8 +12,8 @@ import (
 )
 
 func newAudit(a *app.App) *cobra.Command {
-	listing := app.Listing{Usual: 50, Table: app.TableOf(auditRowOf, "at", "agent", "action", "outcome")}
-	cmd := runs(&cobra.Command{
+	listing := app.Listing{DefaultLimit: 50, Table: app.TableOf(auditRowOf, "at", "agent", "action", "outcome")}
+	cmd := withRun(&cobra.Command{
 		Use:     "audit [AGENT]",
 		Short:   "List what your agents have called, newest first",
 		Long:    "List what your agents have called, newest first. It holds IDs, never content.\n--json adds the resource, the arguments and who approved.",
@@ -25,7 +25,7 @@ func newAudit(a *app.App) *cobra.Command {
 		}
 		return listing.Show(ctx, a, "list_audit", values)
 	})
-	cmd.Flags().Func("limit", "show at most `N` calls (default 50; --all shows every one)", app.Counting(&listing.Limit))
+	cmd.Flags().Func("limit", "show at most `N` calls (default 50; --all shows every one)", app.PositiveInt(&listing.Limit))
 	return app.AcceptAll(cmd)
 }
 

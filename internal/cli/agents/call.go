@@ -27,7 +27,7 @@ type call struct {
 
 func newCall(a *app.App) *cobra.Command {
 	var c call
-	cmd := runs(&cobra.Command{
+	cmd := withRun(&cobra.Command{
 		Use:   "call ACTION [ARGUMENTS]",
 		Short: "Call an action as an agent",
 		Long: `Call a flat or umbrella action with an agent's token, and print its result
@@ -59,7 +59,7 @@ func (c call) run(ctx context.Context, a *app.App, name string, inline []string)
 		return err
 	}
 	if !c.check && !a.Confirm && !a.DryRun {
-		if err := onlyReads(a, name, arguments); err != nil {
+		if err := requireRead(a, name, arguments); err != nil {
 			return err
 		}
 	}
@@ -84,7 +84,7 @@ func (c call) run(ctx context.Context, a *app.App, name string, inline []string)
 	if err := a.Print(action, result); err != nil || result.Plan != nil {
 		return err
 	}
-	return outcome(gjson.ParseBytes(result.JSON))
+	return envelopeError(gjson.ParseBytes(result.JSON))
 }
 
 func (c call) arguments(ctx context.Context, a *app.App, inline []string) (text json.RawMessage, err error) {
@@ -106,8 +106,8 @@ func (c call) arguments(ctx context.Context, a *app.App, inline []string) (text 
 	return text, nil
 }
 
-// onlyReads refuses whatever the registry does not know to be a read.
-func onlyReads(a *app.App, name string, arguments json.RawMessage) error {
+// requireRead fails unless the registry knows the action to be a read.
+func requireRead(a *app.App, name string, arguments json.RawMessage) error {
 	actions, err := a.Registry()
 	if err != nil {
 		return err
@@ -131,8 +131,9 @@ func onlyReads(a *app.App, name string, arguments json.RawMessage) error {
 	return nil
 }
 
-// outcome gives an envelope its exit status, since the gateway answers 200 to all.
-func outcome(envelope gjson.Result) error {
+// envelopeError returns the failure that an envelope reports, if any. The gateway
+// answers every call with 200.
+func envelopeError(envelope gjson.Result) error {
 	switch status := envelope.Get("status").Str; status {
 	case "success":
 		return nil

@@ -18,9 +18,9 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// scopesPatience is how long a list of tools waits for a server. Clients give
-// up on a program that is slow to list.
-const scopesPatience = 2 * time.Second
+// scopesTimeout is how long listing the tools waits for the server. Clients give
+// up on a program that is slow to list them.
+const scopesTimeout = 2 * time.Second
 
 // MCP returns the mcp command.
 func MCP() app.Command {
@@ -87,15 +87,17 @@ func serveMCP(ctx context.Context, a *app.App, options mcp.Options) error {
 	return mcp.ServeStdio(ctx, mcp.NewServerWithEvents(catalog, options, *invoker), a.Stdin, a.Stdout)
 }
 
-// remoteScopes asks each time, since a Role can change. A server that does not
-// answer still gets the data tools listed, or all those of an automation token,
-// whose calls then say what is wrong.
+// remoteScopes asks the server for the credential's scopes each time, since a Role
+// can change. If the server does not answer, it assumes the data scope, or every
+// scope of an automation token, so that tools are listed and their calls can
+// report the problem.
 func remoteScopes(ctx context.Context, a *app.App, invoker invoke.Invoker, actions *registry.Registry, whoami *registry.Action) []registry.Scope {
-	ctx, cancel := context.WithTimeout(ctx, scopesPatience)
+	ctx, cancel := context.WithTimeout(ctx, scopesTimeout)
 	defer cancel()
 	invoker.DryRun = false
 	assumed := []registry.Scope{registry.ScopeData}
-	// A failure to find the token recurs below.
+	// An error in finding the token is ignored here, since the request below meets it
+	// again.
 	if client, _ := a.Target.ConnectAutomation(ctx); client != nil {
 		defer client.Close()
 		invoker.Connect = func(context.Context, bool) (*httpx.Client, error) { return client, nil }

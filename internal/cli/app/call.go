@@ -31,13 +31,13 @@ func (a *App) Session() *invoke.Session { return a.session }
 
 // Show runs an action as Session.Call does, and prints the result.
 func (a *App) Show(ctx context.Context, id string, values registry.Values) error {
-	_, err := a.Shown(ctx, id, values)
+	_, err := a.ShowResult(ctx, id, values)
 	return err
 }
 
-// Shown is Show for a command that goes on to read the result.
-func (a *App) Shown(ctx context.Context, id string, values registry.Values) (result invoke.Result, err error) {
-	action, err := a.checked(id)
+// ShowResult is like Show, and also returns the result.
+func (a *App) ShowResult(ctx context.Context, id string, values registry.Values) (result invoke.Result, err error) {
+	action, err := a.checkedAction(id)
 	if err != nil {
 		return result, err
 	}
@@ -47,8 +47,8 @@ func (a *App) Shown(ctx context.Context, id string, values registry.Values) (res
 	return result, a.Print(action, result)
 }
 
-// checked returns an action whose result can have the line's --columns.
-func (a *App) checked(id string) (*registry.Action, error) {
+// checkedAction returns an action, after checking --columns against its result.
+func (a *App) checkedAction(id string) (*registry.Action, error) {
 	action, err := a.session.Action(id)
 	if err != nil {
 		return nil, err
@@ -77,12 +77,12 @@ func (a *App) Print(action *registry.Action, result invoke.Result) (err error) {
 	case (action.ResponseEncoding.Enveloped() || result.Content != nil) && !a.printer.Machine():
 		err = a.printContent(action, result)
 	default:
-		err = a.printer.Result(a.rows(action, result.JSON), action.Columns)
+		err = a.printer.Result(a.unwrapList(action, result.JSON), action.Columns)
 	}
 	if err != nil {
 		return invoke.Unusable(action, err)
 	}
-	a.Caveats(result, a.SeesJSON())
+	a.WarnIfPartial(result, a.SeesJSON())
 	return nil
 }
 

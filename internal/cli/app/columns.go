@@ -42,10 +42,10 @@ func (a *App) ColumnsOf(actions []string, added ...string) func(*cobra.Command, 
 	}
 }
 
-// rows takes another service's list out of its wrapper, as in {"total": 2,
-// "runs": [...]}. Only the line can tell a wrapper from a record that holds a
-// list: by --all, or by columns that the wrapper does not have.
-func (a *App) rows(action *registry.Action, result json.RawMessage) json.RawMessage {
+// unwrapList takes another service's list out of a wrapper such as {"total": 2,
+// "runs": [...]}. A wrapper looks like a record that holds a list, so it is
+// unwrapped only with --all, or with columns that the wrapper does not have.
+func (a *App) unwrapList(action *registry.Action, result json.RawMessage) json.RawMessage {
 	if !action.Linked || a.JSON || a.JQ != "" || !a.All && a.Columns == "" {
 		return result
 	}
@@ -78,7 +78,7 @@ func (a *App) PrintPages(ctx context.Context, action *registry.Action, in regist
 				WithHint("check that the server's version matches this client's")
 		}
 		if err == nil && !page.Empty {
-			err = a.printer.Result(a.rows(action, page.JSON), action.Columns)
+			err = a.printer.Result(a.unwrapList(action, page.JSON), action.Columns)
 		}
 		if err != nil {
 			return incomplete(err, printed)
@@ -88,7 +88,7 @@ func (a *App) PrintPages(ctx context.Context, action *registry.Action, in regist
 	return nil
 }
 
-// incomplete is the failure of a list, of which a part may have been printed.
+// incomplete adds to err that a list is incomplete, if part of it was printed.
 func incomplete(err error, printed bool) error {
 	if !printed {
 		return err

@@ -17,8 +17,8 @@ const (
 	listMark  = "calternal_list"
 )
 
-// mostListed is how many names still make a readable hint.
-const mostListed = 15
+// maxListed is how many names still make a readable hint.
+const maxListed = 15
 
 // Command is a named command of the root. Name and Summary are enough to list
 // it, so Build runs only when the command line names it.
@@ -76,7 +76,7 @@ func UnknownChild(cmd *cobra.Command, word string) error {
 		}
 	}
 	otherwise := seeHelp(cmd)
-	if len(names) <= mostListed {
+	if len(names) <= maxListed {
 		otherwise = "choose one of " + strings.Join(names, ", ")
 	}
 	return Unknown(cmd.Annotations[childNoun], word, append(names, aliases...), otherwise)

@@ -21,7 +21,7 @@ func (a *App) printContent(action *registry.Action, result invoke.Result) error 
 		return a.printer.Value(result.Headers, nil)
 	}
 	if binary {
-		if err := Savable(result); err != nil {
+		if err := CheckSavable(result); err != nil {
 			return err
 		}
 	}
@@ -47,8 +47,9 @@ func (a *App) WriteContent(data []byte) (err error) {
 	return nil
 }
 
-// Savable refuses a result whose bytes would pass for something they are not.
-func Savable(result invoke.Result) error {
+// CheckSavable refuses a result whose body is truncated or not ready, since a
+// saved file would look complete.
+func CheckSavable(result invoke.Result) error {
 	switch content := result.Content; {
 	case result.Status == http.StatusAccepted:
 		return failure.New(failure.Unavailable, "the server answered 202 Accepted: the content is not ready, and nothing was written").
@@ -60,9 +61,9 @@ func Savable(result invoke.Result) error {
 	return nil
 }
 
-// Caveats says on stderr in what way a result is not all that was asked for.
-// It leaves out what the result's JSON tells, if the user sees all of that.
-func (a *App) Caveats(result invoke.Result, seesJSON bool) {
+// WarnIfPartial says on stderr why a result is not all that was asked for. With
+// seesJSON, it leaves out what the JSON already shows.
+func (a *App) WarnIfPartial(result invoke.Result, seesJSON bool) {
 	content := result.Content
 	if result.Status == http.StatusAccepted && (!seesJSON || content == nil && !result.Empty) {
 		a.printer.Notice("the server answered 202 Accepted: the work is not finished yet")

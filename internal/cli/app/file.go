@@ -10,7 +10,8 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
-// CheckFile refuses, before anything is sent, a file that WriteFile would.
+// CheckFile returns the error that WriteFile would for name, so that a command can
+// fail before it sends anything.
 func (a *App) CheckFile(name string) error {
 	_, err := outputMode(name, a.Confirm)
 	return err
@@ -33,7 +34,7 @@ func (a *App) WriteFile(name string, data []byte) error {
 	return nil
 }
 
-// Unwritable is the failure of a disk to take a result.
+// Unwritable returns the failure for a result that cannot be written to disk.
 func Unwritable(name string, err error) error {
 	return failure.New(failure.Failed, "cannot write %s: %w", name, err).WithHint("check the folder's permissions and free space")
 }

@@ -39,8 +39,9 @@ func Help(cmd *cobra.Command) error {
 	return page.Print(cmd.OutOrStdout())
 }
 
-// abridge gives up as little as it can: first each option's further lines, then
-// the meanings of the last ones. Every option keeps its name.
+// abridge shortens a page until it fits a screen. It first cuts each option's
+// meaning to one line, and then drops the meanings of the last options. Every
+// option keeps its name.
 func abridge(cmd *cobra.Command, topic Topic) Page {
 	if page := layOut(cmd, topic, nil); page.fits() {
 		return page
@@ -56,7 +57,7 @@ func abridge(cmd *cobra.Command, topic Topic) Page {
 	return layOut(cmd, topic, nil)
 }
 
-// layOut lists the further options by name alone.
+// layOut builds a page. The options in further are listed by name only.
 func layOut(cmd *cobra.Command, topic Topic, further []Row) Page {
 	var page Page
 	page.Paragraph(topic.Description)

@@ -28,14 +28,15 @@ func ProblemOf(err error) *Problem {
 	return &Problem{f.Code, f.Message, f.Hint}
 }
 
-// OfItem reports whether the next item may well succeed where this one failed.
-func (p *Problem) OfItem() bool {
+// IsItemSpecific reports whether the failure concerns only this item, so that the
+// next one may succeed.
+func (p *Problem) IsItemSpecific() bool {
 	return slices.Contains([]failure.Code{failure.NotFound, failure.Conflict, failure.InvalidInput}, p.Code)
 }
 
-// Step is what became, or would become, of one argument.
+// Step is the outcome of a Batch for one argument, or its plan in a dry run.
 type Step interface {
-	// Line says so to a person, and whether it is a failure.
+	// Line describes the step for a person, and reports whether it failed.
 	Line() (text string, failed bool)
 }
 
@@ -45,12 +46,13 @@ type Batch[S Step] struct {
 	Noun   string
 	Change func(argument string) (S, error)
 	Failed func(argument string, problem *Problem) S
-	// Quiet makes the lines of changes that were made chatter, not a result.
+	// Quiet prints the lines of successful changes on a terminal's stderr, not on
+	// stdout.
 	Quiet bool
 }
 
-// Run makes the changes and prints their steps. The failure of a lone argument
-// is the command's. Of several, each failure is listed, the rest go on, and the
+// Run makes the changes and prints their steps. With one argument, it returns that
+// argument's error. With several, it lists each failure and continues, and the
 // exit code is 8. An interrupt or an unknown outcome stops it.
 func (b Batch[S]) Run(a *App, arguments []string) error {
 	var steps []S
@@ -63,7 +65,7 @@ func (b Batch[S]) Run(a *App, arguments []string) error {
 			continue
 		}
 		problem := ProblemOf(err)
-		if len(arguments) == 1 || len(steps) == 0 && !problem.OfItem() {
+		if len(arguments) == 1 || len(steps) == 0 && !problem.IsItemSpecific() {
 			return err
 		}
 		steps = append(steps, b.Failed(argument, problem))

@@ -7,16 +7,16 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// Defer puts off grow, which gives cmd its children or flags, until the line
-// ends at cmd or names a child that cmd does not have yet.
-func (a *App) Defer(cmd *cobra.Command, grow func() error) { a.deferred[cmd] = grow }
+// Defer delays populate, which adds cmd's children or flags, until the command
+// line ends at cmd or names a child that cmd does not have yet.
+func (a *App) Defer(cmd *cobra.Command, populate func() error) { a.deferred[cmd] = populate }
 
 // Mentions reports whether word is on the line, in any role.
 func (a *App) Mentions(word string) bool { return slices.Contains(a.args, word) }
 
-// AddMentionedFirst calls add(true), for the children of parent that the line
-// mentions. It puts off add(false), for the others: they are needed only if the
-// line names none of those.
+// AddMentionedFirst calls add(true) to add the children of parent that the command
+// line mentions. It defers add(false), which adds the others, since they are
+// needed only if the line names none of the first.
 func (a *App) AddMentionedFirst(parent *cobra.Command, add func(mentioned bool)) {
 	add(true)
 	a.Defer(parent, func() error {
@@ -58,12 +58,12 @@ func (a *App) Resolve(root *cobra.Command, words []string) (*cobra.Command, []st
 	for {
 		// Find fails only for a root that does not check its own arguments.
 		cmd, rest, _ := root.Find(words)
-		grow, ok := a.deferred[cmd]
+		populate, ok := a.deferred[cmd]
 		if !ok {
 			return cmd, rest, nil
 		}
 		delete(a.deferred, cmd)
-		if err := grow(); err != nil {
+		if err := populate(); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// Counting parses a flag's number. pflag's own integers would read 010 as 8.
-func Counting(number *int) func(string) error {
+// PositiveInt parses a flag's number. pflag's own integers would read 010 as 8.
+func PositiveInt(number *int) func(string) error {
 	return func(text string) (err error) {
 		if *number, err = strconv.Atoi(text); err != nil || *number < 1 {
 			return failure.New(failure.Usage, "give a whole number, 1 or more")
@@ -31,26 +31,27 @@ const (
 
 // Listing is the result of a command that lists everything, or up to --limit.
 type Listing struct {
-	// Items are as the server wrote them. Once it has any, it never has none.
+	// Items are as the server wrote them. Streaming always leaves the last ones here.
 	Items []json.RawMessage `json:"items"`
 	// Truncated says that Limit left some out.
 	Truncated bool `json:"truncated"`
 	// Limit is 0 for none.
 	Limit int `json:"-"`
-	// Usual is the limit when the line has neither --limit nor --all.
-	Usual int `json:"-"`
+	// DefaultLimit applies when neither --limit nor --all is given.
+	DefaultLimit int `json:"-"`
 	// Table, if set, is what a person at a terminal gets.
 	Table Table `json:"-"`
 
-	// stream, if set, prints Items, which are then let go of and counted in printed.
+	// stream, if set, prints Items, which are then dropped and counted in printed.
 	stream  func() error
 	printed int
 }
 
-// Table words a list's items for people.
+// Table prints a list's items for a person.
 type Table func(*output.Printer, []json.RawMessage) error
 
-// TableOf shows these columns of what row makes of each item.
+// TableOf returns a Table that converts each item with row and shows the given
+// columns.
 func TableOf[Item, Row any](row func(Item) Row, columns ...string) Table {
 	return func(p *output.Printer, items []json.RawMessage) error {
 		rows := make([]Row, len(items))
@@ -67,7 +68,7 @@ func TableOf[Item, Row any](row func(Item) Row, columns ...string) Table {
 
 // Show prints the items of one paged action, by default with its own columns.
 func (l *Listing) Show(ctx context.Context, a *App, id string, values registry.Values, columns ...string) error {
-	action, err := a.checked(id)
+	action, err := a.checkedAction(id)
 	if err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func (l *Listing) Show(ctx context.Context, a *App, id string, values registry.V
 // they arrive, so that a long list is never held whole.
 func (l *Listing) Print(a *App, columns []string, gather func() error) error {
 	if l.Limit == 0 && !a.All {
-		l.Limit = l.Usual
+		l.Limit = l.DefaultLimit
 	}
 	show := func() error { return a.printer.Value(l, columns) }
 	switch {
@@ -131,7 +132,7 @@ func (l *Listing) Add(ctx context.Context, session *invoke.Session, action strin
 func (l *Listing) noteMore(a *App) {
 	switch {
 	case !l.Truncated || a.SeesJSON():
-	case l.Usual > 0:
+	case l.DefaultLimit > 0:
 		a.printer.Notice("there are more results: raise --limit, or use --all instead")
 	default:
 		a.printer.Notice("there are more results: raise --limit, or leave it out")

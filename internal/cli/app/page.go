@@ -75,8 +75,8 @@ func indentOf(rows []Row) int {
 	return column + 4
 }
 
-// clipped cuts each meaning to one line of a table. A closing remark in
-// brackets, such as a flag's choices, outlasts the words before it.
+// clipped cuts each meaning to one line of a table. It keeps a final remark in
+// brackets, such as a flag's choices, and cuts the words before it.
 func clipped(rows []Row) []Row {
 	room := PageWidth - indentOf(rows)
 	short := make([]Row, len(rows))

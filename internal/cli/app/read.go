@@ -11,8 +11,8 @@ import (
 	"github.com/calternal/calternal/internal/format/textfile"
 )
 
-// ReadText reads a text file of at most limit bytes; "-" is stdin. Its failures,
-// like those of ReadBytes, are as Unreadable words them.
+// ReadText reads a text file of at most limit bytes; "-" is stdin. Like ReadBytes,
+// it wraps its errors with Unreadable.
 func (a *App) ReadText(ctx context.Context, name string, limit int64) ([]byte, error) {
 	return read(ctx, name, func() ([]byte, error) {
 		if name == "-" {
@@ -45,7 +45,8 @@ func read(ctx context.Context, name string, all func() ([]byte, error)) ([]byte,
 	return data, nil
 }
 
-// Unreadable is the failure to read a file that the line names. An interrupt stays one.
+// Unreadable returns the failure for an input file that cannot be read, or the
+// error of ctx after an interrupt.
 func Unreadable(ctx context.Context, name string, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -6,7 +6,7 @@
 // Unless Parallel is set, a write starts only when every line before it has been
 // reported, and nothing else starts until it has been reported too. Unless
 // KeepGoing is set, nothing starts after a write has failed, and no write starts
-// after a line that could not be told from one.
+// after an unreadable line that may have been a write.
 package batch
 
 import (
@@ -34,8 +34,9 @@ const (
 	// lookAhead bounds the lines that wait to start, and those that wait to be
 	// reported behind a slow one.
 	lookAhead = MaxParallel
-	// longestHold is how long an outcome may stay buffered while others are due.
-	longestHold = 10 * time.Millisecond
+	// flushInterval is how long an outcome may stay buffered while later ones are
+	// pending.
+	flushInterval = 10 * time.Millisecond
 )
 
 // Outcome is what became of one line: a result or a failure.
@@ -65,7 +66,7 @@ type Batch struct {
 	KeepGoing bool
 }
 
-// job is a line on its way. Its outcome is final once done is closed.
+// job is a line in progress. Its outcome is final once done is closed.
 type job struct {
 	Outcome
 	// action is nil when the line does not say what it would have done.
@@ -97,17 +98,17 @@ func (b Batch) Run(ctx context.Context, input io.Reader, to Reporter) error {
 	for range width {
 		go r.serve(ctx)
 	}
-	// Halting starts no more lines, but lets a write on its way finish.
+	// Halting starts no more lines, but lets a write in progress finish.
 	starting, halt := context.WithCancel(ctx)
 	defer halt()
-	var cut error
+	var stopErr error
 	go func() {
 		defer close(r.ordered)
 		defer close(r.work)
-		cut = r.dispatch(starting, input)
+		stopErr = r.dispatch(starting, input)
 	}()
 	sum, err := r.report(to, halt)
-	return sum.verdict(cmp.Or(err, cut, ctx.Err()))
+	return sum.err(cmp.Or(err, stopErr, ctx.Err()))
 }
 
 // dispatch starts lines in order. Its error is why the input was not finished.
@@ -140,7 +141,7 @@ func (r *run) dispatch(ctx context.Context, input io.Reader) error {
 	}
 }
 
-// start decides a line's fate only once it has a slot, so that it knows of
+// start decides whether to run a line only once it has a slot, so that it knows of
 // every failure among the lines that it waited for.
 func (r *run) start(ctx context.Context, j *job) error {
 	alone := j.writes() && r.Parallel == 0 && r.stopped.Load() == nil
@@ -204,7 +205,7 @@ func (r *run) stop(reason string, line int) {
 // report passes on the outcomes in order. It flushes when no other is due, and
 // after each write, so that the record of a change outlives a kill.
 func (r *run) report(to Reporter, halt func()) (sum tally, err error) {
-	tick := time.NewTicker(longestHold)
+	tick := time.NewTicker(flushInterval)
 	defer tick.Stop()
 	for j := range r.ordered {
 		select {

@@ -50,8 +50,8 @@ func codeOf(o Outcome) failure.Code {
 	return o.Failure.Code
 }
 
-// A play is one random line, with what happened to it on a shared clock.
-type play struct {
+// A lineTrace is one random line, with what happened to it on a shared clock.
+type lineTrace struct {
 	writes, garbled bool
 	code            failure.Code
 	yields          int
@@ -61,20 +61,20 @@ type play struct {
 func TestOrderingRules(t *testing.T) {
 	for seed := range uint64(400) {
 		random := rand.New(rand.NewPCG(seed, 5))
-		plays := make([]play, random.IntN(150))
+		traces := make([]lineTrace, random.IntN(150))
 		var input strings.Builder
-		for i := range plays {
-			p := play{writes: random.IntN(5) == 0, yields: random.IntN(20)}
+		for i := range traces {
+			p := lineTrace{writes: random.IntN(5) == 0, yields: random.IntN(20)}
 			id := map[bool]string{false: "read", true: "write"}[p.writes]
 			switch random.IntN(60) {
 			case 0:
-				p, id = play{garbled: true, code: failure.Usage}, "typo"
+				p, id = lineTrace{garbled: true, code: failure.Usage}, "typo"
 			case 1, 2:
 				p.code = failure.Conflict
 			case 3:
 				p.code = failure.OutcomeUnknown
 			}
-			plays[i] = p
+			traces[i] = p
 			fmt.Fprintf(&input, `{"action":%q,"input":{"body":%d}}`+"\n", id, i)
 		}
 		b := Batch{Find: find, Parallel: []int{0, 0, 1, 5}[random.IntN(4)], KeepGoing: random.IntN(3) == 0}
@@ -82,7 +82,7 @@ func TestOrderingRules(t *testing.T) {
 		b.Call = func(_ context.Context, _ *registry.Action, in registry.Input) (invoke.Result, error) {
 			var i int
 			_ = json.Unmarshal(in.Body, &i)
-			p := &plays[i]
+			p := &traces[i]
 			if now := int(running.Add(1)); p.began != 0 || now > Readers || b.Parallel > 0 && now > b.Parallel {
 				t.Errorf("seed %d: line %d ran twice, or as one of %d", seed, i+1, now)
 			}
@@ -98,12 +98,12 @@ func TestOrderingRules(t *testing.T) {
 		}
 		var got []Outcome
 		err := b.Run(t.Context(), strings.NewReader(input.String()), into(&got))
-		if len(got) != len(plays) {
-			t.Fatalf("seed %d: %d outcomes for %d lines", seed, len(got), len(plays))
+		if len(got) != len(traces) {
+			t.Fatalf("seed %d: %d outcomes for %d lines", seed, len(got), len(traces))
 		}
 		var failed, mayStop, mustStop, unclear bool
 		var allEnded, writeEnded int64
-		for i, p := range plays {
+		for i, p := range traces {
 			code := codeOf(got[i])
 			if p.writes && unclear && !b.KeepGoing {
 				mayStop, mustStop = true, true
@@ -193,8 +193,8 @@ type endless string
 
 func (e endless) Read(p []byte) (int, error) { return copy(p, e), nil }
 
-func TestNothingRunsFarAheadOfItsReport(t *testing.T) {
-	for line, most := range map[string]int64{read: 2 * lookAhead, write: 1} {
+func TestLookAheadIsBounded(t *testing.T) {
+	for line, limit := range map[string]int64{read: 2 * lookAhead, write: 1} {
 		var calls atomic.Int64
 		b := Batch{Find: find, Call: func(ctx context.Context, action *registry.Action, in registry.Input) (invoke.Result, error) {
 			calls.Add(1)
@@ -207,7 +207,7 @@ func TestNothingRunsFarAheadOfItsReport(t *testing.T) {
 			}
 			return full
 		}))
-		if !errors.Is(err, full) || calls.Load() > most {
+		if !errors.Is(err, full) || calls.Load() > limit {
 			t.Errorf("%s: %d calls, and %v", line, calls.Load(), err)
 		}
 	}

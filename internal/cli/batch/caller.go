@@ -13,45 +13,47 @@ import (
 )
 
 const (
-	// So many lines in a row make an outage. A server that still answers, if only
-	// with 503, may be failing on one route, so it is given longer.
-	mostUnanswered, mostRefused = 3, Readers
-	// rest is how long an outage fails lines unsent. It ends, so that a process
-	// which keeps a batch open outlives a restart of the server.
-	rest = 2 * time.Second
+	// These are how many consecutive failures open the circuit breaker. A server that
+	// still answers, if only with 503, may be failing on one route, so its limit is
+	// higher.
+	maxUnanswered, maxRefused = 3, Readers
+	// cooldown is how long the breaker stays open and fails lines without sending
+	// them. It closes again so that a long-running batch survives a restart of the
+	// server.
+	cooldown = 2 * time.Second
 )
 
 type connector = func(ctx context.Context, mutates bool) (*httpx.Client, error)
 
-// Caller is an Invoker for many lines: a failure that concerns them all is paid
-// for once. It steps in only where a line would connect, so validation,
-// confirmation and dry runs are the Invoker's own.
+// Caller wraps an Invoker with a shared connection and a circuit breaker, so that
+// an outage does not make every line wait. It acts only where a line would
+// connect, so validation, confirmation and dry runs are unchanged.
 type Caller struct {
 	invoker invoke.Invoker
 	all     bool
 	explain func(error) error
 
-	mu     sync.Mutex
-	streak int
-	outage *failure.Error
-	until  time.Time
+	mu       sync.Mutex
+	failures int
+	outage   *failure.Error
+	until    time.Time
 }
 
 // NewCaller wraps invoker. With all, a list is read to its end. explain adds to
 // a failure what the target knows, and never runs while that is connecting.
 func NewCaller(invoker invoke.Invoker, all bool, explain func(error) error) *Caller {
 	c := &Caller{invoker: invoker, all: all, explain: explain}
-	c.invoker.Connect, c.invoker.ConnectPublic = c.guard(invoker.Connect), c.guard(invoker.ConnectPublic)
+	c.invoker.Connect, c.invoker.ConnectPublic = c.connectOnce(invoker.Connect), c.connectOnce(invoker.ConnectPublic)
 	if invoker.Prefix != nil {
 		c.invoker.Prefix = sync.OnceValues(invoker.Prefix)
 	}
 	return c
 }
 
-// guard connects once, so that a missing target or a locked keyring is not asked
-// for again. A confirmed batch connects as a write does, so that it can start
-// with a read on a data folder that does not exist yet.
-func (c *Caller) guard(connect connector) connector {
+// connectOnce connects once, so that a missing target or a locked keyring is not
+// asked for again. A confirmed batch connects as a write does, so that it can
+// start with a read on a data folder that does not exist yet.
+func (c *Caller) connectOnce(connect connector) connector {
 	if connect == nil {
 		return nil
 	}
@@ -83,7 +85,7 @@ func (c *Caller) Call(ctx context.Context, action *registry.Action, in registry.
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err == nil {
-		c.streak, c.until = 0, time.Time{}
+		c.failures, c.until = 0, time.Time{}
 		return result, nil
 	}
 	c.observe(failure.From(err))
@@ -93,20 +95,20 @@ func (c *Caller) Call(ctx context.Context, action *registry.Action, in registry.
 var errUnsent = errors.New("not sent, because the lines before it found the server unavailable")
 
 func (c *Caller) observe(f *failure.Error) {
-	most := mostUnanswered
+	limit := maxUnanswered
 	switch {
 	case errors.Is(f, errUnsent):
 		return
 	case f.HTTP != nil && f.Code == failure.Unavailable:
-		most = mostRefused
+		limit = maxRefused
 	case f.HTTP != nil:
-		c.streak = 0
+		c.failures = 0
 		return
 	case f.Code != failure.Unavailable && f.Code != failure.OutcomeUnknown:
 		return
 	}
-	if c.streak++; c.streak >= most {
+	if c.failures++; c.failures >= limit {
 		c.outage = failure.New(failure.Unavailable, "%w", errUnsent).WithHint("check that the server is running, then run this line again")
-		c.until = time.Now().Add(rest)
+		c.until = time.Now().Add(cooldown)
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-// listNotes runs so many lines in turn, and returns the batch's error.
+// listNotes runs count lines in turn, and returns the batch's error.
 func listNotes(t *testing.T, c *Caller, count int) error {
 	t.Helper()
 	actions, err := registry.Embedded()
@@ -40,7 +40,7 @@ func TestAMissingTargetIsLookedForOnce(t *testing.T) {
 	}
 }
 
-func TestAnOutageIsPaidForOnceAndEnds(t *testing.T) {
+func TestCircuitBreakerOpensAndCloses(t *testing.T) {
 	server, down, requests := servertest.Start(t), true, 0
 	c := callerOf(func(context.Context, bool) (*httpx.Client, error) {
 		return httpx.InProcess(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -51,7 +51,7 @@ func TestAnOutageIsPaidForOnceAndEnds(t *testing.T) {
 			server.Owner.ServeHTTP(w, r)
 		}), httpx.Options{}), nil
 	})
-	if err := listNotes(t, c, 100); !failure.Is(err, failure.Partial) || requests < mostRefused || requests > 2*mostRefused {
+	if err := listNotes(t, c, 100); !failure.Is(err, failure.Partial) || requests < maxRefused || requests > 2*maxRefused {
 		t.Errorf("%d requests, and %v", requests, err)
 	}
 	down, c.until = false, time.Now()

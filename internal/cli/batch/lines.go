@@ -34,7 +34,7 @@ func eachLine(input io.Reader, yield func(number int, text []byte, err error) bo
 	}
 	wide := string(head) == markLittle || string(head) == markBig
 	if wide {
-		next = wideLines(reader, string(head))
+		next = utf16Lines(reader, string(head))
 	}
 	for number := 1; ; number++ {
 		text, err := next()
@@ -67,9 +67,10 @@ func eachLine(input io.Reader, yield func(number int, text []byte, err error) bo
 	}
 }
 
-// wideLines is ReadSlice for UTF-16. Each line comes behind the byte order mark,
-// to be decoded alone, so that a broken character fails its line and no other.
-func wideLines(reader *bufio.Reader, mark string) func() ([]byte, error) {
+// utf16Lines is ReadSlice for UTF-16. It puts the byte order mark before each
+// line, so that lines are decoded separately and a broken character fails only its
+// own.
+func utf16Lines(reader *bufio.Reader, mark string) func() ([]byte, error) {
 	newline := "\n\x00"
 	if mark == markBig {
 		newline = "\x00\n"
@@ -99,8 +100,8 @@ func (b Batch) parse(number int, text []byte, err error) *job {
 	return j
 }
 
-// fill finds the action before it judges the rest, since a read with a mistake
-// in it holds nothing back.
+// fill finds the action before it checks the rest of the line, because an invalid
+// read, unlike an invalid write, does not stop later lines.
 func (b Batch) fill(j *job, text []byte) error {
 	if err := registry.CheckJSON(text); err != nil {
 		// The place is given within the text, which is always its own line 1.

@@ -60,7 +60,7 @@ func TestABrokenCharacterFailsAlone(t *testing.T) {
 	}
 }
 
-func TestALineThatAnErrorCutsDoesNotRun(t *testing.T) {
+func TestALineTruncatedByAReadErrorDoesNotRun(t *testing.T) {
 	var got []Outcome
 	input := io.MultiReader(strings.NewReader(read+strings.TrimSpace(write)), iotest.ErrReader(io.ErrClosedPipe))
 	err := Batch{Find: find, Call: succeed}.Run(t.Context(), input, into(&got))

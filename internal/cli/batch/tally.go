@@ -6,7 +6,7 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
-// tally is what the outcomes add up to.
+// tally counts the outcomes of a batch.
 type tally struct {
 	lines, failed, skipped, unknown int
 	last, firstUnknown              int // line numbers
@@ -32,27 +32,28 @@ func (t *tally) add(o Outcome) {
 	}
 }
 
-// verdict is the batch's own error; cut is what ended it early, if anything. It
-// repeats the first failure, which a filter or a redirection may have hidden.
-func (t *tally) verdict(cut error) error {
-	doubt := ""
+// err returns the batch's own error. stopErr is what ended it early, if anything.
+// The message repeats the first failure, which a filter or a redirection may have
+// hidden.
+func (t *tally) err(stopErr error) error {
+	unknownNote := ""
 	if t.unknown == 1 {
-		doubt = fmt.Sprintf("; the write on line %d may have been applied", t.firstUnknown)
+		unknownNote = fmt.Sprintf("; the write on line %d may have been applied", t.firstUnknown)
 	} else if t.unknown > 1 {
-		doubt = fmt.Sprintf("; %d writes may have been applied, the first on line %d", t.unknown, t.firstUnknown)
+		unknownNote = fmt.Sprintf("; %d writes may have been applied, the first on line %d", t.unknown, t.firstUnknown)
 	}
 	switch {
-	case cut != nil && t.lines == 0:
-		return cut
-	case cut != nil:
+	case stopErr != nil && t.lines == 0:
+		return stopErr
+	case stopErr != nil:
 		// A usage code would promise that nothing was sent.
 		code := failure.Failed
 		if t.unknown > 0 {
 			code = failure.OutcomeUnknown
-		} else if failure.Is(cut, failure.Interrupted) {
+		} else if failure.Is(stopErr, failure.Interrupted) {
 			code = failure.Interrupted
 		}
-		return failure.New(code, "%w; no line after line %d was run%s", failure.From(cut), t.last, doubt).
+		return failure.New(code, "%w; no line after line %d was run%s", failure.From(stopErr), t.last, unknownNote).
 			WithHint("see what became of the lines up to there before you repeat any")
 	case t.failed == 0:
 		return nil
@@ -62,6 +63,6 @@ func (t *tally) verdict(cut error) error {
 		counts += fmt.Sprintf(" and %d did not run", t.skipped)
 	}
 	first := t.firstFailed
-	return failure.New(failure.Partial, "%s%s; line %d: %s", counts, doubt, first.Line, first.Failure.Message).
+	return failure.New(failure.Partial, "%s%s; line %d: %s", counts, unknownNote, first.Line, first.Failure.Message).
 		WithHint("%s", first.Failure.Hint)
 }

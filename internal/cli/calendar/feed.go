@@ -50,7 +50,8 @@ func listing(a *app.App, action, name, short string) *cobra.Command {
 	})
 }
 
-// removal is a command with one argument, whose effect cannot be undone.
+// removal returns a command that runs action on one ID, and needs --confirm. The
+// ID is completed from the action named list.
 func removal(a *app.App, list, action, use, short, effect, more string) *cobra.Command {
 	_, argument, _ := strings.Cut(use, " ")
 	return &cobra.Command{

@@ -27,9 +27,9 @@ import (
 )
 
 const (
-	// deadline gives way to a --timeout on the line.
+	// deadline is the default, which --timeout replaces.
 	deadline = time.Second
-	// maxPages spares a server whose list is long and whose pages are small.
+	// maxPages limits the requests for a long list with small pages.
 	maxPages = 10
 	// maxDescription is in characters.
 	maxDescription = 60
@@ -101,8 +101,8 @@ func quietResolver(a *app.App) *target.Resolver {
 	return resolver
 }
 
-// offers collects the candidates that go on from what was typed.
-type offers struct {
+// candidates collects the values that start with what was typed.
+type candidates struct {
 	typed string
 	all   []cobra.Completion
 	seen  map[string]bool
@@ -110,17 +110,17 @@ type offers struct {
 
 // add reports whether value is a candidate. One that cannot be passed on
 // exactly is left out, since an altered one would name something else.
-func (o *offers) add(value, description string) bool {
-	if !strings.HasPrefix(value, o.typed) || !passable(value) {
+func (c *candidates) add(value, description string) bool {
+	if !strings.HasPrefix(value, c.typed) || !isSafeCandidate(value) {
 		return false
 	}
-	if o.seen[value] {
+	if c.seen[value] {
 		return true
 	}
-	if o.seen == nil {
-		o.seen = map[string]bool{}
+	if c.seen == nil {
+		c.seen = map[string]bool{}
 	}
-	o.seen[value] = true
+	c.seen[value] = true
 	description = output.Clean(strings.Join(strings.Fields(description), " "))
 	description = strings.NewReplacer("`", "'", "$(", "$ (", "${", "$ {").Replace(description)
 	if text := []rune(description); len(text) > maxDescription {
@@ -129,13 +129,14 @@ func (o *offers) add(value, description string) bool {
 	if description != "" && description != value {
 		value = cobra.CompletionWithDesc(value, description)
 	}
-	o.all = append(o.all, value)
+	c.all = append(c.all, value)
 	return true
 }
 
-// passable also refuses what would be read as a flag or as a line of the
-// completion protocol, and outer spaces, which Cobra trims.
-func passable(value string) bool {
+// isSafeCandidate reports whether a shell gets value unchanged. It also refuses
+// what would be read as a flag or as a line of the completion protocol, and outer
+// spaces, which Cobra trims.
+func isSafeCandidate(value string) bool {
 	return value != "" && value == strings.TrimSpace(output.Clean(value)) && value[0] != '-' && value[0] != ':' &&
 		!strings.HasPrefix(value, "_activeHelp_") && !strings.ContainsAny(value, "\t\n`") &&
 		!strings.Contains(value, "$(") && !strings.Contains(value, "${")

@@ -29,7 +29,7 @@ func List(id string, values registry.Values, keys ...string) cobra.CompletionFun
 
 // offerItems offers, for each item, the first of its keys that fits what was typed.
 func offerItems(items []gjson.Result, typed string, keys []string) []cobra.Completion {
-	found := offers{typed: typed}
+	found := candidates{typed: typed}
 	for _, item := range items {
 		for _, key := range keys {
 			if value := item.Get(gjson.Escape(key)); value.Type != gjson.JSON && found.add(scalar(value), title(item)) {
@@ -78,7 +78,7 @@ func children(cmd *cobra.Command, typed string, withFiles bool) ([]cobra.Complet
 		return nil, noFiles
 	}
 	parent := typed[:strings.LastIndex(typed, "/")+1]
-	found, directive := offers{typed: typed}, noFiles
+	found, directive := candidates{typed: typed}, noFiles
 	for _, item := range read(cmd, list, registry.Values{"folder": strings.Trim(parent, "/")}) {
 		switch path := parent + item.Get("name").Str; {
 		case item.Get("kind").Str == "folder":

@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	doctorTimeout = 10 * time.Second
-	// doctorGrace lets the keyring's own deadline pass first, whatever --timeout is.
-	doctorGrace = 5 * time.Second
-	// mostDifferences is how many a person is shown; JSON has them all.
-	mostDifferences = 20
+	defaultTimeout = 10 * time.Second
+	// keyringGrace lets the keyring's own deadline pass first, whatever --timeout is.
+	keyringGrace = 5 * time.Second
+	// maxDifferences is how many a person is shown; JSON has them all.
+	maxDifferences = 20
 )
 
 // Command returns the doctor command.
@@ -45,8 +45,9 @@ run is skipped. Exits 1 if any fails; a warning leaves the exit code 0.
 	}
 }
 
-// examination is what earlier checks have learnt. What they could not is zero.
-type examination struct {
+// checker holds what earlier checks have found out. A field is zero if they could
+// not.
+type checker struct {
 	*app.App
 	home    *target.Target
 	actions *registry.Registry
@@ -61,20 +62,20 @@ type examination struct {
 }
 
 func runDoctor(ctx context.Context, a *app.App) error {
-	a.TargetFlags.Timeout = cmp.Or(a.TargetFlags.Timeout, doctorTimeout)
+	a.TargetFlags.Timeout = cmp.Or(a.TargetFlags.Timeout, defaultTimeout)
 	a.Target.Store().Keyring.Waiting = nil
-	e := &examination{App: a}
-	findings, err := Run(ctx, 2*a.TargetFlags.Timeout+doctorGrace, []Check{
-		{Name: "configuration", Run: e.checkConfiguration},
-		{Name: "permissions", Run: e.checkPermissions},
-		{Name: "registry", Run: e.checkRegistry},
-		{Name: "keyring", Run: e.checkKeyring},
-		{Name: "folder", Run: e.checkFolder},
-		{Name: "reachability", Run: e.remote(e.checkReachability)},
-		{Name: "tls", Run: e.remote(e.checkTLS)},
-		{Name: "credential", Run: e.remote(e.checkCredential)},
-		{Name: "clock", Run: e.remote(e.checkClock)},
-		{Name: "contract", Run: e.remote(e.checkContract)},
+	c := &checker{App: a}
+	findings, err := Run(ctx, 2*a.TargetFlags.Timeout+keyringGrace, []Check{
+		{Name: "configuration", Run: c.checkConfiguration},
+		{Name: "permissions", Run: c.checkPermissions},
+		{Name: "registry", Run: c.checkRegistry},
+		{Name: "keyring", Run: c.checkKeyring},
+		{Name: "folder", Run: c.checkFolder},
+		{Name: "reachability", Run: c.remote(c.checkReachability)},
+		{Name: "tls", Run: c.remote(c.checkTLS)},
+		{Name: "credential", Run: c.remote(c.checkCredential)},
+		{Name: "clock", Run: c.remote(c.checkClock)},
+		{Name: "contract", Run: c.remote(c.checkContract)},
 	})
 	if err != nil {
 		return err
@@ -102,14 +103,15 @@ func runDoctor(ctx context.Context, a *app.App) error {
 
 func describeFindings(findings []Finding) string {
 	var text strings.Builder
-	// A server's words stay on their line, so they cannot pose as a verdict.
+	// Line breaks are removed, so that a server's text cannot forge another check's
+	// row.
 	row := func(status Status, check, detail string) {
 		fmt.Fprintf(&text, "%-7s  %-13s  %s\n", status, check, strings.ReplaceAll(detail, "\n", " "))
 	}
 	for _, finding := range findings {
 		row(finding.Status, finding.Check, finding.Detail)
 		for i, difference := range finding.Differences {
-			if i == mostDifferences {
+			if i == maxDifferences {
 				row("", "", fmt.Sprintf("  and %d more, which --json lists", len(finding.Differences)-i))
 				break
 			}

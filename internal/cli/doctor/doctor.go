@@ -1,5 +1,5 @@
-// Package doctor judges a set-up: file modes, certificates, clocks and the
-// differences between two registries.
+// Package doctor holds the doctor command, which checks a set-up: file modes,
+// certificates, clocks and the differences between two registries.
 //
 // It changes nothing. Every check ends, whatever it waits on, and one that
 // cannot run says why. A check that does not pass names its fix.
@@ -52,7 +52,7 @@ func Failure(err error, otherwise string) Finding {
 	return Finding{Status: Failed, Detail: f.Message, Fix: cmp.Or(f.Hint, otherwise)}
 }
 
-// Check is one question. It may rely on the checks before it having returned.
+// Check is one named check. It may rely on the checks before it having returned.
 type Check struct {
 	Name string
 	Run  func(context.Context) Finding

@@ -86,7 +86,7 @@ func compare(known, served *registry.Action) (breaks, adds []string) {
 			adds = append(adds, field.Address()+" takes more values")
 		}
 	}
-	if len(breaks)+len(adds) == 0 && rules(gjson.ParseBytes(known.InputSchema)) != rules(gjson.ParseBytes(served.InputSchema)) {
+	if len(breaks)+len(adds) == 0 && canonicalSchema(gjson.ParseBytes(known.InputSchema)) != canonicalSchema(gjson.ParseBytes(served.InputSchema)) {
 		adds = append(adds, "the rules for its input differ")
 	}
 	return breaks, adds
@@ -111,8 +111,9 @@ func allows(enum, values []string) bool {
 	return len(enum) == 0 || len(values) > 0 && !slices.ContainsFunc(values, func(v string) bool { return !slices.Contains(enum, v) })
 }
 
-// rules spells a schema without its wording, and whatever the order of its keys.
-func rules(schema gjson.Result) string {
+// canonicalSchema returns a schema without its descriptions and with sorted keys,
+// for comparison.
+func canonicalSchema(schema gjson.Result) string {
 	if schema.Type != gjson.JSON {
 		return schema.String()
 	}
@@ -120,14 +121,15 @@ func rules(schema gjson.Result) string {
 	for key, value := range schema.ForEach {
 		// A property that has one of these names is an object.
 		if value.IsObject() || !slices.Contains([]string{"description", "title", "example", "examples"}, key.Str) {
-			members = append(members, key.Str+":"+rules(value))
+			members = append(members, key.Str+":"+canonicalSchema(value))
 		}
 	}
 	slices.Sort(members)
 	return "{" + strings.Join(members, ",") + "}"
 }
 
-// Contract judges the result of Drift. fix is how to take the server's registry.
+// Contract makes a finding of the result of Drift. fix says how to import the
+// server's registry.
 func Contract(differences []Difference, fix string) Finding {
 	if len(differences) == 0 {
 		return Found(OK, "the server has the same actions")

@@ -22,20 +22,20 @@ const (
 	othersWrite fs.FileMode = 0o022
 )
 
-func (e *examination) checkConfiguration(context.Context) Finding {
+func (c *checker) checkConfiguration(context.Context) Finding {
 	var err error
-	if e.home, err = e.Target.Target(); err == nil {
+	if c.home, err = c.Target.Target(); err == nil {
 		// Choosing a folder by its path reads no configuration.
-		_, err = e.Target.Store().Load()
+		_, err = c.Target.Store().Load()
 	}
 	if err != nil {
 		return Failure(err, "see 'calternal profile list'")
 	}
-	name := e.home.Server + e.home.Local
-	if e.home.Name != "" {
-		name += " (profile " + e.home.Name + ")"
+	name := c.home.Server + c.home.Local
+	if c.home.Name != "" {
+		name += " (profile " + c.home.Name + ")"
 	}
-	return Found(OK, "%s, chosen by %s", name, e.home.ChosenBy)
+	return Found(OK, "%s, chosen by %s", name, c.home.ChosenBy)
 }
 
 // exposed reports whether path exists and has any of the bits.
@@ -44,9 +44,9 @@ func exposed(path string, bits fs.FileMode) bool {
 	return err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&bits != 0
 }
 
-// checkPermissions wants secrets private. The rest may be read, but whoever can
-// write it chooses where commands go.
-func (e *examination) checkPermissions(context.Context) Finding {
+// checkPermissions requires secrets to be private. Other files may be readable by
+// others but not writable, since they choose where commands go.
+func (c *checker) checkPermissions(context.Context) Finding {
 	if runtime.GOOS == "windows" {
 		return skipped("Windows has no file modes")
 	}
@@ -56,14 +56,14 @@ func (e *examination) checkPermissions(context.Context) Finding {
 			paths = append(paths, output.ShellQuote(path))
 		}
 	}
-	credentials := e.Target.Store().Describe(config.InFile)
+	credentials := c.Target.Store().Describe(config.InFile)
 	if dir, _ := filepath.Split(credentials); dir != "" {
 		require(filepath.Clean(dir), othersWrite)
 		require(dir+"config.json", othersWrite)
 		require(credentials, othersAny)
 	}
-	if e.home != nil {
-		require(cmp.Or(e.home.ClientKey, e.home.ClientCert), othersAny)
+	if c.home != nil {
+		require(cmp.Or(c.home.ClientKey, c.home.ClientCert), othersAny)
 	}
 	if len(paths) > 0 {
 		return Found(Failed, "other users can read a secret or change a setting in %s", strings.Join(paths, ", ")).
@@ -72,8 +72,8 @@ func (e *examination) checkPermissions(context.Context) Finding {
 	return Found(OK, "no other user can read a stored token or key, or change the configuration")
 }
 
-func (e *examination) checkRegistry(context.Context) Finding {
-	actions, err := e.Registry()
+func (c *checker) checkRegistry(context.Context) Finding {
+	actions, err := c.Registry()
 	if err != nil {
 		return Failure(err, reimport)
 	}
@@ -84,49 +84,49 @@ func (e *examination) checkRegistry(context.Context) Finding {
 			return Failure(err, reimport)
 		}
 	}
-	account, _ := e.Target.Account()
+	account, _ := c.Target.Account()
 	info, _ := actions.Action(infoAction)
-	e.actions, e.native = actions, account != nil && info != nil
+	c.actions, c.native = actions, account != nil && info != nil
 	return Found(OK, "%d actions, SHA-256 %.12s", len(summaries), actions.SHA256())
 }
 
 // checkKeyring only reads. It fails where the target has a secret there, and
 // warns where the next login would put one there.
-func (e *examination) checkKeyring(ctx context.Context) Finding {
+func (c *checker) checkKeyring(ctx context.Context) Finding {
 	needed := false
-	if home := e.home; home != nil {
-		fromEnvironment, _ := e.Target.EnvironmentToken(home)
+	if home := c.home; home != nil {
+		fromEnvironment, _ := c.Target.EnvironmentToken(home)
 		needed = home.Headers.Store == config.InKeyring || home.Token.Store == config.InKeyring && !fromEnvironment
 		if !needed && (home.URL == nil || fromEnvironment || !home.Token.IsZero()) {
 			return skipped("this target does not use it")
 		}
 	}
-	_, err := e.Target.Store().Secret(ctx, "", config.Ref{Store: config.InKeyring, ID: "doctor"})
+	_, err := c.Target.Store().Secret(ctx, "", config.Ref{Store: config.InKeyring, ID: "doctor"})
 	if err == nil || errors.Is(err, config.ErrNoSecret) {
 		return Found(OK, "it answers")
 	}
 	finding := Failure(err, "")
 	finding.Fix = "start or unlock it; otherwise " + finding.Fix
-	if e.keyringFailed = needed; !needed {
+	if c.keyringFailed = needed; !needed {
 		finding.Status = Warning
 	}
 	return finding
 }
 
-func (e *examination) checkFolder(ctx context.Context) Finding {
+func (c *checker) checkFolder(ctx context.Context) Finding {
 	switch {
-	case e.home == nil:
+	case c.home == nil:
 		return skipped(noTarget)
-	case e.home.URL != nil:
+	case c.home.URL != nil:
 		return skipped("the target is a server")
 	}
 	const restore = "check that the folder is yours and its disk has room; if it is damaged, restore it from a backup"
-	dir := e.home.Local
+	dir := c.home.Local
 	// Opening such a folder would change its mode.
 	if _, err := os.Stat(filepath.Join(dir, "calternal.db")); err == nil && exposed(dir, othersAny) {
 		return Found(Failed, "other users can enter %s", dir).WithFix("chmod go= %s", output.ShellQuote(dir))
 	}
-	if _, err := e.Target.Connect(ctx, false); err != nil {
+	if _, err := c.Target.Connect(ctx, false); err != nil {
 		return Failure(err, restore)
 	}
 	return Found(OK, "it opens, is private, and has a format that this version reads")

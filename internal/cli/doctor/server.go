@@ -30,8 +30,8 @@ const (
 	checkURL   = "check the server's address, with its path prefix"
 )
 
-// probe is one request with no token and no retry. It travels as any other
-// does, through the same proxy and with the same certificates.
+// probe is one request with no token and no retry. It uses the same proxy and
+// certificates as any other.
 type probe struct {
 	handshake atomic.Pointer[handshake]
 	err       error
@@ -52,66 +52,66 @@ func (p *probe) refusedTLS() bool {
 	return p.err != nil && last != nil && (last.err != nil || isNet && alert.Op == "remote error")
 }
 
-// serverInfo is the part of the reply to infoAction that is judged.
+// serverInfo is the part of the reply to infoAction that is checked.
 type serverInfo struct {
 	Registry string    `json:"registry_sha256"`
 	Time     time.Time `json:"time"`
 }
 
 // remote skips a check unless the target is a server that may still answer.
-func (e *examination) remote(check func(context.Context) Finding) func(context.Context) Finding {
+func (c *checker) remote(check func(context.Context) Finding) func(context.Context) Finding {
 	return func(ctx context.Context) Finding {
 		switch {
-		case e.home == nil:
+		case c.home == nil:
 			return skipped(noTarget)
-		case e.home.URL == nil:
+		case c.home.URL == nil:
 			return skipped("the target is a data folder")
-		case e.unusable != "":
-			return skipped(e.unusable)
+		case c.unusable != "":
+			return skipped(c.unusable)
 		}
 		return check(ctx)
 	}
 }
 
-func (e *examination) checkReachability(ctx context.Context) Finding {
-	e.unusable = "the server was not reached"
-	if e.keyringFailed && e.home.Headers.Store == config.InKeyring {
+func (c *checker) checkReachability(ctx context.Context) Finding {
+	c.unusable = "the server was not reached"
+	if c.keyringFailed && c.home.Headers.Store == config.InKeyring {
 		return skipped("the server's extra headers are in the keyring")
 	}
-	client, err := e.Target.ConnectPublic(ctx, false)
+	client, err := c.Target.ConnectPublic(ctx, false)
 	if err == nil {
-		e.probe, err = e.sendProbe(ctx, client)
+		c.probe, err = c.sendProbe(ctx, client)
 	}
 	if err != nil {
 		return Failure(err, checkURL)
 	}
-	if err := e.probe.err; err != nil && !e.probe.refusedTLS() && !e.fromTheAPI(failure.From(err).HTTP) {
+	if err := c.probe.err; err != nil && !c.probe.refusedTLS() && !c.fromTheAPI(failure.From(err).HTTP) {
 		return Failure(err, checkURL)
 	}
-	e.unusable = ""
-	return Found(OK, "%s answered in %d ms", e.home.URL.Host, e.probe.received.Sub(e.probe.sent).Milliseconds())
+	c.unusable = ""
+	return Found(OK, "%s answered in %d ms", c.home.URL.Host, c.probe.received.Sub(c.probe.sent).Milliseconds())
 }
 
 // fromTheAPI reports whether a refusal is one that a working server would give
 // the probe. Another API need have nothing at its root, so only a gateway's counts.
-func (e *examination) fromTheAPI(reply *failure.HTTP) bool {
+func (c *checker) fromTheAPI(reply *failure.HTTP) bool {
 	switch {
 	case reply == nil:
 		return false
-	case e.native:
+	case c.native:
 		return reply.Status == http.StatusUnauthorized || reply.Status == http.StatusForbidden
 	}
 	return reply.Status != http.StatusProxyAuthRequired && reply.Status < http.StatusBadGateway
 }
 
-func (e *examination) sendProbe(ctx context.Context, client *httpx.Client) (*probe, error) {
+func (c *checker) sendProbe(ctx context.Context, client *httpx.Client) (*probe, error) {
 	p := &probe{sent: time.Now()}
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		TLSHandshakeDone: func(state tls.ConnectionState, err error) { p.handshake.Store(&handshake{state, err}) },
 	})
 	var header http.Header
-	if e.native {
-		action, err := e.actions.Action(infoAction)
+	if c.native {
+		action, err := c.actions.Action(infoAction)
 		if err != nil {
 			return nil, err
 		}
@@ -132,58 +132,58 @@ func (e *examination) sendProbe(ctx context.Context, client *httpx.Client) (*pro
 	return p, nil
 }
 
-func (e *examination) checkTLS(context.Context) Finding {
-	last := e.probe.handshake.Load()
+func (c *checker) checkTLS(context.Context) Finding {
+	last := c.probe.handshake.Load()
 	switch {
-	case e.probe.refusedTLS():
-		e.unusable = "there is no secure connection to the server"
-		if finding, ok := Certificate(e.probe.err, time.Now()); ok {
+	case c.probe.refusedTLS():
+		c.unusable = "there is no secure connection to the server"
+		if finding, ok := Certificate(c.probe.err, time.Now()); ok {
 			return finding
 		}
-		return Failure(e.probe.err, checkURL)
-	case e.home.URL.Scheme == "https" && last != nil:
+		return Failure(c.probe.err, checkURL)
+	case c.home.URL.Scheme == "https" && last != nil:
 		return Connection(last.state, time.Now())
-	case e.home.AllowHTTP:
+	case c.home.AllowHTTP:
 		return Found(Warning, "the token and your data may cross the network unencrypted").
 			WithFix("serve over https://, and sign in again without --allow-http")
 	}
 	return skipped("the server's address is plain HTTP")
 }
 
-func (e *examination) checkCredential(ctx context.Context) Finding {
+func (c *checker) checkCredential(ctx context.Context) Finding {
 	const signIn = "sign in with 'calternal login SERVER', or pipe it a token with --with-token"
 	switch {
-	case e.keyringFailed:
+	case c.keyringFailed:
 		return skipped("it is in the keyring")
-	case e.actions == nil:
+	case c.actions == nil:
 		return skipped(noRegistry)
 	}
-	credential, err := e.Target.SignedIn(ctx)
+	credential, err := c.Target.SignedIn(ctx)
 	if err != nil {
 		finding := Failure(err, signIn)
-		if !e.native && failure.Is(err, failure.Unauthenticated) && e.home.Token.IsZero() {
+		if !c.native && failure.Is(err, failure.Unauthenticated) && c.home.Token.IsZero() {
 			finding.Status = Warning // The API may need none.
 		}
 		return finding
 	}
-	if _, err := e.Target.Connect(ctx, false); err != nil {
+	if _, err := c.Target.Connect(ctx, false); err != nil {
 		return Failure(err, signIn)
 	}
-	if !e.native {
+	if !c.native {
 		return Found(Skipped, "there is one (%s), but no action is known that would test it", credential.Source)
 	}
-	status, err := account.CheckStatus(ctx, e.App)
+	status, err := account.CheckStatus(ctx, c.App)
 	if err != nil {
-		return Failure(e.Target.Annotate(err), signIn)
+		return Failure(c.Target.Annotate(err), signIn)
 	}
-	if credential.OfAgent() {
+	if credential.IsAgent() {
 		return Found(OK, "signed in as an agent (%s)", status.Source)
 	}
 	ends, renew := "expires_at", "sign in with 'calternal login SERVER', or make another with 'calternal token create'"
-	if credential.Automated() {
+	if credential.IsAutomation() {
 		ends, renew = "expiresAt", "have its owner run 'calternal token rotate ID --expires-in-days 90 --confirm'"
 	} else {
-		e.info = new(serverInfo)
+		c.info = new(serverInfo)
 	}
 	if expiry := gjson.GetBytes(status.Credential, ends).Time(); !expiry.IsZero() && time.Until(expiry) < Soon {
 		return Found(Warning, "the token expires soon, at %s", expiry.UTC().Format(time.RFC3339)).
@@ -192,37 +192,37 @@ func (e *examination) checkCredential(ctx context.Context) Finding {
 	return Found(OK, "signed in as %s (%s)", gjson.GetBytes(status.User, "name").Str, status.Source)
 }
 
-func (e *examination) checkClock(ctx context.Context) Finding {
-	if e.info != nil {
+func (c *checker) checkClock(ctx context.Context) Finding {
+	if c.info != nil {
 		sent := time.Now()
-		info, err := invoke.Get[serverInfo](ctx, e.Session(), infoAction, nil)
-		if *e.info = info; err == nil && !info.Time.IsZero() {
+		info, err := invoke.Get[serverInfo](ctx, c.Session(), infoAction, nil)
+		if *c.info = info; err == nil && !info.Time.IsZero() {
 			return Clock(info.Time, sent, time.Now())
 		}
 	}
-	if e.probe.date.IsZero() {
+	if c.probe.date.IsZero() {
 		return skipped("the server did not tell its time")
 	}
-	return Clock(e.probe.date, e.probe.sent, e.probe.received)
+	return Clock(c.probe.date, c.probe.sent, c.probe.received)
 }
 
-func (e *examination) checkContract(ctx context.Context) Finding {
+func (c *checker) checkContract(ctx context.Context) Finding {
 	switch {
-	case e.actions == nil:
+	case c.actions == nil:
 		return skipped(noRegistry)
-	case !e.native:
+	case !c.native:
 		return skipped("only a calternal server is known to publish its contract; import the document again when it changes")
-	case e.info == nil:
+	case c.info == nil:
 		return skipped("it needs a credential that the server accepts, and not an automation token or an agent's")
-	case e.info.Registry == e.actions.SHA256():
+	case c.info.Registry == c.actions.SHA256():
 		return Contract(nil, "")
 	}
-	served, err := servedRegistry(ctx, e.App)
+	served, err := servedRegistry(ctx, c.App)
 	if err != nil {
 		return Found(Failed, "the server has another registry, and its contract cannot be read: %v", err).
 			WithFix("use the same version of calternal on both sides, or give the server's OpenAPI document to 'calternal registry import'")
 	}
-	differences, err := Drift(e.actions, served)
+	differences, err := Drift(c.actions, served)
 	if err != nil {
 		return Failure(err, reimport)
 	}

@@ -17,8 +17,8 @@ const (
 	harmfulSkew    = 5 * time.Minute
 )
 
-// Clock judges a time that the server read between sent and received, so a slow
-// exchange never passes for a wrong clock.
+// Clock compares a time that the server read between sent and received with the
+// local clock. A slow exchange is never mistaken for a wrong clock.
 func Clock(server, sent, received time.Time) Finding {
 	skew, direction := sent.Sub(server), "ahead of"
 	if server.After(received) {
@@ -35,8 +35,8 @@ func Clock(server, sent, received time.Time) Finding {
 		WithFix("turn on network time on whichever is wrong; with systemd, 'timedatectl set-ntp true'")
 }
 
-// Connection judges a handshake that succeeded. A chain lasts only as long as
-// its first certificate to expire, and the server is trusted while any chain lasts.
+// Connection checks a handshake that succeeded. A chain lasts only as long as its
+// first certificate to expire, and the server is trusted while any chain lasts.
 func Connection(state tls.ConnectionState, now time.Time) Finding {
 	byExpiry := func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) }
 	var weakest []*x509.Certificate

@@ -45,7 +45,7 @@ func newLs(a *app.App) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVarP(&l.recursive, "recursive", "r", false, "also list what folders hold, at any depth")
-	cmd.Flags().Func("limit", "list at most `N` items", app.Counting(&l.Limit))
+	cmd.Flags().Func("limit", "list at most `N` items", app.PositiveInt(&l.Limit))
 	cmd.Flags().BoolVar(&l.trash, "trash", false, "list what went to the Trash from PATH or below it")
 	cmd.Flags().BoolVar(&l.revisions, "revisions", false, "list a file's revisions, newest first")
 	return cmd
@@ -86,7 +86,7 @@ func (l *listing) addTrash(ctx context.Context, path string) error {
 }
 
 func (l *listing) addRevisions(ctx context.Context, name string) error {
-	file, err := arranger{l.session}.find(ctx, name)
+	file, err := treeEditor{l.session}.find(ctx, name)
 	if err != nil {
 		return err
 	}

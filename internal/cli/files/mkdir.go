@@ -26,25 +26,25 @@ func newMkdir(a *app.App) *cobra.Command {
 		Args:              app.AtLeast("PATH"),
 		ValidArgsFunction: complete.Folders,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return arrange(a, args, func(h arranger, path string) (step, error) { return h.mkdir(cmd.Context(), path) })
+			return editTree(a, args, func(t treeEditor, path string) (step, error) { return t.mkdir(cmd.Context(), path) })
 		},
 	}
 }
 
-func (h arranger) mkdir(ctx context.Context, path string) (step, error) {
-	if !h.DryRun() {
-		if err := h.WillWrite(ctx); err != nil {
+func (t treeEditor) mkdir(ctx context.Context, path string) (step, error) {
+	if !t.DryRun() {
+		if err := t.WillWrite(ctx); err != nil {
 			return step{}, err
 		}
 	}
-	switch found, err := h.stat(ctx, path); {
+	switch found, err := t.stat(ctx, path); {
 	case err != nil && !failure.Is(err, failure.NotFound):
 		return step{}, err
 	case found.IsFolder():
 		return stepOf("unchanged", found), nil
-	case h.DryRun():
-		return step{Status: "created", Path: path, Kind: "folder"}, h.foresee(ctx, path)
+	case t.DryRun():
+		return step{Status: "created", Path: path, Kind: "folder"}, t.predictConflict(ctx, path)
 	}
-	folder, err := invoke.Get[transfer.File](ctx, h.Session, "create_folder", registry.Values{"path": path})
+	folder, err := invoke.Get[transfer.File](ctx, t.Session, "create_folder", registry.Values{"path": path})
 	return stepOf("created", folder), err
 }

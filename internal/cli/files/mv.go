@@ -35,13 +35,13 @@ Nothing is ever replaced: a path that is taken is a conflict.`,
 			if err != nil {
 				return err
 			}
-			return arrange(a, args[:last], func(h arranger, from string) (step, error) { return h.move(cmd.Context(), from, to) })
+			return editTree(a, args[:last], func(t treeEditor, from string) (step, error) { return t.move(cmd.Context(), from, to) })
 		},
 	}
 }
 
-func (h arranger) move(ctx context.Context, from string, destination transfer.Remote) (step, error) {
-	file, err := h.stat(ctx, from)
+func (t treeEditor) move(ctx context.Context, from string, destination transfer.Remote) (step, error) {
+	file, err := t.stat(ctx, from)
 	if err != nil {
 		return step{}, err
 	}
@@ -52,9 +52,9 @@ func (h arranger) move(ctx context.Context, from string, destination transfer.Re
 	case strings.HasPrefix(to, file.Path+"/"):
 		return step{}, failure.New(failure.InvalidInput, "%q cannot move into itself", file.Path)
 	}
-	done, err := h.change(ctx, "moved", "move_file", file, to, registry.Values{"to": to})
+	done, err := t.change(ctx, "moved", "move_file", file, to, registry.Values{"to": to})
 	if failure.Is(err, failure.Conflict) && !destination.Into {
-		if taken, _ := h.stat(ctx, to); taken.IsFolder() {
+		if taken, _ := t.stat(ctx, to); taken.IsFolder() {
 			err = failure.From(err).WithHint("end it with / to move into that folder")
 		}
 	}

@@ -58,7 +58,7 @@ func NewProgress(a *app.App, piped bool) *Progress {
 }
 
 func (p *Progress) draw(terminal io.Writer, stopping <-chan struct{}) {
-	// A median ignores the one leap with which a resumed transfer begins.
+	// A median ignores the jump with which a resumed transfer begins.
 	rate := decor.MovingAverageSpeed(decor.SizeB1024(0), "% .1f  ", decor.NewMedian())
 	left := decor.MovingAverageETA(decor.ET_STYLE_GO, decor.NewMedian(), nil)
 	state := decor.Any(func(decor.Statistics) string {

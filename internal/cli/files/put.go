@@ -100,7 +100,7 @@ func putEach(ctx context.Context, client *transfer.Client, locals []string, into
 		if err == nil {
 			continue
 		}
-		if problem := app.ProblemOf(err); !problem.OfItem() && problem.Code != failure.Usage && problem.Code != failure.Failed {
+		if problem := app.ProblemOf(err); !problem.IsItemSpecific() && problem.Code != failure.Usage && problem.Code != failure.Failed {
 			return err
 		}
 		client.Observer.Done(transfer.Outcome{Status: transfer.Failed, Local: local, Remote: into.For(filepath.Base(local)), Err: err})

@@ -41,7 +41,7 @@ With --revision, give a file the content that it once had, as a new revision. 'c
 				if elsewhere || len(args) > 1 {
 					return failure.New(failure.Usage, "--revision changes one file, where it is").WithHint("name one file, and leave out --to")
 				}
-				return arrange(a, args, func(h arranger, name string) (step, error) { return h.revert(ctx, name, revision) })
+				return editTree(a, args, func(t treeEditor, name string) (step, error) { return t.revert(ctx, name, revision) })
 			}
 			var destination transfer.Remote
 			if elsewhere {
@@ -49,12 +49,12 @@ With --revision, give a file the content that it once had, as a new revision. 'c
 					return err
 				}
 			}
-			return arrange(a, args, func(h arranger, name string) (step, error) { return h.restore(ctx, name, destination) })
+			return editTree(a, args, func(t treeEditor, name string) (step, error) { return t.restore(ctx, name, destination) })
 		},
 	}
 	cmd.Flags().StringVar(&to, "to", "", "restore to this `PATH`, or with a trailing / into this folder")
 	app.CompleteFlag(cmd, "to", complete.Folders)
-	cmd.Flags().Func("revision", "bring back the content of revision `N`", app.Counting(&revision))
+	cmd.Flags().Func("revision", "bring back the content of revision `N`", app.PositiveInt(&revision))
 	return cmd
 }
 
@@ -64,13 +64,13 @@ type trashable struct {
 	TrashedAt time.Time `json:"trashed_at"`
 }
 
-// byID is for an argument that matched no path. Unless it is an ID, the failure
-// is missing.
-func (h arranger) byID(ctx context.Context, name string, missing error) (trashable, error) {
+// byID looks up an argument that matched no path as an ID. If it is not one, byID
+// returns missing.
+func (t treeEditor) byID(ctx context.Context, name string, missing error) (trashable, error) {
 	if strings.Contains(name, "/") {
 		return trashable{}, missing
 	}
-	item, err := invoke.Get[trashable](ctx, h.Session, "get_file", registry.Values{"id": name})
+	item, err := invoke.Get[trashable](ctx, t.Session, "get_file", registry.Values{"id": name})
 	if failure.Is(err, failure.NotFound) {
 		err = missing
 	}
@@ -78,19 +78,19 @@ func (h arranger) byID(ctx context.Context, name string, missing error) (trashab
 }
 
 // find returns the item that is at a path, or else has that ID.
-func (h arranger) find(ctx context.Context, name string) (transfer.File, error) {
-	file, err := h.stat(ctx, name)
+func (t treeEditor) find(ctx context.Context, name string) (transfer.File, error) {
+	file, err := t.stat(ctx, name)
 	if !failure.Is(err, failure.NotFound) {
 		return file, err
 	}
-	item, err := h.byID(ctx, name, err)
+	item, err := t.byID(ctx, name, err)
 	return item.File, err
 }
 
 // inTrash returns the trashed items that a path or ID names, the last to go
 // there first. There is at least one.
-func (h arranger) inTrash(ctx context.Context, name string) (found []trashable, err error) {
-	for item, err := range invoke.Items[trashable](ctx, h.Session, "list_trash", registry.Values{"path": name}) {
+func (t treeEditor) inTrash(ctx context.Context, name string) (found []trashable, err error) {
+	for item, err := range invoke.Items[trashable](ctx, t.Session, "list_trash", registry.Values{"path": name}) {
 		if err != nil {
 			return nil, err
 		}
@@ -101,16 +101,16 @@ func (h arranger) inTrash(ctx context.Context, name string) (found []trashable, 
 		return found, nil
 	}
 	missing := failure.New(failure.NotFound, "%q is not in the Trash", name).WithHint("'calternal ls --trash' shows what is")
-	item, err := h.byID(ctx, name, missing)
+	item, err := t.byID(ctx, name, missing)
 	if err == nil && item.TrashedAt.IsZero() {
 		err = missing
 	}
 	return []trashable{item}, err
 }
 
-// restore takes the zero destination for the item's old path.
-func (h arranger) restore(ctx context.Context, name string, destination transfer.Remote) (step, error) {
-	found, err := h.inTrash(ctx, name)
+// restore takes an item out of the Trash. A zero destination means its old path.
+func (t treeEditor) restore(ctx context.Context, name string, destination transfer.Remote) (step, error) {
+	found, err := t.inTrash(ctx, name)
 	if err != nil {
 		return step{}, err
 	}
@@ -118,29 +118,29 @@ func (h arranger) restore(ctx context.Context, name string, destination transfer
 	if destination != (transfer.Remote{}) {
 		to = destination.For(path.Base(file.Path))
 	}
-	done, err := h.change(ctx, "restored", "restore_file", file, to, registry.Values{"to": to})
+	done, err := t.change(ctx, "restored", "restore_file", file, to, registry.Values{"to": to})
 	if failure.Is(err, failure.Conflict) {
 		err = failure.From(err).WithHint("restore it under another name with --to PATH")
 	}
 	return done, err
 }
 
-func (h arranger) revert(ctx context.Context, name string, revision int) (step, error) {
-	file, err := h.find(ctx, name)
-	if err == nil && h.DryRun() {
-		err = h.requireRevision(ctx, file, revision)
+func (t treeEditor) revert(ctx context.Context, name string, revision int) (step, error) {
+	file, err := t.find(ctx, name)
+	if err == nil && t.DryRun() {
+		err = t.requireRevision(ctx, file, revision)
 	}
 	if err != nil {
 		return step{}, err
 	}
-	return h.change(ctx, "restored", "restore_file_revision", file, "", registry.Values{"revision": revision})
+	return t.change(ctx, "restored", "restore_file_revision", file, "", registry.Values{"revision": revision})
 }
 
-func (h arranger) requireRevision(ctx context.Context, file transfer.File, number int) error {
+func (t treeEditor) requireRevision(ctx context.Context, file transfer.File, number int) error {
 	type numbered struct {
 		Revision int `json:"revision"`
 	}
-	for kept, err := range invoke.Items[numbered](ctx, h.Session, "list_file_revisions", registry.Values{"id": file.ID}) {
+	for kept, err := range invoke.Items[numbered](ctx, t.Session, "list_file_revisions", registry.Values{"id": file.ID}) {
 		if err != nil || kept.Revision == number {
 			return err
 		}

@@ -30,14 +30,14 @@ func newRm(a *app.App) *cobra.Command {
 		Args:              app.AtLeast("PATH"),
 		ValidArgsFunction: complete.Each(complete.IfFlag("permanent", complete.Trash, complete.Paths)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			remove := arranger.trash
+			remove := treeEditor.trash
 			if permanent {
 				if err := a.RequireConfirm("removing from the Trash"); err != nil {
 					return err
 				}
-				remove = arranger.purge
+				remove = treeEditor.purge
 			}
-			return arrange(a, args, func(h arranger, path string) (step, error) { return remove(h, cmd.Context(), path, recursive) })
+			return editTree(a, args, func(t treeEditor, path string) (step, error) { return remove(t, cmd.Context(), path, recursive) })
 		},
 	}
 	cmd.Flags().BoolVarP(&recursive, "recursive", "r", false, "allow folders, with all that they hold")
@@ -52,21 +52,21 @@ func removable(file transfer.File, recursive bool) error {
 	return nil
 }
 
-func (h arranger) trash(ctx context.Context, path string, recursive bool) (step, error) {
-	file, err := h.stat(ctx, path)
+func (t treeEditor) trash(ctx context.Context, path string, recursive bool) (step, error) {
+	file, err := t.stat(ctx, path)
 	if err != nil {
 		return step{}, err
 	}
 	if err := removable(file, recursive); err != nil {
 		return step{}, err
 	}
-	return h.change(ctx, "trashed", "trash_file", file, "", registry.Values{})
+	return t.change(ctx, "trashed", "trash_file", file, "", registry.Values{})
 }
 
 // purge never picks among items that had the same path, since a wrong guess
 // could not be undone.
-func (h arranger) purge(ctx context.Context, name string, recursive bool) (step, error) {
-	found, err := h.inTrash(ctx, name)
+func (t treeEditor) purge(ctx context.Context, name string, recursive bool) (step, error) {
+	found, err := t.inTrash(ctx, name)
 	if err != nil {
 		return step{}, err
 	}
@@ -82,6 +82,6 @@ func (h arranger) purge(ctx context.Context, name string, recursive bool) (step,
 	if err := removable(file, recursive); err != nil {
 		return step{}, err
 	}
-	_, err = h.Call(ctx, "purge_file", registry.Values{"id": file.ID, "If-Match": file.ETag})
+	_, err = t.Call(ctx, "purge_file", registry.Values{"id": file.ID, "If-Match": file.ETag})
 	return step{Status: "purged", Path: file.Path, ID: file.ID, Kind: file.Kind}, err
 }

@@ -64,14 +64,14 @@ type watcher struct {
 
 // run fails at once if it cannot start. After that it waits out any outage.
 func (w *watcher) run(ctx context.Context) error {
-	return w.Follow(ctx, func(frame sse.Frame, _ bool) error { return w.take(ctx, frame) }, func(cause error, heard bool) error {
+	return w.Follow(ctx, func(frame sse.Frame, _ bool) error { return w.take(ctx, frame) }, func(cause error, connected bool) error {
 		switch {
 		case !w.started:
 			return cause
 		case ctx.Err() != nil || !failure.Is(cause, failure.Unavailable):
 			w.app.Printer().Chatter("stopped at --since %s", output.ShellQuote(w.Cursor))
 			return cause
-		case heard:
+		case connected:
 			w.app.Printer().Notice("%s; reconnecting", failure.From(cause).Message)
 		}
 		return nil
@@ -81,7 +81,7 @@ func (w *watcher) run(ctx context.Context) error {
 func (w *watcher) take(ctx context.Context, frame sse.Frame) error {
 	if !w.started {
 		w.started = true
-		w.greet(ctx)
+		w.announce(ctx)
 	}
 	if frame.Event == "change" {
 		if err := w.print(json.RawMessage(frame.Data)); err != nil {
@@ -92,8 +92,9 @@ func (w *watcher) take(ctx context.Context, frame sse.Frame) error {
 	return nil
 }
 
-// greet points out a missing path, since a typo would look like a quiet folder.
-func (w *watcher) greet(ctx context.Context) {
+// announce says what is being watched. It warns of a missing path, since a typo
+// would look like a quiet folder.
+func (w *watcher) announce(ctx context.Context) {
 	if w.Folder != "" {
 		if _, err := w.Session.Call(ctx, "stat_file", registry.Values{"path": w.Folder}); failure.Is(err, failure.NotFound) {
 			w.app.Printer().Notice("%q does not exist now; watching for it", w.Folder)

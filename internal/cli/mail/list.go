@@ -46,7 +46,7 @@ func newList(a *app.App) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&unseen, "unseen", false, "only mail that has not been seen")
 	cmd.Flags().BoolVar(&flagged, "flagged", false, "only flagged mail")
-	cmd.Flags().Func("limit", "list at most `N` messages", app.Counting(&listing.Limit))
+	cmd.Flags().Func("limit", "list at most `N` messages", app.PositiveInt(&listing.Limit))
 	return cmd
 }
 

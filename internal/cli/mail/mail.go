@@ -1,7 +1,7 @@
 // Package mail has the commands that list, show and save mail.
 //
-// None of them marks a message seen. Strangers write what they handle, so no
-// message can act on a terminal or choose where a file is written.
+// None of them marks a message seen. Mail is untrusted input, so no message can
+// act on a terminal or choose where a file is written.
 package mail
 
 import (

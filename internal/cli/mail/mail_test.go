@@ -19,8 +19,8 @@ import (
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-// rig runs commands against a server whose account has one message, id.
-type rig struct {
+// fixture runs commands against a server whose account has one message, id.
+type fixture struct {
 	t     *testing.T
 	env   map[string]string
 	proxy *faultproxy.Proxy
@@ -35,7 +35,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func start(t *testing.T, message mailtest.Message) rig {
+func start(t *testing.T, message mailtest.Message) fixture {
 	t.Parallel()
 	imap, err := mailtest.Memory{}.Start()
 	must(t, err)
@@ -47,7 +47,7 @@ func start(t *testing.T, message mailtest.Message) rig {
 	proxy, err := faultproxy.Start(s.URL, 0)
 	must(t, err)
 	t.Cleanup(func() { proxy.Close() })
-	r := rig{t: t, proxy: proxy, imap: imap, env: map[string]string{
+	r := fixture{t: t, proxy: proxy, imap: imap, env: map[string]string{
 		"CALTERNAL_SERVER": proxy.URL(), "CALTERNAL_TOKEN_SERVER": proxy.URL(), "CALTERNAL_TOKEN": s.Token,
 		"CALTERNAL_CONFIG_DIR": t.TempDir(), "CALTERNAL_STATE_DIR": t.TempDir(),
 	}}
@@ -56,12 +56,12 @@ func start(t *testing.T, message mailtest.Message) rig {
 }
 
 // exits runs a mail command, and returns its stdout.
-func (r rig) exits(want int, args ...string) string {
+func (r fixture) exits(want int, args ...string) string {
 	r.t.Helper()
 	return r.run(want, append([]string{"mail"}, args...)...)
 }
 
-func (r rig) run(want int, args ...string) string {
+func (r fixture) run(want int, args ...string) string {
 	r.t.Helper()
 	var stdout, stderr strings.Builder
 	env := app.Env{Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: &stderr, Getenv: func(name string) string { return r.env[name] }}
@@ -72,7 +72,7 @@ func (r rig) run(want int, args ...string) string {
 }
 
 // holds checks every regular file below dir.
-func (r rig) holds(dir string, want map[string]string) {
+func (r fixture) holds(dir string, want map[string]string) {
 	r.t.Helper()
 	got := map[string]string{}
 	must(r.t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {

@@ -21,7 +21,7 @@ type namer map[string]int
 // next turns a sender's name into that of a plain, visible file in one folder,
 // which no program takes for an option and no system for a device.
 func (n namer) next(given, fallback string) string {
-	name := cmp.Or(plain(given), plain(fallback), "attachment")
+	name := cmp.Or(safeName(given), safeName(fallback), "attachment")
 
 	extension := path.Ext(name)
 	if len(extension) > maxExtension {
@@ -32,16 +32,16 @@ func (n namer) next(given, fallback string) string {
 	if isDevice(stem) {
 		stem = "_" + stem
 	}
-	first := folded(stem + extension)
-	for name = stem + extension; n[folded(name)] > 0; {
+	first := foldCase(stem + extension)
+	for name = stem + extension; n[foldCase(name)] > 0; {
 		n[first]++
 		name = fmt.Sprintf("%s (%d)%s", stem, n[first], extension)
 	}
-	n[folded(name)] = 1
+	n[foldCase(name)] = 1
 	return name
 }
 
-func plain(name string) string {
+func safeName(name string) string {
 	name = strings.Map(func(r rune) rune {
 		if !unicode.IsGraphic(r) || strings.ContainsRune(`<>:"|?*`, r) {
 			return '_'
@@ -51,9 +51,9 @@ func plain(name string) string {
 	return strings.TrimRight(strings.TrimLeft(name, ".-~ "), ". ")
 }
 
-func folded(name string) string { return strings.ToLower(strings.ToUpper(name)) }
+func foldCase(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 
-// isDevice knows the names that Windows reserves, with any extension.
+// isDevice reports whether Windows reserves the name, with any extension.
 func isDevice(stem string) bool {
 	base, _, _ := strings.Cut(strings.ToUpper(stem), ".")
 	return slices.Contains([]string{"CON", "PRN", "AUX", "NUL", "COM", "LPT", "CONIN$", "CONOUT$"}, strings.TrimRight(base, "0123456789¹²³ "))

@@ -87,7 +87,7 @@ func save(ctx context.Context, a *app.App, o saveOptions) error {
 		Noun: "files",
 		Change: func(path string) (file, error) {
 			f := file{Part: parts[path], Path: path, Status: "saved"}
-			if taken(path) {
+			if exists(path) {
 				f.Status = "replaced"
 			}
 			if a.DryRun {
@@ -122,7 +122,8 @@ func (o saveOptions) plan(m message) (files []file, err error) {
 	return files, nil
 }
 
-// extensionOf knows the kinds that commonly come without a name.
+// extensionOf returns the extension for the types that commonly come without a
+// name.
 func extensionOf(mediaType string) string {
 	return map[string]string{"message/rfc822": ".eml", "text/calendar": ".ics", "image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif"}[mediaType]
 }

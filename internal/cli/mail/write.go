@@ -16,7 +16,7 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-func taken(path string) bool {
+func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
@@ -54,7 +54,7 @@ func writeFile(path string, replace bool, fill func(*os.File) error) error {
 				return nil
 			}
 			// Otherwise the file system has no links.
-			if taken(path) {
+			if exists(path) {
 				return errExists(path)
 			}
 		}
@@ -80,10 +80,10 @@ func download(ctx context.Context, a *app.App, id, part string, to io.Writer) er
 			response.Body.Close()
 			return failure.New(failure.Unavailable, "the download was cut, and the server did not send the rest").WithHint("try again")
 		}
-		source := &watched{Reader: response.Body}
+		source := &errorTrackingReader{Reader: response.Body}
 		copied, err := io.Copy(to, source)
 		response.Body.Close()
-		if err == nil || !source.cut || copied == 0 || ctx.Err() != nil {
+		if err == nil || !source.failed || copied == 0 || ctx.Err() != nil {
 			return err
 		}
 		offset += copied
@@ -91,14 +91,14 @@ func download(ctx context.Context, a *app.App, id, part string, to io.Writer) er
 	}
 }
 
-// watched tells a failure to read from a failure to write.
-type watched struct {
+// errorTrackingReader tells a failure to read from a failure to write.
+type errorTrackingReader struct {
 	io.Reader
-	cut bool
+	failed bool
 }
 
-func (w *watched) Read(p []byte) (int, error) {
-	n, err := w.Reader.Read(p)
-	w.cut = err != nil && !errors.Is(err, io.EOF)
+func (r *errorTrackingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.failed = err != nil && !errors.Is(err, io.EOF)
 	return n, err
 }

@@ -42,27 +42,27 @@ func newAppend(a *app.App) *cobra.Command {
 			if len(text) == 0 {
 				return failure.New(failure.InvalidInput, "there is no text to append")
 			}
-			settle := keepPiped(a, args[1], text)
+			finish := keepPiped(a, args[1], text)
 			n, err := find(cmd.Context(), a, args[0])
 			if err != nil {
-				return settle(err)
+				return finish(err)
 			}
-			return appending(cmd.Context(), a, n, string(text), heading).run(cmd.Context(), a, settle)
+			return appendChange(cmd.Context(), a, n, string(text), heading).run(cmd.Context(), a, finish)
 		},
 	}
 	cmd.Flags().StringVar(&heading, "heading", "", "add to the section under `HEADING`: 'Buy', '## Buy' or 'Shed > Buy'")
 	return cmd
 }
 
-func appending(ctx context.Context, a *app.App, n note, text, heading string) saving {
-	s := saving{status: "edited", note: n, values: registry.Values{"id": n.ID, "If-Match": n.ETag, "text": text}}
+func appendChange(ctx context.Context, a *app.App, n note, text, heading string) change {
+	c := change{status: "edited", note: n, values: registry.Values{"id": n.ID, "If-Match": n.ETag, "text": text}}
 	if heading != "" {
-		s.values["heading"] = heading
+		c.values["heading"] = heading
 	}
 	if n.Size <= maxOnServer {
-		s.action = "append_note"
+		c.action = "append_note"
 	}
-	s.file = func() ([]byte, error) {
+	c.file = func() ([]byte, error) {
 		file, err := read(ctx, a, n)
 		if err != nil {
 			return nil, err
@@ -76,5 +76,5 @@ func appending(ctx context.Context, a *app.App, n note, text, heading string) sa
 		}
 		return nil, refused
 	}
-	return s
+	return c
 }

@@ -43,8 +43,9 @@ func newDraft(a *app.App, content []byte) (draft, error) {
 // discard cannot fail in a way that matters: the file is private, and not needed.
 func (d draft) discard() { _ = os.Remove(string(d)) }
 
-// settle discards the draft after a success, and names it in a failure.
-func (d draft) settle(err error) error {
+// finish discards the draft after a success, and otherwise adds its path to the
+// error.
+func (d draft) finish(err error) error {
 	if err == nil {
 		d.discard()
 		return nil
@@ -54,9 +55,9 @@ func (d draft) settle(err error) error {
 	return &kept
 }
 
-// saving is one change of a Note: an action where one can carry it, and
-// otherwise an upload of the whole file.
-type saving struct {
+// change is one change of a Note. It is saved with an action if it fits in one,
+// and otherwise by uploading the whole file.
+type change struct {
 	status string
 	note   note
 	// action is empty when only an upload will do.
@@ -66,34 +67,34 @@ type saving struct {
 	file func() ([]byte, error)
 }
 
-// whole is the file of a saving that has it already.
-func whole(content []byte) func() ([]byte, error) {
+// fixedContent returns a change's file function for content that is already known.
+func fixedContent(content []byte) func() ([]byte, error) {
 	return func() ([]byte, error) { return content, nil }
 }
 
-// run saves and reports. settle hears whether the change was made before anything
-// is printed, so a closed stdout is not taken for a failure to save.
-func (s saving) run(ctx context.Context, a *app.App, settle func(error) error) error {
-	if !fits(s.values) {
-		s.action = ""
+// run saves the change and prints the result. It calls finish with the outcome
+// before it prints, so that a closed stdout is not mistaken for a failure to save.
+func (c change) run(ctx context.Context, a *app.App, finish func(error) error) error {
+	if !fits(c.values) {
+		c.action = ""
 	}
-	if a.DryRun && s.action != "" {
-		return a.Show(ctx, s.action, s.values)
+	if a.DryRun && c.action != "" {
+		return a.Show(ctx, c.action, c.values)
 	}
-	saved, err := s.save(ctx, a)
-	if err = settle(err); err != nil {
+	saved, err := c.save(ctx, a)
+	if err = finish(err); err != nil {
 		return err
 	}
-	return report(a, s.status, saved)
+	return report(a, c.status, saved)
 }
 
-func (s saving) save(ctx context.Context, a *app.App) (note, error) {
-	if s.action != "" {
-		return invoke.Get[note](ctx, a.Session(), s.action, s.values)
+func (c change) save(ctx context.Context, a *app.App) (note, error) {
+	if c.action != "" {
+		return invoke.Get[note](ctx, a.Session(), c.action, c.values)
 	}
-	content, err := s.file()
+	content, err := c.file()
 	if err != nil || a.DryRun {
-		return s.note, err
+		return c.note, err
 	}
 	if err := a.Session().WillWrite(ctx); err != nil {
 		return note{}, err
@@ -104,11 +105,11 @@ func (s saving) save(ctx context.Context, a *app.App) (note, error) {
 		return note{}, err
 	}
 	defer staged.discard()
-	return upload(ctx, a, s.note, string(staged), int64(len(content)))
+	return upload(ctx, a, c.note, string(staged), int64(len(content)))
 }
 
-// keepPiped returns the settle for text that came from source. What stdin gave
-// cannot be read again, so a failure leaves it in a draft.
+// keepPiped returns the finish function for text that came from source. Stdin
+// cannot be read again, so after a failure its text is kept in a draft.
 func keepPiped(a *app.App, source string, text []byte) func(error) error {
 	return func(err error) error {
 		if err == nil || source != "-" || a.DryRun {
@@ -119,6 +120,6 @@ func keepPiped(a *app.App, source string, text []byte) func(error) error {
 			a.Printer().Notice("cannot keep the text in a draft: %v", keepErr)
 			return err
 		}
-		return d.settle(err)
+		return d.finish(err)
 	}
 }

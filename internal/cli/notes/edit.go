@@ -47,10 +47,10 @@ func edit(ctx context.Context, a *app.App, name string) error {
 	if d == "" {
 		return report(a, "unchanged", n)
 	}
-	return saving{status: "edited", note: n, file: whole(after)}.run(ctx, a, func(err error) error {
+	return change{status: "edited", note: n, file: fixedContent(after)}.run(ctx, a, func(err error) error {
 		if failure.Is(err, failure.Conflict) {
 			err = failure.From(err).WithHint("run 'calternal note edit %s' again, and bring your changes over from the draft", n.ID)
 		}
-		return d.settle(err)
+		return d.finish(err)
 	})
 }

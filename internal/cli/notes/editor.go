@@ -68,8 +68,8 @@ func (e editor) open(a *app.App, d draft) error {
 	return nil
 }
 
-// revise returns what the user makes of before. The caller must settle the
-// draft, which is empty if nothing was changed.
+// revise opens before in the editor, and returns the edited text. The caller must
+// finish the draft, which is empty if nothing was changed.
 func (e editor) revise(a *app.App, before []byte) (after []byte, d draft, err error) {
 	if d, err = newDraft(a, before); err != nil {
 		return nil, "", err
@@ -86,7 +86,7 @@ func (e editor) revise(a *app.App, before []byte) (after []byte, d draft, err er
 		}
 		return before, "", failed
 	case failed != nil:
-		return nil, "", d.settle(failed)
+		return nil, "", d.finish(failed)
 	}
 	return after, d, nil
 }

@@ -28,14 +28,14 @@ The text may start with frontmatter. A title that is taken in the folder is a co
 		Args: app.Args("TITLE", "[FILE]"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, hasBody := cmd.Context(), cmd.Flags().Changed("body")
-			n, err := planned(args[0], folder)
+			n, err := plannedNote(args[0], folder)
 			switch {
 			case err != nil:
 				return err
 			case len(args) == 1 && !hasBody:
 				return compose(ctx, a, n)
 			case len(args) == 1:
-				return creation(n, []byte(body)).run(ctx, a, keepPiped(a, "", nil))
+				return createChange(n, []byte(body)).run(ctx, a, keepPiped(a, "", nil))
 			case hasBody:
 				return failure.New(failure.Usage, "both --body and %q give the text", args[1]).WithHint("leave out one of them; quote a title that holds spaces")
 			}
@@ -43,7 +43,7 @@ The text may start with frontmatter. A title that is taken in the folder is a co
 			if err != nil {
 				return err
 			}
-			return creation(n, text).run(ctx, a, keepPiped(a, args[1], text))
+			return createChange(n, text).run(ctx, a, keepPiped(a, args[1], text))
 		},
 	}
 	cmd.Flags().StringVar(&body, "body", "", "the Note's `TEXT`")
@@ -52,8 +52,8 @@ The text may start with frontmatter. A title that is taken in the folder is a co
 	return cmd
 }
 
-// planned is a Note that does not exist yet.
-func planned(title, folder string) (note, error) {
+// plannedNote returns the title and path of a Note that does not exist yet.
+func plannedNote(title, folder string) (note, error) {
 	name, err := markdown.FileName(title)
 	if err != nil {
 		return note{}, failure.New(failure.InvalidInput, "%w", err)
@@ -61,25 +61,27 @@ func planned(title, folder string) (note, error) {
 	return note{Title: title, Path: transfer.Join("", strings.TrimPrefix(strings.TrimSuffix(folder, "/")+"/"+name, "/"))}, nil
 }
 
-func creation(n note, text []byte) saving {
+func createChange(n note, text []byte) change {
 	n.Size = int64(len(text))
-	s := saving{status: "created", note: n, file: whole(text)}
+	c := change{status: "created", note: n, file: fixedContent(text)}
 	if len(text) > registry.MaxInput {
-		return s
+		return c
 	}
 	// The action takes only a body, so a file that is more than that is uploaded.
 	if body := markdown.Parse(text).Body(); body == string(text) {
-		s.action, s.values = "create_note", registry.Values{"title": n.Title, "body": body}
-		// The top is named too, or the default notebook would take only the Notes that are not uploaded.
-		s.values["folder"] = "/"
+		c.action, c.values = "create_note", registry.Values{"title": n.Title, "body": body}
+		// The top folder is named explicitly. Otherwise a small Note would go to the
+		// default notebook, and an uploaded one would not.
+		c.values["folder"] = "/"
 		if slash := strings.LastIndexByte(n.Path, '/'); slash >= 0 {
-			s.values["folder"] = n.Path[:slash]
+			c.values["folder"] = n.Path[:slash]
 		}
 	}
-	return s
+	return c
 }
 
-// compose finds out that a Note cannot be created before the user has written it.
+// compose creates a Note in the editor. It first checks that the Note can be
+// created, so that the user does not write in vain.
 func compose(ctx context.Context, a *app.App, n note) error {
 	if a.DryRun {
 		return report(a, "created", n)
@@ -103,5 +105,5 @@ func compose(ctx context.Context, a *app.App, n note) error {
 	if d == "" {
 		return failure.New(failure.InvalidInput, "nothing was written, so no Note was created").WithHint("for an empty Note, give --body ''")
 	}
-	return creation(n, text).run(ctx, a, d.settle)
+	return createChange(n, text).run(ctx, a, d.finish)
 }

@@ -21,13 +21,14 @@ func (*oneFile) Waiting(error)                   {}
 func (o *oneFile) Done(outcome transfer.Outcome) { o.err = outcome.Err }
 
 // download writes a Note's file to out. If the Note has changed since it was
-// found, that is the newer file, and saving with n's etag is a conflict.
+// found, out gets the newer file, and saving with n's etag is a conflict.
 func download(ctx context.Context, a *app.App, n note, out io.Writer) error {
 	client, err := a.Transfers(&oneFile{})
 	if err != nil {
 		return err
 	}
-	// A transfer would only be planned, but a read runs in a dry run too.
+	// A dry run only plans a transfer, so the file is fetched with a read action,
+	// which does run.
 	reader := *a.Invoker()
 	reader.DryRun = false
 	client.Session = invoke.NewSession(a.Registry, reader)
@@ -57,8 +58,8 @@ func upload(ctx context.Context, a *app.App, old note, local string, size int64)
 	if err = cmp.Or(err, observer.err); err != nil {
 		return note{}, err
 	}
-	// The file is saved whatever this finds. An etag is given out only for our
-	// own revision: one of a later revision would let its holder overwrite it unseen.
+	// The file is saved, whatever this lookup finds. Only the etag of our own revision
+	// is returned, since that of a later one would let its holder overwrite it unseen.
 	saved, err := find(ctx, a, cmp.Or(old.ID, "/"+old.Path))
 	if err != nil || saved.Revision != old.Revision+1 {
 		saved = note{ID: cmp.Or(old.ID, saved.ID), Title: old.Title, Path: old.Path, Size: size}

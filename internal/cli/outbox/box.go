@@ -57,8 +57,8 @@ func (b *Box) Plan(c Change, now time.Time) (Entry, error) {
 	return e, err
 }
 
-// Add stores a command durably. The same command under the same key gives the
-// entry that is there; another command under that key is a conflict.
+// Add stores a change durably. The same change under the same key gives the
+// entry that is there; another change under that key is a conflict.
 func (b *Box) Add(ctx context.Context, c Change, now time.Time) (Entry, error) {
 	if err := b.create(); err != nil {
 		return Entry{}, unwritable(err)
@@ -78,7 +78,7 @@ func (b *Box) Add(ctx context.Context, c Change, now time.Time) (Entry, error) {
 	return e, b.save(&e)
 }
 
-// create makes the folder, and puts its name on disk.
+// create makes the folder, and syncs its parents so that it survives a crash.
 func (b *Box) create() error {
 	if _, err := os.Stat(b.dir); err == nil {
 		return nil
@@ -90,7 +90,8 @@ func (b *Box) create() error {
 	return errors.Join(atomicfile.SyncDir(parent), atomicfile.SyncDir(filepath.Dir(parent)))
 }
 
-// next numbers an entry. A clock would not do, because it can step back.
+// next returns the next sequence number. A clock would not do, because it can step
+// back.
 func (b *Box) next() (int64, error) {
 	var counter struct {
 		Version int   `json:"version"`
@@ -104,8 +105,8 @@ func (b *Box) next() (int64, error) {
 	return counter.Last, write(path, &counter)
 }
 
-// Bind gives an entry that has no token yet to this one, unless another profile
-// added it, and returns the entry as it then is.
+// Bind binds an unbound entry to tokenID, unless another profile added it, and
+// returns the entry as it then is.
 func (b *Box) Bind(ctx context.Context, key, tokenID string) (Entry, error) {
 	held, err := b.lock(ctx, addLock)
 	if err != nil {
@@ -176,7 +177,8 @@ func (b *Box) Drop(ctx context.Context, key string, allow func(Entry) error) (En
 	if err != nil {
 		return Entry{}, err
 	}
-	// A command that came back after a power cut would be sent.
+	// The folder is synced, because a change that reappeared after a power cut would
+	// be sent.
 	return e, errors.Join(os.Remove(b.path(key)), atomicfile.SyncDir(b.dir))
 }
 

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/failure"
 )
@@ -64,7 +64,7 @@ func entryLine(e Entry, status string) string {
 	if e.Error != nil {
 		line += ": " + e.Error.Message
 	}
-	return strings.ReplaceAll(line, "\n", `\n`) + "\n"
+	return output.EscapeNewlines(line) + "\n"
 }
 
 func printEntries(a *app.App, entries []Entry) error {

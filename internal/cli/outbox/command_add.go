@@ -81,7 +81,7 @@ func addToOutbox(ctx context.Context, a *app.App, box *Box, c Change) error {
 		// The entry is safe. If the server is away, the first flush binds it.
 		brief, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
-		if id, away := NewSender(a.Session()).TokenID(brief); away == nil {
+		if id, unreachable := NewSender(a.Session()).TokenID(brief); unreachable == nil {
 			e, err = box.Bind(ctx, c.Key, id)
 		}
 	}

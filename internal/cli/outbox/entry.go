@@ -1,9 +1,9 @@
 // Package outbox keeps a bot's document changes until the server has decided
 // them.
 //
-// A command and its key are on disk before anything is sent, and so is each
+// A change and its key are on disk before anything is sent, and so is each
 // attempt, so a crash at any point leaves a state that the next flush settles
-// with the same key. Commands are never merged or rewritten, and those for one
+// with the same key. Changes are never merged or rewritten, and those for one
 // document go in the order in which they were added. Only the server's own
 // result makes an entry Committed.
 //
@@ -41,7 +41,7 @@ type Change struct {
 	Content *string `json:"content,omitempty"`
 }
 
-// Values is the command as input for PreviewAction.
+// Values is the change as input for PreviewAction.
 func (c Change) Values() registry.Values {
 	values := registry.Values{"Idempotency-Key": c.Key, "operation": c.Operation}
 	for name, value := range map[string]string{"documentId": c.DocumentID, "path": c.Path, "expectedVersion": c.ExpectedVersion} {
@@ -82,7 +82,7 @@ const (
 // Final reports whether nothing more will be sent.
 func (s State) Final() bool { return s == Committed || s == Rejected || s == Failed }
 
-// Entry is a command and what has become of it.
+// Entry is a change and what has become of it.
 type Entry struct {
 	Version int `json:"version"`
 	Change
@@ -98,7 +98,7 @@ type Entry struct {
 	// is empty until the server has been reached.
 	Profile string `json:"profile,omitempty"`
 	TokenID string `json:"tokenId,omitempty"`
-	// Fingerprint recognises the command after its content is gone.
+	// Fingerprint recognises the change after its content is gone.
 	Fingerprint string    `json:"fingerprint"`
 	Sequence    int64     `json:"sequence"`
 	QueuedAt    time.Time `json:"queuedAt"`

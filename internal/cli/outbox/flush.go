@@ -20,7 +20,7 @@ import (
 // until it is dropped, since it may be the only copy of its text.
 const KeptFor = 30 * 24 * time.Hour
 
-// Sender is what a flush needs of the world.
+// Sender holds a flush's dependencies, so that tests can replace them.
 type Sender struct {
 	// Call runs one action.
 	Call  func(ctx context.Context, action string, values registry.Values) (invoke.Result, error)
@@ -76,8 +76,8 @@ func (b *Box) choose(all []Entry, keys []string) ([]Entry, error) {
 // Flush takes each Pending entry as far as it can go now, and returns them all
 // as they then are. A final entry is returned as it was stored, with no request.
 //
-// An error is not one entry's: the server stayed out of reach, or refused the
-// token. The entries after it were not tried.
+// An error concerns the whole flush: the server stayed unreachable, or refused the
+// token. The remaining entries were not tried.
 func (b *Box) Flush(ctx context.Context, s Sender, keys []string) ([]Entry, error) {
 	if _, err := os.Stat(b.dir); errors.Is(err, os.ErrNotExist) {
 		return b.Pending(keys)
@@ -95,16 +95,16 @@ func (b *Box) Flush(ctx context.Context, s Sender, keys []string) ([]Entry, erro
 	if err != nil {
 		return nil, err
 	}
-	f := flush{Box: b, Sender: s, lines: map[string][]string{}}
+	f := flush{Box: b, Sender: s, queues: map[string][]string{}}
 	for _, e := range all {
 		if !e.State.Final() {
-			f.lines[e.Document()] = append(f.lines[e.Document()], e.Key)
+			f.queues[e.Document()] = append(f.queues[e.Document()], e.Key)
 		} else if e.State == Committed && s.Now().Sub(e.last().At) > KeptFor {
 			_ = os.Remove(b.path(e.Key)) // The next flush tries again.
 		}
 	}
 	for i := range chosen {
-		if err := f.take(ctx, &chosen[i]); err != nil {
+		if err := f.flushEntry(ctx, &chosen[i]); err != nil {
 			return chosen, err
 		}
 	}
@@ -116,17 +116,17 @@ type flush struct {
 	*Box
 	Sender
 	tokenID string
-	// lines holds, for each document, the keys that are not final, in order.
-	lines map[string][]string
+	// queues holds, for each document, the keys that are not final, in order.
+	queues map[string][]string
 }
 
-func (f *flush) take(ctx context.Context, e *Entry) (err error) {
+func (f *flush) flushEntry(ctx context.Context, e *Entry) (err error) {
 	if e.State.Final() {
 		return nil
 	}
-	line := f.lines[e.Document()]
-	if line[0] != e.Key {
-		e.Error = problemOf(failure.New(failure.Conflict, "it waits for %q, an earlier change to the same document", line[0]).
+	queue := f.queues[e.Document()]
+	if queue[0] != e.Key {
+		e.Error = problemOf(failure.New(failure.Conflict, "it waits for %q, an earlier change to the same document", queue[0]).
 			WithHint("flush or drop that one first"))
 		return nil
 	}
@@ -136,18 +136,18 @@ func (f *flush) take(ctx context.Context, e *Entry) (err error) {
 			return err
 		}
 	}
-	whole, err := f.Bind(ctx, e.Key, f.tokenID)
+	stored, err := f.Bind(ctx, e.Key, f.tokenID)
 	if err != nil {
 		return err
 	}
-	if whole.TokenID != f.tokenID {
+	if stored.TokenID != f.tokenID {
 		e.Error = problemOf(failure.New(failure.Forbidden, "it was queued with another token, and its key means nothing to this one").
 			WithHint("flush it with that token or profile, or look at the document and then drop it"))
 		return nil
 	}
-	err = f.retry(ctx, func() error { return f.advance(ctx, &whole) })
-	if *e = whole; e.State.Final() {
-		f.lines[e.Document()] = line[1:]
+	err = f.retry(ctx, func() error { return f.advance(ctx, &stored) })
+	if *e = stored; e.State.Final() {
+		f.queues[e.Document()] = queue[1:]
 	}
 	e.Content = nil
 	return err

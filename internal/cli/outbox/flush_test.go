@@ -16,9 +16,9 @@ import (
 )
 
 func TestRestartAtEachStep(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.add(creation("a"))
-	for _, f := range []fault{dies, late(dies)} {
+	for _, f := range []fault{crashes, afterCommit(crashes)} {
 		w.faults[PreviewAction] = []fault{f}
 		w.crash()
 		equal(t, "state", w.get("a").State, Queued)
@@ -26,7 +26,7 @@ func TestRestartAtEachStep(t *testing.T) {
 	w.flush("awaiting_approval")
 	w.Get("/api/v1/approvals").Has("items.#", "1")
 	w.decide("a", "approve")
-	for made, f := range []fault{dies, late(dies)} {
+	for made, f := range []fault{crashes, afterCommit(crashes)} {
 		w.faults[commitAction] = []fault{f}
 		w.crash()
 		equal(t, "state", w.get("a").State, Unknown)
@@ -43,8 +43,8 @@ func TestRestartAtEachStep(t *testing.T) {
 	equal(t, "requests", len(w.calls), 0)
 }
 
-func TestCommandsForOneDocumentStayApartAndInOrder(t *testing.T) {
-	w := newWorld(t)
+func TestChangesToOneDocumentStayApartAndInOrder(t *testing.T) {
+	w := newFixture(t)
 	w.approved(creation("a"))
 	made := gjson.ParseBytes(w.flush("committed")[0].Result)
 	id, version := made.Get("documentId").Str, made.Get("version").Str
@@ -62,8 +62,8 @@ func TestCommandsForOneDocumentStayApartAndInOrder(t *testing.T) {
 	equal(t, "the refused text", *w.get("y").Content, "text y")
 }
 
-func TestEachCommandHasItsOwnOutcome(t *testing.T) {
-	w := newWorld(t)
+func TestEachChangeHasItsOwnOutcome(t *testing.T) {
+	w := newFixture(t)
 	w.approved(creation("yes"))
 	w.add(creation("no"))
 	w.flush("awaiting_approval", "no")
@@ -76,7 +76,7 @@ func TestEachCommandHasItsOwnOutcome(t *testing.T) {
 }
 
 func TestAnExpiredApprovalIsAskedForAgain(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.approved(creation("a"))
 	for _, gap := range []time.Duration{25 * time.Hour, 8 * 24 * time.Hour} {
 		old := w.get("a").PreviewID
@@ -87,7 +87,7 @@ func TestAnExpiredApprovalIsAskedForAgain(t *testing.T) {
 }
 
 func TestAKeyUsedElsewhereIsNotTakenForSuccess(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.approved(creation("a"))
 	w.flush("committed")
 	other := creation("a")
@@ -100,7 +100,7 @@ func TestAKeyUsedElsewhereIsNotTakenForSuccess(t *testing.T) {
 }
 
 func TestAnEntryKeepsToItsTokenProfileAndServer(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.approved(creation("a"))
 	must[Entry](t)(Open(w.state, w.URL, "other").Add(t.Context(), creation("b"), w.now))
 	equal(t, "another server's entries", len(must[[]Entry](t)(Open(w.state, w.URL+"/other", "").List())), 0)
@@ -112,7 +112,7 @@ func TestAnEntryKeepsToItsTokenProfileAndServer(t *testing.T) {
 }
 
 func TestTheFolderKeepsNoTokenNorCommittedText(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.approved(creation("a"))
 	w.add(Change{Key: "kept", Operation: "create", Path: "/Private/a.md", Content: new("")})
 	w.flush("committed failed")
@@ -129,7 +129,7 @@ func TestTheFolderKeepsNoTokenNorCommittedText(t *testing.T) {
 }
 
 func TestConcurrentUsersLoseNothing(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	const users = 6
 	var group sync.WaitGroup
 	for i := range users {

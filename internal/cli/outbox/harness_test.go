@@ -24,9 +24,9 @@ const (
 	commitAction = "commit_document_change"
 )
 
-// A world is a real server, a bot's outbox for it, a frozen clock and jitter,
-// and a script of faults.
-type world struct {
+// A fixture is a real server, a bot's outbox for it, a fixed clock and jitter, and
+// a script of faults.
+type fixture struct {
 	*servertest.Server
 	t      *testing.T
 	state  string
@@ -40,39 +40,39 @@ type world struct {
 // A fault takes the place of one call. through sends it to another handler.
 type fault func(through func(http.Handler) (invoke.Result, error), real http.Handler) (invoke.Result, error)
 
-func newWorld(t *testing.T) *world {
+func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	w := &world{Server: servertest.Start(t), t: t, state: t.TempDir(), now: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC), faults: map[string][]fault{}}
+	w := &fixture{Server: servertest.Start(t), t: t, state: t.TempDir(), now: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC), faults: map[string][]fault{}}
 	w.Do(http.MethodPost, "/api/v1/notes", servertest.JSON{"title": "Seed", "folder": "Bot"}).Want(http.StatusCreated)
 	w.token = w.newToken()
 	return w
 }
 
-func (w *world) newToken() string {
+func (w *fixture) newToken() string {
 	return w.Automation([]string{"Bot"}, "documents:read", "documents:write").Token
 }
 
 // box shares no memory with any other, as after a restart.
-func (w *world) box() *Box { return Open(w.state, w.URL, "") }
+func (w *fixture) box() *Box { return Open(w.state, w.URL, "") }
 
 func creation(key string) Change {
 	return Change{Key: key, Operation: "create", Path: "/Bot/" + key + ".md", Content: new("private words of " + key)}
 }
 
-func (w *world) add(c Change) Entry {
+func (w *fixture) add(c Change) Entry {
 	w.t.Helper()
 	return must[Entry](w.t)(w.box().Add(w.t.Context(), c, w.now))
 }
 
-func (w *world) get(key string) Entry {
+func (w *fixture) get(key string) Entry {
 	w.t.Helper()
 	return must[Entry](w.t)(w.box().Get(key))
 }
 
-// approved queues commands, and has the owner approve them.
-func (w *world) approved(commands ...Change) {
+// approved queues changes, and has the owner approve them.
+func (w *fixture) approved(changes ...Change) {
 	w.t.Helper()
-	for _, c := range commands {
+	for _, c := range changes {
 		w.add(c)
 		w.flush("awaiting_approval", c.Key)
 		w.decide(c.Key, "approve")
@@ -80,12 +80,12 @@ func (w *world) approved(commands ...Change) {
 	w.calls = nil
 }
 
-func (w *world) decide(key, verb string) {
+func (w *fixture) decide(key, verb string) {
 	w.t.Helper()
 	w.Do(http.MethodPost, "/api/v1/approvals/"+w.get(key).PreviewID+"/"+verb, nil).Want(http.StatusOK)
 }
 
-func (w *world) sender() Sender {
+func (w *fixture) sender() Sender {
 	return Sender{
 		Call: w.call, Now: func() time.Time { return w.now },
 		Jitter: func(most time.Duration) time.Duration { return most / 2 },
@@ -96,11 +96,11 @@ func (w *world) sender() Sender {
 	}
 }
 
-func (w *world) call(ctx context.Context, action string, values registry.Values) (invoke.Result, error) {
+func (w *fixture) call(ctx context.Context, action string, values registry.Values) (invoke.Result, error) {
 	w.calls = append(w.calls, action)
 	through := func(h http.Handler) (invoke.Result, error) {
 		client := httpx.InProcess(h, httpx.Options{Token: w.token})
-		if s, ok := h.(silence); ok {
+		if s, ok := h.(silentHandler); ok {
 			front := httptest.NewServer(s)
 			defer front.Close()
 			address, _ := httpx.ParseServer(front.URL)
@@ -118,7 +118,7 @@ func (w *world) call(ctx context.Context, action string, values registry.Values)
 }
 
 // try flushes, and requires these states.
-func (w *world) try(states string, keys ...string) ([]Entry, error) {
+func (w *fixture) try(states string, keys ...string) ([]Entry, error) {
 	w.t.Helper()
 	entries, err := w.box().Flush(w.t.Context(), w.sender(), keys)
 	var got []string
@@ -131,18 +131,18 @@ func (w *world) try(states string, keys ...string) ([]Entry, error) {
 	return entries, err
 }
 
-func (w *world) flush(states string, keys ...string) []Entry {
+func (w *fixture) flush(states string, keys ...string) []Entry {
 	w.t.Helper()
 	return must[[]Entry](w.t)(w.try(states, keys...))
 }
 
 // crash runs a flush that a fault ends with no chance to record anything.
-func (w *world) crash() {
+func (w *fixture) crash() {
 	defer func() { equal(w.t, "the end of the flush", recover(), any("crash")) }()
 	_, _ = w.box().Flush(w.t.Context(), w.sender(), nil)
 }
 
-func (w *world) history(key string) string {
+func (w *fixture) history(key string) string {
 	var steps []string
 	for _, attempt := range w.get(key).Attempts {
 		steps = append(steps, attempt.Step+":"+attempt.Outcome)
@@ -151,14 +151,14 @@ func (w *world) history(key string) string {
 }
 
 // created counts the Notes beside the seed.
-func (w *world) created() int {
+func (w *fixture) created() int {
 	return int(gjson.Get(w.Get("/api/v1/notes").Body, "items.#").Int()) - 1
 }
 
-// silence never answers.
-type silence struct{}
+// silentHandler never answers.
+type silentHandler struct{}
 
-func (silence) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
+func (silentHandler) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
 	_, _ = io.Copy(io.Discard, r.Body)
 	<-r.Context().Done()
 }
@@ -169,7 +169,7 @@ func answering(h http.Handler) fault {
 	}
 }
 
-func timeout() fault { return answering(silence{}) }
+func timeout() fault { return answering(silentHandler{}) }
 
 func reply(status int, body string) fault {
 	return answering(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -182,15 +182,15 @@ func refusal(status int, code string, retryable bool, retryAfter int) fault {
 	return reply(status, fmt.Sprintf(`{"requestId":"r1","error":{"code":%q,"message":"no","retryable":%t,"retryAfter":%d}}`, code, retryable, retryAfter))
 }
 
-// late lets the real server do the work before f spoils the reply.
-func late(f fault) fault {
+// afterCommit lets the real server do the work before f spoils the reply.
+func afterCommit(f fault) fault {
 	return func(through func(http.Handler) (invoke.Result, error), real http.Handler) (invoke.Result, error) {
 		_, _ = through(real)
 		return f(through, real)
 	}
 }
 
-func dies(func(http.Handler) (invoke.Result, error), http.Handler) (invoke.Result, error) {
+func crashes(func(http.Handler) (invoke.Result, error), http.Handler) (invoke.Result, error) {
 	panic("crash")
 }
 

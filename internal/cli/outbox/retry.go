@@ -13,12 +13,12 @@ import (
 const (
 	// Tries is how often one flush tries an entry.
 	Tries = 5
-	// longestAsked is the longest Retry-After, in seconds, that is waited for. A
-	// longer one ends the flush, since coming back sooner would defy it.
-	longestAsked = 60
+	// maxRetryAfter is the longest Retry-After, in seconds, that is waited for. A
+	// longer one ends the flush, since retrying sooner would ignore it.
+	maxRetryAfter = 60
 )
 
-// retry repeats try while its failure may pass.
+// retry repeats try while it fails transiently.
 func (s Sender) retry(ctx context.Context, try func() error) error {
 	backoff := httpx.Backoff{First: 500 * time.Millisecond, Max: 4 * time.Second, Jitter: s.Jitter}
 	for tries := 1; ; tries++ {
@@ -31,7 +31,7 @@ func (s Sender) retry(ctx context.Context, try func() error) error {
 		if problem.HTTP != nil && problem.HTTP.RetryAfter != nil {
 			asked = max(asked, *problem.HTTP.RetryAfter)
 		}
-		if !passing(problem) || tries == Tries || asked > longestAsked {
+		if !isTransient(problem) || tries == Tries || asked > maxRetryAfter {
 			return err
 		}
 		if err := s.Sleep(ctx, backoff.Next(time.Duration(max(asked, 0))*time.Second)); err != nil {
@@ -40,8 +40,9 @@ func (s Sender) retry(ctx context.Context, try func() error) error {
 	}
 }
 
-// passing takes the server's word, and without one goes by the failure's class.
-func passing(problem *failure.Error) bool {
+// isTransient uses the server's retryable flag if there is one, and otherwise the
+// failure's code.
+func isTransient(problem *failure.Error) bool {
 	if said := envelope(problem, "error.retryable"); said.IsBool() {
 		return said.Type == gjson.True
 	}

@@ -22,9 +22,9 @@ func TestFaultsAtTheCommit(t *testing.T) {
 		stops           failure.Code
 	}{
 		"timeout before the write": {timeout(), "outcome_unknown" + resent, "[375ms]", Committed, ""},
-		"timeout after the write":  {late(timeout()), "outcome_unknown" + found, "[375ms]", Committed, ""},
-		"gateway after the write":  {late(reply(502, "")), "outcome_unknown" + found, "[375ms]", Committed, ""},
-		"uncertain storage":        {late(refusal(500, "STORAGE_UNCERTAIN", true, 0)), "STORAGE_UNCERTAIN" + found, "[375ms]", Committed, ""},
+		"timeout after the write":  {afterCommit(timeout()), "outcome_unknown" + found, "[375ms]", Committed, ""},
+		"gateway after the write":  {afterCommit(reply(502, "")), "outcome_unknown" + found, "[375ms]", Committed, ""},
+		"uncertain storage":        {afterCommit(refusal(500, "STORAGE_UNCERTAIN", true, 0)), "STORAGE_UNCERTAIN" + found, "[375ms]", Committed, ""},
 		"upstream timeout":         {refusal(504, "UPSTREAM_TIMEOUT", true, 0), "UPSTREAM_TIMEOUT" + resent, "[375ms]", Committed, ""},
 		"rate limit":               {refusal(429, "RATE_LIMITED", true, 7), "RATE_LIMITED" + resent, "[7.125s]", Committed, ""},
 		"too long a wait":          {refusal(429, "RATE_LIMITED", true, 61), "RATE_LIMITED", "[]", Approved, failure.Unavailable},
@@ -34,7 +34,7 @@ func TestFaultsAtTheCommit(t *testing.T) {
 		"a gateway's 200":          {reply(200, `{"state":"committed"}`), "failed", "[]", Unknown, failure.Failed},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := newFixture(t)
 			w.approved(creation("a"))
 			w.faults[commitAction] = []fault{c.fault}
 			if _, err := w.try(string(c.state)); c.stops == "" && err != nil || c.stops != "" && !failure.Is(err, c.stops) {
@@ -51,7 +51,7 @@ func TestFaultsAtTheCommit(t *testing.T) {
 }
 
 func TestRetriesAreBoundedAndLeaveTheRestUntried(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.approved(creation("a"), creation("b"))
 	w.faults[commitAction] = always(refusal(503, "UNAVAILABLE", true, 0))
 	_, err := w.try("approved awaiting_approval")
@@ -64,17 +64,17 @@ func TestRetriesAreBoundedAndLeaveTheRestUntried(t *testing.T) {
 }
 
 func TestALostPreviewAsksOnce(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.add(creation("a"))
-	w.faults[PreviewAction] = []fault{timeout(), late(timeout())}
+	w.faults[PreviewAction] = []fault{timeout(), afterCommit(timeout())}
 	w.flush("awaiting_approval")
 	w.Get("/api/v1/approvals").Has("items.#", "1")
 }
 
 func TestAnOutcomeThatTheServerForgotIsNotRepeated(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.approved(creation("a"))
-	w.faults[commitAction] = []fault{late(dies)}
+	w.faults[commitAction] = []fault{afterCommit(crashes)}
 	w.crash()
 	w.Advance(8 * 24 * time.Hour)
 	equal(t, "reason", w.flush("unknown")[0].Error.Reason, "NOT_FOUND")
@@ -82,7 +82,7 @@ func TestAnOutcomeThatTheServerForgotIsNotRepeated(t *testing.T) {
 }
 
 func TestRevocationStopsAtOnce(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.approved(creation("a"))
 	w.faults[commitAction] = []fault{func(through func(http.Handler) (invoke.Result, error), real http.Handler) (invoke.Result, error) {
 		if revoked := w.Do(http.MethodDelete, "/api/v1/tokens/"+w.get("a").TokenID, nil); revoked.Status >= 300 {
@@ -97,12 +97,12 @@ func TestRevocationStopsAtOnce(t *testing.T) {
 	equal(t, "content", *w.get("a").Content, *creation("a").Content)
 }
 
-func TestAnyFaultsCommitEachCommandOnce(t *testing.T) {
-	w, random := newWorld(t), rand.New(rand.NewPCG(1, 2))
-	faults := []fault{reply(502, ""), late(reply(502, "")), late(reply(200, "<p>")), refusal(429, "RATE_LIMITED", true, 1),
-		late(refusal(500, "STORAGE_UNCERTAIN", true, 0)), answering(w.Handler), answering(w.Handler)}
-	const commands = 12
-	for i := range commands {
+func TestRandomFaultsCommitEachChangeOnce(t *testing.T) {
+	w, random := newFixture(t), rand.New(rand.NewPCG(1, 2))
+	faults := []fault{reply(502, ""), afterCommit(reply(502, "")), afterCommit(reply(200, "<p>")), refusal(429, "RATE_LIMITED", true, 1),
+		afterCommit(refusal(500, "STORAGE_UNCERTAIN", true, 0)), answering(w.Handler), answering(w.Handler)}
+	const changes = 12
+	for i := range changes {
 		w.approved(creation(fmt.Sprint("k", i)))
 	}
 	for range 30 {
@@ -116,7 +116,7 @@ func TestAnyFaultsCommitEachCommandOnce(t *testing.T) {
 	for _, e := range must[[]Entry](t)(w.box().List()) {
 		equal(t, e.Key, e.State, Committed)
 	}
-	equal(t, "documents", w.created(), commands)
+	equal(t, "documents", w.created(), changes)
 }
 
 func TestAnInterruptEndsAPause(t *testing.T) {

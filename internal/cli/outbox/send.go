@@ -27,7 +27,7 @@ const (
 // answered for this entry, even with a refusal.
 func (f *flush) advance(ctx context.Context, e *Entry) error {
 	// A key's outcome does not say which request it was for. Only a preview
-	// proves that the key is this command's, so a lookup needs one to match.
+	// proves that the key is this change's, so a lookup needs one to match.
 	if e.PreviewID != "" {
 		if err := f.send(ctx, e, lookup); err != nil || e.Error != nil {
 			return err
@@ -65,13 +65,13 @@ func (f *flush) send(ctx context.Context, e *Entry, s step) error {
 	result, err := f.Call(ctx, action, values)
 	if err == nil {
 		attempt.RequestID = gjson.GetBytes(result.JSON, "requestId").Str
-		err = e.answered(s, result.JSON)
+		err = e.applyReply(s, result.JSON)
 		attempt.Outcome = string(e.State)
 	}
 	if err != nil {
 		problem := failure.From(err)
 		attempt.RequestID, attempt.Outcome = envelope(problem, "requestId").Str, cmp.Or(envelope(problem, "error.code").Str, string(problem.Code))
-		err = e.failed(s, problem)
+		err = e.applyFailure(s, problem)
 	}
 	if unsaved := f.save(e); unsaved != nil {
 		return unsaved
@@ -79,8 +79,8 @@ func (f *flush) send(ctx context.Context, e *Entry, s step) error {
 	return err
 }
 
-// answered applies a successful reply.
-func (e *Entry) answered(s step, reply json.RawMessage) error {
+// applyReply records a successful reply.
+func (e *Entry) applyReply(s step, reply json.RawMessage) error {
 	var operation struct {
 		State     State           `json:"state"`
 		PreviewID string          `json:"previewId"`
@@ -101,16 +101,17 @@ func (e *Entry) answered(s step, reply json.RawMessage) error {
 	return nil
 }
 
-// failed applies a failure, and returns it unless it is the server's word on
-// this entry alone. A gateway's 404 or a revoked token decides nothing.
-func (e *Entry) failed(s step, problem *failure.Error) error {
+// applyFailure records a failure. It returns nil if that is the server's decision
+// about this entry alone. Any other, such as a gateway's 404 or a revoked token,
+// decides nothing and is returned.
+func (e *Entry) applyFailure(s step, problem *failure.Error) error {
 	if s != commit && problem.Code == failure.OutcomeUnknown {
 		// The preview may have arrived, but no document has changed.
 		harmless := *problem
 		harmless.Code, harmless.Message = failure.Unavailable, strings.TrimPrefix(problem.Message, "outcome unknown: ")
 		problem = &harmless
 	}
-	if passing(problem) {
+	if isTransient(problem) {
 		problem = problem.WithHint("run 'calternal outbox flush' again later: it uses the same key, so nothing is done twice")
 	}
 	e.Error = problemOf(problem)

@@ -7,30 +7,33 @@ import (
 	"unicode/utf8"
 )
 
-// acts reports whether r does something to a terminal instead of showing: C0
-// and C1 controls, line separators, and overrides that reorder text.
-func acts(r rune) bool {
+// isControl reports whether r controls a terminal instead of being shown: C0 and
+// C1 controls, line separators, and overrides that reorder text.
+func isControl(r rune) bool {
 	return unicode.IsControl(r) || r >= 0x2028 && r <= 0x202e || r >= 0x2066 && r <= 0x2069
 }
 
 // Clean makes text safe for a terminal by spelling out control characters, as
 // in \x1b. Tabs and line breaks stay; CRLF becomes LF.
 func Clean(text string) string {
-	return spellOut(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t")
+	return escapeControls(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t")
 }
+
+// EscapeNewlines keeps a line break in a name from starting a line of output.
+func EscapeNewlines(text string) string { return strings.ReplaceAll(text, "\n", `\n`) }
 
 // oneLine is Clean for a cell or a label, where a tab or a line break would
 // forge another.
-func oneLine(text string) string { return spellOut(text, "") }
+func oneLine(text string) string { return escapeControls(text, "") }
 
-func spellOut(text, keep string) string {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, acts) {
+func escapeControls(text, keep string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, isControl) {
 		return text
 	}
 	var b strings.Builder
 	for _, r := range text {
 		switch {
-		case !acts(r) || strings.ContainsRune(keep, r):
+		case !isControl(r) || strings.ContainsRune(keep, r):
 			b.WriteRune(r)
 		case r == '\n':
 			b.WriteString(`\n`)

@@ -92,8 +92,9 @@ func isIndex(step string) bool {
 	return err == nil
 }
 
-// checkAbsent judges, by the items alone, the columns that no schema vouched
-// for. One that no item has may be optional, so only a near miss is a failure.
+// checkAbsent checks the columns that no schema confirmed against the items
+// themselves. A column that no item has may be optional, so only a likely typo is
+// a failure.
 func (p *Printer) checkAbsent(items []gjson.Result) error {
 	if len(items) == 0 {
 		return nil

@@ -38,12 +38,12 @@ func Failure(stderr io.Writer, f *failure.Error, exitCode int, asJSON bool, gete
 			return
 		}
 	}
-	w.line(w.paint(red, "calternal:"), " ", hanging(f.Message))
+	w.line(w.paint(red, "calternal:"), " ", indentLater(f.Message))
 	if f.HTTP != nil {
 		w.details(f.HTTP.Details)
 	}
 	if f.Hint != "" {
-		w.line(w.paint(bold, "hint:"), " ", hanging(f.Hint))
+		w.line(w.paint(bold, "hint:"), " ", indentLater(f.Hint))
 	}
 }
 
@@ -63,8 +63,8 @@ func documentOf(f *failure.Error, exitCode int) errorDocument {
 	return doc
 }
 
-// hanging indents later lines, so that a server cannot forge a line of ours.
-func hanging(text string) string {
+// indentLater indents later lines, so that a server cannot forge a line of ours.
+func indentLater(text string) string {
 	return strings.ReplaceAll(strings.TrimRight(Clean(text), "\n"), "\n", "\n  ")
 }
 

@@ -79,7 +79,7 @@ func (p *Printer) csv(w page, items []gjson.Result, paths []string) error {
 			if path == wholeItem {
 				return "value"
 			}
-			return inert(strings.NewReplacer(`\\`, `\`, `\`, "").Replace(path))
+			return escapeFormula(strings.NewReplacer(`\\`, `\`, `\`, "").Replace(path))
 		})
 	}
 	for _, item := range items {
@@ -88,7 +88,7 @@ func (p *Printer) csv(w page, items []gjson.Result, paths []string) error {
 			if value.Type == gjson.Number {
 				return value.Raw
 			}
-			return inert(screen{}.text(path, value))
+			return escapeFormula(screen{}.text(path, value))
 		})
 	}
 	return nil
@@ -127,9 +127,9 @@ func allFields(items []gjson.Result) []string {
 	return paths
 }
 
-// inert puts an apostrophe before text that a spreadsheet would run as a
+// escapeFormula puts an apostrophe before text that a spreadsheet would run as a
 // formula, even after it has trimmed the text or narrowed full-width signs.
-func inert(text string) string {
+func escapeFormula(text string) string {
 	text = Clean(text)
 	visible := strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
 	if strings.IndexAny(visible, "=+-@＝＋－＠") == 0 || strings.HasPrefix(text, "\t") {

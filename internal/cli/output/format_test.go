@@ -48,7 +48,7 @@ func TestShapedOutput(t *testing.T) {
 	}
 }
 
-func TestCSVKeepsTextAndRunsNone(t *testing.T) {
+func TestCSVEscapesFormulas(t *testing.T) {
 	random, alphabet := rand.New(rand.NewPCG(1, 2)), []rune("=+-@\t\n ,\"aé")
 	for range 2000 {
 		text := make([]rune, random.IntN(6))

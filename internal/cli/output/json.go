@@ -35,7 +35,7 @@ func (w page) json(doc []byte) error {
 	// means the same.
 	text, done := string(doc), 0
 	for i, r := range text {
-		if r != '\n' && acts(r) {
+		if r != '\n' && isControl(r) {
 			_, _ = fmt.Fprintf(w.out, `%s\u%04x`, validText(text[done:i]), r)
 			done = i + len(string(r))
 		}

@@ -43,7 +43,7 @@ func (p *Printer) Outline(sections []Section) error {
 		for _, entry := range section.Entries {
 			text, indent := oneLine(entry.Text), labels+2*len(gutter)
 			if w.terminal {
-				text = cut(text, max(narrowest, w.width-indent))
+				text = cut(text, max(minColumnWidth, w.width-indent))
 			}
 			w.line(gutter, oneLine(entry.Label), padding(entry.Label, labels), gutter, text, w.remark(entry.Remark, indent+uniseg.StringWidth(text)))
 		}
@@ -55,7 +55,7 @@ func (p *Printer) Outline(sections []Section) error {
 func (w page) remark(text string, used int) string {
 	text = oneLine(strings.TrimSpace(text))
 	room := w.width - used - len(gutter)
-	if text == "" || w.terminal && room < min(narrowest, uniseg.StringWidth(text)) {
+	if text == "" || w.terminal && room < min(minColumnWidth, uniseg.StringWidth(text)) {
 		return ""
 	}
 	if w.terminal {

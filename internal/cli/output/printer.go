@@ -68,8 +68,8 @@ func New(stdout, stderr io.Writer, o Options) (*Printer, error) {
 	return p, nil
 }
 
-// Machine reports whether the user chose the form of the result, so that a
-// command must hand over its JSON and not words of its own.
+// Machine reports whether the user chose a machine-readable form, so that a
+// command must print its JSON and not its own text.
 func (p *Printer) Machine() bool { return p.options.JSON || p.filter != nil || p.Shaped() }
 
 // Terminal reports whether results go to a terminal.
@@ -78,8 +78,8 @@ func (p *Printer) Terminal() bool { return p.screen.terminal }
 // Shaped reports whether the user chose columns or a format.
 func (p *Printer) Shaped() bool { return p.options.Format != "" || p.options.Columns != nil }
 
-// Unshaped returns a Printer for what is not the result that the columns and
-// the format were chosen for, such as a dry run's request.
+// Unshaped returns a Printer that ignores the chosen columns and format. It is for
+// output other than the result, such as a dry run's request.
 func (p *Printer) Unshaped() *Printer {
 	plain := *p
 	plain.options.JSON = p.options.JSON || p.options.Format == NDJSON
@@ -120,8 +120,8 @@ func (p *Printer) Result(doc json.RawMessage, columns []string) error {
 	return cmp.Or(w.flush(), err, misspelt)
 }
 
-// choose applies the user's columns. Its results are good even with an error:
-// the reply to a write cannot be asked for again.
+// choose applies the user's columns. Its results are valid even with an error,
+// because the reply to a write cannot be asked for again.
 func (p *Printer) choose(doc []byte) (picked []byte, paths []string, err error) {
 	for _, name := range p.options.Columns {
 		paths = append(paths, gjson.Escape(name))
@@ -149,7 +149,7 @@ func (p *Printer) Notice(format string, args ...any) {
 	_, _ = fmt.Fprintln(p.stderr, Clean(fmt.Sprintf(format, args...)))
 }
 
-// Chatter is Notice for routine remarks, which only a terminal gets.
+// Chatter is like Notice for routine remarks, which are shown only on a terminal.
 func (p *Printer) Chatter(format string, args ...any) {
 	if detect(p.stderr, p.options.Getenv).terminal {
 		p.Notice(format, args...)
@@ -160,12 +160,12 @@ func (p *Printer) readable(w page, v gjson.Result, columns []string) {
 	if list, ok := listOf(v); ok {
 		if items := list.Array(); len(items) > 0 {
 			if w.terminal && len(columns) == 0 {
-				if columns = tellingFields(items[0]); columns != nil {
+				if columns = identifyingFields(items[0]); columns != nil {
 					defer p.Chatter("each item has more fields: choose with --columns, or use --json")
 				}
 			}
 			w.table(items, columns)
-			// The remark belongs below the table. Result meets any error again.
+			// The remark belongs below the table. Result sees any error when it flushes again.
 			_ = w.out.Flush()
 		} else {
 			p.Chatter("no results")

@@ -142,7 +142,7 @@ func FuzzNothingActsOnATerminal(f *testing.F) {
 				}
 				Failure(&out, &failure.Error{Message: text, Hint: text, HTTP: &failure.HTTP{Details: object}}, 1, o.JSON, nil)
 				got := strings.NewReplacer("\n", "", "\t", "").Replace(out.String())
-				if strings.ContainsFunc(got, acts) || validText(got) != got {
+				if strings.ContainsFunc(got, isControl) || validText(got) != got {
 					t.Errorf("printed %q", &out)
 				}
 			}

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// deepest is the nesting below which a value is shown as JSON.
-	deepest = 6
-	// widestLabel keeps one long name from pushing every value off the screen.
-	widestLabel = 32
+	// maxDepth is the nesting below which a value is shown as JSON.
+	maxDepth = 6
+	// maxLabelWidth keeps one long name from pushing every value off the screen.
+	maxLabelWidth = 32
 )
 
 // field is one labelled line, and any table below it. All parts are clean.
@@ -52,7 +52,7 @@ func (w page) record(object gjson.Result) {
 func (s screen) flatten(fields []field, path string, v gjson.Result, depth int) []field {
 	before := len(fields)
 	switch {
-	case depth >= deepest:
+	case depth >= maxDepth:
 	case v.IsObject():
 		for key, value := range v.ForEach {
 			fields = s.flatten(fields, path+"."+key.Str, value, depth+1)
@@ -61,7 +61,7 @@ func (s screen) flatten(fields []field, path string, v gjson.Result, depth int) 
 			return append(fields, field{label: oneLine(path)})
 		}
 	case v.IsArray() && slices.ContainsFunc(v.Array(), nested):
-		if table := s.inset(v.Array()); table != nil {
+		if table := s.nestedTable(v.Array()); table != nil {
 			return append(fields, field{label: oneLine(path), table: table})
 		}
 		for i, item := range v.Array() {
@@ -77,7 +77,7 @@ func (s screen) flatten(fields []field, path string, v gjson.Result, depth int) 
 func (w page) labelled(fields []field) {
 	width := 0
 	for _, f := range fields {
-		width = max(width, min(widestLabel, uniseg.StringWidth(f.label)))
+		width = max(width, min(maxLabelWidth, uniseg.StringWidth(f.label)))
 	}
 	for _, f := range fields {
 		label := w.paint(dim, f.label+":")

@@ -10,9 +10,9 @@ import (
 
 const (
 	gutter = "  "
-	// narrowest is the width below which cut text says nothing.
-	narrowest = 10
-	ellipsis  = "…"
+	// minColumnWidth is the width below which cut text says nothing.
+	minColumnWidth = 10
+	ellipsis       = "…"
 )
 
 type column struct {
@@ -53,9 +53,9 @@ func (w page) table(items []gjson.Result, paths []string) {
 	}
 }
 
-// inset returns a list within a record as the lines of a table, if a terminal
-// can show it so with nothing cut or left out.
-func (s screen) inset(items []gjson.Result) []string {
+// nestedTable returns a list within a record as the lines of a table, if a
+// terminal can show it so with nothing cut or left out.
+func (s screen) nestedTable(items []gjson.Result) []string {
 	if !s.terminal || len(items) < 2 || slices.ContainsFunc(items, func(item gjson.Result) bool {
 		return slices.ContainsFunc(item.Get("@values").Array(), nested)
 	}) {
@@ -94,9 +94,9 @@ func (w page) stacked(columns []column, rows int) {
 // manyFields is more than a terminal shows side by side.
 const manyFields = 12
 
-// tellingFields picks what tells apart items with too many fields for a table,
-// as other services' often have. It is nil for any other item.
-func tellingFields(item gjson.Result) []string {
+// identifyingFields picks the fields that identify an item which has too many for
+// a table, as other services' items often do. It returns nil for any other item.
+func identifyingFields(item gjson.Result) []string {
 	fields := item.Map()
 	paths := slices.DeleteFunc([]string{"id", "number", "key", "login", "name", "title", "path", "state", "status"}, func(name string) bool {
 		return !fields[name].Exists() || nested(fields[name])
@@ -130,7 +130,7 @@ func scalarFields(items []gjson.Result) []string {
 }
 
 func (s screen) column(path string, items []gjson.Result) column {
-	header := strings.NewReplacer(`\`, "", "_", " ", ".", " ").Replace(spaceHumps(path))
+	header := strings.NewReplacer(`\`, "", "_", " ", ".", " ").Replace(splitCamelCase(path))
 	c := column{header: oneLine(strings.ToUpper(header)), cells: make([]string, len(items)), numeric: true}
 	c.width = uniseg.StringWidth(c.header)
 	prose := false
@@ -145,7 +145,7 @@ func (s screen) column(path string, items []gjson.Result) column {
 			prose = prose || nested(value) || value.Type == gjson.String && text == value.Str
 		}
 	}
-	c.whole = !prose || handle(path)
+	c.whole = !prose || isIdentifier(path)
 	return c
 }
 
@@ -163,7 +163,7 @@ func fit(columns []column, width int) bool {
 	for ; excess > 0; excess-- {
 		var widest *column
 		for i := range columns {
-			if c := &columns[i]; !c.whole && c.width > narrowest && (widest == nil || c.width >= widest.width) {
+			if c := &columns[i]; !c.whole && c.width > minColumnWidth && (widest == nil || c.width >= widest.width) {
 				widest = c
 			}
 		}

@@ -8,15 +8,15 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-func TestOnlyAWideItemIsReducedToTellingFields(t *testing.T) {
+func TestOnlyAWideItemIsReducedToIdentifyingFields(t *testing.T) {
 	fields := `"title":"Plan","state":{},"id":1`
-	if got := tellingFields(gjson.Parse("{" + fields + "}")); got != nil {
+	if got := identifyingFields(gjson.Parse("{" + fields + "}")); got != nil {
 		t.Errorf("a narrow item gave %q", got)
 	}
 	for i := range manyFields {
 		fields += fmt.Sprintf(`,"url%d":""`, i)
 	}
-	if got := tellingFields(gjson.Parse("{" + fields + "}")); !slices.Equal(got, []string{"id", "title"}) {
+	if got := identifyingFields(gjson.Parse("{" + fields + "}")); !slices.Equal(got, []string{"id", "title"}) {
 		t.Errorf("a wide item gave %q", got)
 	}
 }

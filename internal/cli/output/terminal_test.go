@@ -68,7 +68,7 @@ func TestTerminal(t *testing.T) {
 	}
 }
 
-func TestTablesFitAndKeepHandles(t *testing.T) {
+func TestTablesFitAndKeepIdentifiersWhole(t *testing.T) {
 	doc := `[{"id":"n_0123456789ab","title":"` + strings.Repeat("👨‍👩‍👧計e\u0301", 30) + `","path":"` + strings.Repeat("p", 70) + `","etag":"\"0123456789.12\""}]`
 	for width := 57; width < 130; width += 3 {
 		got := onTerminal(t, width, map[string]string{"TERM": "dumb"}, Options{}, doc)

@@ -52,12 +52,12 @@ func nested(v gjson.Result) bool { return v.Type == gjson.JSON }
 // endsIn reports whether the last word of a field's name or path is one of words.
 func endsIn(name string, words ...string) bool {
 	last := name[strings.LastIndexAny(name, "._-")+1:]
-	spaced := spaceHumps(last)
+	spaced := splitCamelCase(last)
 	return slices.Contains(words, strings.ToLower(last)) || slices.Contains(words, strings.ToLower(spaced[strings.LastIndex(spaced, " ")+1:]))
 }
 
-// spaceHumps puts a space between the words of a name in camel case.
-func spaceHumps(name string) string {
+// splitCamelCase puts a space between the words of a name in camel case.
+func splitCamelCase(name string) string {
 	var spaced strings.Builder
 	var before rune
 	for _, r := range name {
@@ -70,8 +70,8 @@ func spaceHumps(name string) string {
 	return spaced.String()
 }
 
-// handle reports whether a field is copied into later commands, and so is
-// useless when cut.
-func handle(name string) bool {
+// isIdentifier reports whether a field is copied into later commands, and so must
+// not be truncated.
+func isIdentifier(name string) bool {
 	return endsIn(name, "id", "etag", "token", "cursor", "revision") || strings.HasSuffix(name, "ID")
 }

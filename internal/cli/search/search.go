@@ -57,7 +57,7 @@ Put a phrase in double quotes, and a * after the start of a word. Your shell nee
 	app.CompleteFlag(cmd, "folder", complete.Folders)
 	flags.StringVar(&f.saved, "saved", "", "run the saved search with this `NAME` or ID")
 	app.CompleteFlag(cmd, "saved", complete.List("list_saved_searches", nil, "name", "id"))
-	flags.Func("limit", "show at most `N` results (default 10)", app.Counting(&f.limit))
+	flags.Func("limit", "show at most `N` results (default 10)", app.PositiveInt(&f.limit))
 	flags.StringVar(&f.cursor, "cursor", "", "go on from the `CURSOR` that the same search gave")
 	app.Choices(cmd, "kind", "note", "task", "event", "file")
 	return app.AcceptAll(cmd)

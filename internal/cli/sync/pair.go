@@ -24,8 +24,8 @@ func completeNames(a *app.App) cobra.CompletionFunc {
 	}
 }
 
-// choose returns the named pair, or else every pair. A target on the line
-// narrows those to its own.
+// choose returns the named pair, or else every pair. If the command line names a
+// target, only that target's pairs are returned.
 func choose(a *app.App, args []string) (dir string, pairs []syncer.Pair, err error) {
 	if dir, err = config.StateDir(a.Getenv); err != nil {
 		return "", nil, err
@@ -103,9 +103,9 @@ func ownProfile(a *app.App, pair syncer.Pair) (string, error) {
 	return "", nil
 }
 
-// reach calls work with a client for the pair's own target, as if the line had
-// named that. The observer may be nil.
-func reach(cmd *cobra.Command, a *app.App, pair syncer.Pair, observer transfer.Observer, work func(*transfer.Client) error) error {
+// withClient calls work with a client for the pair's own target, as if the command
+// line had named it. The observer may be nil.
+func withClient(cmd *cobra.Command, a *app.App, pair syncer.Pair, observer transfer.Observer, work func(*transfer.Client) error) error {
 	profile, err := ownProfile(a, pair)
 	if err != nil {
 		return err

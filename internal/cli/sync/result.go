@@ -7,6 +7,7 @@ import (
 
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/files"
+	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/syncer"
 )
@@ -34,7 +35,7 @@ type item struct {
 	Error  *app.Problem  `json:"error,omitempty"`
 }
 
-// notable items are always listed, and the rest only counted.
+// notable reports whether an item is always listed. The rest are only counted.
 func notable(i syncer.Item) bool { return i.Err != nil || i.Purged || i.Action == syncer.Conflict }
 
 func resultOf(name string, report syncer.Report, err error, listed func(syncer.Item) bool) result {
@@ -117,15 +118,15 @@ func (r result) listItems(a *app.App, prefix string) error {
 		case i.Error != nil:
 			failed(i.Path, i.Error)
 		case i.Action == syncer.Conflict && !r.DryRun:
-			a.Printer().Notice("%sconflict: %s changed on both sides; this computer's version is now %s", prefix, files.OneLine(i.From), files.OneLine(i.Path))
+			a.Printer().Notice("%sconflict: %s changed on both sides; this computer's version is now %s", prefix, output.EscapeNewlines(i.From), output.EscapeNewlines(i.Path))
 		case i.Purged && !r.DryRun:
-			a.Printer().Notice("%skept: %s was removed from the server for good, so it was sent again; delete it here if it should go", prefix, files.OneLine(i.Path))
+			a.Printer().Notice("%skept: %s was removed from the server for good, so it was sent again; delete it here if it should go", prefix, output.EscapeNewlines(i.Path))
 		default:
 			place := i.Path
 			if i.From != "" {
 				place = i.From + " -> " + place
 			}
-			if err := say(a, fmt.Sprintf("%s%-13s  %s", prefix, strings.ReplaceAll(string(i.Action), "_", " "), place)); err != nil {
+			if err := printLine(a, fmt.Sprintf("%s%-13s  %s", prefix, strings.ReplaceAll(string(i.Action), "_", " "), place)); err != nil {
 				return err
 			}
 		}
@@ -133,8 +134,8 @@ func (r result) listItems(a *app.App, prefix string) error {
 	return nil
 }
 
-// complain shows the failure of one pair among several.
-func complain(a *app.App, name string, problem *app.Problem) {
+// printFailure shows the failure of one pair among several.
+func printFailure(a *app.App, name string, problem *app.Problem) {
 	a.Printer().Notice("%s: %s", name, problem.Message)
 	if problem.Hint != "" {
 		a.Printer().Notice("  hint: %s", problem.Hint)

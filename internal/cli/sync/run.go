@@ -84,7 +84,7 @@ func run(cmd *cobra.Command, a *app.App, dir string, pair syncer.Pair, resume bo
 	progress := files.NewProgress(a, false)
 	defer progress.Stop()
 	var report syncer.Report
-	err := reach(cmd, a, pair, bar{progress}, func(client *transfer.Client) (err error) {
+	err := withClient(cmd, a, pair, bar{progress}, func(client *transfer.Client) (err error) {
 		report, err = syncer.RunOnce(cmd.Context(), dir, pair.Name, client, syncer.Options{DryRun: a.DryRun, Resume: resume})
 		return err
 	})
@@ -116,7 +116,7 @@ func runAll(cmd *cobra.Command, a *app.App, dir string, pairs []syncer.Pair) err
 			break
 		}
 		if !p.Machine() {
-			complain(a, pair.Name, app.ProblemOf(problem))
+			printFailure(a, pair.Name, app.ProblemOf(problem))
 		}
 		// Unavailable would promise that no other pair changed anything.
 		code := problem.Code

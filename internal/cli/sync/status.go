@@ -79,7 +79,7 @@ func inspect(cmd *cobra.Command, a *app.App, dir string, pair syncer.Pair) (s st
 		s.State = "new"
 		return s, nil
 	}
-	err = reach(cmd, a, pair, nil, func(client *transfer.Client) error {
+	err = withClient(cmd, a, pair, nil, func(client *transfer.Client) error {
 		client.Patience = 0
 		report, err := syncer.RunOnce(cmd.Context(), dir, pair.Name, client, syncer.Options{DryRun: true})
 		if err == nil {
@@ -135,7 +135,7 @@ func (s status) describe(a *app.App) error {
 		row("last run", last)
 	}
 	for _, line := range lines {
-		if err := say(a, line); err != nil {
+		if err := printLine(a, line); err != nil {
 			return err
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/complete"
-	"github.com/calternal/calternal/internal/cli/files"
+	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/syncer"
 	"github.com/calternal/calternal/internal/transfer"
@@ -128,10 +128,10 @@ func announce(a *app.App, pair syncer.Pair, verb, remark string) error {
 		}{pair, a.DryRun}, nil)
 	}
 	if a.DryRun {
-		return say(a, "would be "+verb+": "+title(pair))
+		return printLine(a, "would be "+verb+": "+title(pair))
 	}
 	defer p.Chatter("%s", remark)
-	return say(a, verb+" "+title(pair))
+	return printLine(a, verb+" "+title(pair))
 }
 
 func title(pair syncer.Pair) string {
@@ -143,7 +143,8 @@ func title(pair syncer.Pair) string {
 
 func home(pair syncer.Pair) string { return cmp.Or(pair.Server, pair.Data) }
 
-// say prints one line of a result. A line break in a file's name stays in it.
-func say(a *app.App, line string) error {
-	return app.WriteText(a.Stdout, files.OneLine(line)+"\n")
+// printLine prints one line of a result. It escapes line breaks, which a file's
+// name may hold.
+func printLine(a *app.App, line string) error {
+	return app.WriteText(a.Stdout, output.EscapeNewlines(line)+"\n")
 }

@@ -12,26 +12,26 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// watch follows each pair by itself, so that one which fails stops no other.
-// Being told to stop is its normal end.
+// watch follows each pair independently, so that one which fails stops no other.
+// An interrupt is its normal end.
 func watch(cmd *cobra.Command, a *app.App, dir string, pairs []syncer.Pair) error {
 	// The App and its printer serve one goroutine at a time.
-	var turn sync.Mutex
+	var mu sync.Mutex
 	var watchers sync.WaitGroup
 	errs := make([]error, len(pairs))
 	for n, pair := range pairs {
 		watchers.Go(func() {
-			turn.Lock()
-			defer turn.Unlock()
-			log := &watchLog{app: a, name: pair.Name, turn: &turn}
-			errs[n] = reach(cmd, a, pair, nil, func(client *transfer.Client) error {
+			mu.Lock()
+			defer mu.Unlock()
+			log := &watchLog{app: a, name: pair.Name, mu: &mu}
+			errs[n] = withClient(cmd, a, pair, nil, func(client *transfer.Client) error {
 				a.Printer().Chatter("watching %s; Ctrl-C stops", title(pair))
-				turn.Unlock()
-				defer turn.Lock()
+				mu.Unlock()
+				defer mu.Lock()
 				return syncer.Watch(cmd.Context(), dir, pair, client, log)
 			})
 			if errs[n] != nil && len(pairs) > 1 {
-				complain(a, pair.Name+" is no longer watched", app.ProblemOf(errs[n]))
+				printFailure(a, pair.Name+" is no longer watched", app.ProblemOf(errs[n]))
 			}
 		})
 	}
@@ -47,7 +47,7 @@ func watch(cmd *cobra.Command, a *app.App, dir string, pairs []syncer.Pair) erro
 type watchLog struct {
 	app  *app.App
 	name string
-	turn *sync.Mutex
+	mu   *sync.Mutex
 
 	problems map[[2]string]bool
 	guard    syncer.Reason
@@ -55,14 +55,14 @@ type watchLog struct {
 }
 
 func (l *watchLog) Notice(message string) {
-	l.turn.Lock()
-	defer l.turn.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.app.Printer().Notice("%s%s", l.prefix(), message)
 }
 
 func (l *watchLog) Ran(report syncer.Report, err error) error {
-	l.turn.Lock()
-	defer l.turn.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	problems := map[[2]string]bool{}
 	r := resultOf(l.name, report, err, func(i syncer.Item) bool {
 		if i.Err == nil {

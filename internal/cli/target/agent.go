@@ -8,13 +8,15 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// Automated reports whether the credential is an automation token, which only
+// IsAutomation reports whether the credential is an automation token, which only
 // the automation routes take.
-func (c *Credential) Automated() bool { return strings.HasPrefix(c.token, registry.AutomationPrefix) }
+func (c *Credential) IsAutomation() bool {
+	return strings.HasPrefix(c.token, registry.AutomationPrefix)
+}
 
-// OfAgent reports whether the credential is an agent's token, which only the
-// gateway takes. A user's key begins the same way, and goes on with cli_.
-func (c *Credential) OfAgent() bool {
+// IsAgent reports whether the credential is an agent's token, which only the
+// gateway takes. A user's key has the same prefix, followed by cli_.
+func (c *Credential) IsAgent() bool {
 	return strings.HasPrefix(c.token, "ari_") && !strings.HasPrefix(c.token, "ari_cli_")
 }
 
@@ -25,7 +27,7 @@ func (r *Resolver) ConnectAutomation(ctx context.Context) (*httpx.Client, error)
 	r.connecting.Lock()
 	defer r.connecting.Unlock()
 	credential, err := r.Credential(ctx)
-	if err != nil || !credential.Automated() {
+	if err != nil || !credential.IsAutomation() {
 		return nil, err
 	}
 	forProgram := &Resolver{flags: r.flags, env: r.env, store: r.store, registry: r.registry, target: r.target}

@@ -35,8 +35,9 @@ type Credential struct {
 	token string
 }
 
-// Credential finds the target's token. A token from the environment wins, and
-// spares the keyring. Having none is not a failure, since a route may be public.
+// Credential finds the target's token. A token from the environment wins, and the
+// keyring is then not read. Having none is not a failure, since a route may be
+// public.
 func (r *Resolver) Credential(ctx context.Context) (*Credential, error) {
 	if r.credential != nil {
 		return r.credential, nil
@@ -61,11 +62,12 @@ func (r *Resolver) findToken(ctx context.Context, target *Target) (*Credential, 
 		token, err := r.cleanToken(r.env.Getenv("CALTERNAL_TOKEN"), "CALTERNAL_TOKEN")
 		return &Credential{Source: SourceEnvironment, token: token}, err
 	}
-	// A token bound to another server is routine. One bound to none is a
-	// mistake, and the caller is about to act as someone else than intended.
+	// A token for another server is normal. One that is bound to no server is a
+	// mistake, and the caller is about to act as the wrong user.
 	mistaken := ignored != "" && r.env.Getenv("CALTERNAL_TOKEN_SERVER") == ""
 	if target.Token.IsZero() {
-		// Our server's 401 gets the explanation. Another service may just answer with less.
+		// Our server answers 401, and Annotate explains it then. Another service may just
+		// return less data, so the user is warned now.
 		if mistaken && r.isForeign() {
 			r.notify("%s; sending no token", ignored)
 		}
@@ -74,7 +76,7 @@ func (r *Resolver) findToken(ctx context.Context, target *Target) (*Credential, 
 	token, err := r.Store().Secret(ctx, target.Server, target.Token)
 	if errors.Is(err, config.ErrNoSecret) {
 		gone := fmt.Sprintf("the token of profile %q is not in %s", target.Name, r.Store().Describe(target.Token.Store))
-		return &Credential{Ignored: sentences(gone, ignored)}, nil
+		return &Credential{Ignored: joinClauses(gone, ignored)}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -124,8 +126,9 @@ func (r *Resolver) ConnectStored(ctx context.Context) (*httpx.Client, error) {
 	return r.remoteClient(ctx, target, token)
 }
 
-// Offer makes a token that was typed, piped or just granted the target's credential.
-func (r *Resolver) Offer(text string) error {
+// UseToken makes a token that was typed, piped or just granted the target's
+// credential.
+func (r *Resolver) UseToken(text string) error {
 	token, err := r.cleanToken(text, "the input")
 	if err == nil {
 		r.credential, r.client = &Credential{Source: SourceInput, token: token}, nil
@@ -167,7 +170,8 @@ func (r *Resolver) SignedIn(ctx context.Context) (*Credential, error) {
 }
 
 // Annotate adds to a 401 which credential was refused, and what to do about it,
-// and to a stale assertion how to renew it. It returns any other error as it is.
+// and to a demand for a fresh sign-in how to get one. It returns any other error
+// as it is.
 func (r *Resolver) Annotate(err error) error {
 	r.connecting.Lock()
 	defer r.connecting.Unlock()
@@ -187,7 +191,7 @@ func (r *Resolver) Annotate(err error) error {
 	return refused.WithHint("run %s, then this command again", r.login(" --fresh"))
 }
 
-// login spells the command that signs in to the target.
+// login returns the command that signs in to the target.
 func (r *Resolver) login(flags string) string {
 	if r.target.Name != "" {
 		flags += " --profile " + r.target.Name
@@ -223,11 +227,11 @@ func (r *Resolver) explain(refused *failure.Error) error {
 		hint = login
 	}
 	explained := refused.WithHint("%s", hint)
-	explained.Message = sentences(message, credential.Ignored)
+	explained.Message = joinClauses(message, credential.Ignored)
 	return explained
 }
 
-func sentences(first, second string) string {
+func joinClauses(first, second string) string {
 	if second == "" {
 		return first
 	}

@@ -47,7 +47,8 @@ func (v *nonEmpty) Set(text string) error {
 	return nil
 }
 
-// positive is a duration above zero, which is left to mean the default.
+// positive is a flag's duration. It must be above zero, because zero means the
+// default.
 type positive time.Duration
 
 func (*positive) Type() string { return "duration" }

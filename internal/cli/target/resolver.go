@@ -32,8 +32,9 @@ type Env struct {
 	Notify func(string)
 }
 
-// Resolver answers for one command line, and remembers its answers. Only
-// Connect, ConnectPublic, Annotate and the clients are safe for concurrent use.
+// Resolver finds the target, credential and registry of one command line, and
+// caches them. Only Connect, ConnectPublic, Annotate and the clients are safe for
+// concurrent use.
 type Resolver struct {
 	flags *Flags
 	env   Env

@@ -8,9 +8,9 @@ import (
 	"github.com/calternal/calternal/internal/config"
 )
 
-// Settle has the last word on a profile that is about to be saved, and sees the
-// latest configuration. It may name the profile, refuse it or make it current.
-type Settle func(*config.Config, *config.Profile) error
+// BeforeSave is called with the latest configuration just before a profile is
+// saved. It may name the profile, refuse it or make it current.
+type BeforeSave func(*config.Config, *config.Profile) error
 
 // Save records the target as a profile, with the connection flags and a token
 // that was offered. It replaces a profile of the same name.
@@ -18,14 +18,14 @@ type Settle func(*config.Config, *config.Profile) error
 // New secrets are stored and read back first, the configuration is switched to
 // them, and only then are the old ones deleted. So a failure at any step leaves
 // the last login working.
-func (r *Resolver) Save(ctx context.Context, backend config.Backend, settle Settle) (config.Profile, error) {
+func (r *Resolver) Save(ctx context.Context, backend config.Backend, beforeSave BeforeSave) (config.Profile, error) {
 	target, err := r.Target()
 	if err != nil {
 		return config.Profile{}, err
 	}
 	store, profile := r.Store(), target.Profile
 	var added, replaced []config.Ref
-	defer func() { r.sweep(context.WithoutCancel(ctx), profile.Server, append(added, replaced...)) }()
+	defer func() { r.deleteUnused(context.WithoutCancel(ctx), profile.Server, append(added, replaced...)) }()
 	for ref, value := range r.newSecrets(&profile) {
 		if *ref, err = store.AddSecret(ctx, profile.Server, backend, value); err != nil {
 			return config.Profile{}, err
@@ -33,7 +33,7 @@ func (r *Resolver) Save(ctx context.Context, backend config.Backend, settle Sett
 		added = append(added, *ref)
 	}
 	err = store.Update(ctx, func(all *config.Config) error {
-		if err := settle(all, &profile); err != nil {
+		if err := beforeSave(all, &profile); err != nil {
 			return err
 		}
 		if old := all.Find(profile.Name); old != nil {
@@ -49,9 +49,9 @@ func (r *Resolver) Save(ctx context.Context, backend config.Backend, settle Sett
 	return profile, err
 }
 
-// sweep deletes those of refs that no profile uses. It goes by the saved
+// deleteUnused deletes those of refs that no profile uses. It goes by the saved
 // configuration, because a write that failed late may still have taken effect.
-func (r *Resolver) sweep(ctx context.Context, server string, refs []config.Ref) {
+func (r *Resolver) deleteUnused(ctx context.Context, server string, refs []config.Ref) {
 	store := r.Store()
 	all, err := store.Load()
 	if err != nil {
@@ -67,8 +67,8 @@ func (r *Resolver) sweep(ctx context.Context, server string, refs []config.Ref) 
 	}
 }
 
-// Rehearse returns what Save would, and writes nothing.
-func (r *Resolver) Rehearse(backend config.Backend, settle Settle) (config.Profile, error) {
+// DryRunSave returns what Save would, and writes nothing.
+func (r *Resolver) DryRunSave(backend config.Backend, beforeSave BeforeSave) (config.Profile, error) {
 	target, err := r.Target()
 	if err != nil {
 		return config.Profile{}, err
@@ -81,7 +81,7 @@ func (r *Resolver) Rehearse(backend config.Backend, settle Settle) (config.Profi
 	for ref := range r.newSecrets(&profile) {
 		*ref = config.Ref{Store: backend}
 	}
-	err = settle(all, &profile)
+	err = beforeSave(all, &profile)
 	return profile, err
 }
 

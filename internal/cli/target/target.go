@@ -25,18 +25,19 @@ const chosenByDefault = "current profile"
 // setting is a value and the name by which the user gave it.
 type setting struct{ name, value string }
 
-// blame names the setting in a failure: a variable may be long forgotten.
-func (s setting) blame(err error) error {
+// wrap names the setting in a failure, since the user may have forgotten that a
+// variable is set.
+func (s setting) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
-	blamed := *failure.From(err)
-	blamed.Message = s.name + ": " + blamed.Message
-	return &blamed
+	wrapped := *failure.From(err)
+	wrapped.Message = s.name + ": " + wrapped.Message
+	return &wrapped
 }
 
-// Target settles which server or folder is meant. It uses neither the keyring
-// nor the network, and reads no configuration for a folder given by its path.
+// Target resolves which server or folder is meant. It uses neither the keyring nor
+// the network, and reads no configuration for a folder given by its path.
 func (r *Resolver) Target() (*Target, error) {
 	target, err := r.find()
 	if err == nil && target == nil {
@@ -86,13 +87,13 @@ func (r *Resolver) choose(server, local, profile setting) (*config.Profile, stri
 	var named *config.Profile
 	if profile.value != "" {
 		if named, err = saved.Profile(profile.value); err != nil {
-			return nil, "", profile.blame(err)
+			return nil, "", profile.wrap(err)
 		}
 	}
 	switch {
 	case server.value != "":
 		found, err := r.ForServer(saved, server.value, named)
-		return found, server.name, server.blame(err)
+		return found, server.name, server.wrap(err)
 	case named != nil:
 		return named, profile.name, nil
 	}
@@ -121,9 +122,10 @@ func (r *Resolver) ForServer(saved *config.Config, rawURL string, named *config.
 	return found, err
 }
 
-// Aim makes profile the target, whatever else would have chosen one, as it
-// would be saved: headers that the flags give replace all of its own.
-func (r *Resolver) Aim(profile config.Profile, chosenBy string) (*Target, error) {
+// Select makes profile the target, overriding the flags and the environment. The
+// target is as it would be saved: headers from the flags replace all of the
+// profile's own.
+func (r *Resolver) Select(profile config.Profile, chosenBy string) (*Target, error) {
 	if len(r.flags.Headers) > 0 {
 		files, err := r.headerFiles()
 		if err != nil {

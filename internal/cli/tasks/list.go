@@ -41,7 +41,7 @@ func newList(a *app.App) *cobra.Command {
 	app.CompleteFlag(cmd, "tag", complete.List("list_tags", nil, "tag"))
 	cmd.Flags().BoolVar(&trash, "trash", false, "list the Tasks in the Trash instead")
 	field(cmd, filter, "tz", "begin days in `ZONE` instead of the Home's")
-	cmd.Flags().Func("limit", "list at most `N` Tasks", app.Counting(&listing.Limit))
+	cmd.Flags().Func("limit", "list at most `N` Tasks", app.PositiveInt(&listing.Limit))
 	return cmd
 }
 

@@ -37,11 +37,11 @@ func stepOf(status string, file transfer.File) step {
 	return step{Status: status, Path: file.Path, ID: file.ID, Kind: file.Kind, ETag: file.ETag}
 }
 
-// arranger makes the changes that move no bytes.
-type arranger struct{ *invoke.Session }
+// treeEditor runs the actions that change the tree without transferring content.
+type treeEditor struct{ *invoke.Session }
 
-// arrange runs change for each argument, once all of them have parsed.
-func arrange(a *app.App, args []string, change func(h arranger, path string) (step, error)) error {
+// editTree runs change for each argument, once all of them have parsed.
+func editTree(a *app.App, args []string, change func(t treeEditor, path string) (step, error)) error {
 	paths := make([]string, len(args))
 	for i, arg := range args {
 		remote, err := transfer.ParseRemote(arg)
@@ -52,7 +52,7 @@ func arrange(a *app.App, args []string, change func(h arranger, path string) (st
 	}
 	return app.Batch[step]{
 		Noun:   "items",
-		Change: func(path string) (step, error) { return change(arranger{a.Session()}, path) },
+		Change: func(path string) (step, error) { return change(treeEditor{a.Session()}, path) },
 		Failed: func(path string, problem *app.Problem) step {
 			return step{Status: "failed", Path: path, Error: problem}
 		},
@@ -60,19 +60,19 @@ func arrange(a *app.App, args []string, change func(h arranger, path string) (st
 	}.Run(a, paths)
 }
 
-func (h arranger) stat(ctx context.Context, path string) (transfer.File, error) {
-	return invoke.Get[transfer.File](ctx, h.Session, "stat_file", registry.Values{"path": path})
+func (t treeEditor) stat(ctx context.Context, path string) (transfer.File, error) {
+	return invoke.Get[transfer.File](ctx, t.Session, "stat_file", registry.Values{"path": path})
 }
 
 // change runs an action on file at the revision that was read, so a change made
 // by someone else since then is a conflict. to, if set, is where file ends up.
-func (h arranger) change(ctx context.Context, status, action string, file transfer.File, to string, values registry.Values) (step, error) {
+func (t treeEditor) change(ctx context.Context, status, action string, file transfer.File, to string, values registry.Values) (step, error) {
 	values["id"], values["If-Match"] = file.ID, file.ETag
-	result, err := invoke.Get[transfer.File](ctx, h.Session, action, values)
-	if h.DryRun() {
+	result, err := invoke.Get[transfer.File](ctx, t.Session, action, values)
+	if t.DryRun() {
 		result = file
 		if to != "" && err == nil {
-			result.Path, err = to, h.foresee(ctx, to)
+			result.Path, err = to, t.predictConflict(ctx, to)
 		}
 	}
 	done := stepOf(status, result)
@@ -82,10 +82,11 @@ func (h arranger) change(ctx context.Context, status, action string, file transf
 	return done, err
 }
 
-// foresee gives a dry run the conflict that putting an item at to would meet.
-func (h arranger) foresee(ctx context.Context, to string) error {
+// predictConflict returns, for a dry run, the conflict that putting an item at to
+// would cause.
+func (t treeEditor) predictConflict(ctx context.Context, to string) error {
 	for at := to; at != "." && at != "/"; at = path.Dir(at) {
-		switch found, err := h.stat(ctx, at); {
+		switch found, err := t.stat(ctx, at); {
 		case failure.Is(err, failure.NotFound):
 		case err != nil:
 			return err
