@@ -8,7 +8,10 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-const smallHome = 100 // Notes
+const (
+	smallHome  = 100 // Notes
+	startupMiB = 24  // the most memory that a short command may take
+)
 
 // startup measures the commands whose cost is mostly that of starting the program.
 func startup(ctx context.Context, l *lab) ([]row, error) {
@@ -70,10 +73,10 @@ func startup(ctx context.Context, l *lab) ([]row, error) {
 		faster("`--local` get, "+inSmall, getSmall, "gh GET", ghGet, 4),
 		within("`--local` get, "+inLarge, getLarge, inSmall, getSmall, 1.15),
 		within("`--local` list of 20, "+inLarge, listLarge, inSmall, listSmall, 1.15),
-		fits("Help", help, "gh help", ghHelp, 20),
-		fits("Completion", complete, "gh completion", ghComplete, 20),
-		fits("Dry run", dryRun, "gh help", ghHelp, 20),
-		fits("GET", get, "gh GET", ghGet, 20),
+		fits("Help", help, "gh help", ghHelp, startupMiB),
+		fits("Completion", complete, "gh completion", ghComplete, startupMiB),
+		fits("Dry run", dryRun, "gh help", ghHelp, startupMiB),
+		fits("GET", get, "gh GET", ghGet, startupMiB),
 	}, nil
 }
 

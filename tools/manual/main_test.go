@@ -13,6 +13,7 @@ import (
 
 	"github.com/calternal/calternal/internal/cli"
 	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 func must[T any](value T, err error) T {
@@ -58,9 +59,7 @@ func TestCheckFindsAStalePageAndLeavesIt(t *testing.T) {
 // typeset fails the test on any warning.
 func typeset(t *testing.T, source string) string {
 	t.Helper()
-	if _, err := exec.LookPath("groff"); err != nil {
-		t.Skip("this needs groff")
-	}
+	proctest.Require(t, "groff")
 	var warnings strings.Builder
 	cmd := exec.CommandContext(t.Context(), "groff", "-man", "-ww", "-Tutf8", "-P-cbou")
 	cmd.Stdin, cmd.Stderr = strings.NewReader(source), &warnings

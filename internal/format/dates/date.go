@@ -29,8 +29,8 @@ func ParseDate(text string) (Date, error) {
 	return DateOf(t), nil
 }
 
-// Wall is the date's midnight as a time in UTC, which suits calendar arithmetic
-// and formatting. Start is the instant.
+// Wall returns the date's midnight as a time in UTC, for calendar arithmetic and
+// formatting. Use Start for the instant at which the day begins in a zone.
 func (d Date) Wall() time.Time { return time.Date(d.Year, d.Month, d.Day, 0, 0, 0, 0, time.UTC) }
 
 // AddDays counts days on the calendar, however long they are.

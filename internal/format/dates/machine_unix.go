@@ -14,7 +14,7 @@ func machineZoneName() string {
 		name = "/etc/localtime"
 	}
 	if strings.HasPrefix(name, "/") && !strings.Contains(name, "/zoneinfo/") {
-		name, _ = os.Readlink(name) // a plain file has no name to give
+		name, _ = os.Readlink(name) // Only a symbolic link reveals the name.
 	}
 	if _, below, ok := strings.Cut(name, "/zoneinfo/"); ok {
 		return below

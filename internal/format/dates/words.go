@@ -171,7 +171,7 @@ func ScanSpan(words []string) (time.Duration, int) {
 	return span, used
 }
 
-// after is the words that follow first, or none if they start otherwise.
+// after returns the rest of words if they start with first, and otherwise nil.
 func after(words []string, first string) []string {
 	if len(words) == 0 || words[0] != first {
 		return nil

@@ -82,7 +82,7 @@ func TestAnyWindowIsPartOfTheWhole(t *testing.T) {
 
 func pythonWithDateutil(t *testing.T) string {
 	for _, python := range []string{"python3", "/usr/bin/python3"} {
-		if exec.CommandContext(t.Context(), python, "-c", "import dateutil.rrule, zoneinfo; zoneinfo.ZoneInfo('UTC')").Run() == nil {
+		if exec.CommandContext(t.Context(), python, "-c", "import dateutil.rrule, zoneinfo").Run() == nil {
 			return python
 		}
 	}

@@ -11,13 +11,13 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 // Each folder of one repository gets random rules, so git runs only once.
 func TestIgnoreAgreesWithGit(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
+	proctest.Require(t, "git")
 	random := rand.New(rand.NewPCG(3, 4))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	rules := func() (text string) {
@@ -46,7 +46,7 @@ func TestIgnoreAgreesWithGit(t *testing.T) {
 	r := scan(t, root, nil)
 	git := func(args ...string) string {
 		cmd := exec.CommandContext(t.Context(), "git", args...)
-		cmd.Dir, cmd.Env = root, append(os.Environ(), "GIT_DIR="+filepath.Join(root, ".git"), "GIT_WORK_TREE="+root, "GIT_INDEX_FILE="+filepath.Join(root, ".git", "index"))
+		cmd.Dir, cmd.Env = root, proctest.NewSandbox("", root).With("GIT_CONFIG_NOSYSTEM=1").Env
 		out, err := cmd.Output()
 		must(t, err)
 		return string(out)

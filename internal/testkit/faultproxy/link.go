@@ -72,7 +72,7 @@ func (l *link) relay(dst, src net.Conn, m *meter, delay time.Duration) {
 
 // meter counts one direction over all connections and holds its hook.
 type meter struct {
-	gate sync.Mutex // held from the byte that trips a hook until the hook returns
+	gate sync.Mutex // Holding this while a hook runs stops all other bytes.
 
 	mu     sync.Mutex
 	passed int64

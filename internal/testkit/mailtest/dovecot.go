@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/emersion/go-imap/v2/imapclient"
+
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 // ErrNoDovecot is what Dovecot returns where it cannot run.
@@ -69,11 +71,11 @@ service imap-login {
 // Dovecot starts an instance that shares nothing with the machine's own. It
 // begins with the mail given for each mailbox, which is far quicker than Deliver.
 func Dovecot(mail map[string][]Message) (*Server, error) {
-	program, err := exec.LookPath("dovecot")
+	program, err := proctest.Find("dovecot")
 	if err != nil {
-		program = "/usr/sbin/dovecot" // which is not on an ordinary user's PATH
+		program, err = proctest.Find("/usr/sbin/dovecot") // This is not on an ordinary user's PATH.
 	}
-	if version, _ := exec.Command(program, "--version").Output(); !strings.HasPrefix(string(version), "2.3.") {
+	if err != nil {
 		return nil, ErrNoDovecot
 	}
 	s, secure, plain, err := prepare()
@@ -86,7 +88,7 @@ func Dovecot(mail map[string][]Message) (*Server, error) {
 	}
 	command := exec.Command(program, "-F", "-c", filepath.Join(dir, "dovecot.conf"))
 	command.Stderr = os.Stderr // it writes there only why it cannot start
-	if err = errors.Join(s.furnish(dir, mail), secure.Close(), plain.Close()); err == nil {
+	if err = errors.Join(s.writeFiles(dir, mail), secure.Close(), plain.Close()); err == nil {
 		err = command.Start()
 	}
 	if err != nil {
@@ -107,7 +109,8 @@ func Dovecot(mail map[string][]Message) (*Server, error) {
 	return nil, fmt.Errorf("dovecot did not start: %w\n%.2000s", err, log)
 }
 
-func (s *Server) furnish(dir string, mail map[string][]Message) error {
+// writeFiles writes Dovecot's configuration, certificate and mail into dir.
+func (s *Server) writeFiles(dir string, mail map[string][]Message) error {
 	owner, err := user.Current()
 	if err == nil && owner.Uid == "0" {
 		owner, err = user.Lookup("nobody") // Dovecot refuses to handle mail as root

@@ -16,7 +16,7 @@ type Session interface {
 	imapserver.SessionMove
 }
 
-// Memory describes go-imap's in-memory server. Its zero value is a sound one.
+// Memory describes go-imap's in-memory server. Its zero value is a server with no faults.
 type Memory struct {
 	// Caps are those beside IMAP4rev1; nil means MOVE, UIDPLUS and ESEARCH.
 	Caps []imap.Cap

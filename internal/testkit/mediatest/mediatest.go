@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/calternal/calternal/internal/testkit/proctest"
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
@@ -64,9 +65,7 @@ func JPEG(width, height int, exif []byte) []byte {
 // test where there is no ffmpeg.
 func FFmpeg(t testing.TB, name string, args ...string) []byte {
 	t.Helper()
-	if _, err := exec.LookPath("ffmpeg"); err != nil {
-		t.Skip("ffmpeg is not installed")
-	}
+	proctest.Require(t, "ffmpeg")
 	path := filepath.Join(t.TempDir(), name)
 	if output, err := exec.CommandContext(t.Context(), "ffmpeg", slices.Concat([]string{"-v", "error"}, args, []string{path})...).CombinedOutput(); err != nil {
 		t.Fatalf("ffmpeg: %v: %s", err, output)

@@ -37,7 +37,7 @@ type Authenticator struct {
 	id []byte
 }
 
-// NewAuthenticator returns one that has no passkey yet.
+// NewAuthenticator returns an Authenticator that has no passkey yet.
 func NewAuthenticator(t testing.TB, origin string) *Authenticator {
 	return &Authenticator{t: t, Origin: origin}
 }

@@ -36,7 +36,7 @@ func (a Agent) Revoke(kind, id string) {
 	a.owner.Do(http.MethodDelete, "/api/v1/agents/"+a.ID+"/grants/"+kind+"/"+id, nil).Want(http.StatusOK)
 }
 
-// In returns the agent in a new conversation, opened with the body wanted.
+// In returns the agent in a new conversation, which is created with wanted as the request body.
 func (a Agent) In(wanted JSON) Agent {
 	a.t.Helper()
 	a.Conversation = a.owner.Do(http.MethodPost, "/api/v1/agents/"+a.ID+"/conversations", wanted).Want(http.StatusCreated).Text("id")
@@ -59,7 +59,7 @@ func (a Agent) Call(action string, arguments JSON, more ...JSON) Reply {
 	return a.Do(http.MethodPost, "/api/v1/actions/call", call).Want(http.StatusOK)
 }
 
-// Approve approves the call that paused with this envelope, which it must have.
+// Approve approves a gateway call, whose reply must say that it requires confirmation.
 func (c Client) Approve(paused Reply) Reply {
 	c.t.Helper()
 	paused.Has("status", "requires_confirmation")

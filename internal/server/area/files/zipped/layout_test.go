@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/server/storage/tree"
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 // fixture is an archive over content that is made up, and may be far larger
@@ -101,9 +102,7 @@ func contentOf(t *testing.T, file *zip.File) []byte {
 // unzip runs Info-ZIP's unzip on the archive.
 func (f *fixture) unzip(t *testing.T, flag string) string {
 	t.Helper()
-	if _, err := exec.LookPath("unzip"); err != nil {
-		t.Skip("unzip is not installed")
-	}
+	proctest.Require(t, "unzip")
 	file, err := os.Create(filepath.Join(t.TempDir(), "a.zip"))
 	check(t, err)
 	check(t, f.write(sparse{file}, 0, math.MaxInt64, f.open))

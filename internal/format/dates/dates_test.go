@@ -89,8 +89,8 @@ func TestDaysRunFromLocalMidnight(t *testing.T) {
 	}{
 		{"America/Denver", "2026-03-08", "00:00 -07", 23},
 		{"America/Denver", "2026-11-01", "00:00 -06", 25},
-		{"America/Havana", "2026-03-08", "01:00 -04", 23}, // midnight is skipped
-		{"America/Havana", "2026-11-01", "00:00 -04", 25}, // midnight comes twice
+		{"America/Havana", "2025-03-09", "01:00 -04", 23}, // midnight is skipped
+		{"America/Havana", "2025-11-02", "00:00 -04", 25}, // midnight comes twice
 		{"Australia/Lord_Howe", "2026-10-04", "00:00 +10", 23.5},
 	} {
 		loc := zone(t, c.zone)
@@ -141,6 +141,14 @@ func TestZoneRefusesWhatMachinesReadDifferently(t *testing.T) {
 	for _, name := range []string{"", "Local", "PST", "EST", "+02:00", "localtime", "right/UTC", "../UTC", "Europe", "Europe//Berlin", "Mars/Olympus"} {
 		if loc, err := Zone(name); err == nil {
 			t.Errorf("%q is %v", name, loc)
+		}
+	}
+}
+
+func TestZoneNamesAreCanonical(t *testing.T) {
+	for name, want := range map[string]string{"Europe/BERLIN": "Europe/Berlin", "US/Pacific": "US/Pacific", "UTC": "UTC"} {
+		if got := zone(t, name).String(); got != want {
+			t.Errorf("%s is %s, want %s", name, got, want)
 		}
 	}
 }
