@@ -23,33 +23,33 @@ type botPage struct {
 	args             []string
 }
 
-func automation(ctx context.Context, l *lab) ([]row, error) {
+func automation(ctx context.Context, b *bench) ([]row, error) {
 	if err := need("time"); err != nil {
 		return nil, err
 	}
-	rows, err := l.botRows(ctx, "documents", seedDocuments)
+	rows, err := b.botRows(ctx, "documents", seedDocuments)
 	if err != nil {
 		return nil, err
 	}
-	calendar, err := calendarFeedRows(ctx, l)
+	calendar, err := b.botRows(ctx, "events", seedEvents)
 	return append(rows, calendar...), err
 }
 
 // botRows times the pages that fill returns in two Homes, one with ten times as
 // many things as the other.
-func (l *lab) botRows(ctx context.Context, things string, fill func(ctx context.Context, dir string, count int) ([]botPage, error)) ([]row, error) {
-	tenth := max(l.notes/10, 2*fewDocuments)
+func (b *bench) botRows(ctx context.Context, things string, fill func(ctx context.Context, dir string, count int) ([]botPage, error)) ([]row, error) {
+	tenth := max(b.notes/10, 2*fewDocuments)
 	var commands []*command
 	var pages []botPage
 	for _, count := range []int{10 * tenth, tenth} {
-		dir, err := l.seed(ctx, func(owner) error { return nil })
+		dir, err := b.seed(ctx, func(owner) error { return nil })
 		if err != nil {
 			return nil, err
 		}
 		if pages, err = fill(ctx, dir, count); err != nil {
 			return nil, err
 		}
-		r, err := l.serve(ctx, dir)
+		r, err := b.serve(ctx, dir)
 		if err != nil {
 			return nil, err
 		}
@@ -57,10 +57,10 @@ func (l *lab) botRows(ctx context.Context, things string, fill func(ctx context.
 		for _, page := range pages {
 			bot := remote{url: r.url, token: page.token}
 			args := slices.Concat([]string{"action", "automation"}, page.args, []string{"--limit", "100", "--json"})
-			commands = append(commands, bot.signIn(l.calternal(page.want, args...)))
+			commands = append(commands, bot.signIn(b.calternal(page.want, args...)))
 		}
 	}
-	if err := l.measure(ctx, commands...); err != nil {
+	if err := b.measure(ctx, commands...); err != nil {
 		return nil, err
 	}
 	var rows []row
@@ -89,7 +89,7 @@ func seedDocuments(ctx context.Context, dir string, count int) (pages []botPage,
 		{folder: "Notes/Shared", share: fmt.Sprint(fewDocuments), sees: fewDocuments, prefix: "/Notes/Shared/0"},
 	}
 	for _, r := range readers {
-		if err := r.join(ctx, o, s.Handler()); err != nil {
+		if err := r.createToken(ctx, o, s.Handler()); err != nil {
 			return nil, err
 		}
 	}
@@ -122,7 +122,8 @@ type reader struct {
 	token, anchor string
 }
 
-func (r *reader) join(ctx context.Context, o owner, handler http.Handler) error {
+// createToken also takes the anchor from which the token's feed starts.
+func (r *reader) createToken(ctx context.Context, o owner, handler http.Handler) error {
 	created, err := o.post(ctx, "tokens", "application/json", fmt.Appendf(nil, `{"name":"bench","collections":[%q]}`, r.folder))
 	if err != nil {
 		return err

@@ -9,12 +9,6 @@ import (
 	"github.com/calternal/calternal/internal/server"
 )
 
-// calendarFeedRows times pages of the calendar for a token that sees nearly
-// every event and for one that sees few.
-func calendarFeedRows(ctx context.Context, l *lab) ([]row, error) {
-	return l.botRows(ctx, "events", seedEvents)
-}
-
 // seedEvents fills a Home after its tokens have taken their anchors. Own has an
 // event every hour, so a larger Home has a longer history and no busier a week.
 func seedEvents(ctx context.Context, dir string, count int) (pages []botPage, err error) {

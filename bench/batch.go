@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 )
@@ -18,17 +17,17 @@ const (
 
 // batches reads a tenth as many Notes as the large Home has, 10,000 by default,
 // beside a process for each read and beside one curl for them all.
-func batches(ctx context.Context, l *lab) ([]row, error) {
+func batches(ctx context.Context, b *bench) ([]row, error) {
 	if err := need("curl", "sh", "time"); err != nil {
 		return nil, err
 	}
-	reads := max(l.notes/10, 1)
+	reads := max(b.notes/10, 1)
 	sample, writes := min(loopSample, reads), max(reads/10, 1)
-	h, err := l.seedNotes(ctx, writes)
+	h, err := b.seedNotes(ctx, writes)
 	if err != nil {
 		return nil, err
 	}
-	r, err := l.serve(ctx, h.dir)
+	r, err := b.serve(ctx, h.dir)
 	if err != nil {
 		return nil, err
 	}
@@ -45,13 +44,13 @@ func batches(ctx context.Context, l *lab) ([]row, error) {
 		"writes.jsonl": creates.String(),
 		"urls":         strings.Repeat("url = "+url+"\n", reads),
 	} {
-		if err := os.WriteFile(filepath.Join(l.scratch, name), []byte(text), 0o600); err != nil {
+		if err := os.WriteFile(b.Path(name), []byte(text), 0o600); err != nil {
 			return nil, err
 		}
 	}
 	// A batch exits 0 only if every line succeeded, and so does curl with these flags.
 	batch := func(args ...string) *command {
-		return l.calternal(noteText, append([]string{"action", "batch"}, args...)...)
+		return b.calternal(noteText, append([]string{"action", "batch"}, args...)...)
 	}
 	ours, more, local := r.signIn(batch("reads.jsonl")), r.signIn(batch("more.jsonl")), batch("reads.jsonl", "--local", h.dir)
 	parallel := &command{want: noteText, args: []string{
@@ -61,8 +60,8 @@ func batches(ctx context.Context, l *lab) ([]row, error) {
 		"sh", "-ec", `for _ in $(seq "$0"); do curl -sSf --header "$1" "$2"; done`, fmt.Sprint(sample), r.authorization(), url,
 	}}
 	inNewHome := func(flags ...string) *command {
-		return &command{want: `"ok":true`, stage: func(ctx context.Context, c *command) (func() error, error) {
-			s, err := l.newSite(ctx, 0)
+		return &command{want: `"ok":true`, setUp: func(ctx context.Context, c *command) (func() error, error) {
+			s, err := b.serveNewHome(ctx, 0)
 			if err != nil {
 				return nil, err
 			}
@@ -72,22 +71,22 @@ func batches(ctx context.Context, l *lab) ([]row, error) {
 		}}
 	}
 	ordered, together := inNewHome(), inNewHome("--parallel", "8")
-	if err := l.measureSlow(ctx, batchRuns, ours, local, parallel, loop, ordered, together); err != nil {
+	if err := b.measureSlow(ctx, batchRuns, ours, local, parallel, loop, ordered, together); err != nil {
 		return nil, err
 	}
-	if err := l.measureSlow(ctx, 1, more); err != nil {
+	if err := b.measureSlow(ctx, 1, more); err != nil {
 		return nil, err
 	}
 	loop.median = loop.median * time.Duration(reads) / time.Duration(sample)
 
 	job := fmt.Sprintf("Batch of %d reads", reads)
-	memory := fits(fmt.Sprintf("Batch of %d reads", 10*reads), more, "a tenth as many", ours, 0)
+	memory := memoryWithin(fmt.Sprintf("Batch of %d reads", 10*reads), more, "a tenth as many", ours, 0)
 	memory.target, memory.met = "≤ 1.25× the memory", 4*more.peakKiB <= 5*ours.peakKiB
 	return []row{
 		faster(job, ours, fmt.Sprintf("shell loop of curl, scaled from %d calls", sample), loop, 100),
 		within(job, ours, "curl --parallel", parallel, 1.25),
 		memory,
-		beside(job+", `--local`", local, "over HTTP", ours),
-		beside(fmt.Sprintf("Batch of %d writes, in order", writes), ordered, "`--parallel 8`", together),
+		noTarget(job+", `--local`", local, "over HTTP", ours),
+		noTarget(fmt.Sprintf("Batch of %d writes, in order", writes), ordered, "`--parallel 8`", together),
 	}, nil
 }

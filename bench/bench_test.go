@@ -2,19 +2,37 @@ package main
 
 import (
 	"bytes"
-	"os/exec"
 	"runtime"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
-func testLab(t *testing.T) *lab {
+func testBench(t *testing.T) *bench {
 	t.Helper()
-	if version, _ := exec.Command("time", "--version").CombinedOutput(); !bytes.Contains(version, []byte("GNU")) {
-		t.Skip("needs GNU time")
+	proctest.Require(t, "time", "sh")
+	return &bench{options: options{runs: 3}, Sandbox: proctest.NewSandbox("", t.TempDir()), homes: t.TempDir()}
+}
+
+// builtBench is a testBench with a binary, for running a suite once.
+func builtBench(t *testing.T, programs ...string) *bench {
+	proctest.Require(t, programs...)
+	b := testBench(t)
+	// Without the release's flags, the build shares the tests' cache.
+	binary, err := proctest.Build(t.Context(), b.Dir)
+	proctest.Check(t, err)
+	b.runs, b.Binary = 1, binary
+	return b
+}
+
+func wantAllMeasured(t *testing.T, rows []row) {
+	got := table(rows)
+	if strings.Contains(got, "NaN") || strings.Contains(got, "Inf") || strings.Contains(got, " 0.0 ") {
+		t.Error("a command in the table was never measured")
 	}
-	return &lab{options: options{runs: 3}, scratch: t.TempDir()}
+	t.Log("\n" + got)
 }
 
 func shell(script, want string) *command {
@@ -22,10 +40,10 @@ func shell(script, want string) *command {
 }
 
 func TestPeakMemoryIsTheChildsOwn(t *testing.T) {
-	l := testLab(t)
+	b := testBench(t)
 	ballast := bytes.Repeat([]byte{1}, 64<<20)
 	small, large := shell("true", ""), shell("dd if=/dev/zero of=/dev/null bs=32M count=1", "")
-	if err := l.measure(t.Context(), small, large); err != nil {
+	if err := b.measure(t.Context(), small, large); err != nil {
 		t.Fatal(err)
 	}
 	runtime.KeepAlive(ballast)
@@ -35,14 +53,14 @@ func TestPeakMemoryIsTheChildsOwn(t *testing.T) {
 }
 
 func TestOnlySuccessIsMeasured(t *testing.T) {
-	l := testLab(t)
+	b := testBench(t)
 	for script, reason := range map[string]string{
 		"echo done; exit 3": "exit status 3",
 		"echo usage":        `output lacks "done"`,
 		// Passes the five memory runs and fails in the timed ones.
 		"echo >>runs; echo done; test $(wc -l <runs) -le 6": "exit status 1",
 	} {
-		if err := l.measure(t.Context(), shell(script, "done")); err == nil || !strings.Contains(err.Error(), reason) {
+		if err := b.measure(t.Context(), shell(script, "done")); err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("%s: got %v, want %s", script, err, reason)
 		}
 	}
@@ -64,8 +82,8 @@ func TestTableJudgesEachTarget(t *testing.T) {
 		faster("B", ours, "peer", peer, 11),
 		within("C", ours, "peer", peer, 1),
 		within("D", peer, "peer", ours, 1.15),
-		fits("E", ours, "peer", peer, 20),
-		fits("F", ours, "peer", peer, 19),
+		memoryWithin("E", ours, "peer", peer, 20),
+		memoryWithin("F", ours, "peer", peer, 19),
 	})
 	want := `| A | 5.0 ms | peer: 50.0 ms | 10.0× faster | ≥ 10× faster | met |
 | B | 5.0 ms | peer: 50.0 ms | 10.0× faster | ≥ 11× faster | **missed** |

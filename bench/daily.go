@@ -7,14 +7,14 @@ import (
 	"time"
 )
 
-// A chore is one command of daily use, and text that its output must contain.
-type chore struct {
+// A dailyCommand is one command of daily use, and text that its output must contain.
+type dailyCommand struct {
 	name, want string
 	args       []string
 }
 
-func chores(today time.Time) []chore {
-	return []chore{
+func dailyCommands(today time.Time) []dailyCommand {
+	return []dailyCommand{
 		agenda(today),
 		{"List of 50 Notes", `"title"`, []string{"action", "notes", "list", "--limit", "50", "--json"}},
 		{"List of 50 Tasks", `"title"`, []string{"task", "list", "--limit", "50", "--json"}},
@@ -24,8 +24,8 @@ func chores(today time.Time) []chore {
 	}
 }
 
-func agenda(today time.Time) chore {
-	return chore{"Week's agenda", landmark, []string{"calendar", "agenda", "--from", today.Format(time.DateOnly), "--days", "7"}}
+func agenda(today time.Time) dailyCommand {
+	return dailyCommand{"Week's agenda", landmark, []string{"calendar", "agenda", "--from", today.Format(time.DateOnly), "--days", "7"}}
 }
 
 // daily measures the commands of a working day in a Home with ten years of use,
@@ -35,45 +35,45 @@ func agenda(today time.Time) chore {
 // same week to show, and their ratio is the cost of what is not shown. A common
 // word does have ten times the matches. For scale, one more agenda is timed in a
 // Home where no series has ever ended.
-func daily(ctx context.Context, l *lab) ([]row, error) {
+func daily(ctx context.Context, b *bench) ([]row, error) {
 	if err := need("gh", "time"); err != nil {
 		return nil, err
 	}
-	whole := history{now: time.Now().UTC(), notes: l.notes, years: 10}
+	whole := history{now: time.Now().UTC(), notes: b.notes, years: 10}
 	tenth, crowded := whole, whole
 	tenth.years, crowded.endless = 1, true
 
-	var sites []*site
+	var homes []*servedHome
 	for _, h := range []history{whole, tenth, crowded} {
-		dir, err := l.seedHistory(ctx, h)
+		dir, err := b.seedHistory(ctx, h)
 		if err != nil {
 			return nil, err
 		}
-		r, err := l.serve(ctx, dir)
+		r, err := b.serve(ctx, dir)
 		if err != nil {
 			return nil, err
 		}
 		defer r.stop()
-		sites = append(sites, &site{remote: r, dir: dir})
+		homes = append(homes, &servedHome{remote: r, dir: dir})
 	}
-	large, small, busy := sites[0], sites[1], sites[2]
+	large, small, busy := homes[0], homes[1], homes[2]
 	ghGet := gh(busy.remote, "time_zone", "api", "--header", busy.authorization(), busy.url+"/api/v1/preferences")
 
-	served := func(s *site, c chore) *command { return s.signIn(l.calternal(c.want, c.args...)) }
+	served := func(s *servedHome, c dailyCommand) *command { return s.signIn(b.calternal(c.want, c.args...)) }
 	busyAgenda := served(busy, agenda(whole.now))
-	rows, err := l.compare(ctx, chores(whole.now), large, small, served, ghGet, busyAgenda)
+	rows, err := b.compare(ctx, dailyCommands(whole.now), large, small, served, ghGet, busyAgenda)
 	if err != nil {
 		return nil, err
 	}
-	rows = append(rows, beside(fmt.Sprintf("Week's agenda, all %d series in force", crowded.events()/seriesEvery), busyAgenda, "gh GET", ghGet))
+	rows = append(rows, noTarget(fmt.Sprintf("Week's agenda, all %d series in force", crowded.events()/seriesEvery), busyAgenda, "gh GET", ghGet))
 
 	// A server that held these Homes open would spare --local some of its work.
 	large.stop()
 	small.stop()
-	local := func(s *site, c chore) *command {
-		return l.calternal(c.want, slices.Concat([]string{"--local", s.dir}, c.args)...)
+	local := func(s *servedHome, c dailyCommand) *command {
+		return b.calternal(c.want, slices.Concat([]string{"--local", s.dir}, c.args)...)
 	}
-	localRows, err := l.compare(ctx, chores(whole.now), large, small, local, ghGet)
+	localRows, err := b.compare(ctx, dailyCommands(whole.now), large, small, local, ghGet)
 	for _, r := range localRows {
 		r.job, r.target = r.job+", `--local`", ""
 		rows = append(rows, r)
@@ -81,15 +81,15 @@ func daily(ctx context.Context, l *lab) ([]row, error) {
 	return rows, err
 }
 
-// compare times each chore in both Homes, in turns with gh and any others.
-func (l *lab) compare(ctx context.Context, all []chore, large, small *site, in func(*site, chore) *command,
+// compare times each dailyCommand in both Homes, in turns with gh and any others.
+func (b *bench) compare(ctx context.Context, all []dailyCommand, large, small *servedHome, in func(*servedHome, dailyCommand) *command,
 	ghGet *command, others ...*command,
 ) ([]row, error) {
 	var pairs []*command
 	for _, c := range all {
 		pairs = append(pairs, in(large, c), in(small, c))
 	}
-	if err := l.measure(ctx, slices.Concat(pairs, others, []*command{ghGet})...); err != nil {
+	if err := b.measure(ctx, slices.Concat(pairs, others, []*command{ghGet})...); err != nil {
 		return nil, err
 	}
 	var rows []row

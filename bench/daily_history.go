@@ -32,29 +32,29 @@ type history struct {
 	endless bool
 }
 
-// count is how many items there are of a kind that comes once in every so many Notes.
+// count returns the number of items of a kind, given the number of Notes for each one.
 func (h history) count(every int) int { return max(h.notes*h.years/10/every, 1) }
 
 func (h history) events() int { return h.count(10) }
 
-// date spreads such a kind evenly over the years.
+// date returns the date of the nth such item. They are spread evenly over the years.
 func (h history) date(n, every int) time.Time {
 	const decade = 3652 * 24 * time.Hour
 	return h.now.Add(-decade / time.Duration(max(h.notes/every, 1)) * time.Duration(n))
 }
 
-// prose draws words as a language does: a few very often, and most of 50,000 seldom.
-type prose struct {
+// A wordSource draws from 50,000 words with a Zipf distribution, as natural language does.
+type wordSource struct {
 	*rand.Rand
 	ranks *rand.Zipf
 }
 
-func newProse(kind, n int) prose {
+func newWordSource(kind, n int) wordSource {
 	random := rand.New(rand.NewPCG(uint64(kind), uint64(n)))
-	return prose{random, rand.NewZipf(random, 1.05, 2, 50_000)}
+	return wordSource{random, rand.NewZipf(random, 1.05, 2, 50_000)}
 }
 
-func (p prose) words(count int) string {
+func (p wordSource) words(count int) string {
 	frequent := [...]string{"the", "and", "to", "of", "for", "with", "plan", "call", "review", "week", commonWord, "project",
 		"budget", "garden", "draft", "invoice", "café", "travel", "recipe", "school", "Zürich", "repair", "会議", "ideas"}
 	const consonants, vowels = "bcdfghklmnprstvw", "aeiou"
@@ -72,12 +72,12 @@ func (p prose) words(count int) string {
 	return string(text[1:])
 }
 
-func (p prose) tag() string {
+func (p wordSource) tag() string {
 	return fmt.Sprintf("%s/topic%d", [...]string{"work", "home", "reading"}[p.IntN(3)], p.IntN(40))
 }
 
 func (h history) note(n int) (path string, content []byte) {
-	p := newProse(1, n)
+	p := newWordSource(1, n)
 	text := fmt.Appendf(nil, "---\ntags: [%s]\n---\n# %s\n", p.tag(), p.words(4))
 	for range 1 + p.IntN(5) {
 		text = fmt.Appendf(text, "\n%s.\n", p.words(15+p.IntN(50)))
@@ -90,7 +90,7 @@ func (h history) note(n int) (path string, content []byte) {
 
 // task is due around its date. Nine in ten of those in the past are done.
 func (h history) task(n int) (body string, done bool) {
-	p := newProse(2, n)
+	p := newWordSource(2, n)
 	due := h.date(n, 2).AddDate(0, 0, 14)
 	return fmt.Sprintf(`{"title":%q,"notes":%q,"due":%q,"priority":%d,"tags":[%q]}`,
 		p.words(3+p.IntN(4)), p.words(1+p.IntN(20)), due.Format(time.DateOnly), p.IntN(4), p.tag()), due.Before(h.now) && n%10 != 0
@@ -99,7 +99,7 @@ func (h history) task(n int) (body string, done bool) {
 // event is a VEVENT. Of ten series one is yearly and one monthly, both for ever,
 // and the others are weekly or daily and end within half a year.
 func (h history) event(n int) string {
-	p := newProse(3, n)
+	p := newWordSource(3, n)
 	title, day := p.words(2+p.IntN(3)), h.date(n, 10).AddDate(0, 0, 30)
 	if n == 0 {
 		title, day = landmark, h.now.AddDate(0, 0, 1)

@@ -11,8 +11,8 @@ import (
 )
 
 // seedHistory creates a Home that holds the history, written oldest first.
-func (l *lab) seedHistory(ctx context.Context, h history) (dir string, err error) {
-	return l.seed(ctx, func(o owner) error {
+func (b *bench) seedHistory(ctx context.Context, h history) (dir string, err error) {
+	return b.seed(ctx, func(o owner) error {
 		progress("importing %d events", h.events())
 		if err := o.importEvents(ctx, h); err != nil || h.endless {
 			return err

@@ -13,8 +13,8 @@ import (
 
 // The figures mean nothing unless the server reads what is seeded as intended.
 func TestSeededHistoryIsWhatTheServerSees(t *testing.T) {
-	l := &lab{homes: t.TempDir()}
-	dir, err := l.seedHistory(t.Context(), history{now: time.Date(2026, 6, 15, 12, 0, 0, 0, time.UTC), notes: 200, years: 5})
+	b := &bench{homes: t.TempDir()}
+	dir, err := b.seedHistory(t.Context(), history{now: time.Date(2026, 6, 15, 12, 0, 0, 0, time.UTC), notes: 200, years: 5})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,33 +17,33 @@ const (
 	maxGatewayRuns = 1000
 )
 
-func gateway(ctx context.Context, l *lab) ([]row, error) {
+func gateway(ctx context.Context, b *bench) ([]row, error) {
 	if err := need("time"); err != nil {
 		return nil, err
 	}
-	if l.runs > maxGatewayRuns {
+	if b.runs > maxGatewayRuns {
 		return nil, fmt.Errorf("an agent's rate limit allows -runs %d at most", maxGatewayRuns)
 	}
-	rows, err := gatewayReadRows(ctx, l)
+	rows, err := gatewayReadRows(ctx, b)
 	if err != nil {
 		return nil, err
 	}
-	sheet, err := sheetRows(ctx, l)
+	sheet, err := sheetRows(ctx, b)
 	return append(rows, sheet...), err
 }
 
 // gatewayReadRows reads one doc as an agent and as its owner. Each call has an ID
 // of its own, so none is a replay.
-func gatewayReadRows(ctx context.Context, l *lab) ([]row, error) {
+func gatewayReadRows(ctx context.Context, b *bench) ([]row, error) {
 	var created gjson.Result
-	dir, err := l.seed(ctx, func(o owner) (err error) {
+	dir, err := b.seed(ctx, func(o owner) (err error) {
 		created, err = o.post(ctx, "agents", "application/json", []byte(`{"name":"bench"}`))
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	r, err := l.serve(ctx, dir)
+	r, err := b.serve(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -60,14 +60,14 @@ func gatewayReadRows(ctx context.Context, l *lab) ([]row, error) {
 	id := doc.Get("result.id").Str
 	arguments := fmt.Sprintf(`{"docId":%q}`, id)
 
-	through := bot.signIn(l.calternal(noteText, "agent", "call", readDoc, arguments, "--json"))
-	direct := r.signIn(l.calternal(noteText, "action", "doc", "get", id, "--json"))
-	if err := l.measure(ctx, through, direct); err != nil {
+	through := bot.signIn(b.calternal(noteText, "agent", "call", readDoc, arguments, "--json"))
+	direct := r.signIn(b.calternal(noteText, "action", "doc", "get", id, "--json"))
+	if err := b.measure(ctx, through, direct); err != nil {
 		return nil, err
 	}
 
 	called, got := &command{}, &command{}
-	err = inTurns(l.runs, []*command{called, got}, func(c *command) (time.Duration, error) {
+	err = interleave(b.runs, []*command{called, got}, func(c *command) (time.Duration, error) {
 		var reply gjson.Result
 		var err error
 		start := time.Now()

@@ -10,7 +10,7 @@ import (
 const gitHubDocument = "@octokit/openapi/generated/api.github.com.json"
 
 // importing measures the import of GitHub's document, and what its registry costs a command.
-func importing(ctx context.Context, l *lab) ([]row, error) {
+func importing(ctx context.Context, b *bench) ([]row, error) {
 	if err := need("jq", "time"); err != nil {
 		return nil, err
 	}
@@ -21,44 +21,44 @@ func importing(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; install @octokit/openapi, and set NODE_PATH to its node_modules", err)
 	}
-	file := filepath.Join(l.scratch, "github.json")
-	ours := l.calternal("skipped: 0", "registry", "import", document, "--output", file)
+	file := b.Path("github.json")
+	ours := b.calternal("skipped: 0", "registry", "import", document, "--output", file)
 	jq := &command{args: []string{"jq", "-c", ".", document}, want: `"openapi"`}
-	if err := l.measureSlow(ctx, 9, ours, jq); err != nil {
+	if err := b.measureSlow(ctx, 9, ours, jq); err != nil {
 		return nil, err
 	}
 
-	served, err := l.seedNotes(ctx, 1)
+	served, err := b.seedNotes(ctx, 1)
 	if err != nil {
 		return nil, err
 	}
-	r, err := l.serve(ctx, served.dir)
+	r, err := b.serve(ctx, served.dir)
 	if err != nil {
 		return nil, err
 	}
 	defer r.stop()
 	// With one of our routes added, both registries make the same request of the same server.
 	const route = `.paths["/api/v1/notes/{id}"] = {get: {operationId: "notes/get", tags: ["notes"], responses: {"200": {content: {"application/json": {}}}}}}`
-	extended, _, err := l.run(ctx, &command{args: []string{"jq", "-c", route, document}})
+	extended, _, err := b.run(ctx, &command{args: []string{"jq", "-c", route, document}})
 	if err != nil {
 		return nil, err
 	}
-	source := filepath.Join(l.scratch, "extended.json")
+	source := b.Path("extended.json")
 	if err := os.WriteFile(source, []byte(extended), 0o600); err != nil {
 		return nil, err
 	}
-	if _, _, err := l.run(ctx, l.calternal("", "registry", "import", source, "--output", file)); err != nil {
+	if _, _, err := b.run(ctx, b.calternal("", "registry", "import", source, "--output", file)); err != nil {
 		return nil, err
 	}
 	var (
-		help        = l.calternal("--title", "--registry", file, "action", "issues", "create", "--help")
-		complete    = l.calternal("--title", "__complete", "--registry", file, "action", "issues", "create", "--ti")
-		get         = r.signIn(l.calternal(noteText, "--registry", file, "action", "notes", "get", served.noteID, "--json"))
-		ownHelp     = l.calternal("--title", "action", "notes", "create", "--help")
-		ownComplete = l.calternal("--title", "__complete", "action", "notes", "create", "--ti")
-		ownGet      = r.signIn(l.calternal(noteText, "action", "notes", "get", served.noteID, "--json"))
+		help        = b.calternal("--title", "--registry", file, "action", "issues", "create", "--help")
+		complete    = b.calternal("--title", "__complete", "--registry", file, "action", "issues", "create", "--ti")
+		get         = r.signIn(b.calternal(noteText, "--registry", file, "action", "notes", "get", served.noteID, "--json"))
+		ownHelp     = b.calternal("--title", "action", "notes", "create", "--help")
+		ownComplete = b.calternal("--title", "__complete", "action", "notes", "create", "--ti")
+		ownGet      = r.signIn(b.calternal(noteText, "action", "notes", "get", served.noteID, "--json"))
 	)
-	if err := l.measure(ctx, help, complete, get, ownHelp, ownComplete, ownGet); err != nil {
+	if err := b.measure(ctx, help, complete, get, ownHelp, ownComplete, ownGet); err != nil {
 		return nil, err
 	}
 	return []row{
@@ -66,6 +66,6 @@ func importing(ctx context.Context, l *lab) ([]row, error) {
 		within("Completion, GitHub's registry", complete, "embedded", ownComplete, 1.25),
 		within("GET, GitHub's registry", get, "embedded", ownGet, 1.25),
 		within(fmt.Sprintf("Import GitHub's document (%d runs)", ours.runs), ours, "`jq -c .`", jq, 1.5),
-		fits("Import", ours, "`jq -c .`", jq, 150),
+		memoryWithin("Import", ours, "`jq -c .`", jq, 150),
 	}, nil
 }

@@ -20,7 +20,7 @@ const clientsPerSharedNote = 10
 var errLostRace = errors.New("another client wrote first")
 
 // A loadClient is one user of the API, with a connection of its own. Each of its writes
-// carries a stamp, a word that no other write has.
+// carries a marker, a word that no other write has.
 type loadClient struct {
 	server      *remote
 	http        *http.Client
@@ -28,8 +28,8 @@ type loadClient struct {
 	own, shared string // the routes of its Notes
 	etag        string // of its own Note
 
-	stamps        int
-	promised      []string // the stamps of the writes that the server acknowledged
+	markers       int
+	acknowledged  []string // the markers of the writes that the server acknowledged
 	reads, writes []time.Duration
 	failures      []error
 }
@@ -38,9 +38,9 @@ func newLoadClient(server *remote, number int) *loadClient {
 	return &loadClient{server: server, number: number, http: &http.Client{Transport: &http.Transport{}}}
 }
 
-// newCrowd connects the clients and creates their Notes.
-func newCrowd(ctx context.Context, server *remote, clients int) ([]*loadClient, error) {
-	var crowd []*loadClient
+// newLoadClients connects the clients and creates their Notes.
+func newLoadClients(ctx context.Context, server *remote, clients int) ([]*loadClient, error) {
+	var group []*loadClient
 	var shared string
 	for n := range clients {
 		c := newLoadClient(server, n)
@@ -60,9 +60,9 @@ func newCrowd(ctx context.Context, server *remote, clients int) ([]*loadClient, 
 		}
 		c.own, c.etag, c.shared = "/notes/"+note.Get("id").Str, note.Get("etag").Str, shared
 		c.reads, c.writes = nil, nil
-		crowd = append(crowd, c)
+		group = append(group, c)
 	}
-	return crowd, nil
+	return group, nil
 }
 
 func (c *loadClient) work(ctx context.Context, until time.Time) {
@@ -112,13 +112,13 @@ func (c *loadClient) get(ctx context.Context, route string) (gjson.Result, error
 	return c.call(ctx, http.MethodGet, route, "", "")
 }
 
-// write posts format with a new stamp in it.
+// write posts format with a new marker in it.
 func (c *loadClient) write(ctx context.Context, route, etag, format string) (gjson.Result, error) {
-	c.stamps++
-	stamp := fmt.Sprintf("c%dw%d", c.number, c.stamps)
-	reply, err := c.call(ctx, http.MethodPost, route, etag, fmt.Sprintf(format, stamp))
+	c.markers++
+	marker := fmt.Sprintf("c%dw%d", c.number, c.markers)
+	reply, err := c.call(ctx, http.MethodPost, route, etag, fmt.Sprintf(format, marker))
 	if err == nil {
-		c.promised = append(c.promised, stamp)
+		c.acknowledged = append(c.acknowledged, marker)
 	}
 	return reply, err
 }
@@ -153,8 +153,8 @@ func (c *loadClient) call(ctx context.Context, method, route, etag, body string)
 	return gjson.ParseBytes(reply), err
 }
 
-// audit counts how often each word is stored, as a title or in one of the crowd's Notes.
-func audit(ctx context.Context, server *remote, crowd []*loadClient) (map[string]int, error) {
+// audit counts how often each word is stored, as a title or in one of the clients' Notes.
+func audit(ctx context.Context, server *remote, group []*loadClient) (map[string]int, error) {
 	auditor, stored := newLoadClient(server, 0), map[string]int{}
 	defer auditor.http.CloseIdleConnections()
 	for _, list := range []string{"/notes", "/tasks"} {
@@ -172,7 +172,7 @@ func audit(ctx context.Context, server *remote, crowd []*loadClient) (map[string
 		}
 	}
 	notes := map[string]bool{}
-	for _, c := range crowd {
+	for _, c := range group {
 		notes[c.own], notes[c.shared] = true, true
 	}
 	for route := range notes {

@@ -16,11 +16,11 @@ import (
 //
 // Each has an account of its own, so `serve` keeps it open, as it does for
 // someone who pages through one mailbox. --local logs in and opens it every time.
-func mailboxes(ctx context.Context, l *lab) ([]row, error) {
+func mailboxes(ctx context.Context, b *bench) ([]row, error) {
 	if err := need("time"); err != nil {
 		return nil, err
 	}
-	tenth := max(l.notes/20, 1)
+	tenth := max(b.notes/20, 1)
 	large, small := mailtest.Numbered(10*tenth), mailtest.Numbered(tenth)
 	progress("delivering %d messages", len(large)+len(small))
 	imap, err := mailtest.Dovecot(map[string][]mailtest.Message{"Large": large, "Small": small})
@@ -28,21 +28,21 @@ func mailboxes(ctx context.Context, l *lab) ([]row, error) {
 		return nil, err
 	}
 	defer imap.Close()
-	dir, err := l.seed(ctx, func(o owner) error {
+	dir, err := b.seed(ctx, func(o owner) error {
 		_, err := o.create(ctx, "system/outbound", `{"address":"`+mailtest.Host+`"}`)
 		for _, name := range []string{"Large", "Small"} {
 			account := imap.Account()
 			account["name"] = name
-			body, unfit := json.Marshal(account)
+			body, marshalErr := json.Marshal(account)
 			_, refused := o.create(ctx, "mail/accounts", string(body))
-			err = errors.Join(err, unfit, refused)
+			err = errors.Join(err, marshalErr, refused)
 		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	r, err := l.serve(ctx, dir)
+	r, err := b.serve(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func mailboxes(ctx context.Context, l *lab) ([]row, error) {
 
 	// page lists the 50 messages from the one numbered newest downward.
 	page := func(mailbox string, newest int, more ...string) *command {
-		return l.calternal(fmt.Sprintf(`"Message %d"`, newest), append([]string{"mail", "list", "--account", mailbox, "--mailbox", mailbox, "--limit", "50", "--json"}, more...)...)
+		return b.calternal(fmt.Sprintf(`"Message %d"`, newest), append([]string{"mail", "list", "--account", mailbox, "--mailbox", mailbox, "--limit", "50", "--json"}, more...)...)
 	}
 	middle := func(mailbox string, all []mailtest.Message) *command {
 		return page(mailbox, len(all)/2, "--before", all[len(all)/2].Received.Add(time.Second).Format(time.RFC3339))
@@ -60,7 +60,7 @@ func mailboxes(ctx context.Context, l *lab) ([]row, error) {
 		r.signIn(middle("Large", large)), r.signIn(middle("Small", small)),
 		page("Large", len(large)-1, "--local", dir), page("Small", len(small)-1, "--local", dir),
 	}
-	if err := l.measure(ctx, commands...); err != nil {
+	if err := b.measure(ctx, commands...); err != nil {
 		return nil, err
 	}
 	var rows []row

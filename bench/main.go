@@ -20,7 +20,7 @@ import (
 // A suite is one table of figures. Each lives in a file of its own.
 type suite struct {
 	name string
-	run  func(context.Context, *lab) ([]row, error)
+	run  func(context.Context, *bench) ([]row, error)
 }
 
 func suites() []suite {
@@ -79,16 +79,16 @@ func run(ctx context.Context, o options, names []string) error {
 	if err != nil {
 		return err
 	}
-	l, err := newLab(o)
+	b, err := newBench(o)
 	if err != nil {
 		return err
 	}
-	defer l.close()
-	if err := l.build(ctx); err != nil {
+	defer b.close()
+	if err := b.build(ctx); err != nil {
 		return err
 	}
 	for _, s := range chosen {
-		rows, err := s.run(ctx, l)
+		rows, err := s.run(ctx, b)
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}

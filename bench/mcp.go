@@ -22,33 +22,33 @@ const (
 )
 
 // mcpTools measures the start of a server on stdio, and what a tool call adds to its request.
-func mcpTools(ctx context.Context, l *lab) ([]row, error) {
+func mcpTools(ctx context.Context, b *bench) ([]row, error) {
 	if err := need("gh", "time"); err != nil {
 		return nil, err
 	}
-	h, err := l.seedNotes(ctx, smallHome)
+	h, err := b.seedNotes(ctx, smallHome)
 	if err != nil {
 		return nil, err
 	}
-	r, err := l.serve(ctx, h.dir)
+	r, err := b.serve(ctx, h.dir)
 	if err != nil {
 		return nil, err
 	}
 	defer r.stop()
 
 	list := func(flags ...string) *command {
-		c := l.calternal(`"name":"create_note"`, append([]string{"mcp", "--confirm"}, flags...)...)
+		c := b.calternal(`"name":"create_note"`, append([]string{"mcp", "--confirm"}, flags...)...)
 		c.stdin = mcpHello + mcpList
 		return c
 	}
 	noteURL := r.url + "/api/v1/notes/" + h.noteID
 	remote, local, ghGet := r.signIn(list()), list("--local", h.dir), gh(r, noteText, "api", "--header", r.authorization(), noteURL)
-	if err := l.measure(ctx, remote, local, ghGet); err != nil {
+	if err := b.measure(ctx, remote, local, ghGet); err != nil {
 		return nil, err
 	}
 
 	call := `{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"get_note","arguments":{"path":{"id":"` + h.noteID + `"}}}}` + "\n"
-	overStdio, stop, err := l.mcpSession(ctx, r.signIn(l.calternal("", "mcp")), call)
+	overStdio, stop, err := b.mcpSession(ctx, r.signIn(b.calternal("", "mcp")), call)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func mcpTools(ctx context.Context, l *lab) ([]row, error) {
 		stdio:    overStdio,
 		endpoint: func() ([]byte, error) { return r.exchange(ctx, http.MethodPost, r.url+"/mcp", call) },
 	}
-	err = inTurns(l.runs*callsPerRun, []*command{plain, stdio, endpoint}, func(c *command) (time.Duration, error) {
+	err = interleave(b.runs*callsPerRun, []*command{plain, stdio, endpoint}, func(c *command) (time.Duration, error) {
 		start := time.Now()
 		reply, err := exchanges[c]()
 		took := time.Since(start)
@@ -84,8 +84,8 @@ func adds(job string, call, request *command) row {
 }
 
 // mcpSession starts a server on stdio, and returns a function that sends it the call.
-func (l *lab) mcpSession(ctx context.Context, c *command, call string) (send func() ([]byte, error), stop func(), err error) {
-	cmd := l.process(ctx, c.env, c.args)
+func (b *bench) mcpSession(ctx context.Context, c *command, call string) (send func() ([]byte, error), stop func(), err error) {
+	cmd := b.process(ctx, c.env, c.args)
 	cmd.Stderr = os.Stderr
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,16 +16,16 @@ import (
 // so they also warm the page cache for the timed ones.
 const memoryRuns = 5
 
-// A command is one process to measure and, after lab.measure, its figures.
+// A command is one process to measure and, after bench.measure, its figures.
 type command struct {
 	args []string
 	env  []string
 	// stdin is what the process reads.
 	stdin string
 	want  string // text that stdout must contain, so that a quick failure cannot pass for speed
-	// stage, if set, prepares each run and fills in args and env. Its finish verifies the
+	// setUp, if set, prepares each run and fills in args and env. Its finish verifies the
 	// result and clears it away. Neither is timed.
-	stage func(context.Context, *command) (finish func() error, err error)
+	setUp func(context.Context, *command) (finish func() error, err error)
 
 	runs    int
 	median  time.Duration
@@ -34,31 +33,31 @@ type command struct {
 }
 
 // measure runs quick commands in turns and fills in their figures.
-func (l *lab) measure(ctx context.Context, commands ...*command) error {
+func (b *bench) measure(ctx context.Context, commands ...*command) error {
 	progress("measuring %d commands", len(commands))
 	for _, c := range commands {
 		for range memoryRuns {
-			if _, err := l.weigh(ctx, c); err != nil {
+			if _, err := b.measureMemory(ctx, c); err != nil {
 				return err
 			}
 		}
 	}
-	return inTurns(l.runs, commands, func(c *command) (time.Duration, error) {
-		_, took, err := l.run(ctx, c)
+	return interleave(b.runs, commands, func(c *command) (time.Duration, error) {
+		_, took, err := b.run(ctx, c)
 		return took, err
 	})
 }
 
 // measureSlow is measure for commands that take seconds. They get at most runs runs, and each
 // of those also gives the peak memory, since the millisecond that this adds does not show.
-func (l *lab) measureSlow(ctx context.Context, runs int, commands ...*command) error {
+func (b *bench) measureSlow(ctx context.Context, runs int, commands ...*command) error {
 	progress("measuring %d commands", len(commands))
-	return inTurns(min(runs, l.runs), commands, func(c *command) (time.Duration, error) { return l.weigh(ctx, c) })
+	return interleave(min(runs, b.runs), commands, func(c *command) (time.Duration, error) { return b.measureMemory(ctx, c) })
 }
 
-// inTurns gives each round a new order, so that no command always inherits the caches of the
-// same neighbour.
-func inTurns(runs int, commands []*command, run func(*command) (time.Duration, error)) error {
+// interleave runs the commands in turns and records their median times. Each round has a new
+// order, so that no command always inherits the caches of the same neighbour.
+func interleave(runs int, commands []*command, run func(*command) (time.Duration, error)) error {
 	times := make([][]time.Duration, len(commands))
 	order := rand.New(rand.NewPCG(1, 1))
 	for range runs {
@@ -78,10 +77,10 @@ func inTurns(runs int, commands []*command, run func(*command) (time.Duration, e
 
 // run executes the command once, as the arguments of wrapper if there is one, and returns its
 // stdout and the time from start to exit.
-func (l *lab) run(ctx context.Context, c *command, wrapper ...string) (out string, took time.Duration, err error) {
-	if c.stage != nil {
+func (b *bench) run(ctx context.Context, c *command, wrapper ...string) (out string, took time.Duration, err error) {
+	if c.setUp != nil {
 		var finish func() error
-		if finish, err = c.stage(ctx, c); err != nil {
+		if finish, err = c.setUp(ctx, c); err != nil {
 			return "", 0, err
 		}
 		defer func() {
@@ -91,7 +90,7 @@ func (l *lab) run(ctx context.Context, c *command, wrapper ...string) (out strin
 		}()
 	}
 	var stdout, stderr strings.Builder
-	cmd := l.process(ctx, c.env, slices.Concat(wrapper, c.args))
+	cmd := b.process(ctx, c.env, slices.Concat(wrapper, c.args))
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)
@@ -108,12 +107,12 @@ func (l *lab) run(ctx context.Context, c *command, wrapper ...string) (out strin
 	return stdout.String(), took, nil
 }
 
-// weigh runs the command under GNU time, and raises its peak memory to this run's. Linux starts
+// measureMemory runs the command under GNU time, and raises its peak memory to this run's. Linux starts
 // a child's ru_maxrss at its parent's peak, so asking for it here would report this large
 // process; time's own is about 1 MiB.
-func (l *lab) weigh(ctx context.Context, c *command) (time.Duration, error) {
-	report := filepath.Join(l.scratch, "peak")
-	_, took, err := l.run(ctx, c, "time", "--format=%M", "--output="+report)
+func (b *bench) measureMemory(ctx context.Context, c *command) (time.Duration, error) {
+	report := b.Path("peak")
+	_, took, err := b.run(ctx, c, "time", "--format=%M", "--output="+report)
 	if err != nil {
 		return 0, err
 	}

@@ -24,8 +24,8 @@ type payload struct {
 }
 
 // newPayload writes count files of noise, 100 to a folder; a single one is the payload itself.
-func (l *lab) newPayload(count int, size int64) (*payload, error) {
-	dir, err := os.MkdirTemp(l.homes, "source-")
+func (b *bench) newPayload(count int, size int64) (*payload, error) {
+	dir, err := os.MkdirTemp(b.homes, "source-")
 	if err != nil {
 		return nil, err
 	}
@@ -113,12 +113,12 @@ func writeFile(path string, content io.Reader) error {
 
 // touchMemory fills and frees room for the copies. A virtual machine's first use of a page
 // costs more than the transfer that fills it, and would fall on whichever command came first.
-func (l *lab) touchMemory(size int64) error {
+func (b *bench) touchMemory(size int64) error {
 	zeros, err := os.Open("/dev/zero")
 	if err != nil {
 		return err
 	}
 	defer zeros.Close()
-	path := filepath.Join(l.homes, "touch")
+	path := filepath.Join(b.homes, "touch")
 	return errors.Join(writeFile(path, io.LimitReader(zeros, size)), os.Remove(path))
 }

@@ -31,8 +31,8 @@ type home struct {
 type owner struct{ handler http.Handler }
 
 // seed creates a Home and fills it.
-func (l *lab) seed(ctx context.Context, fill func(owner) error) (dir string, err error) {
-	if dir, err = os.MkdirTemp(l.homes, "home-"); err != nil {
+func (b *bench) seed(ctx context.Context, fill func(owner) error) (dir string, err error) {
+	if dir, err = os.MkdirTemp(b.homes, "home-"); err != nil {
 		return "", err
 	}
 	s, err := server.Open(ctx, dir, server.Options{Create: true})
@@ -69,9 +69,9 @@ func inBatches(ctx context.Context, count, size int, do func(from, to int) error
 	return errors.Join(group.Wait(), ctx.Err())
 }
 
-func (l *lab) seedNotes(ctx context.Context, count int) (h home, err error) {
+func (b *bench) seedNotes(ctx context.Context, count int) (h home, err error) {
 	progress("creating %d Notes", count)
-	h.dir, err = l.seed(ctx, func(o owner) error {
+	h.dir, err = b.seed(ctx, func(o owner) error {
 		return inBatches(ctx, count, 1, func(n, _ int) error {
 			id, err := o.create(ctx, "notes",
 				fmt.Sprintf(`{"title":"Note %06d","body":"# Day %d\n\n%s"}`, n, n, strings.Repeat(noteText+`\n`, 10)))

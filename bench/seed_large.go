@@ -54,7 +54,7 @@ func (h history) file(n int) (path string, content []byte) {
 	if n%10 == 0 {
 		folder = "Downloads"
 	}
-	return fmt.Sprintf("%s/file %d.txt", folder, n), []byte(newProse(4, n).words(12))
+	return fmt.Sprintf("%s/file %d.txt", folder, n), []byte(newWordSource(4, n).words(12))
 }
 
 // fillOffice creates so many resources of each kind, and one more board with the cards.
@@ -63,7 +63,7 @@ func (o owner) fillOffice(ctx context.Context, each, cards int) error {
 	err := inBatches(ctx, each*len(kinds), 1, func(n, _ int) error {
 		kind, body := kinds[n%len(kinds)], fmt.Sprintf(`{"name":"Resource %d"}`, n)
 		if kind == "docs" {
-			body = fmt.Sprintf(`{"title":"Resource %d","content":%q}`, n, newProse(5, n).words(300))
+			body = fmt.Sprintf(`{"title":"Resource %d","content":%q}`, n, newWordSource(5, n).words(300))
 		}
 		_, err := o.create(ctx, kind, body)
 		return err
@@ -76,7 +76,7 @@ func (o owner) fillOffice(ctx context.Context, each, cards int) error {
 		return err
 	}
 	return inBatches(ctx, cards, 1, func(n, _ int) error {
-		_, err := o.create(ctx, "boards/"+board+"/cards", fmt.Sprintf(`{"title":%q}`, newProse(6, n).words(5)))
+		_, err := o.create(ctx, "boards/"+board+"/cards", fmt.Sprintf(`{"title":%q}`, newWordSource(6, n).words(5)))
 		return err
 	})
 }

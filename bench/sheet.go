@@ -7,10 +7,10 @@ import (
 
 // sheetRows times exports of 100,000 cells beside those of a quarter as many.
 // Linear time is at most four times as long; the target leaves room for noise.
-func sheetRows(ctx context.Context, l *lab) ([]row, error) {
+func sheetRows(ctx context.Context, b *bench) ([]row, error) {
 	const cells, columns, runs = 100_000, 10, 15
 	var ids []string
-	dir, err := l.seed(ctx, func(o owner) error {
+	dir, err := b.seed(ctx, func(o owner) error {
 		for _, count := range []int{cells, cells / 4} {
 			id, err := o.create(ctx, "workbooks", fmt.Sprintf(`{"name":"%d cells"}`, count))
 			if err != nil {
@@ -30,7 +30,7 @@ func sheetRows(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := l.serve(ctx, dir)
+	r, err := b.serve(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -38,10 +38,10 @@ func sheetRows(ctx context.Context, l *lab) ([]row, error) {
 	var rows []row
 	for _, format := range []string{"csv", "xlsx"} {
 		export := func(id string) *command {
-			return r.signIn(l.calternal(`"fileId"`, "action", "sheet", "export", id, "--file-type", format, "--confirm", "--json"))
+			return r.signIn(b.calternal(`"fileId"`, "action", "sheet", "export", id, "--file-type", format, "--confirm", "--json"))
 		}
 		whole, quarter := export(ids[0]), export(ids[1])
-		if err := l.measureSlow(ctx, runs, whole, quarter); err != nil {
+		if err := b.measureSlow(ctx, runs, whole, quarter); err != nil {
 			return nil, err
 		}
 		rows = append(rows, within("Export 100,000 cells as "+format, whole, "25,000 cells", quarter, 5))

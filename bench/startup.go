@@ -14,40 +14,40 @@ const (
 )
 
 // startup measures the commands whose cost is mostly that of starting the program.
-func startup(ctx context.Context, l *lab) ([]row, error) {
+func startup(ctx context.Context, b *bench) ([]row, error) {
 	if err := need("gh", "curl", "time"); err != nil {
 		return nil, err
 	}
 	// The server has a Home of its own: holding one open would spare --local some of its work.
 	var served, small, large home
 	var err error
-	if served, err = l.seedNotes(ctx, smallHome); err != nil {
+	if served, err = b.seedNotes(ctx, smallHome); err != nil {
 		return nil, err
 	}
-	if small, err = l.seedNotes(ctx, smallHome); err != nil {
+	if small, err = b.seedNotes(ctx, smallHome); err != nil {
 		return nil, err
 	}
-	if large, err = l.seedNotes(ctx, l.notes); err != nil {
+	if large, err = b.seedNotes(ctx, b.notes); err != nil {
 		return nil, err
 	}
-	r, err := l.serve(ctx, served.dir)
+	r, err := b.serve(ctx, served.dir)
 	if err != nil {
 		return nil, err
 	}
 	defer r.stop()
 
 	localGet := func(h home) *command {
-		return l.calternal(noteText, "--local", h.dir, "action", "notes", "get", h.noteID, "--json")
+		return b.calternal(noteText, "--local", h.dir, "action", "notes", "get", h.noteID, "--json")
 	}
 	localList := func(h home) *command {
-		return l.calternal(`"title"`, "--local", h.dir, "action", "notes", "list", "--limit", "20", "--json")
+		return b.calternal(`"title"`, "--local", h.dir, "action", "notes", "list", "--limit", "20", "--json")
 	}
 	noteURL := r.url + "/api/v1/notes/" + served.noteID
 	var (
-		help     = l.calternal("--title", "action", "notes", "create", "--help")
-		complete = l.calternal("--title", "__complete", "action", "notes", "create", "--ti")
-		dryRun   = r.signIn(l.calternal("/api/v1/notes", "action", "notes", "create", "--title", "Plan", "--dry-run", "--json"))
-		get      = r.signIn(l.calternal(noteText, "action", "notes", "get", served.noteID, "--json"))
+		help     = b.calternal("--title", "action", "notes", "create", "--help")
+		complete = b.calternal("--title", "__complete", "action", "notes", "create", "--ti")
+		dryRun   = r.signIn(b.calternal("/api/v1/notes", "action", "notes", "create", "--title", "Plan", "--dry-run", "--json"))
+		get      = r.signIn(b.calternal(noteText, "action", "notes", "get", served.noteID, "--json"))
 
 		getSmall, getLarge   = localGet(small), localGet(large)
 		listSmall, listLarge = localList(small), localList(large)
@@ -57,12 +57,12 @@ func startup(ctx context.Context, l *lab) ([]row, error) {
 		ghGet      = gh(r, noteText, "api", "--header", r.authorization(), noteURL)
 		curlGet    = &command{args: []string{"curl", "--silent", "--fail", "--header", r.authorization(), noteURL}, want: noteText}
 	)
-	err = l.measure(ctx, help, complete, dryRun, get, getSmall, getLarge, listSmall, listLarge, ghHelp, ghComplete, ghGet, curlGet)
+	err = b.measure(ctx, help, complete, dryRun, get, getSmall, getLarge, listSmall, listLarge, ghHelp, ghComplete, ghGet, curlGet)
 	if err != nil {
 		return nil, err
 	}
 
-	inSmall, inLarge := fmt.Sprintf("%d Notes", smallHome), humanize.Comma(int64(l.notes))+" Notes"
+	inSmall, inLarge := fmt.Sprintf("%d Notes", smallHome), humanize.Comma(int64(b.notes))+" Notes"
 	return []row{
 		faster("Help", help, "gh help", ghHelp, 10),
 		faster("Completion", complete, "gh completion", ghComplete, 10),
@@ -73,10 +73,10 @@ func startup(ctx context.Context, l *lab) ([]row, error) {
 		faster("`--local` get, "+inSmall, getSmall, "gh GET", ghGet, 4),
 		within("`--local` get, "+inLarge, getLarge, inSmall, getSmall, 1.15),
 		within("`--local` list of 20, "+inLarge, listLarge, inSmall, listSmall, 1.15),
-		fits("Help", help, "gh help", ghHelp, startupMiB),
-		fits("Completion", complete, "gh completion", ghComplete, startupMiB),
-		fits("Dry run", dryRun, "gh help", ghHelp, startupMiB),
-		fits("GET", get, "gh GET", ghGet, startupMiB),
+		memoryWithin("Help", help, "gh help", ghHelp, startupMiB),
+		memoryWithin("Completion", complete, "gh completion", ghComplete, startupMiB),
+		memoryWithin("Dry run", dryRun, "gh help", ghHelp, startupMiB),
+		memoryWithin("GET", get, "gh GET", ghGet, startupMiB),
 	}, nil
 }
 

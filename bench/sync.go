@@ -28,10 +28,10 @@ const (
 )
 
 // syncing measures a pair of 100,000 files of 1 KiB.
-func syncing(ctx context.Context, l *lab) ([]row, error) { return l.syncFiles(ctx, 100_000) }
+func syncing(ctx context.Context, b *bench) ([]row, error) { return b.syncFiles(ctx, 100_000) }
 
-// A contender is a program that keeps its own payload in step with its own server.
-type contender struct {
+// A syncTool is a program that keeps its own payload in step with its own server.
+type syncTool struct {
 	*payload
 	server *remote
 	// run is a run after the first, and send copies a folder over the server's payload.
@@ -44,16 +44,16 @@ type contender struct {
 	edits  int
 }
 
-func (l *lab) syncFiles(ctx context.Context, count int) ([]row, error) {
+func (b *bench) syncFiles(ctx context.Context, count int) ([]row, error) {
 	if err := need("rclone", "time"); err != nil {
 		return nil, err
 	}
-	ours, err := l.newSyncer(ctx, count)
+	ours, err := b.newSyncer(ctx, count)
 	if err != nil {
 		return nil, err
 	}
 	defer ours.server.stop()
-	theirs, err := l.newBisyncer(ctx, count)
+	theirs, err := b.newBisyncer(ctx, count)
 	if err != nil {
 		return nil, err
 	}
@@ -62,23 +62,23 @@ func (l *lab) syncFiles(ctx context.Context, count int) ([]row, error) {
 	first, theirFirst := ours.run(), theirs.run()
 	theirFirst.args = append(theirFirst.args, "--resync")
 	idle, theirIdle := ours.run(), theirs.run()
-	changed, theirChanged := l.afterChanges(ours), l.afterChanges(theirs)
-	if err := l.touchMemory(int64(4 * count * syncSize)); err != nil {
+	changed, theirChanged := b.afterChanges(ours), b.afterChanges(theirs)
+	if err := b.touchMemory(int64(4 * count * syncSize)); err != nil {
 		return nil, err
 	}
-	if err := l.measureSlow(ctx, 1, first, theirFirst); err != nil {
+	if err := b.measureSlow(ctx, 1, first, theirFirst); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(ours.inStep(), theirs.inStep()); err != nil {
+	if err := errors.Join(ours.checkInSync(), theirs.checkInSync()); err != nil {
 		return nil, fmt.Errorf("after the first run: %w", err)
 	}
-	if err := l.measureSlow(ctx, syncRuns, idle, theirIdle, changed, theirChanged); err != nil {
+	if err := b.measureSlow(ctx, syncRuns, idle, theirIdle, changed, theirChanged); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(ours.inStep(), theirs.inStep()); err != nil {
+	if err := errors.Join(ours.checkInSync(), theirs.checkInSync()); err != nil {
 		return nil, fmt.Errorf("after the last run: %w", err)
 	}
-	download, arrival, err := l.secondComputer(ctx, ours)
+	download, arrival, err := b.secondComputer(ctx, ours)
 	if err != nil {
 		return nil, err
 	}
@@ -87,15 +87,15 @@ func (l *lab) syncFiles(ctx context.Context, count int) ([]row, error) {
 	job := "`sync run`, " + humanize.Comma(int64(count)) + " files, "
 	changes := fmt.Sprintf("%s%d changes", job, syncChanges)
 	// The limit on memory is for the runs that repeat.
-	firstPeak := fits(job+"first run", first, peer, theirFirst, syncMiB)
+	firstPeak := memoryWithin(job+"first run", first, peer, theirFirst, syncMiB)
 	firstPeak.target = ""
 	return []row{
 		faster(job+"nothing to do", idle, peer, theirIdle, 10),
 		faster(changes, changed, peer, theirChanged, 10),
 		faster(job+"first run (once)", first, peer, theirFirst, 3),
-		beside(job+"first run of a second computer (once)", download, "the first computer", first),
-		fits(job+"nothing to do", idle, peer, theirIdle, syncMiB),
-		fits(changes, changed, peer, theirChanged, syncMiB),
+		noTarget(job+"first run of a second computer (once)", download, "the first computer", first),
+		memoryWithin(job+"nothing to do", idle, peer, theirIdle, syncMiB),
+		memoryWithin(changes, changed, peer, theirChanged, syncMiB),
 		firstPeak,
 		{job: fmt.Sprintf("`sync run --watch`, from a save to the other computer (%d saves)", arrival.runs), figure: arrival.time(),
 			target: fmt.Sprintf("≤ %g s", watchTarget.Seconds()), met: arrival.median <= watchTarget, runs: arrival.runs},
@@ -103,60 +103,60 @@ func (l *lab) syncFiles(ctx context.Context, count int) ([]row, error) {
 }
 
 // pair adds a pair with a state folder of its own, and returns a maker of its `sync run`.
-func (l *lab) pair(ctx context.Context, server *remote, folder string) (func() *command, error) {
-	state, err := os.MkdirTemp(l.homes, "state-")
+func (b *bench) pair(ctx context.Context, server *remote, folder string) (func() *command, error) {
+	state, err := os.MkdirTemp(b.homes, "state-")
 	if err != nil {
 		return nil, err
 	}
 	sync := func(args ...string) *command {
-		c := server.signIn(l.calternal("", append([]string{"sync"}, args...)...))
+		c := server.signIn(b.calternal("", append([]string{"sync"}, args...)...))
 		c.env = append(c.env, "CALTERNAL_STATE_DIR="+state)
 		return c
 	}
-	_, _, err = l.run(ctx, sync("add", folder, payloadName, "--name", "bench"))
+	_, _, err = b.run(ctx, sync("add", folder, payloadName, "--name", "bench"))
 	return func() *command { return sync("run", "bench") }, err
 }
 
-func (l *lab) newSyncer(ctx context.Context, count int) (*contender, error) {
-	p, err := l.newPayload(count, syncSize)
+func (b *bench) newSyncer(ctx context.Context, count int) (*syncTool, error) {
+	p, err := b.newPayload(count, syncSize)
 	if err != nil {
 		return nil, err
 	}
-	s, err := l.newSite(ctx, 0)
+	s, err := b.serveNewHome(ctx, 0)
 	if err != nil {
 		return nil, err
 	}
-	run, err := l.pair(ctx, s.remote, p.path)
+	run, err := b.pair(ctx, s.remote, p.path)
 	if err != nil {
 		s.stop()
 		return nil, err
 	}
-	return &contender{
+	return &syncTool{
 		payload: p, server: s.remote, run: run,
 		send: func(folder string) *command {
-			return s.signIn(l.calternal("", "put", "-r", folder, payloadName, "--confirm"))
+			return s.signIn(b.calternal("", "put", "-r", folder, payloadName, "--confirm"))
 		},
 		route:  func(name string) string { return "/api/v1/files/content/" + url.PathEscape(name) },
-		stored: func() (map[string]string, error) { return l.stored(ctx, s.dir) },
+		stored: func() (map[string]string, error) { return b.stored(ctx, s.dir) },
 	}, nil
 }
 
 // newBisyncer tunes rclone: no pause between requests, many at a time, no
 // checksums, no temporary names, and no comparison of its listings at the end.
-func (l *lab) newBisyncer(ctx context.Context, count int) (*contender, error) {
-	p, err := l.newPayload(count, syncSize)
+func (b *bench) newBisyncer(ctx context.Context, count int) (*syncTool, error) {
+	p, err := b.newPayload(count, syncSize)
 	if err != nil {
 		return nil, err
 	}
-	work, err := os.MkdirTemp(l.homes, "bisync-")
+	work, err := os.MkdirTemp(b.homes, "bisync-")
 	if err != nil {
 		return nil, err
 	}
-	dav, err := l.serveWebDAV(ctx, &payload{path: work}) // It is still empty.
+	dav, err := b.serveWebDAV(ctx, &payload{path: work}) // It is still empty.
 	if err != nil {
 		return nil, err
 	}
-	return &contender{
+	return &syncTool{
 		payload: p, server: dav.remote,
 		run: func() *command {
 			return &command{
@@ -172,8 +172,8 @@ func (l *lab) newBisyncer(ctx context.Context, count int) (*contender, error) {
 	}, nil
 }
 
-// inStep requires exactly the payload on both sides.
-func (c *contender) inStep() error {
+// checkInSync requires exactly the payload on both sides.
+func (c *syncTool) checkInSync() error {
 	remote, err := c.stored()
 	return errors.Join(err, c.matches(remote), c.isIn(filepath.Dir(c.path)))
 }
@@ -187,7 +187,7 @@ func (p *payload) isIn(dir string) error {
 
 // edit writes new content for one more of the payload's files, below dir. The
 // size changes, so that rclone cannot miss it.
-func (c *contender) edit(dir string) (name string, content []byte, err error) {
+func (c *syncTool) edit(dir string) (name string, content []byte, err error) {
 	c.edits++
 	if c.names == nil {
 		c.names = slices.Sorted(maps.Keys(c.sums))
@@ -199,10 +199,10 @@ func (c *contender) edit(dir string) (name string, content []byte, err error) {
 }
 
 // afterChanges is a run after edits on both sides, which must then both have them all.
-func (l *lab) afterChanges(c *contender) *command {
+func (b *bench) afterChanges(c *syncTool) *command {
 	run := c.run()
-	run.stage = func(ctx context.Context, _ *command) (func() error, error) {
-		elsewhere, err := os.MkdirTemp(l.homes, "edits-")
+	run.setUp = func(ctx context.Context, _ *command) (func() error, error) {
+		elsewhere, err := os.MkdirTemp(b.homes, "edits-")
 		if err != nil {
 			return nil, err
 		}
@@ -214,7 +214,7 @@ func (l *lab) afterChanges(c *contender) *command {
 			}
 			edited[name] = content
 		}
-		_, _, err = l.run(ctx, c.send(filepath.Join(elsewhere, payloadName)))
+		_, _, err = b.run(ctx, c.send(filepath.Join(elsewhere, payloadName)))
 		return func() error {
 			for name, want := range edited {
 				local, localErr := os.ReadFile(filepath.Join(here, name))
@@ -232,7 +232,7 @@ func (l *lab) afterChanges(c *contender) *command {
 	return run
 }
 
-func (c *contender) fetch(ctx context.Context, name string) ([]byte, error) {
+func (c *syncTool) fetch(ctx context.Context, name string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.server.url+c.route(name), nil)
 	if err != nil {
 		return nil, err

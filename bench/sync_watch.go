@@ -18,17 +18,17 @@ const (
 
 // secondComputer measures the first run of an empty folder, and then, with both
 // folders watched, how long a file saved in the first takes to reach it.
-func (l *lab) secondComputer(ctx context.Context, first *contender) (download, arrival *command, err error) {
-	dir, err := os.MkdirTemp(l.homes, "second-")
+func (b *bench) secondComputer(ctx context.Context, first *syncTool) (download, arrival *command, err error) {
+	dir, err := os.MkdirTemp(b.homes, "second-")
 	if err != nil {
 		return nil, nil, err
 	}
-	run, err := l.pair(ctx, first.server, filepath.Join(dir, payloadName))
+	run, err := b.pair(ctx, first.server, filepath.Join(dir, payloadName))
 	if err != nil {
 		return nil, nil, err
 	}
 	download = run()
-	if err := l.measureSlow(ctx, 1, download); err != nil {
+	if err := b.measureSlow(ctx, 1, download); err != nil {
 		return nil, nil, err
 	}
 	if err := first.isIn(dir); err != nil {
@@ -36,7 +36,7 @@ func (l *lab) secondComputer(ctx context.Context, first *contender) (download, a
 	}
 
 	for _, c := range []*command{first.run(), run()} {
-		watcher := l.process(ctx, c.env, append(c.args, "--watch"))
+		watcher := b.process(ctx, c.env, append(c.args, "--watch"))
 		if err := watcher.Start(); err != nil {
 			return nil, nil, err
 		}
@@ -55,7 +55,7 @@ func (l *lab) secondComputer(ctx context.Context, first *contender) (download, a
 		return nil, nil, err
 	}
 	arrival = &command{}
-	return download, arrival, inTurns(min(watchSaves, l.runs), []*command{arrival}, save)
+	return download, arrival, interleave(min(watchSaves, b.runs), []*command{arrival}, save)
 }
 
 func awaitContent(ctx context.Context, path string, want []byte) (time.Duration, error) {

@@ -27,15 +27,15 @@ func within(job string, ours *command, peerName string, peer *command, factor fl
 		fmt.Sprintf("%.2f× the time", ratio), fmt.Sprintf("≤ %g× the time", factor), ratio <= factor, ours.runs}
 }
 
-// beside compares times for scale alone.
-func beside(job string, ours *command, peerName string, peer *command) row {
+// noTarget compares times without a target.
+func noTarget(job string, ours *command, peerName string, peer *command) row {
 	r := within(job, ours, peerName, peer, 1)
 	r.target = ""
 	return r
 }
 
-// fits asks that our peak memory be at most limitMiB; the peer's is there for scale.
-func fits(job string, ours *command, peerName string, peer *command, limitMiB int) row {
+// memoryWithin asks that our peak memory be at most limitMiB; the peer's is there for scale.
+func memoryWithin(job string, ours *command, peerName string, peer *command, limitMiB int) row {
 	ratio := float64(ours.peakKiB) / float64(peer.peakKiB)
 	return row{job + ", peak memory", ours.memory(), peerName + ": " + peer.memory(),
 		fmt.Sprintf("%.2f× the memory", ratio), fmt.Sprintf("≤ %d MiB", limitMiB), ours.peakKiB <= limitMiB*1024, ours.runs}

@@ -16,32 +16,32 @@ const (
 )
 
 // largeTransfers measures one file of 1 GiB, each way.
-func largeTransfers(ctx context.Context, l *lab) ([]row, error) { return l.largeFile(ctx, 1<<30) }
+func largeTransfers(ctx context.Context, b *bench) ([]row, error) { return b.largeFile(ctx, 1<<30) }
 
-func (l *lab) largeFile(ctx context.Context, size int64) ([]row, error) {
-	if err := l.needLargePeers(ctx); err != nil {
+func (b *bench) largeFile(ctx context.Context, size int64) ([]row, error) {
+	if err := b.needLargePeers(ctx); err != nil {
 		return nil, err
 	}
-	p, err := l.newPayload(1, size)
+	p, err := b.newPayload(1, size)
 	if err != nil {
 		return nil, err
 	}
-	s, err := l.siteWith(ctx, p)
+	s, err := b.serveHomeWith(ctx, p)
 	if err != nil {
 		return nil, err
 	}
 	var (
-		put, localPut = l.upload(p, 0, l.put(p)), l.localPut(p)
-		get, localGet = l.get(p, s.remote), l.localGet(p, s)
+		put, localPut = b.upload(p, 0, b.put(p)), b.localPut(p)
+		get, localGet = b.get(p, s.remote), b.localGet(p, s)
 
-		tus     = l.upload(p, 0, func(s *site) *command { return tusUpload(p, s) })
-		curlPut = l.upload(p, 0, func(s *site) *command { return curlUpload(p, s) })
-		curlGet = intoFolder(p, l.homes, func(path string) *command {
+		tus     = b.upload(p, 0, func(s *servedHome) *command { return tusUpload(p, s) })
+		curlPut = b.upload(p, 0, func(s *servedHome) *command { return curlUpload(p, s) })
+		curlGet = intoFolder(p, b.homes, func(path string) *command {
 			return curl(s, "/api/v1/files/content/"+payloadName, "--output", path)
 		})
 	)
-	if err = l.touchMemory(3 * size); err == nil {
-		err = l.measureSlow(ctx, largeRuns, put, localPut, get, localGet, tus, curlPut, curlGet)
+	if err = b.touchMemory(3 * size); err == nil {
+		err = b.measureSlow(ctx, largeRuns, put, localPut, get, localGet, tus, curlPut, curlGet)
 	}
 	s.stop()
 	if err != nil {
@@ -50,7 +50,7 @@ func (l *lab) largeFile(ctx context.Context, size int64) ([]row, error) {
 	if err := os.RemoveAll(s.dir); err != nil {
 		return nil, err
 	}
-	hugePut, hugeGet, err := l.hugeFile(ctx, p)
+	hugePut, hugeGet, err := b.hugeFile(ctx, p)
 	if err != nil {
 		return nil, err
 	}
@@ -58,44 +58,44 @@ func (l *lab) largeFile(ctx context.Context, size int64) ([]row, error) {
 	large, huge := humanize.IBytes(uint64(size)), humanize.IBytes(uint64(p.size))
 	return []row{
 		within("`put`, "+large, put, "tus-js-client", tus, 0.65),
-		beside("`put`, "+large, put, "curl", curlPut),
+		noTarget("`put`, "+large, put, "curl", curlPut),
 		within("`get`, "+large, get, "curl", curlGet, 1.15),
-		beside("`--local put`, "+large, localPut, "served", put),
-		beside("`--local get`, "+large, localGet, "served", get),
-		fits("`put`, "+large, put, "tus-js-client", tus, transferMiB),
-		fits("`get`, "+large, get, "curl", curlGet, transferMiB),
-		fits("`put`, "+huge, hugePut, large, put, transferMiB),
-		fits("`get`, "+huge, hugeGet, large, get, transferMiB),
-		fits("`--local put`, "+large, localPut, "served", put, transferMiB),
-		fits("`--local get`, "+large, localGet, "served", get, transferMiB),
+		noTarget("`--local put`, "+large, localPut, "served", put),
+		noTarget("`--local get`, "+large, localGet, "served", get),
+		memoryWithin("`put`, "+large, put, "tus-js-client", tus, transferMiB),
+		memoryWithin("`get`, "+large, get, "curl", curlGet, transferMiB),
+		memoryWithin("`put`, "+huge, hugePut, large, put, transferMiB),
+		memoryWithin("`get`, "+huge, hugeGet, large, get, transferMiB),
+		memoryWithin("`--local put`, "+large, localPut, "served", put, transferMiB),
+		memoryWithin("`--local get`, "+large, localGet, "served", get, transferMiB),
 	}, nil
 }
 
 // hugeFile grows the payload to just over four times its size, which for 1 GiB is past what
 // 32 bits can count, and moves it once each way for the peak memory.
-func (l *lab) hugeFile(ctx context.Context, p *payload) (put, get *command, err error) {
+func (b *bench) hugeFile(ctx context.Context, p *payload) (put, get *command, err error) {
 	if err := p.grow(4*p.size + 1); err != nil {
 		return nil, nil, err
 	}
-	s, err := l.newSite(ctx, 0)
+	s, err := b.serveNewHome(ctx, 0)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer s.stop()
-	put, get = l.put(p)(s), l.get(p, s.remote)
+	put, get = b.put(p)(s), b.get(p, s.remote)
 	for _, c := range []*command{put, get} {
-		if _, err := l.weigh(ctx, c); err != nil {
+		if _, err := b.measureMemory(ctx, c); err != nil {
 			return nil, nil, err
 		}
 	}
 	return put, get, os.RemoveAll(s.dir)
 }
 
-func (l *lab) needLargePeers(ctx context.Context) error {
+func (b *bench) needLargePeers(ctx context.Context) error {
 	if err := need("curl", "node", "time"); err != nil {
 		return err
 	}
-	if _, _, err := l.run(ctx, node(`require("tus-js-client")`)); err != nil {
+	if _, _, err := b.run(ctx, node(`require("tus-js-client")`)); err != nil {
 		return fmt.Errorf("run 'npm install tus-js-client@4.3.1' and set NODE_PATH to its node_modules: %w", err)
 	}
 	return nil
@@ -106,7 +106,7 @@ func node(script string, args ...string) *command {
 }
 
 // tusUpload leaves every option of tus-js-client at its default.
-func tusUpload(p *payload, s *site) *command {
+func tusUpload(p *payload, s *servedHome) *command {
 	return node(`
 		const [file, endpoint, token, path] = process.argv.slice(1);
 		new (require("tus-js-client").Upload)(require("fs").createReadStream(file), {
@@ -118,7 +118,7 @@ func tusUpload(p *payload, s *site) *command {
 }
 
 // curlUpload is the least that an upload can cost: one request, unverified and not resumable.
-func curlUpload(p *payload, s *site) *command {
+func curlUpload(p *payload, s *servedHome) *command {
 	return curl(s, "/api/v1/uploads", "--request", "POST", "--upload-file", p.path,
 		"--header", "Tus-Resumable: 1.0.0",
 		"--header", "Content-Type: application/offset+octet-stream",
@@ -126,6 +126,6 @@ func curlUpload(p *payload, s *site) *command {
 		"--header", "Upload-Metadata: path "+base64.StdEncoding.EncodeToString([]byte(payloadName)))
 }
 
-func curl(s *site, route string, args ...string) *command {
+func curl(s *servedHome, route string, args ...string) *command {
 	return &command{args: append([]string{"curl", "--silent", "--show-error", "--fail", "--header", s.authorization(), s.url + route}, args...)}
 }

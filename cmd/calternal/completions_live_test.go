@@ -6,9 +6,10 @@ import (
 	"cmp"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 func TestRemotePathsInRealShells(t *testing.T) {
@@ -16,14 +17,10 @@ func TestRemotePathsInRealShells(t *testing.T) {
 	for _, s := range shells() {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
-			if _, err := exec.LookPath(s.start[0]); err != nil {
-				t.Skipf("%s is not installed", s.start[0])
-			}
-			home := t.TempDir()
-			folder := filepath.Join(home, "data")
-			mkdir := exec.Command("calternal", "--registry", actions, "--local", folder, "mkdir", "Garden plans/Bed's; a&b/Seeds")
-			mkdir.Env = environment(t, home)
-			check(t, mkdir.Run())
+			proctest.Require(t, s.start[0])
+			w := proctest.NewWorkspace(t)
+			folder := w.Path("data")
+			w.Exits(0, w.Command("--local", folder, "mkdir", "Garden plans/Bed's; a&b/Seeds"))
 			space := cmp.Or(map[string]string{"powershell": "` ", "elvish": "' '"}[s.name], `\ `)
 			head := "calternal --timeout 1m --registry " + actions + " --local " + folder + " ls Garden" + space
 			const tail = " --columns name >> got"
@@ -38,8 +35,7 @@ func TestRemotePathsInRealShells(t *testing.T) {
 func TestCompletionLeavesASilentServer(t *testing.T) {
 	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	defer silent.Close()
-	cmd := exec.CommandContext(patience(t), "calternal", "__complete", "--server", silent.URL, "ls", "")
-	cmd.Env = append(environment(t, t.TempDir()), "CALTERNAL_REGISTRY=")
+	cmd := proctest.NewWorkspace(t).Command("__complete", "--server", silent.URL, "ls", "")
 	if shown, err := cmd.CombinedOutput(); err != nil || string(shown) != ":4\n" {
 		t.Errorf("got %q and %v, want no candidates and no noise", shown, err)
 	}

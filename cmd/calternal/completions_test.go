@@ -7,12 +7,13 @@ import (
 	"cmp"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/creack/pty"
+
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 type shell struct {
@@ -53,7 +54,7 @@ func (s shell) path(t *testing.T) string {
 
 func TestCompletionScriptsAreCurrent(t *testing.T) {
 	for _, s := range shells() {
-		want, err := exec.Command("calternal", "completions", s.name).Output()
+		want, err := proctest.NewWorkspace(t).Command("completions", s.name).Output()
 		check(t, err)
 		if got, _ := os.ReadFile(s.path(t)); !bytes.Equal(got, want) {
 			t.Errorf("completions/%s is not what the binary prints", s.script)
@@ -68,9 +69,7 @@ func TestCompletionInRealShells(t *testing.T) {
 	for _, s := range shells() {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
-			if _, err := exec.LookPath(s.start[0]); err != nil {
-				t.Skipf("%s is not installed", s.start[0])
-			}
+			proctest.Require(t, s.start[0])
 			space := cmp.Or(map[string]string{"powershell": "` ", "elvish": "' '"}[s.name], `\ `)
 			substitution := cmp.Or(map[string]string{"fish": "x(sh log)", "elvish": "x(sh log)"}[s.name], `"x$(sh log)"`)
 			// After a final slash, fish leaves the quote open for more of a path.
@@ -93,19 +92,21 @@ func TestCompletionInRealShells(t *testing.T) {
 	}
 }
 
+// powerShellEnv keeps PowerShell off the network and independent of the machine's locale data.
+func powerShellEnv() []string {
+	return []string{"POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"}
+}
+
 // enter types lines, and returns the file that they wrote and the screen.
 func (s shell) enter(t *testing.T, lines []string) (got, screen string) {
-	home := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(home, s.rcFile), []byte(s.rc+"\n"), 0o600))
-	check(t, os.WriteFile(filepath.Join(home, "input.json"), []byte(`{"body":{"list":"Work"}}`), 0o600))
-	check(t, os.WriteFile(filepath.Join(home, "log"), []byte("echo ran >> got; echo x"), 0o600))
-	cmd := exec.CommandContext(patience(t), s.start[0], s.start[1:]...)
-	cmd.Dir = home
-	cmd.Env = append(environment(t, home), "TERM=xterm", "SCRIPT="+s.path(t), "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off",
-		"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1")
+	w := sampleWorkspace(t).With("TERM=xterm", "SCRIPT="+s.path(t)).With(powerShellEnv()...)
+	w.Write(s.rcFile, s.rc+"\n")
+	w.Write("input.json", `{"body":{"list":"Work"}}`)
+	w.Write("log", "echo ran >> got; echo x")
+	cmd := w.CommandContext(proctest.Timeout(t), s.start[0], s.start[1:]...)
 	if s.name == "powershell" {
 		// Its line editor needs a terminal that answers, so call what Tab calls.
-		check(t, os.WriteFile(filepath.Join(home, "lines"), []byte(strings.Join(lines, "\n")), 0o600))
+		w.Write("lines", strings.Join(lines, "\n"))
 		shown, _ := cmd.CombinedOutput()
 		screen = string(shown)
 	} else {
@@ -120,6 +121,6 @@ func (s shell) enter(t *testing.T, lines []string) (got, screen string) {
 		screen += string(shown)
 		_ = cmd.Wait()
 	}
-	written, _ := os.ReadFile(filepath.Join(home, "got"))
+	written, _ := os.ReadFile(w.Path("got"))
 	return string(written), screen
 }

@@ -3,20 +3,19 @@
 package main
 
 import (
-	"bufio"
 	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/calternal/calternal/internal/testkit/faultproxy"
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 var (
@@ -28,8 +27,8 @@ var (
 // and comes from the folder "source" on the other side.
 type crashJob struct {
 	name, line string
-	way        faultproxy.Direction // that the content goes
-	small      int                  // files beside the large one
+	direction  faultproxy.Direction // the direction of the content
+	small      int                  // the number of files besides the large one
 }
 
 const largeFile, archiveFile = "large.bin", "all.zip"
@@ -44,33 +43,28 @@ func crashJobs() []crashJob {
 	}
 }
 
-// A crashTrial is a trial of one job against a server process.
-type crashTrial struct {
-	*trial
+// A crashTest runs one job against a server process, and kills the client or the server.
+type crashTest struct {
+	*proxiedClient
 	crashJob
 	killsServer bool
-	server      *exec.Cmd
+	server      *proctest.Server
 	want        sums
 }
 
-func newCrashTrial(t *testing.T, job crashJob, killsServer bool) *crashTrial {
-	c := &crashTrial{trial: newTrial(t, "", "", ""), crashJob: job, killsServer: killsServer}
+func newCrashTest(t *testing.T, job crashJob, killsServer bool) *crashTest {
+	c := &crashTest{proxiedClient: newProxiedClient(t, "", "", ""), crashJob: job, killsServer: killsServer}
 	c.serve()
-	t.Cleanup(c.killServer)
-	mint := exec.Command("calternal", "--local", c.path("data"), "token", "create", "--name", "test", "--jq", ".token")
-	mint.Env = c.server.Env
-	token, err := mint.Output()
-	check(t, err)
-	c.token = strings.TrimSpace(string(token))
+	c.token = strings.TrimSpace(c.Exits(0, c.Command("--local", "data", "token", "create", "--name", "test", "--jq", ".token")))
 	return c
 }
 
-func eachCrashTrial(t *testing.T, test func(*crashTrial)) {
+func eachCrashTest(t *testing.T, test func(*crashTest)) {
 	for _, job := range crashJobs() {
 		for _, victim := range []string{"client", "server"} {
 			t.Run(job.name+"/"+victim, func(t *testing.T) {
 				t.Parallel()
-				test(newCrashTrial(t, job, victim == "server"))
+				test(newCrashTest(t, job, victim == "server"))
 			})
 		}
 	}
@@ -79,36 +73,36 @@ func eachCrashTrial(t *testing.T, test func(*crashTrial)) {
 // The kills fall on both streams: the one with the content, and the one with
 // the requests or acknowledgements, where a step is done but not yet known.
 func TestAKillAtAnyByteLosesNothing(t *testing.T) {
-	eachCrashTrial(t, func(c *crashTrial) {
+	eachCrashTest(t, func(c *crashTest) {
 		const size = 3 * mebibyte
 		c.makeSource(0, size)
-		check(c.T, os.Mkdir(c.path("clean"), 0o700))
+		check(c.T, os.Mkdir(c.Path("clean"), 0o700))
 		var length [2]int64
 		length[faultproxy.Up] = c.traffic(faultproxy.Up, func() {
 			length[faultproxy.Down] = c.traffic(faultproxy.Down, func() { c.run(c.args("clean")...) })
 		})
 
 		type point struct {
-			way faultproxy.Direction
-			at  int64
+			direction faultproxy.Direction
+			at        int64
 		}
-		back := faultproxy.Up + faultproxy.Down - c.way
-		points := []point{{c.way, length[c.way] - 1}, {c.way, length[c.way]}, {back, length[back] - 50}}
+		back := faultproxy.Up + faultproxy.Down - c.direction
+		points := []point{{c.direction, length[c.direction] - 1}, {c.direction, length[c.direction]}, {back, length[back] - 50}}
 		random := rand.New(rand.NewPCG(*crashSeed, uint64(len(c.Name()))))
 		for i := range *crashes {
-			way := []faultproxy.Direction{c.way, back}[i%2]
-			points = append(points, point{way, 1 + random.Int64N(length[way])})
+			direction := []faultproxy.Direction{c.direction, back}[i%2]
+			points = append(points, point{direction, 1 + random.Int64N(length[direction])})
 		}
 
 		kills := 0
 		for round, p := range points {
 			target := fmt.Sprintf("copy%02d", round)
-			c.Logf("%s: a kill at byte %d of %d", target, p.at, length[p.way])
-			if c.way == faultproxy.Up {
+			c.Logf("%s: a kill at byte %d of %d", target, p.at, length[p.direction])
+			if c.direction == faultproxy.Up {
 				c.makeSource(1+round, size) // The server has not seen these bytes.
 			}
 			old := c.makeTarget(target, round%2 == 1)
-			if client := c.hold(p.way, p.at, c.args(target)...); client != nil {
+			if client := c.pauseAt(p.direction, p.at, c.args(target)...); client != nil {
 				kills++
 				c.crash(client, target, old)
 			}
@@ -123,24 +117,24 @@ func TestAKillAtAnyByteLosesNothing(t *testing.T) {
 // One transfer is killed again and again. Starting afresh after the last kill
 // alone would send 1.75 times the content.
 func TestWhatArrivedBeforeAKillIsNotSentAgain(t *testing.T) {
-	eachCrashTrial(t, func(c *crashTrial) {
+	eachCrashTest(t, func(c *crashTest) {
 		const size, kills, target = 32 * mebibyte, 3, "copy"
 		c.makeSource(0, size)
 		c.makeTarget(target, false)
-		if c.killsServer && c.way == faultproxy.Up {
+		if c.killsServer && c.direction == faultproxy.Up {
 			// A killed server keeps what it acknowledged, and the rest only by chance.
 			c.line += " --chunk-size 2MiB"
 		}
-		receiver := map[faultproxy.Direction]string{faultproxy.Up: "data", faultproxy.Down: target}[c.way]
-		sent := c.traffic(c.way, func() {
+		receiver := map[faultproxy.Direction]string{faultproxy.Up: "data", faultproxy.Down: target}[c.direction]
+		sent := c.traffic(c.direction, func() {
 			for range kills {
-				client := c.hold(c.way, size/(kills+1)+12345, c.args(target)...)
+				client := c.pauseAt(c.direction, size/(kills+1)+12345, c.args(target)...)
 				if client == nil {
 					c.Fatal("the transfer ended before the kill")
 				}
-				c.settle(receiver)
+				c.awaitStableSize(receiver)
 				if c.killsServer {
-					c.killServer()
+					c.Kill(c.server)
 					c.serve()
 				}
 				client.kill()
@@ -155,25 +149,25 @@ func TestWhatArrivedBeforeAKillIsNotSentAgain(t *testing.T) {
 	})
 }
 
-func (c *crashTrial) args(target string) []string {
+func (c *crashTest) args(target string) []string {
 	return append(strings.Fields(fmt.Sprintf(c.line, target)), "--confirm")
 }
 
-func (c *crashTrial) makeSource(seed, large int) {
+func (c *crashTest) makeSource(seed, large int) {
 	sizes := map[string]int{largeFile: large}
 	for i := range c.small {
 		sizes[fmt.Sprintf("part%d/%02d.bin", i%3, i)] = i * i * 300
 	}
-	c.want = c.write("source", seed, sizes)
-	if c.way == faultproxy.Down {
+	c.want = c.writeRandom("source", seed, sizes)
+	if c.direction == faultproxy.Down {
 		c.run("put", "-r", "source", "source")
 	}
 }
 
 // makeTarget prepares a folder for the copy. An occupied one has an older file
 // under the name of the large one, which it returns.
-func (c *crashTrial) makeTarget(target string, occupied bool) sums {
-	check(c.T, os.Mkdir(c.path(target), 0o700))
+func (c *crashTest) makeTarget(target string, occupied bool) sums {
+	check(c.T, os.Mkdir(c.Path(target), 0o700))
 	if !occupied {
 		return nil
 	}
@@ -181,42 +175,42 @@ func (c *crashTrial) makeTarget(target string, occupied bool) sums {
 	if c.zips() {
 		name = archiveFile
 	}
-	old := c.write(target, -1, map[string]int{name: 1000})
-	if c.way == faultproxy.Up {
+	old := c.writeRandom(target, -1, map[string]int{name: 1000})
+	if c.direction == faultproxy.Up {
 		c.run("put", "-r", target, target)
 	}
 	return old
 }
 
-func (c *crashTrial) zips() bool { return strings.Contains(c.line, "--zip") }
+func (c *crashTest) zips() bool { return strings.Contains(c.line, "--zip") }
 
 // crash kills the victim. A client that loses its server must carry on alone.
-func (c *crashTrial) crash(client *held, target string, old sums) {
+func (c *crashTest) crash(client *pausedCommand, target string, old sums) {
 	if !c.killsServer {
 		client.kill()
 		c.noPartialFile(target, old)
 		return
 	}
-	c.killServer()
+	c.Kill(c.server)
 	c.serve()
-	if c.way == faultproxy.Up {
+	if c.direction == faultproxy.Up {
 		c.noPartialFile(target, old)
 	}
 	c.finish(client)
-	c.same(c.copied(target, nil), c.want)
+	c.wantFiles(c.copied(target, nil), c.want)
 }
 
 // complete runs the same command again, which must leave the copy and nothing else.
-func (c *crashTrial) complete(target string) {
+func (c *crashTest) complete(target string) {
 	c.Helper()
 	c.run(c.args(target)...)
-	c.same(c.copied(target, nil), c.want)
-	c.same(c.local("state"), sums{})
+	c.wantFiles(c.copied(target, nil), c.want)
+	c.wantFiles(c.local("state"), sums{})
 }
 
 // noPartialFile requires that each final name holds all of the old content or
 // all of the new, and is missing only if it was before.
-func (c *crashTrial) noPartialFile(target string, old sums) {
+func (c *crashTest) noPartialFile(target string, old sums) {
 	c.Helper()
 	got := c.copied(target, old)
 	for name, want := range c.want {
@@ -227,9 +221,9 @@ func (c *crashTrial) noPartialFile(target string, old sums) {
 }
 
 // copied is what the target holds, with a new archive replaced by its files.
-func (c *crashTrial) copied(target string, old sums) sums {
+func (c *crashTest) copied(target string, old sums) sums {
 	c.Helper()
-	if c.way == faultproxy.Up {
+	if c.direction == faultproxy.Up {
 		return c.remote(target)
 	}
 	got := c.local(target)
@@ -240,13 +234,13 @@ func (c *crashTrial) copied(target string, old sums) sums {
 	return got
 }
 
-// settle waits until a folder stops growing. Bytes that the proxy has passed on
+// awaitStableSize waits until a folder stops growing. Bytes that the proxy has passed on
 // may still be in the kernel's buffers, and those have not arrived.
-func (tr *trial) settle(folder string) {
+func (c *proxiedClient) awaitStableSize(folder string) {
 	for last, still := int64(-1), 0; still < 3; still++ {
 		time.Sleep(15 * time.Millisecond)
 		var size int64
-		_ = filepath.Walk(tr.path(folder), func(_ string, info fs.FileInfo, err error) error {
+		_ = filepath.Walk(c.Path(folder), func(_ string, info fs.FileInfo, err error) error {
 			if err == nil { // Files come and go meanwhile.
 				size += info.Size()
 			}
@@ -259,24 +253,10 @@ func (tr *trial) settle(folder string) {
 }
 
 // serve starts the server on a new port; clients keep the proxy's address.
-func (c *crashTrial) serve() {
-	c.server = exec.Command("calternal", "serve", c.path("data"), "--listen", "127.0.0.1:0")
-	c.server.Env = append(environment(c.T, c.dir), "CALTERNAL_REGISTRY=")
-	c.server.Stderr = c.Output()
-	stdout, err := c.server.StdoutPipe()
-	check(c.T, err)
-	check(c.T, c.server.Start())
-	line, err := bufio.NewReader(stdout).ReadString('\n')
-	check(c.T, err)
-	c.origin = strings.TrimPrefix(strings.TrimSpace(line), "listening on ")
+func (c *crashTest) serve() {
+	c.server = c.Serve()
+	c.origin = c.server.URL
 	c.proxy.Retarget(c.origin)
-}
-
-func (c *crashTrial) killServer() {
-	check(c.T, c.server.Process.Kill())
-	if err := c.server.Wait(); err == nil || err.Error() != "signal: killed" {
-		c.Errorf("the server had already ended: %v", err)
-	}
 }
 
 // --timeout bounds silence. The pauses here add up to over twice as long.
@@ -285,13 +265,13 @@ func TestASteadyTransferOutlastsTheTimeout(t *testing.T) {
 	for _, job := range crashJobs() {
 		t.Run(job.name, func(t *testing.T) {
 			t.Parallel()
-			c := newCrashTrial(t, job, false)
+			c := newCrashTest(t, job, false)
 			c.makeSource(0, size)
 			c.makeTarget("copy", false)
 			var drip func()
 			drip = func() {
 				time.Sleep(pause)
-				c.proxy.After(c.way, mebibyte, drip)
+				c.proxy.After(c.direction, mebibyte, drip)
 			}
 			drip()
 			c.flags = []string{"--timeout", "1s"}

@@ -4,7 +4,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/calternal/calternal/internal/cli"
+	"github.com/calternal/calternal/internal/testkit/proctest"
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
@@ -49,35 +49,28 @@ func fenced(text, language string) []string {
 	return blocks
 }
 
-// manualShell runs lines against a new server, in a folder that holds each
-// script of the manual's page under the name in its first line.
-func manualShell(t *testing.T, name string) (dir string, env []string) {
-	return shellOn(t, name, servertest.Start(t))
-}
-
-func shellOn(t *testing.T, name string, server *servertest.Server) (dir string, env []string) {
-	for _, program := range []string{"bash", "jq", "openssl"} {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skipf("the scripts need %s", program)
-		}
+// manualWorkspace returns a workspace that is signed in to server. It holds each
+// bash script of a page of the manual, under the name in the script's first line.
+func manualWorkspace(t *testing.T, page string, server *servertest.Server) *proctest.Workspace {
+	proctest.Require(t, "bash", "jq", "openssl")
+	// The manual assumes the default folders, below the home folder.
+	w := proctest.NewWorkspace(t).With("CALTERNAL_CONFIG_DIR=", "CALTERNAL_STATE_DIR=")
+	w.SignIn(server.URL, server.Token)
+	for _, script := range codeBlocks(t, page, "bash") {
+		w.Write(strings.Fields(script)[1], script)
 	}
-	dir = t.TempDir()
-	for _, script := range codeBlocks(t, name, "bash") {
-		check(t, os.WriteFile(filepath.Join(dir, strings.Fields(script)[1]), []byte(script), 0o600))
-	}
-	return dir, append(environment(t, dir), "CALTERNAL_REGISTRY=", "DBUS_SESSION_BUS_ADDRESS=unix:path="+filepath.Join(dir, "no-bus"),
-		"CALTERNAL_SERVER="+server.URL, "CALTERNAL_TOKEN_SERVER="+server.URL, "CALTERNAL_TOKEN="+server.Token)
+	return w
 }
 
 func TestLinksOfTheManual(t *testing.T) {
 	t.Parallel()
 	link := regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`)
-	heading, unspoken := regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
+	heading, punctuation := regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
 	anchors := map[string][]string{}
 	for _, page := range manualPages(t) {
 		path := filepath.Join(manualDir, page)
 		for _, match := range heading.FindAllStringSubmatch(readPage(t, page), -1) {
-			anchors[path] = append(anchors[path], strings.ReplaceAll(unspoken.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-"))
+			anchors[path] = append(anchors[path], strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-"))
 		}
 	}
 	for _, page := range manualPages(t) {

@@ -4,15 +4,12 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"image"
 	"image/jpeg"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -23,13 +20,14 @@ import (
 
 	"github.com/calternal/calternal/internal/server/access/auth"
 	"github.com/calternal/calternal/internal/testkit/mailtest"
+	"github.com/calternal/calternal/internal/testkit/proctest"
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-// reader does what a person at the terminal would: it leaves a server running,
+// shellPrelude does what a person at the terminal would: it leaves a server running,
 // on a free port, and stops a watch once that has printed something. There is
 // no keyring, so it signs in with a file.
-const reader = `
+const shellPrelude = `
 servers=()
 trap 'for pid in "${servers[@]}"; do kill $pid; wait $pid; done' EXIT
 start() {
@@ -37,11 +35,11 @@ start() {
 	(exec calternal "${@:2}" >out 2>log) &
 	until [ -s out ]; do kill -0 $! || { cat log; exit 1; }; $1; sleep 0.1; done
 }
-stir() { for folder in Notes Projects; do command calternal note new "n$((++stirs))" --body x --folder $folder; done; }
+make_changes() { for folder in Notes Projects; do command calternal note new "n$((++notes))" --body x --folder $folder; done; }
 typed() {
 	case " $* " in
 	" serve "*) start : "$@" --listen 127.0.0.1:0; servers+=($!); served=$(sed -n 's/^listening on //p' out) ;;
-	" watch "* | *" --watch "*) start stir "$@"; kill $!; wait $! || [ $? = 130 ] ;;
+	" watch "* | *" --watch "*) start make_changes "$@"; kill $!; wait $! || [ $? = 130 ] ;;
 	" login "*) command calternal "$@" --store file ;;
 	*) command calternal "$@" ;;
 	esac
@@ -81,7 +79,8 @@ func TestExamplesOfTheManual(t *testing.T) {
 			t.Parallel()
 			if page == "development.md" || page == "performance.md" {
 				// These run the tests or the benchmarks, so only what they name is checked.
-				sh(t, append(os.Environ(), "EXAMPLES="+examples), `cd ../..; bash -exc '
+				proctest.Require(t, "bash")
+				proctest.NewWorkspace(t).With("EXAMPLES="+examples, "SOURCE="+absolute(t, "../..")).Sh(`cd "$SOURCE"; bash -exc '
 					go() { [ -d "${2%...}" ]; }; bash() { command bash -n "$1"; }; eval "$EXAMPLES"'`)
 				return
 			}
@@ -90,7 +89,7 @@ func TestExamplesOfTheManual(t *testing.T) {
 	}
 }
 
-// The examples in the named commands' help tell no one story, so each may be
+// The examples in the named commands' help do not build on each other, so each may be
 // refused for a thing that is missing or taken, but not for how it is written.
 // TestEveryExampleRuns has those of the actions, and the completion tests load
 // each shell's script.
@@ -122,17 +121,17 @@ func TestExamplesOfTheReference(t *testing.T) {
 // runExamples runs a script with servers on loopback in place of the hosts that the manual names.
 func runExamples(t *testing.T, page, setUp, examples string) {
 	server := servertest.Start(t)
-	dir, env := shellOn(t, page, server)
+	w := manualWorkspace(t, page, server)
 	site := httptest.NewServer(otherHosts(server))
 	t.Cleanup(site.Close)
-	env = append(env, "CALTERNAL_SERVER="+site.URL, "CALTERNAL_TOKEN_SERVER="+site.URL)
+	w.SignIn(site.URL, server.Token)
 	mail, err := mailtest.Memory{}.Start()
 	check(t, err)
 	t.Cleanup(mail.Close)
 	check(t, mail.Deliver("INBOX", mailtest.WithFiles(mailtest.File{Name: "plan.txt", Content: "x"})))
 	var photo bytes.Buffer
 	check(t, jpeg.Encode(&photo, image.NewGray(image.Rect(0, 0, 8, 8)), nil))
-	writeCertificate(t, dir)
+	writeCertificate(t, w.Dir)
 
 	examples = strings.NewReplacer(
 		" &\n", "\n",
@@ -147,7 +146,7 @@ func runExamples(t *testing.T, page, setUp, examples string) {
 		t.Fatalf("an example names a host that has no stand-in:\n%s", examples)
 	}
 	for name, content := range map[string]string{
-		"examples":     reader + setUp + "\n" + examples,
+		"examples":     shellPrelude + setUp + "\n" + examples,
 		"token.txt":    server.Token,
 		"url.txt":      site.URL + "/holidays.ics",
 		"password.txt": mailtest.Password,
@@ -156,13 +155,11 @@ func runExamples(t *testing.T, page, setUp, examples string) {
 		"openapi.yaml": `{openapi: 3.0.3, info: {title: Shop, version: "1"}, paths: {/pets: {get: {operationId: listPets,
   tags: [pets], responses: {"200": {description: Pets, content: {application/json: {schema: {}}}}}}}}}`,
 	} {
-		check(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+		w.Write(name, content)
 	}
-	// A page is many commands, so it gets longer than one does. If it hangs, all that it started ends with it.
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "bash", "-exo", "pipefail", "examples")
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, env, 15*time.Second
+	// The script has its own process group, so that if it hangs, all that it started ends with it.
+	cmd := w.CommandContext(proctest.Timeout(t), "bash", "-exo", "pipefail", "examples")
+	cmd.WaitDelay = 15 * time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	if out, err := cmd.CombinedOutput(); err != nil {

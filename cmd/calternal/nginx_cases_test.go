@@ -17,29 +17,29 @@ import (
 )
 
 // roundTrip sends files up, and fetches them as a folder and as a ZIP.
-func (n *nginxTrial) roundTrip(folder string, sizes map[string]int) sums {
-	want := n.write("source", 1, sizes)
+func (n *nginxTest) roundTrip(folder string, sizes map[string]int) sums {
+	want := n.writeRandom("source", 1, sizes)
 	n.run("put", "-r", "source", folder)
-	n.same(n.remote(folder), want)
+	n.wantFiles(n.remote(folder), want)
 	n.run("get", "-r", folder, "copy")
-	n.same(n.local("copy"), want)
+	n.wantFiles(n.local("copy"), want)
 	n.run("get", "--zip", folder, "copy.zip")
-	n.same(n.unzipped("copy.zip", folder), want)
+	n.wantFiles(n.unzipped("copy.zip", folder), want)
 	return want
 }
 
 // killAt kills a command once that many bytes have gone one way.
-func (n *nginxTrial) killAt(way faultproxy.Direction, at int64, args ...string) {
+func (n *nginxTest) killAt(direction faultproxy.Direction, at int64, args ...string) {
 	n.Helper()
-	client := n.hold(way, at, args...)
+	client := n.pauseAt(direction, at, args...)
 	if client == nil {
 		n.Fatalf("%q ended before the kill", args)
 	}
-	n.settle(".")
+	n.awaitStableSize(".")
 	client.kill()
 }
 
-func (n *nginxTrial) bodyLimit() {
+func (n *nginxTest) bodyLimit() {
 	// A file of just 1 MiB is small enough for a pack, but its pack is too large.
 	sizes := map[string]int{"video.bin": 5 * mebibyte, "limit.bin": mebibyte, "over.bin": mebibyte + 1, "empty.bin": 0}
 	for i := range 30 {
@@ -47,17 +47,17 @@ func (n *nginxTrial) bodyLimit() {
 	}
 	want := n.roundTrip("Trip", sizes)
 
-	video, err := os.ReadFile(n.path("source/video.bin"))
+	video, err := os.ReadFile(n.Path("source/video.bin"))
 	check(n.T, err)
 	pipe := n.command("put", "-", "Piped/video.bin")
 	pipe.Stdin = bytes.NewReader(video)
 	if out, err := pipe.CombinedOutput(); err != nil {
 		n.Fatalf("put -: %v\n%s", err, out)
 	}
-	n.same(n.remote("Piped"), sums{"video.bin": want["video.bin"]})
+	n.wantFiles(n.remote("Piped"), sums{"video.bin": want["video.bin"]})
 }
 
-func (n *nginxTrial) oddNames() {
+func (n *nginxTest) oddNames() {
 	const folder = "Bills 100%"
 	long := strings.Repeat("n", 249)
 	sizes := map[string]int{}
@@ -68,15 +68,15 @@ func (n *nginxTrial) oddNames() {
 		n.run("put", "source/"+name, "Single/"+name)
 		n.run("get", "Single/"+name, "single/")
 		got := sums{"cat": sum([]byte(n.run("cat", folder+"/"+name))), "get": n.local("single")[filepath.Base(name)]}
-		n.same(got, sums{"cat": want, "get": want})
+		n.wantFiles(got, sums{"cat": want, "get": want})
 	}
 	n.run("mv", folder+"/x%20y", "Moved/y%20z?")
 	n.run("rm", folder+"/a%2Fb", "--confirm")
 	want := n.local("source")
-	n.same(n.remote("Moved"), sums{"y%20z?": want["x%20y"]})
+	n.wantFiles(n.remote("Moved"), sums{"y%20z?": want["x%20y"]})
 	delete(want, "x%20y")
 	delete(want, "a%2Fb")
-	n.same(n.remote(folder), want)
+	n.wantFiles(n.remote(folder), want)
 }
 
 // putVideo needs no refusal to find the limit, so all that it sends counts.
@@ -84,56 +84,56 @@ func putVideo(folder string) []string {
 	return []string{"put", "source/video.bin", folder + "/", "--chunk-size", "512KiB"}
 }
 
-func (n *nginxTrial) resumedUpload() {
+func (n *nginxTest) resumedUpload() {
 	const size = 8 * mebibyte
-	want := n.write("source", 1, map[string]int{"video.bin": size})
+	want := n.writeRandom("source", 1, map[string]int{"video.bin": size})
 	n.killAt(faultproxy.Up, size*7/10, putVideo("Trip")...)
-	n.same(n.remote("Trip"), sums{})
+	n.wantFiles(n.remote("Trip"), sums{})
 	if sent := n.traffic(faultproxy.Up, func() { n.run(putVideo("Trip")...) }); sent > size/2 {
 		n.Errorf("resuming after 70%% of %d bytes sent %d", size, sent)
 	}
-	n.same(n.remote("Trip"), want)
+	n.wantFiles(n.remote("Trip"), want)
 }
 
-func (n *nginxTrial) staleUpload() {
+func (n *nginxTest) staleUpload() {
 	sizes := map[string]int{"video.bin": 5 * mebibyte}
-	n.write("source", 1, sizes)
-	before, err := os.Stat(n.path("source/video.bin"))
+	n.writeRandom("source", 1, sizes)
+	before, err := os.Stat(n.Path("source/video.bin"))
 	check(n.T, err)
 	n.killAt(faultproxy.Up, 4*mebibyte, putVideo("Edited")...)
 	// Neither its size nor its time gives the edit away.
-	want := n.write("source", 2, sizes)
-	check(n.T, os.Chtimes(n.path("source/video.bin"), time.Time{}, before.ModTime()))
+	want := n.writeRandom("source", 2, sizes)
+	check(n.T, os.Chtimes(n.Path("source/video.bin"), time.Time{}, before.ModTime()))
 	n.run(putVideo("Edited")...)
-	n.same(n.remote("Edited"), want)
+	n.wantFiles(n.remote("Edited"), want)
 
-	want = n.write("source", 3, sizes)
+	want = n.writeRandom("source", 3, sizes)
 	n.killAt(faultproxy.Up, 4*mebibyte, putVideo("Expired")...)
 	n.server.Advance(60 * 24 * time.Hour)
 	n.run(putVideo("Expired")...)
-	n.same(n.remote("Expired"), want)
+	n.wantFiles(n.remote("Expired"), want)
 }
 
-func (n *nginxTrial) slowTransfer() {
+func (n *nginxTest) slowTransfer() {
 	const size, steps, timeout = 3 * mebibyte, 25, 2 * time.Second
-	want := n.write("source", 1, map[string]int{"video.bin": size})
-	for _, way := range []faultproxy.Direction{faultproxy.Up, faultproxy.Down} {
+	want := n.writeRandom("source", 1, map[string]int{"video.bin": size})
+	for _, direction := range []faultproxy.Direction{faultproxy.Up, faultproxy.Down} {
 		var pause func()
 		pause = func() {
 			time.Sleep(timeout / (steps - 3))
-			n.proxy.After(way, size/steps, pause)
+			n.proxy.After(direction, size/steps, pause)
 		}
-		n.proxy.After(way, size/steps, pause)
+		n.proxy.After(direction, size/steps, pause)
 	}
 	n.run(append(putVideo("Trip"), "--timeout", timeout.String())...)
 	n.run("get", "Trip/video.bin", "copy/", "--timeout", timeout.String())
-	n.same(n.local("copy"), want)
+	n.wantFiles(n.local("copy"), want)
 }
 
-func (n *nginxTrial) splicedDownload() {
+func (n *nginxTest) splicedDownload() {
 	const size = 5 * mebibyte
 	publish := func(seed int) sums {
-		want := n.write("source", seed, map[string]int{"video.bin": size})
+		want := n.writeRandom("source", seed, map[string]int{"video.bin": size})
 		n.run("put", "source/video.bin", "Trip/", "--confirm")
 		return want
 	}
@@ -146,25 +146,25 @@ func (n *nginxTrial) splicedDownload() {
 	if sent := n.traffic(faultproxy.Down, func() { n.run("get", "Trip/video.bin", "cut/") }); sent >= size*5/3 {
 		n.Errorf("two cuts made a download of %d bytes take %d", size, sent)
 	}
-	n.same(n.local("cut"), want)
+	n.wantFiles(n.local("cut"), want)
 
 	n.killAt(faultproxy.Down, size/2, "get", "Trip/video.bin", "changed/")
 	want = publish(2)
 	n.run("get", "Trip/video.bin", "changed/")
-	n.same(n.local("changed"), want)
+	n.wantFiles(n.local("changed"), want)
 
 	n.url = strings.Replace(n.url, "/home", "/no-ranges", 1)
 	n.killAt(faultproxy.Down, size/2, "get", "Trip/video.bin", "whole/")
 	n.run("get", "Trip/video.bin", "whole/")
-	n.same(n.local("whole"), want)
+	n.wantFiles(n.local("whole"), want)
 }
 
-func (n *nginxTrial) cutZip() {
+func (n *nginxTest) cutZip() {
 	sizes := map[string]int{"a.bin": 2 * mebibyte, "b.bin": 2 * mebibyte}
 	get := []string{"get", "--zip", "Trip", "zips/trip.zip", "--confirm"}
-	check(n.T, os.Mkdir(n.path("zips"), 0o700))
+	check(n.T, os.Mkdir(n.Path("zips"), 0o700))
 	publish := func(seed int) sums {
-		want := n.write("source", seed, sizes)
+		want := n.writeRandom("source", seed, sizes)
 		n.run("put", "-r", "source", "Trip", "--confirm")
 		return want
 	}
@@ -172,27 +172,27 @@ func (n *nginxTrial) cutZip() {
 	n.run(get...)
 	publish(2)
 	n.killAt(faultproxy.Down, 3*mebibyte, get...)
-	n.same(n.unzipped("zips/trip.zip", "Trip"), old)
+	n.wantFiles(n.unzipped("zips/trip.zip", "Trip"), old)
 
 	want := publish(3)
 	n.run(get...)
-	n.same(n.unzipped("zips/trip.zip", "Trip"), want)
+	n.wantFiles(n.unzipped("zips/trip.zip", "Trip"), want)
 	if left := n.local("zips"); len(left) != 1 {
 		n.Errorf("the folder holds %v, want only the archive", left)
 	}
 }
 
-func (n *nginxTrial) partialBatch() {
-	want := n.write("source", 1, map[string]int{"1.jpg": 1000, "2.jpg": 1000, "3.jpg": 2 * mebibyte})
+func (n *nginxTest) partialBatch() {
+	want := n.writeRandom("source", 1, map[string]int{"1.jpg": 1000, "2.jpg": 1000, "3.jpg": 2 * mebibyte})
 	n.run("mkdir", "Photos/2.jpg")
 	if failed := n.exits(8, "put", "-r", "source", "Photos", "--jq", ".items[].remote"); failed != "Photos/2.jpg\n" {
 		n.Errorf("the failures are %q, want the second photo", failed)
 	}
 	delete(want, "2.jpg")
-	n.same(n.remote("Photos"), want)
+	n.wantFiles(n.remote("Photos"), want)
 }
 
-func (n *nginxTrial) watch() {
+func (n *nginxTest) watch() {
 	watcher := n.command("watch", "--json")
 	stdout, err := watcher.StdoutPipe()
 	check(n.T, err)
@@ -215,9 +215,9 @@ func (n *nginxTrial) watch() {
 	await(n.T, stdout, `"Second"`)
 }
 
-func (n *nginxTrial) share() {
+func (n *nginxTest) share() {
 	const name = "50% off #2.txt"
-	want := n.write("source", 1, map[string]int{name: 1000})
+	want := n.writeRandom("source", 1, map[string]int{name: 1000})
 	n.run("put", "source/"+name, "Bills/")
 	link := strings.TrimSpace(n.run("share", "Bills/"+name, "--confirm", "--jq", ".url"))
 	if !strings.HasPrefix(link, n.url+"/") {
@@ -228,5 +228,5 @@ func (n *nginxTrial) share() {
 	defer reply.Body.Close()
 	content, err := io.ReadAll(reply.Body)
 	check(n.T, err)
-	n.same(sums{name: sum(content)}, want)
+	n.wantFiles(sums{name: sum(content)}, want)
 }

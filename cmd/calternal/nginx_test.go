@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/calternal/calternal/internal/testkit/proctest"
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
@@ -51,28 +52,26 @@ const nginxTLS = `ssl http2;
 	proxy_request_buffering off;
 	proxy_redirect ~(uploads/.*)$ http://127.0.0.1:$server_port/api/v1/$1;`
 
-// An nginxTrial is a trial whose clients reach the server only through nginx.
-type nginxTrial struct {
-	*trial
+// An nginxTest has a client that reaches the server only through nginx.
+type nginxTest struct {
+	*proxiedClient
 	server *servertest.Server
 	guest  *http.Client // trusts nginx, and has no token
 }
 
 func TestBehindNginx(t *testing.T) {
-	if _, err := exec.LookPath("nginx"); err != nil {
-		t.Skip("nginx is not installed")
-	}
-	for name, test := range map[string]func(*nginxTrial){
-		"files and packs pass the body limit":     (*nginxTrial).bodyLimit,
-		"odd names survive":                       (*nginxTrial).oddNames,
-		"an upload resumes":                       (*nginxTrial).resumedUpload,
-		"a changed or expired upload starts anew": (*nginxTrial).staleUpload,
-		"a slow transfer outlasts the timeout":    (*nginxTrial).slowTransfer,
-		"a download is never spliced wrongly":     (*nginxTrial).splicedDownload,
-		"a cut ZIP leaves the old one":            (*nginxTrial).cutZip,
-		"a batch lists what failed":               (*nginxTrial).partialBatch,
-		"watch is not buffered":                   (*nginxTrial).watch,
-		"a link keeps the prefix":                 (*nginxTrial).share,
+	proctest.Require(t, "nginx")
+	for name, test := range map[string]func(*nginxTest){
+		"files and packs pass the body limit":     (*nginxTest).bodyLimit,
+		"odd names survive":                       (*nginxTest).oddNames,
+		"an upload resumes":                       (*nginxTest).resumedUpload,
+		"a changed or expired upload starts anew": (*nginxTest).staleUpload,
+		"a slow transfer outlasts the timeout":    (*nginxTest).slowTransfer,
+		"a download is never spliced wrongly":     (*nginxTest).splicedDownload,
+		"a cut ZIP leaves the old one":            (*nginxTest).cutZip,
+		"a batch lists what failed":               (*nginxTest).partialBatch,
+		"watch is not buffered":                   (*nginxTest).watch,
+		"a link keeps the prefix":                 (*nginxTest).share,
 	} {
 		for _, scheme := range []string{"http", "https"} {
 			t.Run(name+"/"+scheme, func(t *testing.T) {
@@ -83,13 +82,13 @@ func TestBehindNginx(t *testing.T) {
 	}
 }
 
-func startNginx(t *testing.T, scheme string) *nginxTrial {
+func startNginx(t *testing.T, scheme string) *nginxTest {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	check(t, err)
 	defer listener.Close() // Until nginx starts, it keeps the port from other tests.
 
 	server, dir, options := servertest.Start(t), t.TempDir(), ";"
-	n := &nginxTrial{newTrial(t, server.URL, server.Token, listener.Addr().String()), server, http.DefaultClient}
+	n := &nginxTest{newProxiedClient(t, server.URL, server.Token, listener.Addr().String()), server, http.DefaultClient}
 	n.url = scheme + strings.TrimPrefix(n.url, "http") + "/home"
 	if scheme == "https" {
 		options, n.guest = nginxTLS, writeCertificate(t, dir)
@@ -104,7 +103,7 @@ func startNginx(t *testing.T, scheme string) *nginxTrial {
 	check(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // It reports the kill at the end of the test.
 	// It writes this file once it is listening.
-	for waiting := patience(t); ; time.Sleep(5 * time.Millisecond) {
+	for waiting := proctest.Timeout(t); ; time.Sleep(5 * time.Millisecond) {
 		if _, err := os.Stat(filepath.Join(dir, "nginx.pid")); err == nil {
 			return n
 		}
@@ -114,15 +113,15 @@ func startNginx(t *testing.T, scheme string) *nginxTrial {
 
 // writeCertificate saves httptest's loopback certificate, and returns a client that trusts it.
 func writeCertificate(t *testing.T, dir string) *http.Client {
-	lender := httptest.NewTLSServer(nil)
-	defer lender.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
+	donor := httptest.NewTLSServer(nil)
+	defer donor.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
 	check(t, err)
 	for name, block := range map[string]*pem.Block{
-		"cert.pem": {Type: "CERTIFICATE", Bytes: lender.Certificate().Raw},
+		"cert.pem": {Type: "CERTIFICATE", Bytes: donor.Certificate().Raw},
 		"key.pem":  {Type: "PRIVATE KEY", Bytes: key},
 	} {
 		check(t, os.WriteFile(filepath.Join(dir, name), pem.EncodeToMemory(block), 0o600))
 	}
-	return lender.Client()
+	return donor.Client()
 }

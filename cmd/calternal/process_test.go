@@ -9,10 +9,11 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 func TestInterruptEndsAWait(t *testing.T) {
@@ -30,7 +31,7 @@ func TestInterruptEndsAWait(t *testing.T) {
 }
 
 func TestInterruptedWriteHasAnUnknownOutcome(t *testing.T) {
-	arrived, arrive := context.WithCancel(patience(t))
+	arrived, arrive := context.WithCancel(proctest.Timeout(t))
 	defer arrive()
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
@@ -72,14 +73,14 @@ func TestSecondInterruptKills(t *testing.T) {
 	}
 }
 
-func calternal(t *testing.T, server string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(patience(t), "calternal", args...)
-	cmd.Env = append(environment(t, t.TempDir()), "CALTERNAL_SERVER="+server, "CALTERNAL_TOKEN_SERVER="+server, "CALTERNAL_TOKEN=mock-token")
-	return cmd
+// sampleWorkspace returns a workspace whose commands use the sample registry.
+func sampleWorkspace(t *testing.T) *proctest.Workspace {
+	return proctest.NewWorkspace(t).With("CALTERNAL_REGISTRY=" + absolute(t, sampleRegistry))
 }
 
-func environment(t *testing.T, home string) []string {
-	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "CALTERNAL_REGISTRY=" + absolute(t, sampleRegistry), quickExit}
+// calternal prepares a command for a fake server.
+func calternal(t *testing.T, server string, args ...string) *exec.Cmd {
+	return sampleWorkspace(t).With(proctest.Target(server, "mock-token")...).Command(args...)
 }
 
 func interrupt(t *testing.T, cmd *exec.Cmd, want int) {
@@ -88,13 +89,6 @@ func interrupt(t *testing.T, cmd *exec.Cmd, want int) {
 	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != want {
 		t.Errorf("ended with %v, want exit code %d", err, want)
 	}
-}
-
-// patience ends a process that would otherwise hang the test run.
-func patience(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	t.Cleanup(cancel)
-	return ctx
 }
 
 // await reads r until text appears, and returns what it read.
@@ -109,17 +103,4 @@ func await(t *testing.T, r io.Reader, text string) string {
 		seen += string(chunk[:n])
 	}
 	return seen
-}
-
-func absolute(t *testing.T, path string) string {
-	path, err := filepath.Abs(path)
-	check(t, err)
-	return path
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

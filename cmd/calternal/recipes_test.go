@@ -3,10 +3,11 @@
 package main
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 // Each case runs one recipe. Where a function wraps calternal, it stands for a
@@ -34,12 +35,12 @@ func TestRecipes(t *testing.T) {
 	for name, recipe := range recipes {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			dir, env := manualShell(t, "recipes.md")
-			if scripts, _ := filepath.Glob(filepath.Join(dir, "*.sh")); len(scripts) != len(recipes)+loops {
+			w := manualWorkspace(t, "recipes.md", servertest.Start(t))
+			if scripts, _ := filepath.Glob(w.Path("*.sh")); len(scripts) != len(recipes)+loops {
 				t.Fatalf("the page has %d recipes, and %d are tested", len(scripts), len(recipes)+loops)
 			}
-			check(t, os.WriteFile(filepath.Join(dir, "test"), []byte(recipe.script), 0o600))
-			if got := sh(t, env, "cd; bash -eo pipefail test || { cat log; exit 1; }"); strings.TrimSpace(got) != recipe.want {
+			w.Write("test", recipe.script)
+			if got := combinedOutput(w, "bash -eo pipefail test || { cat log; exit 1; }"); strings.TrimSpace(got) != recipe.want {
 				t.Errorf("got %q, want %q", got, recipe.want)
 			}
 		})

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 // A desk is a folder with its own configuration and state, in which shell lines run.
@@ -22,7 +24,7 @@ func newDesk(t *testing.T) *desk {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
 	d := &desk{t: t, dir: dir}
-	d.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TZ=UTC", quickExit, "SAMPLE=" + absolute(t, sampleRegistry),
+	d.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TZ=UTC", "GORACE=atexit_sleep_ms=0", "SAMPLE=" + absolute(t, sampleRegistry),
 		"CALTERNAL_CONFIG_DIR=" + d.path("config"), "CALTERNAL_STATE_DIR=" + d.path("state"), "DBUS_SESSION_BUS_ADDRESS=unix:path=" + d.path("no-bus")}
 	return d
 }
@@ -51,7 +53,7 @@ func (d *desk) read(name string) string {
 func (d *desk) try(lines string) (stdout, stderr string, code int) {
 	d.t.Helper()
 	var out, diagnostics strings.Builder
-	cmd := exec.CommandContext(patience(d.t), "sh", "-ec", lines)
+	cmd := exec.CommandContext(proctest.Timeout(d.t), "sh", "-ec", lines)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = d.dir, d.env, &out, &diagnostics
 	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
 		check(d.t, err)
@@ -67,13 +69,4 @@ func (d *desk) run(lines string) string {
 		d.t.Fatalf("exit code %d from %.300s\n%.2000s\n%s", code, lines, stdout, stderr[max(0, len(stderr)-2000):])
 	}
 	return strings.TrimSuffix(stdout, "\n")
-}
-
-// refused requires that lines end with this exit code and name the cause.
-func (d *desk) refused(code int, cause, lines string) {
-	d.t.Helper()
-	stdout, stderr, got := d.try(lines)
-	if got != code || !strings.Contains(stdout+stderr, cause) {
-		d.t.Errorf("exit code %d, want %d with %q, from %.300s\n%.500s\n%.500s", got, code, cause, lines, stdout, stderr)
-	}
 }

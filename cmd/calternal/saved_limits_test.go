@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/calternal/calternal/internal/testkit/proctest"
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
@@ -57,6 +58,15 @@ func sizeLimits() []sizeLimit {
 	}
 }
 
+// wantRefusal requires that a script ends with this exit code and names the cause.
+func wantRefusal(w *proctest.Workspace, code int, cause, script string) {
+	w.Helper()
+	stdout, stderr, got := w.Try(w.Shell(script))
+	if got != code || !strings.Contains(stdout+stderr, cause) {
+		w.Errorf("exit code %d, want %d with %q, from %.300s\n%.500s\n%.500s", got, code, cause, script, stdout, stderr)
+	}
+}
+
 func TestSizeLimits(t *testing.T) {
 	server := servertest.Start(t)
 	for _, limit := range sizeLimits() {
@@ -64,19 +74,19 @@ func TestSizeLimits(t *testing.T) {
 			if limit.most > 32*mebibyte && os.Getenv("CALTERNAL_TEST_LARGE") == "" {
 				t.Skip("this takes some seconds; set CALTERNAL_TEST_LARGE=1")
 			}
-			d, path := newDesk(t), cmp.Or(limit.path, "file")
-			d.aim(server.URL, server.Token)
+			w, path := proctest.NewWorkspace(t), cmp.Or(limit.path, "file")
+			w.SignIn(server.URL, server.Token)
 			fill := func(size int) {
-				d.write(path, limit.head+strings.Repeat(cmp.Or(limit.filler, " "), size-len(limit.head+limit.tail))+limit.tail)
+				w.Write(path, limit.head+strings.Repeat(cmp.Or(limit.filler, " "), size-len(limit.head+limit.tail))+limit.tail)
 			}
 			fill(limit.most - 1)
-			d.run(limit.lines)
+			w.Sh(limit.lines)
 			fill(limit.most)
-			d.run(limit.lines)
+			w.Sh(limit.lines)
 			fill(limit.most + 1)
-			d.refused(limit.code, limit.cause, limit.lines)
-			check(t, os.Truncate(d.path(path), int64(limit.most)*100))
-			d.refused(limit.code, limit.cause, limit.lines)
+			wantRefusal(w, limit.code, limit.cause, limit.lines)
+			check(t, os.Truncate(w.Path(path), int64(limit.most)*100))
+			wantRefusal(w, limit.code, limit.cause, limit.lines)
 		})
 	}
 }
@@ -95,17 +105,17 @@ func TestNumberLimits(t *testing.T) {
 		{1, 64, `sync add folder$N Folder$N --name "$(head -c $N /dev/zero | tr '\0' x)"`, "up to 64"},
 	} {
 		t.Run(limit.line, func(t *testing.T) {
-			d := newDesk(t)
-			d.aim(server.URL, server.Token)
-			d.write("file", "Text")
+			w := proctest.NewWorkspace(t)
+			w.SignIn(server.URL, server.Token)
+			w.Write("file", "Text")
 			with := func(n int) string { return "N=" + strconv.Itoa(n) + "; calternal " + limit.line }
-			d.refused(2, limit.cause, with(limit.least-1))
-			d.run(with(limit.least))
+			wantRefusal(w, 2, limit.cause, with(limit.least-1))
+			w.Sh(with(limit.least))
 			if limit.most > 0 {
-				d.run(with(limit.most - 1))
-				d.run(with(limit.most))
-				d.refused(2, limit.cause, with(limit.most+1))
-				d.refused(2, limit.cause, with(limit.most*1000))
+				w.Sh(with(limit.most - 1))
+				w.Sh(with(limit.most))
+				wantRefusal(w, 2, limit.cause, with(limit.most+1))
+				wantRefusal(w, 2, limit.cause, with(limit.most*1000))
 			}
 		})
 	}

@@ -4,7 +4,6 @@ package main
 
 import (
 	"cmp"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -12,22 +11,23 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/calternal/calternal/internal/testkit/proctest"
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-// A saving is one way in which editors and shells write a text down.
-type saving struct {
+// A textFormat is an encoding and a layout that editors and shells produce.
+type textFormat struct {
 	name     string
 	encoding encoding.Encoding
 	layout   func(string) string
 }
 
-func savings() []saving {
+func textFormats() []textFormat {
 	same := func(text string) string { return text }
 	crlf := strings.NewReplacer("\n", "\r\n").Replace
 	spaced := func(text string) string { return text + "\n\n" }
 	little, big := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	return []saving{
+	return []textFormat{
 		{"clean", unicode.UTF8, same},
 		{"UTF-8 BOM", unicode.UTF8BOM, same},
 		{"UTF-16 LE", little, same},
@@ -139,18 +139,18 @@ END:VCALENDAR
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	eachSavedFile(t, func(t *testing.T, file savedFile, at func(*testing.T) *desk) {
-		ways := savings()
+	eachSavedFile(t, func(t *testing.T, file savedFile, newWorkspace func(*testing.T) *proctest.Workspace) {
+		variants := textFormats()
 		if file.gaps {
-			ways = append(ways, saving{"blank lines between", unicode.UTF8, func(text string) string { return "\n" + strings.ReplaceAll(text, "\n", "\n\n") }})
+			variants = append(variants, textFormat{"blank lines between", unicode.UTF8, func(text string) string { return "\n" + strings.ReplaceAll(text, "\n", "\n\n") }})
 		}
-		for _, way := range ways {
-			t.Run(way.name, func(t *testing.T) {
-				d, text := at(t), way.layout(file.text)
-				saved, err := way.encoding.NewEncoder().String(text)
+		for _, variant := range variants {
+			t.Run(variant.name, func(t *testing.T) {
+				w, text := newWorkspace(t), variant.layout(file.text)
+				saved, err := variant.encoding.NewEncoder().String(text)
 				check(t, err)
-				d.write(file.path, saved)
-				file.compare(d, text)
+				w.Write(file.path, saved)
+				file.compare(w, text)
 			})
 		}
 	})
@@ -158,54 +158,49 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 // Windows PowerShell's > writes what -Encoding unicode does.
 func TestFilesAsPowerShellSavesThem(t *testing.T) {
-	pwsh, err := exec.LookPath("pwsh")
-	if err != nil {
-		t.Skip("pwsh is not installed")
-	}
-	eachSavedFile(t, func(t *testing.T, file savedFile, at func(*testing.T) *desk) {
-		var desks []*desk
+	proctest.Require(t, "pwsh")
+	eachSavedFile(t, func(t *testing.T, file savedFile, newWorkspace func(*testing.T) *proctest.Workspace) {
+		var workspaces []*proctest.Workspace
 		var script string
 		for _, name := range []string{"utf8NoBOM", "utf8BOM", "unicode", "bigendianunicode"} {
-			d := at(t)
-			d.write(file.path, file.text)
-			script += "(Get-Content '" + d.path(file.path) + "') | Out-File -Encoding " + name + " '" + d.path(file.path) + "'\n"
-			desks = append(desks, d)
+			w := newWorkspace(t)
+			w.Write(file.path, file.text)
+			script += "(Get-Content '" + w.Path(file.path) + "') | Out-File -Encoding " + name + " '" + w.Path(file.path) + "'\n"
+			workspaces = append(workspaces, w)
 		}
-		desks[0].write("save.ps1", "$ErrorActionPreference = 'Stop'\n"+script)
-		desks[0].run("POWERSHELL_TELEMETRY_OPTOUT=1 POWERSHELL_UPDATECHECK=Off '" + pwsh + "' -NoProfile -File save.ps1")
-		for _, d := range desks {
-			file.compare(d, file.text)
+		workspaces[0].Write("save.ps1", "$ErrorActionPreference = 'Stop'\n"+script)
+		workspaces[0].With(powerShellEnv()...).Sh("pwsh -NoProfile -File save.ps1")
+		for _, w := range workspaces {
+			file.compare(w, file.text)
 		}
 	})
 }
 
-func eachSavedFile(t *testing.T, test func(t *testing.T, file savedFile, at func(*testing.T) *desk)) {
+func eachSavedFile(t *testing.T, test func(t *testing.T, file savedFile, newWorkspace func(*testing.T) *proctest.Workspace)) {
 	server := servertest.Start(t)
-	source := newDesk(t)
-	source.write("file", "openapi: 3.1.0\npaths: {/dishes: {get: {operationId: listDishes, summary: List the café's dishes}}}\n")
-	source.run("calternal registry import file --output api.json")
-	registry := savedFile{name: "registry", text: source.read("api.json"), gaps: true, want: "List the café's dishes",
+	source := proctest.NewWorkspace(t)
+	source.Write("file", "openapi: 3.1.0\npaths: {/dishes: {get: {operationId: listDishes, summary: List the café's dishes}}}\n")
+	source.Sh("calternal registry import file --output api.json")
+	registry := savedFile{name: "registry", text: source.Read("api.json"), gaps: true, want: "List the café's dishes",
 		lines: `calternal --registry file action explain listDishes --jq .help`}
 	for _, file := range append(savedFiles(), registry) {
 		file.path, file.text = cmp.Or(file.path, "file"), strings.ReplaceAll(file.text, "$TOKEN", server.Token)
 		t.Run(file.name, func(t *testing.T) {
 			t.Parallel()
-			test(t, file, func(t *testing.T) *desk {
-				d := newDesk(t)
-				d.env = append(d.env, "URL="+server.URL, "CALTERNAL_TOKEN_SERVER="+server.URL, "CALTERNAL_TOKEN="+server.Token)
-				return d
+			test(t, file, func(t *testing.T) *proctest.Workspace {
+				return proctest.NewWorkspace(t).With("URL="+server.URL, "CALTERNAL_TOKEN_SERVER="+server.URL, "CALTERNAL_TOKEN="+server.Token)
 			})
 		})
 	}
 }
 
-func (f savedFile) compare(d *desk, text string) {
-	d.t.Helper()
-	got, want := d.run(f.lines), text
+func (f savedFile) compare(w *proctest.Workspace, text string) {
+	w.Helper()
+	got, want := w.Sh(f.lines), text
 	if f.want != "" {
 		got, want = norm.NFC.String(got), f.want
 	}
 	if got != want {
-		d.t.Errorf("got %q, want %q", got, want)
+		w.Errorf("got %q, want %q", got, want)
 	}
 }

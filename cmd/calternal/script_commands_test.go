@@ -11,6 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/testkit/proctest"
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
@@ -78,11 +79,12 @@ func cmdServer(ts *testscript.TestScript, neg bool, args []string) {
 	server := servertest.Start(ts.Value(testKey{}).(testing.TB))
 	ts.Setenv("URL", server.URL)
 	ts.Setenv("TOKEN", server.Token)
-	aim(ts, server.URL, server.Token)
+	signIn(ts, server.URL, server.Token)
 }
 
-func aim(ts *testscript.TestScript, url, token string) {
-	ts.Setenv("CALTERNAL_SERVER", url)
-	ts.Setenv("CALTERNAL_TOKEN_SERVER", url)
-	ts.Setenv("CALTERNAL_TOKEN", token)
+func signIn(ts *testscript.TestScript, url, token string) {
+	for _, variable := range proctest.Target(url, token) {
+		name, value, _ := strings.Cut(variable, "=")
+		ts.Setenv(name, value)
+	}
 }

@@ -81,7 +81,7 @@ func (m *mock) start(ts *testscript.TestScript, prefix string) {
 	m.server = httptest.NewServer(m)
 	ts.Defer(m.server.Close)
 	ts.Setenv("MOCK", m.server.URL)
-	aim(ts, m.server.URL+prefix, cmp.Or(ts.Getenv("TOKEN"), "mock-token"))
+	signIn(ts, m.server.URL+prefix, cmp.Or(ts.Getenv("TOKEN"), "mock-token"))
 }
 
 func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {

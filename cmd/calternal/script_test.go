@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in scripts")
@@ -35,28 +37,23 @@ func TestScript(t *testing.T) {
 }
 
 // isolate gives a script its own home and configuration. testscript passes on
-// almost none of the environment, so there is no proxy or token. The session bus
-// must be named, or the user's own would be found.
+// almost none of the environment, so there is no proxy or token.
 func isolate(env *testscript.Env) error {
 	home := filepath.Join(env.WorkDir, "home")
-	env.Setenv("HOME", home)
-	env.Setenv("USERPROFILE", home)
-	env.Setenv("CALTERNAL_CONFIG_DIR", filepath.Join(env.WorkDir, "config"))
-	env.Setenv("CALTERNAL_STATE_DIR", filepath.Join(env.WorkDir, "state"))
-	env.Setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path="+filepath.Join(env.WorkDir, "no-bus"))
-	env.Vars = append(env.Vars, quickExit)
-	sample, err := filepath.Abs(sampleRegistry)
-	env.Setenv("SAMPLE", sample)
+	env.Vars = append(env.Vars, proctest.NewSandbox("calternal", env.WorkDir).With("HOME="+home, "USERPROFILE="+home).Env...)
+	env.Setenv("SAMPLE", absolute(env.T().(testing.TB), sampleRegistry))
 	env.Values[testKey{}] = env.T()
 	env.Values[mockKey{}] = new(mock)
-	if err != nil {
-		return err
-	}
 	return os.Mkdir(home, 0o700)
 }
 
-// quickExit keeps a race-enabled binary from sleeping for a second on exit.
-const quickExit = "GORACE=atexit_sleep_ms=0"
+var check = proctest.Check
+
+func absolute(t testing.TB, path string) string {
+	path, err := filepath.Abs(path)
+	check(t, err)
+	return path
+}
 
 // sampleRegistry has the kinds of field that the embedded registry lacks.
 const sampleRegistry = "../../testdata/sample/actions.json"

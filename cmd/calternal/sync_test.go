@@ -17,25 +17,25 @@ import (
 
 	"github.com/calternal/calternal/internal/syncer/scan"
 	"github.com/calternal/calternal/internal/testkit/faultproxy"
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 // paired is the pair's name, and that of its folder on every side.
 const paired = "paired"
 
-// A syncTrial is a computer whose runs are killed, a server process, and
-// another computer that is left in peace.
-type syncTrial struct {
-	*crashTrial
-	other *trial
-	// whole is every version that was saved.
-	whole []string
+// A syncTest has a server process and two computers. Only the first computer's runs are killed.
+type syncTest struct {
+	*crashTest
+	other *proxiedClient
+	// versions has the hash of every version that was saved.
+	versions []string
 }
 
-func newSyncTrial(t *testing.T) *syncTrial {
+func newSyncTest(t *testing.T) *syncTest {
 	t.Parallel()
-	s := &syncTrial{crashTrial: newCrashTrial(t, crashJob{}, false)}
-	s.other = &trial{T: t, dir: t.TempDir(), token: s.token, url: s.url}
-	for _, computer := range []*trial{s.trial, s.other} {
+	s := &syncTest{crashTest: newCrashTest(t, crashJob{}, false)}
+	s.other = &proxiedClient{Workspace: proctest.NewWorkspace(t), token: s.token, url: s.url}
+	for _, computer := range []*proxiedClient{s.proxiedClient, s.other} {
 		computer.run("sync", "add", paired, paired, "--name", paired)
 	}
 	return s
@@ -44,41 +44,41 @@ func newSyncTrial(t *testing.T) *syncTrial {
 func syncRun() []string { return []string{"sync", "run", paired} }
 
 // synced is every file in a computer's folder, hidden ones too, except the marker.
-func (tr *trial) synced() sums {
-	found := tr.local(paired)
+func (c *proxiedClient) synced() sums {
+	found := c.local(paired)
 	delete(found, scan.MarkerName)
 	return found
 }
 
-func (s *syncTrial) save(computer *trial, folder string, seed int, sizes map[string]int) sums {
-	written := computer.write(folder, seed, sizes)
-	s.whole = slices.AppendSeq(s.whole, maps.Values(written))
+func (s *syncTest) save(computer *proxiedClient, folder string, seed int, sizes map[string]int) sums {
+	written := computer.writeRandom(folder, seed, sizes)
+	s.versions = slices.AppendSeq(s.versions, maps.Values(written))
 	return written
 }
 
-func (tr *trial) syncStatus(path string) gjson.Result {
-	tr.Helper()
-	return gjson.Get(tr.run("sync", "status", paired, "--json"), path)
+func (c *proxiedClient) syncStatus(path string) gjson.Result {
+	c.Helper()
+	return gjson.Get(c.run("sync", "status", paired, "--json"), path)
 }
 
 // wantSettled requires want here and on the server, and that a run does nothing.
-func (s *syncTrial) wantSettled(want sums) {
+func (s *syncTest) wantSettled(want sums) {
 	s.Helper()
-	s.same(s.synced(), want)
-	s.same(s.remote(paired), want)
+	s.wantFiles(s.synced(), want)
+	s.wantFiles(s.remote(paired), want)
 	const position = "/api/v1/changes/position"
 	before := gjson.GetBytes(s.fetch(position), "cursor").Str
 	s.run(syncRun()...)
 	if after := gjson.GetBytes(s.fetch(position), "cursor").Str; after != before || before == "" {
 		s.Errorf("a run with nothing to do moved the change log from %q to %q", before, after)
 	}
-	s.same(s.synced(), want)
+	s.wantFiles(s.synced(), want)
 }
 
 // diverge gives the next run every kind of work in both directions, in a new
-// folder, and returns what must come of it. Its conflict is apart: the copy
-// has a name that the run chooses.
-func (s *syncTrial) diverge(round int) (want sums, conflicting string) {
+// folder, and returns what must come of it. The conflicting version is returned
+// separately, because the run chooses the name of its copy.
+func (s *syncTest) diverge(round int) (want sums, conflicting string) {
 	top := fmt.Sprintf("%02d/", round)
 	sizes := map[string]int{top + "both.md": 100}
 	for _, side := range []string{"here/", "there/"} {
@@ -86,12 +86,12 @@ func (s *syncTrial) diverge(round int) (want sums, conflicting string) {
 			sizes[top+side+name] = 2000
 		}
 	}
-	s.save(s.trial, paired, 0, sizes)
+	s.save(s.proxiedClient, paired, 0, sizes)
 	s.run(syncRun()...)
 	s.other.run(syncRun()...)
 
-	change := func(computer *trial, side string, seed int) string {
-		at := func(name string) string { return computer.path(paired + "/" + top + side + name) }
+	change := func(computer *proxiedClient, side string, seed int) string {
+		at := func(name string) string { return computer.Path(paired + "/" + top + side + name) }
 		check(s.T, os.Remove(at("deleted.md")))
 		check(s.T, os.Remove(at("swapped")))
 		check(s.T, os.Rename(at("moved.md"), at("renamed.md")))
@@ -99,7 +99,7 @@ func (s *syncTrial) diverge(round int) (want sums, conflicting string) {
 		s.save(computer, paired+"/"+top+side, seed, map[string]int{"edited.md": 2000, "swapped/new.md": 10, "new.md": 3000, largeFile: mebibyte + 1})
 		return s.save(computer, paired, seed, map[string]int{top + "both.md": 100})[top+"both.md"]
 	}
-	conflicting = change(s.trial, "here/", 2*round+1)
+	conflicting = change(s.proxiedClient, "here/", 2*round+1)
 	change(s.other, "there/", 2*round+2)
 	s.other.run(syncRun()...)
 
@@ -115,7 +115,7 @@ func (s *syncTrial) diverge(round int) (want sums, conflicting string) {
 }
 
 // withCopy adds to want the file that now holds the conflicting version.
-func (s *syncTrial) withCopy(want sums, conflicting string) sums {
+func (s *syncTest) withCopy(want sums, conflicting string) sums {
 	s.Helper()
 	for name, content := range s.synced() {
 		if content == conflicting && want[name] == "" {
@@ -130,8 +130,8 @@ func (s *syncTrial) withCopy(want sums, conflicting string) sums {
 // killAt starts a run, and kills it or its server a moment after n bytes have
 // gone one way. With no delay the stream stops at that byte; with one, the kill
 // can fall between two steps on a disk.
-func (s *syncTrial) killAt(way faultproxy.Direction, n int64, delay time.Duration) bool {
-	client := s.hold(way, n, syncRun()...)
+func (s *syncTest) killAt(direction faultproxy.Direction, n int64, delay time.Duration) bool {
+	client := s.pauseAt(direction, n, syncRun()...)
 	if client == nil {
 		return false
 	}
@@ -144,7 +144,7 @@ func (s *syncTrial) killAt(way faultproxy.Direction, n int64, delay time.Duratio
 		s.drainServer()
 		return true
 	}
-	s.killServer()
+	s.Kill(s.server)
 	s.serve()
 	client.release()
 	<-client.exited
@@ -157,7 +157,7 @@ func (s *syncTrial) killAt(way faultproxy.Direction, n int64, delay time.Duratio
 
 // drainServer restarts the server gently, so that the last request of a dead
 // client cannot take effect while the test looks.
-func (s *syncTrial) drainServer() {
+func (s *syncTest) drainServer() {
 	check(s.T, s.server.Process.Signal(syscall.SIGTERM))
 	check(s.T, s.server.Wait())
 	s.serve()
@@ -166,7 +166,7 @@ func (s *syncTrial) drainServer() {
 func TestAKilledSyncIsFinishedByTheNextRun(t *testing.T) {
 	for i, victim := range []string{"client", "server"} {
 		t.Run(victim, func(t *testing.T) {
-			s := newSyncTrial(t)
+			s := newSyncTest(t)
 			s.killsServer = victim == "server"
 			want, conflicting := s.diverge(0)
 			var length [2]int64
@@ -180,19 +180,19 @@ func TestAKilledSyncIsFinishedByTheNextRun(t *testing.T) {
 				want, conflicting := s.diverge(round)
 				// The large file is most of the bytes and few of the steps, so half of
 				// the kills fall among the first bytes, and a quarter among the last.
-				way := []faultproxy.Direction{faultproxy.Up, faultproxy.Down}[random.IntN(2)]
-				near := 1 + random.Int64N((length[way]-mebibyte)/2)
-				at := []int64{near, near, length[way] - near, 1 + random.Int64N(length[way])}[random.IntN(4)]
+				direction := []faultproxy.Direction{faultproxy.Up, faultproxy.Down}[random.IntN(2)]
+				near := 1 + random.Int64N((length[direction]-mebibyte)/2)
+				at := []int64{near, near, length[direction] - near, 1 + random.Int64N(length[direction])}[random.IntN(4)]
 				delay := time.Duration(random.IntN(2)*random.IntN(20_000)) * time.Microsecond
-				t.Logf("round %d: a kill %v after byte %d of %d", round, delay, at, length[way])
-				if s.killAt(way, at, delay) {
+				t.Logf("round %d: a kill %v after byte %d of %d", round, delay, at, length[direction])
+				if s.killAt(direction, at, delay) {
 					kills++
 				}
 				s.wantWhole()
 				s.run(syncRun()...)
 				s.wantSettled(s.withCopy(want, conflicting))
 				s.other.run(syncRun()...)
-				s.same(s.other.synced(), want)
+				s.wantFiles(s.other.synced(), want)
 			}
 			if kills < *crashes/3 {
 				t.Errorf("only %d of %d kills happened", kills, *crashes)
@@ -202,11 +202,11 @@ func TestAKilledSyncIsFinishedByTheNextRun(t *testing.T) {
 }
 
 // wantWhole requires that no visible file, here or on the server, is a part of a version.
-func (s *syncTrial) wantWhole() {
+func (s *syncTest) wantWhole() {
 	s.Helper()
 	for _, files := range []sums{s.synced(), s.remote(paired)} {
 		for name, content := range files {
-			if !strings.Contains("/"+name, "/.") && !slices.Contains(s.whole, content) {
+			if !strings.Contains("/"+name, "/.") && !slices.Contains(s.versions, content) {
 				s.Fatalf("after the kill, %s is neither an old file nor a new one", name)
 			}
 		}
@@ -214,13 +214,13 @@ func (s *syncTrial) wantWhole() {
 }
 
 func TestASecondSyncIsRefusedUntilTheFirstDies(t *testing.T) {
-	s := newSyncTrial(t)
+	s := newSyncTest(t)
 	sizes := map[string]int{}
 	for i := range 10 {
 		sizes[fmt.Sprintf("%d.bin", i)] = mebibyte + 1
 	}
-	want := s.write(paired, 0, sizes)
-	first := s.hold(faultproxy.Up, 7*mebibyte, syncRun()...)
+	want := s.writeRandom(paired, 0, sizes)
+	first := s.pauseAt(faultproxy.Up, 7*mebibyte, syncRun()...)
 	if first == nil {
 		t.Fatal("the run ended before the kill")
 	}
@@ -240,17 +240,17 @@ func TestASecondSyncIsRefusedUntilTheFirstDies(t *testing.T) {
 // The backup lacks a file and an edit. Neither may be taken for a change that
 // was made on the server.
 func TestARestoredServerGuardsThePair(t *testing.T) {
-	s := newSyncTrial(t)
-	s.write(paired, 0, map[string]int{"kept.md": 10, "edited.md": 10})
+	s := newSyncTest(t)
+	s.writeRandom(paired, 0, map[string]int{"kept.md": 10, "edited.md": 10})
 	s.run(syncRun()...)
 	s.run("--local", "data", "backup", "create", "home.tar")
 	backedUp := s.remote(paired)
-	s.write(paired, 1, map[string]int{"edited.md": 10, "new.md": 10})
+	s.writeRandom(paired, 1, map[string]int{"edited.md": 10, "new.md": 10})
 	s.run(syncRun()...)
 	latest := s.synced()
 
-	s.killServer()
-	check(t, os.RemoveAll(s.path("data")))
+	s.Kill(s.server)
+	check(t, os.RemoveAll(s.Path("data")))
 	s.run("backup", "restore", "home.tar", "data")
 	s.serve()
 
@@ -260,8 +260,8 @@ func TestARestoredServerGuardsThePair(t *testing.T) {
 			t.Errorf("the guard's reason is %q", reason)
 		}
 		s.exits(2, "sync", "resume", paired)
-		s.same(s.synced(), latest)
-		s.same(s.remote(paired), backedUp)
+		s.wantFiles(s.synced(), latest)
+		s.wantFiles(s.remote(paired), backedUp)
 	}
 
 	s.run("sync", "resume", paired, "--confirm")

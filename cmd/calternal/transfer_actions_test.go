@@ -7,23 +7,22 @@ import (
 	"bytes"
 	"io/fs"
 	"math/rand/v2"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/creack/pty"
+
+	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
 func TestLoopsOfTheManual(t *testing.T) {
 	t.Parallel()
-	dir, env := manualShell(t, "recipes.md")
+	w := manualWorkspace(t, "recipes.md", servertest.Start(t))
 	content := make([]byte, 800_001)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
-	check(t, os.WriteFile(filepath.Join(dir, "source"), content, 0o600))
+	w.Write("source", string(content))
 
-	changes := sh(t, env, `set -e; cd; touch empty
+	changes := combinedOutput(w, `touch empty
 		bash changes.sh cursor
 		bash upload.sh source 'Trip/é 50%.bin' 2>log || { cat log; exit 1; }
 		bash upload.sh source 'Trip/é 50%.bin' "$(cut -d' ' -f2 log)"
@@ -34,15 +33,15 @@ func TestLoopsOfTheManual(t *testing.T) {
 	if strings.Count(changes, "Trip/é 50%.bin\n") != 1 {
 		t.Errorf("the poll gave %q", changes)
 	}
-	if again := sh(t, env, "cd; bash changes.sh cursor"); again != "" {
+	if again := combinedOutput(w, "bash changes.sh cursor"); again != "" {
 		t.Errorf("the next poll gave %q", again)
 	}
 	// This wrapper adds a file between the first two windows.
-	sh(t, env, `cd; bash -c 'calternal() {
+	combinedOutput(w, `bash -c 'calternal() {
 			command calternal "$@" || return
 			if [ "$3" = download_zip ] && mkdir once 2>/dev/null; then bash upload.sh empty Trip/late 2>log; fi
 		}; export -f calternal; bash zip.sh Trip trip.zip'`)
-	archive, err := zip.OpenReader(filepath.Join(dir, "trip.zip"))
+	archive, err := zip.OpenReader(w.Path("trip.zip"))
 	check(t, err)
 	defer func() { _ = archive.Close() }()
 	if _, err := fs.Stat(archive, "Trip/late"); err != nil {
@@ -55,11 +54,10 @@ func TestLoopsOfTheManual(t *testing.T) {
 
 func TestBytesStayOffATerminal(t *testing.T) {
 	t.Parallel()
-	_, env := manualShell(t, "recipes.md")
-	sh(t, env, `cd; printf '\033]0;payload\007' >source; bash upload.sh source a.bin`)
-	cmd := exec.CommandContext(patience(t), "sh", "-c", `calternal action files download a.bin
+	w := manualWorkspace(t, "recipes.md", servertest.Start(t))
+	combinedOutput(w, `printf '\033]0;payload\007' >source; bash upload.sh source a.bin`)
+	cmd := w.Shell(`set +e; calternal action files download a.bin
 		calternal action files download a.bin --output -; echo "exit $?"`)
-	cmd.Env = env
 	display, err := pty.Start(cmd)
 	if err != nil {
 		t.Skipf("no pseudo-terminal: %v", err)

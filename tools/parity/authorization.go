@@ -14,7 +14,7 @@ import (
 )
 
 // authorization shows that a surface gives a member nothing of the owner's. It
-// takes its actions from the registry, so a new one is checked unasked.
+// takes its actions from the registry, so a new one is checked automatically.
 func authorization(s *script) {
 	owner := apiSurface{s.user}
 	note := s.setUp("create_note", object{"body": object{"title": "Private", "body": "Only for the owner.\n"}})
@@ -41,12 +41,12 @@ func authorization(s *script) {
 		switch action := s.actions[id]; {
 		case !slices.Contains(action.Surfaces, s.name):
 		case strings.HasPrefix(action.Path, "/api/v1/notes/{id}"):
-			s.refuse(id, aimed(action, note), http.StatusNotFound)
+			s.refuse(id, exampleFor(action, note), http.StatusNotFound)
 		case action.Authority != registry.AuthorityAdmin && !slices.Contains(action.Scopes, registry.ScopeAdmin):
 		case action.Area == "invitations":
-			s.forbid(id, aimed(action, invitation))
+			s.forbid(id, exampleFor(action, invitation))
 		default:
-			s.forbid(id, aimed(action, account.Get("user")))
+			s.forbid(id, exampleFor(action, account.Get("user")))
 		}
 	}
 	for i, after := range state() {
@@ -54,8 +54,8 @@ func authorization(s *script) {
 	}
 }
 
-// aimed is the action's example, with the ID and ETag of something real.
-func aimed(action *registry.Action, target gjson.Result) registry.Input {
+// exampleFor returns the action's example, with the ID and ETag of something real.
+func exampleFor(action *registry.Action, target gjson.Result) registry.Input {
 	in := action.Example
 	in.Path, in.Headers = maps.Clone(in.Path), maps.Clone(in.Headers)
 	if in.Path["id"] != nil {

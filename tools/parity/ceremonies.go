@@ -108,7 +108,7 @@ func (s *script) startDevice() (code, redeem object) {
 
 // postForm is the caller for OAuth's two routes, whose bodies are forms that
 // no action's input can hold.
-func (t *trial) postForm(id string, fields any) (gjson.Result, error) {
+func (t *scenarioRun) postForm(id string, fields any) (gjson.Result, error) {
 	form := url.Values{}
 	for name, value := range fields.(object) {
 		form.Set(name, fmt.Sprint(value))

@@ -19,14 +19,14 @@ const (
 	intentsFile    = "contracts/ui-intents.json"
 	exceptionsFile = "docs/parity-exceptions.json"
 	matrixFile     = "docs/parity-matrix.md"
-	frontDir       = "internal/server/surface/web"
+	webDir         = "internal/server/surface/web"
 )
 
 // A contract is what the source declares, beside what it really offers.
 type contract struct {
 	actions    map[string]*registry.Action
 	offered    offered
-	front      front
+	webPages   webPages
 	intents    map[string][]string
 	exceptions []exception
 }
@@ -74,7 +74,7 @@ func loadContract(ctx context.Context, root string) (c contract, err error) {
 		}
 	}
 	c = contract{actions: tree.actions, intents: bound.Intents, exceptions: excused.Exceptions}
-	if c.front, err = scanFront(os.DirFS(filepath.Join(root, frontDir))); err != nil {
+	if c.webPages, err = scanWebPages(os.DirFS(filepath.Join(root, webDir))); err != nil {
 		return c, err
 	}
 	c.offered, err = listOffered(ctx)
@@ -91,7 +91,7 @@ func readDeclarations(root, name string, into any) error {
 }
 
 func (c contract) gaps() []string {
-	gaps := slices.Concat(c.adapterGaps(), c.frontGaps(), c.exceptionGaps())
+	gaps := slices.Concat(c.adapterGaps(), c.webGaps(), c.exceptionGaps())
 	slices.Sort(gaps)
 	return slices.Compact(gaps)
 }
@@ -113,7 +113,7 @@ func (c contract) required(action *registry.Action) []registry.Surface {
 	switch {
 	case isData(action):
 		return allSurfaces()
-	case c.excuse(action.ID).Kind == "onboarding":
+	case c.exceptionFor(action.ID).Kind == "onboarding":
 		return []registry.Surface{registry.SurfaceAPI}
 	case localOnly(action):
 		return []registry.Surface{registry.SurfaceCLI}
@@ -142,8 +142,8 @@ func (c contract) adapterGaps() (gaps []string) {
 	return gaps
 }
 
-// excuse gives the zero exception for an ID that has none.
-func (c contract) excuse(id string) exception {
+// exceptionFor gives the zero exception for an ID that has none.
+func (c contract) exceptionFor(id string) exception {
 	if at := slices.IndexFunc(c.exceptions, func(e exception) bool { return e.ID == id }); at >= 0 {
 		return c.exceptions[at]
 	}
@@ -161,7 +161,7 @@ func (c contract) exceptionGaps() (gaps []string) {
 			fault = fmt.Sprintf("has the kind %q; only presentation and onboarding are permitted", e.Kind)
 		case strings.TrimSpace(e.Reason) == "":
 			fault = "needs a reason"
-		case action == nil && (c.front.intents[e.ID] == "" || len(c.intents[e.ID]) > 0):
+		case action == nil && (c.webPages.intents[e.ID] == "" || len(c.intents[e.ID]) > 0):
 			fault = "is neither an operation nor an unbound intent; remove it"
 		case action != nil && (e.Kind != "onboarding" || action.Authority != registry.AuthorityCredential):
 			fault = "is not a step of signing in, and no exception excuses an absent adapter"
@@ -175,21 +175,21 @@ func (c contract) exceptionGaps() (gaps []string) {
 	return gaps
 }
 
-func (c contract) frontGaps() []string {
-	gaps := slices.Clone(c.front.unnamed)
-	for intent, at := range c.front.intents {
-		if len(c.intents[intent]) == 0 && c.excuse(intent).ID == "" {
+func (c contract) webGaps() []string {
+	gaps := slices.Clone(c.webPages.unnamed)
+	for intent, at := range c.webPages.intents {
+		if len(c.intents[intent]) == 0 && c.exceptionFor(intent).ID == "" {
 			gaps = append(gaps, fmt.Sprintf("%s: the intent %q is not bound; give its operations in %s", at, intent, intentsFile))
 		}
 	}
 	bound := slices.Concat(slices.Collect(maps.Values(c.intents))...)
-	for request, at := range c.front.requests {
+	for request, at := range c.webPages.requests {
 		if !slices.Contains(bound, request) {
 			gaps = append(gaps, fmt.Sprintf("%s: the request %q is not bound; add it to an intent in %s", at, request, intentsFile))
 		}
 	}
 	for intent, requests := range c.intents {
-		if c.front.intents[intent] == "" {
+		if c.webPages.intents[intent] == "" {
 			gaps = append(gaps, fmt.Sprintf("%s: no page has the intent %q; remove it", intentsFile, intent))
 		}
 		for _, request := range requests {
@@ -205,21 +205,21 @@ func (c contract) requestFault(request string) string {
 	switch action := c.actions[request]; {
 	case c.offered.routes[request] == "" && !slices.Contains(c.offered.endpoints, request):
 		return "is not a route"
-	case action != nil && !takes(action, registry.CredentialCookie):
+	case action != nil && !accepts(action, registry.CredentialCookie):
 		return "takes no browser session"
-	case c.front.requests[request] == "":
+	case c.webPages.requests[request] == "":
 		return "no page requests"
 	}
 	return ""
 }
 
-// takes reports whether a caller with only this credential can reach the route.
-func takes(action *registry.Action, credential registry.Credential) bool {
+// accepts reports whether a caller with only this credential can reach the route.
+func accepts(action *registry.Action, credential registry.Credential) bool {
 	return len(action.Credentials) == 0 || slices.Contains(action.Credentials, credential)
 }
 
-// namesToken reports whether the route accepts some kind of token.
-func namesToken(action *registry.Action) bool {
+// acceptsToken reports whether the route accepts some kind of token.
+func acceptsToken(action *registry.Action) bool {
 	return slices.ContainsFunc(action.Credentials, func(c registry.Credential) bool { return c != registry.CredentialCookie })
 }
 

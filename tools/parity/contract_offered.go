@@ -33,14 +33,14 @@ type offered struct {
 }
 
 func (o offered) has(name registry.Surface, action *registry.Action) bool {
-	withoutBrowser := len(action.Credentials) == 0 || namesToken(action)
+	withoutBrowser := len(action.Credentials) == 0 || acceptsToken(action)
 	switch name {
 	case registry.SurfaceCLI:
 		return slices.Contains(o.commands, action.Area+" "+action.Verb) && withoutBrowser
 	case registry.SurfaceMCP:
 		return slices.Contains(o.mcpTools, action.Name) && withoutBrowser
 	case registry.SurfaceWebMCP:
-		return slices.Contains(o.webTools, action.Name) && takes(action, registry.CredentialCookie)
+		return slices.Contains(o.webTools, action.Name) && accepts(action, registry.CredentialCookie)
 	}
 	return o.routes[action.ID] == action.Method+" "+action.Path && !localOnly(action)
 }

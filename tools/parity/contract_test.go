@@ -34,13 +34,13 @@ func TestContractGaps(t *testing.T) {
 	}
 	page := func(source string) func(*contract) {
 		return func(c *contract) {
-			added, err := scanFront(fstest.MapFS{"assets/new.js": {Data: []byte("\n" + source)}})
+			added, err := scanWebPages(fstest.MapFS{"assets/new.js": {Data: []byte("\n" + source)}})
 			if err != nil {
 				t.Fatal(err)
 			}
-			maps.Copy(c.front.intents, added.intents)
-			maps.Copy(c.front.requests, added.requests)
-			c.front.unnamed = added.unnamed
+			maps.Copy(c.webPages.intents, added.intents)
+			maps.Copy(c.webPages.requests, added.requests)
+			c.webPages.unnamed = added.unnamed
 		}
 	}
 	bind := func(request string) func(*contract) {
@@ -77,7 +77,7 @@ func TestContractGaps(t *testing.T) {
 		{`binds "get_notes", which is not a route`, changes{page(`call("get_notes")`), bind("get_notes")}},
 		{"which takes no browser session", changes{page(`call("download_backup")`), bind("download_backup")}},
 		{"which no page requests", changes{bind("get_note")}},
-		{`no page has the intent "nav.apps"`, changes{func(c *contract) { delete(c.front.intents, "nav.apps") }}},
+		{`no page has the intent "nav.apps"`, changes{func(c *contract) { delete(c.webPages.intents, "nav.apps") }}},
 
 		{"only presentation and onboarding", changes{page(`intent: "view.dark"`), excuse("view.dark", "later", "No time.")}},
 		{"needs a reason", changes{page(`intent: "view.dark"`), excuse("view.dark", "presentation", " ")}},
@@ -90,7 +90,7 @@ func TestContractGaps(t *testing.T) {
 	} {
 		c := whole
 		c.actions, c.intents, c.exceptions = maps.Clone(c.actions), maps.Clone(c.intents), slices.Clone(c.exceptions)
-		c.offered.routes, c.front.intents, c.front.requests = maps.Clone(c.offered.routes), maps.Clone(c.front.intents), maps.Clone(c.front.requests)
+		c.offered.routes, c.webPages.intents, c.webPages.requests = maps.Clone(c.offered.routes), maps.Clone(c.webPages.intents), maps.Clone(c.webPages.requests)
 		for _, change := range tc.changes {
 			change(&c)
 		}
@@ -102,7 +102,7 @@ func TestContractGaps(t *testing.T) {
 
 func TestContractFiles(t *testing.T) {
 	root := t.TempDir()
-	for _, dir := range []string{"contracts", "docs", frontDir} {
+	for _, dir := range []string{"contracts", "docs", webDir} {
 		if err := os.CopyFS(filepath.Join(root, dir), os.DirFS(filepath.Join("../..", dir))); err != nil {
 			t.Fatal(err)
 		}

@@ -100,7 +100,7 @@ func (e evidence) check(now source) error {
 	}
 	need(e.Finished, "the run was interrupted")
 	need(e.Whole, "the run was partial")
-	need(e.Failed == 0, "%d of its trials failed", e.Failed)
+	need(e.Failed == 0, "%d of its scenario runs failed", e.Failed)
 	need(e.Clean, "the run was on source with uncommitted changes")
 	need(now.clean, "the source has uncommitted changes now")
 	need(now.Commit != "", "the source is not a Git checkout")

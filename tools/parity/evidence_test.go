@@ -11,6 +11,7 @@ import (
 
 	"github.com/calternal/calternal/contracts"
 	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 func saveFile(t *testing.T, path, text string) string {
@@ -34,12 +35,12 @@ func wantError(t *testing.T, err error, text string) {
 // checkout makes a Git repository that holds only the registry.
 func checkout(t *testing.T) (root string, now source) {
 	t.Helper()
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
+	proctest.Require(t, "git")
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	root = t.TempDir()
 	saveFile(t, filepath.Join(root, "contracts", "actions.json"), contracts.Actions)
-	for _, args := range []string{"init", "add .", "-c user.name=owner -c user.email=owner@example.org -c commit.gpgsign=false commit -m First"} {
+	for _, args := range []string{"init", "add .", "-c user.name=owner -c user.email=owner@example.org commit -m First"} {
 		cmd := exec.CommandContext(t.Context(), "git", append([]string{"-C", root}, strings.Fields(args)...)...)
 		if output, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, output)
@@ -90,7 +91,7 @@ func TestEachFlawInEvidenceIsRefused(t *testing.T) {
 		{"version", func(e *evidence) { e.Version = 2 }},
 		{"was interrupted", func(e *evidence) { e.Finished = false }},
 		{"was partial", func(e *evidence) { e.Whole = false }},
-		{"1 of its trials failed", func(e *evidence) { e.Failed = 1 }},
+		{"1 of its scenario runs failed", func(e *evidence) { e.Failed = 1 }},
 		{"was on source with uncommitted changes", func(e *evidence) { e.Clean = false }},
 		{`the run was at commit "old"`, func(e *evidence) { e.Commit = "old" }},
 		{"the run had another registry", func(e *evidence) { e.RegistrySHA256 = "old" }},

@@ -29,19 +29,19 @@ END:VEVENT
 END:VCALENDAR
 `
 
-// provide starts the services that a plan may use, and returns what it reads
+// startFixtures starts the services that a plan may use, and returns what it reads
 // as "env". Each Home has its own, because plans change mail.
-func (t *trial) provide() (object, error) {
+func (t *scenarioRun) startFixtures() (object, error) {
 	calendar := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/calendar")
 		_, _ = io.WriteString(w, strings.ReplaceAll(feed, "\n", "\r\n"))
 	}))
-	t.later(calendar.Close)
+	t.onClose(calendar.Close)
 	imap, err := mailtest.Memory{}.Start()
 	if err != nil {
 		return nil, err
 	}
-	t.later(imap.Close)
+	t.onClose(imap.Close)
 	mail := append(mailtest.Numbered(3), mailtest.WithFiles(mailtest.File{Name: "plan.txt", Content: "The plan.\n"}))
 	if err := imap.Deliver("INBOX", mail...); err != nil {
 		return nil, err

@@ -1,7 +1,7 @@
 // Command parity proves that every action works on each surface that it declares.
 //
 // Only a call that a real server answered with a result counts: a refusal, a
-// 202 and anything in a trial that failed do not. Every write goes to a
+// 202 and anything in a scenario run that failed do not. Every write goes to a
 // throwaway Home on loopback. docs/development.md is the manual.
 package main
 

@@ -90,11 +90,11 @@ func (c planCase) check(action *registry.Action) error {
 	return nil
 }
 
-func (p plan) play(t *trial) error {
+func (p plan) play(t *scenarioRun) error {
 	if err := scripted(func(s *script) { s.join(s.prepare) })(t); err != nil {
 		return err
 	}
-	env, err := t.provide()
+	env, err := t.startFixtures()
 	if err != nil {
 		return err
 	}
@@ -111,11 +111,11 @@ func (p plan) play(t *trial) error {
 	}
 	var failures []error
 	for i, c := range p.Cases {
-		if t.lenient && t.template != "" {
+		if t.keepGoing && t.template != "" {
 			c.Expect = nil
 		}
 		if err := c.play(t, saved); err != nil {
-			if failures = append(failures, fmt.Errorf("case %d: %w", i+1, err)); !t.lenient {
+			if failures = append(failures, fmt.Errorf("case %d: %w", i+1, err)); !t.keepGoing {
 				break
 			}
 		}
@@ -123,7 +123,7 @@ func (p plan) play(t *trial) error {
 	return errors.Join(failures...)
 }
 
-func (c planCase) play(t *trial, saved results) error {
+func (c planCase) play(t *scenarioRun, saved results) error {
 	input, err := saved.resolve(c.Input)
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.Operation, err)

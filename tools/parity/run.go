@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"sync"
 
@@ -27,7 +28,7 @@ func (o options) runSmoke(ctx context.Context, report io.Writer) error {
 	if err != nil {
 		return err
 	}
-	s, cleanup, err := o.newSmoke(ctx, before)
+	s, cleanup, err := o.newRunner(ctx, before)
 	if err != nil {
 		return err
 	}
@@ -42,7 +43,7 @@ func (o options) runSmoke(ctx context.Context, report io.Writer) error {
 	case !e.Finished:
 		problems = append(problems, errors.New("interrupted"))
 	case e.Failed > 0:
-		problems = append(problems, fmt.Errorf("%d of the trials failed; repeat one with --fixture-plan and --surface", e.Failed))
+		problems = append(problems, fmt.Errorf("%d of the scenario runs failed; repeat one with --fixture-plan and --surface", e.Failed))
 	case len(total.succeeded) == 0:
 		problems = append(problems, errors.New("nothing ran, because no case declares a surface that was asked for"))
 	}
@@ -57,20 +58,23 @@ func (o options) runSmoke(ctx context.Context, report io.Writer) error {
 	return errors.Join(append(problems, e.write(o.coverageOut))...)
 }
 
-// newSmoke builds the binary, unless one was given.
-func (o options) newSmoke(ctx context.Context, from source) (s *smoke, cleanup func(), err error) {
+// newRunner builds the binary, unless one was given.
+func (o options) newRunner(ctx context.Context, from source) (s *runner, cleanup func(), err error) {
 	scratch, err := os.MkdirTemp("", "parity-")
 	if err != nil {
 		return nil, nil, err
 	}
 	cleanup = func() { _ = os.RemoveAll(scratch) }
-	s = &smoke{root: o.root, binary: o.binary, actions: from.actions, open: openSurface}
+	s = &runner{root: o.root, binary: o.binary, actions: from.actions, open: openSurface}
 	s.video = sync.OnceValues(func() ([]byte, error) { return makeVideo(ctx, scratch) })
 	if s.binary == "" {
-		if s.binary, err = compile(ctx, o.root, from.Commit, scratch); err != nil {
-			cleanup()
-			return nil, nil, err
-		}
+		s.binary, err = compile(ctx, from.Commit, scratch)
+	} else if s.binary, err = exec.LookPath(s.binary); err == nil {
+		s.binary, err = filepath.Abs(s.binary) // Commands run in their Home's folder.
+	}
+	if err != nil {
+		cleanup()
+		return nil, nil, err
 	}
 	return s, cleanup, nil
 }

@@ -6,17 +6,17 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// A script is a trial that is written as code. It keeps its first failure, and
+// A script is a scenario that is written as code. It keeps its first failure, and
 // makes no call after that.
 type script struct {
-	*trial
+	*scenarioRun
 	err error
 }
 
-// scripted makes a scenario's play from code.
-func scripted(play func(*script)) func(*trial) error {
-	return func(t *trial) error {
-		s := &script{trial: t}
+// scripted adapts a script to be a scenario's play function.
+func scripted(play func(*script)) func(*scenarioRun) error {
+	return func(t *scenarioRun) error {
+		s := &script{scenarioRun: t}
 		play(s)
 		return s.err
 	}
@@ -36,7 +36,7 @@ func (s *script) want(holds bool, format string, args ...any) {
 	}
 }
 
-// A caller is one of a trial's ways to run an action.
+// A caller is one of a scenario run's ways to run an action.
 type caller func(id string, input any) (gjson.Result, error)
 
 func (s *script) via(call caller, id string, input any) (result gjson.Result) {
@@ -56,7 +56,7 @@ func (s *script) refuse(id string, input any, status int) {
 	}
 }
 
-// part names a stretch of the script in its failure.
+// part runs a section of the script, and adds its name to any failure.
 func (s *script) part(name string, play func()) {
 	if !s.ok() {
 		return

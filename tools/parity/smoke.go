@@ -15,27 +15,27 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// trialLimit ends a trial that hangs, so that the others still report.
-const trialLimit = 3 * time.Minute
+// scenarioLimit ends a scenario run that hangs, so that the others still report.
+const scenarioLimit = 3 * time.Minute
 
-// A scenario is a plan, or code for what a plan cannot say.
+// A scenario is a plan, or code for what a plan cannot express.
 type scenario struct {
 	name string
 	// surfaces are those on which it has something to prove.
 	surfaces []registry.Surface
-	play     func(*trial) error
+	play     func(*scenarioRun) error
 }
 
-// A smoke is one run of scenarios against one binary.
-type smoke struct {
+// A runner plays scenarios against one binary.
+type runner struct {
 	root, binary string
 	actions      map[string]*registry.Action
 	open         func(context.Context, registry.Surface, *user) (surface, error)
 	video        func() ([]byte, error)
 	// template is a data folder of which each Home is a copy.
 	template string
-	// lenient plays a plan to its end, and skips the results that hold only in an empty Home.
-	lenient bool
+	// keepGoing plays a plan to its end, and skips the results that hold only in an empty Home.
+	keepGoing bool
 }
 
 // A build is what a server says that it is.
@@ -51,19 +51,19 @@ type outcome struct {
 	failed    int
 }
 
-// run plays each scenario on each surface. A trial that fails is reported,
+// run plays each scenario on each surface. A scenario run that fails is reported,
 // proves nothing, and does not stop the others.
-func (s *smoke) run(ctx context.Context, scenarios []scenario, surfaces []registry.Surface, report io.Writer) outcome {
+func (s *runner) run(ctx context.Context, scenarios []scenario, surfaces []registry.Surface, report io.Writer) outcome {
 	total := outcome{succeeded: map[registry.Surface][]string{}}
 	var mu sync.Mutex
-	var trials errgroup.Group
-	trials.SetLimit(min(runtime.GOMAXPROCS(0)+1, 8))
+	var group errgroup.Group
+	group.SetLimit(min(runtime.GOMAXPROCS(0)+1, 8))
 	for _, sc := range scenarios {
 		for _, name := range surfaces {
 			if ctx.Err() != nil || !slices.Contains(sc.surfaces, name) {
 				continue
 			}
-			trials.Go(func() error {
+			group.Go(func() error {
 				start := time.Now()
 				succeeded, server, err := s.try(ctx, sc, name)
 				mu.Lock()
@@ -82,20 +82,20 @@ func (s *smoke) run(ctx context.Context, scenarios []scenario, surfaces []regist
 			})
 		}
 	}
-	_ = trials.Wait() // Failures are counted above.
+	_ = group.Wait() // Failures are counted above.
 	return total
 }
 
-func (s *smoke) try(ctx context.Context, sc scenario, name registry.Surface) (succeeded []string, server build, err error) {
-	ctx, cancel := context.WithTimeout(ctx, trialLimit)
+func (s *runner) try(ctx context.Context, sc scenario, name registry.Surface) (succeeded []string, server build, err error) {
+	ctx, cancel := context.WithTimeout(ctx, scenarioLimit)
 	defer cancel()
 	owner, err := startHome(ctx, s.root, s.binary, s.template)
 	if err != nil {
 		return nil, server, err
 	}
-	t := &trial{smoke: s, ctx: ctx, name: name, user: owner, opened: map[string]surface{}}
+	t := &scenarioRun{runner: s, ctx: ctx, name: name, user: owner, opened: map[string]surface{}}
 	defer t.close()
-	t.later(owner.home.close)
+	t.onClose(owner.home.close)
 	info, err := t.prepare("get_system_info", object{})
 	if err == nil {
 		err = sc.play(t)

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 // A faulty surface is the API with one call spoiled.
@@ -39,7 +40,7 @@ func (f onWrite) Write(p []byte) (int, error) {
 
 func TestSmoke(t *testing.T) {
 	root, now := checkout(t)
-	binary, err := compile(t.Context(), "../..", now.Commit, t.TempDir())
+	binary, err := compile(t.Context(), now.Commit, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +91,7 @@ func TestSmoke(t *testing.T) {
 		e, err := run(t.Context(), t, &report, "--surface cli --require-full-smoke",
 			`{"operation":"list_notes"},{"operation":"get_note","input":{"path":{"id":"n7c2kq4xw5hrb3zm"}}}`,
 			`{"operation":"list_tasks","expect":{"items.#":1}}`, `{"operation":"list_albums","expect_status":403}`, tags)
-		wantError(t, err, "3 of the trials failed")
+		wantError(t, err, "3 of the scenario runs failed")
 		wantError(t, err, "cli has no successful call of ")
 		has(t, e, "surfaces.cli.successful", `["list_tags"]`)
 		for _, want := range []string{"plan.json on cli: case 2: get_note: status 404", "items.# is [0], want [1]", "it succeeded, want status 403"} {
@@ -111,7 +112,7 @@ func TestSmoke(t *testing.T) {
 			t.Skip("this system has no /proc")
 		}
 		large, out := t.TempDir(), filepath.Join(t.TempDir(), "figures.tsv")
-		h := home{binary: binary, dir: large}
+		h := home{sandbox: proctest.NewSandbox(binary, large)}
 		if _, err := h.local(t.Context(), "create_note", object{"title": "Seeded"}); err != nil {
 			t.Fatal(err)
 		}
@@ -157,7 +158,7 @@ func TestSmoke(t *testing.T) {
 		{"mcp", authorization, "", nil, "is offered to a member"},
 	} {
 		t.Run(test.want, func(t *testing.T) {
-			s := smoke{root: root, binary: binary, actions: now.actions}
+			s := runner{root: root, binary: binary, actions: now.actions}
 			s.open = func(_ context.Context, _ registry.Surface, u *user) (surface, error) {
 				return faulty{apiSurface{u}, test.id, test.spoil}, nil
 			}

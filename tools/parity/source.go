@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 // source is the state of a source tree. Outside a Git checkout it has no
@@ -41,14 +42,7 @@ func readSource(ctx context.Context, root string) (source, error) {
 	return s, nil
 }
 
-// compile builds the binary into dir. It states the commit itself, because the
-// toolchain records none under -buildvcs=false.
-func compile(ctx context.Context, root, commit, dir string) (string, error) {
-	cmd := exec.CommandContext(ctx, "go", "build", "-o", dir+string(filepath.Separator),
-		"-ldflags", "-s -w -X github.com/calternal/calternal/internal/buildinfo.commit="+commit, "./cmd/calternal")
-	cmd.Dir = root
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("cannot build calternal: %w\n%s", err, output)
-	}
-	return filepath.Join(dir, "calternal"), nil
+// compile builds the binary into dir, and stamps it with the commit.
+func compile(ctx context.Context, commit, dir string) (string, error) {
+	return proctest.Build(ctx, dir, "-ldflags", "-s -w -X github.com/calternal/calternal/internal/buildinfo.commit="+commit)
 }

@@ -54,7 +54,7 @@ func (s apiSurface) call(ctx context.Context, action *registry.Action, input jso
 
 func (s apiSurface) authorize(header http.Header, action *registry.Action) {
 	header.Set("User-Agent", "parity")
-	if namesToken(action) {
+	if acceptsToken(action) {
 		header.Set("Authorization", "Bearer "+s.user.token)
 		return
 	}

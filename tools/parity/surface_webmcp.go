@@ -17,6 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 // webSurface is Chromium's own WebMCP on the server's pages, driven by webmcp.cjs.
@@ -26,8 +27,8 @@ type webSurface struct {
 	// wait returns what Node said on stderr, once it has ended.
 	wait   func() string
 	listed []string
-	// turn is held for a request and its reply.
-	turn sync.Mutex
+	// mu keeps each request and its reply together.
+	mu sync.Mutex
 }
 
 type webReply struct {
@@ -52,13 +53,13 @@ func openWebMCP(ctx context.Context, u *user) (surface, error) {
 
 func startBrowser(ctx context.Context, root string) (*webSurface, error) {
 	modules := os.Getenv("CALTERNAL_TEST_NODE_MODULES")
-	chromium, err := exec.LookPath("chromium")
+	chromium, err := proctest.Find("chromium")
 	if modules == "" || err != nil {
 		return nil, errors.New("WebMCP needs chromium and node on PATH, and CALTERNAL_TEST_NODE_MODULES set to the node_modules that holds playwright-core")
 	}
-	var complaints strings.Builder
+	var stderr strings.Builder
 	node := exec.CommandContext(ctx, "node", filepath.Join(root, "tools", "parity", "webmcp.cjs"))
-	node.Env, node.Stderr = append(os.Environ(), "NODE_PATH="+modules, "CHROMIUM="+chromium), &complaints
+	node.Env, node.Stderr = append(os.Environ(), "NODE_PATH="+modules, "CHROMIUM="+chromium), &stderr
 	// On an interrupt it ends the browser.
 	node.Cancel, node.WaitDelay = func() error { return node.Process.Signal(os.Interrupt) }, 10*time.Second
 	requests, err := node.StdinPipe()
@@ -70,16 +71,16 @@ func startBrowser(ctx context.Context, root string) (*webSurface, error) {
 		return nil, err
 	}
 	wait := sync.OnceValue(func() string {
-		_ = node.Wait() // Its complaints say more than its status.
-		return complaints.String()
+		_ = node.Wait() // Its stderr says more than its status.
+		return stderr.String()
 	})
 	return &webSurface{requests: requests, replies: json.NewDecoder(replies), wait: wait}, node.Start()
 }
 
 // exchange closes the browser when it fails.
 func (s *webSurface) exchange(request object) (reply webReply, err error) {
-	s.turn.Lock()
-	defer s.turn.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if err = json.NewEncoder(s.requests).Encode(request); err == nil {
 		err = s.replies.Decode(&reply)
 	}

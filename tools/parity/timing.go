@@ -16,18 +16,18 @@ import (
 // bulkPlan works on much of the large Home at once, and so has no meaning in a small one.
 const bulkPlan = "testdata/parity/large/bulk.json"
 
-// replays is how many of the worst calls have their trials played again.
+// replays is how many of the worst calls have their scenario runs played again.
 const replays = 20
 
-// A way is one interface to time, and the surface that an action must declare for it.
-type way struct {
+// An accessMethod is one way of calling actions, and the surface that they must declare for it.
+type accessMethod struct {
 	name    string
 	surface registry.Surface
 	open    func(context.Context, *user) (metered, error)
 }
 
-func ways() []way {
-	return []way{
+func accessMethods() []accessMethod {
+	return []accessMethod{
 		{"api", registry.SurfaceAPI, func(_ context.Context, u *user) (metered, error) { return inServer{apiSurface{u}}, nil }},
 		{"cli", registry.SurfaceCLI, func(_ context.Context, u *user) (metered, error) { return &processes{start: u.command}, nil }},
 		{"local", registry.SurfaceCLI, openLocal},
@@ -39,9 +39,9 @@ func ways() []way {
 	}
 }
 
-// suits reports whether the way can play the scenario. The API is timed only in the
+// canPlay reports whether the method can play the scenario. The API is timed only in the
 // ceremonies, whose steps have no other interface, and neither --local nor a batch signs in.
-func (w way) suits(sc scenario) bool {
+func (w accessMethod) canPlay(sc scenario) bool {
 	if sc.name == "ceremonies" {
 		return w.name == "api" || w.name == "cli"
 	}
@@ -70,7 +70,7 @@ func (o options) runTiming(ctx context.Context, report io.Writer) error {
 	if err != nil {
 		return err
 	}
-	s, cleanup, err := o.newSmoke(ctx, now)
+	s, cleanup, err := o.newRunner(ctx, now)
 	if err != nil {
 		return err
 	}
@@ -78,10 +78,10 @@ func (o options) runTiming(ctx context.Context, report io.Writer) error {
 	all := figures{}
 	play := func(wanted func(setting) bool) {
 		for _, sc := range scenarios {
-			for _, w := range ways() {
+			for _, w := range accessMethods() {
 				for _, template := range []string{"", o.largeHome} {
 					at := setting{sc.name, w.name, template != ""}
-					if ctx.Err() != nil || !wanted(at) || !w.suits(sc) || !slices.Contains(o.surfaces, w.surface) {
+					if ctx.Err() != nil || !wanted(at) || !w.canPlay(sc) || !slices.Contains(o.surfaces, w.surface) {
 						continue
 					}
 					if _, _, err := s.timed(w, template, at, all).try(ctx, sc, w.surface); err != nil {
@@ -100,10 +100,10 @@ func (o options) runTiming(ctx context.Context, report io.Writer) error {
 
 func isBulk(scenario string) bool { return strings.HasSuffix(filepath.ToSlash(scenario), bulkPlan) }
 
-// timed returns a smoke for one trial, whose calls are recorded.
-func (s smoke) timed(w way, template string, at setting, all figures) *smoke {
+// timed returns a runner for one scenario run, whose calls are recorded.
+func (s runner) timed(w accessMethod, template string, at setting, all figures) *runner {
 	seen := map[string]int{}
-	s.template, s.lenient = template, true
+	s.template, s.keepGoing = template, true
 	s.open = func(ctx context.Context, _ registry.Surface, u *user) (surface, error) {
 		opened, err := w.open(ctx, u)
 		return stopwatch{opened, u.home.server.Process.Pid, func(action string, took cost) {

@@ -37,7 +37,7 @@ func (f figures) add(c call, at setting, took cost) {
 	f[c][at] = took
 }
 
-// floors give what each way costs by itself: the time that a tenth of its calls stay under.
+// floors returns the fixed cost of each access method: the 10th percentile of its calls.
 func (f figures) floors() map[string]time.Duration {
 	times, floors := map[string][]time.Duration{}, map[string]time.Duration{}
 	for _, costs := range f {
@@ -59,10 +59,10 @@ type finding struct {
 	excess time.Duration
 }
 
-// A ranking says what a call should cost in a setting, or leaves it out.
+// A ranking orders calls by how far they exceed a baseline. Those that have none are left out.
 type ranking struct {
-	title string
-	fair  func(call, setting) (time.Duration, bool)
+	title    string
+	baseline func(call, setting) (time.Duration, bool)
 }
 
 func (f figures) rankings() []ranking {
@@ -82,8 +82,8 @@ func (f figures) worst(r ranking, count int) []finding {
 	found := map[string]finding{}
 	for c, costs := range f {
 		for at, took := range costs {
-			if fair, ok := r.fair(c, at); ok && took.cpu-fair > found[c.action].excess {
-				found[c.action] = finding{c, at, took.cpu - fair}
+			if baseline, ok := r.baseline(c, at); ok && took.cpu-baseline > found[c.action].excess {
+				found[c.action] = finding{c, at, took.cpu - baseline}
 			}
 		}
 	}
@@ -107,12 +107,12 @@ func (f figures) print(report io.Writer, actions map[string]*registry.Action) {
 	fmt.Fprintln(table, "Processor time of client and server in ms, as small Home / large Home.")
 	for _, r := range f.rankings() {
 		fmt.Fprintf(table, "\n%s\nACTION\tSCENARIO\tEXCESS", r.title)
-		for _, w := range ways() {
+		for _, w := range accessMethods() {
 			fmt.Fprintf(table, "\t%s (floor %s)", w.name, millis(floors[w.name]))
 		}
 		for _, found := range f.worst(r, worstShown) {
 			fmt.Fprintf(table, "\n%s\t%s #%d\t%s", found.action, filepath.Base(found.scenario), found.nth, millis(found.excess))
-			for _, w := range ways() {
+			for _, w := range accessMethods() {
 				small, large := f[found.call][setting{found.scenario, w.name, false}], f[found.call][setting{found.scenario, w.name, true}]
 				fmt.Fprintf(table, "\t%s / %s", millis(small.cpu), millis(large.cpu))
 			}

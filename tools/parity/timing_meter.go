@@ -38,18 +38,18 @@ type stopwatch struct {
 }
 
 func (s stopwatch) call(ctx context.Context, action *registry.Action, input json.RawMessage) (json.RawMessage, error) {
-	before := settled(s.server) + s.used()
+	before := cpuWhenIdle(s.server) + s.used()
 	start := time.Now()
 	result, err := s.metered.call(ctx, action, input)
 	wall := time.Since(start)
-	if _, aside := s.metered.(setAside); !aside && err == nil && judge(action, result) == nil {
-		s.record(action.ID, cost{settled(s.server) + s.used() - before, wall})
+	if _, skip := s.metered.(unrecorded); !skip && err == nil && checkResult(action, result) == nil {
+		s.record(action.ID, cost{cpuWhenIdle(s.server) + s.used() - before, wall})
 	}
 	return result, err
 }
 
-// settled returns a process's processor time, once none of its threads wants to run.
-func settled(pid int) (total time.Duration) {
+// cpuWhenIdle returns a process's processor time, once none of its threads wants to run.
+func cpuWhenIdle(pid int) (total time.Duration) {
 	for limit, busy := time.Now().Add(settleLimit), true; busy && time.Now().Before(limit); {
 		total, busy = 0, false
 		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", pid)) // The pattern is valid.
@@ -73,8 +73,8 @@ type inServer struct{ surface }
 
 func (inServer) used() time.Duration { return 0 }
 
-// setAside makes calls that the way under test cannot, and that are not recorded.
-type setAside struct{ inServer }
+// unrecorded makes calls that the access method under test cannot, and that are not recorded.
+type unrecorded struct{ inServer }
 
 // processes starts the binary for each call.
 type processes struct {
@@ -85,7 +85,7 @@ type processes struct {
 // openLocal leaves another token's calls to the API, because --local is always the owner.
 func openLocal(_ context.Context, u *user) (metered, error) {
 	if u.name != "owner" {
-		return setAside{inServer{apiSurface{u}}}, nil
+		return unrecorded{inServer{apiSurface{u}}}, nil
 	}
 	return &processes{start: u.home.localCommand}, nil
 }
@@ -134,7 +134,7 @@ func (b batchSurface) call(_ context.Context, action *registry.Action, input jso
 	return json.RawMessage(gjson.GetBytes(line, "result").Raw), nil
 }
 
-func (b batchSurface) used() time.Duration { return settled(b.cmd.Process.Pid) }
+func (b batchSurface) used() time.Duration { return cpuWhenIdle(b.cmd.Process.Pid) }
 
 func (b batchSurface) close() {
 	_ = b.lines.Close()

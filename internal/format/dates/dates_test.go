@@ -146,7 +146,7 @@ func TestZoneRefusesWhatMachinesReadDifferently(t *testing.T) {
 }
 
 func TestZoneNamesAreCanonical(t *testing.T) {
-	for name, want := range map[string]string{"Europe/BERLIN": "Europe/Berlin", "US/Pacific": "US/Pacific", "UTC": "UTC"} {
+	for name, want := range map[string]string{"Europe/BERLIN": "Europe/Berlin", "US/Pacific": "US/Pacific", "UTC": "Etc/UTC"} {
 		if got := zone(t, name).String(); got != want {
 			t.Errorf("%s is %s, want %s", name, got, want)
 		}

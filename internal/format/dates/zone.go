@@ -60,9 +60,6 @@ func Zone(name string) (*time.Location, error) {
 // loadZone ignores the case of all but the first letter. A data folder from macOS,
 // whose zone files match in any case, may hold a name such as Europe/BERLIN.
 func loadZone(name string) (*time.Location, error) {
-	if name == "UTC" {
-		return time.UTC, nil
-	}
 	archive, err := openZoneinfo()
 	if err != nil {
 		return nil, err

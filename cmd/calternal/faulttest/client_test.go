@@ -7,15 +7,17 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 // A clientWrite is a command that writes to the client's own disk.
 type clientWrite struct {
 	name, line string
 	folder     string // where it writes
-	room       int    // a size of file that is too small for it
+	room       int    // a file size limit that is too small for it
 	exit       int
-	next       string // is in the hint
+	next       string // text that the hint must contain
 	// before and after are what a reading command prints until, and once, it has succeeded.
 	reads, before, after string
 	// file holds old until the command has succeeded, and then want.
@@ -28,18 +30,18 @@ type clientWrite struct {
 // and be gone on return. The same command must then succeed.
 func eachClientWrite(t *testing.T, m machine, fail func(machine, clientWrite)) {
 	large, old := content(0, 1<<20), []byte("what was there")
-	m.write("source/large", large)
-	m.write("source/Inbox/text.md", []byte("text"))
-	m.write("downloads/replaced", old)
-	m.write("synced/mine", old)
-	m.giveAway()
+	m.Write("source/large", string(large))
+	m.Write("source/Inbox/text.md", "text")
+	m.Write("downloads/replaced", string(old))
+	m.Write("synced/mine", string(old))
+	m.chownToNobody()
 	m.run("--local data put -r source Files")
-	s := m.serve()
+	s := m.Serve()
 	owner, bot := m.clientOf(s, ""), m.clientOf(s, "--collection Files/Inbox --scope documents:write")
 	owner.run("profile add first --local data")
 	owner.run("sync add synced Files --name pair")
 	bot.run("outbox add create /Files/Inbox/first.md source/Inbox/text.md --key first")
-	bot.refuses("outbox flush", 8, "", "approv")
+	bot.wantFailure("outbox flush", 8, "", "approv")
 	m.run("--local data approvals approve " + m.run("--local data approvals list --jq .items[0].id"))
 
 	for _, w := range []clientWrite{
@@ -68,10 +70,10 @@ func eachClientWrite(t *testing.T, m machine, fail func(machine, clientWrite)) {
 			if w.asBot {
 				client = bot
 			}
-			client.T = t
+			client = machine{&proctest.Workspace{T: t, Sandbox: client.Sandbox}}
 			shows := func(printed string, data []byte) {
 				if w.file != "" {
-					client.holds(w.file, data)
+					client.wantFile(w.file, data)
 				} else if got := client.run(w.reads); got != printed {
 					t.Errorf("%s printed %q, want %q", w.reads, got, printed)
 				}
@@ -82,11 +84,11 @@ func eachClientWrite(t *testing.T, m machine, fail func(machine, clientWrite)) {
 			shows(w.after, w.want)
 		})
 	}
-	m.holds("synced/mine", old)
+	m.wantFile("synced/mine", old)
 }
 
-// giveAway lets an unprivileged child own all that root has made in m.
-func (m machine) giveAway() {
+// chownToNobody hands the files that root has created to the unprivileged child process.
+func (m machine) chownToNobody() {
 	if os.Getuid() == 0 {
 		m.walk(".", func(path string, _ fs.FileMode) error { return os.Chown(path, nobody, nobody) })
 	}
@@ -94,7 +96,7 @@ func (m machine) giveAway() {
 
 func (m machine) walk(folder string, visit func(path string, mode fs.FileMode) error) {
 	m.Helper()
-	check(m.T, filepath.Walk(m.path(folder), func(path string, info fs.FileInfo, err error) error {
+	check(m.T, filepath.Walk(m.Path(folder), func(path string, info fs.FileInfo, err error) error {
 		if err != nil {
 			return err
 		}

@@ -16,9 +16,9 @@ import (
 
 var errNotReady = errors.New("status 202: not ready, which is no success")
 
-// A trial is one scenario on one surface, in a Home of its own.
-type trial struct {
-	*smoke
+// A scenarioRun plays one scenario on one surface, in a Home of its own.
+type scenarioRun struct {
+	*runner
 	ctx  context.Context
 	name registry.Surface
 	user *user
@@ -29,17 +29,17 @@ type trial struct {
 	cleanups  []func()
 }
 
-func (t *trial) later(cleanup func()) { t.cleanups = append(t.cleanups, cleanup) }
+func (t *scenarioRun) onClose(cleanup func()) { t.cleanups = append(t.cleanups, cleanup) }
 
-func (t *trial) close() {
+func (t *scenarioRun) close() {
 	for _, cleanup := range slices.Backward(t.cleanups) {
 		cleanup()
 	}
 }
 
-// call runs an action on the trial's surface. One that does not declare the
+// call runs an action on the scenario run's surface. One that does not declare the
 // surface goes through the API, and counts for nothing.
-func (t *trial) call(id string, input any) (gjson.Result, error) {
+func (t *scenarioRun) call(id string, input any) (gjson.Result, error) {
 	if action := t.actions[id]; action == nil || !slices.Contains(action.Surfaces, t.name) {
 		return t.prepare(id, input)
 	}
@@ -49,7 +49,7 @@ func (t *trial) call(id string, input any) (gjson.Result, error) {
 			return gjson.Result{}, fmt.Errorf("cannot connect: %w", err)
 		}
 		t.opened[t.user.token] = opened
-		t.later(opened.close)
+		t.onClose(opened.close)
 	}
 	result, err := t.send(t.opened[t.user.token], id, input)
 	if err == nil {
@@ -59,11 +59,11 @@ func (t *trial) call(id string, input any) (gjson.Result, error) {
 }
 
 // prepare runs an action through the API, as set-up.
-func (t *trial) prepare(id string, input any) (gjson.Result, error) {
+func (t *scenarioRun) prepare(id string, input any) (gjson.Result, error) {
 	return t.send(apiSurface{t.user}, id, input)
 }
 
-func (t *trial) send(through surface, id string, input any) (gjson.Result, error) {
+func (t *scenarioRun) send(through surface, id string, input any) (gjson.Result, error) {
 	action := t.actions[id]
 	if action == nil {
 		return gjson.Result{}, fmt.Errorf("%s is not in the registry", id)
@@ -73,7 +73,7 @@ func (t *trial) send(through surface, id string, input any) (gjson.Result, error
 		text, err = through.call(t.ctx, action, text)
 	}
 	if err == nil {
-		err = judge(action, text)
+		err = checkResult(action, text)
 	}
 	if err != nil {
 		return gjson.Result{}, fmt.Errorf("%s: %w", id, err)
@@ -81,8 +81,8 @@ func (t *trial) send(through surface, id string, input any) (gjson.Result, error
 	return gjson.ParseBytes(text), nil
 }
 
-// judge refuses a result that only stands in for the one that was asked for.
-func judge(action *registry.Action, result json.RawMessage) error {
+// checkResult returns an error for a result that is not JSON, or that only says "not ready".
+func checkResult(action *registry.Action, result json.RawMessage) error {
 	if !json.Valid(result) {
 		return fmt.Errorf("the result is not JSON: %.200q", result)
 	}
@@ -93,8 +93,8 @@ func judge(action *registry.Action, result json.RawMessage) error {
 	return nil
 }
 
-// await repeats a read until it is ready, or the trial's time is up.
-func (t *trial) await(id string, input any) (gjson.Result, error) {
+// await repeats a read until it is ready, or the scenario run's time is up.
+func (t *scenarioRun) await(id string, input any) (gjson.Result, error) {
 	for {
 		result, err := t.call(id, input)
 		if !errors.Is(err, errNotReady) {
@@ -109,7 +109,7 @@ func (t *trial) await(id string, input any) (gjson.Result, error) {
 }
 
 // refused makes a call that the route must answer with status.
-func (t *trial) refused(id string, input any, status int) error {
+func (t *scenarioRun) refused(id string, input any, status int) error {
 	_, err := t.call(id, input)
 	if r, ok := errors.AsType[*refusal](err); ok && r.status == status {
 		return nil

@@ -9,21 +9,21 @@ import (
 	"strings"
 )
 
-// front is what the web pages' source offers and requests. The maps give the
+// webPages holds the intents and requests in the web pages' source. The maps give the
 // first FILE:LINE of each.
-type front struct {
+type webPages struct {
 	intents, requests map[string]string
-	// unnamed are the places that the scan cannot put a name to.
+	// unnamed are the places where the scan could not find a literal name.
 	unnamed []string
 }
 
 // requestModule is the one file that may reach the network.
 const requestModule = "assets/api.js"
 
-// scanFront reads lines, not JavaScript, so it refuses what it cannot name: a
+// scanWebPages reads lines, not JavaScript, so it refuses what it cannot name: a
 // computed ID, or a request, menu entry or shortcut in any other form.
-func scanFront(pages fs.FS) (front, error) {
-	f := front{intents: map[string]string{}, requests: map[string]string{}}
+func scanWebPages(pages fs.FS) (webPages, error) {
+	f := webPages{intents: map[string]string{}, requests: map[string]string{}}
 	scan := newScanner()
 	err := fs.WalkDir(pages, ".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || path.Ext(name) != ".js" && path.Ext(name) != ".html" {
@@ -32,7 +32,7 @@ func scanFront(pages fs.FS) (front, error) {
 		source, err := fs.ReadFile(pages, name)
 		for i, line := range strings.Split(string(source), "\n") {
 			if !strings.HasPrefix(strings.TrimSpace(line), "//") {
-				scan.line(&f, fmt.Sprintf("%s/%s:%d", frontDir, name, i+1), line, name == requestModule)
+				scan.line(&f, fmt.Sprintf("%s/%s:%d", webDir, name, i+1), line, name == requestModule)
 			}
 		}
 		return err
@@ -53,7 +53,7 @@ func newScanner() scanner {
 	}
 }
 
-func (s scanner) line(f *front, at, line string, mayFetch bool) {
+func (s scanner) line(f *webPages, at, line string, mayFetch bool) {
 	refuse := func(why string) { f.unnamed = append(f.unnamed, at+": "+why) }
 	note := func(found map[string]string, name string) { found[name] = cmp.Or(found[name], at) }
 
@@ -61,7 +61,7 @@ func (s scanner) line(f *front, at, line string, mayFetch bool) {
 	for _, match := range intents {
 		if id := s.literal.FindStringSubmatch(match[1]); id != nil {
 			note(f.intents, id[1])
-		} else if match[1] != "intent" { // This hands on one that is named elsewhere.
+		} else if match[1] != "intent" { // This passes on an intent that is named elsewhere.
 			refuse("an intent must be a literal in double quotes")
 		}
 	}

@@ -36,11 +36,11 @@ func invariants() []invariant {
 	}
 }
 
-// sound checks what no reply shows: the database, its indexes, the change log,
+// checkInvariants checks what no reply shows: the database, its indexes, the change log,
 // and every byte of content.
-func (m machine) sound() {
+func (m machine) checkInvariants() {
 	m.Helper()
-	data, err := store.Open(m.Context(), m.path("data"), store.Options{})
+	data, err := store.Open(m.Context(), m.Path("data"), store.Options{})
 	check(m.T, err)
 	defer func() { check(m.T, data.Close()) }()
 	check(m.T, data.Read(m.Context(), func(tx *store.Tx) error {
@@ -51,7 +51,7 @@ func (m machine) sound() {
 				m.Errorf("%s: %q, %v", i.broken, rows, err)
 			}
 		}
-		m.soundContents(tx)
+		m.checkContents(tx)
 		return nil
 	}))
 	check(m.T, data.Write(m.Context(), func(tx *store.Tx) error {
@@ -60,7 +60,7 @@ func (m machine) sound() {
 	}))
 }
 
-func (m machine) soundContents(tx *store.Tx) {
+func (m machine) checkContents(tx *store.Tx) {
 	type row struct {
 		hash   string
 		isBlob bool
@@ -70,7 +70,7 @@ func (m machine) soundContents(tx *store.Tx) {
 	check(m.T, err)
 	for _, r := range rows {
 		if r.isBlob {
-			r.data, err = os.ReadFile(m.path("data/" + blob.Name(r.hash)))
+			r.data, err = os.ReadFile(m.Path("data/" + blob.Name(r.hash)))
 			check(m.T, err)
 		}
 		if hash(r.data) != r.hash {

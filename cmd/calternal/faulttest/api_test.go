@@ -15,29 +15,31 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
-// A home calls a server over plain HTTP, so nothing is retried behind a test's back.
-type home struct {
+// An apiClient calls its server over plain HTTP, so that no request is ever retried.
+type apiClient struct {
 	machine
-	server server
+	server *proctest.Server
 	owner  string // a token with every scope
 }
 
-func newHome(t *testing.T) *home {
-	h := &home{machine: newMachine(t)}
-	h.server = h.serve()
-	h.owner = h.run("--local data token create --name owner --scope data --scope account --scope admin --jq .token")
-	return h
+func newAPIClient(t *testing.T) *apiClient {
+	c := &apiClient{machine: newMachine(t)}
+	c.server = c.Serve()
+	c.owner = c.run("--local data token create --name owner --scope data --scope account --scope admin --jq .token")
+	return c
 }
 
 // errRefused marks a whole reply that reports a failure.
 var errRefused = errors.New("refused")
 
 // send makes a request such as "GET /path". Headers are names and values in turn.
-func (h *home) send(token, route, body string, headers ...string) (gjson.Result, error) {
+func (c *apiClient) send(token, route, body string, headers ...string) (gjson.Result, error) {
 	method, uri, _ := strings.Cut(route, " ")
-	request, err := http.NewRequestWithContext(h.Context(), method, h.server.url+uri, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(c.Context(), method, c.server.URL+uri, strings.NewReader(body))
 	if err != nil {
 		return gjson.Result{}, err
 	}
@@ -60,29 +62,29 @@ func (h *home) send(token, route, body string, headers ...string) (gjson.Result,
 }
 
 // try is a request of the owner's whose reply does not matter.
-func (h *home) try(route, body string, headers ...string) error {
-	_, err := h.send(h.owner, route, body, headers...)
+func (c *apiClient) try(route, body string, headers ...string) error {
+	_, err := c.send(c.owner, route, body, headers...)
 	return err
 }
 
 // must is a request of the owner's that has to succeed.
-func (h *home) must(route, body string) gjson.Result {
-	h.Helper()
-	reply, err := h.send(h.owner, route, body)
-	check(h.T, err)
+func (c *apiClient) must(route, body string) gjson.Result {
+	c.Helper()
+	reply, err := c.send(c.owner, route, body)
+	check(c.T, err)
 	return reply
 }
 
-func (h *home) get(uri string) gjson.Result {
-	h.Helper()
-	return h.must("GET "+uri, "")
+func (c *apiClient) get(uri string) gjson.Result {
+	c.Helper()
+	return c.must("GET "+uri, "")
 }
 
 // list reads every page. uri ends in ? or &.
-func (h *home) list(uri string) (items []gjson.Result) {
-	h.Helper()
+func (c *apiClient) list(uri string) (items []gjson.Result) {
+	c.Helper()
 	for cursor := ""; ; {
-		page := h.get(uri + "limit=1000" + cursor)
+		page := c.get(uri + "limit=1000" + cursor)
 		items = append(items, page.Get("items").Array()...)
 		next := page.Get("next_cursor").Str
 		if next == "" {
@@ -93,23 +95,23 @@ func (h *home) list(uri string) (items []gjson.Result) {
 }
 
 // files makes a folder, and returns what lists all that is below it.
-func (h *home) files(folder string) func() []gjson.Result {
-	h.must("POST /api/v1/files/folders", fmt.Sprintf(`{"path": %q}`, folder))
-	return func() []gjson.Result { return h.list("/api/v1/files?recursive=true&folder=" + folder + "&") }
+func (c *apiClient) files(folder string) func() []gjson.Result {
+	c.must("POST /api/v1/files/folders", fmt.Sprintf(`{"path": %q}`, folder))
+	return func() []gjson.Result { return c.list("/api/v1/files?recursive=true&folder=" + folder + "&") }
 }
 
 // upload starts the upload of size bytes, and sends the first of them.
-func (h *home) upload(path string, size int, first []byte) error {
-	return h.tus("POST /api/v1/uploads", first, "Upload-Length", fmt.Sprint(size),
+func (c *apiClient) upload(path string, size int, first []byte) error {
+	return c.tus("POST /api/v1/uploads", first, "Upload-Length", fmt.Sprint(size),
 		"Upload-Metadata", "path "+base64.StdEncoding.EncodeToString([]byte(path)))
 }
 
 // tus sends data with its checksum, so that it is kept whole or not at all.
-func (h *home) tus(route string, data []byte, headers ...string) error {
+func (c *apiClient) tus(route string, data []byte, headers ...string) error {
 	if sum := sha256.Sum256(data); data != nil {
 		headers = append(headers, "Content-Type", "application/offset+octet-stream", "Upload-Checksum", "sha256 "+base64.StdEncoding.EncodeToString(sum[:]))
 	}
-	return h.try(route, string(data), append(headers, "Tus-Resumable", "1.0.0")...)
+	return c.try(route, string(data), append(headers, "Tus-Resumable", "1.0.0")...)
 }
 
 // content is size bytes that depend on n.

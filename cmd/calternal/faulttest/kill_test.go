@@ -29,20 +29,20 @@ func defaultKills() int {
 
 func TestAKillLosesNoAcknowledgedWriteAndHalvesNone(t *testing.T) {
 	t.Parallel()
-	h := newHome(t)
-	streams := h.streams()
+	c := newAPIClient(t)
+	streams := c.streams()
 	random := rand.New(rand.NewPCG(*seed, 0))
 	var unanswered int
 	for round := range *kills {
-		h.writeUntilKilled(streams, 1+random.Int64N(24), time.Duration(random.Int64N(int64(4*time.Millisecond))))
+		c.writeUntilKilled(streams, 1+random.Int64N(24), time.Duration(random.Int64N(int64(4*time.Millisecond))))
 		if round%4 == 3 {
 			// This one dies as it starts, perhaps while it recovers.
-			starting := h.serveCommand()
-			check(t, starting.Start())
+			starting, err := c.StartServer(t.Context(), "data")
+			check(t, err)
 			time.Sleep(time.Duration(random.Int64N(int64(30 * time.Millisecond))))
-			h.kill(starting)
+			c.Kill(starting)
 		}
-		h.server = h.serve()
+		c.server = c.Serve()
 		for _, s := range streams {
 			// The write that was under way may have been stored, though never answered.
 			stored := s.count()
@@ -54,41 +54,41 @@ func TestAKillLosesNoAcknowledgedWriteAndHalvesNone(t *testing.T) {
 		}
 	}
 	t.Logf("%d kills left %d writes stored but not answered", *kills, unanswered)
-	h.finish(streams)
+	c.finish(streams)
 }
 
 // writeUntilKilled kills the server a delay after it has acknowledged some writes.
-func (h *home) writeUntilKilled(streams []*stream, writes int64, delay time.Duration) {
+func (c *apiClient) writeUntilKilled(streams []*stream, writes int64, delay time.Duration) {
 	var acknowledged atomic.Int64
-	victim := h.server.Process
+	victim := c.server.Process
 	failures := writeAll(streams, func() {
 		if acknowledged.Add(1) == writes {
-			time.AfterFunc(delay, func() { _ = victim.Kill() }) // h.kill checks how it ended
+			time.AfterFunc(delay, func() { _ = victim.Kill() }) // c.Kill checks how it ended
 		}
 	})
-	h.kill(h.server.Cmd)
+	c.Kill(c.server)
 	for _, err := range failures {
 		if errors.Is(err, errRefused) {
-			h.Fatalf("%v\n%s", err, h.server.Stderr)
+			c.Fatalf("%v\n%s", err, c.server.Stderr)
 		}
 	}
 }
 
-// finish requires that every stream works again, and that the data folder is sound.
-func (h *home) finish(streams []*stream) {
+// finish requires that every stream works again, and that the data folder is consistent.
+func (c *apiClient) finish(streams []*stream) {
 	for _, s := range streams {
 		for range 3 { // No stream has more kinds of write than this.
-			check(h.T, s.write(s.acknowledged))
+			check(c.T, s.write(s.acknowledged))
 			s.acknowledged++
 		}
 		if stored := s.count(); stored != s.acknowledged {
-			h.Errorf("%s: %d were acknowledged, and %d are there", s.name, s.acknowledged, stored)
+			c.Errorf("%s: %d were acknowledged, and %d are there", s.name, s.acknowledged, stored)
 		}
 		if s.finish != nil {
 			s.finish(s.acknowledged)
 		}
-		h.Logf("%s: %d", s.name, s.acknowledged)
+		c.Logf("%s: %d", s.name, s.acknowledged)
 	}
-	h.kill(h.server.Cmd)
-	h.sound()
+	c.Kill(c.server)
+	c.checkInvariants()
 }

@@ -8,10 +8,10 @@ import (
 	"testing"
 )
 
-// newUsersMachine runs calternal as somebody whom permissions bind.
-func newUsersMachine(t *testing.T) machine {
+// newUnprivilegedMachine runs calternal as a user to whom permissions apply.
+func newUnprivilegedMachine(t *testing.T) machine {
 	m := newMachine(t).with(unprivileged + "=1")
-	m.giveAway()
+	m.chownToNobody()
 	return m
 }
 
@@ -26,47 +26,47 @@ const allowWrites = "write to that folder"
 
 func TestAReadOnlyDataFolder(t *testing.T) {
 	t.Parallel()
-	m := newUsersMachine(t)
-	m.readOnly(".", func() { m.refuses("--local data mkdir First", 6, "permission denied", allowWrites) })
+	m := newUnprivilegedMachine(t)
+	m.readOnly(".", func() { m.wantFailure("--local data mkdir First", 6, "permission denied", allowWrites) })
 	m.run("--local data mkdir First")
 	m.readOnly("data", func() {
 		for _, line := range []string{"--local data mkdir Second", "serve data --listen 127.0.0.1:0"} {
-			m.refuses(line, 6, "permission denied", allowWrites)
+			m.wantFailure(line, 6, "permission denied", allowWrites)
 		}
 	})
 	// The database can be written, but its log cannot be made.
-	check(t, os.Chmod(m.path("data"), 0o500))
-	m.refuses("--local data mkdir Second", 6, "read-only", allowWrites)
-	check(t, os.Chmod(m.path("data"), 0o700))
+	check(t, os.Chmod(m.Path("data"), 0o500))
+	m.wantFailure("--local data mkdir Second", 6, "read-only", allowWrites)
+	check(t, os.Chmod(m.Path("data"), 0o700))
 
 	m.run("--local data mkdir Third")
 	if names := m.run("--local data ls --jq .items[].name"); names != "First\nThird" {
 		t.Errorf("the folders are %q", names)
 	}
-	m.sound()
+	m.checkInvariants()
 }
 
 func TestADataFolderThatTurnsReadOnlyUnderItsServer(t *testing.T) {
 	t.Parallel()
-	m, video := newUsersMachine(t), content(0, 1<<20)
-	m.write("video", video)
-	m.giveAway()
-	client := m.clientOf(m.serve(), "")
+	m, video := newUnprivilegedMachine(t), content(0, 1<<20)
+	m.Write("video", string(video))
+	m.chownToNobody()
+	client := m.clientOf(m.Serve(), "")
 	m.readOnly("data", func() {
-		client.refuses("put video video", 6, "read-only", allowWrites)
+		client.wantFailure("put video video", 6, "read-only", allowWrites)
 		if listed := client.run("ls"); listed != "" {
 			t.Errorf("a refused upload left %s", listed)
 		}
 	})
 	client.run("put video video")
 	client.run("get video copy")
-	m.holds("copy", video)
-	m.sound()
+	m.wantFile("copy", video)
+	m.checkInvariants()
 }
 
 func TestTheClientInAReadOnlyFolder(t *testing.T) {
 	t.Parallel()
-	eachClientWrite(t, newUsersMachine(t), func(m machine, w clientWrite) {
-		m.readOnly(w.folder, func() { m.refuses(w.line, w.exit, "permission denied", w.next) })
+	eachClientWrite(t, newUnprivilegedMachine(t), func(m machine, w clientWrite) {
+		m.readOnly(w.folder, func() { m.wantFailure(w.line, w.exit, "permission denied", w.next) })
 	})
 }

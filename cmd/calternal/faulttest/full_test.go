@@ -21,13 +21,13 @@ func (m machine) full(size int) machine { return m.with(fmt.Sprintf("%s=%d", siz
 // The disk fills at a random byte of the database's log, and so within a commit.
 func TestAFullDiskRefusesEachWriteWhole(t *testing.T) {
 	t.Parallel()
-	h := newHome(t)
-	streams := h.streams()
+	c := newAPIClient(t)
+	streams := c.streams()
 	random := rand.New(rand.NewPCG(*seed, 1))
 	explained := regexp.MustCompile(`^refused: .*(is full|no room).*free some space`)
 	for round := range 4 {
-		h.restartWithEmptyLog()
-		check(t, limitFiles(h.server.Process.Pid, 100<<10+random.Uint64N(2<<20)))
+		c.restartWithEmptyLog()
+		check(t, limitFiles(c.server.Process.Pid, 100<<10+random.Uint64N(2<<20)))
 		var acknowledged atomic.Int64
 		for i, err := range writeAll(streams, func() { acknowledged.Add(1) }) {
 			if !explained.MatchString(err.Error()) {
@@ -35,12 +35,12 @@ func TestAFullDiskRefusesEachWriteWhole(t *testing.T) {
 			}
 		}
 		t.Logf("the disk was full after %d writes", acknowledged.Load())
-		h.get("/api/v1/notes")
+		c.get("/api/v1/notes")
 
 		if round%2 == 0 {
-			check(t, limitFiles(h.server.Process.Pid, math.MaxUint64))
+			check(t, limitFiles(c.server.Process.Pid, math.MaxUint64))
 		} else {
-			h.restartWithEmptyLog() // Recovery must not bring a refused write to life.
+			c.restartWithEmptyLog() // Recovery must not bring a refused write to life.
 		}
 		for _, s := range streams {
 			if stored := s.count(); stored != s.acknowledged {
@@ -49,38 +49,38 @@ func TestAFullDiskRefusesEachWriteWhole(t *testing.T) {
 		}
 	}
 	// A job that met the full disk would otherwise be tried again only in a minute.
-	data, err := store.Open(t.Context(), h.path("data"), store.Options{})
+	data, err := store.Open(t.Context(), c.Path("data"), store.Options{})
 	check(t, err)
 	check(t, data.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec("UPDATE jobs SET due_at = 0 WHERE attempts > 0") }))
 	check(t, data.Close())
-	h.finish(streams)
+	c.finish(streams)
 }
 
 // restartWithEmptyLog kills the server. The command that recovers the folder is
 // then the last to close it, which removes the log.
-func (h *home) restartWithEmptyLog() {
-	h.kill(h.server.Cmd)
-	h.run("--local data ls")
-	h.server = h.serve()
+func (c *apiClient) restartWithEmptyLog() {
+	c.Kill(c.server)
+	c.run("--local data ls")
+	c.server = c.Serve()
 }
 
 func TestAnUploadToAFullDiskStopsAndLaterGoesOn(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	m.run("--local data mkdir Videos")
-	s := m.full(1 << 20).serve()
+	s := m.full(1 << 20).Serve()
 	client, video := m.clientOf(s, ""), content(0, 3<<20)
-	m.write("video", video)
+	m.Write("video", string(video))
 
-	client.refuses("put video Videos/video", 6, "is full", "free some space")
+	client.wantFailure("put video Videos/video", 6, "is full", "free some space")
 	if listed := client.run("ls Videos"); listed != "" {
 		t.Errorf("a refused upload left %s", listed)
 	}
 	check(t, limitFiles(s.Process.Pid, math.MaxUint64))
 	client.run("put video Videos/video")
 	client.run("get Videos/video copy")
-	m.holds("copy", video)
-	m.sound()
+	m.wantFile("copy", video)
+	m.checkInvariants()
 }
 
 func TestALocalFolderOnAFullDisk(t *testing.T) {
@@ -91,13 +91,13 @@ func TestALocalFolderOnAFullDisk(t *testing.T) {
 			m := newMachine(t)
 			for _, title := range []string{"Creates", "Adds"} {
 				line := "--local data action notes create --confirm --body " + strings.Repeat("x", 50<<10) + " --title " + title
-				m.full(size).refuses(line, 6, "is full", "free some space")
+				m.full(size).wantFailure(line, 6, "is full", "free some space")
 				m.run(line)
 			}
 			if titles := m.run("--local data action notes list --jq .items[].title"); titles != "Adds\nCreates" {
 				t.Errorf("the Notes are %q", titles)
 			}
-			m.sound()
+			m.checkInvariants()
 		})
 	}
 }
@@ -105,14 +105,14 @@ func TestALocalFolderOnAFullDisk(t *testing.T) {
 func TestTheClientOnAFullDisk(t *testing.T) {
 	t.Parallel()
 	eachClientWrite(t, newMachine(t), func(m machine, w clientWrite) {
-		m.full(w.room).refuses(w.line, w.exit, "file too large", w.next)
+		m.full(w.room).wantFailure(w.line, w.exit, "file too large", w.next)
 	})
 }
 
 func TestOutputToAFullDiskFails(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	m.write("a.txt", []byte("text"))
+	m.Write("a.txt", "text")
 	m.run("--local data put a.txt a.txt")
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
 	check(t, err)
