@@ -81,7 +81,7 @@ func daily(ctx context.Context, b *bench) ([]row, error) {
 	return rows, err
 }
 
-// compare times each dailyCommand in both Homes, in turns with gh and any others.
+// compare times each command in both Homes, in turns with gh and any others.
 func (b *bench) compare(ctx context.Context, all []dailyCommand, large, small *servedHome, in func(*servedHome, dailyCommand) *command,
 	ghGet *command, others ...*command,
 ) ([]row, error) {

@@ -49,7 +49,7 @@ func openSurface(ctx context.Context, name registry.Surface, u *user) (surface, 
 	return apiSurface{u}, nil
 }
 
-// uncapped asks an agent's surface for whole results. Its default cap canPlay a
+// uncapped asks an agent's surface for whole results. Its default cap suits a
 // model's context, and what is cut to fit that is no success.
 type uncapped struct{ surface }
 
