@@ -11,6 +11,7 @@ import (
 
 	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/registry/jsonref"
 )
 
 const mask = `"` + httpx.Redacted + `"`
@@ -43,14 +44,15 @@ func redact(action *registry.Action, in registry.Input, built Request) (Request,
 		*groups[field.Group] = values
 	}
 	if writeOnly || len(in.Body) > 0 && secretProperties != nil {
-		m := masker{root: gjson.ParseBytes(action.InputSchema)}
-		in.Body = m.append(nil, gjson.ParseBytes(in.Body), m.collect(nil, m.root.Get("properties.body")), secretProperties)
+		root := gjson.ParseBytes(action.InputSchema)
+		m := masker{refs: jsonref.New(root)}
+		in.Body = m.append(nil, gjson.ParseBytes(in.Body), m.refs.Expand(root.Get("properties.body").Array()), secretProperties)
 	}
 	return build(action, in)
 }
 
-// masker walks a body beside the input schema, which references point into.
-type masker struct{ root gjson.Result }
+// masker walks a body together with its schemas.
+type masker struct{ refs *jsonref.Resolver }
 
 // append copies a value, hiding its named properties and whatever one of
 // its schemas marks writeOnly, at any depth. Null stays: it clears a secret and
@@ -85,7 +87,7 @@ func (m masker) append(out []byte, value gjson.Result, schemas []gjson.Result, n
 	return append(out, brackets[1])
 }
 
-// members finds what describes an object's property or an array's element.
+// members returns the schemas of an object's property or an array's element.
 func (m masker) members(schemas []gjson.Result, isObject bool, name string) []gjson.Result {
 	var found []gjson.Result
 	for _, schema := range schemas {
@@ -95,25 +97,9 @@ func (m masker) members(schemas []gjson.Result, isObject bool, name string) []gj
 				member = schema.Get("additionalProperties")
 			}
 		}
-		found = m.collect(found, member)
-	}
-	return found
-}
-
-// collect adds a schema and those that it refers to or combines, each once, so
-// that a cycle of references ends.
-func (m masker) collect(found []gjson.Result, schema gjson.Result) []gjson.Result {
-	if !schema.IsObject() || slices.ContainsFunc(found, func(other gjson.Result) bool { return other.Raw == schema.Raw }) {
-		return found
-	}
-	found = append(found, schema)
-	if name, ok := strings.CutPrefix(schema.Get("$ref").Str, "#/$defs/"); ok {
-		found = m.collect(found, m.root.Get("$defs."+gjson.Escape(name)))
-	}
-	for _, keyword := range [...]string{"allOf", "anyOf", "oneOf"} {
-		for _, branch := range schema.Get(keyword).Array() {
-			found = m.collect(found, branch)
+		if member.IsObject() {
+			found = append(found, member)
 		}
 	}
-	return found
+	return m.refs.Expand(found)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
@@ -55,7 +56,7 @@ func withBudget(tool *Tool) json.RawMessage {
 		root.properties = append(root.properties, property{argumentFields, fieldsShape()})
 	}
 	root.properties = append(root.properties, property{argumentMaxBytes, &shape{types: []string{"integer"}, description: `"Cap on the result's size"`}})
-	return root.append(nil, exact)
+	return json.RawMessage(root.schema(exact))
 }
 
 func fieldsShape() *shape {
@@ -68,7 +69,7 @@ func (b *budget) take(tool *Tool, arguments string) ([]byte, error) {
 	if !root.IsObject() {
 		return []byte(arguments), nil
 	}
-	rest := newObject()
+	var rest rawjson.Object
 	for name, value := range root.ForEach {
 		switch {
 		case name.Str == argumentMaxBytes:
@@ -80,10 +81,10 @@ func (b *budget) take(tool *Tool, arguments string) ([]byte, error) {
 				return nil, failure.New(failure.InvalidInput, `fields must be an array of names, such as ["id","title"]`)
 			}
 		default:
-			rest.addMember(name.Raw + ":" + value.Raw)
+			rest.Add(name.Str, value.Raw)
 		}
 	}
-	return rest.close(), b.checkFields(tool)
+	return []byte(rest.String()), b.checkFields(tool)
 }
 
 // checkFields refuses a misspelt name, whose absence would pass for an answer.
@@ -155,21 +156,21 @@ func (b budget) choose(action *registry.Action, reply invoke.Result) string {
 	if !isList {
 		return b.pick(document)
 	}
-	return text[:list.Index] + "[" + strings.Join(each(list, b.pick), ",") + "]" + text[list.Index+len(list.Raw):]
+	return text[:list.Index] + rawjson.Array(each(list, b.pick)...) + text[list.Index+len(list.Raw):]
 }
 
 func (b budget) pick(record gjson.Result) string {
 	if !record.IsObject() {
 		return record.Raw
 	}
-	o := newObject()
+	var o rawjson.Object
 	for name, value := range record.ForEach {
 		// No choice of fields makes a part pass for the whole.
 		if slices.Contains(b.fields, name.Str) || name.Str == memberTruncated && value.Type == gjson.True {
-			o.addMember(name.Raw + ":" + value.Raw)
+			o.Add(name.Str, value.Raw)
 		}
 	}
-	return string(o.close())
+	return o.String()
 }
 
 // cut keeps the smallest members whole, and the first elements of the first
@@ -189,21 +190,24 @@ func (b budget) cut(action *registry.Action, reply invoke.Result, document strin
 		}
 	}
 	slices.SortStableFunc(members, func(a, b [2]gjson.Result) int { return len(a[1].Raw) - len(b[1].Raw) })
-	o := newObject()
+	var o rawjson.Object
 	var incomplete []string
+	size := 0
 	for _, member := range members {
 		name, value := member[0], member[1]
-		room := b.maxBytes - noteRoom - len(o.text) - len(name.Raw)
-		if len(value.Raw) <= room {
-			o.addMember(name.Raw + ":" + value.Raw)
-			continue
+		room := b.maxBytes - noteRoom - size - len(name.Raw)
+		if len(value.Raw) > room {
+			if len(incomplete) < mostNamed {
+				incomplete = append(incomplete, fmt.Sprintf("%.40s", name.Str))
+			}
+			kept := firstElements(value, room)
+			if kept == nil {
+				continue
+			}
+			value.Raw = rawjson.Array(kept...)
 		}
-		if len(incomplete) < mostNamed {
-			incomplete = append(incomplete, fmt.Sprintf("%.40s", name.Str))
-		}
-		if kept := firstElements(value, room); kept != nil {
-			o.addMember(name.Raw + ":[" + strings.Join(kept, ",") + "]")
-		}
+		o.Add(name.Str, value.Raw)
+		size += len(name.Raw) + len(value.Raw) + len(":,")
 	}
 	hint := fmt.Sprintf("call again with max_bytes %d", min(len(document), mostMaxBytes))
 	switch {
@@ -212,13 +216,13 @@ func (b budget) cut(action *registry.Action, reply invoke.Result, document strin
 	case action.Mutates:
 		hint = "the change was applied: do not repeat it; read the item to see the rest"
 	case reply.Content != nil:
-		o.add("complete", "false")
+		o.Add("complete", "false")
 		hint += ", or read it in parts if the tool takes headers.Range"
 	default:
 		hint += ", or ask for less with fields or a narrower query"
 	}
-	o.add(memberTruncated, fmt.Sprintf(`{"bytes":%d,"incomplete":%s,"hint":%s}`, len(document), quoteAll(incomplete), quote(hint)))
-	return string(o.close())
+	o.Add(memberTruncated, fmt.Sprintf(`{"bytes":%d,"incomplete":%s,"hint":%s}`, len(document), rawjson.Strings(incomplete), rawjson.Quote(hint)))
+	return o.String()
 }
 
 func firstElements(array gjson.Result, room int) (kept []string) {

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
@@ -81,17 +82,17 @@ func unstring(value gjson.Result, s *shape) string {
 	}
 	switch {
 	case value.IsArray() && s.items != nil:
-		return "[" + strings.Join(each(value, func(element gjson.Result) string { return unstring(element, s.items) }), ",") + "]"
+		return rawjson.Array(each(value, func(element gjson.Result) string { return unstring(element, s.items) })...)
 	case value.IsObject():
-		o := newObject()
+		var o rawjson.Object
 		for name, member := range value.ForEach {
 			memberShape := s.others
 			if at := s.at(name.Str); at >= 0 {
 				memberShape = s.properties[at].shape
 			}
-			o.addMember(name.Raw + ":" + unstring(member, memberShape))
+			o.Add(name.Str, unstring(member, memberShape))
 		}
-		return string(o.close())
+		return o.String()
 	}
 	return value.Raw
 }
@@ -116,15 +117,16 @@ func answer(document string) *sdk.CallToolResult {
 // failed is the result of a call that was valid and did not succeed. Without a
 // status, it is the client's own failure, such as a server out of reach.
 func failed(f *failure.Error, maxBytes int) *sdk.CallToolResult {
-	reply, problem := cmp.Or(f.HTTP, &failure.HTTP{}), newObject()
+	var document, problem rawjson.Object
+	reply := cmp.Or(f.HTTP, &failure.HTTP{})
 	if f.HTTP != nil {
-		problem.add("status", strconv.Itoa(reply.Status))
+		problem.Add("status", strconv.Itoa(reply.Status))
 	}
 	statusName := strings.ReplaceAll(strings.ToLower(http.StatusText(reply.Status)), " ", "_")
-	problem.add("code", quote(cmp.Or(reply.Code, statusName, string(f.Code))))
-	problem.add("message", quote(f.Message))
+	problem.Add("code", rawjson.Quote(cmp.Or(reply.Code, statusName, string(f.Code))))
+	problem.Add("message", rawjson.Quote(f.Message))
 	if f.Hint != "" {
-		problem.add("hint", quote(f.Hint))
+		problem.Add("hint", rawjson.Quote(f.Hint))
 	}
 	usable := func(text json.RawMessage) bool {
 		return len(text) <= maxBytes/2 && json.Valid(text) && gjson.ParseBytes(text).Type != gjson.Null
@@ -132,24 +134,24 @@ func failed(f *failure.Error, maxBytes int) *sdk.CallToolResult {
 	// Details that hold only the hint would say it twice.
 	details := gjson.ParseBytes(reply.Details).Map()
 	if usable(reply.Details) && (len(details) != 1 || f.Hint == "" || details["hint"].Str != f.Hint) {
-		problem.add("details", string(reply.Details))
+		problem.Add("details", string(reply.Details))
 	}
 	if reply.RetryAfter != nil {
-		problem.add("retry_after", strconv.FormatInt(*reply.RetryAfter, 10))
+		problem.Add("retry_after", strconv.FormatInt(*reply.RetryAfter, 10))
 	}
-	body, document, covered := gjson.ParseBytes(reply.Body), newObject(), 1
+	body, covered := gjson.ParseBytes(reply.Body), 1
 	// An automation route's envelope says just two things more.
 	if id, retryable := body.Get("requestId"), body.Get("error.retryable"); usable(reply.Body) && id.Exists() && retryable.IsBool() {
-		document.add("requestId", id.Raw)
-		problem.add("retryable", retryable.Raw)
+		document.Add("requestId", id.Raw)
+		problem.Add("retryable", retryable.Raw)
 		covered++
 	}
-	document.add(memberError, string(problem.close()))
+	document.Add(memberError, problem.String())
 	// Our own error documents would only repeat the above.
 	if usable(reply.Body) && (len(body.Map()) != covered || !body.Get("error.code").Exists()) {
-		document.add(memberPayload, string(reply.Body))
+		document.Add(memberPayload, string(reply.Body))
 	}
-	result := answer(string(document.close()))
+	result := answer(document.String())
 	result.IsError = true
 	return result
 }

@@ -122,7 +122,7 @@ func newTool(name string, action *registry.Action) *Tool {
 		tool.Description = strings.TrimSuffix(action.Help, ".") + ". " + action.Description
 	}
 	tool.input.types = []string{"object"}
-	tool.InputSchema = tool.input.append(nil, exact)
+	tool.InputSchema = json.RawMessage(tool.input.schema(exact))
 	if len(action.OutputSchema) > 0 {
 		tool.output = readShape(action.OutputSchema)
 		tool.wrapped = !slices.Equal(tool.output.types, []string{"object"})

@@ -11,6 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -96,12 +97,12 @@ func runner(tool *Tool) string {
 	return toolRead
 }
 
-func summarise(tool *Tool, description string) *object {
-	o := newObject()
-	o.add("action", quote(tool.Name))
-	o.add("area", quote(tool.Action.Area))
-	o.add("description", quote(description))
-	o.add("run_with", quote(runner(tool)))
+func summarise(tool *Tool, description string) rawjson.Object {
+	var o rawjson.Object
+	o.Add("action", rawjson.Quote(tool.Name))
+	o.Add("area", rawjson.Quote(tool.Action.Area))
+	o.Add("description", rawjson.Quote(description))
+	o.Add("run_with", rawjson.Quote(runner(tool)))
 	return o
 }
 
@@ -111,12 +112,12 @@ func explain(tool *Tool) (*sdk.CallToolResult, error) {
 		return nil, err
 	}
 	o := summarise(tool, tool.Description)
-	o.add("input_schema", string(withBudget(tool)))
-	o.add("example", string(example))
+	o.Add("input_schema", string(withBudget(tool)))
+	o.Add("example", string(example))
 	if tool.OutputSchema != nil && len(tool.OutputSchema) < DefaultMaxBytes/2 {
-		o.add("output_schema", string(tool.OutputSchema))
+		o.Add("output_schema", string(tool.OutputSchema))
 	}
-	return answer(string(o.close())), nil
+	return answer(o.String()), nil
 }
 
 func (c *caller) search(ctx context.Context, arguments json.RawMessage) (*sdk.CallToolResult, error) {
@@ -151,18 +152,18 @@ func (c *caller) search(ctx context.Context, arguments json.RawMessage) (*sdk.Ca
 	end := min(start+searchPage, len(tools))
 	var found []string
 	for _, tool := range tools[start:end] {
-		found = append(found, string(summarise(tool, tool.Action.Help).close()))
+		found = append(found, summarise(tool, tool.Action.Help).String())
 	}
-	o := newObject()
-	o.add("actions", "["+strings.Join(found, ",")+"]")
-	o.add("total", strconv.Itoa(len(tools)))
+	var o rawjson.Object
+	o.Add("actions", rawjson.Array(found...))
+	o.Add("total", strconv.Itoa(len(tools)))
 	if end < len(tools) {
-		o.add("next_offset", strconv.Itoa(end))
+		o.Add("next_offset", strconv.Itoa(end))
 	}
 	if len(tools) == 0 || len(words) == 0 && ask.Area == "" {
-		o.add("areas", quoteAll(slices.Compact(areas)))
+		o.Add("areas", rawjson.Strings(slices.Compact(areas)))
 	}
-	return answer(string(o.close())), nil
+	return answer(o.String()), nil
 }
 
 // score ranks rather than filters, because an agent's query is a phrase of

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/format/rawjson"
+	"github.com/calternal/calternal/internal/registry/jsonref"
 )
 
 // Inlining references can multiply a schema without end. Past either bound a
@@ -21,12 +23,13 @@ const (
 type shape struct {
 	// types is nil for a value of any type.
 	types       []string
-	description string // as JSON
-	// enum and rules hold JSON too: values, and members such as "minimum":1.
-	enum, rules []string
-	properties  []property
-	required    []string
-	closed      bool
+	description string   // as JSON
+	enum        []string // as JSON
+	// rules holds the keywords that are copied unchanged, such as minimum.
+	rules      rawjson.Object
+	properties []property
+	required   []string
+	closed     bool
 	// items describes an array's elements, and others an object's undeclared members.
 	items, others *shape
 }
@@ -43,16 +46,16 @@ func (s *shape) at(name string) int {
 }
 
 type shapeReader struct {
-	root gjson.Result
-	defs map[string]gjson.Result
+	refs *jsonref.Resolver
 	// open holds the references that are being inlined.
 	open  []string
 	nodes int
 }
 
 func readShape(schema json.RawMessage) *shape {
-	reader := shapeReader{root: gjson.ParseBytes(schema)}
-	return reader.read(reader.root, 0)
+	root := gjson.ParseBytes(schema)
+	reader := shapeReader{refs: jsonref.New(root)}
+	return reader.read(root, 0)
 }
 
 func (r *shapeReader) read(schema gjson.Result, depth int) *shape {
@@ -81,10 +84,10 @@ func (r *shapeReader) read(schema gjson.Result, depth int) *shape {
 				s.required = each(value, gjson.Result.String)
 			}
 		case "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "default", "examples", "contentEncoding":
-			s.rules = append(s.rules, key.Raw+":"+value.Raw)
+			s.rules.Add(key.Str, value.Raw)
 		case "format":
 			if value.Str == "date-time" || value.Str == "date" {
-				s.rules = append(s.rules, key.Raw+":"+value.Raw)
+				s.rules.Add(key.Str, value.Raw)
 			}
 		case "patternProperties":
 			patterned = true
@@ -135,10 +138,7 @@ func (r *shapeReader) descend(s *shape, keyword string, value gjson.Result, dept
 }
 
 func (r *shapeReader) follow(reference string, depth int) *shape {
-	if r.defs == nil {
-		r.defs = r.root.Get("$defs").Map()
-	}
-	target := r.defs[strings.TrimPrefix(reference, "#/$defs/")]
+	target, _ := r.refs.Resolve(reference) // A missing target allows any value.
 	if slices.Contains(r.open, reference) || r.nodes >= maxShapeNodes {
 		return &shape{types: each(target.Get("type"), gjson.Result.String)}
 	}

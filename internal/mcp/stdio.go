@@ -15,6 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -107,7 +108,7 @@ func (s *stdio) decode(line []byte) jsonrpc.Message {
 
 func (s *stdio) refuse(code int, message string) {
 	// The next answer meets a broken output too, and ends the session.
-	_, _ = fmt.Fprintf(s.out, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%s}}`+"\n", code, quote(message))
+	_, _ = fmt.Fprintf(s.out, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%s}}`+"\n", code, rawjson.Quote(message))
 }
 
 func (s *stdio) Read(context.Context) (jsonrpc.Message, error) {

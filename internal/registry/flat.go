@@ -1,19 +1,19 @@
 package registry
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/format/rawjson"
 )
 
 // Flat is an action as an agent calls it: with one object of camelCase
@@ -33,33 +33,23 @@ const groupArguments Group = "arguments"
 var ErrMissingArgument = errors.New("missing")
 
 // Flats returns the actions that have a Gateway, by its name. The map is shared.
-func (r *Registry) Flats() (map[string]*Flat, error) {
-	r.flats.once.Do(func() { r.flats.byName, r.flats.err = r.readFlats() })
-	return r.flats.byName, r.flats.err
-}
+func (r *Registry) Flats() (map[string]*Flat, error) { return r.flats() }
 
-// Flat finds the action with this gateway name, or gives nil. It decodes that one
-// alone, for a process that may not use the rest of Flats.
+// Flat returns the action with this gateway name, or nil if there is none. Unlike
+// Flats, it decodes only that action.
 func (r *Registry) Flat(name string) (*Flat, error) {
-	found, _ := r.found.Load(name)
-	if flat, ok := found.(*Flat); ok {
-		return flat, nil
+	gateways, err := r.gateways()
+	if gateways[name] == nil {
+		return nil, err
 	}
-	actions, err := r.holding(`"gateway":{"name":` + plainJSON(name))
-	for i := range actions {
-		if g := actions[i].Gateway; g != nil && g.Name == name {
-			flat, err := actions[i].Flat()
-			if err == nil {
-				r.found.Store(name, flat)
-			}
-			return flat, err
-		}
-	}
-	return nil, err
+	return gateways[name]()
 }
 
 // Flat returns an action that has a Gateway as an agent calls it.
 func (a *Action) Flat() (*Flat, error) {
+	if a.Gateway == nil {
+		return nil, damaged(fmt.Errorf("%s has no gateway", a.ID))
+	}
 	arguments, err := a.arguments()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", a.ID, err)
@@ -69,35 +59,40 @@ func (a *Action) Flat() (*Flat, error) {
 	return flat, nil
 }
 
-func (r *Registry) readFlats() (map[string]*Flat, error) {
-	actions, err := r.holding(`"gateway":{`)
-	if err != nil {
-		return nil, err
-	}
-	return flatten(actions)
-}
-
-// holding decodes the actions whose entries have text in them.
-func (r *Registry) holding(text string) ([]Action, error) {
-	entries := make([]byte, r.entries.Size())
-	if _, err := r.entries.ReadAt(entries, 0); err != nil && !errors.Is(err, io.EOF) {
-		return nil, damaged(err)
-	}
-	var actions []Action
-	for entry := range bytes.Lines(entries) {
-		if !bytes.Contains(entry, []byte(text)) {
-			continue
-		}
-		action, err := r.Action(gjson.GetBytes(entry, "id").Str)
+// findGateways maps each gateway name to a function that decodes its action once.
+func (r *Registry) findGateways() (map[string]func() (*Flat, error), error) {
+	gateways := map[string]func() (*Flat, error){}
+	for name, span := range gjson.GetBytes(r.index, "offsets").ForEach {
+		entry, err := r.entry(name.Str, span)
 		if err != nil {
 			return nil, err
 		}
-		actions = append(actions, *action)
+		if gateway := gjson.GetBytes(entry, "gateway.name"); gateway.Exists() {
+			gateways[gateway.Str] = sync.OnceValues(func() (*Flat, error) {
+				action, err := r.Action(name.Str)
+				if err != nil {
+					return nil, err
+				}
+				return action.Flat()
+			})
+		}
 	}
-	return actions, nil
+	return gateways, nil
 }
 
-// flatten refuses declarations that could not be called or confirmed.
+func (r *Registry) readFlats() (map[string]*Flat, error) {
+	gateways, err := r.gateways()
+	flats := map[string]*Flat{}
+	for name, decode := range gateways {
+		if flats[name], err = decode(); err != nil {
+			return nil, err
+		}
+	}
+	return flats, err
+}
+
+// flatten returns the flat actions by gateway name. It refuses a Gateway that
+// could not be called or confirmed.
 func flatten(actions []Action) (map[string]*Flat, error) {
 	byName, byID := map[string]*Flat{}, map[string]*Flat{}
 	for i := range actions {
@@ -158,7 +153,8 @@ func camelCase(name string) string {
 }
 
 func (f *Flat) schema() json.RawMessage {
-	var properties, required []string
+	var properties rawjson.Object
+	var required []string
 	groups := gjson.GetBytes(f.InputSchema, "properties")
 	for _, name := range slices.Sorted(maps.Keys(f.Arguments)) {
 		field := f.Arguments[name]
@@ -166,13 +162,12 @@ func (f *Flat) schema() json.RawMessage {
 		if !field.Whole {
 			schema = schema.Get("properties." + gjson.Escape(field.Name))
 		}
-		properties = append(properties, plainJSON(name)+":"+cmp.Or(schema.Raw, "{}"))
+		properties.Add(name, cmp.Or(schema.Raw, "{}"))
 		if field.Required {
-			required = append(required, plainJSON(name))
+			required = append(required, name)
 		}
 	}
-	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":[%s],"additionalProperties":false}`,
-		strings.Join(properties, ","), strings.Join(required, ","))
+	return fmt.Appendf(nil, `{"type":"object","properties":%s,"required":%s,"additionalProperties":false}`, properties, rawjson.Strings(required))
 }
 
 // Input validates a call's arguments, against the action's own limit on size, and
@@ -188,7 +183,7 @@ func (f *Flat) Input(arguments json.RawMessage) (in Input, err error) {
 	if !given.IsObject() {
 		return in, invalid("the arguments must be an object, not %s", kind(given))
 	}
-	v := validator{action: f.Action, root: gjson.ParseBytes(f.InputSchema)}
+	v := f.validator()
 	properties, at := gjson.GetBytes(f.Schema, "properties"), place{group: groupArguments}
 	for name, value := range given.ForEach {
 		field, known := f.Arguments[name.Str]

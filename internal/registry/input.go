@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/format/suggest"
 )
 
@@ -78,7 +78,6 @@ func (in *Input) Set(field Field, value json.RawMessage) error {
 	if len(in.Body) > 0 && !body.IsObject() {
 		return invalid("cannot set %s: the input's body is %s, not an object", field.label(), kind(body))
 	}
-	name, _ := jsontext.AppendQuote(nil, field.Name)
 	var members []string
 	at := -1
 	for key, member := range body.ForEach {
@@ -87,7 +86,7 @@ func (in *Input) Set(field Field, value json.RawMessage) error {
 		}
 		members = append(members, key.Raw+":"+member.Raw)
 	}
-	if member := string(name) + ":" + string(value); at >= 0 {
+	if member := rawjson.Quote(field.Name) + ":" + string(value); at >= 0 {
 		members[at] = member
 	} else {
 		members = append(members, member)

@@ -2,6 +2,9 @@ package registry
 
 import (
 	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
+	"hash/crc32"
 	"io"
 	"os"
 	"strings"
@@ -9,24 +12,31 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/contracts"
 	"github.com/calternal/calternal/internal/format/textfile"
 )
 
 const maxFile = 64 << 20
 
-// Open opens a registry file. Of one that is as Encode wrote it, it reads only
-// the index, and then each entry that is asked for. It holds no file open.
+// Embedded opens the registry of this build's own server.
+func Embedded() (*Registry, error) { return Parse(contracts.Actions) }
+
+// Open opens a registry file. If the file is as Encode wrote it, Open reads only
+// the index, and each entry is read when it is asked for.
 func Open(path string) (*Registry, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	if parts, intact := splitFile(file); intact {
-		return &Registry{sections: parts, sha256: sync.OnceValue(func() string {
-			data, _ := os.ReadFile(path) // A file that has gone matches no server's hash.
-			return hash(string(data))
-		})}, nil
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		if r := readIndex(fileAt(path), info.Size()); r != nil {
+			r.sha256 = sync.OnceValue(func() string {
+				data, _ := os.ReadFile(path) // The hash of a deleted file matches no server's.
+				return hash(string(data))
+			})
+			return r, nil
+		}
 	}
 	data, err := textfile.Read(file, maxFile)
 	if err != nil {
@@ -35,38 +45,51 @@ func Open(path string) (*Registry, error) {
 	return Parse(string(data))
 }
 
-// splitFile is split by positioned reads, which leave the file at its start.
-func splitFile(file *os.File) (sections, bool) {
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return sections{}, false
+// Parse opens a registry that is in memory.
+func Parse(data string) (*Registry, error) {
+	r := readIndex(strings.NewReader(data), int64(len(data)))
+	if r == nil {
+		encoded, err := reencode(data)
+		if err != nil {
+			return nil, err
+		}
+		r = readIndex(strings.NewReader(encoded), int64(len(encoded)))
 	}
-	reader := bufio.NewReaderSize(io.NewSectionReader(file, 0, info.Size()), 16<<10)
-	first, err := reader.ReadSlice('\n')
-	line := string(first)
-	size := gjson.Get(line, "layout.index").Int()
-	if err != nil || size <= 0 || size > min(info.Size(), maxFile) {
-		return sections{}, false
-	}
-	var index strings.Builder
-	index.Grow(int(size))
-	if _, err := io.CopyN(&index, reader, size); err != nil {
-		return sections{}, false
-	}
-	start := int64(len(line)) + size
-	parts := sections{index: index.String(), entries: io.NewSectionReader(reopened(file.Name()), start, info.Size()-start)}
-	return parts, head(parts.index, parts.entries.Size()) == line
+	r.sha256 = sync.OnceValue(func() string { return hash(data) })
+	return r, nil
 }
 
-// reopened is a file that is open only during a read, so that Windows lets an
-// import replace it.
-type reopened string
+// readIndex reads a file's header and index. It returns nil if the header does not
+// match the file, which has then been edited or reformatted and has stale offsets.
+func readIndex(file io.ReaderAt, size int64) *Registry {
+	line, err := bufio.NewReader(io.NewSectionReader(file, 0, size)).ReadSlice('\n')
+	indexSize := gjson.GetBytes(line, "layout.index").Int()
+	if err != nil || indexSize <= 0 || indexSize > size {
+		return nil
+	}
+	index, start := make([]byte, indexSize), int64(len(line))+indexSize
+	if _, err := file.ReadAt(index, int64(len(line))); err != nil || string(line) != header(len(index), size-start, crc32.ChecksumIEEE(index)) {
+		return nil
+	}
+	r := &Registry{index: index, entries: io.NewSectionReader(file, start, size-start)}
+	r.gateways, r.flats = sync.OnceValues(r.findGateways), sync.OnceValues(r.readFlats)
+	return r
+}
 
-func (path reopened) ReadAt(into []byte, at int64) (int, error) {
+// fileAt opens its path for each read, because Windows does not let an import
+// replace a file that is held open.
+type fileAt string
+
+func (path fileAt) ReadAt(into []byte, offset int64) (int, error) {
 	file, err := os.Open(string(path))
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = file.Close() }()
-	return file.ReadAt(into, at)
+	return file.ReadAt(into, offset)
+}
+
+func hash(data string) string {
+	sum := sha256.Sum256([]byte(data))
+	return hex.EncodeToString(sum[:])
 }

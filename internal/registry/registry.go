@@ -8,32 +8,27 @@
 package registry
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
+	"io"
 	"slices"
-	"strings"
-	"sync"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
-	"github.com/calternal/calternal/contracts"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/format/suggest"
 )
 
 // Registry is an opened actions.json.
 type Registry struct {
-	sections
-	sha256 func() string
-	flats  struct {
-		once   sync.Once
-		byName map[string]*Flat
-		err    error
-	}
-	// found holds each *Flat that was asked for alone, by its gateway name.
-	found sync.Map
+	// index is the JSON of the file's index, which gives offsets into entries.
+	index   []byte
+	entries *io.SectionReader
+
+	// These are computed on first use.
+	sha256   func() string
+	gateways func() (map[string]func() (*Flat, error), error)
+	flats    func() (map[string]*Flat, error)
 }
 
 // Area is a group of actions, and the command that holds their verbs.
@@ -44,38 +39,13 @@ type Area struct {
 	Count int `json:"count"`
 }
 
-// Embedded opens the registry of this build's own server.
-func Embedded() (*Registry, error) { return Parse(contracts.Actions) }
-
-// Parse opens a registry. It keeps data, and copies none of it.
-func Parse(data string) (*Registry, error) {
-	parts, intact := split(data)
-	if !intact {
-		text, err := ReadContract("the registry", strings.NewReader(data))
-		if err != nil {
-			return nil, err
-		}
-		rebuilt, err := rebuild(text)
-		if err != nil {
-			return nil, damaged(err)
-		}
-		parts, _ = split(string(rebuilt))
-	}
-	return &Registry{sections: parts, sha256: sync.OnceValue(func() string { return hash(data) })}, nil
-}
-
-func hash(data string) string {
-	sum := sha256.Sum256([]byte(data))
-	return hex.EncodeToString(sum[:])
-}
-
 // SHA256 is the hash of the file as it was given, in hexadecimal.
 func (r *Registry) SHA256() string { return r.sha256() }
 
 // Areas lists, by name, the areas in which the command line offers an action.
 func (r *Registry) Areas() []Area {
 	var areas []Area
-	for _, area := range gjson.Get(r.index, "areas.#(count>0)#").Array() {
+	for _, area := range gjson.GetBytes(r.index, "areas.#(count>0)#").Array() {
 		areas = append(areas, Area{Name: area.Get("name").Str, Help: area.Get("help").Str, Count: int(area.Get("count").Int())})
 	}
 	return areas
@@ -87,25 +57,26 @@ func (r *Registry) Summaries(area string) []Summary { return r.summaries(area, t
 // Commands lists those of Summaries that the command line offers.
 func (r *Registry) Commands(area string) []Summary { return r.summaries(area, false) }
 
-func (r *Registry) summaries(area string, all bool) []Summary {
-	// The checksum vouches for Encode's layout of one row to a line, so an area
-	// is found without parsing those before it.
-	_, rows, _ := strings.Cut(r.index, "\n\"summaries\":{")
-	if area != "" {
-		_, rows, _ = strings.Cut(rows, "\n"+plainJSON(area)+":[")
-		rows, _, _ = strings.Cut(rows, "\n]")
+func (r *Registry) summaries(area string, all bool) (summaries []Summary) {
+	var groups []gjson.Result
+	if area == "" {
+		groups = gjson.GetBytes(r.index, "summaries.@values").Array()
+	} else {
+		groups = append(groups, gjson.GetBytes(r.index, "summaries."+gjson.Escape(area)))
 	}
-	summaries := slices.Grow([]Summary(nil), strings.Count(rows, "\n"))
-	for row := range strings.Lines(rows) {
-		if row[0] == '{' && (all || !strings.Contains(row, noCLI)) {
-			summaries = append(summaries, parseSummary(row))
+	for _, rows := range groups {
+		for _, row := range rows.ForEach {
+			if row := parseRow(row); all || !row.NoCLI {
+				summaries = append(summaries, row.Summary)
+			}
 		}
 	}
 	return summaries
 }
 
-func parseSummary(row string) (s Summary) {
-	for key, value := range gjson.Parse(row).ForEach {
+// parseRow does without reflection, whose setup would slow every command's start.
+func parseRow(row gjson.Result) (s indexRow) {
+	for key, value := range row.ForEach {
 		switch key.Str {
 		case "id":
 			s.ID = value.Str
@@ -119,6 +90,8 @@ func parseSummary(row string) (s Summary) {
 			s.Verb = value.Str
 		case "help":
 			s.Help = value.Str
+		case "no_cli":
+			s.NoCLI = value.Bool()
 		}
 	}
 	return s
@@ -127,11 +100,28 @@ func parseSummary(row string) (s Summary) {
 // Action finds an action by its ID, its name or an alias. The caller owns the
 // result. An unknown name is a failure.Usage with a suggestion.
 func (r *Registry) Action(name string) (*Action, error) {
-	at := r.offset(name)
-	if !at.IsArray() {
+	span := gjson.GetBytes(r.index, "offsets."+gjson.Escape(name))
+	if !span.IsArray() {
 		return nil, r.unknown(name)
 	}
-	start, size := at.Get("0").Int(), at.Get("1").Int()
+	entry, err := r.entry(name, span)
+	if err != nil {
+		return nil, err
+	}
+	var action Action
+	err = jsonv2.Unmarshal(entry, &action, jsonv2.RejectUnknownMembers(true))
+	if err != nil || !slices.Contains(action.Names(), name) {
+		return nil, damaged(fmt.Errorf("the entry for %s is unreadable, or is not where the index says", name))
+	}
+	if err := action.checkEntry(); err != nil {
+		return nil, damaged(err)
+	}
+	return &action, nil
+}
+
+// entry reads the JSON of one action. The span is its [START,BYTES] in the index.
+func (r *Registry) entry(name string, span gjson.Result) ([]byte, error) {
+	start, size := span.Get("0").Int(), span.Get("1").Int()
 	if start < 0 || size < 0 || size > r.entries.Size()-start {
 		return nil, damaged(fmt.Errorf("the index points past the end for %s", name))
 	}
@@ -139,15 +129,7 @@ func (r *Registry) Action(name string) (*Action, error) {
 	if _, err := r.entries.ReadAt(entry, start); err != nil {
 		return nil, damaged(fmt.Errorf("the entry for %s: %w", name, err))
 	}
-	var action Action
-	err := jsonv2.Unmarshal(entry, &action, jsonv2.RejectUnknownMembers(true))
-	if err != nil || !slices.Contains(action.Names(), name) {
-		return nil, damaged(fmt.Errorf("the entry for %s is unreadable, or is not where the index says", name))
-	}
-	if err := action.complete(); err != nil {
-		return nil, damaged(err)
-	}
-	return &action, nil
+	return entry, nil
 }
 
 // Policy is what an action requires of its caller.

@@ -116,7 +116,7 @@ func TestEverySavedFormGivesTheSameAnswers(t *testing.T) {
 
 func TestCommandsAreTheActionsWithTheCLISurface(t *testing.T) {
 	actions := catalogue(21, 0)
-	actions[0].Help = noCLI
+	actions[0].Help = `"no_cli":true`
 	actions[1].Surfaces, actions[20].Surfaces = []Surface{SurfaceAPI}, []Surface{SurfaceAPI}
 	r := opened(t, encoded(t, actions))
 	all := r.Summaries("")

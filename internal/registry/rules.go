@@ -21,9 +21,8 @@ import (
 func (v validator) apply(keyword string, rule gjson.Result, rules map[string]gjson.Result, value gjson.Result, at place) error {
 	switch keyword {
 	case "$ref":
-		name, _ := strings.CutPrefix(rule.Str, "#/$defs/")
-		target := v.root.Get(`$defs.` + gjson.Escape(name))
-		if !target.Exists() {
+		target, err := v.root.Resolve(rule.Str)
+		if err != nil {
 			return damaged(fmt.Errorf("%s refers to the missing schema %s", v.action.ID, quote(rule.Str)))
 		}
 		return v.check(target, value, at.down(""))
@@ -86,7 +85,7 @@ func (v validator) consultWhole(rules map[string]gjson.Result, value gjson.Resul
 	for keyword, rule := range rules {
 		members[keyword] = json.RawMessage(rule.Raw)
 	}
-	if defs := v.root.Get("$defs"); defs.Exists() {
+	if defs := v.root.Value.Get("$defs"); defs.Exists() {
 		members["$defs"] = json.RawMessage(defs.Raw)
 	}
 	var schema jsonschema.Schema

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/format/suggest"
+	"github.com/calternal/calternal/internal/registry/jsonref"
 )
 
 const (
@@ -24,7 +25,11 @@ const (
 type validator struct {
 	action *Action
 	// root is the input schema, which references point into.
-	root gjson.Result
+	root *jsonref.Resolver
+}
+
+func (a *Action) validator() validator {
+	return validator{action: a, root: jsonref.New(gjson.ParseBytes(a.InputSchema))}
 }
 
 // place is where a value is in an input.

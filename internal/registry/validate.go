@@ -24,7 +24,7 @@ func (a *Action) Validate(in Input) error {
 }
 
 func (a *Action) validate(in Input) error {
-	v := validator{action: a, root: gjson.ParseBytes(a.InputSchema)}
+	v := a.validator()
 	body := a.Body(in)
 	if len(body) > 0 {
 		if err := CheckJSON(body); err != nil {
@@ -45,7 +45,7 @@ func (a *Action) validate(in Input) error {
 			return invalid("%s takes no body", a.ID).WithHint("%s", a.explainHint())
 		}
 		value, at := gjson.ParseBytes(body), a.placeOf(GroupBody)
-		if err := v.check(v.root.Get("properties.body"), value, at); err != nil {
+		if err := v.check(v.root.Value.Get("properties.body"), value, at); err != nil {
 			return err
 		}
 		if given[GroupBody] = keys(value); at.field.Whole {
@@ -56,7 +56,7 @@ func (a *Action) validate(in Input) error {
 		if a.ResponseEncoding != EncodingEvents {
 			return invalid("%s is not an event stream, so it takes no poll_ms", a.ID).WithHint("leave out poll_ms")
 		}
-		if err := v.check(v.root.Get("properties.poll_ms"), gjson.ParseBytes(in.PollMS), a.placeOf(GroupPoll)); err != nil {
+		if err := v.check(v.root.Value.Get("properties.poll_ms"), gjson.ParseBytes(in.PollMS), a.placeOf(GroupPoll)); err != nil {
 			return err
 		}
 	}
@@ -105,7 +105,7 @@ func (v validator) parameter(group Group, name string, values map[string]json.Ra
 	if value.Type == gjson.Null {
 		return invalid("%s cannot be null", field.label()).WithHint("only a body can hold null")
 	}
-	schema := v.root.Get("properties." + string(group) + ".properties." + gjson.Escape(field.Name))
+	schema := v.root.Value.Get("properties." + string(group) + ".properties." + gjson.Escape(field.Name))
 	at := place{group: group, field: field, secret: field.Secret}
 	elements := value.Array()
 	if value.IsObject() && group == GroupPath {

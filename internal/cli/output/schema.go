@@ -10,6 +10,7 @@ import (
 
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/format/suggest"
+	"github.com/calternal/calternal/internal/registry/jsonref"
 )
 
 // mostNamed is how many columns still make a readable hint.
@@ -25,7 +26,7 @@ func (p *Printer) Expect(schemas []json.RawMessage, added ...string) error {
 	var items []node
 	for _, schema := range schemas {
 		root := gjson.ParseBytes(schema)
-		item := []node{{root, root}}
+		item := []node{{jsonref.New(root), root}}
 		if fields := shapeOf(item).fields; fields["id"] == nil && isArray(fields["items"]) {
 			item = fields["items"]
 		}
@@ -48,7 +49,10 @@ func (p *Printer) Expect(schemas []json.RawMessage, added ...string) error {
 }
 
 // node is a schema, with the document that its references point into.
-type node struct{ root, schema gjson.Result }
+type node struct {
+	refs   *jsonref.Resolver
+	schema gjson.Result
+}
 
 // shape is what any of several schemas says of an object, or of an array's objects.
 type shape struct {
@@ -62,39 +66,24 @@ func isArray(nodes []node) bool { return shapeOf(nodes).array }
 func shapeOf(nodes []node) shape {
 	s := shape{fields: map[string][]node{}}
 	for _, n := range nodes {
-		s.add(n, map[string]bool{})
+		for _, part := range n.refs.Expand([]gjson.Result{n.schema}, "items") {
+			s.add(n.refs, part.Map())
+		}
 	}
 	return s
 }
 
-func (s *shape) add(n node, followed map[string]bool) {
-	rules := n.schema.Map()
-	var parts []gjson.Result
-	if ref := rules["$ref"].Str; ref != "" {
-		if followed[ref] {
-			return
-		}
-		followed[ref] = true
-		target := n.root
-		for _, step := range strings.Split(ref, "/")[1:] {
-			target = target.Get(gjson.Escape(strings.NewReplacer("~1", "/", "~0", "~").Replace(step)))
-		}
-		parts = append(parts, target)
-	}
-	if rules["items"].Exists() {
-		s.array, parts = true, append(parts, rules["items"])
-	}
-	parts = slices.Concat(parts, rules["allOf"].Array(), rules["oneOf"].Array(), rules["anyOf"].Array())
-	for _, part := range parts {
-		s.add(node{n.root, part}, followed)
-	}
+func (s *shape) add(refs *jsonref.Resolver, rules map[string]gjson.Result) {
+	s.array = s.array || rules["items"].Exists()
 	for name, schema := range rules["properties"].Map() {
-		s.fields[name] = append(s.fields[name], node{n.root, schema})
+		s.fields[name] = append(s.fields[name], node{refs, schema})
 	}
 	kind := rules["type"].Raw
 	container := kind == "" || strings.Contains(kind, `"object"`) || strings.Contains(kind, `"array"`)
 	closed := rules["additionalProperties"].Type == gjson.False && !rules["patternProperties"].Exists()
-	s.open = s.open || container && !closed && len(parts) == 0
+	// A schema that defers to others is open only if one of those is.
+	defers := slices.ContainsFunc([]string{"$ref", "items", "allOf", "anyOf", "oneOf"}, func(keyword string) bool { return len(rules[keyword].Array()) > 0 })
+	s.open = s.open || container && !closed && !defers
 }
 
 // declares reports whether name, which follows above in a column, is a field.

@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/calternal/calternal/internal/format/yamljson"
+	"github.com/calternal/calternal/internal/format/rawjson"
 )
 
 // member is one entry of a JSON object, or of an array, where it has no name.
@@ -99,7 +99,7 @@ func isDate(text string) bool {
 func canonical(v gjson.Result) string {
 	switch v.Type {
 	case gjson.String:
-		return string(yamljson.AppendString(nil, v.Str))
+		return rawjson.Quote(v.Str)
 	case gjson.JSON:
 		return canonicalOf(members(v), v.IsObject())
 	}
@@ -110,7 +110,7 @@ func canonicalOf(all []member, object bool) string {
 	parts := make([][]byte, len(all))
 	for i, m := range all {
 		if object {
-			parts[i] = append(yamljson.AppendString(nil, m.name), ':')
+			parts[i] = append(rawjson.AppendQuote(nil, m.name), ':')
 		}
 		parts[i] = append(parts[i], canonical(m.value)...)
 	}

@@ -5,8 +5,9 @@ import (
 	"math/big"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/calternal/calternal/internal/format/rawjson"
 )
 
 // Options bound what aliases can multiply, and say how much of YAML is meant.
@@ -91,7 +92,7 @@ func (c *converter) object(n *yaml.Node, depth int) error {
 		if i > 0 {
 			c.out = append(c.out, ',')
 		}
-		c.out = append(AppendString(c.out, p.name), ':')
+		c.out = append(rawjson.AppendQuote(c.out, p.name), ':')
 		if err := c.value(p.value, depth+1); err != nil {
 			return err
 		}
@@ -156,7 +157,7 @@ func (c *converter) scalar(n *yaml.Node) {
 			return
 		}
 	}
-	c.out = AppendString(c.out, n.Value)
+	c.out = rawjson.AppendQuote(c.out, n.Value)
 }
 
 // unquoted is the JSON of a null, boolean or number, and empty for a string.
@@ -197,11 +198,4 @@ func respelt(text string) string {
 		return whole + rest
 	}
 	return whole + "." + rest
-}
-
-// AppendString quotes valid UTF-8 exactly as JSON does.
-func AppendString(out []byte, text string) []byte {
-	// The only error is invalid UTF-8, which Parse refuses.
-	out, _ = jsontext.AppendQuote(out, text)
-	return out
 }

@@ -66,7 +66,7 @@ func asJSON(data []byte, braced bool, limit int) ([]byte, error) {
 		return fromYAML(data, limit)
 	}
 	value := jsontext.Value(bytes.Clone(data))
-	err := value.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false))
+	err := value.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false), jsontext.PreserveRawStrings(false))
 	if err == nil {
 		return value, nil
 	}

@@ -4,6 +4,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/format/rawjson"
 )
 
 const (
@@ -13,52 +17,50 @@ const (
 
 // request divides an operation's parameters into those that stay parameters and
 // its body.
-func (s *swagger) request(op, shared *node) (parameters, body *node) {
-	parameters = array()
+func (s *swagger) request(op, shared gjson.Result) (parameters, body string) {
 	consumes := s.mediaTypes(op, "consumes")
-	var bodies, fields []*node
-	for _, p := range s.parameters(shared, op.get("parameters")) {
-		switch p.get("in").string() {
+	var kept []string
+	var bodies, fields []gjson.Result
+	for _, p := range s.parameters(shared, op.Get("parameters")) {
+		switch p.Get("in").Str {
 		case "body":
 			bodies = append(bodies, p)
 		case "formData":
 			fields = append(fields, p)
 		default:
-			parameters.add("", s.parameter(p))
+			kept = append(kept, s.parameter(p))
 		}
 	}
 	switch {
 	case len(bodies) == 1 && len(fields) == 0:
-		body = bodies[0].pick("description", "required").extend(bodies[0])
-		body.add("content", s.content(consumes, s.schema(bodies[0].get("schema"))))
+		body = pickWithExtensions(bodies[0], "description", "required").
+			With("content", s.content(consumes, s.schema(bodies[0].Get("schema")), nil)).String()
 	case len(bodies) > 0:
-		// No request has two bodies. Left as they are, these make the operation
-		// unsupported, where choosing one would silently lose the other.
+		// A request cannot have two bodies. Keeping them as parameters makes the import
+		// skip the operation, whereas choosing one would silently lose the other.
 		for _, p := range bodies {
-			parameters.add("", p.pick("name", "in").add("required", literal("true")).add("schema", object()))
+			kept = append(kept, pick(p, "name", "in").With("required", "true").With("schema", "{}").String())
 		}
 	case len(fields) > 0:
 		body = s.form(fields, consumes)
 	}
-	return parameters.unlessEmpty(), body
+	return omitEmpty(rawjson.Array(kept...)), body
 }
 
-// parameters lists a path's parameters and an operation's, which replace those
-// of the same name and place. A body's name means nothing, so any replaces it.
-func (s *swagger) parameters(shared, own *node) []*node {
-	var all []*node
+// parameters lists a path's parameters and an operation's, which replace those of
+// the same name and location. An operation's body replaces the path's, whatever its name.
+func (s *swagger) parameters(shared, own gjson.Result) (all []gjson.Result) {
 	positions := map[[2]string]int{}
-	for _, list := range []*node{shared, own} {
+	for _, list := range []gjson.Result{shared, own} {
+		if !list.IsArray() {
+			continue
+		}
 		hasBody := false
-		for _, m := range list.items() {
-			p := s.resolve(m.value)
-			s.used += 1 + len(p.members)
-			if s.used > s.limit {
-				return nil
-			}
-			id := [2]string{p.get("in").string(), p.get("name").string()}
+		for _, p := range list.ForEach {
+			p = s.follow(p)
+			id := [2]string{p.Get("in").Str, p.Get("name").Str}
 			if id[0] == "" {
-				id[1] = p.get("$ref").string()
+				id[1] = p.Get("$ref").Str
 			}
 			if id[0] == "body" && !hasBody {
 				id[1], hasBody = "", true
@@ -74,23 +76,22 @@ func (s *swagger) parameters(shared, own *node) []*node {
 	return all
 }
 
-func (s *swagger) parameter(p *node) *node {
-	if !p.is('{') || p.get("$ref") != nil {
-		return p
+func (s *swagger) parameter(p gjson.Result) string {
+	if !p.IsObject() || p.Get("$ref").Exists() {
+		return p.Raw
 	}
-	out := p.pick("name", "in", "description", "required", "deprecated", "allowEmptyValue", "example").extend(p)
-	out.members = append(out.members, style(p).entries()...)
-	return out.add("schema", s.valueSchema(p))
+	out := pickWithExtensions(p, "name", "in", "description", "required", "deprecated", "allowEmptyValue", "example")
+	return append(out, style(p)...).With("schema", s.valueSchema(p)).String()
 }
 
-// style says how an array is written. It is always spelt out, because Swagger
+// style says how an array is serialized. It is always explicit, because Swagger
 // joins items with commas by default and OpenAPI 3 repeats the name.
-func style(p *node) *node {
-	if p.get("type").string() != "array" {
+func style(p gjson.Result) rawjson.Object {
+	if p.Get("type").Str != "array" {
 		return nil
 	}
-	name, format := "form", p.get("collectionFormat").string()
-	if in := p.get("in").string(); in == "path" || in == "header" {
+	name, format := "form", p.Get("collectionFormat").Str
+	if in := p.Get("in").Str; in == "path" || in == "header" {
 		name, format = "simple", strings.TrimPrefix(format, "multi")
 	}
 	switch format {
@@ -102,41 +103,42 @@ func style(p *node) *node {
 	case "tsv":
 		name = "tabDelimited" // OpenAPI 3 has no such style, but a registry does.
 	default:
-		// An unknown style is refused, and a near one would send the wrong request.
+		// The import refuses an unknown style. Guessing one would send the wrong request.
 		name = format
 	}
-	return object().add("style", text(name)).add("explode", literal(strconv.FormatBool(format == "multi")))
+	return rawjson.Object{}.With("style", rawjson.Quote(name)).With("explode", strconv.FormatBool(format == "multi"))
 }
 
 // form gathers formData parameters into one object. A file needs multipart,
 // whatever the document says that it consumes.
-func (s *swagger) form(fields []*node, consumes []string) *node {
-	properties, required, encoding, hasFile := object(), array(), object(), false
+func (s *swagger) form(fields []gjson.Result, consumes []string) string {
+	var properties, encoding, content rawjson.Object
+	var required []string
+	hasFile := false
 	for _, field := range fields {
-		name := field.get("name").string()
-		schema := s.valueSchema(field)
-		isFile := field.get("type").string() == "file" || field.get("items").get("type").string() == "file"
+		name, schema := field.Get("name").Str, s.valueSchema(field)
+		isFile := field.Get("type").Str == "file" || field.Get("items.type").Str == "file"
 		if hasFile = hasFile || isFile; !isFile {
-			encoding.add(name, style(field))
+			encoding.Add(name, omitEmpty(style(field).String()))
 		}
-		if schema.is('{') && field.get("schema") == nil {
-			schema.add("description", field.get("description")).extend(field)
+		if !field.Get("schema").Exists() {
+			schema = append(rawjson.Members(gjson.Parse(schema)), pickWithExtensions(field, "description")...).String()
 		}
-		properties.add(name, schema)
-		if field.get("required").isTrue() {
-			required.add("", text(name))
+		properties.Add(name, schema)
+		if field.Get("required").Type == gjson.True {
+			required = append(required, name)
 		}
 	}
-	schema := object().add("type", text("object")).add("properties", properties).add("required", required.unlessEmpty())
-	media, content := object().add("schema", schema).add("encoding", encoding.unlessEmpty()), object()
+	schema := rawjson.Object{}.With("type", `"object"`).With("properties", properties.String()).With("required", omitEmpty(rawjson.Strings(required)))
+	media := rawjson.Object{}.With("schema", schema.String()).With("encoding", omitEmpty(encoding.String())).String()
 	offered := func(name string) bool {
 		return slices.ContainsFunc(consumes, func(c string) bool { return strings.HasPrefix(strings.ToLower(c), name) })
 	}
 	if !hasFile && (offered(urlEncoded) || !offered(multipart)) {
-		content.add(urlEncoded, media)
+		content.Add(urlEncoded, media)
 	}
 	if hasFile || offered(multipart) {
-		content.add(multipart, media)
+		content.Add(multipart, media)
 	}
-	return object().add("required", literal(strconv.FormatBool(len(required.members) > 0))).add("content", content)
+	return rawjson.Object{}.With("required", strconv.FormatBool(len(required) > 0)).With("content", content.String()).String()
 }

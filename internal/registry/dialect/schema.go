@@ -1,156 +1,116 @@
 package dialect
 
 import (
-	"net/url"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/format/rawjson"
 )
 
-const schemas = "#/components/schemas/"
+const schemasPrefix = "#/components/schemas/"
 
-// definitions converts the named schemas. It comes after the paths, whose
-// references may add to them.
-func (s *swagger) definitions() *node {
-	out := object()
-	for _, m := range s.root.get("definitions").entries() {
-		out.add(m.name, s.schema(m.value))
+// definitions converts the named schemas. It must run after the paths, whose
+// references may hoist more.
+func (s *swagger) definitions() string {
+	var out rawjson.Object
+	for _, m := range rawjson.Members(s.root["definitions"]) {
+		out.Add(m.Name, s.schema(gjson.Parse(m.Value)))
 	}
-	// Converting one may hoist another.
+	// Converting one hoisted schema may hoist another.
 	for i := 0; i < len(s.hoisted); i++ {
-		out.add(s.hoisted[i].name, s.schema(s.hoisted[i].value))
+		out.Add(s.hoisted[i].Name, s.schema(gjson.Parse(s.hoisted[i].Value)))
 	}
-	return out.unlessEmpty()
+	return omitEmpty(out.String())
 }
 
 // valueSchema gathers the keywords that Swagger puts on a parameter or header itself.
-func (s *swagger) valueSchema(p *node) *node {
-	if schema := p.get("schema"); schema != nil {
+func (s *swagger) valueSchema(p gjson.Result) string {
+	if schema := p.Get("schema"); schema.Exists() {
 		return s.schema(schema)
 	}
-	schema := s.schema(p.pick("type", "format", "items", "default", "enum", "multipleOf",
+	keywords := pick(p, "type", "format", "items", "default", "enum", "multipleOf",
 		"maximum", "exclusiveMaximum", "minimum", "exclusiveMinimum", "maxLength", "minLength", "pattern",
-		"maxItems", "minItems", "uniqueItems"))
-	if p.get("x-nullable").isTrue() {
-		schema.add("nullable", literal("true"))
+		"maxItems", "minItems", "uniqueItems")
+	schema := s.keywords(keywords)
+	if p.Get("x-nullable").Type == gjson.True {
+		schema.Add("nullable", "true")
 	}
-	return schema
+	return schema.String()
 }
 
-// schema converts only where a schema belongs, so that examples, defaults and
-// properties named like keywords stay as they are.
-func (s *swagger) schema(in *node) *node {
-	if !in.is('{') || s.used > s.limit {
-		return in
+func (s *swagger) schema(in gjson.Result) string {
+	if !in.IsObject() {
+		return in.Raw
 	}
-	s.used += len(in.members)
-	out, isFile := object(), in.get("type").string() == "file"
-	for _, m := range in.members {
-		switch m.name {
+	return s.keywords(rawjson.Members(in)).String()
+}
+
+// keywords converts one schema's keywords. It descends only into those that hold
+// schemas, so examples, defaults and properties named like keywords are unchanged.
+func (s *swagger) keywords(in rawjson.Object) (out rawjson.Object) {
+	isFile := in.Get("type").Str == "file"
+	for _, m := range in {
+		switch value := gjson.Parse(m.Value); m.Name {
 		case "$ref":
-			m.value = s.schemaReference(m.value)
+			m.Value = s.schemaReference(value)
 		case "properties", "patternProperties", "definitions", "allOf", "anyOf", "oneOf":
-			m.value = m.value.mapped(s.schema)
+			m.Value = mapValues(value, s.schema)
 		case "items", "additionalProperties", "not":
-			if m.value.is('[') {
-				m.value = m.value.mapped(s.schema)
+			if value.IsArray() {
+				m.Value = mapValues(value, s.schema)
 			} else {
-				m.value = s.schema(m.value)
+				m.Value = s.schema(value)
 			}
 		case "discriminator":
-			if m.value.is('"') {
-				m.value = object().add("propertyName", m.value)
+			if value.Type == gjson.String {
+				m.Value = `{"propertyName":` + m.Value + "}"
 			}
 		case "x-nullable":
-			if in.get("nullable") == nil {
-				m.name = "nullable"
+			if !in.Get("nullable").Exists() {
+				m.Name = "nullable"
 			}
-		case "type", "format":
-			if isFile {
-				continue
-			}
-		case "collectionFormat":
-			continue
 		}
-		out.add(m.name, m.value)
+		out = append(out, m)
 	}
+	out.Remove("collectionFormat")
 	if isFile {
-		out.add("type", text("string")).add("format", text("binary"))
+		out.Remove("type", "format")
+		out = out.With("type", `"string"`).With("format", `"binary"`)
 	}
-	// OpenAPI 3.0 ignores whatever stands beside a reference.
-	if out.get("nullable").isTrue() && out.get("allOf") == nil {
-		for i, m := range out.members {
-			if m.name == "$ref" {
-				out.members[i] = member{"allOf", array(object().add("$ref", m.value))}
-			}
-		}
+	// OpenAPI 3.0 ignores the siblings of $ref, so a nullable reference moves into allOf.
+	at := slices.IndexFunc(out, func(m rawjson.Member) bool { return m.Name == "$ref" })
+	if at >= 0 && out.Get("nullable").Type == gjson.True && !out.Get("allOf").Exists() {
+		out[at] = rawjson.Member{Name: "allOf", Value: `[{"$ref":` + out[at].Value + "}]"}
 	}
 	return out
 }
 
-// schemaReference points a reference at its target's new place. A schema inside
-// a response or parameter has no one place any more, so it is given a name.
-func (s *swagger) schemaReference(ref *node) *node {
-	if rest, ok := strings.CutPrefix(ref.string(), "#/definitions/"); ok {
-		return text(schemas + rest)
+// schemaReference points a reference at its target's new location. A schema inside
+// a response or parameter no longer has a single location, so it is hoisted into
+// the components under a new name.
+func (s *swagger) schemaReference(ref gjson.Result) string {
+	if rest, ok := strings.CutPrefix(ref.Str, "#/definitions/"); ok {
+		return rawjson.Quote(schemasPrefix + rest)
 	}
-	target := s.lookUp(ref.string())
-	if target == nil {
-		return ref
-	}
-	if s.names[target] == "" {
+	if s.hoistedNames[ref.Str] == "" {
+		target, err := s.refs.Resolve(ref.Str)
+		if err != nil || !s.spend(len(target.Raw)) {
+			return ref.Raw
+		}
 		name := "Shared" + strconv.Itoa(len(s.hoisted)+1)
-		for s.child(s.child(s.root, "definitions"), name) != nil {
+		for s.isDefined(name) {
 			name += "_"
 		}
-		s.names[target] = name
-		s.hoisted = append(s.hoisted, member{name, target})
+		s.hoistedNames[ref.Str] = name
+		s.hoisted.Add(name, target.Raw)
 	}
-	return text(schemas + s.names[target])
+	return rawjson.Quote(schemasPrefix + s.hoistedNames[ref.Str])
 }
 
-// resolve follows references within the document. It returns the last reference
-// of a chain that leaves the document, leads nowhere or loops.
-func (s *swagger) resolve(n *node) *node {
-	const longestChain = 32
-	for range longestChain {
-		target := s.lookUp(s.child(n, "$ref").string())
-		if target == nil {
-			break
-		}
-		n = target
-	}
-	return n
-}
-
-func (s *swagger) lookUp(ref string) *node {
-	pointer, local := strings.CutPrefix(ref, "#/")
-	if !local {
-		return nil
-	}
-	if decoded, err := url.PathUnescape(pointer); err == nil {
-		pointer = decoded
-	}
-	n := s.root
-	for step := range strings.SplitSeq(pointer, "/") {
-		n = s.child(n, strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
-	}
-	return n
-}
-
-// child finds a member by name, or an item by number, in constant time.
-func (s *swagger) child(n *node, name string) *node {
-	if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(n.items()) {
-		return n.members[i].value
-	}
-	const worthIndexing = 16
-	if len(n.entries()) < worthIndexing {
-		return n.get(name)
-	}
-	if s.children[n] == nil {
-		s.children[n] = make(map[string]*node, len(n.members))
-		for _, m := range n.members {
-			s.children[n][m.name] = m.value
-		}
-	}
-	return s.children[n][name]
+func (s *swagger) isDefined(name string) bool {
+	_, err := s.refs.Resolve("#/definitions/" + name)
+	return err == nil
 }

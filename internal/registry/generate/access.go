@@ -11,6 +11,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -68,10 +69,10 @@ func (d *document) auth(op operation) *registry.Auth {
 	var best *registry.Auth
 	least, optional := 0, false
 	for _, requirement := range requirements.Array() {
-		names := membersOf(requirement)
+		names := rawjson.Members(requirement)
 		optional = optional || len(names) == 0
 		for _, name := range names {
-			auth := d.scheme(name.name)
+			auth := d.scheme(name.Name)
 			if auth == nil {
 				continue
 			}
@@ -93,7 +94,7 @@ func (d *document) auth(op operation) *registry.Auth {
 
 // scheme is nil for one that takes no token, or that the document lacks.
 func (d *document) scheme(name string) *registry.Auth {
-	declared, _ := d.lookUp("#/components/securitySchemes/" + url.PathEscape(strings.NewReplacer("~", "~0", "/", "~1").Replace(name)))
+	declared, _ := d.refs.Resolve("#/components/securitySchemes/" + url.PathEscape(strings.NewReplacer("~", "~0", "/", "~1").Replace(name)))
 	_, scheme, _ := d.open(declared)
 	switch kind, in := registry.Scheme(strings.ToLower(scheme["scheme"].Str)), registry.Scheme(scheme["in"].Str); scheme["type"].Str {
 	case "oauth2", "openIdConnect":

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/registry/jsonref"
 )
 
 // document is an OpenAPI document kept as text, which preserves the order of
@@ -25,8 +25,8 @@ type document struct {
 	root       map[string]gjson.Result
 	operations []operation
 	areaHelp   map[string]string
-	// objects holds the members of each object that a reference led through.
-	objects  map[string]map[string]gjson.Result
+	// The rest are caches.
+	refs     *jsonref.Resolver
 	schemas  map[string]*definition
 	outlines map[outlineKey]string
 }
@@ -49,7 +49,8 @@ func readDocument(data []byte, imported bool) (*document, error) {
 	if err != nil {
 		return nil, registry.CheckJSON(data)
 	}
-	doc := document{imported: imported, root: gjson.ParseBytes(compact).Map(), areaHelp: map[string]string{}}.fork()
+	root := gjson.ParseBytes(compact)
+	doc := document{imported: imported, root: root.Map(), refs: jsonref.New(root), areaHelp: map[string]string{}}.fork()
 	if !imported && !strings.HasPrefix(doc.root["openapi"].Str, "3.1.") {
 		return nil, errors.New("it is not OpenAPI 3.1")
 	}
@@ -66,7 +67,7 @@ func readDocument(data []byte, imported bool) (*document, error) {
 
 // fork gives the document caches of its own, for another goroutine.
 func (d document) fork() *document {
-	d.objects, d.schemas, d.outlines = map[string]map[string]gjson.Result{}, map[string]*definition{}, map[outlineKey]string{}
+	d.refs, d.schemas, d.outlines = jsonref.New(d.refs.Value), map[string]*definition{}, map[outlineKey]string{}
 	return &d
 }
 
@@ -101,7 +102,7 @@ func (d *document) open(value gjson.Result) (gjson.Result, map[string]gjson.Resu
 	if !members["$ref"].Exists() {
 		return value, members, nil
 	}
-	value, err := d.follow(value)
+	value, err := d.refs.Follow(value)
 	return value, value.Map(), err
 }
 
@@ -112,48 +113,6 @@ func firstOf(values ...gjson.Result) gjson.Result {
 		}
 	}
 	return gjson.Result{}
-}
-
-// follow replaces a reference to a parameter, body or response by its target.
-func (d *document) follow(value gjson.Result) (gjson.Result, error) {
-	var seen []string
-	for {
-		ref := value.Get("$ref").Str
-		if ref == "" {
-			return value, nil
-		}
-		if slices.Contains(seen, ref) {
-			return value, fmt.Errorf("the reference %q leads back to itself", ref)
-		}
-		seen = append(seen, ref)
-		var err error
-		if value, err = d.lookUp(ref); err != nil {
-			return value, err
-		}
-	}
-}
-
-// lookUp finds a reference's target. It never reads a file or the network.
-func (d *document) lookUp(ref string) (gjson.Result, error) {
-	pointer, err := url.PathUnescape(strings.TrimPrefix(ref, "#"))
-	if err != nil || !strings.HasPrefix(ref, "#/") {
-		return gjson.Result{}, fmt.Errorf("the reference %q is not within the document", ref)
-	}
-	var target gjson.Result
-	members, walked := d.root, ""
-	for token := range jsontext.Pointer(pointer).Tokens() {
-		if walked != "" {
-			if members = d.objects[walked]; members == nil {
-				members = target.Map()
-				d.objects[walked] = members
-			}
-		}
-		if target = members[token]; !target.Exists() {
-			return target, fmt.Errorf("the reference %q leads nowhere", ref)
-		}
-		walked = string(jsontext.Pointer(walked).AppendToken(token))
-	}
-	return target, nil
 }
 
 // oneLine is a description's first paragraph.

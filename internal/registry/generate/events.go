@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -52,26 +53,25 @@ func describeEvent(d registry.EventDeclaration, log *registry.Action) (registry.
 		return event, errors.New("declare name, description, kind, type and payload")
 	}
 	change := gjson.GetBytes(log.OutputSchema, "properties.items.items.properties")
-	arguments := object{
-		{registry.FilterFolder, gjson.GetBytes(log.InputSchema, "properties.query.properties.folder").Raw},
-		{registry.FilterID, `{"type":"string","description":"Only changes of the item with this ID"}`},
-	}
+	arguments := rawjson.Object{}.
+		With(registry.FilterFolder, gjson.GetBytes(log.InputSchema, "properties.query.properties.folder").Raw).
+		With(registry.FilterID, `{"type":"string","description":"Only changes of the item with this ID"}`)
 	var types []string
 	for _, value := range change.Get("type.enum").Array() {
 		types = append(types, value.Str)
 	}
 	input, filterErr := pick("filter", d.Filter, arguments)
-	payload, payloadErr := pick("payload field", d.Payload, membersOf(change))
+	payload, payloadErr := pick("payload field", d.Payload, rawjson.Members(change))
 	event.InputSchema = json.RawMessage(`{"type":"object","properties":` + input.String() + `,"additionalProperties":false}`)
 	event.PayloadSchema = json.RawMessage(`{"type":"object","properties":` + payload.String() + `}`)
 	return event, errors.Join(among("type", []string{d.Type}, types...), filterErr, payloadErr)
 }
 
 // pick returns the named members of an object, which must have them all.
-func pick(what string, names []string, from object) (picked object, err error) {
+func pick(what string, names []string, from rawjson.Object) (picked rawjson.Object, err error) {
 	var known []string
 	for _, m := range from {
-		if known = append(known, m.name); slices.Contains(names, m.name) {
+		if known = append(known, m.Name); slices.Contains(names, m.Name) {
 			picked = append(picked, m)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -40,7 +41,7 @@ func addExample(action *registry.Action, s sampler) error {
 		value := s.sample(schema, field.Name, 0)
 		if field.Type == registry.TypeString && !strings.HasPrefix(value, `"`) && shapeOf(root, schema).kind() == registry.TypeJSON {
 			// A parameter that is a number or text is given as text.
-			value = quoted(gjson.Parse(value).String())
+			value = rawjson.Quote(gjson.Parse(value).String())
 		}
 		if err := action.Example.Set(field, json.RawMessage(value)); err != nil {
 			return err

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/format/rawjson"
 )
 
 const (
@@ -67,30 +69,30 @@ func (b *bundle) expand(schema gjson.Result, top bool) string {
 }
 
 func (b *bundle) rewrite(schema gjson.Result, top bool) string {
-	var out object
+	var out rawjson.Object
 	var ref string
 	for key, value := range schema.ForEach {
 		switch key.Str {
 		case "$ref":
 			ref = value.Str
 		case "properties", "patternProperties", "dependentSchemas":
-			var members object
+			var members rawjson.Object
 			for name, member := range value.ForEach {
-				members.add(name.Str, b.inline(member))
+				members.Add(name.Str, b.inline(member))
 			}
-			out.add(key.Str, members.String())
+			out.Add(key.Str, members.String())
 		case "allOf", "anyOf", "oneOf", "prefixItems":
 			var parts []string
 			for _, part := range value.Array() {
 				parts = append(parts, b.inline(part))
 			}
-			out.add(key.Str, array(parts))
+			out.Add(key.Str, rawjson.Array(parts...))
 		case "items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else", "unevaluatedItems", "unevaluatedProperties":
-			out.add(key.Str, b.inline(value))
+			out.Add(key.Str, b.inline(value))
 		case "$defs":
 			// Whatever refers to these has been given its own copy.
 		default:
-			out.add(key.Str, value.Raw)
+			out.Add(key.Str, value.Raw)
 		}
 	}
 	if ref == "" {
@@ -99,7 +101,7 @@ func (b *bundle) rewrite(schema gjson.Result, top bool) string {
 	target := b.define(ref)
 	if target.shared && !top {
 		b.needs[target.name] = target
-		out.add("$ref", quoted(defsPrefix+target.name))
+		out.Add("$ref", rawjson.Quote(defsPrefix+target.name))
 		return out.String()
 	}
 	maps.Copy(b.needs, target.needs)
@@ -117,10 +119,10 @@ func (b *bundle) define(ref string) *definition {
 	inner := b.doc.newBundle()
 	target := &definition{name: b.doc.defName(ref), needs: inner.needs}
 	b.doc.schemas[ref] = target
-	schema, err := b.doc.lookUp(ref)
+	schema, err := b.doc.refs.Resolve(ref)
 	if err == nil {
 		// A chain of bare references that returns to its start describes nothing.
-		_, err = b.doc.follow(schema)
+		_, err = b.doc.refs.Follow(schema)
 	}
 	if err != nil {
 		schema = gjson.Result{}
@@ -158,28 +160,28 @@ func (b *bundle) seal(schema string) (string, error) {
 			}
 		}
 	}
-	var defs object
+	var defs rawjson.Object
 	for _, name := range slices.Sorted(maps.Keys(b.needs)) {
 		if err := b.needs[name].err; err != nil {
 			return "", err
 		}
-		defs.add(name, b.needs[name].text)
+		defs.Add(name, b.needs[name].text)
 	}
-	return merge(schema, object{{"$defs", defs.String()}}), nil
+	return merge(schema, rawjson.Object{}.With("$defs", defs.String())), nil
 }
 
 // merge puts a reference's siblings beside its target's keywords. A sibling
 // may replace an annotation; any other clash needs both to hold.
-func merge(target string, siblings object) string {
+func merge(target string, siblings rawjson.Object) string {
 	if len(siblings) == 0 || target == "false" {
 		return target
 	}
-	var out object
+	var out rawjson.Object
 	for key, value := range gjson.Parse(target).ForEach {
 		switch {
 		case !key.Exists():
-		case !slices.ContainsFunc(siblings, func(m member) bool { return m.name == key.Str }):
-			out.add(key.Str, value.Raw)
+		case !slices.ContainsFunc(siblings, func(m rawjson.Member) bool { return m.Name == key.Str }):
+			out.Add(key.Str, value.Raw)
 		case !slices.Contains([]string{"title", "description", "default", "examples", "deprecated"}, key.Str):
 			return `{"allOf":[` + target + "," + siblings.String() + "]}"
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -35,7 +36,7 @@ func (d *document) mediaOf(message gjson.Result) (media, error) {
 		form := media{contentType: name.Str, encoding: encodingOf(bare), schema: members["schema"], parts: members["encoding"]}
 		if d.imported && (bare == "*/*" || bare == "application/*") {
 			// Code generators write a wildcard for whatever they serialize.
-			if schema, _ := d.follow(form.schema); len(schema.Map()) > 0 && schema.Get("type").Str != "string" {
+			if schema, err := d.refs.Follow(form.schema); err == nil && len(schema.Map()) > 0 && schema.Get("type").Str != "string" {
 				form.encoding = registry.EncodingJSON
 			}
 		}
@@ -97,10 +98,9 @@ func envelopeSchema(encoding registry.Encoding) string {
 	case registry.EncodingEvents:
 		content = `{"type":"string","description":"Whole server-sent frames, as they were on the wire."}`
 	}
-	return object{{"type", `"object"`}, {"properties", object{
-		{string(encoding), content},
-		{"headers", `{"type":"object","additionalProperties":{"type":"string"}}`},
-		{"complete", `{"type":"boolean","description":"Whether the response was read to its end."}`},
-		{"status", `{"type":"integer","description":"Present only for 202 (not ready) and 304 (not modified)."}`},
-	}.String()}}.String()
+	properties := rawjson.Object{}.With(string(encoding), content).
+		With("headers", `{"type":"object","additionalProperties":{"type":"string"}}`).
+		With("complete", `{"type":"boolean","description":"Whether the response was read to its end."}`).
+		With("status", `{"type":"integer","description":"Present only for 202 (not ready) and 304 (not modified)."}`)
+	return `{"type":"object","properties":` + properties.String() + "}"
 }

@@ -6,67 +6,69 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/format/rawjson"
 )
 
 // modernize puts one schema, but not those within it, into JSON Schema 2020-12.
 // A keyword that is unknown or malformed is dropped: the server still applies
 // it, whereas a rule misread here would refuse a good input.
 func modernize(schema gjson.Result) gjson.Result {
-	all := membersOf(schema)
-	var out object
+	all := rawjson.Members(schema)
+	var out rawjson.Object
 	for _, m := range all {
-		if wellFormed(m.name, gjson.Parse(m.value)) {
+		if wellFormed(m.Name, gjson.Parse(m.Value)) {
 			out = append(out, m)
 		}
 	}
-	if example := all.get("example"); example.Exists() && !out.get("examples").Exists() {
-		out.add("examples", "["+example.Raw+"]")
+	if example := all.Get("example"); example.Exists() && !out.Get("examples").Exists() {
+		out.Add("examples", "["+example.Raw+"]")
 	}
-	if items := all.get("items"); items.IsArray() {
-		out.set("prefixItems", items.Raw)
+	if items := all.Get("items"); items.IsArray() {
+		out.Set("prefixItems", items.Raw)
 	}
 	for _, bound := range [][2]string{{"minimum", "exclusiveMinimum"}, {"maximum", "exclusiveMaximum"}} {
-		if limit := out.get(bound[0]); limit.Exists() && all.get(bound[1]).Type == gjson.True {
-			out.remove(bound[0])
-			out.add(bound[1], limit.Raw)
+		if limit := out.Get(bound[0]); limit.Exists() && all.Get(bound[1]).Type == gjson.True {
+			out.Remove(bound[0])
+			out.Add(bound[1], limit.Raw)
 		}
 	}
-	if all.get("patternProperties").Exists() && !out.get("patternProperties").Exists() {
-		out.remove("additionalProperties", "unevaluatedProperties")
+	if all.Get("patternProperties").Exists() && !out.Get("patternProperties").Exists() {
+		out.Remove("additionalProperties", "unevaluatedProperties")
 	}
 	// A discriminator chooses between forms that are otherwise free to overlap.
-	if forms := out.get("oneOf"); forms.Exists() && all.get("discriminator").Exists() && !out.get("anyOf").Exists() {
-		out.remove("oneOf")
-		out.add("anyOf", forms.Raw)
+	if forms := out.Get("oneOf"); forms.Exists() && all.Get("discriminator").Exists() && !out.Get("anyOf").Exists() {
+		out.Remove("oneOf")
+		out.Add("anyOf", forms.Raw)
 	}
-	return gjson.Parse(spellNull(out, all.get("nullable").Bool() || all.get("x-nullable").Bool()).String())
+	return gjson.Parse(spellNull(out, all.Get("nullable").Bool() || all.Get("x-nullable").Bool()).String())
 }
 
 // spellNull lets null through every keyword of a schema that says, in any of
 // the usual ways, that it is nullable.
-func spellNull(schema object, nullable bool) object {
-	types, choices := schema.get("type"), schema.get("enum")
+func spellNull(schema rawjson.Object, nullable bool) rawjson.Object {
+	types, choices := schema.Get("type"), schema.Get("enum")
 	typeHasNull := slices.ContainsFunc(types.Array(), func(name gjson.Result) bool { return name.Str == "null" })
 	switch {
-	case choices.Raw == "[null]", schema.get("const").Raw == "null", types.Raw == `["null"]`:
-		schema.set("type", `"null"`)
+	case choices.Raw == "[null]", schema.Get("const").Raw == "null", types.Raw == `["null"]`:
+		schema.Set("type", `"null"`)
 		return schema
 	case !nullable && !typeHasNull:
 		return schema
 	}
 	if types.Exists() && !typeHasNull {
-		schema.set("type", "["+strings.Trim(types.Raw, "[]")+`,"null"]`)
+		schema.Set("type", "["+strings.Trim(types.Raw, "[]")+`,"null"]`)
 	}
 	if choices.Exists() && !slices.ContainsFunc(choices.Array(), isNull) {
-		schema.set("enum", strings.TrimSuffix(choices.Raw, "]")+",null]")
+		schema.Set("enum", strings.TrimSuffix(choices.Raw, "]")+",null]")
 	}
-	if nullable && slices.ContainsFunc(schema, func(m member) bool {
-		return slices.Contains([]string{"$ref", "allOf", "anyOf", "oneOf", "const"}, m.name)
+	if nullable && slices.ContainsFunc(schema, func(m rawjson.Member) bool {
+		return slices.Contains([]string{"$ref", "allOf", "anyOf", "oneOf", "const"}, m.Name)
 	}) {
 		if types.Exists() && !typeHasNull {
-			schema.set("type", types.Raw)
+			schema.Set("type", types.Raw)
 		}
-		return object{{"anyOf", `[{"type":"null"},` + schema.String() + "]"}}
+		return rawjson.Object{}.With("anyOf", `[{"type":"null"},`+schema.String()+"]")
 	}
 	return schema
 }
@@ -98,7 +100,7 @@ func wellFormed(keyword string, value gjson.Result) bool {
 	case "pattern":
 		return value.Type == gjson.String && compiles(value.Str)
 	case "patternProperties":
-		return value.IsObject() && !slices.ContainsFunc(membersOf(value), func(m member) bool { return !compiles(m.name) })
+		return value.IsObject() && !slices.ContainsFunc(rawjson.Members(value), func(m rawjson.Member) bool { return !compiles(m.Name) })
 	case "properties", "dependentSchemas", "dependentRequired":
 		return value.IsObject()
 	case "items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else", "unevaluatedItems", "unevaluatedProperties":
@@ -135,18 +137,18 @@ func unrequire(schema gjson.Result, names []string) string {
 	if !schema.IsObject() {
 		return schema.Raw
 	}
-	out := membersOf(schema)
+	out := rawjson.Members(schema)
 	for i, m := range out {
-		if m.name != "required" && m.name != "allOf" {
+		if m.Name != "required" && m.Name != "allOf" {
 			continue
 		}
 		var kept []string
-		for _, element := range gjson.Parse(m.value).Array() {
+		for _, element := range gjson.Parse(m.Value).Array() {
 			if element.Type != gjson.String || !slices.Contains(names, element.Str) {
 				kept = append(kept, unrequire(element, names))
 			}
 		}
-		out[i].value = array(kept)
+		out[i].Value = rawjson.Array(kept...)
 	}
 	return out.String()
 }
@@ -158,21 +160,21 @@ func (d *document) withoutLoops(ref string, schema gjson.Result) gjson.Result {
 	if !schema.IsObject() || !d.leadsTo(ref, schema, inPlace(), map[string]bool{}) {
 		return schema
 	}
-	var out object
-	for _, m := range membersOf(schema) {
+	var out rawjson.Object
+	for _, m := range rawjson.Members(schema) {
 		through := inPlace()
-		switch m.name {
+		switch m.Name {
 		case "allOf":
 			var parts []string
-			for _, part := range gjson.Parse(m.value).Array() {
+			for _, part := range gjson.Parse(m.Value).Array() {
 				parts = append(parts, d.withoutLoops(ref, part).Raw)
 			}
-			out.add(m.name, array(parts))
+			out.Add(m.Name, rawjson.Array(parts...))
 			continue
 		case "$ref":
 			through = []string{"allOf"}
 		}
-		if !d.leadsTo(ref, gjson.Parse(object{m}.String()), through, map[string]bool{}) {
+		if !d.leadsTo(ref, gjson.Parse(rawjson.Object{m}.String()), through, map[string]bool{}) {
 			out = append(out, m)
 		}
 	}
@@ -193,7 +195,7 @@ func (d *document) leadsTo(ref string, schema gjson.Result, through []string, se
 		case key.Str == "$ref" && !seen[value.Str]:
 			seen[value.Str] = true
 			// A broken reference is reported when it is inlined.
-			target, _ := d.lookUp(value.Str)
+			target, _ := d.refs.Resolve(value.Str)
 			next = append(next, target)
 		case !slices.Contains(through, key.Str):
 		case key.Str == "dependentSchemas":

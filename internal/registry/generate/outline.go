@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -38,7 +39,7 @@ func (d *document) outlineResponse(op operation, action *registry.Action) {
 		successes = defaults
 	}
 	for _, response := range successes {
-		response, _ = d.follow(response)
+		response, _ = d.refs.Follow(response) // A broken reference has no content, and is skipped.
 		form, err := d.mediaOf(response)
 		if err != nil {
 			continue
@@ -60,39 +61,39 @@ type outlineKey struct {
 // outline is a schema's type and, if members is set, the types of its
 // properties or of its items' properties. It allows all that the schema does.
 func (d *document) outline(schema gjson.Result, members bool) string {
-	keywords := membersOf(schema)
-	if ref := keywords.get("$ref").Str; ref != "" {
+	keywords := rawjson.Members(schema)
+	if ref := keywords.Get("$ref").Str; ref != "" {
 		key := outlineKey{ref, members}
 		if _, known := d.outlines[key]; !known {
 			d.outlines[key] = "{}" // What a cycle, or a reference that leads nowhere, is left with.
-			if target, err := d.lookUp(ref); err == nil {
+			if target, err := d.refs.Resolve(ref); err == nil {
 				d.outlines[key] = d.outline(target, members)
 			}
 		}
 		return d.outlines[key]
 	}
-	var out object
-	if types := keywords.get("type"); wellFormed("type", types) {
-		out = spellNull(object{{"type", types.Raw}}, keywords.get("nullable").Bool())
+	var out rawjson.Object
+	if types := keywords.Get("type"); wellFormed("type", types) {
+		out = spellNull(rawjson.Object{}.With("type", types.Raw), keywords.Get("nullable").Bool())
 	}
 	if !members {
 		return out.String()
 	}
 	// In a tuple, items describes only the elements after its prefix.
-	if items := keywords.get("items"); items.IsObject() && !keywords.get("prefixItems").Exists() {
-		out.add("items", d.outline(items, true))
+	if items := keywords.Get("items"); items.IsObject() && !keywords.Get("prefixItems").Exists() {
+		out.Add("items", d.outline(items, true))
 	}
-	var properties object
-	for _, property := range membersOf(keywords.get("properties")) {
-		properties.add(property.name, d.outline(gjson.Parse(property.value), false))
+	var properties rawjson.Object
+	for _, property := range rawjson.Members(keywords.Get("properties")) {
+		properties.Add(property.Name, d.outline(gjson.Parse(property.Value), false))
 	}
-	for _, part := range keywords.get("allOf").Array() {
-		for _, property := range membersOf(gjson.Get(d.outline(part, true), "properties")) {
-			properties.set(property.name, property.value)
+	for _, part := range keywords.Get("allOf").Array() {
+		for _, property := range rawjson.Members(gjson.Get(d.outline(part, true), "properties")) {
+			properties.Set(property.Name, property.Value)
 		}
 	}
 	if len(properties) > 0 {
-		out.add("properties", properties.String())
+		out.Add("properties", properties.String())
 	}
 	return out.String()
 }

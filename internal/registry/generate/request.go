@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -35,28 +36,28 @@ func (d *document) describeRequest(op operation, action *registry.Action) error 
 	if err != nil {
 		return err
 	}
-	var groups object
+	var groups rawjson.Object
 	var required []string
 	for _, group := range []registry.Group{registry.GroupPath, registry.GroupQuery, registry.GroupHeaders} {
-		var properties object
+		var properties rawjson.Object
 		var needed []string
 		for _, p := range parameters {
 			if p.group != group {
 				continue
 			}
-			properties.add(p.name, p.schema)
+			properties.Add(p.name, p.schema)
 			if p.required {
-				needed = append(needed, quoted(p.name))
+				needed = append(needed, p.name)
 			}
 		}
 		if len(properties) > 0 {
-			groups.add(string(group), closedObject(properties, needed))
+			groups.Add(string(group), closedObject(properties, needed))
 		}
 		if len(needed) > 0 {
-			required = append(required, quoted(string(group)))
+			required = append(required, string(group))
 		}
 	}
-	body, err := d.follow(op.members["requestBody"])
+	body, err := d.refs.Follow(op.members["requestBody"])
 	if err != nil {
 		return err
 	}
@@ -72,14 +73,14 @@ func (d *document) describeRequest(op operation, action *registry.Action) error 
 		if err != nil {
 			return fmt.Errorf("the request %w", err)
 		}
-		groups.add("body", schema)
+		groups.Add("body", schema)
 		action.RequestEncoding, action.RequestContentType = form.encoding, form.contentType
 		if action.BodyRequired = body.Get("required").Bool(); action.BodyRequired {
-			required = append(required, `"body"`)
+			required = append(required, "body")
 		}
 	}
 	if action.ResponseEncoding == registry.EncodingEvents {
-		groups.add(string(registry.GroupPoll), pollSchema())
+		groups.Add(string(registry.GroupPoll), pollSchema())
 	}
 	sealed, err := schemas.seal(closedObject(groups, required))
 	if err != nil {
@@ -161,22 +162,22 @@ func readParameter(declared map[string]gjson.Result, schemas *bundle) (parameter
 	if !schema.Exists() {
 		return p, fmt.Errorf("the parameter %q has no schema", p.name)
 	}
-	var notes object
+	var notes rawjson.Object
 	if description := declared["description"]; description.Type == gjson.String {
-		notes.add("description", description.Raw)
+		notes.Add("description", description.Raw)
 	}
 	if example := firstOf(declared["example"], declared["examples"].Get("*.value")); example.Exists() {
-		notes.add("examples", "["+example.Raw+"]")
+		notes.Add("examples", "["+example.Raw+"]")
 	}
 	p.schema = merge(schemas.top(schema), notes)
 	return p, nil
 }
 
-func closedObject(properties object, required []string) string {
-	schema := object{{"type", `"object"`}, {"properties", properties.String()}}
+func closedObject(properties rawjson.Object, required []string) string {
+	schema := rawjson.Object{}.With("type", `"object"`).With("properties", properties.String())
 	if len(required) > 0 {
-		schema.add("required", array(required))
+		schema.Add("required", rawjson.Strings(required))
 	}
-	schema.add("additionalProperties", "false")
+	schema.Add("additionalProperties", "false")
 	return schema.String()
 }

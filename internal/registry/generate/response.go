@@ -22,7 +22,7 @@ func (d *document) describeResponse(op operation, action *registry.Action) error
 		if !strings.HasPrefix(status.Str, "2") {
 			continue
 		}
-		response, err := d.follow(response)
+		response, err := d.refs.Follow(response)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -51,7 +52,7 @@ func (s sampler) sample(schema gjson.Result, name string, depth int) string {
 	}
 	switch kind {
 	case registry.TypeString:
-		return quoted(sampleText(form.keywords, name))
+		return rawjson.Quote(sampleText(form.keywords, name))
 	case registry.TypeInteger, registry.TypeNumber:
 		return sampleNumber(form.keywords, kind)
 	case registry.TypeBoolean:
@@ -80,20 +81,20 @@ func (s sampler) sampleArray(form shape, name string, depth int) string {
 		}
 		items = append(items, s.sample(schema, label, depth+1))
 	}
-	return array(items)
+	return rawjson.Array(items...)
 }
 
 func (s sampler) sampleObject(form shape, depth int) string {
-	var members object
+	var members rawjson.Object
 	least := int(form.keywords["minProperties"].Int())
 	for _, name := range slices.Concat(form.order, form.required) {
 		optional := (s.full && depth == 0 || len(members) < least) && !isReadOnly(s.root, form.properties[name])
-		if (optional || slices.Contains(form.required, name)) && !members.get(name).Exists() {
-			members.add(name, s.sample(firstOf(form.properties[name], form.keywords["additionalProperties"]), name, depth+1))
+		if (optional || slices.Contains(form.required, name)) && !members.Get(name).Exists() {
+			members.Add(name, s.sample(firstOf(form.properties[name], form.keywords["additionalProperties"]), name, depth+1))
 		}
 	}
 	if len(members) < least {
-		members.set("key", s.sample(form.keywords["additionalProperties"], "value", depth+1))
+		members.Set("key", s.sample(form.keywords["additionalProperties"], "value", depth+1))
 	}
 	return members.String()
 }

@@ -2,11 +2,12 @@ package generate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/registry"
+	"github.com/calternal/calternal/internal/registry/jsonref"
 )
 
 // shape is a schema as a flag sees it: through references, allOf and a choice
@@ -70,8 +71,10 @@ func shapeTaking(root, schema gjson.Result, form int) shape {
 	return s
 }
 
+// defined returns the target of a reference, or the zero Result if it has none.
 func defined(root gjson.Result, ref string) gjson.Result {
-	return root.Get("$defs." + gjson.Escape(strings.TrimPrefix(ref, defsPrefix)))
+	target, _ := jsonref.New(root).Resolve(ref)
+	return target
 }
 
 // kind is the schema's one type apart from null, or TypeJSON.
@@ -126,7 +129,7 @@ func (s shape) withEveryForm() shape {
 	for name, all := range variants {
 		if s.properties[name] = gjson.Parse(all[0]); len(all) > 1 {
 			help := shapeOf(s.root, s.properties[name]).keywords["description"].Str
-			s.properties[name] = gjson.Parse(object{{"description", quoted(help)}, {"anyOf", array(all)}}.String())
+			s.properties[name] = gjson.Parse(rawjson.Object{}.With("description", rawjson.Quote(help)).With("anyOf", rawjson.Array(all...)).String())
 		}
 	}
 	return s

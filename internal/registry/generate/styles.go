@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/format/rawjson"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -17,7 +18,7 @@ import (
 func (d *document) impliedParameters(op operation) (implied []gjson.Result) {
 	for _, part := range strings.Split(op.path, "{")[1:] {
 		if name, _, closed := strings.Cut(part, "}"); closed && d.imported {
-			implied = append(implied, gjson.Parse(`{"in":"path","name":`+quoted(name)+"}"))
+			implied = append(implied, gjson.Parse(`{"in":"path","name":`+rawjson.Quote(name)+"}"))
 		}
 	}
 	return implied
@@ -48,8 +49,8 @@ func isIgnored(op operation, declared map[string]gjson.Result, auth *registry.Au
 func (p *parameter) readLoosely() gjson.Result {
 	p.allowSlash = p.declared["in"].Str == "path" && (p.allowSlash || p.declared["x-multi-segment"].Bool())
 	schema := p.declared["schema"]
-	if content := membersOf(p.declared["content"]); len(content) > 0 {
-		p.contentType, schema = content[0].name, gjson.Get(content[0].value, "schema")
+	if content := rawjson.Members(p.declared["content"]); len(content) > 0 {
+		p.contentType, schema = content[0].Name, gjson.Get(content[0].Value, "schema")
 	}
 	if len(schema.Map()) == 0 && p.contentType == "" {
 		return gjson.Parse(`{"type":"string"}`)
@@ -142,7 +143,7 @@ func formSchema(m media, schemas *bundle) (string, error) {
 	if kind := form.kind(); kind != registry.TypeObject && kind != registry.TypeJSON {
 		return "", fmt.Errorf("is a form whose schema is of type %s, and not an object", kind)
 	}
-	var properties object
+	var properties rawjson.Object
 	files := false
 	for _, name := range form.order {
 		schema, property := form.properties[name].Raw, shapeOf(root, form.properties[name])
@@ -150,20 +151,16 @@ func formSchema(m media, schemas *bundle) (string, error) {
 		if property.kind() == registry.TypeArray {
 			file = `{"type":"array","items":` + file + "}"
 		}
-		help := object{{"description", quoted(property.keywords["description"].Str)}}
 		if m.encoding == registry.EncodingMultipart && property.holdsBytes() {
-			schema, files = `{"allOf":[`+file+"],"+help.String()[1:], true
+			schema, files = rawjson.Object{}.With("allOf", rawjson.Array(file)).With("description", rawjson.Quote(property.keywords["description"].Str)).String(), true
 		}
-		properties.add(name, schema)
+		properties.Add(name, schema)
 	}
 	if !files {
 		return `{"type":"object","allOf":[` + text + "]}", nil
 	}
-	var required []string
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(form.required))) {
-		required = append(required, quoted(name))
-	}
-	return object{{"type", `"object"`}, {"properties", properties.String()}, {"required", array(required)}}.String(), nil
+	required := rawjson.Strings(slices.Compact(slices.Sorted(slices.Values(form.required))))
+	return `{"type":"object","properties":` + properties.String() + `,"required":` + required + "}", nil
 }
 
 // holdsBytes recognises a file, or a list of them, as 3.0 and 3.1 each write it.
