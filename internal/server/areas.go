@@ -53,7 +53,7 @@ func areas() []api.Area {
 		reminders.Area(),
 		composer.Area(),
 		composer.Tasks(),
-		tags.Area(tasks.Retag()),
+		tags.Area(tasks.TagOwner()),
 		search.Area(),
 		calendar.Area(),
 		feeds.Area(),
@@ -84,7 +84,7 @@ func areas() []api.Area {
 		device.Area(),
 		admin.Area(),
 		system.Area(OpenAPI),
-		feeds.Admin(),
+		system.Outbound(),
 	}
 }
 

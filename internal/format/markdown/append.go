@@ -18,7 +18,7 @@ func (d Document) Append(text, heading string) ([]byte, error) {
 	case !utf8.ValidString(text):
 		return nil, invalid("the text is not valid UTF-8")
 	}
-	at := spot{offset: len(d.body)}
+	at := insertionPoint{offset: len(d.body)}
 	if heading != "" {
 		var err error
 		if at, err = sectionEnd(d.body, heading); err != nil {
@@ -37,20 +37,21 @@ func (d Document) Append(text, heading string) ([]byte, error) {
 	return d.withBody(body)
 }
 
-// spot is where text goes, and the heading that follows it, if any does.
-type spot struct {
+// insertionPoint is the offset at which text is inserted, with the heading that follows it,
+// if any.
+type insertionPoint struct {
 	offset    int
 	following heading
 }
 
-// sectionEnd is after a section's last line that is not blank, so that the gap
-// before the next heading stays there.
-func sectionEnd(body, name string) (spot, error) {
+// sectionEnd returns the position after a section's last non-blank line, so that
+// the gap before the next heading is preserved.
+func sectionEnd(body, name string) (insertionPoint, error) {
 	own, err := findHeading(body, name)
 	if err != nil {
-		return spot{}, err
+		return insertionPoint{}, err
 	}
-	var at spot
+	var at insertionPoint
 	end := len(body)
 	for h := range new(scanner).headings(body, own.next) {
 		if h.level <= own.level {
@@ -62,9 +63,9 @@ func sectionEnd(body, name string) (spot, error) {
 	return at, nil
 }
 
-// insert returns the body with text at the spot, or refuses if no blank lines
-// can keep the text and its neighbours apart.
-func (d Document) insert(text string, at spot) (string, error) {
+// insert returns the body with text inserted. It fails if no blank lines can keep
+// the text from merging with its neighbours.
+func (d Document) insert(text string, at insertionPoint) (string, error) {
 	newline := d.newline()
 	before, after := d.body[:at.offset], d.body[at.offset:]
 	if before != "" && !endsLine(before) {
@@ -76,15 +77,15 @@ func (d Document) insert(text string, at spot) (string, error) {
 	}
 	start := len(before)
 	body := before + text
-	state, apart := above.readOn(body, start)
+	state, apart := above.scanFrom(body, start)
 	if !apart {
 		gap := newline
 		if strings.HasSuffix(before, "\r") {
-			// An LF would only pair up with it.
+			// An LF would join the CR into one line ending.
 			gap = "\r"
 		}
 		body = before + gap + text
-		if state, apart = above.readOn(body, start); !apart {
+		if state, apart = above.scanFrom(body, start); !apart {
 			return "", malformed("the %s that opens on line %d is never closed, and would swallow the text; close it first",
 				above.leaf.name(), d.lineOf(above.leafStart))
 		}
@@ -108,22 +109,22 @@ func (d Document) insert(text string, at spot) (string, error) {
 		d.lineOf(at.following.start))
 }
 
-// readOn scans body from start, and reports whether those lines stand apart
-// from the block above them.
-func (s scanner) readOn(body string, start int) (scanner, bool) {
+// scanFrom scans body from start, and reports whether those lines stay separate from
+// the block above them.
+func (s scanner) scanFrom(body string, start int) (scanner, bool) {
 	for l := range lines(body, start) {
 		above := s
 		s.feed(body, l)
-		if text := spaced(l.text); text != "" && above.leafStart < start && above.captures(text, s) {
+		if text := expandTabs(l.text); text != "" && above.leafStart < start && above.captures(text, s) {
 			return s, false
 		}
 	}
 	return s, true
 }
 
-// captures reports whether a line that takes s to next joins the open block by
-// accident: as code or HTML, as its underline, or as more of a list item,
-// quotation or table without being written as one.
+// captures reports whether a line would join the open block by accident: as code or
+// HTML, as its underline, or as a lazy continuation of a list item, quotation or
+// table. next is the scanner's state after that line.
 func (s scanner) captures(text string, next scanner) bool {
 	rest, matched := s.continueContainers(text)
 	continued := s.inText() && next.inText() && next.leafStart == s.leafStart

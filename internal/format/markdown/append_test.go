@@ -55,7 +55,7 @@ func TestAppendRefuses(t *testing.T) {
 		{"", "", "\xff", ErrInvalid, "UTF-8"},
 	} {
 		_, err := parse(c.file).Append(c.text, c.heading)
-		wantRefusal(t, err, c.class, c.mention)
+		wantError(t, err, c.class, c.mention)
 	}
 }
 
@@ -91,8 +91,8 @@ func titles(body string) []string {
 	return all
 }
 
-// keeps reports whether all of before is in after, in order.
-func keeps[T comparable](before, after []T) bool {
+// isSubsequence reports whether all of before is in after, in order.
+func isSubsequence[T comparable](before, after []T) bool {
 	for _, item := range after {
 		if len(before) > 0 && before[0] == item {
 			before = before[1:]
@@ -111,7 +111,7 @@ func FuzzAppend(f *testing.F) {
 			return
 		}
 		after := Parse(edited)
-		if after.yaml != d.yaml || !keeps([]byte(file), edited) || !keeps(titles(d.body), titles(after.body)) {
+		if after.yaml != d.yaml || !isSubsequence([]byte(file), edited) || !isSubsequence(titles(d.body), titles(after.body)) {
 			t.Errorf("the file became %q", edited)
 		}
 	})

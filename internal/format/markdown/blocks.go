@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// heading is one outside any list or quotation; only those divide a Note.
+// heading is a top-level heading. Headings inside lists and quotations do not
+// divide a Note.
 type heading struct {
 	level int
 	title string
@@ -31,7 +32,8 @@ const (
 	codeIndent = 4
 	// maxNesting bounds the work for one line. Deeper markers are read as text.
 	maxNesting = 32
-	// quotation stands in containers beside the widths of list items.
+	// quotation marks a block quote in scanner.containers, whose other entries are the
+	// widths of list items.
 	quotation = 0
 )
 
@@ -69,7 +71,7 @@ func (s *scanner) inVerbatim() bool { return s.leaf == fencedCode || s.leaf == r
 
 // feed takes the next line of text, and returns the heading that it completes.
 func (s *scanner) feed(text string, l line) (heading, bool) {
-	rest := spaced(l.text)
+	rest := expandTabs(l.text)
 	// A second blank line changes nothing.
 	if rest == "" && s.afterBlank {
 		return heading{}, false
@@ -88,7 +90,7 @@ func (s *scanner) feed(text string, l line) (heading, bool) {
 	}
 	s.emptyItem = false
 	rest, matched = s.openContainers(rest, matched)
-	indent := run(rest, ' ')
+	indent := countLeading(rest, ' ')
 	content := rest[indent:]
 	level, title := 0, ""
 	next, closer := noLeaf, ""
@@ -137,7 +139,7 @@ func (s *scanner) continueContainers(rest string) (string, int) {
 			if s.emptyItem && i == s.depth-1 {
 				return rest, i
 			}
-		case len(rest) > width && run(rest[:width], ' ') == width:
+		case len(rest) > width && countLeading(rest[:width], ' ') == width:
 			rest = rest[width:]
 		default:
 			return rest, i
@@ -177,8 +179,8 @@ func (s *scanner) continueVerbatim(rest string) {
 	var closed bool
 	switch {
 	case s.leaf == fencedCode:
-		indent := run(rest, ' ')
-		marks := run(rest[indent:], s.closer[0])
+		indent := countLeading(rest, ' ')
+		marks := countLeading(rest[indent:], s.closer[0])
 		closed = indent < codeIndent && marks >= len(s.closer) && indent+marks == len(rest)
 	case s.closer == "":
 		closed = rest == ""

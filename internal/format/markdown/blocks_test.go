@@ -69,7 +69,7 @@ func TestAppendKeepsEveryHeading(t *testing.T) {
 			continue
 		}
 		accepted++
-		if !keeps(oracle(body), oracle(string(edited))) || !strings.Contains(string(edited), added) {
+		if !isSubsequence(oracle(body), oracle(string(edited))) || !strings.Contains(string(edited), added) {
 			t.Errorf("appending %q to %q gave %q", added, body, edited)
 		}
 	}

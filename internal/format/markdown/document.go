@@ -19,27 +19,28 @@ import (
 
 // Every error of this package is a *HeadingError or wraps one of these.
 var (
-	// ErrMalformed blames the stored file.
+	// ErrMalformed means that the stored file is at fault.
 	ErrMalformed = errors.New("malformed note")
-	// ErrInvalid blames the caller's title, text or properties.
+	// ErrInvalid means that the caller's title, text or properties are at fault.
 	ErrInvalid = errors.New("invalid input")
 )
 
-// refusal has a class without repeating it in the message.
-type refusal struct {
+// classifiedError wraps ErrMalformed or ErrInvalid without repeating its text in the
+// message.
+type classifiedError struct {
 	class   error
 	message string
 }
 
-func (r refusal) Error() string { return r.message }
-func (r refusal) Unwrap() error { return r.class }
+func (r classifiedError) Error() string { return r.message }
+func (r classifiedError) Unwrap() error { return r.class }
 
 func malformed(format string, args ...any) error {
-	return refusal{ErrMalformed, fmt.Sprintf(format, args...)}
+	return classifiedError{ErrMalformed, fmt.Sprintf(format, args...)}
 }
 
 func invalid(format string, args ...any) error {
-	return refusal{ErrInvalid, fmt.Sprintf(format, args...)}
+	return classifiedError{ErrInvalid, fmt.Sprintf(format, args...)}
 }
 
 // MaxSize is the largest file, in bytes, that is read whole or edited as a Note.
@@ -56,8 +57,8 @@ type Document struct {
 	// would not give its bytes back.
 	utf16 encoding.Encoding
 	lossy bool
-	// The file, in order. The fences include their line endings, and are empty
-	// when there is no frontmatter.
+	// These are the parts of the file, in order. The fences include their line endings,
+	// and are empty when there is no frontmatter.
 	bom, opening, yaml, closing, body string
 }
 
@@ -121,7 +122,8 @@ func (d Document) withBody(body string) ([]byte, error) {
 	d.body = body
 	switch {
 	case d.opening == "":
-		// Empty frontmatter keeps a body from being taken for anything else.
+		// Empty frontmatter keeps the start of the body from being read as frontmatter or
+		// as a byte order mark.
 		if opening, _, _, _ := split(body); opening != "" || d.bom == "" && strings.HasPrefix(body, byteOrderMark) {
 			d.opening, d.closing = fence+newline, fence+newline
 		}

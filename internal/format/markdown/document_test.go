@@ -12,7 +12,7 @@ import (
 
 func parse(text string) Document { return Parse([]byte(text)) }
 
-func wantRefusal(t *testing.T, err, class error, mention string) {
+func wantError(t *testing.T, err, class error, mention string) {
 	t.Helper()
 	if !errors.Is(err, class) || !strings.Contains(err.Error(), mention) {
 		t.Errorf("got error %v, want %v that mentions %q", err, class, mention)
@@ -58,12 +58,12 @@ func TestSetBody(t *testing.T) {
 func TestBytesThatAreNotTextAreNeverRewritten(t *testing.T) {
 	latin1 := parse("---\na: 1\n---\ncaf\xe9\n")
 	_, err := latin1.SetBody(latin1.Body())
-	wantRefusal(t, err, ErrMalformed, "line 4")
+	wantError(t, err, ErrMalformed, "line 4")
 	if got, err := latin1.SetProperties([]byte(`{"a":2}`)); err != nil || string(got) != "---\na: 2\n---\ncaf\xe9\n" {
 		t.Errorf("SetProperties = %q, %v", got, err)
 	}
 	_, err = parse("\xff\xfea\x00\x00\xd8").Append("b", "")
-	wantRefusal(t, err, ErrMalformed, "UTF-16")
+	wantError(t, err, ErrMalformed, "UTF-16")
 }
 
 func TestEditsKeepHowTheFileWasSaved(t *testing.T) {

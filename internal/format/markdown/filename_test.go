@@ -28,7 +28,7 @@ func TestFileName(t *testing.T) {
 		"": "empty", " ": "empty", "a\nb": "control", "a\u009b": "control", "\xff": "UTF-8", strings.Repeat("/", 85): "too long",
 	} {
 		_, err := FileName(title)
-		wantRefusal(t, err, ErrInvalid, mention)
+		wantError(t, err, ErrInvalid, mention)
 	}
 }
 

@@ -15,7 +15,7 @@ func hashtags(body string) []span {
 		return nil
 	}
 	var found []span
-	for p := range passages(body) {
+	for p := range inlineBlocks(body) {
 		if strings.Contains(body[p.start:p.end], "#") {
 			found = (&inlineScanner{text: body[:p.end], found: found}).scan(p.start)
 		}
@@ -23,7 +23,7 @@ func hashtags(body string) []span {
 	return found
 }
 
-// mayHoldHashtag spares most Notes the reading of their blocks.
+// mayHoldHashtag is a quick test that lets most Notes skip block parsing.
 func mayHoldHashtag(body string) bool {
 	for at := 0; ; at++ {
 		next := strings.IndexByte(body[at:], '#')
@@ -59,13 +59,14 @@ func inHashtag(r rune) bool {
 		r >= '\U0001f3fb' && r <= '\U0001f3ff' // an emoji's skin tone
 }
 
-// inlineScanner reads one passage, passing over its code, links and HTML.
+// inlineScanner reads one inline block, skipping its code, links and HTML.
 type inlineScanner struct {
 	text  string
 	found []span
 	// brackets holds how many tags had been found at each [ that is still open.
 	brackets []int
-	// missing and lastTicks keep what is never closed from being sought twice.
+	// missing and lastTicks remember failed searches for closing delimiters, which
+	// keeps the scan linear.
 	missing   map[string]bool
 	lastTicks map[int]int
 }
@@ -76,19 +77,19 @@ func (s *inlineScanner) scan(at int) []span {
 		case rest[0] == '\\':
 			at += 2
 		case rest[0] == '`':
-			at = s.pastCode(at)
+			at = s.skipCode(at)
 		case strings.HasPrefix(rest, "<!--"):
-			at = s.past(at, "-->")
+			at = s.skipPast(at, "-->")
 		case rest[0] == '<' && startsWithLetter(rest[1:]):
-			at = s.past(at, ">")
+			at = s.skipPast(at, ">")
 		case strings.HasPrefix(rest, "[["):
-			at = s.past(at, "]]")
+			at = s.skipPast(at, "]]")
 		case strings.HasPrefix(rest, "://"):
 			at = len(s.text) - len(strings.TrimLeftFunc(rest, func(r rune) bool { return !unicode.IsSpace(r) && r != '`' }))
 		case rest[0] == '[':
 			s.brackets, at = append(s.brackets, len(s.found)), at+1
 		case rest[0] == ']':
-			at = s.pastLink(at)
+			at = s.skipLink(at)
 		case rest[0] == '#':
 			name := hashtagAt(s.text, at)
 			if at += 1 + len(name); name != "" {
@@ -101,8 +102,8 @@ func (s *inlineScanner) scan(at int) []span {
 	return s.found
 }
 
-// past returns the offset after the next closer, or the next byte if there is none.
-func (s *inlineScanner) past(at int, closer string) int {
+// skipPast returns the offset after the next closer, or at+1 if there is none.
+func (s *inlineScanner) skipPast(at int, closer string) int {
 	if !s.missing[closer] {
 		if next := strings.Index(s.text[at+1:], closer); next >= 0 {
 			return at + 1 + next + len(closer)
@@ -115,8 +116,9 @@ func (s *inlineScanner) past(at int, closer string) int {
 	return at + 1
 }
 
-// pastLink takes back the tags in a link's text once its ] shows it to be one.
-func (s *inlineScanner) pastLink(at int) int {
+// skipLink handles a closing bracket. If it ends a link, the tags found in the
+// link's text are discarded.
+func (s *inlineScanner) skipLink(at int) int {
 	last := len(s.brackets) - 1
 	if last < 0 {
 		return at + 1
@@ -125,9 +127,9 @@ func (s *inlineScanner) pastLink(at int) int {
 	s.brackets = s.brackets[:last]
 	switch {
 	case strings.HasPrefix(s.text[at:], "]("):
-		end = s.past(at, ")")
+		end = s.skipPast(at, ")")
 	case strings.HasPrefix(s.text[at:], "]["):
-		end = s.past(at, "]")
+		end = s.skipPast(at, "]")
 	}
 	if end > at+1 {
 		s.found = s.found[:min(before, len(s.found))]
@@ -135,15 +137,16 @@ func (s *inlineScanner) pastLink(at int) int {
 	return end
 }
 
-// pastCode passes a code span, which ends at as many backticks as opened it.
-func (s *inlineScanner) pastCode(at int) int {
+// skipCode skips a code span, which ends at a run of as many backticks as opened
+// it.
+func (s *inlineScanner) skipCode(at int) int {
 	if s.lastTicks == nil {
 		s.lastTicks = map[int]int{}
 		for ticks := s.ticksFrom(at); ticks.end > ticks.start; ticks = s.ticksFrom(ticks.end) {
 			s.lastTicks[ticks.end-ticks.start] = ticks.start
 		}
 	}
-	count := run(s.text[at:], '`')
+	count := countLeading(s.text[at:], '`')
 	if s.lastTicks[count] <= at {
 		return at + count
 	}
@@ -154,8 +157,8 @@ func (s *inlineScanner) pastCode(at int) int {
 	return ticks.end
 }
 
-// ticksFrom is the next run of backticks, and empty if there is none.
+// ticksFrom returns the next run of backticks, or an empty span if there is none.
 func (s *inlineScanner) ticksFrom(at int) span {
 	at += max(0, strings.IndexByte(s.text[at:], '`'))
-	return span{at, at + run(s.text[at:], '`')}
+	return span{at, at + countLeading(s.text[at:], '`')}
 }

@@ -47,7 +47,8 @@ func lineStart(text string, offset int) int {
 	return strings.LastIndexAny(text[:offset], "\r\n") + 1
 }
 
-// lineNumber counts from 1 to the line that follows before.
+// lineNumber returns the 1-based number of the line on which the text after before
+// starts.
 func lineNumber(before string) int {
 	return 1 + strings.Count(before, "\n") + strings.Count(before, "\r") - strings.Count(before, "\r\n")
 }
@@ -56,8 +57,8 @@ func endsLine(text string) bool {
 	return strings.HasSuffix(text, "\n") || strings.HasSuffix(text, "\r")
 }
 
-// run counts the copies of c that text starts with.
-func run(text string, c byte) int {
+// countLeading returns how many copies of c text starts with.
+func countLeading(text string, c byte) int {
 	n := 0
 	for n < len(text) && text[n] == c {
 		n++

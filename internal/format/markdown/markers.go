@@ -14,8 +14,8 @@ const (
 		" summary table tbody td tfoot th thead title tr track ul "
 )
 
-// spaced returns a line without trailing blanks, and with tabs as spaces.
-func spaced(text string) string {
+// expandTabs returns a line with its tabs expanded and its trailing blanks removed.
+func expandTabs(text string) string {
 	text = strings.TrimRight(text, blanks)
 	tabs := strings.Count(text, "\t")
 	if tabs == 0 {
@@ -35,7 +35,7 @@ func spaced(text string) string {
 
 // unindent returns a line's content, or nothing if it is indented as code.
 func unindent(text string) string {
-	if indent := run(text, ' '); indent < codeIndent {
+	if indent := countLeading(text, ' '); indent < codeIndent {
 		return text[indent:]
 	}
 	return ""
@@ -61,7 +61,7 @@ func itemWidth(text string, interrupting bool) int {
 		return 0
 	}
 	after := content[len(number)+1:]
-	spaces := run(after, ' ')
+	spaces := countLeading(after, ' ')
 	switch {
 	case after != "" && spaces == 0:
 		return 0
@@ -95,16 +95,16 @@ func isTableRule(content string) bool {
 func underlineLevel(text string) int {
 	switch content := unindent(text); {
 	case content == "":
-	case run(content, '=') == len(content):
+	case countLeading(content, '=') == len(content):
 		return 1
-	case run(content, '-') == len(content):
+	case countLeading(content, '-') == len(content):
 		return 2
 	}
 	return 0
 }
 
 func atxHeading(content string) (level int, title string) {
-	level = run(content, '#')
+	level = countLeading(content, '#')
 	title = content[level:]
 	if level == 0 || level > 6 || title != "" && title[0] != ' ' {
 		return 0, ""
@@ -131,7 +131,7 @@ func isDefinition(content string) bool {
 func verbatimStart(content string, interrupting bool) (kind leaf, closer string) {
 	switch mark := content[0]; mark {
 	case '`', '~':
-		if n := run(content, mark); n >= 3 && (mark == '~' || !strings.Contains(content[n:], "`")) {
+		if n := countLeading(content, mark); n >= 3 && (mark == '~' || !strings.Contains(content[n:], "`")) {
 			return fencedCode, content[:n]
 		}
 	case '<':

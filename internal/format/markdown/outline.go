@@ -21,7 +21,7 @@ type Block struct {
 func (d Document) Blocks() []Block {
 	var blocks []Block
 	number, counted := d.lineOf(0), 0
-	for p := range passages(d.body) {
+	for p := range inlineBlocks(d.body) {
 		number, counted = number+lineNumber(d.body[counted:p.start])-1, p.start
 		words := strings.Fields(strings.ToValidUTF8(strings.Join(p.lines, " "), "\ufffd"))
 		if len(words) == 0 {
@@ -46,17 +46,17 @@ func isBlockID(text string) bool {
 	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !isLetter(r) && r != '-' && (r < '0' || r > '9') })
 }
 
-// passage is a run of lines that is read as inline text.
-type passage struct {
+// inlineBlock is a run of lines that is read as inline text.
+type inlineBlock struct {
 	start, end int
-	// lines are without their markers, and valid until the next passage.
+	// lines are without their markers, and valid until the next block.
 	lines []string
 }
 
-func passages(body string) iter.Seq[passage] {
-	return func(yield func(passage) bool) {
+func inlineBlocks(body string) iter.Seq[inlineBlock] {
+	return func(yield func(inlineBlock) bool) {
 		var s scanner
-		var open passage
+		var open inlineBlock
 		for l := range lines(body, 0) {
 			above := s
 			s.feed(body, l)
@@ -81,12 +81,13 @@ func passages(body string) iter.Seq[passage] {
 	}
 }
 
-// inlineText returns the text of the line that takes s to next, if it has any.
+// inlineText returns the inline text of l, if it has any. next is the scanner's
+// state after l.
 func (s scanner) inlineText(l line, next *scanner) (string, bool) {
 	if next.inVerbatim() || next.leaf == definitions || next.afterBlank || !next.inText() && next.leafStart != l.start {
 		return "", false
 	}
-	rest, _ := s.openContainers(s.continueContainers(spaced(l.text)))
+	rest, _ := s.openContainers(s.continueContainers(expandTabs(l.text)))
 	if next.inText() {
 		return rest, true
 	}

@@ -32,7 +32,8 @@ func (d Document) SetProperties(patch json.RawMessage) ([]byte, error) {
 	if d.opening == "" && d.yaml != "" {
 		d.opening, d.closing = fence+newline, fence+newline
 	}
-	// Anchors and rarer syntax can make a splice mean more than was asked.
+	// Anchors and other rare syntax can make a splice change more than was asked, so
+	// the result is parsed again and compared.
 	_, spliced, _, _ := split(d.opening + d.yaml + d.closing)
 	if _, after, err := readYAML(spliced); err != nil || spliced != d.yaml || string(after) != canonicalOf(want, true) {
 		return nil, malformed("cannot make this change alone, because of an alias or other unusual YAML; " +
@@ -126,7 +127,7 @@ func (e *editor) apply(root *yaml.Node, current, changes []member) (want []membe
 
 func (e *editor) remove(key, value *yaml.Node) {
 	if e.flow {
-		e.splice(e.start(key), e.past(e.end(value), ','), "")
+		e.splice(e.start(key), e.skipPast(e.end(value), ','), "")
 	} else {
 		e.splice(lineStart(e.text, e.start(key)), lineAt(e.text, e.end(value)).next, "")
 	}
@@ -147,7 +148,7 @@ func (e *editor) add(root *yaml.Node, added []member) {
 }
 
 func (e *editor) addInBraces(root *yaml.Node, added []member, lastRemoved bool) {
-	at, separator := e.past(e.afterDecorations(root), '{'), ""
+	at, separator := e.skipPast(e.afterAnchorAndTag(root), '{'), ""
 	if len(root.Content) > 0 {
 		at = e.end(root.Content[len(root.Content)-1])
 		if !lastRemoved {
@@ -160,10 +161,10 @@ func (e *editor) addInBraces(root *yaml.Node, added []member, lastRemoved bool) 
 	}
 }
 
-// replace rewrites what follows a key's colon, keeping the comments on its first
-// and last lines, and a collection's manner: in brackets, or one item a line.
+// replace rewrites what follows a key's colon. It keeps the comments on the value's
+// first and last lines, and a collection's flow or block style.
 func (e *editor) replace(key, node *yaml.Node, old, value gjson.Result) {
-	colon, end := e.past(e.end(key), ':'), e.end(node)
+	colon, end := e.skipPast(e.end(key), ':'), e.end(node)
 	if e.flow {
 		e.splice(colon, end, " "+replacementText(value, node, true))
 		return

@@ -57,7 +57,7 @@ func TestSetPropertiesCreatesFrontmatterOnlyWhenNeeded(t *testing.T) {
 func TestSetPropertiesRefuses(t *testing.T) {
 	d := parse(withYAML("a: &x 1\nb: *x\n"))
 	_, err := d.SetProperties([]byte(`{"a":2}`))
-	wantRefusal(t, err, ErrMalformed, "alias")
+	wantError(t, err, ErrMalformed, "alias")
 	for patch, mention := range map[string]string{
 		``: "JSON object", `null`: "JSON object", `[]`: "JSON object", `{"c":1,"c":2}`: "repeats",
 		`{"c":"` + strings.Repeat("x", MaxFrontmatter) + `"}`:             "256 KiB",
@@ -65,7 +65,7 @@ func TestSetPropertiesRefuses(t *testing.T) {
 		`{"c":` + strings.Repeat("[", 99) + strings.Repeat("]", 99) + `}`: "nested",
 	} {
 		_, err := d.SetProperties([]byte(patch))
-		wantRefusal(t, err, ErrInvalid, mention)
+		wantError(t, err, ErrInvalid, mention)
 	}
 }
 

@@ -51,8 +51,8 @@ func TestMalformedPropertiesNameTheLine(t *testing.T) {
 	} {
 		d := parse(withYAML(yaml))
 		_, err := d.Properties()
-		wantRefusal(t, err, ErrMalformed, mention)
+		wantError(t, err, ErrMalformed, mention)
 		_, err = d.SetProperties([]byte(`{"z":1}`))
-		wantRefusal(t, err, ErrMalformed, mention)
+		wantError(t, err, ErrMalformed, mention)
 	}
 }

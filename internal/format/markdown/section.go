@@ -30,10 +30,10 @@ func (e *HeadingError) Error() string {
 	return fmt.Sprintf("the note has no heading %q", clip(e.Heading))
 }
 
-// trail is a heading after its ancestors.
-type trail []heading
+// headingPath is a heading preceded by its ancestors.
+type headingPath []heading
 
-func (t trail) String() string {
+func (t headingPath) String() string {
 	titles := make([]string, len(t))
 	for i, h := range t {
 		titles[i] = clip(h.title)
@@ -42,7 +42,7 @@ func (t trail) String() string {
 }
 
 // matches compares from the right, so that a title may itself hold " > " or "#".
-func (t trail) matches(name string) bool {
+func (t headingPath) matches(name string) bool {
 	h := t[len(t)-1]
 	rest, ok := strings.CutSuffix(name, h.title)
 	if !ok {
@@ -62,9 +62,10 @@ func (t trail) matches(name string) bool {
 	return false
 }
 
-// trails calls visit for each heading, with a trail that is valid only meanwhile.
-func trails(body string, visit func(trail) (more bool)) {
-	var t trail
+// walkHeadings calls visit with the path to each heading. The path is valid only during
+// the call.
+func walkHeadings(body string, visit func(headingPath) (more bool)) {
+	var t headingPath
 	for h := range new(scanner).headings(body, 0) {
 		for len(t) > 0 && t[len(t)-1].level >= h.level {
 			t = t[:len(t)-1]
@@ -76,7 +77,7 @@ func trails(body string, visit func(trail) (more bool)) {
 	}
 }
 
-// normalise makes titles that look the same compare the same.
+// normalise makes titles that look the same compare equal.
 func normalise(title string) string {
 	title = strings.TrimSpace(title)
 	if strings.ContainsAny(title, "\t\r\n") || strings.Contains(title, "  ") {
@@ -89,8 +90,8 @@ func normalise(title string) string {
 func findHeading(body, given string) (heading, error) {
 	name := normalise(given)
 	var all []string
-	var found []trail
-	trails(body, func(t trail) bool {
+	var found []headingPath
+	walkHeadings(body, func(t headingPath) bool {
 		if len(all) < maxCandidates {
 			all = append(all, t.String())
 		}
@@ -121,7 +122,7 @@ func findNumbered(body, name string) (h heading, ok bool) {
 	if err != nil || left < 1 {
 		return h, false
 	}
-	trails(body, func(t trail) bool {
+	walkHeadings(body, func(t headingPath) bool {
 		if t.matches(name[:open]) {
 			h, left = t[len(t)-1], left-1
 		}
@@ -131,12 +132,12 @@ func findNumbered(body, name string) (h heading, ok bool) {
 }
 
 // distinguish names each match by its ancestors, or by number where those are not enough.
-func distinguish(name string, found []trail) []string {
+func distinguish(name string, found []headingPath) []string {
 	names := make([]string, min(len(found), maxCandidates))
 	for i := range names {
 		names[i] = found[i].String()
 		others := slices.Delete(slices.Clone(found), i, i+1)
-		shared := slices.ContainsFunc(others, func(t trail) bool { return t.matches(names[i]) })
+		shared := slices.ContainsFunc(others, func(t headingPath) bool { return t.matches(names[i]) })
 		// A name with a level in it has left out headings that the ancestors alone would match.
 		if shared || len(found) > maxCandidates || strings.Contains(name, "# ") || !found[i].matches(names[i]) {
 			names[i] = fmt.Sprintf("%s [%d]", clip(name), i+1)

@@ -10,7 +10,7 @@ func Slide(text string) string {
 	var s scanner
 	for l := range lines(text, 0) {
 		_, underlined := s.feed(text, l)
-		if content := unindent(spaced(l.text)); content != "" && isRule(content) && !underlined && s.depth == 0 && s.leaf == noLeaf {
+		if content := unindent(expandTabs(l.text)); content != "" && isRule(content) && !underlined && s.depth == 0 && s.leaf == noLeaf {
 			l.text = "<hr>\n"
 		}
 		out.WriteString(l.text + "\n")

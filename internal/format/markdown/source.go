@@ -11,27 +11,27 @@ import (
 // starts, in lines and characters.
 type source struct {
 	text string
-	// offsets holds each character's offset, and firsts each line's first character.
-	offsets, firsts []int
+	// offsets holds each character's offset, and lineStarts each line's first character.
+	offsets, lineStarts []int
 }
 
 // yamlBreaks is every character at which the parser starts a new line.
 const yamlBreaks = "\r\n\u0085\u2028\u2029"
 
 func newSource(text string) source {
-	s := source{text: text, firsts: []int{0}}
+	s := source{text: text, lineStarts: []int{0}}
 	for i, r := range text {
 		s.offsets = append(s.offsets, i)
 		if strings.ContainsRune(yamlBreaks, r) && !strings.HasPrefix(text[i:], "\r\n") {
-			s.firsts = append(s.firsts, len(s.offsets))
+			s.lineStarts = append(s.lineStarts, len(s.offsets))
 		}
 	}
 	return s
 }
 
 func (s source) start(n *yaml.Node) int {
-	if n.Line <= len(s.firsts) {
-		if i := s.firsts[n.Line-1] + n.Column - 1; i < len(s.offsets) {
+	if n.Line <= len(s.lineStarts) {
+		if i := s.lineStarts[n.Line-1] + n.Column - 1; i < len(s.offsets) {
 			return s.offsets[i]
 		}
 	}
@@ -46,7 +46,7 @@ func (s source) at(offset int) byte {
 	return 0
 }
 
-// skip passes white space and comments.
+// skip returns the offset after any white space and comments.
 func (s source) skip(offset int) int {
 	for {
 		switch s.at(offset) {
@@ -60,8 +60,9 @@ func (s source) skip(offset int) int {
 	}
 }
 
-// past passes the next token if it is c, and otherwise stays.
-func (s source) past(offset int, c byte) int {
+// skipPast returns the offset after the next token if that is c, and otherwise offset
+// itself.
+func (s source) skipPast(offset int, c byte) int {
 	if next := s.skip(offset); s.at(next) == c {
 		return next + 1
 	}
@@ -76,7 +77,7 @@ func (s source) end(n *yaml.Node) int {
 	if isBlockCollection(n) {
 		return s.end(n.Content[len(n.Content)-1])
 	}
-	offset := s.afterDecorations(n)
+	offset := s.afterAnchorAndTag(n)
 	content := s.skip(offset)
 	switch {
 	case n.Kind != yaml.ScalarNode:
@@ -84,19 +85,19 @@ func (s source) end(n *yaml.Node) int {
 	case n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
 		return s.quotedEnd(content)
 	case n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
-		return lineAt(s.text, s.consume(lineAt(s.text, content).end(), n.Value)).end()
+		return lineAt(s.text, s.unquotedEnd(lineAt(s.text, content).end(), n.Value)).end()
 	case n.Value == "":
 		return offset
 	}
-	return s.consume(content, n.Value)
+	return s.unquotedEnd(content, n.Value)
 }
 
 func isBlockCollection(n *yaml.Node) bool {
 	return len(n.Content) > 0 && n.Style&yaml.FlowStyle == 0
 }
 
-// afterDecorations passes a node's anchor and tag.
-func (s source) afterDecorations(n *yaml.Node) int {
+// afterAnchorAndTag returns the offset after a node's anchor and tag.
+func (s source) afterAnchorAndTag(n *yaml.Node) int {
 	offset := s.start(n)
 	// The parser does not mark a node whose tag is a lone !.
 	tagged := n.Style&yaml.TaggedStyle != 0 || s.at(offset) == '!'
@@ -118,9 +119,9 @@ func (s source) flowEnd(n *yaml.Node, content int) int {
 	}
 	switch s.at(content) {
 	case '[':
-		return s.past(s.past(last, ','), ']')
+		return s.skipPast(s.skipPast(last, ','), ']')
 	case '{':
-		return s.past(s.past(last, ','), '}')
+		return s.skipPast(s.skipPast(last, ','), '}')
 	}
 	// A lone pair in a list, as in [a: b], has no brackets of its own.
 	return last
@@ -139,9 +140,9 @@ func (s source) quotedEnd(opening int) int {
 	return len(s.text)
 }
 
-// consume passes an unquoted value. Folding changes only white space, so the
-// value ends where its other characters run out.
-func (s source) consume(offset int, value string) int {
+// unquotedEnd returns the offset after an unquoted value. Folding changes only white
+// space, so the value ends once all its other characters have been matched.
+func (s source) unquotedEnd(offset int, value string) int {
 	visible := func(r rune) bool { return !strings.ContainsRune(blanks+yamlBreaks, r) }
 	for _, r := range value {
 		if visible(r) {
@@ -154,5 +155,5 @@ func (s source) consume(offset int, value string) int {
 
 // indentAt is the indentation of the line that holds an offset.
 func (s source) indentAt(offset int) string {
-	return strings.Repeat(" ", run(s.text[lineStart(s.text, offset):], ' '))
+	return strings.Repeat(" ", countLeading(s.text[lineStart(s.text, offset):], ' '))
 }

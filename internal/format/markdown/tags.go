@@ -122,7 +122,7 @@ func renameListed(text string, rename func(string) string) (string, error) {
 	var renamed map[string]bool
 	for i, tag := range tags {
 		if i == 0 || tag.property != tags[i-1].property {
-			start := e.afterDecorations(tag.property)
+			start := e.afterAnchorAndTag(tag.property)
 			renamed, previous = map[string]bool{}, span{start, start}
 		}
 		name := rename(tag.name)
@@ -133,10 +133,10 @@ func renameListed(text string, rename func(string) string) (string, error) {
 		folded := strings.ToLower(name)
 		wasRenamed, repeated := renamed[folded]
 		renamed[folded] = wasRenamed || name != tag.name
-		if repeated && renamed[folded] && !e.keepsPlace(tag, previous, at) {
+		if repeated && renamed[folded] && !e.mustKeep(tag, previous, at) {
 			e.splice(previous.end, at.end, "")
 		} else if want = append(want, name); name != tag.name {
-			e.splice(at.start, at.end, tag.spelt(name))
+			e.splice(at.start, at.end, tag.restyle(name))
 		}
 		previous = at
 	}
@@ -152,14 +152,15 @@ func renameListed(text string, rename func(string) string) (string, error) {
 // locate returns the bytes of a list's item, or of a name in a string of tags.
 func (e *editor) locate(tag listedTag, from int) (span, bool) {
 	if tag.item != nil {
-		return span{e.skip(e.afterDecorations(tag.item)), e.end(tag.item)}, true
+		return span{e.skip(e.afterAnchorAndTag(tag.item)), e.end(tag.item)}, true
 	}
 	next := strings.Index(e.text[from:], tag.name)
 	return span{from + next, from + next + len(tag.name)}, next >= 0
 }
 
-// keepsPlace reports whether taking an item out would take or move a comment.
-func (e *editor) keepsPlace(tag listedTag, previous, at span) bool {
+// mustKeep reports whether a list item must stay, because removing it would
+// affect a comment or an anchor.
+func (e *editor) mustKeep(tag listedTag, previous, at span) bool {
 	if tag.item == nil {
 		return false
 	}
@@ -167,8 +168,8 @@ func (e *editor) keepsPlace(tag listedTag, previous, at span) bool {
 		isBlockCollection(tag.property) && strings.Contains(lineAt(e.text, at.end).text, "#")
 }
 
-// spelt writes a new name in the manner of the old one.
-func (tag listedTag) spelt(name string) string {
+// restyle formats a new name in the style of the old one.
+func (tag listedTag) restyle(name string) string {
 	if tag.item == nil {
 		return name
 	}

@@ -71,7 +71,8 @@ func printable(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
-// replacementText is flowText in the manner of the value that it replaces.
+// replacementText is like flowText, but keeps the quoting style of the value that
+// it replaces.
 func replacementText(v gjson.Result, old *yaml.Node, bracketed bool) string {
 	switch {
 	case v.Type != gjson.String:
@@ -94,7 +95,7 @@ func isDate(text string) bool {
 	})
 }
 
-// canonical spells a JSON value as Properties would, so that equal values are
+// canonical formats a JSON value as Properties would, so that equal values give
 // equal strings.
 func canonical(v gjson.Result) string {
 	switch v.Type {

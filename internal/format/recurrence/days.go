@@ -39,30 +39,31 @@ func (r *Rule) weekOne(year int) int64 { return r.weekOf(dateOf(year, time.Janua
 // span is the dates in [first, end).
 type span struct{ first, end int64 }
 
-// place returns which run of so many days holds date, counted from 1 at the
-// span's start and from -1 at its end.
-func (s span) place(date, days int64) (forward, backward int) {
+// ordinal returns the ordinal of the day or week that holds date, where days is 1 or
+// 7. It counts forward from 1 at the span's start, and backward from -1 at its end.
+func (s span) ordinal(date, days int64) (forward, backward int) {
 	return int((date-s.first)/days + 1), int(-(s.end-1-date)/days - 1)
 }
 
-// selects reports whether a BY part is absent or names date's place.
+// selects reports whether a BY part is absent or lists date's ordinal.
 func (s span) selects(part []int, date, days int64) bool {
 	if part == nil {
 		return true
 	}
-	forward, backward := s.place(date, days)
+	forward, backward := s.ordinal(date, days)
 	return slices.Contains(part, forward) || slices.Contains(part, backward)
 }
 
 // dayFilter tests dates against a rule's day parts. Whether RFC 5545 says that
 // a part expands or limits, the result is the period's dates that pass them all.
 type dayFilter struct {
-	// What the start supplies. Zero, or -1 for the weekday, allows any.
+	// These fields come from the series' start when the rule does not name them. Zero,
+	// or -1 for the weekday, allows any value.
 	startMonth    time.Month
 	startMonthDay int64
 	startWeekday  time.Weekday
 
-	// The month and year of the last date tested.
+	// These fields cache the month and year of the last date tested.
 	month, year span
 	monthPasses bool
 }
@@ -93,8 +94,8 @@ func (r *Rule) byWeekdayAlone() bool {
 	return r.Freq <= Weekly && r.months == nil && r.monthDays == nil && r.yearDays == nil
 }
 
-// skip returns 0 if date passes, or else how many dates from it surely fail.
-// BYWEEKNO counts the weeks of period.
+// skip returns 0 if date passes the filter, and otherwise how many dates from it
+// are certain to fail. BYWEEKNO counts the weeks of period.
 func (f *dayFilter) skip(r *Rule, date int64, period span) int64 {
 	if !r.byWeekdayAlone() {
 		if date < f.month.first || date >= f.month.end {
@@ -132,7 +133,7 @@ func (f *dayFilter) passesWeekday(r *Rule, date int64) bool {
 	if r.Freq == Yearly && r.months == nil {
 		within = f.year
 	}
-	forward, backward := within.place(date, 7)
+	forward, backward := within.ordinal(date, 7)
 	for _, w := range r.weekdays {
 		if w.day == today && (w.nth == 0 || w.nth == forward || w.nth == backward) {
 			return true

@@ -50,8 +50,9 @@ func (r *Rule) datesOf(period int64) span {
 // clockSet is a set of hours, minutes or seconds, one bit each.
 type clockSet uint64
 
-// newClockSet returns a BY part's values. An absent part allows every value
-// where it would limit the periods, and the start's where it would expand them.
+// newClockSet returns a BY part's values. If the part is absent, it returns every
+// value where the part would limit the periods, and the start's value where it
+// would expand them.
 func newClockSet(part []int, limits bool, start int) clockSet {
 	const all = 1<<60 - 1 // floating time has no leap second
 	switch {
@@ -69,8 +70,9 @@ func newClockSet(part []int, limits bool, start int) clockSet {
 
 func (c clockSet) len() int { return bits.OnesCount64(uint64(c)) }
 
-// take reads the last digit of i, in base c.len(), as a member of the set.
-func (c clockSet) take(i int) (member int64, rest int) {
+// digit treats i as a number in base c.len(). It returns the member of the set that
+// the last digit selects, and the remaining digits.
+func (c clockSet) digit(i int) (member int64, rest int) {
 	if n := c.len(); n > 1 {
 		for range i % n {
 			c &= c - 1
@@ -103,9 +105,9 @@ func (c *candidates) at(i int) int64 {
 	if c.picked != nil {
 		i = int(c.picked[i])
 	}
-	s, i := c.seconds.take(i)
-	m, i := c.minutes.take(i)
-	h, i := c.hours.take(i)
+	s, i := c.seconds.digit(i)
+	m, i := c.minutes.digit(i)
+	h, i := c.hours.digit(i)
 	return int64(c.dates[i])*day + h*hour + m*minute + s
 }
 

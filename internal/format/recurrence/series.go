@@ -38,7 +38,7 @@ type Series struct {
 // and a time: every occurrence before that time has been yielded.
 func (s Series) Between(from, to time.Time, budget *Budget) iter.Seq2[time.Time, error] {
 	return func(yield func(time.Time, error) bool) {
-		w := newWalk(s, from, to, budget)
+		w := newExpansion(s, from, to, budget)
 		if !w.run(func(at int64) bool { return yield(floating(at), nil) }) {
 			yield(floating(w.from), ErrBudget)
 		}
@@ -51,7 +51,7 @@ func (s Series) Between(from, to time.Time, budget *Budget) iter.Seq2[time.Time,
 func (s Series) End(budget *Budget) (time.Time, bool) {
 	if s.Rule.Count > 0 {
 		last := s.Start.Unix()
-		w := newWalk(s, time.Time{}, time.Time{}, budget)
+		w := newExpansion(s, time.Time{}, time.Time{}, budget)
 		if w.run(func(at int64) bool { last = at; return true }) {
 			return floating(last), true
 		}
@@ -63,9 +63,9 @@ func (s Series) End(budget *Budget) (time.Time, bool) {
 	return floating(max(last, s.Start.Unix())), true
 }
 
-// until returns the last floating second that UNTIL surely allows and the last
-// that it may allow. They differ only near a change of offset, where wall
-// clock order is not the order of instants; allows decides between them.
+// until returns the last floating second that UNTIL certainly allows, and the last
+// that it may allow. They differ only near a change of UTC offset, where wall
+// clocks are out of order; allows decides for the times between them.
 func (s *Series) until() (sure, last int64) {
 	until := s.Rule.Until
 	at := until.Time.Unix()

@@ -88,7 +88,7 @@ func TestWholeSeries(t *testing.T) {
 	}
 }
 
-func TestAgeCostsNothing(t *testing.T) {
+func TestCostDoesNotGrowWithAge(t *testing.T) {
 	for _, rule := range []string{
 		"FREQ=DAILY", "FREQ=DAILY;COUNT=1000000", "FREQ=WEEKLY;BYDAY=MO,FR;COUNT=100000", "FREQ=MONTHLY;BYDAY=1FR",
 		"FREQ=YEARLY", "FREQ=SECONDLY;INTERVAL=86400",
@@ -127,8 +127,8 @@ func TestParse(t *testing.T) {
 	}
 }
 
-// checkWindows holds that jumping, resuming and End all agree with a plain walk
-// from the start.
+// checkWindows checks that skipping ahead, resuming and End all agree with a plain
+// expansion from the start.
 func checkWindows(t *testing.T, s Series, to time.Time, seed int) {
 	t.Helper()
 	const steps = 5000

@@ -5,24 +5,25 @@ import (
 	"time"
 )
 
-// walk is one expansion of a series over a window.
-type walk struct {
+// expansion is one expansion of a series over a window.
+type expansion struct {
 	Series
 	budget *Budget
 	filter dayFilter
 	clock  clock
 
-	// What is left of the window. Every occurrence before from has been yielded.
+	// from and to bound the rest of the window. Every occurrence before from has been
+	// yielded.
 	from, to int64
-	sure     int64 // the last time that needs no check against UNTIL
+	certain  int64 // the last time that needs no check against UNTIL
 	left     int64 // occurrences that COUNT still allows
 }
 
-func newWalk(s Series, from, to time.Time, budget *Budget) walk {
+func newExpansion(s Series, from, to time.Time, budget *Budget) expansion {
 	r := &s.Rule
-	w := walk{Series: s, budget: budget, filter: newDayFilter(r, s.Start), from: s.Start.Unix(), left: math.MaxInt64}
+	w := expansion{Series: s, budget: budget, filter: newDayFilter(r, s.Start), from: s.Start.Unix(), left: math.MaxInt64}
 	sure, last := s.until()
-	w.sure, w.to = sure, min(last+1, endOfTime)
+	w.certain, w.to = sure, min(last+1, endOfTime)
 	if !from.IsZero() {
 		w.from = max(w.from, roundUp(from))
 	}
@@ -47,7 +48,7 @@ func newWalk(s Series, from, to time.Time, budget *Budget) walk {
 func roundUp(t time.Time) int64 { return t.Add(time.Second - 1).Unix() }
 
 // run yields the window's occurrences. It reports false if the budget ran out.
-func (w *walk) run(yield func(int64) bool) bool {
+func (w *expansion) run(yield func(int64) bool) bool {
 	if w.from >= w.to {
 		return true
 	}
@@ -75,7 +76,7 @@ func (w *walk) run(yield func(int64) bool) bool {
 			continue
 		}
 		var steps int
-		dates, steps = w.passing(dates[:0], within)
+		dates, steps = w.matchingDates(dates[:0], within)
 		if !w.budget.spend(1 + steps + len(r.positions)) {
 			return false
 		}
@@ -84,8 +85,8 @@ func (w *walk) run(yield func(int64) bool) bool {
 			picked = pick(picked[:0], r.positions, set.len())
 			set.picked = picked
 		}
-		if more, funded := w.emit(&set, yield); !more {
-			return funded
+		if more, withinBudget := w.emit(&set, yield); !more {
+			return withinBudget
 		}
 		period += interval
 		if period < target && w.uniform() {
@@ -98,14 +99,14 @@ func (w *walk) run(yield func(int64) bool) bool {
 
 // uniform reports whether all periods hold equally many occurrences, so that
 // COUNT can be kept without visiting them.
-func (w *walk) uniform() bool {
+func (w *expansion) uniform() bool {
 	r := &w.Rule
 	return r.byWeekdayAlone() && (r.Freq == Weekly || r.Freq == Daily && r.weekdays == nil)
 }
 
 // narrow returns a period's times of day and its beginning. If the rule
 // excludes a period shorter than a day, resume is the next time worth trying.
-func (w *walk) narrow(period int64, within span) (times clock, begins, resume int64) {
+func (w *expansion) narrow(period int64, within span) (times clock, begins, resume int64) {
 	r, midnight := &w.Rule, within.first*day
 	if r.Freq >= Daily {
 		return w.clock, midnight, midnight
@@ -130,8 +131,9 @@ func (w *walk) narrow(period int64, within span) (times clock, begins, resume in
 	return times, begins, begins
 }
 
-// passing appends the period's dates that fit the rule, and counts those tried.
-func (w *walk) passing(dates []int32, period span) (_ []int32, steps int) {
+// matchingDates appends the period's dates that match the rule, and counts the dates
+// tested.
+func (w *expansion) matchingDates(dates []int32, period span) (_ []int32, steps int) {
 	r, try := &w.Rule, period
 	// Only COUNT and BYSETPOS depend on dates outside the window.
 	if r.Count == 0 && r.positions == nil {
@@ -147,8 +149,9 @@ func (w *walk) passing(dates []int32, period span) (_ []int32, steps int) {
 	return dates, steps
 }
 
-// emit counts the candidates before the window and yields those inside it.
-func (w *walk) emit(set *candidates, yield func(int64) bool) (more, funded bool) {
+// emit counts the candidates before the window and yields those inside it. It
+// reports whether to continue, and whether the budget was enough.
+func (w *expansion) emit(set *candidates, yield func(int64) bool) (more, withinBudget bool) {
 	i := set.before(w.from)
 	if w.Rule.Count > 0 {
 		w.left -= int64(i - set.before(w.Start.Unix()))
@@ -164,7 +167,7 @@ func (w *walk) emit(set *candidates, yield func(int64) bool) (more, funded bool)
 		}
 		w.left--
 		w.from++
-		if (at <= w.sure || w.allows(at)) && !yield(at) {
+		if (at <= w.certain || w.allows(at)) && !yield(at) {
 			return false, true
 		}
 	}

@@ -138,11 +138,11 @@ func listEvents(c *api.Call, in *listEventsInput) (page api.Page[EventSummary], 
 		}
 		calendars = calendars.And("e.calendar = ?", k.Key)
 	}
-	return api.List(c, in.Paging, api.Keyset[events.Event, events.Position, EventSummary]{
-		Fetch: func(after events.Position, limit int) ([]events.Event, error) {
+	return api.List(c, in.Paging, api.Keyset[events.Event, events.ListKey, EventSummary]{
+		Fetch: func(after events.ListKey, limit int) ([]events.Event, error) {
 			return events.List(c.Home, calendars, in.Trashed, after, limit)
 		},
-		Key:  func(e events.Event) events.Position { return events.Position{Start: e.Start, Key: e.Key} },
+		Key:  func(e events.Event) events.ListKey { return events.ListKey{Start: e.Start, Key: e.Key} },
 		Item: func(e events.Event) EventSummary { return summarize(c, e) },
 	})
 }

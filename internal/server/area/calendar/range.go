@@ -108,14 +108,14 @@ func listRange(c *api.Call, in *rangeInput) (reply CalendarRange, err error) {
 	}
 	reply = CalendarRange{From: from.String(), To: to.String(), TZ: zone.String(), Today: dates.DateOf(c.Tx.Now().In(zone)).String()}
 
-	var resume *events.Place
-	reply.Page, err = api.List(c, in.Paging, api.Keyset[events.Occurrence, *events.Place, Occurrence]{
-		Fetch: func(after *events.Place, limit int) (found []events.Occurrence, err error) {
+	var resume *events.SortKey
+	reply.Page, err = api.List(c, in.Paging, api.Keyset[events.Occurrence, *events.SortKey, Occurrence]{
+		Fetch: func(after *events.SortKey, limit int) (found []events.Occurrence, err error) {
 			query.After, query.Limit = after, limit
 			found, resume, err = events.Range(c.Home, query)
 			return found, err
 		},
-		Key:  func(o events.Occurrence) *events.Place { return &o.Place },
+		Key:  func(o events.Occurrence) *events.SortKey { return &o.SortKey },
 		Item: func(o events.Occurrence) Occurrence { return showOccurrence(c, o, zone) },
 	})
 	if err == nil && reply.NextCursor == nil && resume != nil {
@@ -131,7 +131,7 @@ func showOccurrence(c *api.Call, o events.Occurrence, zone *time.Location) Occur
 	if details.AllDay {
 		start, end = formatSpan(details.Timing)
 	} else {
-		start, end = dates.At(time.Unix(o.Place.Start, 0).In(zone)).String(), dates.At(time.Unix(o.Place.End, 0).In(zone)).String()
+		start, end = dates.At(time.Unix(o.SortKey.Start, 0).In(zone)).String(), dates.At(time.Unix(o.SortKey.End, 0).In(zone)).String()
 	}
 	return Occurrence{InstanceID: e.InstanceID(o.Original()), EventID: e.ID, EventDetails: showDetails(details, start, end),
 		OriginalStart: formatWall(e.Timing, o.Original()), Recurring: e.Recurs(),

@@ -32,7 +32,7 @@ func (f Family[C]) Create(c *api.Call, name string, content C) (r Resource, err 
 	if err != nil {
 		return r, err
 	}
-	if err := Room(c.Tx, f.Noun+"s", MaxResources, "office_resources WHERE user = ? AND kind = ?", r.User, f.Kind); err != nil {
+	if err := CheckLimit(c.Tx, f.Noun+"s", MaxResources, "office_resources WHERE user = ? AND kind = ?", r.User, f.Kind); err != nil {
 		return r, err
 	}
 	r.Key, err = c.Tx.Insert("INSERT INTO office_resources (id, user, kind, name, size, created_at, updated_at) VALUES (?, ?, ?, ?, ?, ?, ?)",

@@ -7,12 +7,12 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// Room returns an error if a table already has limit rows. rows is the table and a
+// CheckLimit returns an error if a table already has limit rows. rows is the table and a
 // condition, as in "cards WHERE board = ?", and things names them in the error.
-func Room(tx *store.Tx, things string, limit int, rows string, args ...any) error {
+func CheckLimit(tx *store.Tx, things string, limit int, rows string, args ...any) error {
 	count, err := store.Value[int](tx, "SELECT count(*) FROM "+rows, args...)
 	if err == nil && count >= limit {
-		return Full(things, limit)
+		return ErrLimit(things, limit)
 	}
 	return err
 }
@@ -34,8 +34,8 @@ func CheckColor(color string) error {
 	return nil
 }
 
-// Full returns the error for things, as in "slides", that have reached their limit.
-func Full(things string, limit int) error {
+// ErrLimit returns the error for things, as in "slides", that have reached their limit.
+func ErrLimit(things string, limit int) error {
 	return fault.New(fault.Conflict, "limit_reached", "there can be at most %d %s", limit, things).With("limit", limit).Hint("delete one first")
 }
 

@@ -56,7 +56,7 @@ func (c *collector) addLeads(home *tree.Home, least, most time.Duration) error {
 		}
 		for _, o := range occurrences {
 			details := o.Details()
-			start := dates.Moment{Date: dates.DateOf(details.Start), Time: time.Unix(o.Place.Start, 0), AllDay: details.AllDay}
+			start := dates.Moment{Date: dates.DateOf(details.Start), Time: time.Unix(o.SortKey.Start, 0), AllDay: details.AllDay}
 			subject := alarm.Subject{Kind: "event", ID: o.Event.ID, Title: details.Title, Anchor: &start}
 			clock, err := details.Clock(c.loc)
 			if err != nil {
@@ -70,7 +70,7 @@ func (c *collector) addLeads(home *tree.Home, least, most time.Duration) error {
 		}
 		c.trim()
 		if resume == nil && len(occurrences) == batch {
-			resume = &occurrences[batch-1].Place
+			resume = &occurrences[batch-1].SortKey
 		}
 		if query.After = resume; resume == nil {
 			return nil

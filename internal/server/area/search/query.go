@@ -59,20 +59,20 @@ func find(c *api.Call, search fulltext.Search, paging api.Paging) (hits, error) 
 		return hits{}, err
 	}
 	type match struct {
-		place fulltext.Place
-		hit   fulltext.SearchHit
+		key fulltext.SortKey
+		hit fulltext.SearchHit
 	}
-	return api.List(c, paging, api.Keyset[match, fulltext.Place, fulltext.SearchHit]{
-		Fetch: func(after fulltext.Place, limit int) ([]match, error) {
-			places, err := search.Find(c.Home, after, limit)
-			matches := make([]match, len(places))
-			for i := 0; i < len(places) && err == nil; i++ {
-				matches[i].place = places[i]
-				matches[i].hit, err = search.Hit(c.Home, places[i])
+	return api.List(c, paging, api.Keyset[match, fulltext.SortKey, fulltext.SearchHit]{
+		Fetch: func(after fulltext.SortKey, limit int) ([]match, error) {
+			keys, err := search.Find(c.Home, after, limit)
+			matches := make([]match, len(keys))
+			for i := 0; i < len(keys) && err == nil; i++ {
+				matches[i].key = keys[i]
+				matches[i].hit, err = search.Hit(c.Home, keys[i])
 			}
 			return matches, err
 		},
-		Key:  func(m match) fulltext.Place { return m.place },
+		Key:  func(m match) fulltext.SortKey { return m.key },
 		Item: func(m match) fulltext.SearchHit { return m.hit },
 	})
 }

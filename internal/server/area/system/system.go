@@ -1,4 +1,5 @@
-// Package system tells a client which server it is talking to.
+// Package system has the routes that describe the server to a client, and those
+// that set which private addresses it may connect to.
 package system
 
 import (

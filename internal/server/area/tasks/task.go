@@ -162,8 +162,8 @@ func get(c *api.Call, in *ByID) (Task, error) {
 	return reply(c, r, "")
 }
 
-// Retag describes Tasks to the tags area, so that renaming a tag updates them.
-func Retag() tagindex.Owner {
+// TagOwner describes Tasks to the tags area, so that renaming a tag updates them.
+func TagOwner() tagindex.Owner {
 	return tagindex.Owner{
 		Kind: kind, Table: "tasks",
 		Describe: func(home *tree.Home, key int64) (id, title string, revision int64, live bool, err error) {

@@ -35,14 +35,14 @@ type Query struct {
 	Without []string
 	// Cancelled keeps the occurrences whose status is Cancelled.
 	Cancelled bool
-	// After is nil for the first page, and then the Place to continue from.
-	After *Place
+	// After is nil for the first page, and then the SortKey to continue from.
+	After *SortKey
 	Limit int
 }
 
-// Place is an occurrence's sort key within a range. Times are Unix seconds, and
+// SortKey is an occurrence's sort key within a range. Times are Unix seconds, and
 // Original is a wall clock.
-type Place struct {
+type SortKey struct {
 	Start    int64  `json:"s"`
 	End      int64  `json:"e"`
 	Event    string `json:"v"`
@@ -50,7 +50,7 @@ type Place struct {
 }
 
 // Compare orders by start, end, event and original start.
-func (p Place) Compare(q Place) int {
+func (p SortKey) Compare(q SortKey) int {
 	if p.Start != q.Start {
 		return cmp.Compare(p.Start, q.Start)
 	}
@@ -59,22 +59,22 @@ func (p Place) Compare(q Place) int {
 
 // Occurrence is one instance of an event.
 type Occurrence struct {
-	Place Place
+	SortKey SortKey
 	// Event is shared among occurrences. Its UID, CreatedAt and UpdatedAt are not
 	// loaded.
 	Event *Event
 }
 
 // Original is the wall clock at which the series would start o.
-func (o Occurrence) Original() time.Time { return time.Unix(o.Place.Original, 0).UTC() }
+func (o Occurrence) Original() time.Time { return time.Unix(o.SortKey.Original, 0).UTC() }
 
 // Details returns the event's details, or the override's if o has one.
 func (o Occurrence) Details() Details { return o.Event.At(o.Original()) }
 
 // Range returns the first q.Limit occurrences by start, end, event and original
-// start. It returns fewer only if there are no more, or with the Place to resume
+// start. It returns fewer only if there are no more, or with the SortKey to resume
 // from when its work budget is spent. If that allows no progress, it fails.
-func Range(home *tree.Home, q Query) (found []Occurrence, resume *Place, err error) {
+func Range(home *tree.Home, q Query) (found []Occurrence, resume *SortKey, err error) {
 	c := collector{Query: q, expander: newExpander(workBudget), from: q.From.Unix(), lower: math.MinInt64}
 	begin, to := c.from, q.To.Unix()
 	if q.After != nil && q.After.Start >= begin {
@@ -85,8 +85,8 @@ func Range(home *tree.Home, q Query) (found []Occurrence, resume *Place, err err
 		c.upper = end
 		failed, err := c.read(home, begin)
 		if errors.Is(err, recurrence.ErrBudget) && days > firstWindowDays {
-			c.found = slices.DeleteFunc(c.found, func(o Occurrence) bool { return o.Place.Start >= begin })
-			resume = &Place{Start: begin, End: math.MinInt64}
+			c.found = slices.DeleteFunc(c.found, func(o Occurrence) bool { return o.SortKey.Start >= begin })
+			resume = &SortKey{Start: begin, End: math.MinInt64}
 			break
 		} else if err != nil {
 			return nil, nil, failed.budgetFault(err)
@@ -207,12 +207,12 @@ func wallsAround(at int64, clock *time.Location) (low, high time.Time) {
 
 func (c *collector) add(e *Event, original time.Time, t Timing, clock *time.Location) {
 	start, end := t.Instants(clock)
-	place := Place{Start: start.Unix(), End: end.Unix(), Event: e.ID, Original: original.Unix()}
-	if place.Start < c.lower || place.Start >= c.upper || place.Start < c.from && place.End <= c.from ||
-		c.After != nil && place.Compare(*c.After) <= 0 {
+	key := SortKey{Start: start.Unix(), End: end.Unix(), Event: e.ID, Original: original.Unix()}
+	if key.Start < c.lower || key.Start >= c.upper || key.Start < c.from && key.End <= c.from ||
+		c.After != nil && key.Compare(*c.After) <= 0 {
 		return
 	}
-	if c.found = append(c.found, Occurrence{place, e}); len(c.found) >= 2*c.Limit {
+	if c.found = append(c.found, Occurrence{key, e}); len(c.found) >= 2*c.Limit {
 		c.trim()
 	}
 }
@@ -220,10 +220,10 @@ func (c *collector) add(e *Event, original time.Time, t Timing, clock *time.Loca
 // trim sorts the results. Once they fill the page, it lowers the upper bound so
 // that later occurrences are skipped.
 func (c *collector) trim() {
-	slices.SortFunc(c.found, func(a, b Occurrence) int { return a.Place.Compare(b.Place) })
+	slices.SortFunc(c.found, func(a, b Occurrence) int { return a.SortKey.Compare(b.SortKey) })
 	if len(c.found) >= c.Limit {
 		c.found = c.found[:c.Limit]
-		c.upper = c.found[c.Limit-1].Place.Start + 1
+		c.upper = c.found[c.Limit-1].SortKey.Start + 1
 	}
 }
 

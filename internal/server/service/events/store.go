@@ -33,15 +33,15 @@ func In(home *tree.Home, c Calendar) ([]Event, error) {
 	return store.All(home.Tx, eventFields, selectEvents+"e.calendar = ? AND +e.user = ? AND e.trashed_at IS NULL ORDER BY e.uid", c.Key, home.Reach.User)
 }
 
-// Position is an event's sort key in a List.
-type Position struct {
+// ListKey is an event's sort key in a List.
+type ListKey struct {
 	Start time.Time `json:"s"`
 	Key   int64     `json:"k"`
 }
 
 // List returns events ordered by the wall clock of their first start. The condition
 // selects their calendars, and refers to that table as c.
-func List(home *tree.Home, calendars store.Where, trashed bool, after Position, limit int) ([]Event, error) {
+func List(home *tree.Home, calendars store.Where, trashed bool, after ListKey, limit int) ([]Event, error) {
 	where := calendars.And("e.user = ? AND (e.trashed_at IS NULL) = ? AND c.trashed_at IS NULL AND (e.start, e.key) > (?, ?)",
 		home.Reach.User, !trashed, after.Start, after.Key)
 	return store.All(home.Tx, eventFields, selectEvents+where.SQL+" ORDER BY e.start, e.key LIMIT ?", where.With(limit)...)

@@ -24,9 +24,9 @@ type Search struct {
 	Folder tree.Path
 }
 
-// Place is a match's sort key among a search's results. Its score depends only on
+// SortKey is a match's sort key among a search's results. Its score depends only on
 // its own document, so writes between two pages move no other match.
-type Place struct {
+type SortKey struct {
 	Tier tier `json:"t"`
 	// Newest and Oldest are the document IDs that bound its group. Oldest is 0 in the
 	// last group of a tier.
@@ -36,10 +36,12 @@ type Place struct {
 	Doc    int64   `json:"d"`
 }
 
-func byRank(a, b Place) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Doc, a.Doc)) }
+func byRank(a, b SortKey) int {
+	return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Doc, a.Doc))
+}
 
-// Find returns up to limit matches that come after a Place, the zero one at first.
-func (s Search) Find(home *tree.Home, after Place, limit int) ([]Place, error) {
+// Find returns up to limit matches that come after a SortKey, which is zero for the first page.
+func (s Search) Find(home *tree.Home, after SortKey, limit int) ([]SortKey, error) {
 	if err := home.Tx.UseIndex(); err != nil {
 		return nil, err
 	}
@@ -47,10 +49,10 @@ func (s Search) Find(home *tree.Home, after Place, limit int) ([]Place, error) {
 	if err != nil {
 		return nil, err
 	}
-	var found []Place
+	var found []SortKey
 	at := after
 	if at.Doc == 0 || at.Tier < isTitle {
-		at = Place{Newest: math.MaxInt64}
+		at = SortKey{Newest: math.MaxInt64}
 	}
 	for widened := false; at.Tier <= anywhere && len(found) < limit; {
 		if at.Tier == anywhere && !widened {
@@ -64,11 +66,11 @@ func (s Search) Find(home *tree.Home, after Place, limit int) ([]Place, error) {
 			return nil, err
 		}
 		if at.Doc != 0 {
-			group = slices.DeleteFunc(group, func(p Place) bool { return byRank(p, at) <= 0 })
+			group = slices.DeleteFunc(group, func(p SortKey) bool { return byRank(p, at) <= 0 })
 		}
 		found = append(found, group...)
-		if at = (Place{Tier: at.Tier, Newest: oldest - 1}); oldest <= 0 {
-			at = Place{Tier: at.Tier + 1, Newest: math.MaxInt64}
+		if at = (SortKey{Tier: at.Tier, Newest: oldest - 1}); oldest <= 0 {
+			at = SortKey{Tier: at.Tier + 1, Newest: math.MaxInt64}
 		}
 	}
 	return found[:min(limit, len(found))], nil
@@ -107,7 +109,7 @@ func (s Search) scope(home *tree.Home) (scope, error) {
 
 // group ranks the newest matches of at's tier within at's bounds. oldest is where
 // the group ends.
-func (s Search) group(home *tree.Home, in scope, at Place) (group []Place, oldest int64, err error) {
+func (s Search) group(home *tree.Home, in scope, at SortKey) (group []SortKey, oldest int64, err error) {
 	marks := userMark(home)
 	if len(s.Kinds) > 0 {
 		var kinds []string
@@ -123,7 +125,7 @@ func (s Search) group(home *tree.Home, in scope, at Place) (group []Place, oldes
 	if at.Tier == anywhere {
 		score, where = s.Query.relevance(where)
 	}
-	group, err = store.All(home.Tx, func(p *Place) []any { return []any{&p.Doc, &p.Score} }, "SELECT f.rowid, "+score.SQL+`
+	group, err = store.All(home.Tx, func(p *SortKey) []any { return []any{&p.Doc, &p.Score} }, "SELECT f.rowid, "+score.SQL+`
 		FROM search_index f CROSS JOIN documents d ON d.doc = f.rowid LEFT JOIN items i ON i.key = d.item
 		WHERE `+where.SQL+" ORDER BY f.rowid DESC LIMIT ?", score.With(where.With(groupSize)...)...)
 	if oldest = at.Oldest; len(group) == groupSize {

@@ -54,7 +54,7 @@ func write(h *tree.Home, path tree.Path, text string) tree.Item {
 // searchAll pages through a search, and names each hit by its path or else its ID.
 func searchAll(h *tree.Home, text string, search fulltext.Search) (names []string) {
 	search.Query = get(fulltext.ParseQuery(text))
-	for after := (fulltext.Place{}); ; {
+	for after := (fulltext.SortKey{}); ; {
 		page := get(search.Find(h, after, 37))
 		if len(page) == 0 {
 			return names

@@ -40,7 +40,7 @@ type MatchRange struct {
 }
 
 // Hit describes a match that Find has returned in this transaction.
-func (s Search) Hit(home *tree.Home, match Place) (SearchHit, error) {
+func (s Search) Hit(home *tree.Home, match SortKey) (SearchHit, error) {
 	var item tree.Item
 	var text string
 	hit, err := store.One(home.Tx, func(h *SearchHit) []any {

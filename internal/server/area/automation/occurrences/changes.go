@@ -44,9 +44,9 @@ type CalendarChange struct {
 // within the change at Seq: past its reset, and past the occurrence at After.
 // If the series changes again meanwhile, it starts over with another reset.
 type progress struct {
-	Seq    int64         `json:"q"`
-	Within bool          `json:"w"`
-	After  *events.Place `json:"p"`
+	Seq    int64           `json:"q"`
+	Within bool            `json:"w"`
+	After  *events.SortKey `json:"p"`
 }
 
 // position is what a cursor of the feed holds.
@@ -152,7 +152,7 @@ func (f *follower) addEvent(row tree.Logged) error {
 	}
 	var found []events.Occurrence
 	if !e.Calendar.Archived || f.Archived {
-		var after *events.Place
+		var after *events.SortKey
 		if f.at.Seq == row.Seq {
 			after = f.at.After
 		}
@@ -166,7 +166,7 @@ func (f *follower) addEvent(row tree.Logged) error {
 		if err != nil {
 			return err
 		}
-		f.add(item, progress{Seq: row.Seq, Within: true, After: &o.Place})
+		f.add(item, progress{Seq: row.Seq, Within: true, After: &o.SortKey})
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func (v view) showEvent(o events.Occurrence) (item CalendarItem, err error) {
 	if !slices.Equal(details.Reminders, e.Reminders) {
 		source = "override"
 	}
-	start := dates.Moment{Date: dates.DateOf(details.Start), Time: time.Unix(o.Place.Start, 0), AllDay: details.AllDay}
+	start := dates.Moment{Date: dates.DateOf(details.Start), Time: time.Unix(o.SortKey.Start, 0), AllDay: details.AllDay}
 	for _, lead := range details.Reminders {
 		r := alarm.Offset(lead)
 		item.remind(r, source, r.Fires(start, clock), v.home.Tx.Now())

@@ -51,10 +51,10 @@ type CalendarTruncation struct {
 
 // bookmark is what a query's cursor holds.
 type bookmark struct {
-	Selection  selection     `json:"s"`
-	Anchor     int64         `json:"a"`
-	After      *events.Place `json:"p"`
-	Unexpanded []string      `json:"x"`
+	Selection  selection       `json:"s"`
+	Anchor     int64           `json:"a"`
+	After      *events.SortKey `json:"p"`
+	Unexpanded []string        `json:"x"`
 }
 
 func (in *queryInput) binding() string {
@@ -146,13 +146,13 @@ func query(c *api.Call, in *queryInput) (reply CalendarItems, err error) {
 }
 
 type placed struct {
-	place events.Place
+	place events.SortKey
 	item  CalendarItem
 }
 
 // gather merges the first limit events and Tasks after mark. With fewer and a
 // place to resume from, it has all of them before that place.
-func (v view) gather(mark *bookmark, limit int) (found []placed, resume *events.Place, err error) {
+func (v view) gather(mark *bookmark, limit int) (found []placed, resume *events.SortKey, err error) {
 	occurrences, resume, err := v.expand(mark, limit)
 	if err != nil {
 		return nil, nil, err
@@ -162,7 +162,7 @@ func (v view) gather(mark *bookmark, limit int) (found []placed, resume *events.
 		if err != nil {
 			return nil, nil, err
 		}
-		found = append(found, placed{o.Place, item})
+		found = append(found, placed{o.SortKey, item})
 	}
 	tasks, err := v.tasks(mark.After, limit)
 	for _, t := range tasks {
@@ -176,7 +176,7 @@ func (v view) gather(mark *bookmark, limit int) (found []placed, resume *events.
 
 // expand sets aside, in mark, each series that allows no progress, so that one
 // bad rule in a subscription does not hide the rest of the calendar.
-func (v view) expand(mark *bookmark, limit int) (found []events.Occurrence, resume *events.Place, err error) {
+func (v view) expand(mark *bookmark, limit int) (found []events.Occurrence, resume *events.SortKey, err error) {
 	q := v.interval(mark.After, limit)
 	if q.Calendars, err = v.calendars(); err != nil {
 		return nil, nil, err

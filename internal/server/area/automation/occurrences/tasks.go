@@ -10,7 +10,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// never is the due time of a Task that has none, in task_places and in a Place.
+// never is the due time of a Task that has none, in task_places and in a SortKey.
 // So the unscheduled come after all that is scheduled, in the order of their IDs.
 const never = math.MaxInt64
 
@@ -30,14 +30,14 @@ func (t *task) fields() []any {
 }
 
 // place treats a due date as a whole day, and a due time as an instant.
-func (t task) place(zone *time.Location) events.Place {
+func (t task) place(zone *time.Location) events.SortKey {
 	switch {
 	case t.due == nil:
-		return events.Place{Start: never, End: never, Event: t.id}
+		return events.SortKey{Start: never, End: never, Event: t.id}
 	case t.due.AllDay:
-		return events.Place{Start: t.due.Date.Start(zone).Unix(), End: t.due.Date.AddDays(1).Start(zone).Unix(), Event: t.id}
+		return events.SortKey{Start: t.due.Date.Start(zone).Unix(), End: t.due.Date.AddDays(1).Start(zone).Unix(), Event: t.id}
 	}
-	return events.Place{Start: t.due.Time.Unix(), End: t.due.Time.Unix(), Event: t.id}
+	return events.SortKey{Start: t.due.Time.Unix(), End: t.due.Time.Unix(), Event: t.id}
 }
 
 // task returns one Task, or store.ErrNoRows if it is in the Trash.
@@ -55,7 +55,7 @@ func (v view) holds(t task) bool {
 }
 
 // tasks returns, in no order, Tasks of the view that include the first limit after a place.
-func (v view) tasks(after *events.Place, limit int) (all []task, err error) {
+func (v view) tasks(after *events.SortKey, limit int) (all []task, err error) {
 	if !v.home.Reach.Tasks {
 		return nil, nil
 	}
@@ -87,7 +87,7 @@ type run struct {
 
 // runs are where the view's Tasks are filed: times under their Unix second, and
 // dates under that of their midnight in UTC.
-func (v view) runs(after *events.Place) (runs []run) {
+func (v view) runs(after *events.SortKey) (runs []run) {
 	// add begins a run at due, less the Tasks due then that are not past after.
 	add := func(r run, due *dates.Moment) {
 		if after != nil {

@@ -67,7 +67,7 @@ func (v view) followable() bool {
 }
 
 // interval is the view as a query of no calendar.
-func (v view) interval(after *events.Place, limit int) events.Query {
+func (v view) interval(after *events.SortKey, limit int) events.Query {
 	return events.Query{From: time.Unix(v.From, 0), To: time.Unix(v.To, 0), Viewer: v.zone, After: after, Limit: limit}
 }
 

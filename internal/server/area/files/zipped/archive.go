@@ -18,8 +18,8 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// The limits on an archive that is read in windows, each of which may take its
-// inventory again.
+// These limits apply to an archive that is read in windows, since each window may
+// have to list its entries again.
 const (
 	MaxEntries   = 10_000
 	MaxPathBytes = 8 << 20

@@ -25,8 +25,8 @@ const (
 func (a *Archive) layOut(frame io.Writer, content func(*entry) error) error {
 	out := &struct{ io.Writer }{frame}
 	writer := zip.NewWriter(out)
-	// zip.Writer learns offsets only by counting, so it gets filler that goes
-	// nowhere. The filler is never copied: a gigabyte of it takes microseconds.
+	// zip.Writer computes offsets only by counting bytes, so it is given filler that is
+	// discarded. The filler is never copied, so a gigabyte takes microseconds.
 	filler := make([]byte, 256<<10)
 	for i := range a.entries {
 		e := &a.entries[i]
@@ -86,21 +86,22 @@ func (e *entry) header() (_ *zip.FileHeader, central []byte) {
 	return h, central
 }
 
-// measure is the length and CRC-32C of a whole archive.
-type measure struct {
+// summary is the length and CRC-32C of a whole archive.
+type summary struct {
 	size   int64
 	crc32c uint32
 }
 
-func (m *measure) Write(p []byte) (int, error) {
+func (m *summary) Write(p []byte) (int, error) {
 	m.size += int64(len(p))
 	m.crc32c = crc32.Update(m.crc32c, crc32.MakeTable(crc32.Castagnoli), p)
 	return len(p), nil
 }
 
-// measure reads no content. A CRC is linear, so that of two joined parts is the
-// first's times x to the power of the second's bits, plus the second's.
-func (a *Archive) measure() (m measure, err error) {
+// summarize computes the archive's size and CRC without reading any content. A CRC is
+// linear: the CRC of two joined parts is the first's times x to the power of the
+// second's length in bits, plus the second's.
+func (a *Archive) summarize() (m summary, err error) {
 	err = a.layOut(&m, func(e *entry) error {
 		power := uint32(1) << (31 - 8) // x⁸, with the bits reversed
 		for n := e.content.Size; n > 0; n >>= 1 {

@@ -105,7 +105,7 @@ func (f *fixture) unzip(t *testing.T, flag string) string {
 	proctest.Require(t, "unzip")
 	file, err := os.Create(filepath.Join(t.TempDir(), "a.zip"))
 	check(t, err)
-	check(t, f.write(sparse{file}, 0, math.MaxInt64, f.open))
+	check(t, f.write(sparseWriter{file}, 0, math.MaxInt64, f.open))
 	check(t, file.Close())
 	cmd := exec.CommandContext(t.Context(), "unzip", flag, file.Name())
 	cmd.Dir, cmd.Env = filepath.Dir(file.Name()), append(os.Environ(), "LC_ALL=C.UTF-8")
@@ -115,10 +115,10 @@ func (f *fixture) unzip(t *testing.T, flag string) string {
 	return cmd.Dir
 }
 
-// sparse leaves holes for zeros, so that gigabytes take no room.
-type sparse struct{ file *os.File }
+// sparseWriter writes zeros as holes, so that gigabytes take no disk space.
+type sparseWriter struct{ file *os.File }
 
-func (s sparse) Write(p []byte) (int, error) {
+func (s sparseWriter) Write(p []byte) (int, error) {
 	if len(p) < 8<<10 || bytes.Count(p, []byte{0}) < len(p) {
 		return s.file.Write(p)
 	}
@@ -140,9 +140,9 @@ func TestAnyWindowsJoinIntoTheWhole(t *testing.T) {
 			contentBytes += int64(len(data))
 		}
 		whole := f.whole(t)
-		measured, err := f.measure()
+		measured, err := f.summarize()
 		check(t, err)
-		if want := (measure{int64(len(whole)), crc32.Checksum(whole, crc32.MakeTable(crc32.Castagnoli))}); measured != want {
+		if want := (summary{int64(len(whole)), crc32.Checksum(whole, crc32.MakeTable(crc32.Castagnoli))}); measured != want {
 			t.Fatalf("measured %v, want %v", measured, want)
 		}
 
@@ -198,7 +198,7 @@ func TestLateWindowOfAHugeArchiveReadsOnlyItself(t *testing.T) {
 	var f fixture
 	f.addZeros("video", huge, 0)
 	f.add("after", []byte("past 4 GiB"))
-	measured, err := f.measure()
+	measured, err := f.summarize()
 	check(t, err)
 	reader, err := zip.NewReader(&f, measured.size)
 	check(t, err)

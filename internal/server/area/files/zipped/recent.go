@@ -9,15 +9,16 @@ import (
 
 // Recent remembers the last archive that was read in windows, so that the next
 // window need not take its inventory again. The limits on windows bound its size.
-type Recent struct{ last atomic.Pointer[remembered] }
+type Recent struct{ last atomic.Pointer[cachedArchive] }
 
-type remembered struct {
+type cachedArchive struct {
 	key     string
 	archive *Archive
 }
 
-// Of is the package's Of for a window. It reuses an inventory only for the same
-// paths and scope, and only while nothing in the Home has changed.
+// Of is like the function Of, for a windowed archive. It reuses the last inventory
+// only for the same paths and scope, and only while nothing in the Home has
+// changed.
 func (r *Recent) Of(home *tree.Home, paths []tree.Path) (*Archive, error) {
 	_, change, err := home.LogSpan()
 	if err != nil {
@@ -29,7 +30,7 @@ func (r *Recent) Of(home *tree.Home, paths []tree.Path) (*Archive, error) {
 	}
 	archive, err := Of(home, paths, true)
 	if err == nil {
-		r.last.Store(&remembered{key, archive})
+		r.last.Store(&cachedArchive{key, archive})
 	}
 	return archive, err
 }

@@ -19,7 +19,7 @@ const ContentType = "application/zip"
 // Serve replies with up to limit bytes of the archive from offset, or with all
 // the rest when limit is zero. ETag and Repr-Digest describe the whole archive.
 func (a *Archive) Serve(x *api.Exchange, offset, limit int64) error {
-	whole, err := a.measure()
+	whole, err := a.summarize()
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ type Question struct {
 // check validates the questions and fills in their defaults.
 func (q *Questions) check() error {
 	if len(q.Fields) > maxFields {
-		return office.Full("fields", maxFields)
+		return office.ErrLimit("fields", maxFields)
 	}
 	q.Fields = append([]Question{}, q.Fields...)
 	for i := range q.Fields {

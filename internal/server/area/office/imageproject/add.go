@@ -101,7 +101,7 @@ func (i *inspector) add(c *api.Call, in *struct {
 		return asset, err
 	}
 	_, err = projects().Edit(c, in.ID, 0, func(w *office.Whole[ImageHead]) error {
-		if err := office.Room(c.Tx, "assets in a project", maxAssets, "image_assets WHERE project = ?", w.Key); err != nil {
+		if err := office.CheckLimit(c.Tx, "assets in a project", maxAssets, "image_assets WHERE project = ?", w.Key); err != nil {
 			return err
 		}
 		if err := office.Charge(c.Tx, w.Resource, asset.Size); err != nil {

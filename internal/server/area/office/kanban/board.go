@@ -72,7 +72,7 @@ func (b *Board) firstColumn(done bool) int {
 // insertColumn inserts a new or moved column. A position past the end means the end.
 func (b *Board) insertColumn(column *BoardColumn, position int) (err error) {
 	if len(b.Columns) >= maxColumns {
-		return office.Full("columns on a board", maxColumns)
+		return office.ErrLimit("columns on a board", maxColumns)
 	}
 	if column.Name, err = freeName("column", column.Name, b.Columns, func(c BoardColumn) string { return c.Name }); err != nil {
 		return err

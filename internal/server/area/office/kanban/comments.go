@@ -49,7 +49,7 @@ func addComment(c *api.Call, in *struct {
 		if err != nil {
 			return m, err
 		}
-		if err := office.Room(c.Tx, "comments on a card", maxComments, "kanban_comments WHERE card = ?", card.key); err != nil {
+		if err := office.CheckLimit(c.Tx, "comments on a card", maxComments, "kanban_comments WHERE card = ?", card.key); err != nil {
 			return m, err
 		}
 		if err := office.Charge(c.Tx, b.Resource, m.size()); err != nil {

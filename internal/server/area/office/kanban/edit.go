@@ -127,7 +127,7 @@ func createCard(c *api.Call, in *struct {
 }) (Card, error) {
 	return write(c, in.ID, func(b openBoard) (Card, error) {
 		card := Card{ID: store.NewID(), LabelIDs: []string{}, CreatedAt: c.Tx.Now()}
-		if err := office.Room(c.Tx, "cards on a board", maxCards, "kanban_cards WHERE board = ?", b.Key); err != nil {
+		if err := office.CheckLimit(c.Tx, "cards on a board", maxCards, "kanban_cards WHERE board = ?", b.Key); err != nil {
 			return card, err
 		}
 		if err := b.setDetails(&card, in.Body.Title, in.Body.CardDetails); err != nil {

@@ -110,7 +110,7 @@ func createLabel(c *api.Call, in *struct {
 	label := BoardLabel{ID: store.NewID(), Color: in.Body.Color}
 	r, err := boards().Edit(c, in.ID, 0, func(w *office.Whole[Board]) (err error) {
 		if len(w.Content.Labels) >= maxLabels {
-			return office.Full("labels on a board", maxLabels)
+			return office.ErrLimit("labels on a board", maxLabels)
 		}
 		if label.Name, err = freeName("label", in.Body.Name, w.Content.Labels, func(l BoardLabel) string { return l.Name }); err != nil {
 			return err

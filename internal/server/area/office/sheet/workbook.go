@@ -60,7 +60,7 @@ func (w *Workbook) sheet(name string) (*Sheet, error) {
 
 func (w *Workbook) add(name string) (*Sheet, error) {
 	if len(w.Sheets) == maxSheets {
-		return nil, office.Full("sheets", maxSheets)
+		return nil, office.ErrLimit("sheets", maxSheets)
 	}
 	w.Sheets = append(w.Sheets, Sheet{})
 	added := &w.Sheets[len(w.Sheets)-1]

@@ -59,7 +59,7 @@ func add(c *api.Call, in *addInput) (added addedSlide, err error) {
 	added.Resource, err = decks().Edit(c, in.ID, in.Body.ExpectedVersion, func(w *office.Whole[Deck]) error {
 		count := len(w.Content.Slides)
 		if count >= maxSlides {
-			return office.Full("slides in a deck", maxSlides)
+			return office.ErrLimit("slides in a deck", maxSlides)
 		}
 		position := count
 		if field.Set(&position, in.Body.Position); position > count {

@@ -1,4 +1,4 @@
-package feeds
+package system
 
 import (
 	"net/http"
@@ -7,8 +7,8 @@ import (
 	"github.com/calternal/calternal/internal/server/service/outbound"
 )
 
-// Admin is the routes that say which private addresses the server may reach.
-func Admin() api.Area {
+// Outbound returns the routes that say which private addresses the server may reach.
+func Outbound() api.Area {
 	const path = "/api/v1/system/outbound"
 	return api.Area{Name: "system", Routes: []api.Route{
 		api.JSON(api.Op{ID: "list_outbound_addresses", Verb: "list-outbound", Method: http.MethodGet, Path: path,
