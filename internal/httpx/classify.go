@@ -79,16 +79,8 @@ func (x *exchange) refused(response *http.Response) *failure.Error {
 		return failure.From(err)
 	}
 
-	envelope := gjson.GetBytes(reply.Body, "error")
-	code, message, details := envelope.Get("code").Str, envelope.Get("message").Str, envelope.Get("details")
-	reply.Code = cmp.Or(code, reply.Code)
-	if details.Exists() {
-		reply.Details = json.RawMessage(details.Raw)
-	}
-
-	f := failure.New(classOf(status), "%s", cmp.Or(message, x.answered(response, reply.Body)))
-	f.HTTP = reply
-	f.Hint = cmp.Or(details.Get("hint").Str, hintFor(reply, isJSON))
+	f := classify(reply, isJSON)
+	f.Message = cmp.Or(f.Message, x.answered(response, reply.Body))
 	if target, err := response.Location(); err == nil && status/100 == 3 {
 		f.Message = fmt.Sprintf("%s answered %s, pointing to %s, which was not followed", x.client.name, statusLine(status),
 			scrub(withoutSecrets(target), x.client.token))
@@ -97,18 +89,43 @@ func (x *exchange) refused(response *http.Response) *failure.Error {
 
 	// Any other 5xx or 429 can come from a gateway after the commit, and 303 is how
 	// a form reports success.
-	switch {
-	// Other services use the word UNAVAILABLE too, and promise nothing by it.
-	case message != "" && rolledBack(code, status) && (code == strings.ToLower(code) || envelope.Get("retryable").IsBool()):
-		f.Code = failure.Unavailable
-	case x.Mutates && (status == http.StatusSeeOther || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented):
+	if x.Mutates && !rolledBack(reply) &&
+		(status == http.StatusSeeOther || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented) {
 		return x.uncertain(f)
 	}
 	return f
 }
 
+// ItemFailure classifies one failed item of a batch as if a request for that item
+// alone had been refused with status. The item is a JSON object with an error member.
+func ItemFailure(status int, item json.RawMessage) *failure.Error {
+	return classify(&failure.HTTP{Status: status, Body: item}, true)
+}
+
+// classify reads the API's error object, if there is one, from the reply's body.
+func classify(reply *failure.HTTP, isJSON bool) *failure.Error {
+	envelope := gjson.GetBytes(reply.Body, "error")
+	details := envelope.Get("details")
+	reply.Code = cmp.Or(envelope.Get("code").Str, reply.Code)
+	if details.Exists() {
+		reply.Details = json.RawMessage(details.Raw)
+	}
+	f := failure.New(classOf(reply.Status), "%s", envelope.Get("message").Str)
+	f.HTTP, f.Hint = reply, cmp.Or(details.Get("hint").Str, hintFor(reply, isJSON))
+	if rolledBack(reply) {
+		f.Code = failure.Unavailable
+	}
+	return f
+}
+
 // rolledBack recognises what our server says only after it has rolled back.
-func rolledBack(code string, status int) bool {
+func rolledBack(reply *failure.HTTP) bool {
+	envelope, status := gjson.GetBytes(reply.Body, "error"), reply.Status
+	code := envelope.Get("code").Str
+	// Other services use the word UNAVAILABLE too, and promise nothing by it.
+	if envelope.Get("message").Str == "" || code != strings.ToLower(code) && !envelope.Get("retryable").IsBool() {
+		return false
+	}
 	switch code {
 	case "busy", "storage_damaged", "mail_unreachable", "fetch_failed":
 		return status == http.StatusServiceUnavailable

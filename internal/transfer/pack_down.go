@@ -19,18 +19,18 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// The largest file that comes in a pack, and what fills a pack.
+// These limit the size of a file in a pack, and the files and bytes in one pack.
 const (
 	downPackFile  = 1 << 20
 	downPackFiles = 250
 	downPackBytes = 8 << 20
 )
 
-// downPack is small files that share one request and one sync.
+// downPack is a batch of small files that share one request and one fsync.
 type downPack struct {
 	client *Client
-	// missing is keyed by SHA-256. An entry is known by its content alone, which
-	// verifies it and leaves no use for the name that the server sends.
+	// missing is keyed by SHA-256. Matching an entry by its content verifies it,
+	// and means that the name which the server sends is never used.
 	missing map[string][]Wanted
 	staged  []stagedFile
 }
@@ -40,8 +40,8 @@ type stagedFile struct {
 	temp string
 }
 
-// downloadPack fetches small files together. One that the pack does not bring,
-// for whatever reason, is fetched alone, which either works or tells why not.
+// downloadPack fetches small files together. A file that is missing from the pack
+// is then fetched alone, which either succeeds or reports the cause.
 func (c *Client) downloadPack(ctx context.Context, files []Wanted) error {
 	p := &downPack{client: c, missing: make(map[string][]Wanted, len(files))}
 	for _, w := range files {

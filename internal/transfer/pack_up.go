@@ -12,12 +12,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/registry"
 )
 
 const (
-	// packQuestions is how many files of a pack in doubt are asked about at once.
-	packQuestions = 16
+	// maxStatRequests is how many files are looked up at once after a pack's reply was lost.
+	maxStatRequests = 16
 	// maxPackReply leaves room for a long path and a long message in every entry.
 	maxPackReply = 16 << 20
 )
@@ -27,36 +28,34 @@ const (
 type packSender struct {
 	*uploader
 	waiting []Upload
-	// doubtful were in a pack of unanswered bytes, whose outcome is unknown.
-	doubtful   []packedItem
-	unanswered int64
-	// large turned out not to fit in a pack.
+	// unconfirmed holds the items of a pack whose reply was lost, and unconfirmedSize is that pack's size.
+	unconfirmed     []packedItem
+	unconfirmedSize int64
+	// large holds the items that turned out not to fit in a pack.
 	large []Upload
 }
 
-// packVerdict is the server's answer for one entry.
-type packVerdict struct {
-	Status Status `json:"status"`
-	ID     string `json:"id"`
-	ETag   string `json:"etag"`
-	Error  struct {
-		Code    string `json:"code"`
-		Message string `json:"message"`
-	} `json:"error"`
+// entryResult is the server's answer for one entry of a pack.
+type entryResult struct {
+	Status     Status          `json:"status"`
+	ID         string          `json:"id"`
+	ETag       string          `json:"etag"`
+	Error      json.RawMessage `json:"error"`
+	HTTPStatus int             `json:"http_status"`
 }
 
 // sendSmall uploads a batch. A pack that is refused as a whole ends the run,
-// because the server refuses what is wrong with one item in its reply.
+// because the server reports the failure of a single item inside a successful reply.
 func (u *uploader) sendSmall(ctx context.Context, items []Upload) error {
 	s := &packSender{uploader: u, waiting: items}
 	err := u.persist(ctx, func(moved func()) error {
-		for len(s.waiting)+len(s.doubtful) > 0 {
-			step, left := s.sendNext, len(s.waiting)+len(s.doubtful)
-			if len(s.doubtful) > 0 {
+		for len(s.waiting)+len(s.unconfirmed) > 0 {
+			step, left := s.sendNext, len(s.waiting)+len(s.unconfirmed)
+			if len(s.unconfirmed) > 0 {
 				step = s.resolve
 			}
 			err := step(ctx)
-			if len(s.waiting)+len(s.doubtful) < left {
+			if len(s.waiting)+len(s.unconfirmed) < left {
 				moved()
 			}
 			if err != nil {
@@ -65,7 +64,7 @@ func (u *uploader) sendSmall(ctx context.Context, items []Upload) error {
 		}
 		return nil
 	})
-	if err != nil && len(s.doubtful) > 0 {
+	if err != nil && len(s.unconfirmed) > 0 {
 		return inDoubt(err)
 	}
 	for i := 0; err == nil && i < len(s.large); i++ {
@@ -84,20 +83,20 @@ func (s *packSender) sendNext(ctx context.Context) error {
 		return nil
 	}
 	size, start := int64(len(body)), time.Now()
-	verdicts, err := s.post(ctx, body, len(packed))
+	results, err := s.post(ctx, body, len(packed))
 	switch {
 	case err == nil:
 		s.sizer.arrived(size, time.Since(start))
-		return s.accept(packed, verdicts)
+		return s.accept(packed, results)
 	case replyStatus(err) == http.StatusRequestTimeout:
 		s.requeue(packed)
 		s.sizer.lost(size)
 		return fmt.Errorf("%w: %w", err, errAgain)
 	case failure.Is(err, failure.OutcomeUnknown):
-		s.doubtful, s.unanswered = packed, size
+		s.unconfirmed, s.unconfirmedSize = packed, size
 	default:
 		s.requeue(packed)
-		// An entry with no content has no smaller way to travel.
+		// A pack of one empty entry cannot be made any smaller.
 		divisible := len(packed) > 1 || packed[0].Size > 0
 		if replyStatus(err) == http.StatusRequestEntityTooLarge && divisible && s.sizer.refused(size) {
 			return nil
@@ -106,14 +105,14 @@ func (s *packSender) sendNext(ctx context.Context) error {
 	return err
 }
 
-// accept reports each verdict, but sends again what was damaged on its way.
-func (s *packSender) accept(packed []packedItem, verdicts []packVerdict) error {
+// accept reports each entry's result, and queues again the entries that arrived damaged.
+func (s *packSender) accept(packed []packedItem, results []entryResult) error {
 	var damaged []packedItem
 	for i, item := range packed {
-		if verdicts[i].Error.Code == "checksum_mismatch" {
+		if outcome := results[i].outcome(item); RefusalCode(outcome.Err) == "checksum_mismatch" {
 			damaged = append(damaged, item)
 		} else {
-			s.report(verdicts[i].outcome(item), item.planned)
+			s.report(outcome, item.planned)
 		}
 	}
 	if len(damaged) == 0 {
@@ -123,7 +122,7 @@ func (s *packSender) accept(packed []packedItem, verdicts []packVerdict) error {
 	return fmt.Errorf("%q was damaged on its way to the server: %w", damaged[0].Remote, errAgain)
 }
 
-func (s *packSender) post(ctx context.Context, body []byte, entries int) ([]packVerdict, error) {
+func (s *packSender) post(ctx context.Context, body []byte, entries int) ([]entryResult, error) {
 	size := int64(len(body))
 	reader := &chunkReader{ctx: ctx, source: bytes.NewReader(body), end: size, progress: func(int64) {}}
 	defer func() { _, _ = reader.finish() }() // The buffer is about to be used again.
@@ -137,7 +136,7 @@ func (s *packSender) post(ctx context.Context, body []byte, entries int) ([]pack
 		return nil, err
 	}
 	var reply struct {
-		Items []packVerdict `json:"items"`
+		Items []entryResult `json:"items"`
 	}
 	if json.Unmarshal(text, &reply) != nil || len(reply.Items) != entries {
 		return nil, failure.New(failure.OutcomeUnknown, "outcome unknown: the reply does not account for the files that were sent")
@@ -145,13 +144,13 @@ func (s *packSender) post(ctx context.Context, body []byte, entries int) ([]pack
 	return reply.Items, nil
 }
 
-// resolve asks which items of a pack in doubt have arrived. The others are sent
+// resolve asks which of the unconfirmed items have arrived. The others are sent
 // with the preconditions that they had, so nothing is replaced twice.
 func (s *packSender) resolve(ctx context.Context) error {
-	arrived := make([]*File, len(s.doubtful))
+	arrived := make([]*File, len(s.unconfirmed))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(packQuestions)
-	for i, item := range s.doubtful {
+	group.SetLimit(maxStatRequests)
+	for i, item := range s.unconfirmed {
 		group.Go(func() error {
 			remote, err := s.Stat(ctx, item.Remote)
 			if err != nil && (endsUploads(err) || ctx.Err() != nil) {
@@ -167,7 +166,7 @@ func (s *packSender) resolve(ctx context.Context) error {
 		return err
 	}
 	var missing []packedItem
-	for i, item := range s.doubtful {
+	for i, item := range s.unconfirmed {
 		if arrived[i] != nil {
 			outcome := item.outcome(nil)
 			outcome.File = *arrived[i]
@@ -176,10 +175,10 @@ func (s *packSender) resolve(ctx context.Context) error {
 			missing = append(missing, item)
 		}
 	}
-	if len(missing) == len(s.doubtful) {
-		s.sizer.lost(s.unanswered)
+	if len(missing) == len(s.unconfirmed) {
+		s.sizer.lost(s.unconfirmedSize)
 	}
-	s.doubtful = nil
+	s.unconfirmed = nil
 	s.requeue(missing)
 	return nil
 }
@@ -198,25 +197,13 @@ func (s *packSender) report(outcome Outcome, planned int64) {
 	s.Observer.Done(outcome)
 }
 
-func (v packVerdict) outcome(item packedItem) Outcome {
-	switch v.Status {
+func (r entryResult) outcome(item packedItem) Outcome {
+	switch r.Status {
 	case Created, Replaced, Unchanged:
 		outcome := item.outcome(nil)
-		outcome.Status = v.Status
-		outcome.File = File{ID: v.ID, Path: item.Remote, Size: item.Size, SHA256: item.sha256, ETag: v.ETag}
+		outcome.Status = r.Status
+		outcome.File = File{ID: r.ID, Path: item.Remote, Size: item.Size, SHA256: item.sha256, ETag: r.ETag}
 		return outcome
 	}
-	f := failure.New(failure.Failed, "%s", v.Error.Message)
-	switch v.Error.Code {
-	case "name_taken", "stale_revision", "not_found":
-		f = failure.New(failure.Conflict, "%q changed on the server during the upload, and was left as it is", item.Remote).
-			WithHint("your version is still in %s; upload it under another name, or run the same command again to replace the server's", item.Local)
-	case "is_folder", "not_a_folder":
-		f.Code = failure.Conflict
-	case "invalid_path", "invalid_input":
-		f.Code = failure.InvalidInput
-	case "forbidden":
-		f.Code = failure.Forbidden
-	}
-	return item.outcome(f)
+	return item.outcome(item.explainRace(httpx.ItemFailure(r.HTTPStatus, fmt.Appendf(nil, `{"error":%s}`, r.Error))))
 }

@@ -31,7 +31,7 @@ type packedItem struct {
 	planned int64
 }
 
-// packWeight is the most that an item adds to a pack: two headers, the PAX
+// packWeight returns the most bytes that an item adds to a pack: two headers, the PAX
 // records, and the content.
 func packWeight(item Upload) int64 {
 	const fixedRecords = 192
@@ -104,7 +104,7 @@ func (p *packedItem) pack(archive *tar.Writer, content *bytes.Buffer, limit int6
 	return err
 }
 
-// readSmallSource reads one version of a file, up to a byte past what a pack takes.
+// readSmallSource reads a file, up to one byte past the limit for a pack, and fails if it changed meanwhile.
 func readSmallSource(path string, content *bytes.Buffer) (modified time.Time, _ error) {
 	source, err := openSource(path)
 	if err != nil {

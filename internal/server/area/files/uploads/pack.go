@@ -42,6 +42,8 @@ type PackItem struct {
 	ID     string       `json:"id,omitempty"`
 	ETag   string       `json:"etag,omitempty" doc:"Of the item as this entry left it"`
 	Error  *api.Problem `json:"error,omitempty"`
+	// HTTPStatus lets a client classify Error as it does the refusal of a whole request.
+	HTTPStatus int `json:"http_status,omitempty" doc:"With error: the status that would refuse this entry as a request of its own"`
 }
 
 func packRoute() api.Route {
@@ -103,9 +105,9 @@ func unpack(x *api.Exchange) (result PackResult, err error) {
 		for i := range headers {
 			// A failure of the database itself also fails the commit.
 			err := c.Tx.Savepoint(func() error { return place(c, i) })
-			if refused, ok := errors.AsType[*fault.Error](err); ok {
-				item := &result.Items[i]
-				*item = PackItem{Path: item.Path, Status: "failed", Error: new(api.ProblemOf(refused))}
+			if _, refused := errors.AsType[*fault.Error](err); refused {
+				item, reply := &result.Items[i], api.Explain(c, err)
+				*item = PackItem{Path: item.Path, Status: "failed", Error: &reply.Problem, HTTPStatus: reply.GetStatus()}
 			} else if err != nil {
 				return err
 			}
