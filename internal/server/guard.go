@@ -14,11 +14,11 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// The marks of a request from this process. Nothing on the wire can set them.
+// These context keys mark a request from this process. No client can set them.
 type (
 	// ownerKey makes the caller the folder's owner.
 	ownerKey struct{}
-	// mcpKey puts the MCP switch in the place of the API and CLI ones. It grants nothing.
+	// mcpKey makes the MCP switch apply instead of the API and CLI switches. It grants nothing.
 	mcpKey struct{}
 )
 
@@ -38,17 +38,21 @@ func (r *router) guarded(route api.Route) http.Handler {
 	declared := sync.OnceValues(func() (registry.Policy, error) { return r.actions.Policy(route.ID) })
 	handler := sync.OnceValue(route.Handler)
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if policy, err := declared(); err != nil {
-			r.backend.Refuse(w, route.ID, err)
-		} else {
-			r.guard(w, request, route.ID, policy, handler())
+		policy, err := declared()
+		if err == nil {
+			request, err = r.guard(w, request, route.ID, policy)
 		}
+		if err != nil {
+			r.backend.Refuse(w, route.ID, err)
+			return
+		}
+		handler().ServeHTTP(w, request)
 	})
 }
 
 // guard enforces the policy of the operation id before any of the request's body
-// is read, and then passes the request on to next.
-func (r *router) guard(w http.ResponseWriter, request *http.Request, id string, policy registry.Policy, next http.Handler) {
+// is read. It returns the request to give to the handler, and writes nothing.
+func (r *router) guard(w http.ResponseWriter, request *http.Request, id string, policy registry.Policy) (*http.Request, error) {
 	var admitted admission
 	var err error
 	if inner, marked := api.InnerOf(request.Context()); marked {
@@ -57,10 +61,9 @@ func (r *router) guard(w http.ResponseWriter, request *http.Request, id string, 
 		admitted, err = r.admitOuter(request, policy)
 	}
 	if err != nil {
-		r.backend.Refuse(w, id, err)
-		return
+		return nil, err
 	}
-	next.ServeHTTP(w, r.backend.Admit(w, request, id, policy, admitted.caller, admitted.recheck))
+	return r.backend.Admit(w, request, id, policy, admitted.caller, admitted.recheck), nil
 }
 
 // admission is a caller whom a policy allows, and the check that it still does.
@@ -73,14 +76,14 @@ type admission struct {
 // transaction that they join, and so cannot change.
 func admitInner(inner api.Inner, id string, policy registry.Policy) (admission, error) {
 	if inner.ID != id {
-		// An ID in the path spelt the name of another route.
+		// An ID in the path, such as "search", matched another route.
 		return admission{}, fault.Missing("there is nothing with that ID")
 	}
 	return admission{inner.Caller, func(*store.Tx) error { return nil }}, inner.Caller.AuthorizeDispatched(policy, inner.Tx.Now())
 }
 
 func (r *router) admitOuter(request *http.Request, policy registry.Policy) (admitted admission, err error) {
-	// Public routes too: another site must not sign a browser in as someone else.
+	// This applies to public routes too: another site must not sign a browser in as someone else.
 	if r.sameOrigin.Check(request) != nil {
 		return admitted, errCrossSite()
 	}
@@ -89,7 +92,7 @@ func (r *router) admitOuter(request *http.Request, policy registry.Policy) (admi
 		return admitted, err
 	}
 	admitted.recheck = func(tx *store.Tx) error {
-		// What began with a fresh assertion may take longer than one lasts.
+		// A request may outlast the recent sign-in that it began with, so that is not checked again.
 		begun := policy
 		begun.FreshAuth = false
 		_, err := authorize(tx, request, begun, agents)
@@ -108,8 +111,8 @@ func errCrossSite() error {
 	return fault.New(fault.Forbidden, "cross_site", "a page on another site cannot make this request")
 }
 
-// agentsOf returns the agent surfaces that a request comes through, by its mark
-// or by its own word, and refuses one that the action does not declare.
+// agentsOf returns the agent surfaces that a request comes through, according to its
+// context and its header, and refuses a surface that the action does not declare.
 func agentsOf(request *http.Request, policy registry.Policy) (agents auth.Surfaces, err error) {
 	names := request.Header.Values(surfaceHeader)
 	if request.Context().Value(mcpKey{}) != nil {
@@ -172,7 +175,7 @@ func identify(tx *store.Tx, request *http.Request) (*auth.Caller, error) {
 	if secret, found := bearerOf(request); found {
 		return auth.Authenticate(tx, secret, registry.CredentialBearer)
 	}
-	// The secret says who the user is, so the name beside it is not read.
+	// The password identifies the user, so the user name is ignored.
 	if _, password, basic := request.BasicAuth(); basic {
 		caller, err := auth.Authenticate(tx, password, registry.CredentialBearer)
 		if err == nil && caller.Token.Kind != auth.KindAppPassword {

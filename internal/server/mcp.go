@@ -16,13 +16,13 @@ import (
 
 const mcpPath = "/mcp"
 
-// MCP makes what answers at /mcp, and is called when a request first goes there.
+// MCP builds the handler of /mcp, and is called on the first request for it.
 // It reaches data only through api, which checks each call as it checks any other.
 // The function that it returns gets each admitted request, and its caller's
 // scopes. An error is about the request, and means that nothing was written.
 type MCP func(actions *registry.Registry, api http.Handler) func(http.ResponseWriter, *http.Request, []registry.Scope) error
 
-// mcpDoor admits a request to /mcp before any of its body is read.
+// mcpDoor authenticates a request to /mcp before any of its body is read.
 func (r *router) mcpDoor(build MCP) http.HandlerFunc {
 	endpoint := sync.OnceValue(func() func(http.ResponseWriter, *http.Request, []registry.Scope) error {
 		return build(r.actions, marked(mcpKey{}, r))

@@ -86,7 +86,11 @@ func (r *router) route(w http.ResponseWriter, request *http.Request) {
 	}
 	for _, mount := range r.mounts {
 		if strings.HasPrefix(urlPath, mount.Prefix) {
-			r.guard(w, request, mount.ID, mount.Policy(request.Method), mount)
+			if admitted, err := r.guard(w, request, mount.ID, mount.Policy(request.Method)); err != nil {
+				mount.ServeRefusal(r.backend, w, request, err)
+			} else {
+				mount.ServeHTTP(w, admitted)
+			}
 			return
 		}
 	}
@@ -100,7 +104,7 @@ func (r *router) route(w http.ResponseWriter, request *http.Request) {
 		found.mux = http.NewServeMux()
 		found.mux.HandleFunc("/", r.noRoute)
 		for _, route := range found.routes {
-			// A proxy may decode the %2F in a Home path, so it takes all that is left.
+			// A proxy may decode the %2F in a Home path, so that parameter matches the rest of the URL.
 			pattern := strings.Replace(route.Path, "{path}", "{path...}", 1)
 			found.mux.Handle(route.Method+" "+pattern, r.guarded(route))
 		}
@@ -108,7 +112,7 @@ func (r *router) route(w http.ResponseWriter, request *http.Request) {
 	found.mux.ServeHTTP(w, request)
 }
 
-// page answers what is not a route: the web pages need no credential.
+// page serves the web pages, which need no credential, and answers 404 for anything else.
 func (r *router) page(w http.ResponseWriter, request *http.Request) {
 	if served, err := r.front.Serve(w, request); err != nil {
 		r.backend.Refuse(w, "", err)

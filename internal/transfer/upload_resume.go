@@ -124,7 +124,7 @@ func (u *uploader) sendLarge(ctx context.Context, item Upload) error {
 	if err == nil {
 		state.forget()
 	}
-	outcome := item.outcome(item.explainRace(err))
+	outcome := item.outcome(err)
 	outcome.File.ETag = etag
 	return u.finishItem(ctx, outcome)
 }

@@ -48,9 +48,23 @@ type Mount struct {
 	Policy func(method string) registry.Policy
 	// Serve answers as the handler of a Raw route does.
 	Serve func(*Exchange) error
+	// Refuse, if set, answers a request that the guard has refused with err, in place
+	// of the API's JSON. Its Exchange has no Caller and cannot write. An error that
+	// it returns is answered as one from Serve is.
+	Refuse func(x *Exchange, err error) error
 }
 
 // ServeHTTP serves a request that has passed through Backend.Admit.
 func (m Mount) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	requestOf(r.Context()).exchange(w, r, m.Serve)
+}
+
+// ServeRefusal answers a request that the guard has refused with err.
+func (m Mount) ServeRefusal(b *Backend, w http.ResponseWriter, r *http.Request, err error) {
+	if m.Refuse == nil {
+		b.Refuse(w, m.ID, err)
+		return
+	}
+	r = b.Admit(w, r, m.ID, registry.Policy{}, nil, func(*store.Tx) error { return err })
+	requestOf(r.Context()).exchange(w, r, func(x *Exchange) error { return m.Refuse(x, err) })
 }

@@ -61,7 +61,7 @@ type request struct {
 	header  http.Header
 	from    *http.Request
 	recheck func(*store.Tx) error
-	turn    *turn
+	body    *serialBody
 }
 
 type (

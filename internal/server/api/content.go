@@ -42,7 +42,7 @@ func ContentWire() Wire {
 	}}
 }
 
-// Download is a file that is open. It outlives its transaction.
+// Download is an open file, which stays readable after its transaction has ended.
 type Download struct {
 	File
 	Reader tree.Reader
@@ -82,7 +82,7 @@ func (x *Exchange) ServeRanges(name, contentType string, content io.ReadSeeker, 
 
 	// An uploader chooses the modification time, so two contents can share it.
 	// Without one, net/http trusts no condition that gives a date.
-	held := &refusalHolder{Attachment: w}
+	held := &errorInterceptor{Attachment: w}
 	http.ServeContent(held, x.Request, "", time.Time{}, content)
 	if held.status == 0 {
 		return w.err
@@ -93,6 +93,7 @@ func (x *Exchange) ServeRanges(name, contentType string, content io.ReadSeeker, 
 		header.Del("Content-Disposition")
 		header.Set("Content-Range", fmt.Sprintf("bytes */%d", size))
 		header.Set("Cache-Control", "no-store")
+		// A returned error would lose Content-Range.
 		WriteRefusal(x.Writer, held.status, replyTo(fault.New(fault.Invalid, "range_not_satisfiable", "that range is not within the %d bytes of %q", size, name).
 			With("size", size).Hint("give a range as bytes=FIRST-LAST, counting from 0")))
 		return nil
@@ -135,7 +136,7 @@ func (a *Attachment) Write(p []byte) (n int, err error) {
 		}
 		n += wrote
 	}
-	return n, a.note(err)
+	return n, a.record(err)
 }
 
 // ReadFrom copies in slices that still reach sendfile, which sees through one
@@ -153,10 +154,11 @@ func (a *Attachment) ReadFrom(r io.Reader) (n int64, err error) {
 		}
 		n, rest.N = n+wrote, rest.N-wrote
 	}
-	return n, a.note(err)
+	return n, a.record(err)
 }
 
-// renew comes before each slice of size bytes.
+// renew extends the write deadline before size more bytes are sent, and checks the
+// credential again when that is due.
 func (a *Attachment) renew(size int64) error {
 	now := time.Now()
 	// A writer in this process has no deadlines, and needs none.
@@ -168,8 +170,8 @@ func (a *Attachment) renew(size int64) error {
 	return a.authorized()
 }
 
-// note keeps a reader's departure, which is no failure of ours, out of the log.
-func (a *Attachment) note(err error) error {
+// record stores err. It marks a client's disconnection as a cancellation, which is not logged.
+func (a *Attachment) record(err error) error {
 	if _, network := errors.AsType[*net.OpError](err); network || errors.Is(err, io.ErrClosedPipe) {
 		err = errors.Join(err, context.Canceled)
 	}
@@ -177,14 +179,14 @@ func (a *Attachment) note(err error) error {
 	return err
 }
 
-// refusalHolder holds back net/http's plain-text refusals, so that ours can
-// take their place.
-type refusalHolder struct {
+// errorInterceptor discards the plain-text errors of http.ServeContent and records
+// their status, so that ours can take their place.
+type errorInterceptor struct {
 	*Attachment
 	status int
 }
 
-func (h *refusalHolder) WriteHeader(status int) {
+func (h *errorInterceptor) WriteHeader(status int) {
 	if status >= http.StatusBadRequest {
 		h.status = status
 		return
@@ -192,7 +194,7 @@ func (h *refusalHolder) WriteHeader(status int) {
 	h.Attachment.WriteHeader(status)
 }
 
-func (h *refusalHolder) Write(p []byte) (int, error) {
+func (h *errorInterceptor) Write(p []byte) (int, error) {
 	if h.status != 0 {
 		return len(p), nil
 	}

@@ -12,11 +12,14 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// ErrorReply is the body of every failure.
+// ErrorReply is an error in the form that is safe to show to a caller. Encoded as
+// JSON, it is the body of every failure of the API.
 type ErrorReply struct {
 	Problem Problem `json:"error"`
 
 	status int
+	// fault is nil for an internal error.
+	fault *fault.Error
 }
 
 // Problem says what went wrong.
@@ -30,6 +33,14 @@ func (e *ErrorReply) Error() string { return e.Problem.Message }
 
 // GetStatus implements huma.StatusError.
 func (e *ErrorReply) GetStatus() int { return e.status }
+
+// Unwrap returns the fault that e shows, or nil for an internal error.
+func (e *ErrorReply) Unwrap() error {
+	if e.fault == nil {
+		return nil
+	}
+	return e.fault
+}
 
 func statusOf(kind fault.Kind) int {
 	return [...]int{
@@ -47,11 +58,15 @@ func statusOf(kind fault.Kind) int {
 	}[kind]
 }
 
-func replyTo(f *fault.Error) *ErrorReply {
-	return &ErrorReply{status: statusOf(f.Kind), Problem: ProblemOf(f)}
+func replyTo(f *fault.Error) *ErrorReply { return WithStatus(statusOf(f.Kind), f) }
+
+// WithStatus returns an error that is answered with status instead of the usual
+// one for f's kind, for a protocol that prescribes its own.
+func WithStatus(status int, f *fault.Error) *ErrorReply {
+	return &ErrorReply{Problem: ProblemOf(f), status: status, fault: f}
 }
 
-// ProblemOf shows a fault.
+// ProblemOf returns the JSON form of a fault.
 func ProblemOf(f *fault.Error) Problem {
 	return Problem{Code: f.Code, Message: f.Message, Details: f.Details}
 }
@@ -59,8 +74,8 @@ func ProblemOf(f *fault.Error) Problem {
 // RequestIDHeader, on a reply that has it, names the request in the log.
 const RequestIDHeader = "X-Request-Id"
 
-// Explain returns what a caller would be told of err, for a reply that reports
-// on several items.
+// Explain returns what a caller would be told of err, for a handler that shows the
+// error itself, such as in a page or as one item of several.
 func Explain(c *Call, err error) *ErrorReply {
 	r := requestOf(c.Context)
 	return r.reply(r.id, err)
@@ -70,7 +85,7 @@ func (r *request) reply(operation string, err error) *ErrorReply {
 	return r.explain(operation, r.header, err)
 }
 
-// explain shows a fault as it is. Any other error goes only to the log.
+// explain returns a fault as it is. It logs any other error, and hides its text from the caller.
 func (b *Backend) explain(operation string, header http.Header, err error) *ErrorReply {
 	failed := func(code, message string) *ErrorReply {
 		if !errors.Is(err, context.Canceled) {
@@ -85,6 +100,9 @@ func (b *Backend) explain(operation string, header http.Header, err error) *Erro
 	if errors.Is(err, store.ErrUncertain) {
 		return failed("storage_uncertain", "the server cannot tell whether the change was stored; its log has the cause")
 	}
+	if reply, ok := errors.AsType[*ErrorReply](err); ok {
+		return reply
+	}
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return replyTo(known)
 	}
@@ -95,24 +113,38 @@ func (b *Backend) explain(operation string, header http.Header, err error) *Erro
 	return failed("internal", "the server failed; its log has the cause")
 }
 
-// Refuse answers a request for operation with err.
+// Refuse answers a request for operation with err: through w's renderer if
+// RenderRefusals gave it one, and otherwise as the API's JSON.
 func (b *Backend) Refuse(w http.ResponseWriter, operation string, err error) {
 	reply := b.explain(operation, w.Header(), err)
 	if reply.status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	WriteRefusal(w, reply.status, reply)
+	if custom, ok := w.(*renderingWriter); ok {
+		custom.render(reply)
+	} else {
+		WriteRefusal(w, reply.status, reply)
+	}
 }
 
-// WriteRefusal answers with body as JSON, for a protocol that has its own status
-// or shape for a refusal.
+// RenderRefusals returns a writer on which every refusal, whichever layer makes it,
+// goes to render instead of being written. If w has a renderer already, it keeps
+// that one, so the surface that a request first came through decides.
+func RenderRefusals(w http.ResponseWriter, render func(*ErrorReply)) http.ResponseWriter {
+	if _, ok := w.(*renderingWriter); ok {
+		return w
+	}
+	return &renderingWriter{w, render}
+}
+
+// WriteRefusal answers with status and with body as JSON.
 func WriteRefusal[Body any](w http.ResponseWriter, status int, body Body) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = marshal(w, body) // fails only when the caller has gone
 }
 
-// fromHuma words huma's own refusals as ours. It leaves out the values that
+// fromHuma converts huma's validation errors to ours. It leaves out the values that
 // huma would echo, since they may be large or secret.
 func fromHuma(status int, message string, causes ...error) huma.StatusError {
 	const most = 5
@@ -131,14 +163,13 @@ func fromHuma(status int, message string, causes ...error) huma.StatusError {
 	if len(reasons) > 0 {
 		message = strings.Join(reasons, "; ")
 	}
-	code := "invalid_input"
 	switch {
 	case status == http.StatusRequestEntityTooLarge:
 		limit := strings.TrimPrefix(message, "request body is too large limit=")
 		return replyTo(fault.New(fault.TooLarge, "too_large", "the request's body is larger than the limit of %s", limit).
 			Hint("send less at a time"))
 	case status >= http.StatusInternalServerError:
-		code = "internal"
+		return &ErrorReply{status: status, Problem: Problem{Code: "internal", Message: message}}
 	}
-	return &ErrorReply{status: status, Problem: Problem{Code: code, Message: message}}
+	return WithStatus(status, fault.Invalidf("%s", message))
 }

@@ -1,12 +1,5 @@
 package api
 
-import (
-	"encoding/base64"
-	"encoding/json"
-
-	"github.com/calternal/calternal/internal/server/fault"
-)
-
 // pageBudget keeps a page below the 1 MiB that clients accept, however large
 // its items are.
 const pageBudget = 960 << 10
@@ -30,11 +23,6 @@ type Keyset[Row, Key, Item any] struct {
 	Fetch func(after Key, limit int) ([]Row, error)
 	Key   func(Row) Key
 	Item  func(Row) Item
-}
-
-type cursor[Key any] struct {
-	Epoch string `json:"e"`
-	After Key    `json:"a"`
 }
 
 // List returns the page of a list that paging asks for.
@@ -66,29 +54,6 @@ func List[Row, Key, Item any](c *Call, paging Paging, list Keyset[Row, Key, Item
 
 // Same is the Item of a list whose rows are shown as they are.
 func Same[T any](row T) T { return row }
-
-// EncodeCursor returns an opaque cursor for the place after key.
-func EncodeCursor[Key any](c *Call, after Key) (string, error) {
-	text, err := json.Marshal(cursor[Key]{Epoch: c.Tx.Epoch(), After: after})
-	return base64.RawURLEncoding.EncodeToString(text), err
-}
-
-// DecodeCursor returns a cursor's key, or the zero Key for no cursor.
-func DecodeCursor[Key any](c *Call, text string) (Key, error) {
-	var decoded cursor[Key]
-	if text == "" {
-		return decoded.After, nil
-	}
-	const hint = "start again without a cursor"
-	raw, err := base64.RawURLEncoding.DecodeString(text)
-	if err != nil || json.Unmarshal(raw, &decoded) != nil {
-		return decoded.After, fault.New(fault.Invalid, "cursor_invalid", "the cursor is not one of this list's").Hint(hint)
-	}
-	if decoded.Epoch != c.Tx.Epoch() {
-		return decoded.After, fault.New(fault.Conflict, "cursor_expired", "the cursor is from another server, or from before a restore").Hint(hint)
-	}
-	return decoded.After, nil
-}
 
 type byteCount int
 

@@ -8,6 +8,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"io"
 	"net/http"
 	"reflect"
 	"time"
@@ -29,14 +30,14 @@ type Op struct {
 	Verb   string
 	Method string
 	Path   string
-	// Help is one line, and Description what else a caller has to know.
+	// Help is one line. Description is anything else that a caller has to know.
 	Help        string
 	Description string
-	// Status is that of a success, when it is not 200 or, with no body, 204.
+	// Status is the status of a success. The default is 200, or 204 with no body.
 	Status int
 	// Columns are the fields of a list that a table shows.
 	Columns []string
-	// BodyLimit takes the place of MaxBody.
+	// BodyLimit, if set, overrides MaxBody.
 	BodyLimit int64
 }
 
@@ -44,65 +45,49 @@ type Op struct {
 type Route struct {
 	Op
 	register func(huma.API, huma.Operation)
-	// The types of its replies, which only its documentation needs. Either may be nil.
+	// success and failure are the types of its replies, for the OpenAPI document. Either may be nil.
 	success, failure reflect.Type
 }
 
 // JSON declares a route whose input is described by In's tags, as huma reads
 // them, and whose reply is Out.
 func JSON[In, Out any](op Op, handle func(*Call, *In) (Out, error)) Route {
-	return declare(op, handle, bind[In, reply])
+	return Route{Op: op, success: reflect.TypeFor[Out](), register: func(target huma.API, operation huma.Operation) {
+		huma.Register(target, operation, func(ctx context.Context, in *In) (*reply, error) {
+			var out reply
+			return &out, run(ctx, func(c *Call) (err error) {
+				out.Body, err = handle(c, in)
+				return err
+			})
+		})
+	}}
 }
 
 // Empty declares a route whose reply has no body.
 func Empty[In any](op Op, handle func(*Call, *In) error) Route {
-	return declare(op, handle, bind[In, struct{}])
-}
-
-// reply carries any route's Out.
-type reply struct{ Body any }
-
-// handler is a route's handler without its types.
-type handler func(ctx context.Context, in any) (out any, err error)
-
-// declare calls handle through reflection, so that only bind is generic. A closure
-// over In and Out adds types to the program for each route, and every command
-// pages all of the program's types in as it starts.
-func declare(op Op, handle any, bind func(huma.API, huma.Operation, handler)) Route {
-	function := reflect.ValueOf(handle)
-	route := Route{Op: op, register: func(target huma.API, operation huma.Operation) {
-		bind(target, operation, func(ctx context.Context, in any) (out any, err error) {
-			request := requestOf(ctx)
-			request.turn.end()
-			err = request.transact(ctx, func(c *Call) error {
-				results := function.Call([]reflect.Value{reflect.ValueOf(c), reflect.ValueOf(in)})
-				out = results[0].Interface()
-				failed, _ := results[len(results)-1].Interface().(error)
-				return failed
-			})
-			if err != nil {
-				return nil, request.reject(err)
-			}
-			return out, nil
+	return Route{Op: op, register: func(target huma.API, operation huma.Operation) {
+		huma.Register(target, operation, func(ctx context.Context, in *In) (*struct{}, error) {
+			return nil, run(ctx, func(c *Call) error { return handle(c, in) })
 		})
 	}}
-	if function.Type().NumOut() > 1 {
-		route.success = function.Type().Out(0)
-	}
-	return route
 }
 
-// bind registers handle with huma. Reply is reply, or has no body.
-func bind[In any, Reply reply | struct{}](target huma.API, operation huma.Operation, handle handler) {
-	huma.Register(target, operation, func(ctx context.Context, in *In) (*Reply, error) {
-		out, err := handle(ctx, in)
-		answer, _ := any(&reply{out}).(*Reply)
-		return answer, err
-	})
+// reply is the output of every JSON route. Its body is untyped so that huma builds
+// no schema for it when serving; Route.success documents it.
+type reply struct{ Body any }
+
+// run calls a handler, whose input has been decoded, in the request's transaction.
+func run(ctx context.Context, handle func(*Call) error) error {
+	request := requestOf(ctx)
+	request.body.release()
+	if err := request.transact(ctx, handle); err != nil {
+		return request.reject(err)
+	}
+	return nil
 }
 
 // FailingAs documents failure as the body of the route's refusals, for a part of
-// the API that rewords them on their way out.
+// the API that has its own renderer.
 func (r Route) FailingAs(failure reflect.Type) Route {
 	r.failure = failure
 	return r
@@ -120,7 +105,7 @@ func (r Route) operation() huma.Operation {
 func (r Route) Handler() http.Handler {
 	var captured capture
 	serving := config()
-	serving.Transformers = []huma.Transformer{endTurn}
+	serving.Transformers = []huma.Transformer{beforeReply}
 	r.register(huma.NewAPI(serving, &captured), r.operation())
 	return &captured
 }
@@ -136,7 +121,47 @@ func (c *capture) Handle(operation *huma.Operation, handle func(huma.Context)) {
 }
 
 func (c *capture) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	r = takingTurns(r)
-	defer requestOf(r.Context()).turn.end()
-	c.handle(humago.NewContext(c.operation, r, w))
+	r = withSerialBody(r)
+	defer requestOf(r.Context()).body.release()
+	c.handle(&replyContext{humaContext: humago.NewContext(c.operation, r, w)})
+}
+
+// beforeReply runs before huma writes any reply. It passes an error, huma's own
+// or a handler's, to Backend.Refuse, so that all errors reach the same renderer.
+func beforeReply(ctx huma.Context, _ string, out any) (any, error) {
+	request := requestOf(ctx.Context())
+	// A client that does not read a large reply must not keep the decoding lock.
+	request.body.release()
+	refusal, failed := out.(*ErrorReply)
+	if !failed {
+		return out, nil
+	}
+	_, w := humago.Unwrap(ctx)
+	request.Refuse(w, request.id, refusal)
+	ctx.(*replyContext).answered = true
+	return nil, nil
+}
+
+// humaContext lets a struct embed huma.Context, which has a method named Context.
+type humaContext = huma.Context
+
+// replyContext drops what huma writes once the request has been answered.
+type replyContext struct {
+	humaContext
+	answered bool
+}
+
+func (c *replyContext) Unwrap() huma.Context { return c.humaContext }
+
+func (c *replyContext) SetStatus(status int) {
+	if !c.answered {
+		c.humaContext.SetStatus(status)
+	}
+}
+
+func (c *replyContext) BodyWriter() io.Writer {
+	if c.answered {
+		return io.Discard
+	}
+	return c.humaContext.BodyWriter()
 }

@@ -5,7 +5,7 @@ import (
 	"net/http"
 )
 
-// watchedWriter notes whether a reply has begun.
+// watchedWriter records whether a reply has begun.
 type watchedWriter struct {
 	http.ResponseWriter
 	begun bool
@@ -21,7 +21,7 @@ func (w *watchedWriter) Write(p []byte) (int, error) {
 	return w.ResponseWriter.Write(p)
 }
 
-// ReadFrom keeps the way to sendfile open.
+// ReadFrom lets io.Copy still use sendfile.
 func (w *watchedWriter) ReadFrom(r io.Reader) (int64, error) {
 	w.begun = true
 	return io.Copy(w.ResponseWriter, r)
@@ -29,3 +29,12 @@ func (w *watchedWriter) ReadFrom(r io.Reader) (int64, error) {
 
 // Unwrap lets an http.ResponseController flush and set deadlines.
 func (w *watchedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// renderingWriter carries the renderer of RenderRefusals to Backend.Refuse.
+type renderingWriter struct {
+	http.ResponseWriter
+	render func(*ErrorReply)
+}
+
+// Unwrap lets an http.ResponseController flush and set deadlines.
+func (w *renderingWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

@@ -41,7 +41,7 @@ func Check(action *registry.Action, in registry.Input) error {
 	return invalid(action.Validate(in))
 }
 
-// MissingArgument is the code of Arguments' fault for a required one that is absent.
+// MissingArgument is the code of the fault for a required argument that is absent.
 const MissingArgument = "missing_argument"
 
 // Arguments validates a flat action's arguments and returns its input.
@@ -64,8 +64,8 @@ func invalid(err error) error {
 	return refusal
 }
 
-// Run returns the route's JSON reply, or nil for an empty one. A refusal is a
-// *fault.Error as the route worded it. The quota is checked as at a commit.
+// Run returns the route's JSON reply, or nil for an empty one. A refusal is the
+// route's own *fault.Error. The quota is checked as it would be at a commit.
 func Run(ctx context.Context, backend *api.Backend, tx *store.Tx, r Request) (json.RawMessage, error) {
 	inner := api.Inner{ID: r.Action.ID, Caller: r.Caller, Tx: tx, DryRun: r.DryRun}
 	request, err := invoke.NewRequest(inner.Mark(ctx), r.Action, r.Input)
@@ -73,9 +73,14 @@ func Run(ctx context.Context, backend *api.Backend, tx *store.Tx, r Request) (js
 		return nil, invalid(err)
 	}
 	reply := &recorder{header: http.Header{}}
+	var refusal error
+	w := api.RenderRefusals(reply, func(e *api.ErrorReply) { reply.status, refusal = e.GetStatus(), e.Unwrap() })
 	serve := func() error {
-		backend.Router.ServeHTTP(reply, request)
-		return cmp.Or(ctx.Err(), reply.refusal(r.Action.ID))
+		backend.Router.ServeHTTP(w, request)
+		if refusal == nil && reply.status >= http.StatusBadRequest {
+			refusal = fmt.Errorf("%s answered %d", r.Action.ID, reply.status) // The route has logged the cause.
+		}
+		return cmp.Or(ctx.Err(), refusal)
 	}
 	if r.Action.Mutates {
 		err = tx.Attempt(!r.DryRun, serve)
@@ -88,7 +93,7 @@ func Run(ctx context.Context, backend *api.Backend, tx *store.Tx, r Request) (js
 	return bytes.TrimSpace(reply.body), nil
 }
 
-// recorder keeps a reply in memory.
+// recorder keeps a successful reply in memory.
 type recorder struct {
 	header http.Header
 	status int
@@ -101,17 +106,4 @@ func (r *recorder) WriteHeader(status int) { r.status = cmp.Or(r.status, status)
 func (r *recorder) Write(p []byte) (int, error) {
 	r.body = append(r.body, p...)
 	return len(p), nil
-}
-
-func (r *recorder) refusal(id string) error {
-	if r.status < http.StatusBadRequest {
-		return nil
-	}
-	var reply api.ErrorReply
-	if json.Unmarshal(r.body, &reply) == nil {
-		if known := reply.Problem.Fault(r.status); known != nil {
-			return known
-		}
-	}
-	return fmt.Errorf("%s answered %d", id, r.status)
 }

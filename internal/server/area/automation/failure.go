@@ -42,18 +42,18 @@ type Failure struct {
 	Details    map[string]any `json:"details,omitempty" doc:"Depends on the code; hint names the next step"`
 }
 
-// FailureOf words the failure of one item among several, as it would be worded
+// FailureOf renders the failure of one item among several, as it would be rendered
 // for a whole request.
 func FailureOf(c *api.Call, err error) Failure {
 	reply := api.Explain(c, err)
-	return reword(reply.GetStatus(), reply.Problem)
+	return newFailure(reply.GetStatus(), reply.Problem)
 }
 
-func reword(status int, problem api.Problem) Failure {
+func newFailure(status int, problem api.Problem) Failure {
 	f := Failure{Code: codeOf(status, problem.Code), Message: problem.Message, Details: problem.Details}
 	switch {
 	case status == http.StatusInsufficientStorage:
-		// How much the Home holds is not the token's to know.
+		// The token must not learn how much the Home holds.
 		f.Message = "there is no room for this change; nothing was changed"
 		f.Details = map[string]any{"hint": "ask the Home's owner to free some space"}
 	case status == http.StatusPreconditionRequired:

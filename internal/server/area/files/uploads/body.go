@@ -32,11 +32,11 @@ const (
 type body struct {
 	io.ReadCloser
 	control     *http.ResponseController
-	interrupted atomic.Pointer[refusal]
+	interrupted atomic.Pointer[api.ErrorReply]
 
 	count int64
 	// cut says why the body ended early.
-	cut *refusal
+	cut *api.ErrorReply
 }
 
 func newBody(x *api.Exchange) *body {
@@ -74,7 +74,7 @@ func (b *body) Read(p []byte) (n int, err error) {
 }
 
 // interrupt ends the body from another goroutine, even within a Read.
-func (b *body) interrupt(why *refusal) {
+func (b *body) interrupt(why *api.ErrorReply) {
 	b.interrupted.Store(why)
 	if b.control.SetReadDeadline(time.Now()) != nil {
 		_ = b.Close()

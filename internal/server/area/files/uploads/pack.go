@@ -55,7 +55,7 @@ func packRoute() api.Route {
 	}, api.Wire{Request: packType, JSON: reflect.TypeFor[PackResult]()}, func(x *api.Exchange, _ *struct{}) error {
 		result, err := unpack(x)
 		if err != nil {
-			return answer(x.Writer, err)
+			return err
 		}
 		return x.JSON(result)
 	})
@@ -148,7 +148,7 @@ func readPack(body io.Reader) (headers []*tar.Header, files [][]byte, err error)
 }
 
 func explainPack(err error) error {
-	if _, cut := errors.AsType[*refusal](err); err == nil || cut {
+	if _, cut := errors.AsType[*api.ErrorReply](err); err == nil || cut {
 		return err
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {

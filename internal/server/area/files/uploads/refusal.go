@@ -1,8 +1,6 @@
 package uploads
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -10,46 +8,31 @@ import (
 	tus "github.com/tus/tusd/v2/pkg/handler"
 
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
 )
 
-// refusal is a failure whose status the protocol prescribes.
-type refusal struct {
-	status int
-	api.Problem
+// refuse returns a fault with the status that the protocol prescribes for it.
+func refuse(status int, code, format string, args ...any) *api.ErrorReply {
+	return api.WithStatus(status, fault.New(fault.Invalid, code, format, args...))
 }
 
-func refuse(status int, code, format string, args ...any) *refusal {
-	return &refusal{status: status, Problem: api.Problem{Code: code, Message: fmt.Sprintf(format, args...)}}
-}
-
-func (r *refusal) Error() string { return r.Message }
-
-// answer writes err if it is a refusal, and leaves any other to the route.
-func answer(w http.ResponseWriter, err error) error {
-	r, ok := errors.AsType[*refusal](err)
-	if !ok {
-		return err
-	}
-	api.WriteRefusal(w, r.status, api.ErrorReply{Problem: r.Problem})
-	return nil
-}
-
-// heldReply keeps tusd's reply back, so that it can be reworded. It ignores
+// tusdReply buffers tusd's reply, so that ours can be sent instead. It ignores
 // tusd's deadlines, which would undo an interruption of the body.
-type heldReply struct {
+type tusdReply struct {
 	header http.Header
 	status int
 	strings.Builder
 }
 
-func (h *heldReply) Header() http.Header    { return h.header }
-func (h *heldReply) WriteHeader(status int) { h.status = status }
+func (h *tusdReply) Header() http.Header    { return h.header }
+func (h *tusdReply) WriteHeader(status int) { h.status = status }
 
-func (*heldReply) SetReadDeadline(time.Time) error  { return nil }
-func (*heldReply) SetWriteDeadline(time.Time) error { return nil }
+func (*tusdReply) SetReadDeadline(time.Time) error  { return nil }
+func (*tusdReply) SetWriteDeadline(time.Time) error { return nil }
 
-// refusal words one of tusd's own failures as ours.
-func (h *heldReply) refusal(offset int64) *refusal {
+// refusal converts an error that tusd found itself, which it reports only as the
+// text of its reply. The store's errors reach us typed, in session.failure.
+func (h *tusdReply) refusal(offset int64) error {
 	code, message, _ := strings.Cut(strings.TrimSpace(h.String()), ": ")
 	switch code {
 	case tus.ErrUnsupportedVersion.ErrorCode:
@@ -64,10 +47,10 @@ func (h *heldReply) refusal(offset int64) *refusal {
 	return refuse(h.status, "invalid_input", "%s", message)
 }
 
-func errContentType(want string) *refusal {
+func errContentType(want string) error {
 	return refuse(http.StatusUnsupportedMediaType, "unsupported_media_type", "the body's Content-Type must be %s", want)
 }
 
-func errTooLong() *refusal {
+func errTooLong() error {
 	return refuse(http.StatusRequestEntityTooLarge, "too_large", "the body goes past the upload's length")
 }

@@ -32,7 +32,7 @@ func serveTus(x *api.Exchange) error {
 		s.body.interrupt(refuse(http.StatusServiceUnavailable, "unavailable", "the server is shutting down"))
 	})()
 
-	reply := &heldReply{header: http.Header{}}
+	reply := &tusdReply{header: http.Header{}}
 	if err := s.dispatch(reply); err != nil {
 		return err
 	}
@@ -43,10 +43,10 @@ func serveTus(x *api.Exchange) error {
 	s.describe(x.Writer.Header(), reply.header)
 	switch {
 	case s.failure != nil:
-		return answer(x.Writer, s.failure)
+		return s.failure
 	case reply.status >= http.StatusBadRequest:
 		x.Writer.Header().Set("Tus-Version", "1.0.0")
-		return answer(x.Writer, reply.refusal(s.Size))
+		return reply.refusal(s.Size)
 	}
 	if x.Request.Method == http.MethodPost {
 		x.Writer.Header().Set("Content-Length", "0")
@@ -61,7 +61,7 @@ func serveTus(x *api.Exchange) error {
 
 // dispatch has tusd answer the request, with s as its store. Only the handler
 // of the route's own method is reachable, so tusd serves no download.
-func (s *session) dispatch(reply *heldReply) error {
+func (s *session) dispatch(reply *tusdReply) error {
 	defer s.release()
 	composer := tus.NewStoreComposer()
 	composer.UseCore(s)

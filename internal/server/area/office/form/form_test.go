@@ -149,7 +149,9 @@ func TestAnswersAreChecked(t *testing.T) {
 	f.send("text=+").Want(422)
 	f.send("text=%zz").Want(422)
 	f.send("text=" + strings.Repeat("x", 1<<20)).Want(413)
-	f.send("text=x", "Sec-Fetch-Site", "cross-site").Want(403)
+	crossSite := f.send("text=x", "Sec-Fetch-Site", "cross-site").Want(403)
+	contains(t, crossSite, `<p>a page on another site cannot send this form</p><p>fill it in here</p>`, true)
+	contains(t, crossSite, `<form method="post">`, true)
 	f.respond(JSON{"text": JSON{}}).Fails(422, "invalid_input")
 	f.responses().Has("items.#", "0")
 

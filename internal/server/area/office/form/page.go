@@ -18,7 +18,8 @@ import (
 const PagePath = "/forms/"
 
 const (
-	// sendingField names one filling-in of a page. No field's key has a dot.
+	// sendingField is the hidden field that holds a submission's idempotency key. No
+	// question's key has a dot, so none can clash with it.
 	sendingField = ".sending"
 	bodyTimeout  = 30 * time.Second
 	pagePolicy   = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -28,11 +29,10 @@ const (
 // have no script.
 func page() api.Mount {
 	policy := func(method string) registry.Policy { return registry.Policy{Mutates: method == http.MethodPost} }
-	return api.Mount{ID: "form_page", Prefix: PagePath, Policy: policy, Serve: serve}
+	return api.Mount{ID: "form_page", Prefix: PagePath, Policy: policy, Serve: serve, Refuse: refuse}
 }
 
 func serve(x *api.Exchange) error {
-	token, status := strings.TrimPrefix(x.Request.URL.Path, PagePath), http.StatusOK
 	var shown view
 	var failed error
 	switch x.Request.Method {
@@ -42,7 +42,7 @@ func serve(x *api.Exchange) error {
 			sending := shown.given.Get(sendingField)
 			shown.given.Del(sendingField)
 			failed = x.Transact(func(c *api.Call) error {
-				_, err := submit(c, token, shown.given, sending)
+				_, err := submit(c, tokenOf(x), shown.given, sending)
 				return err
 			})
 		}
@@ -50,8 +50,25 @@ func serve(x *api.Exchange) error {
 	default:
 		return fault.Missing("a form's page takes only GET and POST")
 	}
+	return writePage(x, shown, failed)
+}
+
+// refuse shows the guard's refusal on the page. The guard stops a POST from another
+// site, which could otherwise use up its visitors' rate limits on the form.
+func refuse(x *api.Exchange, err error) error {
+	if known, ok := errors.AsType[*fault.Error](err); ok && known.Code == "cross_site" {
+		err = fault.New(known.Kind, known.Code, "a page on another site cannot send this form").Hint("fill it in here")
+	}
+	return writePage(x, view{}, err)
+}
+
+func tokenOf(x *api.Exchange) string { return strings.TrimPrefix(x.Request.URL.Path, PagePath) }
+
+// writePage answers with the form, and with the error failed above it if there is one.
+func writePage(x *api.Exchange, shown view, failed error) error {
+	status := http.StatusOK
 	err := x.Snapshot(func(c *api.Call) (err error) {
-		if shown.publication, err = opened(c.Tx, token); err != nil && !shown.received {
+		if shown.publication, err = opened(c.Tx, tokenOf(x)); err != nil && !shown.received {
 			failed = err
 		}
 		if failed != nil {
@@ -76,10 +93,6 @@ func serve(x *api.Exchange) error {
 
 func readBody(x *api.Exchange) (url.Values, error) {
 	r := x.Request
-	// Else another site could spend its visitors' allowances on the form.
-	if http.NewCrossOriginProtection().Check(r) != nil {
-		return nil, fault.New(fault.Forbidden, "cross_site", "a page on another site cannot send this form").Hint("fill it in here")
-	}
 	// A writer in this process has no deadlines, and needs none.
 	_ = http.NewResponseController(x.Writer).SetReadDeadline(time.Now().Add(bodyTimeout))
 	r.Body = http.MaxBytesReader(x.Writer, r.Body, api.MaxBody)

@@ -11,7 +11,7 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-func TestOnlyALargeBodyThatHasArrivedTakesATurn(t *testing.T) {
+func TestOnlyALargeBodyThatHasArrivedTakesTheDecodingLock(t *testing.T) {
 	for _, c := range []struct {
 		size           int
 		streamed, want bool
@@ -24,9 +24,9 @@ func TestOnlyALargeBodyThatHasArrivedTakesATurn(t *testing.T) {
 			}
 			return !free
 		}
-		body := &turn{ReadCloser: io.NopCloser(strings.NewReader(strings.Repeat("a", c.size))), decoding: &decoding}
+		body := &serialBody{ReadCloser: io.NopCloser(strings.NewReader(strings.Repeat("a", c.size))), decoding: &decoding}
 		if c.streamed {
-			body.end()
+			body.release()
 		}
 		if _, err := io.ReadFull(body, make([]byte, c.size)); err != nil || taken() {
 			t.Errorf("%+v: taken before its end (%v)", c, err)
@@ -34,20 +34,20 @@ func TestOnlyALargeBodyThatHasArrivedTakesATurn(t *testing.T) {
 		if _, err := io.ReadAll(body); err != nil || taken() != c.want {
 			t.Errorf("%+v: taken is %t at its end (%v)", c, taken(), err)
 		}
-		if body.end(); taken() {
+		if body.release(); taken() {
 			t.Errorf("%+v: still taken", c)
 		}
 	}
 }
 
-// unread stands for a sender who may never take the reply.
-type unread struct {
+// lockProbe records whether the decoding lock is held while a reply is written.
+type lockProbe struct {
 	*httptest.ResponseRecorder
 	decoding *sync.Mutex
 	holding  bool
 }
 
-func (w *unread) Write(p []byte) (int, error) {
+func (w *lockProbe) Write(p []byte) (int, error) {
 	if w.decoding.TryLock() {
 		w.decoding.Unlock()
 	} else {
@@ -56,7 +56,7 @@ func (w *unread) Write(p []byte) (int, error) {
 	return w.ResponseRecorder.Write(p)
 }
 
-func TestARefusalIsWrittenAfterTheTurn(t *testing.T) {
+func TestARefusalIsWrittenWithoutTheDecodingLock(t *testing.T) {
 	type input struct {
 		Body struct {
 			Title string `json:"title,omitempty"`
@@ -64,10 +64,10 @@ func TestARefusalIsWrittenAfterTheTurn(t *testing.T) {
 	}
 	route := Empty(Op{ID: "rename", Method: http.MethodPost, Path: "/"}, func(*Call, *input) error { return nil })
 	var backend Backend
-	w := &unread{ResponseRecorder: httptest.NewRecorder(), decoding: &backend.decoding}
+	w := &lockProbe{ResponseRecorder: httptest.NewRecorder(), decoding: &backend.decoding}
 	r := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(`{"`+strings.Repeat("a", 2*largeBody)+`":1}`))
 	route.Handler().ServeHTTP(w, backend.Admit(w, r, route.ID, registry.Policy{}, nil, nil))
 	if w.Code != http.StatusUnprocessableEntity || w.holding {
-		t.Errorf("status %d, with %d bytes; the turn was held: %t", w.Code, w.Body.Len(), w.holding)
+		t.Errorf("status %d, with %d bytes; the lock was held: %t", w.Code, w.Body.Len(), w.holding)
 	}
 }
