@@ -9,14 +9,14 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// isAutomation picks out the routes whose writes can be repeated, and whose
-// replies have an envelope.
+// isAutomation reports whether the action is an automation route, whose writes are
+// idempotent and whose replies have an envelope.
 func isAutomation(action *registry.Action) bool {
 	return !action.Foreign() && strings.HasPrefix(action.Path, "/automation/")
 }
 
-// Shortfall is the failure in a reply that gives an outcome for each of several
-// items, when not all of them succeeded. Its HTTP body is that reply.
+// Shortfall returns a failure.Partial if the reply reports an outcome for each of
+// several items and some failed. The failure's HTTP body is the reply.
 func Shortfall(action *registry.Action, result Result) error {
 	if !isAutomation(action) || !action.Mutates {
 		return nil

@@ -16,11 +16,11 @@ import (
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-func TestAllFollowsAfterAndKeepsWhereToGoOnFrom(t *testing.T) {
+func TestAllFollowsAfterAndKeepsThePosition(t *testing.T) {
 	action := listFiles()
 	action.Fields[1].Name = "after"
 	var asked []string
-	result, err := pager(map[string]string{
+	result, err := invokerPaging(map[string]string{
 		"limit=8":         `{"requestId":"1","items":[1],"next_cursor":"a","anchor":"first","position":"p"}`,
 		"after=a&limit=8": `{"requestId":"2","items":[2],"next_cursor":null,"anchor":"later","position":"q"}`,
 	}, &asked).All(t.Context(), action, registry.Input{})

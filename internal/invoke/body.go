@@ -19,10 +19,10 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-const anyBytes = "application/octet-stream"
+const octetStream = "application/octet-stream"
 
-// shownFile stands for a file's bytes in a dry run.
-type shownFile struct {
+// fileSummary stands for a file's bytes in a dry run.
+type fileSummary struct {
 	Name  string `json:"name,omitempty"`
 	Type  string `json:"type,omitempty"`
 	Bytes int    `json:"bytes"`
@@ -37,7 +37,7 @@ func (r *Request) setBody(action *registry.Action, body json.RawMessage, files m
 	case registry.EncodingBase64:
 		if local := files[string(registry.GroupBody)]; len(local) > 0 {
 			r.payload[0] = local[0]
-			r.Body, err = registry.Marshal(shownFile{Bytes: len(local[0])})
+			r.Body, err = registry.Marshal(fileSummary{Bytes: len(local[0])})
 			return err
 		}
 		r.BodyEncoding = encoding
@@ -76,16 +76,17 @@ func (p *parts) add(disposition, contentType string, content []byte) {
 	if contentType != "" {
 		header.Set("Content-Type", contentType)
 	}
-	_, _ = p.writer.CreatePart(header) // A buffer takes every write.
+	_, _ = p.writer.CreatePart(header) // Writing to a buffer cannot fail.
 	p.pieces = append(p.pieces, bytes.Clone(p.framing.Bytes()), content)
 	p.framing.Reset()
 }
 
-// setMultipart shows the body as its object, with a size for each file's bytes.
+// setMultipart sets a multipart payload. Body, which a dry run shows, gets each file's
+// size in place of its bytes.
 func (r *Request) setMultipart(action *registry.Action, object gjson.Result, files map[string][][]byte) error {
 	var body parts
 	body.writer = multipart.NewWriter(&body.framing)
-	shown := registry.Input{Body: r.Body}
+	preview := registry.Input{Body: r.Body}
 	for name, value := range object.ForEach {
 		field := fieldOf(action, registry.GroupBody, name.Str)
 		if !field.File || value.Type != gjson.JSON {
@@ -96,21 +97,21 @@ func (r *Request) setMultipart(action *registry.Action, object gjson.Result, fil
 		}
 		summary, err := body.addFiles(field, value, files[field.Name])
 		if err == nil {
-			err = shown.Set(field, summary)
+			err = preview.Set(field, summary)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	_ = body.writer.Close() // A buffer takes every write.
+	_ = body.writer.Close() // Writing to a buffer cannot fail.
 	r.Headers["Content-Type"], r.boundary = cmp.Or(action.RequestContentType, "multipart/form-data"), body.writer.Boundary()
-	r.Body, r.BodyEncoding, r.payload = shown.Body, registry.EncodingMultipart, append(body.pieces, body.framing.Bytes())
+	r.Body, r.BodyEncoding, r.payload = preview.Body, registry.EncodingMultipart, append(body.pieces, body.framing.Bytes())
 	return nil
 }
 
 func (p *parts) addValue(action *registry.Action, field registry.Field, value gjson.Result) error {
-	pairs, err := spellPairs(action, field, value, verbatim)
-	contentType := oneType(field.ContentType)
+	pairs, err := serializePairs(action, field, value, verbatim)
+	contentType := concreteType(field.ContentType)
 	if contentType == "" && field.Style == "" && (value.IsObject() || value.IsArray() && value.Get("0").Type == gjson.JSON) {
 		contentType = "application/json"
 	}
@@ -122,7 +123,7 @@ func (p *parts) addValue(action *registry.Action, field registry.Field, value gj
 
 // addFiles takes the bytes from local when the command line read them.
 func (p *parts) addFiles(field registry.Field, value gjson.Result, local [][]byte) (json.RawMessage, error) {
-	shown := []shownFile{}
+	summaries := []fileSummary{}
 	for i, file := range value.Array() {
 		content, err := base64.StdEncoding.DecodeString(file.Get("base64").Str)
 		if err != nil {
@@ -132,21 +133,22 @@ func (p *parts) addFiles(field registry.Field, value gjson.Result, local [][]byt
 			content = local[i]
 		}
 		name, given := file.Get("name").Str, file.Get("type").Str
-		if given != "" && oneType(given) == "" {
+		if given != "" && concreteType(given) == "" {
 			return nil, failure.New(failure.InvalidInput, "the type of %s must be one media type, such as image/png", field.Address())
 		}
-		contentType := cmp.Or(given, oneType(field.ContentType), mime.TypeByExtension(path.Ext(name)), anyBytes)
+		contentType := cmp.Or(given, concreteType(field.ContentType), mime.TypeByExtension(path.Ext(name)), octetStream)
 		p.add(fmt.Sprintf("form-data; name=%s; filename=%s", quoteName(field.Name), quoteName(name)), contentType, content)
-		shown = append(shown, shownFile{Name: name, Type: contentType, Bytes: len(content)})
+		summaries = append(summaries, fileSummary{Name: name, Type: contentType, Bytes: len(content)})
 	}
 	if value.IsObject() {
-		return registry.Marshal(shown[0])
+		return registry.Marshal(summaries[0])
 	}
-	return registry.Marshal(shown)
+	return registry.Marshal(summaries)
 }
 
-// oneType is "" for anything that cannot label a part, such as image/* or a list.
-func oneType(contentType string) string {
+// concreteType returns contentType if it is a single media type, and "" for image/* or
+// a list.
+func concreteType(contentType string) string {
 	media, _, err := mime.ParseMediaType(contentType)
 	if err != nil || !strings.Contains(media, "/") || strings.Contains(media, "*") || strings.ContainsFunc(contentType, unicode.IsControl) {
 		return ""

@@ -47,8 +47,8 @@ type envelope struct {
 	Status   int               `json:"status,omitzero"`
 }
 
-// safeHeaders passes on only what describes a resource or a transfer, never a
-// session.
+// safeHeaders returns the headers that describe a resource or a transfer. None can
+// carry a session.
 func safeHeaders(header http.Header) map[string]string {
 	safe := map[string]string{}
 	for _, name := range [...]string{
@@ -64,16 +64,17 @@ func safeHeaders(header http.Header) map[string]string {
 	return safe
 }
 
-// notable is a status that must not pass for the thing itself, or else zero.
-func notable(status int) int {
+// reportedStatus returns 202 and 304, which a caller must not mistake for the
+// resource, and zero for any other status.
+func reportedStatus(status int) int {
 	if status == http.StatusAccepted || status == http.StatusNotModified {
 		return status
 	}
 	return 0
 }
 
-// acknowledge stands in for an empty reply.
-func acknowledge(method string, status int, header http.Header) (result Result, err error) {
+// emptyResult returns the result of a reply that has no body.
+func emptyResult(method string, status int, header http.Header) (result Result, err error) {
 	headers := safeHeaders(header)
 	if method != http.MethodHead {
 		delete(headers, "content-length")
@@ -83,24 +84,24 @@ func acknowledge(method string, status int, header http.Header) (result Result, 
 		headers = nil
 	}
 	result = Result{Status: status, Headers: headers, Empty: true}
-	result.JSON, err = registry.Marshal(envelope{OK: true, Headers: headers, Status: notable(status)})
+	result.JSON, err = registry.Marshal(envelope{OK: true, Headers: headers, Status: reportedStatus(status)})
 	return result, err
 }
 
-// enclose reads a text or byte reply as far as one result allows.
-func enclose(action *registry.Action, in registry.Input, ranged bool, response *http.Response) (Result, error) {
+// readEnvelope reads a text or binary reply, up to the size limit of a result.
+func readEnvelope(action *registry.Action, in registry.Input, ranged bool, response *http.Response) (Result, error) {
 	data, err := io.ReadAll(io.LimitReader(response.Body, MaxContent+1))
 	if err != nil {
 		return Result{}, err
 	}
 	status := response.StatusCode
 	if len(data) == 0 && status != http.StatusOK && status != http.StatusPartialContent {
-		return acknowledge(action.Method, status, response.Header)
+		return emptyResult(action.Method, status, response.Header)
 	}
 	headers := safeHeaders(response.Header)
-	kept := data[:min(len(data), MaxContent, room(headers)/4*3)]
+	kept := data[:min(len(data), MaxContent, contentLimit(headers)/4*3)]
 	if action.ResponseEncoding == registry.EncodingText {
-		if kept = fitText(data, room(headers)); !utf8.Valid(kept) {
+		if kept = truncateText(data, contentLimit(headers)); !utf8.Valid(kept) {
 			return Result{}, Unusable(action, failure.New(failure.Failed, "the reply is not UTF-8 text").
 				WithHint("if you asked for a range, start and end it between characters; 'calternal get' downloads any file"))
 		}
@@ -111,13 +112,13 @@ func enclose(action *registry.Action, in registry.Input, ranged bool, response *
 		RangeIgnored: ranged && status == http.StatusOK,
 	}
 	if content.Cut {
-		narrow(headers, len(kept))
+		narrowRange(headers, len(kept))
 	}
-	return seal(action.ResponseEncoding, status, headers, content)
+	return newEnvelope(action.ResponseEncoding, status, headers, content)
 }
 
-func seal(encoding registry.Encoding, status int, headers map[string]string, content *Content) (Result, error) {
-	document := envelope{Headers: headers, Complete: &content.Complete, Status: notable(status)}
+func newEnvelope(encoding registry.Encoding, status int, headers map[string]string, content *Content) (Result, error) {
+	document := envelope{Headers: headers, Complete: &content.Complete, Status: reportedStatus(status)}
 	binary := false
 	switch encoding {
 	case registry.EncodingText:
@@ -143,38 +144,38 @@ func withBase64(object, data []byte) []byte {
 	return append(append(out, after...), object[len("{"):]...)
 }
 
-// room is how much of a result is left for its content, as JSON spells it.
-func room(headers map[string]string) int {
-	const rest = 128                     // the other members, and what narrow may add
+// contentLimit returns how many bytes of a result remain for its JSON-escaped content.
+func contentLimit(headers map[string]string) int {
+	const rest = 128                     // the other members, and what narrowRange may add
 	text, _ := registry.Marshal(headers) // Strings always encode.
 	return max(httpx.MaxResult-len(text)-rest, 0)
 }
 
-// spelledSize is the length of text inside a JSON string, where one byte can take six.
-func spelledSize(text []byte) int {
+// escapedSize is the length of text inside a JSON string, where one byte can take six.
+func escapedSize(text []byte) int {
 	quoted, _ := registry.Marshal(string(text)) // Strings always encode.
 	return len(quoted) - len(`""`)
 }
 
-// fitText is the longest start of text that is within both limits and does not
-// end inside a character.
-func fitText(text []byte, room int) []byte {
+// truncateText returns the longest prefix of text that fits both limits and ends
+// between characters.
+func truncateText(text []byte, limit int) []byte {
 	upTo := func(end int) []byte {
 		for back := 1; back < utf8.UTFMax && 0 < end && end < len(text) && !utf8.RuneStart(text[end]); back++ {
 			end--
 		}
 		return text[:end]
 	}
-	most := min(len(text), MaxContent)
-	if spelledSize(upTo(most)) > room {
-		most = sort.Search(most, func(end int) bool { return spelledSize(upTo(end+1)) > room })
+	longest := min(len(text), MaxContent)
+	if escapedSize(upTo(longest)) > limit {
+		longest = sort.Search(longest, func(end int) bool { return escapedSize(upTo(end+1)) > limit })
 	}
-	return upTo(most)
+	return upTo(longest)
 }
 
-// narrow makes the headers of a cut range describe the bytes that were kept, so
-// that a loop which advances from them skips nothing.
-func narrow(headers map[string]string, kept int) {
+// narrowRange makes the headers of a truncated range describe the bytes that were
+// kept, so that a caller who continues from them skips nothing.
+func narrowRange(headers map[string]string, kept int) {
 	var first, last int64
 	var size string
 	if _, err := fmt.Sscanf(headers["content-range"], "bytes %d-%d/%s", &first, &last, &size); err == nil {
@@ -183,13 +184,13 @@ func narrow(headers map[string]string, kept int) {
 	}
 }
 
-// asksForWindow recognises the input of an archive that is read piece by piece.
+// asksForWindow reports whether the input asks for one chunk of an archive.
 func asksForWindow(in registry.Input) bool {
 	return gjson.GetBytes(in.Body, "chunk_size").Type == gjson.Number || gjson.GetBytes(in.Body, "offset").Type == gjson.Number
 }
 
-// Unusable reports a failure that came after the server's success. For a write
-// it says that the change stands.
+// Unusable wraps an error that occurred after the server succeeded. For a write, the
+// message says that the change was applied.
 func Unusable(action *registry.Action, err error) error {
 	if !action.Mutates {
 		return err

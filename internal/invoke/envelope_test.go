@@ -28,8 +28,8 @@ func fetch(encoding registry.Encoding) *registry.Action {
 	}
 }
 
-// serving answers with a body, and headers as name, value pairs.
-func serving(t *testing.T, status int, body string, headers ...string) *invoke.Invoker {
+// invokerReplying answers with a body, and headers as name, value pairs.
+func invokerReplying(t *testing.T, status int, body string, headers ...string) *invoke.Invoker {
 	return mock(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header()["Content-Type"] = nil
 		for i := 0; i < len(headers); i += 2 {
@@ -54,7 +54,7 @@ func TestEnvelopes(t *testing.T) {
 		{"base64", 304, "", `{"ok":true,"headers":{"etag":"7"},"status":304}`},
 		{"events", 204, "", `{"ok":true,"headers":{"etag":"7"}}`},
 	} {
-		v := serving(t, c.status, c.body, "ETag", "7", "Set-Cookie", "session=1", "X-Session", "1")
+		v := invokerReplying(t, c.status, c.body, "ETag", "7", "Set-Cookie", "session=1", "X-Session", "1")
 		if got := run(t, v, fetch(c.encoding), `{}`).JSON; string(got) != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
 		}
@@ -65,7 +65,7 @@ func TestBytesStopAtTheLimit(t *testing.T) {
 	for _, size := range []int{invoke.MaxContent, invoke.MaxContent + 1} {
 		body := strings.Repeat("\xfe", size)
 		span := fmt.Sprintf("bytes 10-%d/9000000000", 10+size-1)
-		result := run(t, serving(t, 206, body, "Content-Range", span), fetch("base64"), `{"headers":{"Range":"bytes=10-"}}`)
+		result := run(t, invokerReplying(t, 206, body, "Content-Range", span), fetch("base64"), `{"headers":{"Range":"bytes=10-"}}`)
 		got := gjson.ParseBytes(result.JSON)
 		if got.Get("base64").Str != base64.StdEncoding.EncodeToString([]byte(body[:invoke.MaxContent])) ||
 			got.Get("complete").Bool() != (size == invoke.MaxContent) || !result.Content.Part ||
@@ -75,11 +75,11 @@ func TestBytesStopAtTheLimit(t *testing.T) {
 	}
 }
 
-func TestResultFitsHoweverItIsSpelled(t *testing.T) {
+func TestEscapedContentFitsTheResultLimit(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 720))
 	for _, unit := range []string{"a", "é", "計", "😀", "\x01", "\"", "\u2028"} {
 		body := strings.Repeat("x", random.IntN(4)) + strings.Repeat(unit, invoke.MaxContent/len(unit)+1)
-		v := serving(t, 200, body, "Content-Disposition", strings.Repeat(`"`, 40_000+random.IntN(20_000)))
+		v := invokerReplying(t, 200, body, "Content-Disposition", strings.Repeat(`"`, 40_000+random.IntN(20_000)))
 		for _, encoding := range []registry.Encoding{"text", "base64"} {
 			result := run(t, v, fetch(encoding), `{}`)
 			kept := result.Content.Bytes
@@ -97,10 +97,10 @@ func TestDamagedRepliesFail(t *testing.T) {
 		encoding registry.Encoding
 		v        *invoke.Invoker
 	}{
-		"not UTF-8":           {"text", serving(t, 200, "caf\xe9")},
-		"before its reply":    {"base64", serving(t, 200, "half", "Content-Length", "8")},
-		"not an event stream": {"events", serving(t, 200, "<p>\n\n", "Content-Type", "text/html")},
-		"event is too large":  {"events", serving(t, 200, "data: "+strings.Repeat("x", invoke.MaxContent)+"\n\n", "Content-Type", "text/event-stream")},
+		"not UTF-8":           {"text", invokerReplying(t, 200, "caf\xe9")},
+		"before its reply":    {"base64", invokerReplying(t, 200, "half", "Content-Length", "8")},
+		"not an event stream": {"events", invokerReplying(t, 200, "<p>\n\n", "Content-Type", "text/html")},
+		"event is too large":  {"events", invokerReplying(t, 200, "data: "+strings.Repeat("x", invoke.MaxContent)+"\n\n", "Content-Type", "text/event-stream")},
 	} {
 		if _, err := c.v.Run(t.Context(), fetch(c.encoding), registry.Input{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -108,7 +108,7 @@ func TestDamagedRepliesFail(t *testing.T) {
 	}
 }
 
-func TestPollKeepsWholeFramesAndHangsUp(t *testing.T) {
+func TestPollKeepsWholeFramesAndDisconnects(t *testing.T) {
 	const frames = ": hello\n\nid: 1\r\ndata: é\r\n\r\n"
 	left := make(chan string, 1)
 	v := mock(t, func(w http.ResponseWriter, r *http.Request) {
@@ -127,7 +127,7 @@ func TestPollKeepsWholeFramesAndHangsUp(t *testing.T) {
 func TestPollEndsWithTheStreamOrTheLimit(t *testing.T) {
 	frame := "data: " + strings.Repeat("x", 1016) + "\n\n"
 	for sent, kept := range map[int]int{0: 0, 3: 3, 721: 720} {
-		v := serving(t, 200, strings.Repeat(frame, sent), "Content-Type", "text/event-stream")
+		v := invokerReplying(t, 200, strings.Repeat(frame, sent), "Content-Type", "text/event-stream")
 		content := run(t, v, fetch("events"), `{"poll_ms":10000}`).Content
 		if string(content.Bytes) != strings.Repeat(frame, kept) || content.Complete != (sent == kept) || content.Cut == (sent == kept) {
 			t.Errorf("%d frames: %d bytes, complete %v", sent, len(content.Bytes), content.Complete)
@@ -149,8 +149,8 @@ func TestBodiesAreSentDecoded(t *testing.T) {
 	}
 }
 
-func TestLargeResultNamesOnlyAWayOutThatExists(t *testing.T) {
-	v := serving(t, 200, `"`+strings.Repeat("x", httpx.MaxResult)+`"`)
+func TestLargeResultHintNamesOnlyAvailableOptions(t *testing.T) {
+	v := invokerReplying(t, 200, `"`+strings.Repeat("x", httpx.MaxResult)+`"`)
 	for flag, want := range map[string]string{"limit": "--limit", "other": "'calternal get'"} {
 		action := fetch("json")
 		action.Fields[0].Flag = flag

@@ -69,7 +69,7 @@ func TestStyles(t *testing.T) {
 	}
 }
 
-func TestNoStyleLetsAValueLeaveItsSegment(t *testing.T) {
+func TestPathValueStaysInItsSegmentInEveryStyle(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 5))
 	word := func() string {
 		bits := []string{"", ".", ".", "/", "%2e", "?", "#", ";", "{id}", "a"}
@@ -101,7 +101,7 @@ func TestEverySchemeSendsTheTokenAndShowsItNowhere(t *testing.T) {
 		},
 		"cookie": func(r *http.Request) string { return strings.TrimPrefix(r.Header.Get("Cookie"), "k=") },
 	} {
-		var shown bytes.Buffer
+		var redacted bytes.Buffer
 		v := mock(t, func(w http.ResponseWriter, r *http.Request) {
 			if seen(r) != token {
 				t.Errorf("%s: %s got %q", scheme, r.URL.Path, seen(r))
@@ -116,15 +116,15 @@ func TestEverySchemeSendsTheTokenAndShowsItNowhere(t *testing.T) {
 				w.WriteHeader(http.StatusUnauthorized)
 				fmt.Fprintf(w, `{"message":"bad key %s in %s"}`, token, r.URL)
 			}
-		}, httpx.Options{Token: token, Trace: &shown})
+		}, httpx.Options{Token: token, Trace: &redacted})
 		action := foreign("/first")
 		action.Auth = &registry.Auth{Scheme: scheme, Name: "k"}
 		_, err := v.All(t.Context(), action, registry.Input{})
 		if !failure.Is(err, failure.Unauthenticated) {
 			t.Fatalf("%s: %v", scheme, err)
 		}
-		fmt.Fprintf(&shown, "%v %s", err, failure.From(err).HTTP.Body)
-		if text := shown.String(); strings.Contains(text, "s3cr") || strings.Contains(text, "b3duZXI6") {
+		fmt.Fprintf(&redacted, "%v %s", err, failure.From(err).HTTP.Body)
+		if text := redacted.String(); strings.Contains(text, "s3cr") || strings.Contains(text, "b3duZXI6") {
 			t.Errorf("%s showed the token:\n%s", scheme, text)
 		}
 	}
@@ -166,7 +166,7 @@ func TestAllFollowsLinksWithinTheBasePath(t *testing.T) {
 	}
 }
 
-func TestRepliesThatBreakTheirPromise(t *testing.T) {
+func TestRepliesThatDifferFromTheDocument(t *testing.T) {
 	for _, c := range []struct{ media, body, want string }{
 		{"text/csv", "a,b", `{"text":"a,b"`}, {"image/png", "\xff", `{"base64":"/w=="`}, {"application/json", "", `{"ok":true`},
 		{"application/json", "\ufeff[1]", "[1]"}, {"application/json", "[1", ""}, {"text/html", "<p>", ""},

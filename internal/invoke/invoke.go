@@ -41,7 +41,7 @@ type Invoker struct {
 	Confirm, DryRun bool
 }
 
-// Result is what an action gave.
+// Result is the outcome of a successful action.
 type Result struct {
 	// JSON is the route's reply byte for byte, {"ok": true} for an empty one,
 	// an envelope for any other, or the plan of a dry run.
@@ -66,22 +66,22 @@ type Result struct {
 
 // Run validates the input and then either plans the request or sends it.
 func (v *Invoker) Run(ctx context.Context, action *registry.Action, in registry.Input) (Result, error) {
-	request, shown, err := prepare(action, in)
+	request, redacted, err := prepare(action, in)
 	if err != nil {
 		return Result{}, err
 	}
 	if v.DryRun {
-		return v.plan(action, shown)
+		return v.plan(action, redacted)
 	}
-	client, err := v.admit(ctx, action)
+	client, err := v.connect(ctx, action)
 	if err != nil {
 		return Result{}, err
 	}
-	return exchange(ctx, client, onWire(client, action, request, shown), action, in)
+	return send(ctx, client, wireRequest(client, action, request, redacted), action, in)
 }
 
-// exchange sends a request, and reads the reply as the action says.
-func exchange(ctx context.Context, client *httpx.Client, wire httpx.Request, action *registry.Action, in registry.Input) (Result, error) {
+// send sends a request, and reads the reply as the action says.
+func send(ctx context.Context, client *httpx.Client, wire httpx.Request, action *registry.Action, in registry.Input) (Result, error) {
 	switch action.ResponseEncoding {
 	case registry.EncodingEvents:
 		return poll(ctx, client, wire, action, in)
@@ -91,13 +91,13 @@ func exchange(ctx context.Context, client *httpx.Client, wire httpx.Request, act
 			return Result{}, err
 		}
 		defer func() { _ = response.Body.Close() }()
-		return enclose(action, in, wire.Header.Get("Range") != "", response)
+		return readEnvelope(action, in, wire.Header.Get("Range") != "", response)
 	}
 	reply, err := client.JSON(ctx, wire, action.ResponseEncoding == registry.EncodingJSON)
 	if err != nil {
 		return Result{}, err
 	}
-	return shape(action, reply)
+	return jsonResult(action, reply)
 }
 
 // Open is Run for streams, which have no limit on size. A body, whose length is
@@ -107,18 +107,18 @@ func (v *Invoker) Open(ctx context.Context, action *registry.Action, in registry
 	if body != nil && action.RequestEncoding != registry.EncodingJSON {
 		in.Body = json.RawMessage(`""`) // This satisfies a route that requires one.
 	}
-	request, shown, err := prepare(action, in)
+	request, redacted, err := prepare(action, in)
 	if err != nil {
 		return nil, err
 	}
 	if v.DryRun {
 		return nil, failure.New(failure.Failed, "%s was not sent, because this is a dry run", action.ID)
 	}
-	client, err := v.admit(ctx, action)
+	client, err := v.connect(ctx, action)
 	if err != nil {
 		return nil, err
 	}
-	wire := onWire(client, action, request, shown)
+	wire := wireRequest(client, action, request, redacted)
 	if body != nil {
 		wire.Body, wire.Length = body, length
 		wire.Header.Set("Content-Type", action.RequestContentType)
@@ -126,20 +126,21 @@ func (v *Invoker) Open(ctx context.Context, action *registry.Action, in registry
 	return client.Do(ctx, wire)
 }
 
-// prepare returns the request to send, and the same without its secrets.
-func prepare(action *registry.Action, in registry.Input) (request, shown Request, err error) {
+// prepare validates the input, and returns the request to send and a copy with its
+// secrets masked.
+func prepare(action *registry.Action, in registry.Input) (request, redacted Request, err error) {
 	if err := action.Validate(in); err != nil {
-		return request, shown, err
+		return request, redacted, err
 	}
 	if request, err = build(action, in); err != nil {
-		return request, shown, err
+		return request, redacted, err
 	}
-	shown, err = redact(action, in, request)
-	return request, shown, err
+	redacted, err = redact(action, in, request)
+	return request, redacted, err
 }
 
-// admit is the write rule.
-func (v *Invoker) admit(ctx context.Context, action *registry.Action) (*httpx.Client, error) {
+// connect returns the client for an action. It refuses a write that is not confirmed.
+func (v *Invoker) connect(ctx context.Context, action *registry.Action) (*httpx.Client, error) {
 	if action.Mutates && !v.Confirm {
 		return nil, failure.New(failure.ConfirmationRequired, "%s %s changes data and needs --confirm", action.Area, action.Verb).
 			WithHint("add --confirm to run it, or --dry-run to see the request first")
@@ -157,17 +158,17 @@ func (v *Invoker) plan(action *registry.Action, request Request) (_ Result, err 
 			return Result{}, err
 		}
 	}
-	request.URI = prefix + baseBelow(prefix, action) + request.URI
+	request.URI = prefix + missingBase(prefix, action) + request.URI
 	document, err := registry.Marshal(request)
 	return Result{JSON: document, Plan: &request}, err
 }
 
-func onWire(client *httpx.Client, action *registry.Action, request, shown Request) httpx.Request {
-	base := baseBelow(client.Prefix(), action)
+func wireRequest(client *httpx.Client, action *registry.Action, request, redacted Request) httpx.Request {
+	base := missingBase(client.Prefix(), action)
 	wire := httpx.Request{
 		Method:      request.Method,
 		URI:         base + request.URI,
-		RedactedURI: base + shown.URI,
+		RedactedURI: base + redacted.URI,
 		Lenient:     action.Foreign(),
 		Header:      request.header(),
 		Mutates:     action.Mutates,
@@ -191,7 +192,7 @@ func onWire(client *httpx.Client, action *registry.Action, request, shown Reques
 		wire.Auth = *action.Auth
 	}
 	for name, value := range request.Headers {
-		if shown.Headers[name] != value {
+		if redacted.Headers[name] != value {
 			wire.SecretHeaders = append(wire.SecretHeaders, name)
 		}
 	}
@@ -204,18 +205,18 @@ func onWire(client *httpx.Client, action *registry.Action, request, shown Reques
 	return wire
 }
 
-func shape(action *registry.Action, reply httpx.Reply) (Result, error) {
+func jsonResult(action *registry.Action, reply httpx.Reply) (Result, error) {
 	if reply.Other != nil {
-		// The document promised JSON or nothing; what came is given as it is.
+		// The document declared JSON or no body, but something else came. It goes in an envelope.
 		actual := *action
 		if actual.ResponseEncoding = registry.EncodingBase64; utf8.Valid(reply.Other) {
 			actual.ResponseEncoding = registry.EncodingText
 		}
 		body := io.NopCloser(bytes.NewReader(reply.Other))
-		return enclose(&actual, registry.Input{}, false, &http.Response{StatusCode: reply.Status, Header: reply.Header, Body: body})
+		return readEnvelope(&actual, registry.Input{}, false, &http.Response{StatusCode: reply.Status, Header: reply.Header, Body: body})
 	}
 	if reply.JSON == nil {
-		return acknowledge(action.Method, reply.Status, reply.Header)
+		return emptyResult(action.Method, reply.Status, reply.Header)
 	}
 	result := Result{JSON: reply.JSON, Status: reply.Status}
 	if action.Linked {

@@ -51,7 +51,7 @@ func input(t *testing.T, text string) registry.Input {
 	return in
 }
 
-func through(client *httpx.Client) *invoke.Invoker {
+func invokerFor(client *httpx.Client) *invoke.Invoker {
 	return &invoke.Invoker{Confirm: true, Connect: func(context.Context, bool) (*httpx.Client, error) { return client, nil }}
 }
 
@@ -66,7 +66,7 @@ func dial(t *testing.T, address string, o httpx.Options) *invoke.Invoker {
 		t.Fatal(err)
 	}
 	t.Cleanup(client.Close)
-	return through(client)
+	return invokerFor(client)
 }
 
 func mock(t *testing.T, handler http.HandlerFunc, o httpx.Options) *invoke.Invoker {
@@ -156,7 +156,7 @@ func TestAnyNameArrivesAsItWasGiven(t *testing.T) {
 	name := func() string {
 		return pieces[random.IntN(len(pieces))] + pieces[random.IntN(len(pieces))] + pieces[random.IntN(len(pieces))]
 	}
-	for _, v := range []*invoke.Invoker{mock(t, mux.ServeHTTP, httpx.Options{}), through(httpx.InProcess(mux, httpx.Options{}))} {
+	for _, v := range []*invoke.Invoker{mock(t, mux.ServeHTTP, httpx.Options{}), invokerFor(httpx.InProcess(mux, httpx.Options{}))} {
 		for range 200 {
 			want := [3]string{name() + "/" + name(), name(), name()}
 			text, err := json.Marshal(map[string]map[string]string{"path": {"path": want[0], "id": want[1]}, "query": {"tag": want[2]}})
@@ -191,7 +191,7 @@ func TestSecretsAreSentButNeverShown(t *testing.T) {
 	}
 }
 
-func TestRepliesAreShaped(t *testing.T) {
+func TestRepliesBecomeResults(t *testing.T) {
 	const document = "{ \"uid\": 9007199254740993, \"added_later\": \"<\\u00e9>\" }\n"
 	v := mock(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Set-Cookie", "session=1")

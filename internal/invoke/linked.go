@@ -20,27 +20,27 @@ func followsLinks(action *registry.Action) bool {
 
 // linkedPages gives each page to yield, until that returns false.
 func (v *Invoker) linkedPages(ctx context.Context, action *registry.Action, in registry.Input, yield func(Result, error) bool) error {
-	request, shown, err := prepare(action, in)
+	request, redacted, err := prepare(action, in)
 	if err != nil {
 		return err
 	}
-	client, err := v.admit(ctx, action)
+	client, err := v.connect(ctx, action)
 	if err != nil {
 		return err
 	}
-	wire := onWire(client, action, request, shown)
+	wire := wireRequest(client, action, request, redacted)
 	for seen := map[string]bool{}; !seen[wire.URI]; {
 		seen[wire.URI] = true
-		page, err := exchange(ctx, client, wire, action, in)
+		page, err := send(ctx, client, wire, action, in)
 		if err != nil || !yield(page, nil) || page.NextPage == nil {
 			return err
 		}
-		wire = onWire(client, action, request, shown)
-		if wire.URI, err = client.Follow(page.NextPage, baseBelow(client.Prefix(), action)); err != nil {
+		wire = wireRequest(client, action, request, redacted)
+		if wire.URI, err = client.Follow(page.NextPage, missingBase(client.Prefix(), action)); err != nil {
 			return err
 		}
 		// The link can repeat a secret of the first request.
-		if wire.RedactedURI = ""; request.URI != shown.URI || wire.Auth.Scheme == registry.SchemeQuery {
+		if wire.RedactedURI = ""; request.URI != redacted.URI || wire.Auth.Scheme == registry.SchemeQuery {
 			wire.RedactedURI = "/" + httpx.Redacted
 		}
 	}
@@ -48,8 +48,8 @@ func (v *Invoker) linkedPages(ctx context.Context, action *registry.Action, in r
 		WithHint("check for a cache in front of the server that ignores the query")
 }
 
-// allLinked gives the last page, whose other members say that nothing is left,
-// with every page's items in its list. A lone page stays as it is.
+// allLinked returns the last page, whose other members show that nothing is left, with
+// its list replaced by the items of every page. A single page is returned unchanged.
 func (v *Invoker) allLinked(ctx context.Context, action *registry.Action, in registry.Input) (Result, error) {
 	var merged mergedList
 	for page, err := range v.Pages(ctx, action, in) {

@@ -57,7 +57,8 @@ func (v *Invoker) Pages(ctx context.Context, action *registry.Action, in registr
 	}
 }
 
-// largestPage is zero when the page size is not ours to choose.
+// largestPage returns the schema's maximum limit, or zero if the action is not paged
+// or the input sets a limit.
 func largestPage(action *registry.Action, in registry.Input) int64 {
 	if !action.Paged || in.Query["limit"] != nil {
 		return 0
@@ -67,8 +68,8 @@ func largestPage(action *registry.Action, in registry.Input) int64 {
 
 // All merges every page into one {items, next_cursor: null} document, or for
 // a linked action into one of its own shape. The limit on a result applies to
-// each page. If any page fails there is no result, so a part of a list never
-// passes for the whole. The document keeps what a caller needs to go on from:
+// each page. If any page fails there is no result, so a partial list is never
+// mistaken for the whole. The document keeps what a caller needs to continue:
 // the first page's anchor, and the last one's position.
 func (v *Invoker) All(ctx context.Context, action *registry.Action, in registry.Input) (Result, error) {
 	if followsLinks(action) {
@@ -97,11 +98,11 @@ func (v *Invoker) All(ctx context.Context, action *registry.Action, in registry.
 		elements = appendElements(elements, items)
 	}
 	return Result{JSON: slices.Concat([]byte(`{"items":[`), elements, []byte(`],"next_cursor":null`),
-		members(first, "anchor"), members(last, "position", "requestId", "serverTime"), []byte("}"))}, nil
+		copyMembers(first, "anchor"), copyMembers(last, "position", "requestId", "serverTime"), []byte("}"))}, nil
 }
 
-// members copies those of the names that a page has, each after a comma.
-func members(page []byte, names ...string) (copied []byte) {
+// copyMembers returns the named members that a page has, each preceded by a comma.
+func copyMembers(page []byte, names ...string) (copied []byte) {
 	for _, name := range names {
 		if value := gjson.GetBytes(page, name); value.Exists() {
 			copied = fmt.Appendf(copied, ",%q:%s", name, value.Raw)

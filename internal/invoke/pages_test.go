@@ -24,9 +24,9 @@ func listFiles() *registry.Action {
 	}
 }
 
-// pager answers each query with its page, and any other with a failure.
-func pager(pages map[string]string, asked *[]string) *invoke.Invoker {
-	return through(httpx.InProcess(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+// invokerPaging answers each query with its page, and any other with a failure.
+func invokerPaging(pages map[string]string, asked *[]string) *invoke.Invoker {
+	return invokerFor(httpx.InProcess(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		*asked = append(*asked, r.URL.RawQuery)
 		page, ok := pages[r.URL.RawQuery]
 		if !ok {
@@ -62,7 +62,7 @@ func TestAllGivesOneDocument(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var asked []string
 			in := input(t, c.input)
-			result, err := pager(c.pages, &asked).All(t.Context(), listFiles(), in)
+			result, err := invokerPaging(c.pages, &asked).All(t.Context(), listFiles(), in)
 			if err != nil || string(result.JSON) != `{"items":[`+c.items+`],"next_cursor":null}` || len(asked) != len(c.pages) {
 				t.Errorf("asked %q and got %.200s, %v", asked, result.JSON, err)
 			}
@@ -74,7 +74,7 @@ func TestAllGivesOneDocument(t *testing.T) {
 }
 
 func TestAllGivesNothingWhenAPageFails(t *testing.T) {
-	for words, third := range map[string]string{
+	for tokens, third := range map[string]string{
 		"503": "", "repeated a cursor": `{"items":[3],"next_cursor":"a"}`, "no list of items": `{"rows":[3]}`,
 	} {
 		pages := map[string]string{"limit=8": `{"items":[1],"next_cursor":"a"}`, "cursor=a&limit=8": `{"items":[2],"next_cursor":"b"}`}
@@ -82,16 +82,16 @@ func TestAllGivesNothingWhenAPageFails(t *testing.T) {
 			pages["cursor=b&limit=8"] = third
 		}
 		var asked []string
-		result, err := pager(pages, &asked).All(t.Context(), listFiles(), registry.Input{})
-		if err == nil || !strings.Contains(err.Error(), words) || result.JSON != nil || len(asked) != 3 {
-			t.Errorf("asked %q and got %s, %v; want %q", asked, result.JSON, err, words)
+		result, err := invokerPaging(pages, &asked).All(t.Context(), listFiles(), registry.Input{})
+		if err == nil || !strings.Contains(err.Error(), tokens) || result.JSON != nil || len(asked) != 3 {
+			t.Errorf("asked %q and got %s, %v; want %q", asked, result.JSON, err, tokens)
 		}
 	}
 }
 
 func TestPagesAreFetchedOnDemand(t *testing.T) {
 	var asked []string
-	for page, err := range pager(map[string]string{"limit=8": `{"items":[1],"next_cursor":"a"}`}, &asked).Pages(t.Context(), listFiles(), registry.Input{}) {
+	for page, err := range invokerPaging(map[string]string{"limit=8": `{"items":[1],"next_cursor":"a"}`}, &asked).Pages(t.Context(), listFiles(), registry.Input{}) {
 		if err != nil || page.NextCursor != "a" {
 			t.Errorf("got %+v, %v", page, err)
 		}

@@ -33,7 +33,7 @@ func poll(ctx context.Context, client *httpx.Client, wire httpx.Request, action 
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		return acknowledge(action.Method, response.StatusCode, response.Header)
+		return emptyResult(action.Method, response.StatusCode, response.Header)
 	}
 	if media, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); media != sse.MediaType {
 		return Result{}, Unusable(action, failure.New(failure.Failed, "the reply to %s is not an event stream", action.ID).
@@ -43,7 +43,7 @@ func poll(ctx context.Context, client *httpx.Client, wire httpx.Request, action 
 	defer time.AfterFunc(window, func() { cancel(errWindowEnded) }).Stop()
 
 	headers := safeHeaders(response.Header)
-	content, err := readFrames(response.Body, room(headers))
+	content, err := readFrames(response.Body, contentLimit(headers))
 	switch _, classified := errors.AsType[*failure.Error](err); {
 	case content.Cut && len(content.Bytes) == 0:
 		return Result{}, Unusable(action, failure.New(failure.Failed, "the next event is too large for one result").
@@ -52,14 +52,14 @@ func poll(ctx context.Context, client *httpx.Client, wire httpx.Request, action 
 	case classified:
 		return Result{}, err
 	default:
-		// The server ended the stream. Half a last frame is dropped.
+		// The server ended the stream. An incomplete last frame is dropped.
 		content.Complete = errors.Is(err, io.EOF)
 	}
-	return seal(registry.EncodingEvents, response.StatusCode, headers, content)
+	return newEnvelope(registry.EncodingEvents, response.StatusCode, headers, content)
 }
 
 // readFrames gathers whole frames until one does not fit or the stream fails.
-func readFrames(stream io.Reader, room int) (*Content, error) {
+func readFrames(stream io.Reader, limit int) (*Content, error) {
 	content := &Content{Part: true}
 	for frames := sse.NewReader(stream); ; {
 		frame, err := frames.Next()
@@ -67,10 +67,10 @@ func readFrames(stream io.Reader, room int) (*Content, error) {
 			content.Cut = errors.Is(err, sse.ErrTooLarge)
 			return content, err
 		}
-		// The format is UTF-8, and has its readers replace whatever is not.
+		// The SSE standard has readers replace invalid UTF-8.
 		raw := bytes.ToValidUTF8([]byte(frame.Raw), []byte("\uFFFD"))
-		room -= spelledSize(raw)
-		if content.Cut = room < 0 || len(content.Bytes)+len(raw) > MaxContent; content.Cut {
+		limit -= escapedSize(raw)
+		if content.Cut = limit < 0 || len(content.Bytes)+len(raw) > MaxContent; content.Cut {
 			return content, nil
 		}
 		content.Bytes = append(content.Bytes, raw...)

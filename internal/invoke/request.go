@@ -14,7 +14,7 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// Request is what an action sends, less the connection's own headers. It
+// Request is what an action sends, without the connection's own headers. It
 // marshals as the document of a dry run.
 type Request struct {
 	Method string `json:"method"`
@@ -29,7 +29,7 @@ type Request struct {
 
 	// payload is Body as it is sent, in pieces.
 	payload [][]byte
-	// boundary parts a multipart payload. It is random, so a dry run leaves it out.
+	// boundary is the multipart boundary. It is random, so a dry run leaves it out.
 	boundary string
 }
 
@@ -62,7 +62,7 @@ func buildPath(action *registry.Action, values map[string]json.RawMessage) (stri
 			continue
 		}
 		// An empty array would turn an item's route into its collection's.
-		value := spellPath(field, gjson.ParseBytes(values[field.Name]))
+		value := serializePath(field, gjson.ParseBytes(values[field.Name]))
 		if value == "" {
 			return "", failure.New(failure.InvalidInput, "path.%s cannot be empty", field.Name)
 		}
@@ -77,8 +77,8 @@ func buildPath(action *registry.Action, values map[string]json.RawMessage) (stri
 	return strings.Join(segments, "/"), nil
 }
 
-// baseBelow is the part of the action's base path that the server's prefix lacks.
-func baseBelow(prefix string, action *registry.Action) string {
+// missingBase is the part of the action's base path that the server's prefix lacks.
+func missingBase(prefix string, action *registry.Action) string {
 	if strings.HasSuffix(prefix, action.BasePath) {
 		return ""
 	}
@@ -104,7 +104,7 @@ func buildHeaders(action *registry.Action, values map[string]json.RawMessage) (m
 	headers := make(map[string]string, len(values)+1)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		field := fieldOf(action, registry.GroupHeaders, name)
-		parts := words(asDeclared(field, gjson.ParseBytes(values[name])), field.Explode, verbatim)
+		parts := tokens(applyContentType(field, gjson.ParseBytes(values[name])), field.Explode, verbatim)
 		if err := httpx.CheckHeader(name, parts...); err != nil {
 			return nil, err
 		}

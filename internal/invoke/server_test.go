@@ -56,7 +56,7 @@ func TestEveryActionPlansOfflineAndEveryWriteNeedsConfirmation(t *testing.T) {
 func TestNotesOnTheRealServer(t *testing.T) {
 	for name, reach := range map[string]func(*testing.T, *servertest.Server) *invoke.Invoker{
 		"in process": func(_ *testing.T, s *servertest.Server) *invoke.Invoker {
-			return through(httpx.InProcess(s.Owner, httpx.Options{}))
+			return invokerFor(httpx.InProcess(s.Owner, httpx.Options{}))
 		},
 		"under a prefix": func(t *testing.T, s *servertest.Server) *invoke.Invoker {
 			front := httptest.NewServer(http.StripPrefix("/home", s.Handler))

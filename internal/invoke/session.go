@@ -53,13 +53,13 @@ func (s *Session) WillWrite(ctx context.Context) error {
 	return err
 }
 
-type call struct {
+type preparedCall struct {
 	Invoker
 	action *registry.Action
 	in     registry.Input
 }
 
-func (s *Session) prepare(id string, values registry.Values) (c call, err error) {
+func (s *Session) prepare(id string, values registry.Values) (c preparedCall, err error) {
 	if c.action, err = s.Action(id); err != nil {
 		return c, err
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// text is a value as a parameter holds it. A number keeps its digits, null is
+// text returns a value as the text of a parameter. A number keeps its digits, null is
 // empty, and an array or an object is its JSON.
 func text(value gjson.Result) string {
 	if value.Type == gjson.String || value.Type == gjson.Null {
@@ -27,17 +27,18 @@ func isJSON(contentType string) bool {
 	return strings.HasSuffix(strings.TrimSpace(media), "json")
 }
 
-// asDeclared makes one string of a value that its field takes as JSON text.
-func asDeclared(field registry.Field, value gjson.Result) gjson.Result {
+// applyContentType turns a value into a string of JSON text, if its field has a JSON
+// content type.
+func applyContentType(field registry.Field, value gjson.Result) gjson.Result {
 	if isJSON(field.ContentType) && field.Style == "" {
 		return gjson.Result{Type: gjson.String, Str: value.Get("@ugly").Raw}
 	}
 	return value
 }
 
-// words lists, escaped, a value, an array's elements, or an object's keys and
-// values: one after the other, or as KEY=VALUE when exploded.
-func words(value gjson.Result, explode bool, escape func(string) string) []string {
+// tokens returns the escaped parts of a value: a scalar itself, an array's elements,
+// or an object's keys and values. With explode, each member is one KEY=VALUE.
+func tokens(value gjson.Result, explode bool, escape func(string) string) []string {
 	if value.Type != gjson.JSON {
 		return []string{escape(text(value))}
 	}
@@ -55,11 +56,11 @@ func words(value gjson.Result, explode bool, escape func(string) string) []strin
 	return all
 }
 
-// spellPath gives a path parameter's text, or "" for a value with nothing in it.
-// Escaping covers the separators, and the braces of a later parameter.
-func spellPath(field registry.Field, value gjson.Result) string {
-	value = asDeclared(field, value)
-	all := words(value, field.Explode, url.PathEscape)
+// serializePath returns a path parameter's text, or "" for an empty value. Separators
+// and braces are escaped, so the text cannot be mistaken for a later parameter.
+func serializePath(field registry.Field, value gjson.Result) string {
+	value = applyContentType(field, value)
+	all := tokens(value, field.Explode, url.PathEscape)
 	lead := ""
 	switch {
 	case len(all) == 0:
@@ -82,9 +83,9 @@ type pair struct{ name, value string }
 
 func verbatim(text string) string { return text }
 
-// spellPairs gives the pairs of a query parameter or a form's property.
-func spellPairs(action *registry.Action, field registry.Field, value gjson.Result, escape func(string) string) ([]pair, error) {
-	value = asDeclared(field, value)
+// serializePairs gives the pairs of a query parameter or a form's property.
+func serializePairs(action *registry.Action, field registry.Field, value gjson.Result, escape func(string) string) ([]pair, error) {
+	value = applyContentType(field, value)
 	name := escape(field.Name)
 	var pairs []pair
 	switch explode := field.Explode || field.Style == ""; {
@@ -93,12 +94,12 @@ func spellPairs(action *registry.Action, field registry.Field, value gjson.Resul
 	case value.Type != gjson.JSON, value.IsObject() && field.Style == "" && field.Group == registry.GroupBody:
 		return []pair{{name, escape(text(value))}}, nil
 	case explode && value.IsArray():
-		for _, word := range words(value, true, escape) {
+		for _, word := range tokens(value, true, escape) {
 			pairs = append(pairs, pair{name, word})
 		}
 	case explode:
 		for key, member := range value.ForEach {
-			if taken(action, field, key.Str) {
+			if isReservedKey(action, field, key.Str) {
 				return nil, failure.New(failure.InvalidInput, "%s cannot hold the key %q, which would be sent as another parameter", field.Address(), key.Str).
 					WithHint("leave that key out")
 			}
@@ -112,23 +113,23 @@ func spellPairs(action *registry.Action, field registry.Field, value gjson.Resul
 	return pairs, nil
 }
 
-// taken reports whether an exploded object's key would pose as another field,
-// as the API key, or as the override that many frameworks take for the method.
-func taken(action *registry.Action, field registry.Field, key string) bool {
+// isReservedKey reports whether an exploded object's key would be read as another
+// field, as the API key, or as the _method override of many frameworks.
+func isReservedKey(action *registry.Action, field registry.Field, key string) bool {
 	return strings.EqualFold(key, "_method") || action.Auth != nil && action.Auth.Scheme == registry.SchemeQuery && key == action.Auth.Name ||
 		slices.ContainsFunc(action.Fields, func(other registry.Field) bool {
 			return other.Group == field.Group && other.Name == key && key != field.Name
 		})
 }
 
-// delimited joins a value into one pair. Only a comma differs from its escaped
-// form, so an element that holds another delimiter would arrive as two.
+// delimited joins a value into one pair. Only a comma can be told from its escaped
+// form, so an element that contains any other delimiter is refused.
 func delimited(field registry.Field, value gjson.Result, escape func(string) string) ([]pair, error) {
 	delimiter := ","
 	if other, ok := map[registry.Style]string{registry.StyleSpace: " ", registry.StylePipe: "|", registry.StyleTab: "\t"}[field.Style]; ok {
 		delimiter = escape(other)
 	}
-	all := words(value, false, escape)
+	all := tokens(value, false, escape)
 	if slices.ContainsFunc(all, func(word string) bool { return strings.Contains(word, delimiter) }) {
 		return nil, failure.New(failure.InvalidInput, "an item of %s holds the character that parts its items (style %s)", field.Address(), field.Style).
 			WithHint("give each item by itself")
@@ -139,8 +140,8 @@ func delimited(field registry.Field, value gjson.Result, escape func(string) str
 	return []pair{{escape(field.Name), strings.Join(all, delimiter)}}, nil
 }
 
-// deepPairs goes on below the one level that OpenAPI defines, as Rails and PHP
-// read it: a[b][c]=1, a[]=1, a[0][b]=1.
+// deepPairs serializes deepObject. OpenAPI defines only one level; deeper ones follow
+// Rails and PHP: a[b][c]=1, a[]=1, a[0][b]=1.
 func deepPairs(pairs []pair, name string, value gjson.Result, escape func(string) string) []pair {
 	if value.Type != gjson.JSON {
 		return append(pairs, pair{escape(name), escape(text(value))})
@@ -157,11 +158,11 @@ func deepPairs(pairs []pair, name string, value gjson.Result, escape func(string
 	return pairs
 }
 
-// urlEncode spells the members of an object as a query or a form.
+// urlEncode serializes the members of an object as a query or a form.
 func urlEncode(action *registry.Action, group registry.Group, members func(func(key, value gjson.Result) bool)) (string, error) {
 	var parts []string
 	for name, value := range members {
-		pairs, err := spellPairs(action, fieldOf(action, group, name.Str), value, httpx.QueryEscape)
+		pairs, err := serializePairs(action, fieldOf(action, group, name.Str), value, httpx.QueryEscape)
 		if err != nil {
 			return "", err
 		}

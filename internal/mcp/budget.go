@@ -23,8 +23,8 @@ import (
 const (
 	// DefaultMaxBytes is about 20,000 tokens, which common clients accept.
 	DefaultMaxBytes = 64 << 10
-	leastMaxBytes   = 1 << 10
-	mostMaxBytes    = httpx.MaxResult
+	smallestCap     = 1 << 10
+	largestCap      = httpx.MaxResult
 )
 
 // The arguments that a read takes beside its action's input.
@@ -33,7 +33,7 @@ const (
 	argumentMaxBytes = "max_bytes"
 )
 
-// budget is how much of a result a call wants.
+// budget holds a call's limits on its result.
 type budget struct {
 	fields   []string
 	maxBytes int
@@ -41,18 +41,19 @@ type budget struct {
 
 func (c *caller) maxBytes() int { return cmp.Or(c.MaxBytes, DefaultMaxBytes) }
 
-func selectable(action *registry.Action) bool {
+func supportsFields(action *registry.Action) bool {
 	return !action.Mutates && action.ResponseEncoding == registry.EncodingJSON
 }
 
-// withBudget is the tool's input schema, with the arguments that take reads.
-func withBudget(tool *Tool) json.RawMessage {
+// inputWithBudget returns the tool's input schema, with fields and max_bytes added
+// where they apply.
+func inputWithBudget(tool *Tool) json.RawMessage {
 	if tool.Action.Mutates || tool.Action.ResponseEncoding == registry.EncodingEmpty {
 		return tool.InputSchema
 	}
 	root := *tool.input
 	root.properties = slices.Clone(root.properties)
-	if selectable(tool.Action) {
+	if supportsFields(tool.Action) {
 		root.properties = append(root.properties, property{argumentFields, fieldsShape()})
 	}
 	root.properties = append(root.properties, property{argumentMaxBytes, &shape{types: []string{"integer"}, description: `"Cap on the result's size"`}})
@@ -63,8 +64,8 @@ func fieldsShape() *shape {
 	return &shape{types: []string{"array"}, items: &shape{types: []string{"string"}}, description: `"Return only these fields of the result, or of its items"`}
 }
 
-// take reads the budget's arguments, and returns the others.
-func (b *budget) take(tool *Tool, arguments string) ([]byte, error) {
+// extract reads fields and max_bytes into b, and returns the remaining arguments.
+func (b *budget) extract(tool *Tool, arguments string) ([]byte, error) {
 	root := gjson.Parse(arguments)
 	if !root.IsObject() {
 		return []byte(arguments), nil
@@ -73,11 +74,11 @@ func (b *budget) take(tool *Tool, arguments string) ([]byte, error) {
 	for name, value := range root.ForEach {
 		switch {
 		case name.Str == argumentMaxBytes:
-			if json.Unmarshal([]byte(value.Raw), &b.maxBytes) != nil || b.maxBytes < leastMaxBytes || b.maxBytes > mostMaxBytes {
-				return nil, failure.New(failure.InvalidInput, "max_bytes must be a whole number from %d to %d", leastMaxBytes, mostMaxBytes)
+			if json.Unmarshal([]byte(value.Raw), &b.maxBytes) != nil || b.maxBytes < smallestCap || b.maxBytes > largestCap {
+				return nil, failure.New(failure.InvalidInput, "max_bytes must be a whole number from %d to %d", smallestCap, largestCap)
 			}
-		case name.Str == argumentFields && selectable(tool.Action):
-			if json.Unmarshal([]byte(unstring(value, fieldsShape())), &b.fields) != nil {
+		case name.Str == argumentFields && supportsFields(tool.Action):
+			if json.Unmarshal([]byte(decodeStringified(value, fieldsShape())), &b.fields) != nil {
 				return nil, failure.New(failure.InvalidInput, `fields must be an array of names, such as ["id","title"]`)
 			}
 		default:
@@ -87,8 +88,8 @@ func (b *budget) take(tool *Tool, arguments string) ([]byte, error) {
 	return []byte(rest.String()), b.checkFields(tool)
 }
 
-// checkFields refuses a misspelt name, whose absence would pass for an answer.
-// Another service's document cannot be trusted to list them all.
+// checkFields refuses a misspelt name, which would otherwise look like an absent
+// value. It skips other services, whose documents may not list every field.
 func (b *budget) checkFields(tool *Tool) error {
 	if b.fields == nil || tool.output == nil || tool.Action.Foreign() {
 		return nil
@@ -118,29 +119,29 @@ func (b budget) fetch(ctx context.Context, invoker *invoke.Invoker, tool *Tool, 
 	if err != nil {
 		return reply, "", err
 	}
-	for limit := int64(mostMaxBytes); ; {
-		document := structure(tool, reply, b.choose(action, reply))
+	for limit := int64(largestCap); ; {
+		document := structuredContent(tool, reply, b.selectFields(action, reply))
 		// A range or a window has the size that the call chose.
 		if len(document) <= b.maxBytes || reply.Content != nil && reply.Content.Part {
 			return reply, document, nil
 		}
 		count := min(gjson.Get(document, "items.#").Int(), limit)
 		if !repeatable || count <= 1 {
-			return reply, b.cut(action, reply, document), nil
+			return reply, b.truncate(action, reply, document), nil
 		}
 		limit = max(1, count*int64(b.maxBytes)*9/10/int64(len(document)))
 		in.Query = maps.Collect(maps.All(in.Query))
 		in.Query["limit"] = strconv.AppendInt(nil, limit, 10)
 		smaller, err := invoker.Run(ctx, action, in)
-		if err != nil { // Not every service takes so small a limit.
-			return reply, b.cut(action, reply, document), nil
+		if err != nil { // Some services refuse a limit this small.
+			return reply, b.truncate(action, reply, document), nil
 		}
 		reply = smaller
 	}
 }
 
-// choose keeps the wanted fields of a record, or of each item of a list.
-func (b budget) choose(action *registry.Action, reply invoke.Result) string {
+// selectFields keeps the wanted fields of a record, or of each item of a list.
+func (b budget) selectFields(action *registry.Action, reply invoke.Result) string {
 	text := strings.TrimSpace(string(reply.JSON))
 	if len(b.fields) == 0 || reply.Content != nil || reply.Empty {
 		return text
@@ -165,7 +166,7 @@ func (b budget) pick(record gjson.Result) string {
 	}
 	var o rawjson.Object
 	for name, value := range record.ForEach {
-		// No choice of fields makes a part pass for the whole.
+		// The truncated marker is always kept, so a partial result is recognisable.
 		if slices.Contains(b.fields, name.Str) || name.Str == memberTruncated && value.Type == gjson.True {
 			o.Add(name.Str, value.Raw)
 		}
@@ -173,11 +174,12 @@ func (b budget) pick(record gjson.Result) string {
 	return o.String()
 }
 
-// cut keeps the smallest members whole, and the first elements of the first
-// array that does not fit. A text is never shortened, since an agent could
-// write the stump back. The cursors go, because they would skip what was cut.
-func (b budget) cut(action *registry.Action, reply invoke.Result, document string) string {
-	const noteRoom, mostNamed = 700, 5
+// truncate fits a result within the budget. It keeps the smallest members whole, and
+// the first elements of an array that does not fit. It never shortens a string,
+// because an agent could write the fragment back. It drops cursors, which would skip
+// the omitted items.
+func (b budget) truncate(action *registry.Action, reply invoke.Result, document string) string {
+	const noticeSize, maxNamed = 700, 5
 	root := gjson.Parse(document)
 	if !root.IsObject() {
 		root = gjson.Parse(`{"` + memberResult + `":` + document + "}")
@@ -195,9 +197,9 @@ func (b budget) cut(action *registry.Action, reply invoke.Result, document strin
 	size := 0
 	for _, member := range members {
 		name, value := member[0], member[1]
-		room := b.maxBytes - noteRoom - size - len(name.Raw)
+		room := b.maxBytes - noticeSize - size - len(name.Raw)
 		if len(value.Raw) > room {
-			if len(incomplete) < mostNamed {
+			if len(incomplete) < maxNamed {
 				incomplete = append(incomplete, fmt.Sprintf("%.40s", name.Str))
 			}
 			kept := firstElements(value, room)
@@ -209,7 +211,7 @@ func (b budget) cut(action *registry.Action, reply invoke.Result, document strin
 		o.Add(name.Str, value.Raw)
 		size += len(name.Raw) + len(value.Raw) + len(":,")
 	}
-	hint := fmt.Sprintf("call again with max_bytes %d", min(len(document), mostMaxBytes))
+	hint := fmt.Sprintf("call again with max_bytes %d", min(len(document), largestCap))
 	switch {
 	case reply.Plan != nil:
 		hint = "nothing was sent; the plan is too large to show"

@@ -10,7 +10,7 @@ import (
 )
 
 func TestCappedPagesSkipNothing(t *testing.T) {
-	r, random := homeRig(t), rand.New(rand.NewPCG(7, 7))
+	r, random := homeClient(t), rand.New(rand.NewPCG(7, 7))
 	var want, got []string
 	for n := range 20 {
 		want = append(want, fmt.Sprintf("Note %02d", n))
@@ -33,19 +33,19 @@ func TestCappedPagesSkipNothing(t *testing.T) {
 	if page := r.ok("list_notes", `{"fields":["title"]}`); page.Get("items.#").Int() != 20 {
 		t.Errorf("titles alone gave %s", page.Raw)
 	}
-	r.refuses("list_notes", `{"fields":["name"]}`, "choose from")
-	r.refuses("list_notes", `{"max_bytes":5}`, "from 1024")
+	r.wantInvalidParams("list_notes", `{"fields":["name"]}`, "choose from")
+	r.wantInvalidParams("list_notes", `{"max_bytes":5}`, "from 1024")
 }
 
 func TestALongTextIsWholeOrAbsent(t *testing.T) {
-	r, text := homeRig(t), strings.Repeat("word ", 20_000)
+	r, text := homeClient(t), strings.Repeat("word ", 20_000)
 	note := r.ok("create_note", fmt.Sprintf(`{"body":{"title":"Long","body":%q}}`, text))
 	if note.Get("body").Exists() || !strings.Contains(note.Get("truncated.hint").Str, "do not repeat") {
 		t.Errorf("the write gave %.500s", note.Raw)
 	}
 	path := `"path":{"id":` + note.Get("id").Raw + "}"
 	cut := r.ok("get_note", "{"+path+"}")
-	if r.admits("get_note", cut); cut.Get("body").Exists() || cut.Get("truncated.incomplete").Raw != `["body"]` {
+	if r.checkOutputSchema("get_note", cut); cut.Get("body").Exists() || cut.Get("truncated.incomplete").Raw != `["body"]` {
 		t.Errorf("the read gave %.500s", cut.Raw)
 	}
 	if whole := r.ok("get_note", "{"+path+`,"max_bytes":`+cut.Get("truncated.bytes").Raw+"}"); !strings.HasPrefix(whole.Get("body").Str, text) {
@@ -66,12 +66,12 @@ func TestALongTextIsWholeOrAbsent(t *testing.T) {
 func TestAListWithoutPagesIsCutBetweenItems(t *testing.T) {
 	const paths = `"/hits":{"get":{"operationId":"find","responses":{"200":{"description":"","content":{"application/json":{"schema":{"type":"array"}}}}}}}`
 	hit := `{"id":1,"text":"` + strings.Repeat("é", 500) + `"}`
-	r := serviceRig(t, paths, "", func(w http.ResponseWriter, _ *http.Request) {
+	r := serviceClient(t, paths, "", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, "["+strings.Repeat(hit+", ", 399)+hit+"]")
 	})
 	cut := r.ok("find", "{}")
-	if r.admits("find", cut); len(cut.Raw) > 64<<10 || cut.Get("result.50").Raw != hit || !strings.Contains(cut.Get("truncated.hint").Str, "max_bytes") {
+	if r.checkOutputSchema("find", cut); len(cut.Raw) > 64<<10 || cut.Get("result.50").Raw != hit || !strings.Contains(cut.Get("truncated.hint").Str, "max_bytes") {
 		t.Errorf("got %d bytes, and %s", len(cut.Raw), cut.Get("truncated").Raw)
 	}
 	if ids := r.ok("find", `{"fields":["id"]}`); ids.Get("result.399").Raw != `{"id":1}` {

@@ -26,7 +26,7 @@ const (
 	memberTruncated = "truncated"
 )
 
-// metaStatus names a reply's HTTP status in _meta. Only it tells a 202 from a 200.
+// metaStatus names a reply's HTTP status in _meta. Nothing else tells a 202 from a 200.
 const metaStatus = "calternal/status"
 
 func (c *caller) run(ctx context.Context, tool *Tool, arguments json.RawMessage) (*sdk.CallToolResult, error) {
@@ -40,7 +40,7 @@ func (c *caller) run(ctx context.Context, tool *Tool, arguments json.RawMessage)
 	if err != nil {
 		return nil, err
 	}
-	result := answer(document)
+	result := toolResult(document)
 	if tool.OutputSchema == nil {
 		result.StructuredContent = nil
 	}
@@ -53,7 +53,7 @@ func (c *caller) run(ctx context.Context, tool *Tool, arguments json.RawMessage)
 	return result, nil
 }
 
-// parse separates the action's input from what the call says of its result.
+// parse separates the action's input from the limits on its result.
 func (c *caller) parse(tool *Tool, arguments json.RawMessage) (in registry.Input, b budget, err error) {
 	b.maxBytes = c.maxBytes()
 	root := gjson.ParseBytes(arguments)
@@ -61,7 +61,7 @@ func (c *caller) parse(tool *Tool, arguments json.RawMessage) (in registry.Input
 	case root.Type == gjson.Null:
 		return in, b, nil
 	case len(arguments) <= registry.MaxInput && registry.CheckJSON(arguments) == nil:
-		if arguments, err = b.take(tool, unstring(root, tool.input)); err != nil {
+		if arguments, err = b.extract(tool, decodeStringified(root, tool.input)); err != nil {
 			return in, b, err
 		}
 	}
@@ -69,9 +69,9 @@ func (c *caller) parse(tool *Tool, arguments json.RawMessage) (in registry.Input
 	return in, b, err
 }
 
-// unstring decodes the objects and arrays that a client sent as strings. Where
+// decodeStringified decodes the objects and arrays that a client sent as strings. Where
 // the schema allows a string, it stays one, whatever it holds.
-func unstring(value gjson.Result, s *shape) string {
+func decodeStringified(value gjson.Result, s *shape) string {
 	if s == nil {
 		return value.Raw
 	}
@@ -82,7 +82,7 @@ func unstring(value gjson.Result, s *shape) string {
 	}
 	switch {
 	case value.IsArray() && s.items != nil:
-		return rawjson.Array(each(value, func(element gjson.Result) string { return unstring(element, s.items) })...)
+		return rawjson.Array(each(value, func(element gjson.Result) string { return decodeStringified(element, s.items) })...)
 	case value.IsObject():
 		var o rawjson.Object
 		for name, member := range value.ForEach {
@@ -90,15 +90,16 @@ func unstring(value gjson.Result, s *shape) string {
 			if at := s.at(name.Str); at >= 0 {
 				memberShape = s.properties[at].shape
 			}
-			o.Add(name.Str, unstring(member, memberShape))
+			o.Add(name.Str, decodeStringified(member, memberShape))
 		}
 		return o.String()
 	}
 	return value.Raw
 }
 
-// structure makes a result the object that the tool's output schema describes.
-func structure(tool *Tool, reply invoke.Result, document string) string {
+// structuredContent wraps a result, where necessary, to match the tool's output
+// schema.
+func structuredContent(tool *Tool, reply invoke.Result, document string) string {
 	switch declared := !reply.Empty && reply.Content == nil; {
 	case reply.Plan != nil:
 		return `{"` + memberDryRun + `":` + document + "}"
@@ -108,15 +109,16 @@ func structure(tool *Tool, reply invoke.Result, document string) string {
 	return document
 }
 
-// answer gives the same JSON as text, for a client that reads nothing else.
-func answer(document string) *sdk.CallToolResult {
+// toolResult returns a document as structured content, and also as text for older
+// clients.
+func toolResult(document string) *sdk.CallToolResult {
 	document = strings.ToValidUTF8(document, "\uFFFD")
 	return &sdk.CallToolResult{StructuredContent: json.RawMessage(document), Content: []sdk.Content{&sdk.TextContent{Text: document}}}
 }
 
-// failed is the result of a call that was valid and did not succeed. Without a
-// status, it is the client's own failure, such as a server out of reach.
-func failed(f *failure.Error, maxBytes int) *sdk.CallToolResult {
+// errorResult returns the result of a valid call that failed. It has no status if the
+// failure was local, such as an unreachable server.
+func errorResult(f *failure.Error, maxBytes int) *sdk.CallToolResult {
 	var document, problem rawjson.Object
 	reply := cmp.Or(f.HTTP, &failure.HTTP{})
 	if f.HTTP != nil {
@@ -140,7 +142,7 @@ func failed(f *failure.Error, maxBytes int) *sdk.CallToolResult {
 		problem.Add("retry_after", strconv.FormatInt(*reply.RetryAfter, 10))
 	}
 	body, covered := gjson.ParseBytes(reply.Body), 1
-	// An automation route's envelope says just two things more.
+	// An automation route's error also has requestId and retryable.
 	if id, retryable := body.Get("requestId"), body.Get("error.retryable"); usable(reply.Body) && id.Exists() && retryable.IsBool() {
 		document.Add("requestId", id.Raw)
 		problem.Add("retryable", retryable.Raw)
@@ -151,7 +153,7 @@ func failed(f *failure.Error, maxBytes int) *sdk.CallToolResult {
 	if usable(reply.Body) && (len(body.Map()) != covered || !body.Get("error.code").Exists()) {
 		document.Add(memberPayload, string(reply.Body))
 	}
-	result := answer(document.String())
+	result := toolResult(document.String())
 	result.IsError = true
 	return result
 }

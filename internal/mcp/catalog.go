@@ -3,8 +3,8 @@
 // Every call goes through invoke, so a tool has the validation, the limits and
 // the write rule of the command line. An action that does not declare the
 // surface, or that the options leave out, cannot be reached by any name. Values
-// keep their exact text in both directions. Which tools are listed for a
-// caller's scopes is a courtesy: the server decides every call.
+// keep their exact text in both directions. A caller's scopes only
+// filter the list of tools; the server authorizes every call.
 package mcp
 
 import (
@@ -57,7 +57,7 @@ type entry struct {
 	tool   func() (*Tool, error)
 }
 
-// NewCatalog reads nothing yet.
+// NewCatalog returns a catalog, which reads the registry on first use.
 func NewCatalog(actions *registry.Registry) *Catalog {
 	return &Catalog{index: sync.OnceValue(func() index { return newIndex(actions) })}
 }
@@ -109,7 +109,7 @@ func (c *Catalog) tools(areas []string, keep func(*registry.Action) bool) ([]*To
 			return nil, err
 		}
 		if keep(action) {
-			tool, _ := e.tool() // It fails only as action does.
+			tool, _ := e.tool() // It can fail only if e.action does.
 			tools = append(tools, tool)
 		}
 	}
@@ -142,7 +142,8 @@ func portableRune(c rune) rune {
 	return '_'
 }
 
-// shorten depends on one action alone, so a name survives changes to the others.
+// shorten returns a portable name with a hash suffix. It depends on one action only,
+// so the name is stable when other actions change.
 func shorten(name, seed string) string {
 	sum := sha256.Sum256([]byte(seed))
 	suffix := fmt.Sprintf("_%x", sum[:4])

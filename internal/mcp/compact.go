@@ -74,8 +74,8 @@ func (c *caller) callCompact(ctx context.Context, name string, arguments json.Ra
 		return nil, err
 	case name == toolExplain:
 		return explain(tool)
-	case name != runner(tool):
-		return nil, failure.New(failure.Usage, "%s is run with %s", tool.Name, runner(tool))
+	case name != runTool(tool):
+		return nil, failure.New(failure.Usage, "%s is run with %s", tool.Name, runTool(tool))
 	}
 	return c.run(ctx, tool, call.Input)
 }
@@ -90,19 +90,19 @@ func decodeArguments(arguments json.RawMessage, into any) error {
 	return nil
 }
 
-func runner(tool *Tool) string {
+func runTool(tool *Tool) string {
 	if tool.Action.Mutates {
 		return toolWrite
 	}
 	return toolRead
 }
 
-func summarise(tool *Tool, description string) rawjson.Object {
+func actionSummary(tool *Tool, description string) rawjson.Object {
 	var o rawjson.Object
 	o.Add("action", rawjson.Quote(tool.Name))
 	o.Add("area", rawjson.Quote(tool.Action.Area))
 	o.Add("description", rawjson.Quote(description))
-	o.Add("run_with", rawjson.Quote(runner(tool)))
+	o.Add("run_with", rawjson.Quote(runTool(tool)))
 	return o
 }
 
@@ -111,28 +111,28 @@ func explain(tool *Tool) (*sdk.CallToolResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := summarise(tool, tool.Description)
-	o.Add("input_schema", string(withBudget(tool)))
+	o := actionSummary(tool, tool.Description)
+	o.Add("input_schema", string(inputWithBudget(tool)))
 	o.Add("example", string(example))
 	if tool.OutputSchema != nil && len(tool.OutputSchema) < DefaultMaxBytes/2 {
 		o.Add("output_schema", string(tool.OutputSchema))
 	}
-	return answer(o.String()), nil
+	return toolResult(o.String()), nil
 }
 
 func (c *caller) search(ctx context.Context, arguments json.RawMessage) (*sdk.CallToolResult, error) {
-	var ask struct {
+	var query struct {
 		Query  string `json:"query"`
 		Area   string `json:"area"`
 		Offset uint32 `json:"offset"`
 	}
-	if err := decodeArguments(arguments, &ask); err != nil {
+	if err := decodeArguments(arguments, &query); err != nil {
 		return nil, err
 	}
-	const mostWords = 32
-	words := strings.Fields(strings.ToLower(ask.Query))
-	if len(words) > mostWords {
-		return nil, failure.New(failure.InvalidInput, "query has more than %d words", mostWords)
+	const maxWords = 32
+	words := strings.Fields(strings.ToLower(query.Query))
+	if len(words) > maxWords {
+		return nil, failure.New(failure.InvalidInput, "query has more than %d words", maxWords)
 	}
 	tools, err := c.listed(ctx)
 	if err != nil {
@@ -144,15 +144,15 @@ func (c *caller) search(ctx context.Context, arguments json.RawMessage) (*sdk.Ca
 		areas, scores[tool] = append(areas, tool.Action.Area), score(tool, words)
 	}
 	tools = slices.DeleteFunc(tools, func(tool *Tool) bool {
-		return len(words) > 0 && scores[tool] == 0 || ask.Area != "" && ask.Area != tool.Action.Area
+		return len(words) > 0 && scores[tool] == 0 || query.Area != "" && query.Area != tool.Action.Area
 	})
 	slices.SortStableFunc(tools, func(a, b *Tool) int { return cmp.Compare(scores[b], scores[a]) })
 
-	start := int(min(int64(ask.Offset), int64(len(tools))))
+	start := int(min(int64(query.Offset), int64(len(tools))))
 	end := min(start+searchPage, len(tools))
 	var found []string
 	for _, tool := range tools[start:end] {
-		found = append(found, summarise(tool, tool.Action.Help).String())
+		found = append(found, actionSummary(tool, tool.Action.Help).String())
 	}
 	var o rawjson.Object
 	o.Add("actions", rawjson.Array(found...))
@@ -160,10 +160,10 @@ func (c *caller) search(ctx context.Context, arguments json.RawMessage) (*sdk.Ca
 	if end < len(tools) {
 		o.Add("next_offset", strconv.Itoa(end))
 	}
-	if len(tools) == 0 || len(words) == 0 && ask.Area == "" {
+	if len(tools) == 0 || len(words) == 0 && query.Area == "" {
 		o.Add("areas", rawjson.Strings(slices.Compact(areas)))
 	}
-	return answer(o.String()), nil
+	return toolResult(o.String()), nil
 }
 
 // score ranks rather than filters, because an agent's query is a phrase of

@@ -37,7 +37,8 @@ func NewServerWithEvents(catalog *Catalog, options Options, invoker invoke.Invok
 	return server
 }
 
-// changeLog finds an action of our own change log, and not another service's namesake.
+// changeLog finds an action of our own change log. It ignores another service's action
+// of the same name.
 func (c *Catalog) changeLog(id string) (*registry.Action, error) {
 	if e := c.index().byName[id]; e != nil {
 		if action, err := e.action(); err != nil || !action.Foreign() {
@@ -47,7 +48,7 @@ func (c *Catalog) changeLog(id string) (*registry.Action, error) {
 	return nil, failure.New(failure.Failed, "the registry has no action %s", id)
 }
 
-// events gives what the actions of the connection's areas declare.
+// events returns the events that the actions in the connection's areas declare.
 func (c *caller) events() (events []registry.Event, err error) {
 	for _, e := range c.catalog.index().entries {
 		if len(c.Areas) > 0 && !slices.Contains(c.Areas, e.Area) {
@@ -62,7 +63,7 @@ func (c *caller) events() (events []registry.Event, err error) {
 	return events, nil
 }
 
-// eventsResult has what the SDK adds only to the results of its own methods.
+// eventsResult holds resultType, which the SDK sets only for its own methods.
 type eventsResult struct {
 	sdk.ResultBase
 	ResultType string `json:"resultType"`

@@ -33,15 +33,15 @@ type pollRequest struct {
 
 type pollResult struct {
 	eventsResult
-	Events []occurrence `json:"events"`
-	Cursor string       `json:"cursor"`
+	Events []polledEvent `json:"events"`
+	Cursor string        `json:"cursor"`
 	// Truncated is set when events may have been skipped.
 	Truncated  bool `json:"truncated"`
 	HasMore    bool `json:"hasMore"`
 	NextPollMS int  `json:"nextPollMs"`
 }
 
-type occurrence struct {
+type polledEvent struct {
 	EventID   string                     `json:"eventId"`
 	Name      string                     `json:"name"`
 	Timestamp string                     `json:"timestamp"`
@@ -55,12 +55,12 @@ func (c *caller) poll(ctx context.Context, event registry.Event, request *pollRe
 	if err != nil {
 		return nil, err
 	}
-	result := &pollResult{eventsResult: completeResult(), Events: []occurrence{}, NextPollMS: nextPollMS}
+	result := &pollResult{eventsResult: completeResult(), Events: []polledEvent{}, NextPollMS: nextPollMS}
 	folder := filter[registry.FilterFolder]
 	if request.Cursor != "" {
 		page, err := c.readLog(ctx, registry.ListChanges, registry.Values{"folder": folder, "cursor": request.Cursor, "limit": changesPerPoll})
 		if err == nil {
-			result.take(page, event, filter[registry.FilterID], request)
+			result.addPage(page, event, filter[registry.FilterID], request)
 			return result, nil
 		}
 		if reply := failure.From(err).HTTP; reply == nil || reply.Code != "cursor_expired" {
@@ -73,7 +73,8 @@ func (c *caller) poll(ctx context.Context, event registry.Event, request *pollRe
 	return result, err
 }
 
-// filterOf refuses what it would not apply, since the subscriber would get more than they asked for.
+// filterOf refuses an argument that it cannot apply, because ignoring it would deliver
+// unwanted events.
 func filterOf(event registry.Event, arguments map[string]json.RawMessage) (map[string]string, error) {
 	filter := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
@@ -104,8 +105,9 @@ func (c *caller) readLog(ctx context.Context, id string, values registry.Values)
 	return gjson.ParseBytes(reply.JSON), err
 }
 
-// take turns a page of the log into events. The cursor never passes one that was left for later.
-func (r *pollResult) take(page gjson.Result, event registry.Event, id string, request *pollRequest) {
+// addPage adds the events in a page of the log. The cursor never moves past an
+// undelivered event.
+func (r *pollResult) addPage(page gjson.Result, event registry.Event, id string, request *pollRequest) {
 	for _, change := range page.Get("items").Array() {
 		switch {
 		case change.Get("kind").Str != event.Kind, change.Get("type").Str != event.Type, id != "" && change.Get("id").Str != id:
@@ -115,19 +117,19 @@ func (r *pollResult) take(page gjson.Result, event registry.Event, id string, re
 			r.HasMore = true
 			return
 		default:
-			r.Events = append(r.Events, occurrenceOf(event, change))
+			r.Events = append(r.Events, newPolledEvent(event, change))
 		}
 		r.Cursor = change.Get("cursor").Str
 	}
 	r.Cursor, r.HasMore = page.Get("position").Str, page.Get("next_cursor").Type == gjson.String
 }
 
-func occurrenceOf(event registry.Event, change gjson.Result) occurrence {
+func newPolledEvent(event registry.Event, change gjson.Result) polledEvent {
 	data := map[string]json.RawMessage{}
 	for name, value := range change.ForEach {
 		if slices.Contains(event.Payload, name.Str) {
 			data[name.Str] = json.RawMessage(value.Raw)
 		}
 	}
-	return occurrence{EventID: change.Get("cursor").Str, Name: event.Name, Timestamp: change.Get("at").Str, Data: data}
+	return polledEvent{EventID: change.Get("cursor").Str, Name: event.Name, Timestamp: change.Get("at").Str, Data: data}
 }

@@ -16,19 +16,19 @@ import (
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-// follower polls for one event, and keeps its cursor.
-type follower struct {
+// eventPoller polls for one event, and keeps its cursor.
+type eventPoller struct {
 	client                  servertest.Client
 	name, arguments, cursor string
 }
 
-func follow(c servertest.Client, name, arguments string) *follower {
-	f := &follower{c, name, arguments, "null"}
+func newEventPoller(c servertest.Client, name, arguments string) *eventPoller {
+	f := &eventPoller{c, name, arguments, "null"}
 	f.poll("").Has("result.events", "[]").Has("result.truncated", "false")
 	return f
 }
 
-func (f *follower) poll(more string) servertest.Reply {
+func (f *eventPoller) poll(more string) servertest.Reply {
 	reply := postRPC(f.client, "", "events/poll", fmt.Sprintf(`{"name":%q,"arguments":%s,"cursor":%s%s}`, f.name, f.arguments, f.cursor, more))
 	f.cursor = gjson.Get(reply.Body, "result.cursor").Raw
 	return reply
@@ -100,7 +100,7 @@ func TestEveryDeclaredEventHasARealProducer(t *testing.T) {
 				t.Fatalf("%s declares %s: add an input that produces it to producerInputs", action.ID, event.Name)
 			}
 			input := inputs[event.Name]()
-			subscriber := follow(s.Client, event.Name, "{}")
+			subscriber := newEventPoller(s.Client, event.Name, "{}")
 			postCall(s.Client, "", action.ID, input).Has("error", "").Has("result.isError", "")
 			payload := `["` + strings.Join(slices.Sorted(slices.Values(event.Payload)), `","`) + `"]`
 			subscriber.poll("").Has("result.events.#.name", `["`+event.Name+`"]`).Has("result.events.0.data.@keys", payload)
@@ -112,8 +112,8 @@ func TestEveryDeclaredEventHasARealProducer(t *testing.T) {
 func TestEventsKeepToTheFilterAndTheCredential(t *testing.T) {
 	s := servertest.Start(t)
 	const paths = "result.events.#.data.path"
-	all, inFolder := follow(s.Client, "note.added", "null"), follow(s.Client, "note.added", `{"folder":"A"}`)
-	limited, member := follow(s.AppPassword(true, "B"), "note.added", "{}"), follow(s.Member("member"), "note.added", "{}")
+	all, inFolder := newEventPoller(s.Client, "note.added", "null"), newEventPoller(s.Client, "note.added", `{"folder":"A"}`)
+	limited, member := newEventPoller(s.AppPassword(true, "B"), "note.added", "{}"), newEventPoller(s.Member("member"), "note.added", "{}")
 	notes := []servertest.Reply{addNote(s.Client, "A", "One"), addNote(s.Client, "B", "Two")}
 	all.poll("").Has(paths, `["A/One.md","B/Two.md"]`)
 	all.poll("").Has(paths, "[]").Has("result.hasMore", "false")
@@ -121,7 +121,7 @@ func TestEventsKeepToTheFilterAndTheCredential(t *testing.T) {
 	limited.poll("").Has(paths, `["B/Two.md"]`)
 	member.poll("").Has(paths, "[]")
 
-	one := follow(s.Client, "note.removed", `{"id":"`+notes[1].Text("id")+`"}`)
+	one := newEventPoller(s.Client, "note.removed", `{"id":"`+notes[1].Text("id")+`"}`)
 	for _, note := range notes {
 		s.Do(http.MethodDelete, "/api/v1/notes/"+note.Text("id"), nil, "If-Match", note.Text("etag"))
 	}
@@ -131,7 +131,7 @@ func TestEventsKeepToTheFilterAndTheCredential(t *testing.T) {
 
 func TestEventsArriveOnceAndInOrderAtAnyPageSize(t *testing.T) {
 	s := servertest.Start(t)
-	random, subscriber := rand.New(rand.NewPCG(1, 2)), follow(s.Client, "note.added", "{}")
+	random, subscriber := rand.New(rand.NewPCG(1, 2)), newEventPoller(s.Client, "note.added", "{}")
 	var want, got []string
 	for i := range 40 { // With their folders, more changes than one poll reads.
 		want = append(want, addNote(s.Client, fmt.Sprint(i, strings.Repeat("/a", random.IntN(12))), "Note").Text("id"))
@@ -155,14 +155,14 @@ func TestEventsArriveOnceAndInOrderAtAnyPageSize(t *testing.T) {
 
 func TestEventsReportAGap(t *testing.T) {
 	s := servertest.Start(t)
-	subscriber := follow(s.Client, "note.added", "{}")
+	subscriber := newEventPoller(s.Client, "note.added", "{}")
 	s.Advance(-time.Hour)
 	addNote(s.Client, "", "Old")
 	s.Advance(time.Hour)
 	addNote(s.Client, "", "New")
 	subscriber.poll(`,"maxAgeMs":1800000`).Has("result.events.#.data.path", `["New.md"]`).Has("result.truncated", "true")
 
-	subscriber.cursor = follow(servertest.Start(t).Client, "note.added", "{}").cursor
+	subscriber.cursor = newEventPoller(servertest.Start(t).Client, "note.added", "{}").cursor
 	subscriber.poll("").Has("result.events", "[]").Has("result.truncated", "true")
 	addNote(s.Client, "", "After")
 	subscriber.poll("").Has("result.events.#.data.path", `["After.md"]`).Has("result.truncated", "false")

@@ -21,8 +21,8 @@ import (
 const (
 	// maxMessage is well past the limit on input, which then gets its own error.
 	maxMessage = 1 << 20
-	// mostServers bounds the cache, since a client chooses the options.
-	mostServers = 64
+	// maxServers bounds the cache, since a client chooses the options.
+	maxServers = 64
 )
 
 // endpoint serves MCP over HTTP. It keeps nothing about a client between requests.
@@ -36,30 +36,30 @@ type endpoint struct {
 	servers map[string]*sdk.Server // by options
 }
 
-// visit is one HTTP request. Servers are shared between callers, so all that
-// belongs to one travels in the context.
-type visit struct {
+// requestState belongs to one HTTP request. SDK servers are shared between callers, so
+// it is passed in the context.
+type requestState struct {
 	request *http.Request
 	scopes  []registry.Scope
 	server  *sdk.Server
-	// wanted ends when the client hangs up or cancels the call.
-	wanted context.Context
+	// callCtx ends when the client hangs up or cancels the call.
+	callCtx context.Context
 }
 
-type visitKey struct{}
+type requestStateKey struct{}
 
-func visitOf(ctx context.Context) *visit { return ctx.Value(visitKey{}).(*visit) }
+func stateOf(ctx context.Context) *requestState { return ctx.Value(requestStateKey{}).(*requestState) }
 
-// NewEndpoint returns what answers the requests that a server has admitted at
-// /mcp. Each call goes to api with its request's own credential; the scopes only
-// choose which tools are listed. An error means that nothing was written.
+// NewEndpoint returns the handler for authenticated requests to /mcp. Each call goes
+// to api with its request's own credential; the scopes only choose which tools are
+// listed. If the handler returns an error, it has written nothing.
 func NewEndpoint(actions *registry.Registry, api http.Handler) func(http.ResponseWriter, *http.Request, []registry.Scope) error {
-	client := httpx.InProcess(asVisitor(api), httpx.Options{})
+	client := httpx.InProcess(forwardCaller(api), httpx.Options{})
 	e := &endpoint{
 		catalog: NewCatalog(actions),
 		invoker: invoke.Invoker{Confirm: true, Connect: func(context.Context, bool) (*httpx.Client, error) { return client, nil }},
 		servers: map[string]*sdk.Server{},
-		transport: sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server { return visitOf(r.Context()).server }, &sdk.StreamableHTTPOptions{
+		transport: sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server { return stateOf(r.Context()).server }, &sdk.StreamableHTTPOptions{
 			Stateless: true, JSONResponse: true,
 			// The server has checked Host and Origin, knowing of any proxy.
 			DisableLocalhostProtection: true,
@@ -68,10 +68,11 @@ func NewEndpoint(actions *registry.Registry, api http.Handler) func(http.Respons
 	return e.serve
 }
 
-// asVisitor makes a call come from the client, just as if it had called the API.
-func asVisitor(api http.Handler) http.Handler {
+// forwardCaller gives each API call the client's credential and address, as if it had
+// called the API itself.
+func forwardCaller(api http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, call *http.Request) {
-		from := visitOf(call.Context()).request
+		from := stateOf(call.Context()).request
 		call.Host, call.RemoteAddr, call.TLS = from.Host, from.RemoteAddr, from.TLS
 		for _, name := range [...]string{"Authorization", "X-Forwarded-For", "X-Calternal-Surface"} {
 			call.Header[name] = from.Header[name]
@@ -97,28 +98,29 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request, scopes []regist
 		// One request could otherwise start thousands of calls at once.
 		return errors.New("batches are not part of this protocol; send one message in each request")
 	}
-	wanted, done := e.running.follow(w, r, message)
+	callCtx, done := e.running.track(w, r, message)
 	defer done()
-	admitted := r.WithContext(context.WithValue(r.Context(), visitKey{}, &visit{request: r, scopes: scopes, server: server, wanted: wanted}))
+	admitted := r.WithContext(context.WithValue(r.Context(), requestStateKey{}, &requestState{request: r, scopes: scopes, server: server, callCtx: callCtx}))
 	admitted.Body = io.NopCloser(bytes.NewReader(body))
-	e.transport.ServeHTTP(&uncacheable{w}, admitted)
+	e.transport.ServeHTTP(&noStoreWriter{w}, admitted)
 	return nil
 }
 
-// uncacheable overrules the SDK, whose no-cache lets a reply be stored.
-type uncacheable struct{ http.ResponseWriter }
+// noStoreWriter overrides the SDK's Cache-Control, whose no-cache would let a reply be
+// stored.
+type noStoreWriter struct{ http.ResponseWriter }
 
-func (w *uncacheable) WriteHeader(status int) {
+func (w *noStoreWriter) WriteHeader(status int) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.ResponseWriter.WriteHeader(status)
 }
 
-func (w *uncacheable) Write(p []byte) (int, error) {
+func (w *noStoreWriter) Write(p []byte) (int, error) {
 	w.Header().Set("Cache-Control", "no-store")
 	return w.ResponseWriter.Write(p)
 }
 
-func (w *uncacheable) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+func (w *noStoreWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (e *endpoint) serverFor(query string) (*sdk.Server, error) {
 	options, err := parseOptions(query, e.catalog)
@@ -129,13 +131,13 @@ func (e *endpoint) serverFor(query string) (*sdk.Server, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.servers[key] == nil {
-		if len(e.servers) == mostServers {
+		if len(e.servers) == maxServers {
 			clear(e.servers)
 		}
 		options.Version = buildinfo.Version()
-		options.Scopes = func(ctx context.Context) []registry.Scope { return visitOf(ctx).scopes }
+		options.Scopes = func(ctx context.Context) []registry.Scope { return stateOf(ctx).scopes }
 		e.servers[key] = NewServerWithEvents(e.catalog, options, e.invoker)
-		e.servers[key].AddReceivingMiddleware(whileWanted)
+		e.servers[key].AddReceivingMiddleware(cancelWithRequest)
 	}
 	return e.servers[key], nil
 }

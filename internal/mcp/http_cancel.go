@@ -10,27 +10,28 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// labelHeader is echoed by a client that began with initialize. No session stands
-// behind it: it only tells apart two clients that share a token and count alike.
-const labelHeader = "Mcp-Session-Id"
+// sessionHeader is echoed by a client that began with initialize. The server keeps no
+// session. The value only distinguishes clients that share a token and use the same
+// request IDs.
+const sessionHeader = "Mcp-Session-Id"
 
-// runningCalls lets a client of 2025-11-25 cancel a call, which it does in a
-// request of its own. A later client just hangs up.
+// runningCalls lets a client of protocol 2025-11-25 cancel a call with a separate
+// request. Newer clients cancel by disconnecting.
 type runningCalls struct {
 	cancels sync.Map // of *context.CancelFunc, by callKey
 }
 
-type callKey struct{ credential, label, id string }
+type callKey struct{ credential, session, id string }
 
-// follow returns a context that ends when the client no longer wants an answer
-// to message. The caller calls done once it has answered.
-func (c *runningCalls) follow(w http.ResponseWriter, r *http.Request, message gjson.Result) (wanted context.Context, done func()) {
-	wanted, cancel := context.WithCancel(r.Context())
-	key := callKey{credential: r.Header.Get("Authorization"), label: r.Header.Get(labelHeader)}
+// track returns a context that ends when the client disconnects or cancels the
+// message. The caller must call done after answering.
+func (c *runningCalls) track(w http.ResponseWriter, r *http.Request, message gjson.Result) (callCtx context.Context, done func()) {
+	callCtx, cancel := context.WithCancel(r.Context())
+	key := callKey{credential: r.Header.Get("Authorization"), session: r.Header.Get(sessionHeader)}
 	switch method := message.Get("method").Str; {
 	case method == "initialize":
-		w.Header().Set(labelHeader, rand.Text())
-	case key.label == "":
+		w.Header().Set(sessionHeader, rand.Text())
+	case key.session == "":
 	case method == "notifications/cancelled":
 		key.id = message.Get("params.requestId").Raw
 		if other, running := c.cancels.Load(key); running {
@@ -39,20 +40,21 @@ func (c *runningCalls) follow(w http.ResponseWriter, r *http.Request, message gj
 	case message.Get("id").Exists():
 		key.id = message.Get("id").Raw
 		c.cancels.Store(key, &cancel)
-		return wanted, func() {
+		return callCtx, func() {
 			c.cancels.CompareAndDelete(key, &cancel)
 			cancel()
 		}
 	}
-	return wanted, cancel
+	return callCtx, cancel
 }
 
-// whileWanted ties a call to its request, from which the SDK detaches it.
-func whileWanted(next sdk.MethodHandler) sdk.MethodHandler {
+// cancelWithRequest cancels a call when its HTTP request is cancelled, because the SDK
+// detaches the call's context.
+func cancelWithRequest(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		defer context.AfterFunc(visitOf(ctx).wanted, cancel)()
+		defer context.AfterFunc(stateOf(ctx).callCtx, cancel)()
 		return next(ctx, method, request)
 	}
 }

@@ -43,7 +43,7 @@ func lintSchema(t *testing.T, at string, schema gjson.Result, isOutput bool) {
 	}
 }
 
-func (r rig) lint() {
+func (r stdioClient) lint() {
 	t := r.t
 	if r.Scopes == nil {
 		r.Scopes = func(context.Context) []registry.Scope { return []registry.Scope{"data", "account", "admin"} }
@@ -85,7 +85,7 @@ func (r rig) lint() {
 }
 
 func TestEveryToolSuitsAStrictClient(t *testing.T) {
-	r := newRig(t, ownActions(t), nil)
+	r := newStdioClient(t, ownActions(t), nil)
 	r.lint()
 	r.Scopes = func(context.Context) []registry.Scope { return registry.AutomationScopes() }
 	r.lint()
@@ -103,7 +103,7 @@ func TestEveryImportedToolSuitsAStrictClient(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		newRig(t, importActions(t, string(document)), nil).lint()
+		newStdioClient(t, importActions(t, string(document)), nil).lint()
 	}
 }
 
@@ -118,7 +118,7 @@ func echoBody(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(body)
 }
 
-func TestAwkwardSchemasArePublishedPlainAndEnforcedInFull(t *testing.T) {
+func TestComplexSchemasAreSimplifiedButFullyEnforced(t *testing.T) {
 	const tree = `"Tree":{"type":"object","properties":{"n":{"type":"integer"},"kids":{"type":"array","items":{"$ref":"#/components/schemas/Tree"}}}}`
 	for _, c := range []struct{ schema, good, bad string }{
 		{`{"$ref":"#/components/schemas/Tree"}`, `{"kids":[{"kids":[{"n":1}]}]}`, `{"kids":[{"kids":[{"n":"1"}]}]}`},
@@ -128,17 +128,17 @@ func TestAwkwardSchemasArePublishedPlainAndEnforcedInFull(t *testing.T) {
 		{`{"anyOf":[{"type":"string"},{"type":"array"}]}`, `"[1]"`, `1`},
 		{`{"type":"array","prefixItems":[{"type":"integer"}],"items":{"type":"integer","maximum":1}}`, `[5,1]`, `{}`},
 	} {
-		r := serviceRig(t, postRoute("send", c.schema), tree, echoBody)
+		r := serviceClient(t, postRoute("send", c.schema), tree, echoBody)
 		r.lint()
 		good := `{"body":` + c.good + "}"
 		if err := conforms(r.tool("send").Get("inputSchema").Raw, good); err != nil {
 			t.Errorf("%s, as published, refuses %s: %v", c.schema, good, err)
 		}
 		echoed := r.ok("send", good)
-		if r.admits("send", echoed); echoed.Raw != c.good && echoed.Get("result").Raw != c.good {
+		if r.checkOutputSchema("send", echoed); echoed.Raw != c.good && echoed.Get("result").Raw != c.good {
 			t.Errorf("%s came back as %s", c.good, echoed.Raw)
 		}
-		r.refuses("send", `{"body":`+c.bad+"}", "")
+		r.wantInvalidParams("send", `{"body":`+c.bad+"}", "")
 	}
 }
 
@@ -148,7 +148,7 @@ func TestInliningIsBounded(t *testing.T) {
 		next := fmt.Sprintf(`{"$ref":"#/components/schemas/S%d"}`, n+1)
 		schemas += fmt.Sprintf(`,"S%d":{"type":"object","properties":{"a":%s,"b":%[2]s,"c":%[2]s,"d":%[2]s,"self":{"$ref":"#/components/schemas/S%[1]d"}}}`, n, next)
 	}
-	if size := len(serviceRig(t, postRoute("send", `{"$ref":"#/components/schemas/S0"}`), schemas, nil).list().Raw); size > 256<<10 {
+	if size := len(serviceClient(t, postRoute("send", `{"$ref":"#/components/schemas/S0"}`), schemas, nil).list().Raw); size > 256<<10 {
 		t.Errorf("one tool takes %d bytes", size)
 	}
 }
@@ -159,7 +159,7 @@ func TestNamesAreShortUniqueAndStable(t *testing.T) {
 	for _, id := range []string{long + "1", long + "2", "things.list", "things/list", "things_list"} {
 		routes = append(routes, postRoute(id, `{"type":"object"}`))
 	}
-	r := serviceRig(t, strings.Join(routes, ","), "", func(w http.ResponseWriter, r *http.Request) {
+	r := serviceClient(t, strings.Join(routes, ","), "", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = fmt.Fprintf(w, `{"path":%q}`, r.URL.Path)
 	})
@@ -175,7 +175,7 @@ func TestNamesAreShortUniqueAndStable(t *testing.T) {
 			}
 		}
 	}
-	if alone := serviceRig(t, routes[1], "", nil).list().Get("tools.0.name").Str; !r.tool(alone).Exists() {
+	if alone := serviceClient(t, routes[1], "", nil).list().Get("tools.0.name").Str; !r.tool(alone).Exists() {
 		t.Errorf("%s has another name beside other tools", alone)
 	}
 }

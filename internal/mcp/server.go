@@ -40,8 +40,8 @@ type Options struct {
 
 // Check refuses an unknown area, and a cap out of bounds, as a failure.Usage.
 func (c *Catalog) Check(options Options) error {
-	if options.MaxBytes != 0 && (options.MaxBytes < leastMaxBytes || options.MaxBytes > mostMaxBytes) {
-		return failure.New(failure.Usage, "the cap on a result must be from %d to %d bytes", leastMaxBytes, mostMaxBytes)
+	if options.MaxBytes != 0 && (options.MaxBytes < smallestCap || options.MaxBytes > largestCap) {
+		return failure.New(failure.Usage, "the cap on a result must be from %d to %d bytes", smallestCap, largestCap)
 	}
 	for _, area := range options.Areas {
 		var areas []string
@@ -71,7 +71,7 @@ type caller struct {
 // every schema for every caller, and would list the aliases.
 const dispatcher = "dispatch"
 
-type calledName struct{}
+type toolNameKey struct{}
 
 // NewServer returns the server for one caller, and costs only microseconds.
 // Tools that change data are offered if the invoker has Confirm, or DryRun,
@@ -85,7 +85,7 @@ func NewServer(catalog *Catalog, options Options, invoker invoke.Invoker) *sdk.S
 	})
 	server.AddTool(&sdk.Tool{Name: dispatcher, InputSchema: json.RawMessage(`{"type":"object"}`)},
 		func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-			name, _ := ctx.Value(calledName{}).(string)
+			name, _ := ctx.Value(toolNameKey{}).(string)
 			return c.call(ctx, name, request.Params.Arguments)
 		})
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
@@ -94,7 +94,7 @@ func NewServer(catalog *Catalog, options Options, invoker invoke.Invoker) *sdk.S
 			case *sdk.ListToolsRequest:
 				return c.list(ctx)
 			case *sdk.CallToolRequest:
-				ctx = context.WithValue(ctx, calledName{}, request.Params.Name)
+				ctx = context.WithValue(ctx, toolNameKey{}, request.Params.Name)
 				request.Params.Name = dispatcher
 			}
 			return next(ctx, method, request)
@@ -103,7 +103,8 @@ func NewServer(catalog *Catalog, options Options, invoker invoke.Invoker) *sdk.S
 	return server
 }
 
-// uncached keeps one caller's list from another, and from outliving a Role.
+// uncached stops a list of tools from being shared between callers, or kept after a
+// Role changes.
 func uncached() sdk.Cacheable { return sdk.Cacheable{CacheScope: "private"} }
 
 func (c *caller) instructions() string {
@@ -119,8 +120,8 @@ func (c *caller) instructions() string {
 
 func (c *caller) writes() bool { return !c.ReadOnly && (c.invoker.Confirm || c.invoker.DryRun) }
 
-// withheld says why an action is not offered, or is empty when it is.
-func (c *caller) withheld(action *registry.Action) string {
+// unavailable returns the reason why an action is not offered, or "" if it is.
+func (c *caller) unavailable(action *registry.Action) string {
 	switch {
 	case !slices.Contains(action.Surfaces, registry.SurfaceMCP):
 		return "is not offered over MCP"
@@ -146,21 +147,22 @@ func isAutomation(held []registry.Scope) bool {
 	return len(held) > 0 && slices.Contains(registry.AutomationScopes(), held[0])
 }
 
-// reaches keeps public routes from an automation token: they take the secret of a
-// link, and so would let its agent read beyond the grant.
-func reaches(held []registry.Scope, action *registry.Action) bool {
+// scopesAllow reports whether the held scopes cover an action. An automation token
+// gets no public routes, because they take a link's secret and would let its agent
+// read beyond its grant.
+func scopesAllow(held []registry.Scope, action *registry.Action) bool {
 	return isAutomation(held) == slices.Contains(action.Credentials, registry.CredentialAutomation) &&
 		!slices.ContainsFunc(action.Scopes, func(scope registry.Scope) bool { return !slices.Contains(held, scope) })
 }
 
-// listed gives the offered tools that the caller's scopes reach.
+// listed returns the offered tools that the caller's scopes allow.
 func (c *caller) listed(ctx context.Context) ([]*Tool, error) {
 	// Asking for the scopes may take a request, which runs while the tools are made.
-	asked := make(chan []registry.Scope, 1)
-	go func() { asked <- c.scopes(ctx) }()
-	tools, err := c.catalog.tools(c.Areas, func(action *registry.Action) bool { return c.withheld(action) == "" })
-	held := <-asked
-	return slices.DeleteFunc(tools, func(tool *Tool) bool { return !reaches(held, tool.Action) }), err
+	scopes := make(chan []registry.Scope, 1)
+	go func() { scopes <- c.scopes(ctx) }()
+	tools, err := c.catalog.tools(c.Areas, func(action *registry.Action) bool { return c.unavailable(action) == "" })
+	held := <-scopes
+	return slices.DeleteFunc(tools, func(tool *Tool) bool { return !scopesAllow(held, tool.Action) }), err
 }
 
 func (c *caller) list(ctx context.Context) (sdk.Result, error) {
@@ -175,7 +177,7 @@ func (c *caller) list(ctx context.Context) (sdk.Result, error) {
 	}
 	for _, tool := range tools {
 		definition := &sdk.Tool{
-			Name: tool.Name, Description: tool.Description, InputSchema: withBudget(tool),
+			Name: tool.Name, Description: tool.Description, InputSchema: inputWithBudget(tool),
 			Annotations: annotations(tool.Action.Mutates),
 		}
 		if tool.OutputSchema != nil {
@@ -190,7 +192,7 @@ func annotations(mutates bool) *sdk.ToolAnnotations {
 	return &sdk.ToolAnnotations{ReadOnlyHint: !mutates, IdempotentHint: !mutates, DestructiveHint: &mutates}
 }
 
-// find is the only way from a name to a tool.
+// find returns the named tool if it is offered. Every call must go through it.
 func (c *caller) find(ctx context.Context, name string) (*Tool, error) {
 	e := c.catalog.index().byName[name]
 	if e == nil {
@@ -200,7 +202,7 @@ func (c *caller) find(ctx context.Context, name string) (*Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	if reason := c.withheld(tool.Action); reason != "" {
+	if reason := c.unavailable(tool.Action); reason != "" {
 		return nil, failure.New(failure.Usage, "%s %s", tool.Name, reason)
 	}
 	// The server decides every call but a public one, which carries no token.
@@ -225,17 +227,17 @@ func (c *caller) unknown(ctx context.Context, name string) error {
 }
 
 func (c *caller) call(ctx context.Context, name string, arguments json.RawMessage) (*sdk.CallToolResult, error) {
-	answer := c.callTool
+	handle := c.callTool
 	if c.Compact {
-		answer = c.callCompact
+		handle = c.callCompact
 	}
-	result, err := answer(ctx, name, arguments)
+	result, err := handle(ctx, name, arguments)
 	if err == nil {
 		return result, nil
 	}
 	f := c.annotated(err)
 	if f.HTTP != nil || f.Code != failure.InvalidInput && f.Code != failure.Usage {
-		return failed(f, c.maxBytes()), nil
+		return errorResult(f, c.maxBytes()), nil
 	}
 	return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: withHint(f)}
 }
@@ -247,7 +249,8 @@ func (c *caller) annotated(err error) *failure.Error {
 	return failure.From(err)
 }
 
-// withHint words a failure for a protocol error, which has only a message.
+// withHint joins a failure's message and hint, because a protocol error has only a
+// message.
 func withHint(f *failure.Error) string { return strings.TrimSuffix(f.Message+"; "+f.Hint, "; ") }
 
 func (c *caller) callTool(ctx context.Context, name string, arguments json.RawMessage) (*sdk.CallToolResult, error) {

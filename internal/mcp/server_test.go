@@ -12,13 +12,13 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-func TestWhatIsWithheldCannotBeReachedByAnyName(t *testing.T) {
+func TestUnavailableToolsCannotBeCalledByAnyName(t *testing.T) {
 	actions := ownActions(t)
-	base := newRig(t, actions, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s %s was sent", r.Method, r.URL) }))
+	base := newStdioClient(t, actions, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s %s was sent", r.Method, r.URL) }))
 	base.Scopes = func(context.Context) []registry.Scope { return []registry.Scope{"data", "account", "admin"} }
 	unconfirmed, readOnly, notes := base, base, base
 	unconfirmed.Confirm, readOnly.ReadOnly, notes.Areas = false, true, []string{"notes"}
-	for _, r := range []rig{base, unconfirmed, readOnly, notes} {
+	for _, r := range []stdioClient{base, unconfirmed, readOnly, notes} {
 		listed := r.list().Get("tools.#.name").Raw
 		var direct, compact []string
 		for _, summary := range actions.Summaries("") {
@@ -60,7 +60,7 @@ func TestWhatIsWithheldCannotBeReachedByAnyName(t *testing.T) {
 }
 
 func TestTheListFollowsScopesAndIsPrivate(t *testing.T) {
-	r := newRig(t, ownActions(t), nil)
+	r := newStdioClient(t, ownActions(t), nil)
 	if list := r.list(); list.Get("cacheScope").Str != "private" || list.Get("ttlMs").Raw != "0" || r.tool("list_users").Exists() {
 		t.Errorf("the list is %.100s, or has an admin's tool", list.Raw)
 	}
@@ -70,11 +70,11 @@ func TestTheListFollowsScopesAndIsPrivate(t *testing.T) {
 	}
 }
 
-func TestANoteThroughTools(t *testing.T) {
-	r := homeRig(t)
+func TestNoteRoundTrip(t *testing.T) {
+	r := homeClient(t)
 	// The groups come as strings, and the text only looks like one of them.
 	note := r.ok("create_note", `{"body":"{\"title\":\"Plan\",\"body\":\"{\\\"a\\\":1}\",\"properties\":\"{\\\"n\\\":9007199254740993}\"}"}`)
-	r.admits("create_note", note)
+	r.checkOutputSchema("create_note", note)
 	read := r.ok("calternal_api_get_note", fmt.Sprintf(`{"path":%q}`, `{"id":`+note.Get("id").Raw+`}`))
 	if strings.TrimSpace(read.Get("body").Str) != `{"a":1}` || read.Get("properties.n").Raw != "9007199254740993" {
 		t.Errorf("read %s", read.Raw)
@@ -83,28 +83,28 @@ func TestANoteThroughTools(t *testing.T) {
 	if conflict.Get("error.status").Int() != 409 || conflict.Get("error.code").Str == "" || conflict.Get("payload").Exists() {
 		t.Errorf("a conflict gave %s", conflict.Raw)
 	}
-	r.admits("create_note", conflict)
+	r.checkOutputSchema("create_note", conflict)
 
-	r.refuses("create_note", `{"body":{"titel":"Plan"}}`, `did you mean "title"`)
-	r.refuses("create_note", `{"body":{"title":"A","title":"B"}}`, "repeated")
-	r.refuses("create_note", `{"body":"{\"title\":\"A\",\"title\":\"B\"}"}`, "must be an object")
-	r.refuses("create_note", `{"body":{"title":"A","body":"`+strings.Repeat("a", registry.MaxInput)+`"}}`, "128 KiB")
-	r.refuses("create_note", `{"body":{"title":"A"},"fields":["id"]}`, "unknown group")
-	r.refuses("get_note", `{"path":{"id":".."}}`, "path.id")
-	r.refuses("get_note", `[]`, "must be an object")
-	r.refuses("get_not", `{}`, `did you mean "get_note"`)
-	r.refuses("dispatch", `{}`, "unknown tool")
+	r.wantInvalidParams("create_note", `{"body":{"titel":"Plan"}}`, `did you mean "title"`)
+	r.wantInvalidParams("create_note", `{"body":{"title":"A","title":"B"}}`, "repeated")
+	r.wantInvalidParams("create_note", `{"body":"{\"title\":\"A\",\"title\":\"B\"}"}`, "must be an object")
+	r.wantInvalidParams("create_note", `{"body":{"title":"A","body":"`+strings.Repeat("a", registry.MaxInput)+`"}}`, "128 KiB")
+	r.wantInvalidParams("create_note", `{"body":{"title":"A"},"fields":["id"]}`, "unknown group")
+	r.wantInvalidParams("get_note", `{"path":{"id":".."}}`, "path.id")
+	r.wantInvalidParams("get_note", `[]`, "must be an object")
+	r.wantInvalidParams("get_not", `{}`, `did you mean "get_note"`)
+	r.wantInvalidParams("dispatch", `{}`, "unknown tool")
 
 	r.DryRun = true
 	plan := r.ok("create_note", `{"body":{"title":"Planned"}}`)
-	r.admits("create_note", plan)
+	r.checkOutputSchema("create_note", plan)
 	if plan.Get("dry_run.method").Str != "POST" || r.ok("list_notes", "null").Get("items.#").Int() != 1 {
 		t.Errorf("a dry run gave %s, or wrote", plan.Raw)
 	}
 }
 
 func TestCompact(t *testing.T) {
-	r := homeRig(t)
+	r := homeClient(t)
 	r.Compact = true
 	if list := r.list(); len(list.Raw) >= 4<<10 || list.Get("tools.#").Int() != 4 || !r.tool("run_write_action").Get("annotations.destructiveHint").Bool() {
 		t.Errorf("the list has %d bytes: %s", len(list.Raw), list.Raw)
@@ -114,9 +114,9 @@ func TestCompact(t *testing.T) {
 		t.Fatalf("found %s", found.Raw)
 	}
 	call := `{"action":"create_note","input":` + r.ok("explain_action", `{"action":"create_note"}`).Get("example").Raw + "}"
-	r.refuses("run_read_action", call, "is run with run_write_action")
-	r.refuses("create_note", "{}", "unknown tool")
-	r.refuses("run_read_action", `{"action":"list_notes","query":{}}`, `unknown key "query"`)
+	r.wantInvalidParams("run_read_action", call, "is run with run_write_action")
+	r.wantInvalidParams("create_note", "{}", "unknown tool")
+	r.wantInvalidParams("run_read_action", `{"action":"list_notes","query":{}}`, `unknown key "query"`)
 	r.ok(found.Get("run_with").Str, call)
 	if got := r.ok("run_read_action", `{"action":"list_notes","input":"{\"fields\":[\"title\"]}"}`).Raw; got != `{"items":[{"title":"Plan"}],"next_cursor":null}` {
 		t.Errorf("listed %s", got)
@@ -143,7 +143,7 @@ func TestResultsOfAnotherService(t *testing.T) {
 			`"responses":{"200":{"description":"","content":{"application/json":{"schema":%s}}}}}}`, id, schema)
 	}
 	const job = `{"type":"object","required":["error"],"additionalProperties":false,"properties":{"error":{"type":"string"}}}`
-	r := serviceRig(t, strings.Join([]string{
+	r := serviceClient(t, strings.Join([]string{
 		route("numbers", `{"type":"array","items":{"type":"integer"}}`), route("job", job), route("gateway", job),
 		`"/ping":{"get":{"operationId":"ping","responses":{"204":{"description":""}}}}`,
 	}, ","), "", func(w http.ResponseWriter, r *http.Request) {
@@ -163,11 +163,11 @@ func TestResultsOfAnotherService(t *testing.T) {
 		_, _ = io.WriteString(w, body)
 	})
 	numbers := r.ok("numbers", `{"query":{"n":123456789012345678901234567890}}`)
-	if r.admits("numbers", numbers); numbers.Raw != `{"result":[123456789012345678901234567890]}` {
+	if r.checkOutputSchema("numbers", numbers); numbers.Raw != `{"result":[123456789012345678901234567890]}` {
 		t.Errorf("an array gave %s", numbers.Raw)
 	}
 	locked := r.content("job", "{}", true)
-	if r.admits("job", locked); locked.Get("error.code").Str != "conflict" || !strings.Contains(locked.Get("error.message").Str, "it is locked") || locked.Get("payload.holders.0").Int() != 1 {
+	if r.checkOutputSchema("job", locked); locked.Get("error.code").Str != "conflict" || !strings.Contains(locked.Get("error.message").Str, "it is locked") || locked.Get("payload.holders.0").Int() != 1 {
 		t.Errorf("a conflict gave %s", locked.Raw)
 	}
 	if gateway := r.content("gateway", "{}", true); strings.Contains(gateway.Raw, "internal name") || gateway.Get("error.retry_after").Int() != 7 {

@@ -18,8 +18,8 @@ const (
 	maxShapeNodes = 2000
 )
 
-// shape is a schema without references or combinations, which strict clients
-// refuse. It only describes: calls are validated against the full schema.
+// shape is a schema without references or combinators, which strict clients refuse. It
+// is only published; calls are validated against the full schema.
 type shape struct {
 	// types is nil for a value of any type.
 	types       []string
@@ -47,9 +47,9 @@ func (s *shape) at(name string) int {
 
 type shapeReader struct {
 	refs *jsonref.Resolver
-	// open holds the references that are being inlined.
-	open  []string
-	nodes int
+	// inlining holds the references that are being inlined.
+	inlining []string
+	nodes    int
 }
 
 func readShape(schema json.RawMessage) *shape {
@@ -100,7 +100,7 @@ func (r *shapeReader) read(schema gjson.Result, depth int) *shape {
 				parts = append(parts, r.read(branch, depth))
 			}
 		case "anyOf", "oneOf":
-			parts = append(parts, r.choice(value, depth))
+			parts = append(parts, r.alternatives(value, depth))
 		case "properties", "items", "additionalProperties":
 			if deeper {
 				r.descend(s, key.Str, value, depth+1)
@@ -114,7 +114,7 @@ func (r *shapeReader) read(schema gjson.Result, depth int) *shape {
 		s.items = nil
 	}
 	for _, part := range parts {
-		s.narrow(part)
+		s.intersect(part)
 	}
 	if s.types == nil && s.properties != nil {
 		s.types = []string{"object"}
@@ -139,15 +139,15 @@ func (r *shapeReader) descend(s *shape, keyword string, value gjson.Result, dept
 
 func (r *shapeReader) follow(reference string, depth int) *shape {
 	target, _ := r.refs.Resolve(reference) // A missing target allows any value.
-	if slices.Contains(r.open, reference) || r.nodes >= maxShapeNodes {
+	if slices.Contains(r.inlining, reference) || r.nodes >= maxShapeNodes {
 		return &shape{types: each(target.Get("type"), gjson.Result.String)}
 	}
-	r.open = append(r.open, reference)
-	defer func() { r.open = r.open[:len(r.open)-1] }()
+	r.inlining = append(r.inlining, reference)
+	defer func() { r.inlining = r.inlining[:len(r.inlining)-1] }()
 	return r.read(target, depth)
 }
 
-func (r *shapeReader) choice(branches gjson.Result, depth int) *shape {
+func (r *shapeReader) alternatives(branches gjson.Result, depth int) *shape {
 	var either *shape
 	for _, branch := range branches.Array() {
 		either = union(either, r.read(branch, depth))
@@ -155,8 +155,8 @@ func (r *shapeReader) choice(branches gjson.Result, depth int) *shape {
 	return cmp.Or(either, &shape{})
 }
 
-// narrow adds what another schema says of the same value.
-func (s *shape) narrow(other *shape) {
+// intersect adds the constraints of another schema for the same value.
+func (s *shape) intersect(other *shape) {
 	if s.types == nil {
 		s.types = other.types
 	}
@@ -171,14 +171,14 @@ func (s *shape) narrow(other *shape) {
 	s.required = merge(s.required, other.required)
 	for _, p := range other.properties {
 		if at := s.at(p.name); at >= 0 {
-			s.properties[at].narrow(p.shape)
+			s.properties[at].intersect(p.shape)
 		} else {
 			s.properties = append(s.properties, p)
 		}
 	}
 }
 
-// union describes a value that has either shape. It uses up both.
+// union returns the shape of a value that fits a or b. It may modify both.
 func union(a, b *shape) *shape {
 	if a == nil {
 		return b
@@ -219,6 +219,7 @@ func union(a, b *shape) *shape {
 	return s
 }
 
+// merge returns first, followed by the strings of second that it lacks.
 func merge(first, second []string) []string {
 	all := slices.Clone(first)
 	for _, word := range second {
@@ -229,10 +230,10 @@ func merge(first, second []string) []string {
 	return all
 }
 
-// each spells an array's elements, or a lone value.
-func each(value gjson.Result, spell func(gjson.Result) string) (words []string) {
+// each converts each element of an array, or a single value.
+func each(value gjson.Result, convert func(gjson.Result) string) (words []string) {
 	for _, element := range value.Array() {
-		words = append(words, spell(element))
+		words = append(words, convert(element))
 	}
 	return words
 }

@@ -34,9 +34,9 @@ func ServeStdio(ctx context.Context, server *sdk.Server, stdin io.Reader, stdout
 	return err
 }
 
-// stdio is a transport of one message to a line. The SDK's own ends the session
-// at a malformed line, and at the end of the input abandons the calls that are
-// running, which would leave the outcome of a write unknown.
+// stdio is a transport with one message per line. The SDK's transport is not used
+// because it ends the session at a malformed line, and abandons running calls at the
+// end of the input, which leaves the outcome of a write unknown.
 type stdio struct {
 	out      io.Writer
 	messages chan jsonrpc.Message
@@ -95,7 +95,7 @@ func (s *stdio) decode(line []byte) jsonrpc.Message {
 		s.refuse(jsonrpc.CodeParseError, "the line is not JSON; send one message on each line, in UTF-8")
 	case err != nil:
 		s.refuse(jsonrpc.CodeInvalidRequest, "the line is not one JSON-RPC 2.0 message")
-	case request == nil || !request.IsCall() || request.Method == "subscriptions/listen": // It has no end to wait for.
+	case request == nil || !request.IsCall() || request.Method == "subscriptions/listen": // It never ends, so it is not awaited.
 		return message
 	case s.pending[request.ID]:
 		s.refuse(jsonrpc.CodeInvalidRequest, "a request with that id is still running")
@@ -107,7 +107,7 @@ func (s *stdio) decode(line []byte) jsonrpc.Message {
 }
 
 func (s *stdio) refuse(code int, message string) {
-	// The next answer meets a broken output too, and ends the session.
+	// If the output is broken, the next Write fails too and ends the session.
 	_, _ = fmt.Fprintf(s.out, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%s}}`+"\n", code, rawjson.Quote(message))
 }
 
@@ -141,8 +141,8 @@ func (s *stdio) Write(_ context.Context, message jsonrpc.Message) error {
 	return err
 }
 
-// encodeLine splices in a result, which the SDK has encoded already and would
-// scan once more.
+// encodeLine copies in a result that the SDK has already encoded, which EncodeMessage
+// would scan again.
 func encodeLine(message jsonrpc.Message) ([]byte, error) {
 	if response, ok := message.(*jsonrpc.Response); ok && response.Error == nil && len(response.Result) > 0 {
 		id, err := registry.Marshal(response.ID.Raw())

@@ -14,8 +14,8 @@ import (
 	"github.com/calternal/calternal/internal/mcp"
 )
 
-func TestStdioOutlivesABadLine(t *testing.T) {
-	replies := homeRig(t).send("oops\r\n\r\n[]\n\uFEFF" + strings.TrimSpace(callLine("list_notes", "{}")) + "\r\n")
+func TestStdioContinuesAfterABadLine(t *testing.T) {
+	replies := homeClient(t).send("oops\r\n\r\n[]\n\uFEFF" + strings.TrimSpace(callLine("list_notes", "{}")) + "\r\n")
 	if len(replies) != 3 || replies[0].Get("error.code").Int() != -32700 || replies[1].Get("error.code").Int() != -32600 ||
 		!replies[2].Get("result.structuredContent.items").IsArray() {
 		t.Errorf("got %v", replies)
@@ -25,7 +25,7 @@ func TestStdioOutlivesABadLine(t *testing.T) {
 func TestStdioCancellationReachesTheRoute(t *testing.T) {
 	for _, signalled := range []bool{false, true} {
 		started, cancelled, ended := make(chan struct{}), make(chan struct{}), make(chan error)
-		r := newRig(t, ownActions(t), http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		r := newStdioClient(t, ownActions(t), http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 			close(started)
 			<-r.Context().Done()
 			close(cancelled)
@@ -52,7 +52,7 @@ func TestStdioCancellationReachesTheRoute(t *testing.T) {
 
 func TestStdioSpeaksTheStatelessProtocol(t *testing.T) {
 	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
-	r := homeRig(t)
+	r := homeClient(t)
 	var out strings.Builder
 	requests := `{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{` + meta + "}}\n" +
 		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"list_notes",` + meta + "}}\n"

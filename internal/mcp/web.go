@@ -40,7 +40,7 @@ type webTool struct {
 func NewWeb(actions *registry.Registry, api http.Handler) http.Handler {
 	catalog := NewCatalog(actions)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		client := httpx.InProcess(asBrowser(r, api), httpx.Options{})
+		client := httpx.InProcess(forwardBrowser(r, api), httpx.Options{})
 		connect := func(context.Context, bool) (*httpx.Client, error) { return client, nil }
 		session := webSession{&caller{catalog: catalog, invoker: invoke.Invoker{Connect: connect, Confirm: true}}}
 		document, err := session.serve(r)
@@ -54,8 +54,9 @@ func NewWeb(actions *registry.Registry, api http.Handler) http.Handler {
 	})
 }
 
-// asBrowser gives each request what api needs to judge the browser's own.
-func asBrowser(browser *http.Request, api http.Handler) http.Handler {
+// forwardBrowser gives each API call the browser's cookie, origin and address, so that
+// api can authorize it.
+func forwardBrowser(browser *http.Request, api http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r = r.Clone(r.Context())
 		r.Host, r.TLS, r.RemoteAddr = browser.Host, browser.TLS, browser.RemoteAddr
@@ -67,7 +68,8 @@ func asBrowser(browser *http.Request, api http.Handler) http.Handler {
 	})
 }
 
-// webFailure calls bad input what MCP calls it.
+// webFailure returns the status and body for an error. Bad input has MCP's code,
+// invalid_params.
 func webFailure(err error) (status int, document string) {
 	f := *failure.From(err)
 	switch {
@@ -78,7 +80,7 @@ func webFailure(err error) (status int, document string) {
 	default:
 		status = http.StatusInternalServerError
 	}
-	result, _ := failed(&f, DefaultMaxBytes).StructuredContent.(json.RawMessage)
+	result, _ := errorResult(&f, DefaultMaxBytes).StructuredContent.(json.RawMessage)
 	return status, string(result)
 }
 
@@ -120,7 +122,8 @@ func (s webSession) tool(name string) (*Tool, error) {
 	return tool, err
 }
 
-// definitions has admin tools only if an admin route has just accepted the session.
+// definitions lists the tools. It includes admin tools only if an admin route accepts
+// the session.
 func (s webSession) definitions(ctx context.Context) (string, error) {
 	tools, err := s.catalog.Tools(registry.SurfaceWebMCP)
 	if err != nil {
@@ -132,7 +135,7 @@ func (s webSession) definitions(ctx context.Context) (string, error) {
 		if notAdmin != nil && tool.Action.Authority == registry.AuthorityAdmin {
 			continue
 		}
-		definition := webTool{Name: tool.Name, Description: tool.Description, InputSchema: withBudget(tool)}
+		definition := webTool{Name: tool.Name, Description: tool.Description, InputSchema: inputWithBudget(tool)}
 		definition.Annotations.ReadOnly, definition.Annotations.Consequential = !tool.Action.Mutates, tool.Action.Mutates
 		listed = append(listed, definition)
 	}
@@ -165,7 +168,7 @@ func (s webSession) execute(ctx context.Context, body io.Reader) (string, error)
 		return "", err
 	}
 	if tool.Action.Mutates && !call.Confirmed {
-		return s.ask(ctx, tool.Action, in)
+		return s.describeWrite(ctx, tool.Action, in)
 	}
 	reply, document, err := budget.fetch(ctx, &s.invoker, tool, in)
 	if err != nil || tool.wrapped && !reply.Empty && reply.Content == nil {

@@ -15,11 +15,11 @@ type webPage struct{ servertest.Client }
 func openWebPage(t *testing.T) (*servertest.Server, webPage) {
 	s := servertest.Start(t)
 	page := webPage{s.SignedIn(auth.KindSession)}
-	page.turn(true)
+	page.setWebMCP(true)
 	return s, page
 }
 
-func (p webPage) turn(on bool) {
+func (p webPage) setWebMCP(on bool) {
 	p.Do("PATCH", "/api/v1/account/switches", servertest.JSON{"webmcp": on}).Want(200)
 }
 
@@ -39,7 +39,7 @@ func TestWebWritesOnlyWhenConfirmed(t *testing.T) {
 	page.call("trash_note", `{"path":{"id":"`+id+`"},"headers":{"If-Match":"\"1\""}}`, false).Has("confirm.subject", "Plan").Has("confirm.danger", "true")
 }
 
-func TestWebSheetMakesUploadsReadable(t *testing.T) {
+func TestWebConfirmationMakesUploadsReadable(t *testing.T) {
 	_, page := openWebPage(t)
 	page.call("create_upload", `{"headers":{"Tus-Resumable":"1.0.0","Upload-Length":"4","Upload-Metadata":"path YS50eHQ="}}`, false).
 		Has(`confirm.fields.#(name=="Upload-Metadata").value`, `path: "a.txt"`)
@@ -69,7 +69,7 @@ func TestWebNeedsTheSessionAndTheSwitch(t *testing.T) {
 	s.Do("GET", "/webmcp", nil).Fails(401, "unauthenticated")
 	page.call("create_note", webNote, true, "X-Requested-With", "").Fails(401, "unauthenticated")
 	page.call("create_note", webNote, true, "Sec-Fetch-Site", "cross-site").Fails(403, "cross_site")
-	page.turn(false)
+	page.setWebMCP(false)
 	page.Do("GET", "/webmcp", nil).Fails(403, "switched_off")
 	page.call("create_note", webNote, true).Fails(403, "switched_off")
 	s.Get("/api/v1/notes").Has("items.#", "0")

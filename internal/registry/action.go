@@ -64,7 +64,7 @@ type Summary struct {
 // x-calternal-policy in OpenAPI. It grants nothing: the server enforces it.
 type Policy struct {
 	Authority Authority `json:"authority"`
-	// Scopes are conjunctive: a credential needs every one.
+	// Scopes lists what a credential needs; it must hold every one.
 	Scopes    []Scope `json:"scopes"`
 	FreshAuth bool    `json:"fresh_auth"`
 	Replay    Replay  `json:"replay"`
@@ -80,7 +80,7 @@ type Policy struct {
 	Gateway *Gateway `json:"gateway,omitempty"`
 }
 
-// Authority is the kind of power that an action exercises.
+// Authority is the level of privilege that an action needs.
 type Authority string
 
 // The authorities.
@@ -196,7 +196,7 @@ const (
 type Field struct {
 	Group Group  `json:"group"`
 	Name  string `json:"name"`
-	// Whole is set when the field is all of its group, and so has its name: a
+	// Whole is set when the field is the entire group, and is named after it: a
 	// text or byte body, a JSON body that is not an object, or poll_ms.
 	Whole bool `json:"whole,omitempty"`
 	// Flag is the long flag without its dashes, unique within the action and
@@ -214,7 +214,7 @@ type Field struct {
 	Secret bool `json:"secret,omitempty"`
 	// AllowSlash lets a path parameter hold /, which is sent as %2F.
 	AllowSlash bool `json:"allow_slash,omitempty"`
-	// Style spells a parameter or a form's property. It is empty for OpenAPI's
+	// Style serializes a parameter or a form's property. It is empty for OpenAPI's
 	// defaults: form with explode in a query or a form, and simple without it in
 	// a path or a header; a form's object is JSON. Explode counts only beside a Style.
 	Style   Style `json:"style,omitempty"`
@@ -261,4 +261,26 @@ type Input struct {
 	// Files holds, by field, the bytes of local files that the command line read.
 	// They take the place of the base64 in the body. No JSON can set them.
 	Files map[string][][]byte `json:"-"`
+}
+
+// CursorField is the query parameter that takes a page's next_cursor, or empty
+// if there is none.
+func (a *Action) CursorField() string {
+	for _, name := range [...]string{"cursor", "after"} {
+		if _, found := a.Field(GroupQuery, name); found {
+			return name
+		}
+	}
+	return ""
+}
+
+// ReservedFlags lists the long flags that mean the same on every command, and
+// that no field may take.
+func ReservedFlags() []string {
+	return []string{
+		"help", "json", "jq", "all", "format", "columns", "output",
+		"input", "input-file", "field-file", "null", "confirm", "dry-run", "verbose",
+		"server", "local", "profile", "registry",
+		"ca-file", "client-cert", "client-key", "header", "allow-http", "timeout",
+	}
 }

@@ -8,6 +8,8 @@ import (
 	"hash/crc32"
 	"slices"
 	"strings"
+
+	"github.com/calternal/calternal/internal/format/rawjson"
 )
 
 // header returns the first line of a registry file. The file is one JSON object
@@ -95,17 +97,17 @@ func Encode(actions []Action, areaHelp map[string]string) ([]byte, error) {
 			entries = append(entries, ",\n"...)
 		}
 		for _, name := range action.Names() {
-			offsets = append(offsets, fmt.Sprintf("%s:[%d,%d]", plainJSON(name), len(entries), len(entry)))
+			offsets = append(offsets, fmt.Sprintf("%s:[%d,%d]", rawjson.Quote(name), len(entries), len(entry)))
 		}
 		entries = append(entries, entry...)
 		offered := slices.Contains(action.Surfaces, SurfaceCLI)
 		if offered {
 			commands++
 		}
-		rows = append(rows, plainJSON(indexRow{action.Summary, !offered}))
+		rows = append(rows, mustMarshal(indexRow{action.Summary, !offered}))
 		if i+1 == len(actions) || actions[i+1].Area != action.Area {
-			areas = append(areas, plainJSON(Area{Name: action.Area, Help: areaHelp[action.Area], Count: commands}))
-			groups = append(groups, plainJSON(action.Area)+":[\n"+strings.Join(rows, ",\n")+"\n]")
+			areas = append(areas, mustMarshal(Area{Name: action.Area, Help: areaHelp[action.Area], Count: commands}))
+			groups = append(groups, rawjson.Quote(action.Area)+":[\n"+strings.Join(rows, ",\n")+"\n]")
 			rows, commands = nil, 0
 		}
 	}
@@ -166,8 +168,8 @@ func (a *Action) checkEntry() error {
 	return nil
 }
 
-// plainJSON marshals a value that cannot fail to.
-func plainJSON[T string | indexRow | Area](value T) string {
+// mustMarshal marshals the types for which marshalling cannot fail.
+func mustMarshal[T indexRow | Area](value T) string {
 	text, _ := Marshal(value)
 	return string(text)
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/calternal/calternal/internal/format/rawjson"
 )
 
-// Flat is an action as an agent calls it: with one object of camelCase
-// arguments in place of the groups. It is shared, so nobody may change it.
+// Flat is an action as an agent calls it, with one object of camelCase arguments in
+// place of the groups. It is shared and must not be modified.
 type Flat struct {
 	*Action
 	// Arguments holds the field that each argument fills.
@@ -184,7 +184,7 @@ func (f *Flat) Input(arguments json.RawMessage) (in Input, err error) {
 		return in, invalid("the arguments must be an object, not %s", kind(given))
 	}
 	v := f.validator()
-	properties, at := gjson.GetBytes(f.Schema, "properties"), place{group: groupArguments}
+	properties, at := gjson.GetBytes(f.Schema, "properties"), location{group: groupArguments}
 	for name, value := range given.ForEach {
 		field, known := f.Arguments[name.Str]
 		if !known {
@@ -204,7 +204,7 @@ func (f *Flat) Input(arguments json.RawMessage) (in Input, err error) {
 		}
 	}
 	if slices.Sort(missing); len(missing) > 0 {
-		return in, failure.New(failure.InvalidInput, "%w %s", ErrMissingArgument, list(missing, "and"))
+		return in, failure.New(failure.InvalidInput, "%w %s", ErrMissingArgument, joinWords(missing, "and"))
 	}
 	return in, f.validate(in)
 }

@@ -51,7 +51,7 @@ func TestArgumentsFillTheirGroups(t *testing.T) {
 	}
 }
 
-func TestOneFlatActionIsFoundAsAllAre(t *testing.T) {
+func TestFlatAgreesWithFlats(t *testing.T) {
 	actions, err := Embedded()
 	if err != nil {
 		t.Fatal(err)
@@ -70,7 +70,7 @@ func TestOneFlatActionIsFoundAsAllAre(t *testing.T) {
 	}
 }
 
-func TestUnsoundGatewaysAreRefused(t *testing.T) {
+func TestInvalidGatewaysAreRefused(t *testing.T) {
 	for want, g := range map[string]Gateway{
 		"only for a read":           {Public: true},
 		"needs gateway.resource":    {Confirm: "get"},

@@ -10,43 +10,43 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// checkFormat leaves a format that it does not know to the server.
-func checkFormat(format string, value gjson.Result, at place) error {
-	var fits bool
+// checkFormat checks the formats that it knows, and leaves the others to the server.
+func checkFormat(format string, value gjson.Result, at location) error {
+	var valid bool
 	var wanted string
 	switch text := value.Str; {
 	case value.Type == gjson.Number && (format == "int32" || format == "int64"):
-		number := exact(value)
-		fits = number != nil && number.IsInt() && number.Num().IsInt64()
-		if fits && format == "int32" {
-			fits = number.Num().Int64() == int64(int32(number.Num().Int64()))
+		number := exactValue(value)
+		valid = number != nil && number.IsInt() && number.Num().IsInt64()
+		if valid && format == "int32" {
+			valid = number.Num().Int64() == int64(int32(number.Num().Int64()))
 		}
 		wanted = "a whole number that fits in " + format[len("int"):] + " bits"
 	case value.Type != gjson.String:
 		return nil
 	case format == "date":
 		_, err := time.Parse(time.DateOnly, text)
-		fits, wanted = err == nil, "a real date written like 2026-10-31"
+		valid, wanted = err == nil, "a real date written like 2026-10-31"
 	case format == "date-time":
-		fits, wanted = isDateTime(text), "a real date and time written like 2026-10-31T09:30:00Z or 2026-10-31T09:30:00+01:00"
+		valid, wanted = isDateTime(text), "a real date and time written like 2026-10-31T09:30:00Z or 2026-10-31T09:30:00+01:00"
 	case format == "time":
-		fits, wanted = isDateTime("2000-01-01T"+text), "a time written like 09:30:00Z or 09:30:00+01:00"
+		valid, wanted = isDateTime("2000-01-01T"+text), "a time written like 09:30:00Z or 09:30:00+01:00"
 	case format == "email":
 		address, err := mail.ParseAddress(text)
-		fits, wanted = err == nil && address.Address == text, "an address written like owner@example.com"
+		valid, wanted = err == nil && address.Address == text, "an address written like owner@example.com"
 	case format == "uri":
 		address, err := url.Parse(text)
-		fits, wanted = err == nil && address.IsAbs(), "a whole address written like https://example.com/page"
+		valid, wanted = err == nil && address.IsAbs(), "a whole address written like https://example.com/page"
 	case format == "uuid":
-		fits, wanted = strings.Map(hexToZero, text) == "00000000-0000-0000-0000-000000000000", "a UUID"
+		valid, wanted = strings.Map(hexToZero, text) == "00000000-0000-0000-0000-000000000000", "a UUID"
 	case format == "byte":
 		_, err := base64.StdEncoding.DecodeString(text)
-		fits, wanted = err == nil, "base64"
+		valid, wanted = err == nil, "base64"
 	default:
 		return nil
 	}
 	switch {
-	case fits:
+	case valid:
 		return nil
 	case at.secret || value.Type != gjson.String:
 		return invalid("%s must be %s", at, wanted)
@@ -54,7 +54,8 @@ func checkFormat(format string, value gjson.Result, at place) error {
 	return invalid("%s must be %s, not %s", at, wanted, quote(value.Str))
 }
 
-// isDateTime is RFC 3339. Go alone also takes a one-digit hour and a comma.
+// isDateTime reports whether text is RFC 3339. time.Parse alone also accepts a
+// one-digit hour and a decimal comma.
 func isDateTime(text string) bool {
 	_, err := time.Parse(time.RFC3339, text)
 	return err == nil && text[len("2006-01-02T15")] == ':' && !strings.Contains(text, ",")

@@ -21,10 +21,10 @@ type Gateway struct {
 	// Arguments gives the addresses, such as headers.If-Match, of the arguments
 	// that are not simply a field's name in camelCase.
 	Arguments map[string]string `json:"arguments,omitempty"`
-	// Confirm makes a call wait for a person. It is the ID of the read that
-	// describes the resource to them, and whose reply shows whether it has drifted.
+	// Confirm makes a call wait for a person's approval. It is the ID of the read that
+	// shows them the resource, and that later detects whether the resource changed.
 	Confirm string `json:"confirm,omitempty"`
-	// Drift is DriftStrict if an approval holds only for the resource as it was.
+	// Drift is DriftStrict if an approval lapses when the resource changes.
 	Drift string `json:"drift,omitempty"`
 	// Creates puts the action behind its family's create-capability gate.
 	Creates bool `json:"creates,omitzero"`
@@ -34,7 +34,7 @@ type Gateway struct {
 	MaxMS    int  `json:"max_ms,omitzero"`
 }
 
-// DriftStrict is the only drift policy but none.
+// DriftStrict is the only value that Gateway.Drift can be set to.
 const DriftStrict = "strict"
 
 const gatewayPrefix = "arinova."

@@ -40,8 +40,8 @@ func ParseInput(data []byte) (Input, error) {
 		group := Group(key.Str)
 		values := in.parameters(group)
 		switch {
-		case in.whole(group) != nil:
-			*in.whole(group) = json.RawMessage(value.Raw)
+		case in.rawGroup(group) != nil:
+			*in.rawGroup(group) = json.RawMessage(value.Raw)
 		case values == nil:
 			return Input{}, unknownGroup(key.Str)
 		case value.IsObject():
@@ -56,21 +56,21 @@ func ParseInput(data []byte) (Input, error) {
 	return in, nil
 }
 
-// Set gives a field its value, in place of any that it had. The rest of the
-// body keeps its bytes and its order.
+// Set sets or replaces a field's value. The rest of the body keeps its bytes and its
+// order.
 func (in *Input) Set(field Field, value json.RawMessage) error {
 	if err := CheckJSON(value); err != nil {
 		return invalid("%s is not valid JSON: %w", field.label(), err)
 	}
-	if whole := in.whole(field.Group); whole != nil && field.Whole {
-		*whole = value
+	if rawGroup := in.rawGroup(field.Group); rawGroup != nil && field.Whole {
+		*rawGroup = value
 		return nil
 	}
 	if values := in.parameters(field.Group); values != nil {
 		if *values == nil {
 			*values = map[string]json.RawMessage{}
 		}
-		maps.DeleteFunc(*values, func(name string, _ json.RawMessage) bool { return field.answersTo(name) })
+		maps.DeleteFunc(*values, func(name string, _ json.RawMessage) bool { return field.hasName(name) })
 		(*values)[field.Name] = value
 		return nil
 	}
@@ -95,7 +95,8 @@ func (in *Input) Set(field Field, value json.RawMessage) error {
 	return nil
 }
 
-// parameters is the map that holds a group, or nil for any other group.
+// parameters returns the map that holds the path, query or headers, or nil for any
+// other group.
 func (in *Input) parameters(group Group) *map[string]json.RawMessage {
 	switch group {
 	case GroupPath:
@@ -109,8 +110,9 @@ func (in *Input) parameters(group Group) *map[string]json.RawMessage {
 	}
 }
 
-// whole is the value of a group that is held in one piece, or nil for any other.
-func (in *Input) whole(group Group) *json.RawMessage {
+// rawGroup returns the field that holds the body or poll_ms, or nil for any other
+// group.
+func (in *Input) rawGroup(group Group) *json.RawMessage {
 	switch group {
 	case GroupBody:
 		return &in.Body
@@ -121,7 +123,7 @@ func (in *Input) whole(group Group) *json.RawMessage {
 	}
 }
 
-// size is the length of the input as one document, with no space added.
+// size returns the length of the input as compact JSON.
 func (in *Input) size() int {
 	total := len("{")
 	for _, group := range parameterGroups() {
@@ -133,7 +135,7 @@ func (in *Input) size() int {
 		}
 	}
 	for _, group := range []Group{GroupBody, GroupPoll} {
-		if value := *in.whole(group); len(value) > 0 {
+		if value := *in.rawGroup(group); len(value) > 0 {
 			total += len(group) + len(value) + len(`"":,`)
 		}
 	}
@@ -142,7 +144,7 @@ func (in *Input) size() int {
 
 func parameterGroups() []Group { return []Group{GroupPath, GroupQuery, GroupHeaders} }
 
-// syntaxHint recognises what shells and habits do to JSON on a command line.
+// syntaxHint recognises the common ways in which JSON gets broken on a command line.
 func syntaxHint(data []byte) string {
 	text := strings.TrimSpace(string(data))
 	switch {
@@ -172,11 +174,11 @@ func invalid(format string, args ...any) *failure.Error {
 	return failure.New(failure.InvalidInput, format, args...)
 }
 
-// quote shows a user's text in a message: escaped, and short.
+// quote escapes and truncates a user's text for a message.
 func quote(text string) string {
-	const most = 60
-	if runes := []rune(text); len(runes) > most {
-		return strconv.Quote(string(runes[:most])) + "..."
+	const maxRunes = 60
+	if runes := []rune(text); len(runes) > maxRunes {
+		return strconv.Quote(string(runes[:maxRunes])) + "..."
 	}
 	return strconv.Quote(text)
 }

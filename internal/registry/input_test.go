@@ -61,7 +61,7 @@ func TestSetKeepsEverythingElse(t *testing.T) {
 	wantFailure(t, in.Set(title, json.RawMessage(`1`)), failure.InvalidInput, "an array, not an object")
 }
 
-func TestOneLimitForTextAndFields(t *testing.T) {
+func TestSizeLimitIsTheSameForJSONAndFields(t *testing.T) {
 	action := Action{RequestEncoding: EncodingJSON}
 	for _, over := range []int{0, 1} {
 		value := `"` + strings.Repeat("x", MaxInput+over-len(`{"body":{"a":""}}`)) + `"`

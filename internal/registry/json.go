@@ -23,8 +23,8 @@ const (
 	maxContract = 256 << 20
 )
 
-// ReadContract returns a registry's or a declaration file's JSON, however an
-// editor saved it, once it is known to be of this build's version.
+// ReadContract reads a registry or a declaration file in any encoding that editors
+// use, and checks that it is JSON of the version that this build reads.
 func ReadContract(name string, r io.Reader) ([]byte, error) {
 	text, err := textfile.Read(r, maxContract)
 	if err == nil {
@@ -54,8 +54,8 @@ func WellFormed(data []byte) bool {
 	return jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
-// CheckJSON refuses anything but one strict JSON value, naming the line and
-// the column. It repeats at most one character or escape of a value.
+// CheckJSON refuses anything but one strict JSON value. Its error gives the line and
+// column, and reveals at most one character or escape of a value.
 func CheckJSON(data []byte) error {
 	if jsontext.Value(data).IsValid() {
 		return nil
@@ -64,7 +64,7 @@ func CheckJSON(data []byte) error {
 }
 
 // DecodeStrict unmarshals data, and refuses a key that is unknown or repeated.
-// Its errors give the place as an editor shows it.
+// Its errors give the line and column.
 func DecodeStrict(data []byte, into any) error {
 	err := jsonv2.Unmarshal(data, into, jsonv2.RejectUnknownMembers(true))
 	var offset int64

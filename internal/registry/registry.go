@@ -83,7 +83,7 @@ func parseRow(row gjson.Result) (s indexRow) {
 		case "name":
 			s.Name = value.Str
 		case "aliases":
-			s.Aliases = texts(value)
+			s.Aliases = stringsOf(value)
 		case "area":
 			s.Area = value.Str
 		case "verb":
@@ -166,8 +166,8 @@ func damaged(cause error) error {
 	return unreadable("the registry", cause)
 }
 
-// texts is a JSON array's elements as text, or nil when there are none.
-func texts(array gjson.Result) []string {
+// stringsOf returns a JSON array's elements as strings, or nil when there are none.
+func stringsOf(array gjson.Result) []string {
 	var all []string
 	for _, element := range array.Array() {
 		all = append(all, element.String())

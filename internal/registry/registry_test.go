@@ -16,8 +16,8 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
-// catalogue makes count actions in areas of 20, each of about size bytes.
-func catalogue(count, size int) []Action {
+// manyActions makes count actions in areas of 20, each of about size bytes.
+func manyActions(count, size int) []Action {
 	var actions []Action
 	for i := range count {
 		action := *sampleAction()
@@ -39,7 +39,7 @@ func catalogue(count, size int) []Action {
 	return actions
 }
 
-func encoded(t testing.TB, actions []Action) string {
+func mustEncode(t testing.TB, actions []Action) string {
 	t.Helper()
 	data, err := Encode(actions, map[string]string{"area00": "The first"})
 	if err != nil {
@@ -48,7 +48,7 @@ func encoded(t testing.TB, actions []Action) string {
 	return string(data)
 }
 
-func opened(t testing.TB, data string) *Registry {
+func mustParse(t testing.TB, data string) *Registry {
 	t.Helper()
 	r, err := Parse(data)
 	if err != nil {
@@ -71,9 +71,9 @@ func wantFailure(t *testing.T, err error, code failure.Code, parts ...string) {
 	}
 }
 
-func TestEverySavedFormGivesTheSameAnswers(t *testing.T) {
-	actions := catalogue(45, 1000)
-	data := encoded(t, actions)
+func TestReformattedRegistryGivesTheSameAnswers(t *testing.T) {
+	actions := manyActions(45, 1000)
+	data := mustEncode(t, actions)
 	var indented bytes.Buffer
 	if err := json.Indent(&indented, []byte(data), "", "  "); err != nil {
 		t.Fatal(err)
@@ -89,7 +89,7 @@ func TestEverySavedFormGivesTheSameAnswers(t *testing.T) {
 		"CRLF": strings.ReplaceAll(data, "\n", "\r\n"), "no last newline": strings.TrimSpace(data),
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := opened(t, form)
+			r := mustParse(t, form)
 			var summaries []Summary
 			for _, want := range actions {
 				summaries = append(summaries, want.Summary)
@@ -115,10 +115,10 @@ func TestEverySavedFormGivesTheSameAnswers(t *testing.T) {
 }
 
 func TestCommandsAreTheActionsWithTheCLISurface(t *testing.T) {
-	actions := catalogue(21, 0)
+	actions := manyActions(21, 0)
 	actions[0].Help = `"no_cli":true`
 	actions[1].Surfaces, actions[20].Surfaces = []Surface{SurfaceAPI}, []Surface{SurfaceAPI}
-	r := opened(t, encoded(t, actions))
+	r := mustParse(t, mustEncode(t, actions))
 	all := r.Summaries("")
 	if len(all) != len(actions) {
 		t.Fatalf("%d summaries for %d actions", len(all), len(actions))
@@ -128,8 +128,8 @@ func TestCommandsAreTheActionsWithTheCLISurface(t *testing.T) {
 	}
 }
 
-func TestNamesAreNotLookUpSyntax(t *testing.T) {
-	r := opened(t, encoded(t, catalogue(3, 0)))
+func TestNamesAreNotReadAsGJSONPaths(t *testing.T) {
+	r := mustParse(t, mustEncode(t, manyActions(3, 0)))
 	for _, name := range []string{"", "*", "do_thing_000?", "@this", "#", "do_thing_0001.0", "do_thing_0001|@this", "old*", "[do_thing_0001]", "!true"} {
 		_, err := r.Action(name)
 		wantFailure(t, err, failure.Usage, "unknown action")
@@ -142,7 +142,7 @@ func TestNamesAreNotLookUpSyntax(t *testing.T) {
 }
 
 func TestParseRefuses(t *testing.T) {
-	data := encoded(t, catalogue(2, 0))
+	data := mustEncode(t, manyActions(2, 0))
 	edit := func(old, replacement string) string { return strings.Replace(data, old, replacement, 1) }
 	for name, c := range map[string]struct{ data, want string }{
 		"newer":            {edit(`"version":1`, `"version":2`), "has version 2"},
@@ -165,23 +165,23 @@ func TestParseRefuses(t *testing.T) {
 }
 
 func TestSwappedEntriesAreNeverConfused(t *testing.T) {
-	lines := strings.Split(encoded(t, catalogue(3, 0)), "\n")
+	lines := strings.Split(mustEncode(t, manyActions(3, 0)), "\n")
 	first := len(lines) - 5
 	lines[first], lines[first+1] = lines[first+1], lines[first]
-	_, err := opened(t, strings.Join(lines, "\n")).Action("do_thing_0000")
+	_, err := mustParse(t, strings.Join(lines, "\n")).Action("do_thing_0000")
 	wantFailure(t, err, failure.Failed, "damaged")
 }
 
-// Whatever byte of the index is hit, the answers are right or there is an error.
-func TestDamagedIndexNeverMisleads(t *testing.T) {
-	actions := catalogue(3, 0)
-	data := encoded(t, actions)
-	want := opened(t, data).Summaries("")
+// Corrupting any byte of the index gives either the right answers or an error.
+func TestCorruptIndexNeverGivesAWrongAnswer(t *testing.T) {
+	actions := manyActions(3, 0)
+	data := mustEncode(t, actions)
+	want := mustParse(t, data).Summaries("")
 	random := rand.New(rand.NewPCG(1, 2))
 	for at := range strings.Index(data, "\n,\"actions\"") {
-		hit := []byte(data)
-		hit[at] = `0129az",`[random.IntN(8)]
-		r, err := Parse(string(hit))
+		corrupted := []byte(data)
+		corrupted[at] = `0129az",`[random.IntN(8)]
+		r, err := Parse(string(corrupted))
 		if err != nil {
 			continue
 		}
@@ -193,12 +193,12 @@ func TestDamagedIndexNeverMisleads(t *testing.T) {
 }
 
 func TestEditChangesThreeLinesWhateverTheOrder(t *testing.T) {
-	actions := catalogue(30, 0)
-	before := strings.Split(encoded(t, actions), "\n")
+	actions := manyActions(30, 0)
+	before := strings.Split(mustEncode(t, actions), "\n")
 	actions[3].Description = "Longer help."
 	slices.Reverse(actions)
 	changed := 0
-	for i, line := range strings.Split(encoded(t, actions), "\n") {
+	for i, line := range strings.Split(mustEncode(t, actions), "\n") {
 		if line != before[i] {
 			changed++
 		}
@@ -209,7 +209,7 @@ func TestEditChangesThreeLinesWhateverTheOrder(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(encoded(f, catalogue(2, 0)), "do_thing_0001")
+	f.Add(mustEncode(f, manyActions(2, 0)), "do_thing_0001")
 	f.Add(`{"version":1,"actions":[]}`, "")
 	f.Fuzz(func(t *testing.T, data, name string) {
 		r, err := Parse(data)
@@ -226,11 +226,11 @@ func FuzzParse(f *testing.F) {
 
 func BenchmarkParseAndFind(b *testing.B) {
 	for _, c := range []struct{ count, bytes int }{{300, 1 << 20}, {1200, 10 << 20}} {
-		actions := catalogue(c.count, c.bytes/c.count)
-		data, last := encoded(b, actions), actions[c.count-1].ID
+		actions := manyActions(c.count, c.bytes/c.count)
+		data, last := mustEncode(b, actions), actions[c.count-1].ID
 		b.Run(fmt.Sprint(c.count), func(b *testing.B) {
 			for b.Loop() {
-				if _, err := opened(b, data).Action(last); err != nil {
+				if _, err := mustParse(b, data).Action(last); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -44,7 +44,7 @@ func (a *Action) validate(in Input) error {
 		if a.RequestEncoding == "" {
 			return invalid("%s takes no body", a.ID).WithHint("%s", a.explainHint())
 		}
-		value, at := gjson.ParseBytes(body), a.placeOf(GroupBody)
+		value, at := gjson.ParseBytes(body), a.groupLocation(GroupBody)
 		if err := v.check(v.root.Value.Get("properties.body"), value, at); err != nil {
 			return err
 		}
@@ -56,32 +56,33 @@ func (a *Action) validate(in Input) error {
 		if a.ResponseEncoding != EncodingEvents {
 			return invalid("%s is not an event stream, so it takes no poll_ms", a.ID).WithHint("leave out poll_ms")
 		}
-		if err := v.check(v.root.Value.Get("properties.poll_ms"), gjson.ParseBytes(in.PollMS), a.placeOf(GroupPoll)); err != nil {
+		if err := v.check(v.root.Value.Get("properties.poll_ms"), gjson.ParseBytes(in.PollMS), a.groupLocation(GroupPoll)); err != nil {
 			return err
 		}
 	}
-	// What is absent comes last, because a misspelt field is also a missing one.
+	// Missing fields are reported last, because a misspelt field is also missing.
 	var missing []string
 	for _, field := range a.Fields {
-		if field.Required && !slices.ContainsFunc(given[field.Group], field.answersTo) {
+		if field.Required && !slices.ContainsFunc(given[field.Group], field.hasName) {
 			missing = append(missing, field.label())
 		}
 	}
 	return v.missing(missing)
 }
 
-// placeOf is a group's place, which is a field's if one field is all of it.
-func (a *Action) placeOf(group Group) place {
+// groupLocation returns the location of a group, or of the field that makes up the
+// whole group.
+func (a *Action) groupLocation(group Group) location {
 	if field, ok := a.Field(group, string(group)); ok && field.Whole {
-		return place{group: group, field: field}
+		return location{group: group, field: field}
 	}
-	return place{group: group}
+	return location{group: group}
 }
 
-// Body is the body to send: in's own, or {} when the action needs JSON and
-// in has set none of its fields.
+// Body returns the body to send, which is {} when the action requires JSON and the
+// input has no body.
 func (a *Action) Body(in Input) json.RawMessage {
-	if len(in.Body) == 0 && a.BodyRequired && !a.placeOf(GroupBody).field.Whole {
+	if len(in.Body) == 0 && a.BodyRequired && !a.groupLocation(GroupBody).field.Whole {
 		return json.RawMessage("{}")
 	}
 	return in.Body
@@ -91,10 +92,10 @@ func (a *Action) Body(in Input) json.RawMessage {
 func (v validator) parameter(group Group, name string, values map[string]json.RawMessage) error {
 	field, known := v.action.Field(group, name)
 	if !known {
-		return v.unknownField(place{group: group}, name, v.action.fieldNames(group))
+		return v.unknownField(location{group: group}, name, v.action.fieldNames(group))
 	}
 	for other := range values {
-		if other != name && field.answersTo(other) {
+		if other != name && field.hasName(other) {
 			return invalid("%s is given twice", field.label()).WithHint("header names ignore case; keep one")
 		}
 	}
@@ -106,7 +107,7 @@ func (v validator) parameter(group Group, name string, values map[string]json.Ra
 		return invalid("%s cannot be null", field.label()).WithHint("only a body can hold null")
 	}
 	schema := v.root.Value.Get("properties." + string(group) + ".properties." + gjson.Escape(field.Name))
-	at := place{group: group, field: field, secret: field.Secret}
+	at := location{group: group, field: field, secret: field.Secret}
 	elements := value.Array()
 	if value.IsObject() && group == GroupPath {
 		elements = append(value.Get("@keys").Array(), value.Get("@values").Array()...)
@@ -124,8 +125,8 @@ func (v validator) parameter(group Group, name string, values map[string]json.Ra
 	return v.check(schema, value, at)
 }
 
-// checkPathValue keeps a value inside its own place in the route. Proxies and
-// routers drop empty and dot segments, some of them after decoding %2F.
+// checkPathValue refuses a value that could change the route. Proxies and routers drop
+// empty and dot segments, some of them after decoding %2F.
 func checkPathValue(field Field, value string) error {
 	if value == "" {
 		return invalid("%s cannot be empty", field.label()).WithHint("if it comes from a variable, check that the variable is set")
@@ -149,19 +150,19 @@ func (v validator) missing(labels []string) error {
 	if len(labels) == 0 {
 		return nil
 	}
-	return invalid("missing %s", list(labels, "and")).WithHint("%s", v.action.explainHint())
+	return invalid("missing %s", joinWords(labels, "and")).WithHint("%s", v.action.explainHint())
 }
 
-// unknownField looks for the name in the other groups before it looks for a
-// near one: a field in the wrong group is the likelier mistake.
-func (v validator) unknownField(parent place, name string, known []string) error {
+// unknownField reports a name that parent lacks. It looks in the other groups before
+// it suggests a similar name, because the wrong group is the likelier mistake.
+func (v validator) unknownField(parent location, name string, known []string) error {
 	err := invalid("%s has no field %s", parent, quote(name))
 	if parent.field.Name == "" && parent.group != groupArguments {
 		for _, field := range v.action.Fields {
-			if field.answersTo(name) && field.Whole {
+			if field.hasName(name) && field.Whole {
 				return err.WithHint("%q belongs at the top of the input", field.Name)
 			}
-			if field.answersTo(name) {
+			if field.hasName(name) {
 				return err.WithHint("%q belongs in %s", field.Name, field.Group)
 			}
 		}
@@ -169,8 +170,8 @@ func (v validator) unknownField(parent place, name string, known []string) error
 	if near := suggest.Closest(name, known); near != "" {
 		return err.WithHint("did you mean %q?", near)
 	}
-	if len(known) > 0 && len(known) <= mostListed {
-		return err.WithHint("it takes %s", list(known, "and"))
+	if len(known) > 0 && len(known) <= maxListed {
+		return err.WithHint("it takes %s", joinWords(known, "and"))
 	}
 	return err.WithHint("%s", v.action.explainHint())
 }
@@ -182,7 +183,7 @@ func (a *Action) explainHint() string {
 // Field finds a field by its group and name.
 func (a *Action) Field(group Group, name string) (Field, bool) {
 	for _, field := range a.Fields {
-		if field.Group == group && field.answersTo(name) {
+		if field.Group == group && field.hasName(name) {
 			return field, true
 		}
 	}
@@ -199,8 +200,8 @@ func (a *Action) fieldNames(group Group) []string {
 	return names
 }
 
-func (f Field) answersTo(name string) bool {
+func (f Field) hasName(name string) bool {
 	return name == f.Name || f.Group == GroupHeaders && strings.EqualFold(name, f.Name)
 }
 
-func (f Field) label() string { return place{group: f.Group, field: f}.String() }
+func (f Field) label() string { return location{group: f.Group, field: f}.String() }

@@ -44,8 +44,8 @@ func sampleAction() *Action {
 	}
 }
 
-// changed is a valid input in which each group that change has is replaced.
-func changed(t testing.TB, change string) Input {
+// inputWith returns a valid input, with the groups that change contains replaced.
+func inputWith(t testing.TB, change string) Input {
 	t.Helper()
 	groups := map[string]json.RawMessage{}
 	for _, text := range []string{`{"path":{"id":"t1","file":"a/b"},"headers":{"If-Match":"\"1\""},"body":{"title":"Plan"}}`, "{" + change + "}"} {
@@ -69,7 +69,7 @@ func TestValidateAccepts(t *testing.T) {
 		`"body":{"title":"ééééé","due":null,"uid":9007199254740992,"at":"2028-02-29T09:00:00.5+01:00"}`,
 		`"body":{"ti\u0074le":"a","state":"d\u006fne","steps":[{"name":"a","next":{"name":"b","next":null}}]}`,
 	} {
-		if err := sampleAction().Validate(changed(t, change)); err != nil {
+		if err := sampleAction().Validate(inputWith(t, change)); err != nil {
 			t.Errorf("%s: %v", change, err)
 		}
 	}
@@ -117,12 +117,12 @@ func TestValidateRefuses(t *testing.T) {
 		`"body":{"title":"` + strings.Repeat("é", 60_000) + `"}`: "at most 5 characters",
 	} {
 		t.Run(change[:min(40, len(change))], func(t *testing.T) {
-			wantFailure(t, sampleAction().Validate(changed(t, change)), failure.InvalidInput, want)
+			wantFailure(t, sampleAction().Validate(inputWith(t, change)), failure.InvalidInput, want)
 		})
 	}
 }
 
-func TestAValueOfNoAlternativesTypeIsToldTheTypes(t *testing.T) {
+func TestAlternativesErrorListsTheAllowedTypes(t *testing.T) {
 	action := &Action{
 		RequestEncoding: EncodingJSON, Fields: []Field{{Group: GroupBody, Name: "rows", Flag: "rows", Type: TypeArray, Items: TypeArray}},
 		InputSchema: json.RawMessage(`{"properties":{"body":{"properties":{"rows":{"items":{"items":
@@ -132,9 +132,9 @@ func TestAValueOfNoAlternativesTypeIsToldTheTypes(t *testing.T) {
 		"body.rows[0][0] (--rows) must be a string or a number, not an array\neach --rows is one item")
 }
 
-func TestSecretsAreNeverRepeated(t *testing.T) {
+func TestErrorsNeverRevealSecrets(t *testing.T) {
 	for _, change := range []string{`"body":{"pin":"hunter2"}`, `"body":{"steps":[{"key":"hunter2"}]}`} {
-		err := sampleAction().Validate(changed(t, change))
+		err := sampleAction().Validate(inputWith(t, change))
 		wantFailure(t, err, failure.InvalidInput, "must be")
 		if strings.Contains(fmt.Sprint(err, failure.From(err).Hint), "hunter2") {
 			t.Errorf("%v repeats the secret", err)
@@ -143,7 +143,7 @@ func TestSecretsAreNeverRepeated(t *testing.T) {
 }
 
 func TestAbsentBody(t *testing.T) {
-	action, in := sampleAction(), changed(t, "")
+	action, in := sampleAction(), inputWith(t, "")
 	in.Body = nil
 	wantFailure(t, action.Validate(in), failure.InvalidInput, "missing body.title")
 	if got := string(action.Body(in)); got != "{}" {
@@ -153,18 +153,18 @@ func TestAbsentBody(t *testing.T) {
 	if err := action.Validate(in); err != nil || action.Body(in) != nil {
 		t.Errorf("an optional body is %q, %v", action.Body(in), err)
 	}
-	wantFailure(t, action.Validate(changed(t, `"body":{}`)), failure.InvalidInput, "missing body.title")
+	wantFailure(t, action.Validate(inputWith(t, `"body":{}`)), failure.InvalidInput, "missing body.title")
 	action.RequestEncoding = ""
-	wantFailure(t, action.Validate(changed(t, "")), failure.InvalidInput, "takes no body")
+	wantFailure(t, action.Validate(inputWith(t, "")), failure.InvalidInput, "takes no body")
 }
 
 func TestDeepNestingIsRefused(t *testing.T) {
 	deep := strings.Repeat(`{"name":"a","next":`, 5000) + "null" + strings.Repeat("}", 5000)
-	wantFailure(t, sampleAction().Validate(changed(t, `"body":{"steps":[`+deep+`]}`)), failure.InvalidInput, "levels deep")
+	wantFailure(t, sampleAction().Validate(inputWith(t, `"body":{"steps":[`+deep+`]}`)), failure.InvalidInput, "levels deep")
 }
 
 func BenchmarkValidate(b *testing.B) {
-	action, in := sampleAction(), changed(b, `"query":{"limit":5},"body":{"title":"Plan","state":"open","due":"2027-01-02"}`)
+	action, in := sampleAction(), inputWith(b, `"query":{"limit":5},"body":{"title":"Plan","state":"open","due":"2027-01-02"}`)
 	for b.Loop() {
 		if err := action.Validate(in); err != nil {
 			b.Fatal(err)

@@ -10,8 +10,8 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
-// Values is an input that our own code writes: each field by its name, with any
-// value that marshals as JSON. A nil value is null.
+// Values is an input built in Go. It maps each field's name to any value that
+// marshals as JSON. A nil value is null.
 type Values map[string]any
 
 // Compose puts each value in the group where the action has that field.

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// Style is how a parameter's arrays and objects are spelt, by OpenAPI's names.
+// Style is how a parameter's arrays and objects are serialized. The names are
+// OpenAPI's.
 type Style string
 
 // The styles. A path takes the first three, a header only simple, and a query or
@@ -25,9 +26,9 @@ const (
 	StyleDeep Style = "deepObject"
 )
 
-// Auth is where a request carries the user's one token. It stands for the first
-// of an operation's security requirements that one token can meet; a parameter
-// of the same name and place is not a field.
+// Auth says where a request carries the user's token. It comes from the first of an
+// operation's security requirements that a single token can meet. A parameter of the
+// same name and location is not offered as a field.
 type Auth struct {
 	Scheme Scheme `json:"scheme"`
 	// Name is the header, query parameter or cookie that holds an API key.
@@ -63,11 +64,11 @@ const FileExample = `{"name":"example.txt","base64":"aGVsbG8K"}`
 // MaxFiles is the most bytes that the local files of one call may take together.
 const MaxFiles = 100 << 20
 
-// Foreign reports whether the action is known to be another service's, whose
-// document may promise more than its replies keep.
+// Foreign reports whether the action belongs to another service, whose replies may not
+// match its document.
 func (a *Action) Foreign() bool { return a.Outside || a.Auth != nil || a.Linked || a.BasePath != "" }
 
-// checkWire refuses an entry that could not be sent as it says.
+// checkWire refuses a base path, an auth scheme or a style that cannot be sent.
 func (a *Action) checkWire() error {
 	if a.BasePath != "" && (a.BasePath[0] != '/' || path.Clean(a.BasePath) != a.BasePath || a.BasePath == "/" || strings.ContainsAny(a.BasePath, "?#")) {
 		return fmt.Errorf("the base_path %s is not a plain path, such as /api/v3", quote(a.BasePath))

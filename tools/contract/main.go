@@ -66,7 +66,7 @@ func run(dir string, check bool) error {
 	return nil
 }
 
-// build takes the policy from the binary, as the server does.
+// build generates the files. It uses the embedded policy, as the server does.
 func build(dir string) ([]file, error) {
 	openAPI, err := server.OpenAPI()
 	if err != nil {

@@ -13,12 +13,12 @@ import (
 	"github.com/calternal/calternal/internal/registry/jsonref"
 )
 
-// mostNamed is how many columns still make a readable hint.
-const mostNamed = 24
+// maxHintColumns is the most columns that a hint lists.
+const maxHintColumns = 24
 
-// Expect refuses a column that none of the results' schemas allows, so that a
-// mistake is found before anything is sent. A column on which they are silent
-// is judged when the result is there. added names fields that the command adds.
+// Expect refuses a column that none of the results' schemas allows, so that a mistake
+// is found before anything is sent. A column that an open schema does not declare is
+// checked when the result arrives. added names fields that the command adds.
 func (p *Printer) Expect(schemas []json.RawMessage, added ...string) error {
 	if len(p.options.Columns) == 0 {
 		return nil
@@ -54,7 +54,8 @@ type node struct {
 	schema gjson.Result
 }
 
-// shape is what any of several schemas says of an object, or of an array's objects.
+// shape merges what several schemas say about an object, or about the objects in an
+// array.
 type shape struct {
 	fields map[string][]node
 	// open is set when there may be fields other than those.
@@ -86,29 +87,29 @@ func (s *shape) add(refs *jsonref.Resolver, rules map[string]gjson.Result) {
 	s.open = s.open || container && !closed && !defers
 }
 
-// declares reports whether name, which follows above in a column, is a field.
-// An open schema refuses only a near miss.
-func (s shape) declares(above, name string, added []string) (bool, error) {
+// declares reports whether name is a field. prefix is the part of the column before
+// name. An open schema refuses a name only if it looks like a misspelling.
+func (s shape) declares(prefix, name string, added []string) (bool, error) {
 	step, rest, deeper := strings.Cut(name, ".")
 	switch {
 	case s.fields[name] != nil, s.array && isIndex(name):
 		return true, nil
 	case deeper && s.fields[step] != nil:
-		return shapeOf(s.fields[step]).declares(above+step+".", rest, nil)
+		return shapeOf(s.fields[step]).declares(prefix+step+".", rest, nil)
 	case deeper && s.array && isIndex(step):
-		return s.declares(above+step+".", rest, nil)
+		return s.declares(prefix+step+".", rest, nil)
 	}
 	names := append(slices.Sorted(maps.Keys(s.fields)), added...)
-	err := failure.New(failure.Usage, "unknown column %q", above+name)
+	err := failure.New(failure.Usage, "unknown column %q", prefix+name)
 	switch near := suggest.Closest(step, names); {
 	case near != "":
-		return false, err.WithHint("did you mean %q?", above+near+name[len(step):])
+		return false, err.WithHint("did you mean %q?", prefix+near+name[len(step):])
 	case s.open:
 		return false, nil
 	case len(names) == 0:
 		return false, err.WithHint("there are no fields at that level")
-	case len(names) > mostNamed:
+	case len(names) > maxHintColumns:
 		return false, err.WithHint("--json shows every field")
 	}
-	return false, err.WithHint("choose from %s%s", above, strings.Join(names, ", "+above))
+	return false, err.WithHint("choose from %s%s", prefix, strings.Join(names, ", "+prefix))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/calternal/calternal/internal/format/rawjson"
 )
 
-// Options bound what aliases can multiply, and say how much of YAML is meant.
+// Options limit the expansion of aliases, and choose how YAML is interpreted.
 type Options struct {
 	MaxBytes, MaxDepth int
 	// Literal suits text that is edited in place: each pair of a mapping is one
@@ -31,7 +31,8 @@ func (o Options) JSON(n *yaml.Node) ([]byte, error) {
 type converter struct {
 	Options
 	out []byte
-	// merged charges for the pairs that merging visits, as it may write none.
+	// merged counts the work of merge keys towards MaxBytes, because a merge may write
+	// nothing.
 	merged int
 }
 
@@ -43,9 +44,9 @@ type pair struct {
 func (c *converter) check(n *yaml.Node, depth int) error {
 	switch {
 	case depth > c.MaxDepth:
-		return badLine(n.Line, "values are nested more than %d deep", c.MaxDepth)
+		return errorAt(n.Line, "values are nested more than %d deep", c.MaxDepth)
 	case len(c.out)+c.merged > c.MaxBytes:
-		return badLine(n.Line, "aliases expand to more than %d KiB", c.MaxBytes>>10)
+		return errorAt(n.Line, "aliases expand to more than %d KiB", c.MaxBytes>>10)
 	}
 	return nil
 }
@@ -111,9 +112,9 @@ func (c *converter) pairs(n *yaml.Node, depth int) ([]pair, error) {
 		key, value := Resolved(n.Content[i]), n.Content[i+1]
 		switch {
 		case key.Kind != yaml.ScalarNode, c.Literal && key != n.Content[i]:
-			return nil, badLine(n.Content[i].Line, "a name must be plain text; put quotes around a value that starts with { or [")
+			return nil, errorAt(n.Content[i].Line, "a name must be plain text; put quotes around a value that starts with { or [")
 		case seen[key.Value]:
-			return nil, badLine(n.Content[i].Line, "%.200q appears twice", key.Value)
+			return nil, errorAt(n.Content[i].Line, "%.200q appears twice", key.Value)
 		case c.Literal || key.Tag != "!!merge":
 			seen[key.Value] = true
 			pairs = append(pairs, pair{key.Value, value})
@@ -125,7 +126,7 @@ func (c *converter) pairs(n *yaml.Node, depth int) ([]pair, error) {
 	}
 	for _, source := range sources {
 		if Resolved(source).Kind != yaml.MappingNode {
-			return nil, badLine(source.Line, "<< takes a mapping or a list of mappings")
+			return nil, errorAt(source.Line, "<< takes a mapping or a list of mappings")
 		}
 		if err := c.check(source, depth); err != nil {
 			return nil, err
@@ -170,7 +171,7 @@ func (c *converter) unquoted(n *yaml.Node) string {
 	}
 	text := n.Value
 	if !c.Literal && (n.Tag == "!!int" || n.Tag == "!!float") {
-		text = respelt(text)
+		text = jsonNumber(text)
 	}
 	if strings.Trim(text, "0123456789+-.eE") == "" && json.Valid([]byte(text)) {
 		return text
@@ -178,17 +179,17 @@ func (c *converter) unquoted(n *yaml.Node) string {
 	return ""
 }
 
-// respelt writes one of YAML's numbers as JSON would. It leaves 0042 and 1_000,
-// on which versions of YAML disagree, to be strings.
-func respelt(text string) string {
+// jsonNumber rewrites a YAML number in JSON's syntax. It leaves 0042 and 1_000
+// unchanged, so they become strings, because versions of YAML disagree on them.
+func jsonNumber(text string) string {
 	if strings.HasPrefix(text, "0x") || strings.HasPrefix(text, "0o") {
 		if n, ok := new(big.Int).SetString(text, 0); ok {
 			return n.String()
 		}
 	}
 	text = strings.TrimPrefix(text, "+")
-	whole, rest, pointed := strings.Cut(text, ".")
-	if !pointed {
+	whole, rest, hasPoint := strings.Cut(text, ".")
+	if !hasPoint {
 		return text
 	}
 	if whole == "" || whole == "-" {

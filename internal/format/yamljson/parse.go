@@ -22,21 +22,21 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Problem) }
 
-func badLine(line int, format string, args ...any) error {
+func errorAt(line int, format string, args ...any) error {
 	return &Error{line, fmt.Sprintf(format, args...)}
 }
 
 // Parse returns the root of each document in the text. Its errors are *Error.
 func Parse(text string) ([]*yaml.Node, error) {
-	if text == "" { // Most Notes have no frontmatter, and a decoder is dear to set up.
+	if text == "" { // Most Notes have no frontmatter, and a decoder is expensive to set up.
 		return nil, nil
 	}
 	for at, r := range text {
 		if r == utf8.RuneError && !strings.HasPrefix(text[at:], "\uFFFD") {
-			return nil, badLine(lineAfter(text[:at]), "it is not UTF-8")
+			return nil, errorAt(lineAfter(text[:at]), "it is not UTF-8")
 		}
-		if unreadable(r) {
-			return nil, badLine(lineAfter(text[:at]), "it holds a control character")
+		if isForbidden(r) {
+			return nil, errorAt(lineAfter(text[:at]), "it holds a control character")
 		}
 	}
 	var roots []*yaml.Node
@@ -54,8 +54,9 @@ func Parse(text string) ([]*yaml.Node, error) {
 	}
 }
 
-// unreadable is what the YAML parser refuses without saying where.
-func unreadable(r rune) bool {
+// isForbidden reports the characters that the YAML parser refuses without giving a
+// line.
+func isForbidden(r rune) bool {
 	return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n\u0085", r) || r == 0xfffe || r == 0xffff
 }
 
@@ -64,12 +65,13 @@ func lineAfter(text string) int {
 	return 1 + strings.Count(text, "\n") + strings.Count(text, "\r") - strings.Count(text, "\r\n")
 }
 
-// syntaxError recovers the line from the parser's message, its only record.
+// syntaxError extracts the line from the parser's message, which is the only place
+// that has it.
 func syntaxError(text string, err error) error {
 	problem, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
 	if _, err := fmt.Sscanf(problem, "line %d:", &line); err == nil {
 		_, problem, _ = strings.Cut(problem, ": ")
-		// Errors of grammar, unlike those of spelling, count lines from 0.
+		// Parser errors, unlike scanner errors, count lines from 0.
 		expected, _ := strings.CutPrefix(problem, "did not find expected ")
 		switch expected {
 		case "key", "node content", "'-' indicator", "',' or ']'", "',' or '}'", "<document start>":
@@ -81,5 +83,5 @@ func syntaxError(text string, err error) error {
 		line = lineAfter(before)
 	}
 	last := lineAfter(strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r"))
-	return badLine(max(1, min(line, last)), "%s", problem)
+	return errorAt(max(1, min(line, last)), "%s", problem)
 }

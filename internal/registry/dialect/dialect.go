@@ -1,6 +1,6 @@
-// Package dialect reads every spelling of an API description as one: OpenAPI 3
-// in JSON. Order, digits and extensions survive, nothing is fetched, a Swagger
-// document's host is dropped, and the output is bounded by the size of the input.
+// Package dialect converts an API description, which may be Swagger 2.0 or YAML, to
+// OpenAPI 3 in JSON. It keeps order, digits and extensions, fetches nothing, drops
+// a Swagger document's host, and bounds the output by the size of the input.
 package dialect
 
 import (
@@ -16,23 +16,24 @@ import (
 )
 
 const (
-	maxDepth = 256
-	wanted   = "give the file or address of the OpenAPI document itself, often openapi.json, openapi.yaml or swagger.json"
+	maxDepth     = 256
+	documentHint = "give the file or address of the OpenAPI document itself, often openapi.json, openapi.yaml or swagger.json"
 )
 
-// expansionLimit is the most that aliases or shared parts may make of a document.
+// expansionLimit is the largest size to which YAML aliases or shared Swagger parts may
+// expand a document.
 func expansionLimit(size int) int { return 16<<20 + 8*size }
 
 // Read returns OpenAPI 3.x JSON for UTF-8 text that is OpenAPI 3.x or Swagger 2.0,
 // in JSON or YAML. OpenAPI 3.x JSON is returned as it is and read only as far as
-// its version, so the caller's decoder is what finds a fault after that.
+// its version, so the caller must check its syntax.
 func Read(data []byte) ([]byte, error) {
 	text := bytes.TrimLeft(data, " \t\r\n")
 	switch {
 	case len(text) == 0:
-		return nil, errors.New("the document is empty; " + wanted)
+		return nil, errors.New("the document is empty; " + documentHint)
 	case text[0] == '<':
-		return nil, errors.New("this is a web page or XML, not an OpenAPI document; " + wanted)
+		return nil, errors.New("this is a web page or XML, not an OpenAPI document; " + documentHint)
 	case text[0] == '{' && isOpenAPI3(data):
 		return data, nil
 	}
@@ -47,7 +48,7 @@ func Read(data []byte) ([]byte, error) {
 	if v := version(document, "swagger"); v == "2.0" || v == "2" {
 		return fromSwagger(document, limit)
 	}
-	return nil, refusal(document)
+	return nil, unsupported(document)
 }
 
 // version reads a top-level string, or a number, which is what YAML makes of 2.0.
@@ -61,8 +62,8 @@ func version(document []byte, name string) string {
 
 func isOpenAPI3(document []byte) bool { return strings.HasPrefix(version(document, "openapi"), "3.") }
 
-func asJSON(data []byte, braced bool, limit int) ([]byte, error) {
-	if !braced {
+func asJSON(data []byte, startsWithBrace bool, limit int) ([]byte, error) {
+	if !startsWithBrace {
 		return fromYAML(data, limit)
 	}
 	value := jsontext.Value(bytes.Clone(data))
@@ -84,7 +85,7 @@ func asJSON(data []byte, braced bool, limit int) ([]byte, error) {
 
 func fromYAML(data []byte, limit int) (document []byte, err error) {
 	source := string(data)
-	// The parser refuses to be told 1.2, though scalars are read by its rules.
+	// The parser rejects a 1.2 directive, although yamljson reads scalars by the rules of 1.2.
 	if rest, ok := strings.CutPrefix(source, "%YAML 1.2"); ok {
 		source = "%YAML 1.1" + rest
 	}
@@ -105,13 +106,13 @@ func fromYAML(data []byte, limit int) (document []byte, err error) {
 		return nil, fmt.Errorf("cannot read line %d of the YAML: %s; correct it, or give the document as JSON", bad.Line, bad.Problem)
 	}
 	if !bytes.HasPrefix(document, []byte{'{'}) {
-		return nil, errors.New("this is not an OpenAPI document; " + wanted)
+		return nil, errors.New("this is not an OpenAPI document; " + documentHint)
 	}
 	return document, nil
 }
 
-// refusal says what a document is, when it is not one that can be read.
-func refusal(document []byte) error {
+// unsupported returns an error that says what kind of document this is.
+func unsupported(document []byte) error {
 	for _, name := range []string{"openapi", "swagger", "swaggerVersion"} {
 		if v := version(document, name); v != "" {
 			return fmt.Errorf(`%s version %.40q is not supported; give a document with "openapi": "3.x.y" or "swagger": "2.0"`, name, v)
@@ -123,5 +124,5 @@ func refusal(document []byte) error {
 	case gjson.GetBytes(document, "paths").IsObject():
 		return errors.New(`the document does not say its version; add "openapi": "3.1.0" or "swagger": "2.0", whichever it is`)
 	}
-	return errors.New(`this is not an OpenAPI document, as it has no "openapi" or "swagger" version; ` + wanted)
+	return errors.New(`this is not an OpenAPI document, as it has no "openapi" or "swagger" version; ` + documentHint)
 }

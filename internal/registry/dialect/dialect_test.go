@@ -29,7 +29,7 @@ func TestOpenAPI3JSONIsNotCopied(t *testing.T) {
 	}
 }
 
-func TestSpellingsOfYAMLAgree(t *testing.T) {
+func TestEquivalentYAMLGivesTheSameJSON(t *testing.T) {
 	for _, document := range []string{
 		"openapi: 3.1\npaths: {}\n",
 		"# A comment\r\n---\r\nopenapi: 3.1\r\npaths: {}\r\n---\r\n",

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// swaggerCase gives what stands at one place of a converted document.
+// swaggerCase is a document, and the value expected at one path of its conversion.
 type swaggerCase struct{ name, document, at, want string }
 
 func swaggerCases() []swaggerCase {

@@ -15,13 +15,13 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// native reports whether the operation is a calternal server's.
-func (o operation) native() bool {
+// isCalternal reports whether the operation is a calternal server's.
+func (o operation) isCalternal() bool {
 	return o.members["x-calternal-policy"].Get("credentials").IsArray()
 }
 
-// importedPolicy honours x-calternal-policy. Where that is silent the method
-// decides, and where it contradicts itself or the method, the safer reading wins.
+// importedPolicy reads x-calternal-policy, and derives what it omits from the HTTP
+// method. If the policy contradicts itself or the method, the safer reading wins.
 func importedPolicy(op operation) (registry.Policy, error) {
 	policy := registry.Policy{
 		Scopes: []registry.Scope{}, Credentials: []registry.Credential{},
@@ -56,10 +56,11 @@ func importedPolicy(op operation) (registry.Policy, error) {
 	return policy, policy.Check(op.method)
 }
 
-// auth is the first scheme that one token can meet, unless that has a drawback
-// and a later one has none.
+// auth chooses the security scheme for the user's token. It takes the first, but
+// prefers one that needs no second scheme, and avoids an API key in a query, a cookie
+// or the Authorization header.
 func (d *document) auth(op operation) *registry.Auth {
-	if op.native() {
+	if op.isCalternal() {
 		return nil
 	}
 	requirements := firstOf(op.members["security"], d.root["security"])
@@ -77,12 +78,12 @@ func (d *document) auth(op operation) *registry.Auth {
 				continue
 			}
 			// Any further scheme of the requirement is left to --header.
-			drawbacks := 2 * (len(names) - 1)
+			penalty := 2 * (len(names) - 1)
 			if auth.Scheme == registry.SchemeQuery || auth.Scheme == registry.SchemeCookie || strings.EqualFold(auth.Name, "Authorization") {
-				drawbacks++
+				penalty++
 			}
-			if best == nil || drawbacks < least {
-				best, least = auth, drawbacks
+			if best == nil || penalty < least {
+				best, least = auth, penalty
 			}
 		}
 	}
@@ -92,10 +93,10 @@ func (d *document) auth(op operation) *registry.Auth {
 	return best
 }
 
-// scheme is nil for one that takes no token, or that the document lacks.
+// scheme returns nil for a security scheme that takes no token or is not declared.
 func (d *document) scheme(name string) *registry.Auth {
 	declared, _ := d.refs.Resolve("#/components/securitySchemes/" + url.PathEscape(strings.NewReplacer("~", "~0", "/", "~1").Replace(name)))
-	_, scheme, _ := d.open(declared)
+	_, scheme, _ := d.followMembers(declared)
 	switch kind, in := registry.Scheme(strings.ToLower(scheme["scheme"].Str)), registry.Scheme(scheme["in"].Str); scheme["type"].Str {
 	case "oauth2", "openIdConnect":
 		return &registry.Auth{Scheme: registry.SchemeBearer}
@@ -111,7 +112,7 @@ func (d *document) scheme(name string) *registry.Auth {
 	return nil
 }
 
-// basePath is all that is ever taken from a server entry.
+// basePath returns the path of a server entry. Its host is never used.
 func basePath(server gjson.Result) string {
 	address := server.Get("url").Str
 	for name, variable := range server.Get("variables").ForEach {
@@ -124,7 +125,7 @@ func basePath(server gjson.Result) string {
 		_, address, _ = strings.Cut(rest, "/")
 	}
 	plain, err := url.PathUnescape(address)
-	// With a variable left open, the user's own address has to give the path.
+	// If a variable has no default, the user's server address must supply the path.
 	if err != nil || strings.Contains(plain, "{") {
 		return ""
 	}

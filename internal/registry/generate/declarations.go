@@ -55,7 +55,7 @@ func ParseDeclarations(policy, authority []byte) (map[string]registry.Policy, er
 	if err != nil {
 		return nil, err
 	}
-	problems := strays(AuthorityFile, reviewed, declared)
+	problems := unknownOperations(AuthorityFile, reviewed, declared)
 	policies := make(map[string]registry.Policy, len(declared))
 	for _, id := range slices.Sorted(maps.Keys(declared)) {
 		resolved, err := declared[id].resolve()
@@ -94,11 +94,11 @@ func (e policyEntry) resolve() (registry.Policy, error) {
 		}
 	}
 	return policy, errors.Join(
-		among("authority", []registry.Authority{e.Authority},
+		checkOneOf("authority", []registry.Authority{e.Authority},
 			registry.AuthorityRead, registry.AuthorityWrite, registry.AuthorityAdmin, registry.AuthorityCredential),
-		among("replay", []registry.Replay{e.Replay}, registry.ReplaySafeRead, registry.ReplayNever),
-		among("credential", e.Credentials, append(credentials, registry.CredentialAutomation, registry.CredentialAgent)...),
-		among("surface", e.Surfaces, surfaces...),
+		checkOneOf("replay", []registry.Replay{e.Replay}, registry.ReplaySafeRead, registry.ReplayNever),
+		checkOneOf("credential", e.Credentials, append(credentials, registry.CredentialAutomation, registry.CredentialAgent)...),
+		checkOneOf("surface", e.Surfaces, surfaces...),
 		checkRequirements(policy),
 	)
 }
@@ -130,13 +130,13 @@ func checkRequirements(policy registry.Policy) error {
 		if len(policy.Credentials) > 1 || policy.FreshAuth || policy.Authority == registry.AuthorityAdmin || policy.Authority == registry.AuthorityCredential {
 			return errors.New("an operation for automation tokens takes no other credential and no fresh assertion, and its authority is read or write")
 		}
-		return among("scope", policy.Scopes, registry.AutomationScopes()...)
+		return checkOneOf("scope", policy.Scopes, registry.AutomationScopes()...)
 	}
-	return among("scope", policy.Scopes, registry.ScopeData, registry.ScopeAccount, registry.ScopeAdmin)
+	return checkOneOf("scope", policy.Scopes, registry.ScopeData, registry.ScopeAccount, registry.ScopeAdmin)
 }
 
-// among refuses a value that is unknown or repeated.
-func among[T ~string](what string, values []T, known ...T) error {
+// checkOneOf refuses a value that is unknown or repeated.
+func checkOneOf[T ~string](what string, values []T, known ...T) error {
 	for i, value := range values {
 		if !slices.Contains(known, value) {
 			return fmt.Errorf("unknown %s %q: use one of %q", what, value, known)
@@ -164,8 +164,8 @@ func readOperations[T any](name string, data []byte) (map[string]T, error) {
 	return file.Operations, nil
 }
 
-// strays reports each entry that is about an unknown operation.
-func strays[E, K any](file string, entries map[string]E, known map[string]K) []error {
+// unknownOperations reports each entry that is about an unknown operation.
+func unknownOperations[E, K any](file string, entries map[string]E, known map[string]K) []error {
 	var problems []error
 	for _, id := range slices.Sorted(maps.Keys(entries)) {
 		if _, ok := known[id]; !ok {

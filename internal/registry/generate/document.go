@@ -19,8 +19,8 @@ import (
 // properties and the digits of numbers. Each part is scanned a few times at
 // most, however often it is referred to.
 type document struct {
-	// imported is set for a document that is not ours to correct. What is untidy
-	// in it is put right or left to its server, where our own would fail.
+	// imported is set for a document from elsewhere. Flaws that would fail generation for
+	// our own document are then corrected, or left for its server to judge.
 	imported   bool
 	root       map[string]gjson.Result
 	operations []operation
@@ -36,9 +36,10 @@ type operation struct {
 	members          map[string]gjson.Result
 	// parameters are the path's own, then the operation's.
 	parameters []gjson.Result
-	// server is the first entry of the operation, else its path, else the document.
+	// server is the first server of the operation, or else of its path, or else of the
+	// document.
 	server gjson.Result
-	// unreadable is why a path has no operations to read.
+	// unreadable is set when the path item cannot be read.
 	unreadable error
 }
 
@@ -50,7 +51,7 @@ func readDocument(data []byte, imported bool) (*document, error) {
 		return nil, registry.CheckJSON(data)
 	}
 	root := gjson.ParseBytes(compact)
-	doc := document{imported: imported, root: root.Map(), refs: jsonref.New(root), areaHelp: map[string]string{}}.fork()
+	doc := document{imported: imported, root: root.Map(), refs: jsonref.New(root), areaHelp: map[string]string{}}.withOwnCaches()
 	if !imported && !strings.HasPrefix(doc.root["openapi"].Str, "3.1.") {
 		return nil, errors.New("it is not OpenAPI 3.1")
 	}
@@ -65,14 +66,14 @@ func readDocument(data []byte, imported bool) (*document, error) {
 	return doc, nil
 }
 
-// fork gives the document caches of its own, for another goroutine.
-func (d document) fork() *document {
+// withOwnCaches returns a copy of the document that another goroutine can use.
+func (d document) withOwnCaches() *document {
 	d.refs, d.schemas, d.outlines = jsonref.New(d.refs.Value), map[string]*definition{}, map[outlineKey]string{}
 	return &d
 }
 
 func (d *document) readPath(path string, item gjson.Result) {
-	item, members, err := d.open(item)
+	item, members, err := d.followMembers(item)
 	if err != nil {
 		d.operations = append(d.operations, operation{method: "*", path: path, unreadable: err})
 		return
@@ -96,8 +97,8 @@ func (d *document) readPath(path string, item gjson.Result) {
 	}
 }
 
-// open follows a value, and reads its members.
-func (d *document) open(value gjson.Result) (gjson.Result, map[string]gjson.Result, error) {
+// followMembers follows a reference object, and returns the target and its members.
+func (d *document) followMembers(value gjson.Result) (gjson.Result, map[string]gjson.Result, error) {
 	members := value.Map()
 	if !members["$ref"].Exists() {
 		return value, members, nil
@@ -115,7 +116,7 @@ func firstOf(values ...gjson.Result) gjson.Result {
 	return gjson.Result{}
 }
 
-// oneLine is a description's first paragraph.
+// oneLine returns a description's first paragraph on one line.
 func oneLine(text string) string {
 	paragraph, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), "\n\n")
 	return strings.Join(strings.FieldsFunc(paragraph, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")

@@ -12,8 +12,9 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// addEvents gives each producer its declared events. Their schemas are cut from
-// those of the change log, so they cannot promise what it does not hold.
+// addEvents attaches the declared events to the actions that produce them. Their
+// schemas are taken from the change log's, so they cannot promise a field that it
+// lacks.
 func addEvents(actions []registry.Action, declarations []byte) error {
 	declared, err := readOperations[[]registry.EventDeclaration](EventsFile, declarations)
 	if err != nil {
@@ -26,7 +27,7 @@ func addEvents(actions []registry.Action, declarations []byte) error {
 	if len(declared) > 0 && byID[registry.ListChanges] == nil {
 		return fmt.Errorf("%s: events need the operation %s", EventsFile, registry.ListChanges)
 	}
-	problems := strays(EventsFile, declared, byID)
+	problems := unknownOperations(EventsFile, declared, byID)
 	named := map[string]bool{}
 	for i := range actions {
 		producer := &actions[i]
@@ -64,7 +65,7 @@ func describeEvent(d registry.EventDeclaration, log *registry.Action) (registry.
 	payload, payloadErr := pick("payload field", d.Payload, rawjson.Members(change))
 	event.InputSchema = json.RawMessage(`{"type":"object","properties":` + input.String() + `,"additionalProperties":false}`)
 	event.PayloadSchema = json.RawMessage(`{"type":"object","properties":` + payload.String() + `}`)
-	return event, errors.Join(among("type", []string{d.Type}, types...), filterErr, payloadErr)
+	return event, errors.Join(checkOneOf("type", []string{d.Type}, types...), filterErr, payloadErr)
 }
 
 // pick returns the named members of an object, which must have them all.
@@ -75,5 +76,5 @@ func pick(what string, names []string, from rawjson.Object) (picked rawjson.Obje
 			picked = append(picked, m)
 		}
 	}
-	return picked, among(what, names, known...)
+	return picked, checkOneOf(what, names, known...)
 }

@@ -12,28 +12,28 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// addExample gives the action its least input: the required fields, since an
-// optional one, such as a folder or a cursor, may name something that a Home
-// does not have. A body that requires nothing gets the first field that has an
-// example of its own, so that the call does something. A body whose rules
-// its schema cannot state names the fields that go together in its own example.
+// addExample gives the action a minimal valid input. It has only the required fields,
+// because an optional one, such as a folder or a cursor, may name something that a
+// Home lacks. If the body requires no field, it gets the first one that has an
+// example, so that the call does something. If the body has an example of its own, the
+// fields in that are included too, which covers rules that a schema cannot state.
 func addExample(action *registry.Action, s sampler) error {
 	root := gjson.ParseBytes(action.InputSchema)
-	s.root, s.budget, action.Example = root, new(mostSamples), registry.Input{}
+	s.root, s.budget, action.Example = root, new(maxSampleSize), registry.Input{}
 	wantsBody := action.BodyRequired &&
 		!slices.ContainsFunc(action.Fields, func(f registry.Field) bool { return f.Group == registry.GroupBody && f.Required })
 	groups := map[registry.Group]shape{}
 	for group, schema := range root.Get("properties").ForEach {
 		groups[registry.Group(group.Str)] = shapeOf(root, schema)
 	}
-	together := groups[registry.GroupBody].keywords["examples"].Get("0").Map()
+	exampleFields := groups[registry.GroupBody].keywords["examples"].Get("0").Map()
 	for _, field := range action.Fields {
 		schema := groups[field.Group].properties[field.Name]
 		if field.Whole {
 			schema = root.Get("properties." + field.Name)
 		}
 		if field.Group == registry.GroupBody &&
-			(!s.plain && together[field.Name].Exists() || wantsBody && shapeOf(root, schema).keywords["examples"].Exists()) {
+			(!s.plain && exampleFields[field.Name].Exists() || wantsBody && shapeOf(root, schema).keywords["examples"].Exists()) {
 			wantsBody = false
 		} else if !field.Required {
 			continue
@@ -56,14 +56,14 @@ func addExample(action *registry.Action, s sampler) error {
 	return nil
 }
 
-// addAnyExample tries one way after another, for a document whose examples may
-// not fit their schemas. It returns the last failure.
+// addAnyExample tries several samplers, because an imported document's examples may
+// not fit their schemas. If all fail, it returns the last error.
 func addAnyExample(action *registry.Action) (err error) {
-	const mostForms = 4
+	const maxAlternatives = 4
 	if addExample(action, sampler{}) == nil {
 		return nil
 	}
-	for form := range mostForms {
+	for form := range maxAlternatives {
 		for _, s := range []sampler{{}, {plain: true}, {plain: true, full: true}} {
 			s.form, s.wholeBody = form, true
 			if err = addExample(action, s); err == nil {

@@ -6,7 +6,7 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-func TestABodysExampleNamesTheFieldsThatGoTogether(t *testing.T) {
+func TestExampleIncludesTheFieldsOfTheBodysExample(t *testing.T) {
 	action := registry.Action{RequestEncoding: registry.EncodingJSON, BodyRequired: true, InputSchema: []byte(`{"type":"object","properties":{"body":{"type":"object",
 		"examples":[{"kind":"file","path":"a"}],"required":["kind"],
 		"properties":{"kind":{"enum":["file"]},"path":{"type":"string","examples":["a"]},"url":{"type":"string","examples":["b"]}}}}}`)}

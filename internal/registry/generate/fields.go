@@ -20,7 +20,7 @@ func (d *document) fields(root gjson.Result, parameters []parameter, sent media,
 		field := describeField(root, gjson.Parse(p.schema), p.group, p.name)
 		field.Required, field.AllowSlash, field.Nullable = p.required, p.allowSlash, false
 		if d.imported {
-			if err := p.spell(&field, shapeOf(root, gjson.Parse(p.schema))); err != nil {
+			if err := p.setSerialization(&field, shapeOf(root, gjson.Parse(p.schema))); err != nil {
 				return nil, err
 			}
 		} else if !isScalar(field.Type) && (!p.repeats || !isScalar(field.Items)) {
@@ -31,14 +31,14 @@ func (d *document) fields(root gjson.Result, parameters []parameter, sent media,
 		}
 		all = append(all, field)
 	}
-	body := shapeOf(root, root.Get("properties.body")).withEveryForm()
+	body := shapeOf(root, root.Get("properties.body")).withAllAlternatives()
 	for _, name := range body.order {
 		if d.imported && isReadOnly(root, body.properties[name]) {
 			continue
 		}
 		field := describeField(root, body.properties[name], registry.GroupBody, name)
 		if sent.isForm() {
-			sent.spell(&field, body.properties[name])
+			sent.setSerialization(&field, body.properties[name])
 		}
 		// An optional body's fields are needed only when there is a body.
 		field.Required = action.BodyRequired && slices.Contains(body.required, name)
@@ -64,7 +64,7 @@ func describeField(root, schema gjson.Result, group registry.Group, name string)
 	field := registry.Field{
 		Group: group, Name: name, Type: form.kind(), Nullable: form.nullable(),
 		Default: form.keywords["default"].String(), Help: oneLine(form.keywords["description"].Str),
-		Secret: holdsSecret(root, schema, map[string]bool{}),
+		Secret: containsSecret(root, schema, map[string]bool{}),
 	}
 	if field.Type == registry.TypeArray {
 		form = shapeOf(root, form.keywords["items"])
@@ -76,8 +76,9 @@ func describeField(root, schema gjson.Result, group registry.Group, name string)
 	return field
 }
 
-// holdsSecret looks at every depth, because a flag gives a field whole.
-func holdsSecret(root, schema gjson.Result, seen map[string]bool) bool {
+// containsSecret searches nested schemas too, because a flag carries the field's whole
+// value.
+func containsSecret(root, schema gjson.Result, seen map[string]bool) bool {
 	if schema.Type != gjson.JSON {
 		return false
 	}
@@ -87,9 +88,9 @@ func holdsSecret(root, schema gjson.Result, seen map[string]bool) bool {
 		}
 		if ref := value.Str; key.Str == "$ref" && ref != "" && !seen[ref] {
 			seen[ref] = true
-			value = defined(root, ref)
+			value = resolve(root, ref)
 		}
-		if holdsSecret(root, value, seen) {
+		if containsSecret(root, value, seen) {
 			return true
 		}
 	}
@@ -100,9 +101,9 @@ func isScalar(kind registry.Type) bool {
 	return slices.Contains([]registry.Type{registry.TypeString, registry.TypeInteger, registry.TypeNumber, registry.TypeBoolean}, kind)
 }
 
-// assignFlags names a flag for each field but the path's. Fields that would
-// share one all take their group as a prefix, so order never decides. In an
-// imported document, so does a field whose flag is reserved.
+// assignFlags names a flag for each field that is not a path parameter. Fields that
+// would share a flag all get their group as a prefix, so their order does not matter.
+// In an imported document, so does a field whose flag is reserved.
 func (d *document) assignFlags(all []registry.Field) error {
 	uses := map[string]int{}
 	for _, field := range all {

@@ -65,7 +65,7 @@ func Registry(sources Sources) ([]byte, error) {
 		}
 		actions = append(actions, action)
 	}
-	problems = slices.Concat(problems, strays(PolicyFile, policies, known), strays(OverridesFile, overrides, known))
+	problems = slices.Concat(problems, unknownOperations(PolicyFile, policies, known), unknownOperations(OverridesFile, overrides, known))
 	if len(problems) > 0 {
 		return nil, errors.Join(problems...)
 	}
@@ -131,8 +131,8 @@ func checkSummary(summary registry.Summary) error {
 	return nil
 }
 
-// checkPublished holds the server to the declarations, so that what it tells
-// other clients is what the registry tells ours.
+// checkPublished checks that the policy which the server publishes in OpenAPI equals
+// the declared one, so that other clients see what ours does.
 func checkPublished(op operation, declared registry.Policy) error {
 	want, err := jsonv2.Marshal(declared, jsonv2.Deterministic(true))
 	if err != nil {

@@ -19,11 +19,11 @@ const (
 	// maxEntries keeps a registry small enough to be opened, even when every
 	// operation has its own copy of a large schema.
 	maxEntries = 48 << 20
-	// manyOperations is where a second core starts to pay.
+	// manyOperations is the number of operations from which a second worker is worthwhile.
 	manyOperations = 512
 )
 
-// Imported is a registry, and an account of what became of each operation.
+// Imported is a registry, with a report on the operations that had problems.
 type Imported struct {
 	Registry []byte `json:"-"`
 	Actions  int    `json:"actions"`
@@ -42,10 +42,10 @@ type Remark struct {
 	Reason string `json:"reason"`
 }
 
-// outcome is what became of one operation.
-type outcome struct {
-	action           registry.Action
-	failure, warning error
+// importResult is the result of importing one operation.
+type importResult struct {
+	action       registry.Action
+	err, warning error
 }
 
 // Import makes a registry from a document in any dialect. A calternal server's
@@ -59,19 +59,19 @@ func Import(data []byte) (Imported, error) {
 	if err != nil {
 		return Imported{}, err
 	}
-	outcomes, err := doc.importAll()
+	results, err := doc.importAll()
 	if err != nil {
 		return Imported{}, err
 	}
 	result := Imported{Skipped: []Remark{}, Warnings: []Remark{}}
 	var actions []registry.Action
 	areas := map[string]bool{}
-	for i, got := range outcomes {
+	for i, got := range results {
 		remark := func(reason error) Remark {
 			return Remark{got.action.ID, doc.operations[i].method, doc.operations[i].path, reason.Error()}
 		}
-		if got.failure != nil {
-			result.Skipped = append(result.Skipped, remark(got.failure))
+		if got.err != nil {
+			result.Skipped = append(result.Skipped, remark(got.err))
 			continue
 		} else if got.warning != nil {
 			result.Warnings = append(result.Warnings, remark(got.warning))
@@ -88,23 +88,23 @@ func Import(data []byte) (Imported, error) {
 	return result, err
 }
 
-// importAll shares a large document between two workers. Which schema of a cycle
-// goes under $defs depends on who meets it first, so the shares are fixed, and
-// not by the number of cores.
-func (d *document) importAll() ([]outcome, error) {
+// importAll splits a large document between two workers. Which schema of a cycle goes
+// under $defs depends on the order of operations, so the split is fixed and does not
+// depend on the number of cores.
+func (d *document) importAll() ([]importResult, error) {
 	names := summaries(d.operations)
-	outcomes := make([]outcome, len(names))
+	results := make([]importResult, len(names))
 	sizes := make([]int, min(2, 1+len(names)/manyOperations))
 	var workers sync.WaitGroup
-	for share := range sizes {
-		own := d.fork()
+	for worker := range sizes {
+		own := d.withOwnCaches()
 		workers.Go(func() {
-			for i := share; i < len(names) && sizes[share] <= maxEntries; i += len(sizes) {
-				got := &outcomes[i]
-				if got.action, got.failure = own.importAction(d.operations[i], names[i]); got.failure == nil {
+			for i := worker; i < len(names) && sizes[worker] <= maxEntries; i += len(sizes) {
+				got := &results[i]
+				if got.action, got.err = own.importAction(d.operations[i], names[i]); got.err == nil {
 					got.warning = addAnyExample(&got.action)
 				}
-				sizes[share] += len(got.action.InputSchema) + len(got.action.OutputSchema)
+				sizes[worker] += len(got.action.InputSchema) + len(got.action.OutputSchema)
 			}
 		})
 	}
@@ -116,7 +116,7 @@ func (d *document) importAll() ([]outcome, error) {
 	if total > maxEntries {
 		return nil, fmt.Errorf("its schemas would take more than %d MiB; remove the paths that you do not need", maxEntries>>20)
 	}
-	return outcomes, nil
+	return results, nil
 }
 
 func (d *document) importAction(op operation, summary registry.Summary) (action registry.Action, err error) {
@@ -124,7 +124,7 @@ func (d *document) importAction(op operation, summary registry.Summary) (action 
 	op.path, _, _ = strings.Cut(op.path, "#")
 	action = registry.Action{
 		Summary: summary, Method: op.method, Path: escapeRoute(op.path), BasePath: basePath(op.server), Auth: d.auth(op),
-		Description: strings.TrimSpace(op.members["description"].Str), Outside: !op.native(),
+		Description: strings.TrimSpace(op.members["description"].Str), Outside: !op.isCalternal(),
 	}
 	switch segments := strings.Split(strings.ReplaceAll(strings.ToLower(op.path), "%2e", "."), "/"); {
 	case op.unreadable != nil:

@@ -38,8 +38,8 @@ func imported(t *testing.T, document string) (Imported, func(string) *registry.A
 	}
 }
 
-// posting is an action whose body has the schema.
-func posting(t *testing.T, schema, components string) *registry.Action {
+// actionWithBody is an action whose body has the schema.
+func actionWithBody(t *testing.T, schema, components string) *registry.Action {
 	t.Helper()
 	_, find := imported(t, documentOf(`"/x":{"post":{"requestBody":{"required":true,"content":{"application/json":{"schema":`+schema+`}}}}}`,
 		`,"components":{"schemas":{`+components+`}}`))
@@ -100,7 +100,7 @@ func TestNamesSurviveNewOperations(t *testing.T) {
 	}
 }
 
-func TestEverySpellingOfNullableGivesOneFlag(t *testing.T) {
+func TestEveryNullableSyntaxGivesTheSameFlag(t *testing.T) {
 	want := []registry.Field{{Group: "body", Name: "state", Flag: "state", Type: "string", Enum: []string{"a", "b"}, Nullable: true}}
 	for _, spelling := range []string{
 		`{"type":"string","enum":["a","b"],"nullable":true}`,
@@ -111,7 +111,7 @@ func TestEverySpellingOfNullableGivesOneFlag(t *testing.T) {
 		`{"allOf":[{"$ref":"#/components/schemas/S"}],"nullable":true}`,
 		`{"$ref":"#/components/schemas/S","x-nullable":true}`,
 	} {
-		a := posting(t, `{"properties":{"state":`+spelling+`}}`, `"S":{"type":"string","enum":["a","b"]}`)
+		a := actionWithBody(t, `{"properties":{"state":`+spelling+`}}`, `"S":{"type":"string","enum":["a","b"]}`)
 		null, other := a.Validate(registry.Input{Body: []byte(`{"state":null}`)}), a.Validate(registry.Input{Body: []byte(`{"state":"c"}`)})
 		if diff := cmp.Diff(want, a.Fields); diff != "" || null != nil || other == nil {
 			t.Error(spelling, diff, null, other)
@@ -133,7 +133,7 @@ func TestImportedSchemas(t *testing.T) {
 		{`{"type":"integer","minimum":5,"exclusiveMinimum":true,"example":"many"}`, "body", `6`, `5`},
 		{`{"type":"array","items":{"type":"string","pattern":"^[0-9a-f]{6}$"}}`, "body", `["00ff00"]`, `["red"]`},
 	} {
-		a := posting(t, c.schema, components)
+		a := actionWithBody(t, c.schema, components)
 		var flags []string
 		for _, field := range a.Fields {
 			flags = append(flags, field.Flag)

@@ -15,8 +15,8 @@ import (
 
 const (
 	defsPrefix = "#/$defs/"
-	// maxInline keeps a schema that uses another twice, which uses another
-	// twice, and so on, from doubling in size at every step.
+	// maxInline is the size above which a schema goes under $defs. Without it, a chain of
+	// schemas that each use the next twice would grow exponentially.
 	maxInline = 32 << 10
 )
 
@@ -33,7 +33,7 @@ type definition struct {
 }
 
 // bundle makes one self-contained schema out of parts of a document. It keeps
-// its first error, which seal returns.
+// its first error, which finish returns.
 type bundle struct {
 	doc   *document
 	needs map[string]*definition
@@ -44,9 +44,9 @@ func (d *document) newBundle() *bundle {
 	return &bundle{doc: d, needs: map[string]*definition{}}
 }
 
-// top inlines a schema whose properties have to be in plain sight, even if it
-// is recursive: a body or a result.
-func (b *bundle) top(schema gjson.Result) string { return b.expand(schema, true) }
+// inlineTop inlines the schema of a body or a result. Its top level is never left as a
+// reference, even if it is recursive, so that its properties can be listed.
+func (b *bundle) inlineTop(schema gjson.Result) string { return b.expand(schema, true) }
 
 // inline rewrites only the keywords that hold schemas, so a property or an
 // example that happens to be called $ref is left alone.
@@ -111,7 +111,7 @@ func (b *bundle) rewrite(schema gjson.Result, top bool) string {
 // define inlines a reference's target, once for the whole document.
 func (b *bundle) define(ref string) *definition {
 	if known, ok := b.doc.schemas[ref]; ok {
-		// A target with no text yet is one that the walk is still inside.
+		// A target with no text yet is still being inlined, so this is a cycle.
 		known.shared = known.shared || known.text == ""
 		b.err = cmp.Or(b.err, known.err)
 		return known
@@ -128,7 +128,7 @@ func (b *bundle) define(ref string) *definition {
 		schema = gjson.Result{}
 	}
 	if b.doc.imported {
-		schema = b.doc.withoutLoops(ref, schema)
+		schema = b.doc.withoutCycles(ref, schema)
 	}
 	target.text = inner.inline(schema)
 	target.shared = target.shared || len(target.text) > maxInline
@@ -137,8 +137,8 @@ func (b *bundle) define(ref string) *definition {
 	return target
 }
 
-// defName is a component's own name where that is sure to be unique and needs
-// no escaping.
+// defName returns a name under $defs that is unique and needs no escaping, which is
+// the component's own name where possible.
 func (d *document) defName(ref string) string {
 	name, component := strings.CutPrefix(ref, "#/components/schemas/")
 	if component && !strings.ContainsAny(name, "/~%") {
@@ -147,8 +147,8 @@ func (d *document) defName(ref string) string {
 	return fmt.Sprintf("%s:%d", kebab(path.Base(ref)), len(d.schemas))
 }
 
-// seal adds the definitions that a schema needs.
-func (b *bundle) seal(schema string) (string, error) {
+// finish adds the $defs that a schema needs.
+func (b *bundle) finish(schema string) (string, error) {
 	if b.err != nil || len(b.needs) == 0 {
 		return schema, b.err
 	}
@@ -170,8 +170,8 @@ func (b *bundle) seal(schema string) (string, error) {
 	return merge(schema, rawjson.Object{}.With("$defs", defs.String())), nil
 }
 
-// merge puts a reference's siblings beside its target's keywords. A sibling
-// may replace an annotation; any other clash needs both to hold.
+// merge combines a reference's sibling keywords with its target's. A sibling may
+// replace an annotation. Any other conflict becomes an allOf, so that both apply.
 func merge(target string, siblings rawjson.Object) string {
 	if len(siblings) == 0 || target == "false" {
 		return target

@@ -17,7 +17,7 @@ type media struct {
 	contentType string
 	encoding    registry.Encoding
 	schema      gjson.Result
-	// parts says how a form's properties are spelt, by their names.
+	// parts is OpenAPI's encoding object, which says how each property of a form is sent.
 	parts gjson.Result
 }
 
@@ -29,7 +29,7 @@ func (d *document) mediaOf(message gjson.Result) (media, error) {
 		if err != nil {
 			return media{}, fmt.Errorf("has the malformed content type %q", name.Str)
 		}
-		_, members, err := d.open(content)
+		_, members, err := d.followMembers(content)
 		if err != nil {
 			return media{}, fmt.Errorf("cannot be read: %w", err)
 		}
@@ -80,7 +80,7 @@ func (m media) bodySchema(schemas *bundle) (string, error) {
 		return `{"type":"string","format":"byte","contentEncoding":"base64",` +
 			`"description":"The body's bytes, in base64; --field-file body=FILE encodes a file.","examples":["SGVsbG8="]}`, nil
 	}
-	return schemas.top(m.schema), nil
+	return schemas.inlineTop(m.schema), nil
 }
 
 func pollSchema() string {

@@ -9,8 +9,8 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// carrying is edit_task with other content types.
-func carrying(t *testing.T, request, response string) *registry.Action {
+// withContentTypes returns edit_task with the given request and response types.
+func withContentTypes(t *testing.T, request, response string) *registry.Action {
 	return generated(t, sources(
 		`"required":true,"content":{"application/json"`, `"required":true,"content":{"`+request+`"`,
 		`"204":{}`, `"200":{"content":{"`+response+`":{}}}`), "edit_task")
@@ -21,7 +21,7 @@ func TestEncodingsFollowContentTypes(t *testing.T) {
 		"application/merge-patch+json": "json", "text/calendar; charset=utf-8": "text", "application/xml": "text",
 		"application/offset+octet-stream": "base64", "image/png": "base64",
 	} {
-		action := carrying(t, contentType, contentType)
+		action := withContentTypes(t, contentType, contentType)
 		enveloped := gjson.GetBytes(action.OutputSchema, "properties."+string(want)).Exists()
 		if action.RequestEncoding != want || action.ResponseEncoding != want || action.RequestContentType != contentType || enveloped == (want == "json") {
 			t.Errorf("%s: got %+v", contentType, action)
@@ -30,7 +30,7 @@ func TestEncodingsFollowContentTypes(t *testing.T) {
 }
 
 func TestWholeFieldsAreValidated(t *testing.T) {
-	action := carrying(t, "image/png", "text/event-stream")
+	action := withContentTypes(t, "image/png", "text/event-stream")
 	for _, c := range []struct{ body, poll, want string }{
 		{`""`, "1", ""},
 		{`"/wA="`, "10000", ""},

@@ -10,14 +10,14 @@ import (
 	"github.com/calternal/calternal/internal/format/rawjson"
 )
 
-// modernize puts one schema, but not those within it, into JSON Schema 2020-12.
-// A keyword that is unknown or malformed is dropped: the server still applies
-// it, whereas a rule misread here would refuse a good input.
+// modernize converts one schema, but not its subschemas, to JSON Schema 2020-12. It
+// drops a keyword that is unknown or malformed, because misreading it could refuse a
+// valid input and the server still applies it.
 func modernize(schema gjson.Result) gjson.Result {
 	all := rawjson.Members(schema)
 	var out rawjson.Object
 	for _, m := range all {
-		if wellFormed(m.Name, gjson.Parse(m.Value)) {
+		if validKeyword(m.Name, gjson.Parse(m.Value)) {
 			out = append(out, m)
 		}
 	}
@@ -36,17 +36,17 @@ func modernize(schema gjson.Result) gjson.Result {
 	if all.Get("patternProperties").Exists() && !out.Get("patternProperties").Exists() {
 		out.Remove("additionalProperties", "unevaluatedProperties")
 	}
-	// A discriminator chooses between forms that are otherwise free to overlap.
-	if forms := out.Get("oneOf"); forms.Exists() && all.Get("discriminator").Exists() && !out.Get("anyOf").Exists() {
+	// With a discriminator the alternatives may overlap, which oneOf would refuse.
+	if alternatives := out.Get("oneOf"); alternatives.Exists() && all.Get("discriminator").Exists() && !out.Get("anyOf").Exists() {
 		out.Remove("oneOf")
-		out.Add("anyOf", forms.Raw)
+		out.Add("anyOf", alternatives.Raw)
 	}
-	return gjson.Parse(spellNull(out, all.Get("nullable").Bool() || all.Get("x-nullable").Bool()).String())
+	return gjson.Parse(allowNull(out, all.Get("nullable").Bool() || all.Get("x-nullable").Bool()).String())
 }
 
-// spellNull lets null through every keyword of a schema that says, in any of
-// the usual ways, that it is nullable.
-func spellNull(schema rawjson.Object, nullable bool) rawjson.Object {
+// allowNull rewrites a schema that is marked nullable, in any of the usual ways, so
+// that all of its keywords accept null.
+func allowNull(schema rawjson.Object, nullable bool) rawjson.Object {
 	types, choices := schema.Get("type"), schema.Get("enum")
 	typeHasNull := slices.ContainsFunc(types.Array(), func(name gjson.Result) bool { return name.Str == "null" })
 	switch {
@@ -73,7 +73,7 @@ func spellNull(schema rawjson.Object, nullable bool) rawjson.Object {
 	return schema
 }
 
-func wellFormed(keyword string, value gjson.Result) bool {
+func validKeyword(keyword string, value gjson.Result) bool {
 	every := func(fits func(gjson.Result) bool) bool {
 		elements := value.Array()
 		return len(elements) > 0 && !slices.ContainsFunc(elements, func(e gjson.Result) bool { return !fits(e) })
@@ -118,8 +118,8 @@ func isReadOnly(root, schema gjson.Result) bool {
 	return shapeOf(root, schema).keywords["readOnly"].Bool()
 }
 
-// optionalReadOnly stops an inlined schema from requiring what only the server
-// writes, even where one part of an allOf requires what another part declares.
+// optionalReadOnly removes readOnly properties from an inlined schema's required
+// lists, even when one part of an allOf requires what another declares.
 func optionalReadOnly(text string) string {
 	if !strings.Contains(text, `"readOnly":true`) {
 		return text
@@ -130,10 +130,10 @@ func optionalReadOnly(text string) string {
 	if len(names) == 0 {
 		return text
 	}
-	return unrequire(schema, names)
+	return removeRequired(schema, names)
 }
 
-func unrequire(schema gjson.Result, names []string) string {
+func removeRequired(schema gjson.Result, names []string) string {
 	if !schema.IsObject() {
 		return schema.Raw
 	}
@@ -145,7 +145,7 @@ func unrequire(schema gjson.Result, names []string) string {
 		var kept []string
 		for _, element := range gjson.Parse(m.Value).Array() {
 			if element.Type != gjson.String || !slices.Contains(names, element.Str) {
-				kept = append(kept, unrequire(element, names))
+				kept = append(kept, removeRequired(element, names))
 			}
 		}
 		out[i].Value = rawjson.Array(kept...)
@@ -153,21 +153,22 @@ func unrequire(schema gjson.Result, names []string) string {
 	return out.String()
 }
 
-// withoutLoops drops what would apply the schema at ref to the same value for
-// ever, as when a parent is one of its children and each child extends it. The
-// parent's choice goes, so that the children keep what they inherit.
-func (d *document) withoutLoops(ref string, schema gjson.Result) gjson.Result {
-	if !schema.IsObject() || !d.leadsTo(ref, schema, inPlace(), map[string]bool{}) {
+// withoutCycles drops the keywords that would apply the schema at ref to the same
+// value for ever. This happens when a parent is oneOf its children and each child
+// extends the parent. The parent's oneOf is dropped, so the children keep what they
+// inherit.
+func (d *document) withoutCycles(ref string, schema gjson.Result) gjson.Result {
+	if !schema.IsObject() || !d.leadsTo(ref, schema, sameValueKeywords(), map[string]bool{}) {
 		return schema
 	}
 	var out rawjson.Object
 	for _, m := range rawjson.Members(schema) {
-		through := inPlace()
+		through := sameValueKeywords()
 		switch m.Name {
 		case "allOf":
 			var parts []string
 			for _, part := range gjson.Parse(m.Value).Array() {
-				parts = append(parts, d.withoutLoops(ref, part).Raw)
+				parts = append(parts, d.withoutCycles(ref, part).Raw)
 			}
 			out.Add(m.Name, rawjson.Array(parts...))
 			continue
@@ -181,8 +182,8 @@ func (d *document) withoutLoops(ref string, schema gjson.Result) gjson.Result {
 	return gjson.Parse(out.String())
 }
 
-// inPlace lists the keywords whose schemas apply to the value itself.
-func inPlace() []string {
+// sameValueKeywords lists the keywords whose schemas apply to the value itself.
+func sameValueKeywords() []string {
 	return []string{"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas"}
 }
 

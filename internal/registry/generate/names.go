@@ -10,56 +10,57 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// summaries names every operation of an imported document. A name comes from
-// its own operation alone, so it changes only if another comes to want it. Then
-// both give way, unless just one was given it by the document, so that a script
-// fails rather than reach another operation.
+// summaries names every operation of an imported document. A name depends only on its
+// own operation, so it changes only when another operation wants the same name. Then
+// both are renamed, so that a script fails rather than calls the wrong one, unless the
+// document gave the name explicitly to just one of them.
 func summaries(operations []operation) []registry.Summary {
 	all := make([]registry.Summary, len(operations))
-	ids, verbs := make([]claim, len(operations)), make([]claim, len(operations))
+	ids, verbs := make([]candidates, len(operations)), make([]candidates, len(operations))
 	for i, op := range operations {
 		id := cmp.Or(usableID(op.id), strings.ReplaceAll(routeWords(op.method, op.path), "-", "_"))
-		ids[i] = claim{names: []string{id, id + "_" + op.fingerprint()}, given: id == op.id}
+		ids[i] = candidates{names: []string{id, id + "_" + op.fingerprint()}, explicit: id == op.id}
 	}
-	settle(ids, nil)
+	resolveConflicts(ids, nil)
 	aliases := map[[2]string]int{}
 	for i, op := range operations {
 		id, area := ids[i].names[0], op.area()
 		all[i] = registry.Summary{ID: id, Name: id, Area: area, Help: op.help()}
 		aliases[[2]string{area, id}] = i
-		given, long := kebab(op.members["x-calternal-verb"].Str), kebab(id)
-		short := cmp.Or(given, op.shortVerb(area), long)
-		verbs[i] = claim{scope: area, names: []string{short, long, long + "-" + op.fingerprint()}, given: given != "" || short == long}
+		explicit, long := kebab(op.members["x-calternal-verb"].Str), kebab(id)
+		short := cmp.Or(explicit, op.shortVerb(area), long)
+		verbs[i] = candidates{scope: area, names: []string{short, long, long + "-" + op.fingerprint()}, explicit: explicit != "" || short == long}
 	}
-	settle(verbs, aliases)
+	resolveConflicts(verbs, aliases)
 	for i := range all {
 		all[i].Verb = verbs[i].names[0]
 	}
 	return all
 }
 
-// claim is the names that an operation would take in a scope, best first.
-type claim struct {
+// candidates lists the names that an operation could take within a scope, best first.
+type candidates struct {
 	scope string
 	names []string
-	// given is set while the first name is the document's own choice.
-	given bool
+	// explicit is set while the first name is the document's own choice.
+	explicit bool
 }
 
-// settle leaves each claim with a first name that no other has or owns.
-func settle(claims []claim, owners map[[2]string]int) {
+// resolveConflicts drops first names until each is unique in its scope, and is not
+// reserved for another operation in owners.
+func resolveConflicts(all []candidates, owners map[[2]string]int) {
 	for moved := true; moved; {
 		moved = false
-		wanted, given := map[[2]string]int{}, map[[2]string]int{}
-		for _, c := range claims {
+		wanted, explicit := map[[2]string]int{}, map[[2]string]int{}
+		for _, c := range all {
 			key := [2]string{c.scope, c.names[0]}
-			if wanted[key]++; c.given {
-				given[key]++
+			if wanted[key]++; c.explicit {
+				explicit[key]++
 			}
 		}
-		for i, c := range claims {
+		for i, c := range all {
 			key := [2]string{c.scope, c.names[0]}
-			keeps := wanted[key] == 1 || c.given && given[key] == 1
+			keeps := wanted[key] == 1 || c.explicit && explicit[key] == 1
 			if owner, owned := owners[key]; owned {
 				keeps = owner == i
 			}
@@ -69,7 +70,7 @@ func settle(claims []claim, owners map[[2]string]int) {
 			if len(c.names) == 1 {
 				c.names = []string{"", fmt.Sprintf("%s-%d", c.names[0], i)}
 			}
-			claims[i], moved = claim{scope: c.scope, names: c.names[1:]}, true
+			all[i], moved = candidates{scope: c.scope, names: c.names[1:]}, true
 		}
 	}
 }
@@ -78,7 +79,8 @@ func (o operation) fingerprint() string {
 	return fmt.Sprintf("%04x", crc32.ChecksumIEEE([]byte(o.method+" "+o.path))>>16)
 }
 
-// usableID keeps an ID that is one plain word to a shell, such as repos/get.
+// usableID keeps an ID that needs no shell quoting, such as repos/get, and rewrites
+// any other.
 func usableID(id string) string {
 	if kebab(id) != "" && id[0] != '-' && !strings.ContainsFunc(id, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_-./:", r) }) {
 		return id
@@ -116,8 +118,8 @@ func hidesCommand(area string) bool {
 	return slices.Contains([]string{"list", "areas", "explain", "run", "batch", "help"}, area)
 }
 
-// shortVerb leaves out what the area already says. A list loses the plural and
-// anything else the singular, so deletePet and deletePets never compete.
+// shortVerb drops the area's name from a verb. It drops the plural after list or
+// search and the singular otherwise, so deletePet and deletePets stay distinct.
 func (o operation) shortVerb(area string) string {
 	words := kebab(o.id)
 	if words == "" {

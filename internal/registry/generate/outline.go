@@ -10,9 +10,9 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// outlineResponse describes another service's result. Nothing is validated
-// against it, so no flaw in it costs the operation, and its schema is only an
-// outline: whole, GitHub's would make a registry many times its document's size.
+// outlineResponse describes another service's result. Nothing is validated against the
+// schema, so a flaw in it never skips the operation. Only an outline is kept, because
+// GitHub's full schemas would make the registry many times the size of its document.
 func (d *document) outlineResponse(op operation, action *registry.Action) {
 	action.ResponseEncoding = registry.EncodingEmpty
 	if op.method == "HEAD" {
@@ -58,14 +58,14 @@ type outlineKey struct {
 	members bool
 }
 
-// outline is a schema's type and, if members is set, the types of its
-// properties or of its items' properties. It allows all that the schema does.
+// outline returns a schema's type and, if members is set, the types of its properties
+// or of its items' properties. It accepts every value that the schema does.
 func (d *document) outline(schema gjson.Result, members bool) string {
 	keywords := rawjson.Members(schema)
 	if ref := keywords.Get("$ref").Str; ref != "" {
 		key := outlineKey{ref, members}
 		if _, known := d.outlines[key]; !known {
-			d.outlines[key] = "{}" // What a cycle, or a reference that leads nowhere, is left with.
+			d.outlines[key] = "{}" // A cycle or a broken reference keeps this value.
 			if target, err := d.refs.Resolve(ref); err == nil {
 				d.outlines[key] = d.outline(target, members)
 			}
@@ -73,8 +73,8 @@ func (d *document) outline(schema gjson.Result, members bool) string {
 		return d.outlines[key]
 	}
 	var out rawjson.Object
-	if types := keywords.Get("type"); wellFormed("type", types) {
-		out = spellNull(rawjson.Object{}.With("type", types.Raw), keywords.Get("nullable").Bool())
+	if types := keywords.Get("type"); validKeyword("type", types) {
+		out = allowNull(rawjson.Object{}.With("type", types.Raw), keywords.Get("nullable").Bool())
 	}
 	if !members {
 		return out.String()

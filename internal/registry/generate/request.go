@@ -67,7 +67,7 @@ func (d *document) describeRequest(op operation, action *registry.Action) error 
 			return fmt.Errorf("the request %w", err)
 		}
 		if d.imported {
-			form = form.sendable()
+			form = form.forRequest()
 		}
 		schema, err := form.bodySchema(schemas)
 		if err != nil {
@@ -82,12 +82,12 @@ func (d *document) describeRequest(op operation, action *registry.Action) error 
 	if action.ResponseEncoding == registry.EncodingEvents {
 		groups.Add(string(registry.GroupPoll), pollSchema())
 	}
-	sealed, err := schemas.seal(closedObject(groups, required))
+	finished, err := schemas.finish(closedObject(groups, required))
 	if err != nil {
 		return err
 	}
-	action.InputSchema = json.RawMessage(sealed)
-	action.Fields, err = d.fields(gjson.Parse(sealed), parameters, form, action)
+	action.InputSchema = json.RawMessage(finished)
+	action.Fields, err = d.fields(gjson.Parse(finished), parameters, form, action)
 	return err
 }
 
@@ -96,7 +96,7 @@ func (d *document) describeRequest(op operation, action *registry.Action) error 
 func (d *document) parameters(op operation, auth *registry.Auth, schemas *bundle) ([]parameter, error) {
 	var all []parameter
 	for _, listed := range slices.Concat(d.impliedParameters(op), op.parameters) {
-		_, declared, err := d.open(listed)
+		_, declared, err := d.followMembers(listed)
 		if err != nil {
 			return nil, err
 		}
@@ -143,7 +143,7 @@ func readParameter(declared map[string]gjson.Result, schemas *bundle) (parameter
 	}
 	schema := declared["schema"]
 	if schemas.doc.imported {
-		schema = p.readLoosely()
+		schema = p.importedSchema()
 	}
 	switch in := declared["in"].Str; in {
 	case "path":
@@ -169,7 +169,7 @@ func readParameter(declared map[string]gjson.Result, schemas *bundle) (parameter
 	if example := firstOf(declared["example"], declared["examples"].Get("*.value")); example.Exists() {
 		notes.Add("examples", "["+example.Raw+"]")
 	}
-	p.schema = merge(schemas.top(schema), notes)
+	p.schema = merge(schemas.inlineTop(schema), notes)
 	return p, nil
 }
 

@@ -14,7 +14,7 @@ import (
 // describeResponse fills in the action's result, from the first successful
 // response that has content.
 func (d *document) describeResponse(op operation, action *registry.Action) error {
-	if d.imported && !op.native() {
+	if d.imported && !op.isCalternal() {
 		d.outlineResponse(op, action)
 		return nil
 	}
@@ -39,11 +39,11 @@ func (d *document) describeResponse(op operation, action *registry.Action) error
 			break
 		}
 		schemas := d.newBundle()
-		sealed, err := schemas.seal(schemas.top(form.schema))
+		finished, err := schemas.finish(schemas.inlineTop(form.schema))
 		if err != nil {
 			return err
 		}
-		action.OutputSchema = json.RawMessage(sealed)
+		action.OutputSchema = json.RawMessage(finished)
 		break
 	}
 	if action.ResponseEncoding == "" {
@@ -58,7 +58,7 @@ func (d *document) describeList(op operation, action *registry.Action) error {
 	result := shapeOf(root, root)
 	items := result.properties["items"]
 	action.Paged = items.Exists() && result.properties["next_cursor"].Exists() && action.CursorField() != ""
-	action.Linked = d.imported && !op.native() && !action.Paged &&
+	action.Linked = d.imported && !op.isCalternal() && !action.Paged &&
 		action.Method == "GET" && !action.Mutates && action.ResponseEncoding == registry.EncodingJSON
 
 	row := result

@@ -14,11 +14,11 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// mostSamples bounds the values in one example, and the characters in one text.
-const mostSamples = 2000
+// maxSampleSize bounds the values in one example, and the characters in one text.
+const maxSampleSize = 2000
 
-// sampler makes values that fit schemas. Its zero value prefers the document's
-// own examples, and makes the least value otherwise.
+// sampler makes values that fit schemas. Its zero value prefers the document's own
+// examples, and otherwise makes the smallest valid value.
 type sampler struct {
 	// form is which alternative to take where a schema has several.
 	form int
@@ -32,18 +32,18 @@ type sampler struct {
 }
 
 func (s sampler) sample(schema gjson.Result, name string, depth int) string {
-	const deepest = 8
-	form := shapeTaking(s.root, schema, s.form)
-	given := []gjson.Result{form.keywords["examples"].Get("0"), form.keywords["const"], form.keywords["default"]}
+	const maxDepth = 8
+	form := shapeChoosing(s.root, schema, s.form)
+	declared := []gjson.Result{form.keywords["examples"].Get("0"), form.keywords["const"], form.keywords["default"]}
 	if s.plain && schema.Raw != registry.FileSchema {
-		given = given[1:2]
+		declared = declared[1:2]
 	}
-	for _, value := range append(given, form.choices()...) {
+	for _, value := range append(declared, form.choices()...) {
 		if !isNull(value) {
 			return value.Raw
 		}
 	}
-	if *s.budget--; depth > deepest || *s.budget < 0 {
+	if *s.budget--; depth > maxDepth || *s.budget < 0 {
 		return "null"
 	}
 	kind := form.kind()
@@ -142,7 +142,7 @@ func sampleText(rules map[string]gjson.Result, name string) string {
 		return "SGVsbG8="
 	}
 	text := strings.ToUpper(strings.ReplaceAll(kebab(name), "-", "_"))
-	least := min(int(rules["minLength"].Int()), mostSamples)
+	least := min(int(rules["minLength"].Int()), maxSampleSize)
 	text += strings.Repeat("X", max(0, max(least, 1)-len(text)))
 	if most := rules["maxLength"]; most.Exists() && most.Int() >= 0 && most.Int() < int64(len(text)) {
 		text = text[:most.Int()]
@@ -155,15 +155,15 @@ func sampleText(rules map[string]gjson.Result, name string) string {
 	if fits, _ := regexp.MatchString(pattern, text); fits || err != nil {
 		return text
 	}
-	if text = matching(parsed, 1); len(text) < least {
-		text = matching(parsed, least-len(text)+1)
+	if text = sampleMatch(parsed, 1); len(text) < least {
+		text = sampleMatch(parsed, least-len(text)+1)
 	}
 	return text
 }
 
-// matching is a text that the expression matches, with each open repetition
-// taken the given number of times.
-func matching(re *syntax.Regexp, times int) string {
+// sampleMatch returns a text that the expression matches, repeating each unbounded
+// part the given number of times.
+func sampleMatch(re *syntax.Regexp, times int) string {
 	switch re.Op {
 	case syntax.OpLiteral:
 		return string(re.Rune)
@@ -179,16 +179,16 @@ func matching(re *syntax.Regexp, times int) string {
 		}
 		return string(re.Rune[:min(1, len(re.Rune))])
 	case syntax.OpCapture, syntax.OpAlternate:
-		return matching(re.Sub[0], times)
+		return sampleMatch(re.Sub[0], times)
 	case syntax.OpStar, syntax.OpPlus, syntax.OpRepeat:
 		if times = max(times, re.Min); re.Op == syntax.OpRepeat && re.Max >= 0 {
 			times = min(times, re.Max)
 		}
-		return strings.Repeat(matching(re.Sub[0], 1), times)
+		return strings.Repeat(sampleMatch(re.Sub[0], 1), times)
 	case syntax.OpConcat:
 		var text strings.Builder
 		for _, part := range re.Sub {
-			text.WriteString(matching(part, times))
+			text.WriteString(sampleMatch(part, times))
 		}
 		return text.String()
 	default:

@@ -10,26 +10,28 @@ import (
 	"github.com/calternal/calternal/internal/registry/jsonref"
 )
 
-// shape is a schema as a flag sees it: through references, allOf and a choice
-// between one form and null. The outermost use of a keyword wins.
+// shape is a schema flattened for a flag: references, allOf, and a choice between one
+// schema and null are merged. The outermost use of a keyword wins.
 type shape struct {
 	keywords   map[string]gjson.Result
 	properties map[string]gjson.Result
 	// order holds the properties' names as the document orders them.
 	order    []string
 	required []string
-	// orNull is set when null is an alternative to the form that keywords give.
+	// orNull is set when null is one of the alternatives.
 	orNull bool
-	// forms are the alternatives, where there are several apart from null.
-	forms []gjson.Result
-	root  gjson.Result
+	// alternatives holds the branches of oneOf or anyOf, when there are several apart from
+	// null.
+	alternatives []gjson.Result
+	root         gjson.Result
 }
 
 // shapeOf reads a schema that is part of the self-contained schema root.
-func shapeOf(root, schema gjson.Result) shape { return shapeTaking(root, schema, -1) }
+func shapeOf(root, schema gjson.Result) shape { return shapeChoosing(root, schema, -1) }
 
-// shapeTaking also takes one form wherever there are several, unless form is -1.
-func shapeTaking(root, schema gjson.Result, form int) shape {
+// shapeChoosing is shapeOf, but also merges the alternative with the index form
+// wherever there are several. A form of -1 merges none.
+func shapeChoosing(root, schema gjson.Result, form int) shape {
 	s := shape{root: root, keywords: map[string]gjson.Result{}, properties: map[string]gjson.Result{}}
 	var seen []string
 	for queue := []gjson.Result{schema}; len(queue) > 0; queue = queue[1:] {
@@ -41,19 +43,19 @@ func shapeTaking(root, schema gjson.Result, form int) shape {
 			case "$ref":
 				if !slices.Contains(seen, value.Str) {
 					seen = append(seen, value.Str)
-					queue = append(queue, defined(root, value.Str))
+					queue = append(queue, resolve(root, value.Str))
 				}
 			case "allOf":
 				queue = append(queue, value.Array()...)
 			case "oneOf", "anyOf":
-				forms := slices.DeleteFunc(value.Array(), func(each gjson.Result) bool { return each.Get("type").Str == "null" })
-				s.orNull = s.orNull || len(forms) < len(value.Array())
-				if len(forms) == 1 {
-					queue = append(queue, forms[0])
-				} else if len(forms) > 1 && form >= 0 {
-					queue = append(queue, forms[form%len(forms)])
+				alternatives := slices.DeleteFunc(value.Array(), func(each gjson.Result) bool { return each.Get("type").Str == "null" })
+				s.orNull = s.orNull || len(alternatives) < len(value.Array())
+				if len(alternatives) == 1 {
+					queue = append(queue, alternatives[0])
+				} else if len(alternatives) > 1 && form >= 0 {
+					queue = append(queue, alternatives[form%len(alternatives)])
 				} else {
-					s.forms = append(s.forms, forms...)
+					s.alternatives = append(s.alternatives, alternatives...)
 				}
 			case "properties":
 				for name, member := range value.ForEach {
@@ -71,8 +73,8 @@ func shapeTaking(root, schema gjson.Result, form int) shape {
 	return s
 }
 
-// defined returns the target of a reference, or the zero Result if it has none.
-func defined(root gjson.Result, ref string) gjson.Result {
+// resolve returns the target of a reference, or the zero Result if it has none.
+func resolve(root gjson.Result, ref string) gjson.Result {
 	target, _ := jsonref.New(root).Resolve(ref)
 	return target
 }
@@ -93,28 +95,29 @@ func (s shape) kind() registry.Type {
 	case s.keywords["items"].Exists():
 		return registry.TypeArray
 	default:
-		if kinds := slices.Compact(s.kindsOfForms()); len(kinds) == 1 {
+		if kinds := slices.Compact(s.alternativeKinds()); len(kinds) == 1 {
 			return kinds[0]
 		}
 	}
 	return registry.TypeJSON
 }
 
-// kindsOfForms looks one level down, so that it ends on any schema.
-func (s shape) kindsOfForms() (kinds []registry.Type) {
-	for _, form := range s.forms {
+// alternativeKinds returns the kind of each alternative. It descends only one level,
+// so it terminates on a recursive schema.
+func (s shape) alternativeKinds() (kinds []registry.Type) {
+	for _, form := range s.alternatives {
 		inner := shapeOf(s.root, form)
-		inner.forms = nil
+		inner.alternatives = nil
 		kinds = append(kinds, inner.kind())
 	}
 	return kinds
 }
 
-// withEveryForm adds the properties that only some forms have. One that several
-// have may be as any of them describes it.
-func (s shape) withEveryForm() shape {
+// withAllAlternatives adds the properties that only some alternatives have. A property
+// that several of them declare accepts any of their schemas.
+func (s shape) withAllAlternatives() shape {
 	variants := map[string][]string{}
-	for _, form := range s.forms {
+	for _, form := range s.alternatives {
 		inner := shapeOf(s.root, form)
 		for _, name := range inner.order {
 			if s.properties[name].Exists() || slices.Contains(variants[name], inner.properties[name].Raw) {

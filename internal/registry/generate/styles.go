@@ -24,8 +24,8 @@ func (d *document) impliedParameters(op operation) (implied []gjson.Result) {
 	return implied
 }
 
-// isIgnored reports whether a parameter is not the user's to give: the client
-// sets it, it holds the token, or the request has no place for it.
+// isIgnored reports whether a parameter gets no field, because the client sets it, it
+// holds the token, or the request cannot carry it.
 func isIgnored(op operation, declared map[string]gjson.Result, auth *registry.Auth) bool {
 	in, name := declared["in"].Str, declared["name"].Str
 	if auth != nil && in == string(auth.Scheme) && strings.EqualFold(name, auth.Name) {
@@ -33,7 +33,7 @@ func isIgnored(op operation, declared map[string]gjson.Result, auth *registry.Au
 	}
 	switch in {
 	case "header":
-		return !op.native() && slices.Contains([]string{
+		return !op.isCalternal() && slices.Contains([]string{
 			"accept", "authorization", "connection", "content-length", "content-type", "host", "transfer-encoding",
 		}, strings.ToLower(name))
 	case "path":
@@ -44,9 +44,9 @@ func isIgnored(op operation, declared map[string]gjson.Result, auth *registry.Au
 	return false
 }
 
-// readLoosely takes the forms of a parameter that only other documents use, and
-// returns its schema.
-func (p *parameter) readLoosely() gjson.Result {
+// importedSchema returns the schema of an imported parameter, which may use content or
+// have no schema. It also sets allowSlash and contentType.
+func (p *parameter) importedSchema() gjson.Result {
 	p.allowSlash = p.declared["in"].Str == "path" && (p.allowSlash || p.declared["x-multi-segment"].Bool())
 	schema := p.declared["schema"]
 	if content := rawjson.Members(p.declared["content"]); len(content) > 0 {
@@ -58,14 +58,14 @@ func (p *parameter) readLoosely() gjson.Result {
 	return firstOf(schema, gjson.Parse("{}"))
 }
 
-// spell says how an imported parameter is given and sent.
-func (p parameter) spell(field *registry.Field, form shape) error {
+// setSerialization says how an imported parameter is given and sent.
+func (p parameter) setSerialization(field *registry.Field, form shape) error {
 	if field.ContentType = p.contentType; p.contentType != "" {
 		return nil
 	}
 	// A number and its digits are the same in a URL, and text needs no JSON quotes.
-	if field.Type == registry.TypeJSON && (form.takesAnyText() || slices.ContainsFunc(form.forms, func(each gjson.Result) bool {
-		return shapeOf(form.root, each).takesAnyText()
+	if field.Type == registry.TypeJSON && (form.acceptsAnyString() || slices.ContainsFunc(form.alternatives, func(each gjson.Result) bool {
+		return shapeOf(form.root, each).acceptsAnyString()
 	})) {
 		field.Type = registry.TypeString
 	}
@@ -87,17 +87,17 @@ func (p parameter) spell(field *registry.Field, form shape) error {
 	return nil
 }
 
-func (s shape) takesAnyText() bool {
+func (s shape) acceptsAnyString() bool {
 	types := s.keywords["type"]
 	return (strings.Contains(types.Raw, `"string"`) || !types.Exists() && s.kind() == registry.TypeJSON) &&
-		len(s.forms) == 0 && !s.keywords["enum"].Exists() && !s.keywords["const"].Exists()
+		len(s.alternatives) == 0 && !s.keywords["enum"].Exists() && !s.keywords["const"].Exists()
 }
 
 func formStyles() []registry.Style {
 	return []registry.Style{registry.StyleForm, registry.StyleSpace, registry.StylePipe, registry.StyleTab, registry.StyleDeep}
 }
 
-// setStyle records a style only where it makes a difference from the usual one.
+// setStyle records a style only if it differs in effect from the default.
 func setStyle(field *registry.Field, declared map[string]gjson.Result, usual registry.Style) {
 	style := cmp.Or(registry.Style(declared["style"].Str), usual)
 	explode := style == registry.StyleForm
@@ -109,8 +109,9 @@ func setStyle(field *registry.Field, declared map[string]gjson.Result, usual reg
 	}
 }
 
-// sendable recognises forms, and settles a wildcard on one content type.
-func (m media) sendable() media {
+// forRequest recognises form encodings, and replaces a wildcard with a concrete
+// content type.
+func (m media) forRequest() media {
 	switch bare, _, _ := mime.ParseMediaType(m.contentType); {
 	case bare == "application/x-www-form-urlencoded":
 		m.encoding = registry.EncodingForm
@@ -133,13 +134,13 @@ func (m media) isForm() bool {
 
 // formSchema describes a form as an object, with registry.FileSchema for each file.
 func formSchema(m media, schemas *bundle) (string, error) {
-	text := schemas.top(m.schema)
-	sealed, err := schemas.seal(text)
+	text := schemas.inlineTop(m.schema)
+	finished, err := schemas.finish(text)
 	if err != nil {
 		return "", fmt.Errorf("cannot be read: %w", err)
 	}
-	root := gjson.Parse(sealed)
-	form := shapeOf(root, root).withEveryForm()
+	root := gjson.Parse(finished)
+	form := shapeOf(root, root).withAllAlternatives()
 	if kind := form.kind(); kind != registry.TypeObject && kind != registry.TypeJSON {
 		return "", fmt.Errorf("is a form whose schema is of type %s, and not an object", kind)
 	}
@@ -151,7 +152,7 @@ func formSchema(m media, schemas *bundle) (string, error) {
 		if property.kind() == registry.TypeArray {
 			file = `{"type":"array","items":` + file + "}"
 		}
-		if m.encoding == registry.EncodingMultipart && property.holdsBytes() {
+		if m.encoding == registry.EncodingMultipart && property.isFile() {
 			schema, files = rawjson.Object{}.With("allOf", rawjson.Array(file)).With("description", rawjson.Quote(property.keywords["description"].Str)).String(), true
 		}
 		properties.Add(name, schema)
@@ -163,18 +164,19 @@ func formSchema(m media, schemas *bundle) (string, error) {
 	return `{"type":"object","properties":` + properties.String() + `,"required":` + required + "}", nil
 }
 
-// holdsBytes recognises a file, or a list of them, as 3.0 and 3.1 each write it.
-func (s shape) holdsBytes() bool {
+// isFile reports whether the schema is a file or a list of files, in OpenAPI 3.0 or
+// 3.1.
+func (s shape) isFile() bool {
 	if s.kind() == registry.TypeArray {
 		s = shapeOf(s.root, s.keywords["items"])
 	}
 	return s.keywords["format"].Str == "binary" ||
 		s.keywords["contentMediaType"].Exists() && !s.keywords["contentEncoding"].Exists() && s.kind() != registry.TypeObject ||
-		s.kind() == registry.TypeJSON && !s.keywords["type"].Exists() && !s.keywords["enum"].Exists() && len(s.forms) == 0
+		s.kind() == registry.TypeJSON && !s.keywords["type"].Exists() && !s.keywords["enum"].Exists() && len(s.alternatives) == 0
 }
 
-// spell says how a form's property is sent.
-func (m media) spell(field *registry.Field, schema gjson.Result) {
+// setSerialization says how a form's property is sent.
+func (m media) setSerialization(field *registry.Field, schema gjson.Result) {
 	declared := m.parts.Get(gjson.Escape(field.Name)).Map()
 	field.File = strings.Contains(schema.Raw, registry.FileSchema)
 	// A list or a wildcard says what is accepted, not what is being sent.

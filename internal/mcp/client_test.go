@@ -23,22 +23,25 @@ const handshake = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"prot
 {"jsonrpc":"2.0","method":"notifications/initialized"}
 `
 
-// rig talks to a server on stdio in raw JSON, which no client library has rounded.
-type rig struct {
+// stdioClient talks to a server on stdio in raw JSON, so that no client library rounds
+// its numbers.
+type stdioClient struct {
 	t       *testing.T
 	catalog *mcp.Catalog
 	mcp.Options
 	invoke.Invoker
 }
 
-func newRig(t *testing.T, actions *registry.Registry, api http.Handler) rig {
+func newStdioClient(t *testing.T, actions *registry.Registry, api http.Handler) stdioClient {
 	client := httpx.InProcess(api, httpx.Options{})
 	connect := func(context.Context, bool) (*httpx.Client, error) { return client, nil }
-	return rig{t: t, catalog: mcp.NewCatalog(actions), Invoker: invoke.Invoker{Confirm: true, Connect: connect}}
+	return stdioClient{t: t, catalog: mcp.NewCatalog(actions), Invoker: invoke.Invoker{Confirm: true, Connect: connect}}
 }
 
-// homeRig is for a real server with an empty Home.
-func homeRig(t *testing.T) rig { return newRig(t, ownActions(t), servertest.Start(t).Owner) }
+// homeClient returns a client of a real server with an empty Home.
+func homeClient(t *testing.T) stdioClient {
+	return newStdioClient(t, ownActions(t), servertest.Start(t).Owner)
+}
 
 func ownActions(t testing.TB) *registry.Registry {
 	actions, err := registry.Embedded()
@@ -61,15 +64,15 @@ func importActions(t *testing.T, document string) *registry.Registry {
 	return actions
 }
 
-// serviceRig is for another service with the given paths and schemas.
-func serviceRig(t *testing.T, paths, schemas string, api http.HandlerFunc) rig {
+// serviceClient returns a client of another service with the given paths and schemas.
+func serviceClient(t *testing.T, paths, schemas string, api http.HandlerFunc) stdioClient {
 	t.Helper()
 	const document = `{"openapi":"3.1.0","info":{"title":"Things","version":"1"},"paths":{%s},"components":{"schemas":{%s}}}`
-	return newRig(t, importActions(t, fmt.Sprintf(document, paths, schemas)), api)
+	return newStdioClient(t, importActions(t, fmt.Sprintf(document, paths, schemas)), api)
 }
 
 // send runs one session, and returns the replies after the handshake's.
-func (r rig) send(lines string) []gjson.Result {
+func (r stdioClient) send(lines string) []gjson.Result {
 	r.t.Helper()
 	var out strings.Builder
 	if err := mcp.ServeStdio(r.t.Context(), mcp.NewServer(r.catalog, r.Options, r.Invoker), strings.NewReader(handshake+lines), &out); err != nil {
@@ -87,12 +90,12 @@ func (r rig) send(lines string) []gjson.Result {
 	return replies
 }
 
-func (r rig) list() gjson.Result {
+func (r stdioClient) list() gjson.Result {
 	r.t.Helper()
 	return r.send(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)[0].Get("result")
 }
 
-func (r rig) tool(name string) gjson.Result {
+func (r stdioClient) tool(name string) gjson.Result {
 	r.t.Helper()
 	return r.list().Get(`tools.#(name=="` + name + `")`)
 }
@@ -101,13 +104,13 @@ func callLine(name, arguments string) string {
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`+"\n", name, arguments)
 }
 
-func (r rig) call(name, arguments string) gjson.Result {
+func (r stdioClient) call(name, arguments string) gjson.Result {
 	r.t.Helper()
 	return r.send(callLine(name, arguments))[0]
 }
 
 // content returns a call's structured content, which its text must repeat.
-func (r rig) content(name, arguments string, isError bool) gjson.Result {
+func (r stdioClient) content(name, arguments string, isError bool) gjson.Result {
 	r.t.Helper()
 	reply := r.call(name, arguments)
 	structured := reply.Get("result.structuredContent")
@@ -120,12 +123,12 @@ func (r rig) content(name, arguments string, isError bool) gjson.Result {
 	return structured
 }
 
-func (r rig) ok(name, arguments string) gjson.Result {
+func (r stdioClient) ok(name, arguments string) gjson.Result {
 	r.t.Helper()
 	return r.content(name, arguments, false)
 }
 
-func (r rig) refuses(name, arguments, reason string) {
+func (r stdioClient) wantInvalidParams(name, arguments, reason string) {
 	r.t.Helper()
 	if reply := r.call(name, arguments); reply.Get("error.code").Int() != -32602 || !strings.Contains(reply.Get("error.message").Str, reason) {
 		r.t.Errorf("%s %.100s gave %.400s, want invalid params: %s", name, arguments, reply.Raw, reason)
@@ -145,7 +148,7 @@ func conforms(schema, value string) error {
 	return resolved.Validate(gjson.Parse(value).Value())
 }
 
-func (r rig) admits(name string, content gjson.Result) {
+func (r stdioClient) checkOutputSchema(name string, content gjson.Result) {
 	r.t.Helper()
 	if err := conforms(r.tool(name).Get("outputSchema").Raw, content.Raw); err != nil {
 		r.t.Errorf("the output schema of %s refuses %.300s: %v", name, content.Raw, err)

@@ -12,20 +12,20 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// apply judges a value by one keyword of its schema. Taking keywords one at a
-// time is what lets a failure be worded, and be the same every time.
+// checkKeyword checks a value against one keyword of its schema. Checking one keyword
+// at a time gives specific and repeatable error messages.
 //
-// Bounds are compared here, because the library holds them as float64, and
-// formats, because it ignores them. Everything that takes a schema engine goes
-// to the library, which is set up only when such a keyword is met.
-func (v validator) apply(keyword string, rule gjson.Result, rules map[string]gjson.Result, value gjson.Result, at place) error {
+// Bounds are checked here because the library rounds them to float64, and formats
+// because it ignores them. The keywords that need a full schema engine go to the
+// library, which is set up only when one of them occurs.
+func (v validator) checkKeyword(keyword string, rule gjson.Result, rules map[string]gjson.Result, value gjson.Result, at location) error {
 	switch keyword {
 	case "$ref":
 		target, err := v.root.Resolve(rule.Str)
 		if err != nil {
 			return damaged(fmt.Errorf("%s refers to the missing schema %s", v.action.ID, quote(rule.Str)))
 		}
-		return v.check(target, value, at.down(""))
+		return v.check(target, value, at.child(""))
 	case "allOf":
 		for _, part := range rule.Array() {
 			if err := v.check(part, value, at); err != nil {
@@ -43,26 +43,26 @@ func (v validator) apply(keyword string, rule gjson.Result, rules map[string]gjs
 			return invalid("%s must be %s", at, rule.Raw)
 		}
 	case "pattern":
-		return v.consult(&jsonschema.Schema{Pattern: rule.Str}, value, at, "must match "+rule.Str)
+		return v.checkWithLibrary(&jsonschema.Schema{Pattern: rule.Str}, value, at, "must match "+rule.Str)
 	case "uniqueItems":
-		return v.consult(&jsonschema.Schema{UniqueItems: rule.Bool()}, value, at, "cannot hold the same item twice")
+		return v.checkWithLibrary(&jsonschema.Schema{UniqueItems: rule.Bool()}, value, at, "cannot hold the same item twice")
 	case "anyOf", "oneOf":
-		return v.alternatives(keyword, rules, value, at)
+		return v.checkAlternatives(keyword, rules, value, at)
 	case "not", "if", "contains", "prefixItems", "patternProperties", "propertyNames",
 		"dependentRequired", "dependentSchemas", "unevaluatedItems", "unevaluatedProperties":
-		return v.consultWhole(rules, value, at, "does not fit its schema")
+		return v.checkSchemaWithLibrary(rules, value, at, "does not fit its schema")
 	}
 	return nil
 }
 
-// alternatives explains a failure by the one alternative of the value's type,
-// when there is just one, as there is for a nullable object, and by their types
-// when there is none.
-func (v validator) alternatives(keyword string, rules map[string]gjson.Result, value gjson.Result, at place) error {
+// checkAlternatives checks anyOf or oneOf. If exactly one alternative has the value's
+// type, as for a nullable object, the error comes from that alternative. If none has,
+// the error lists the allowed types.
+func (v validator) checkAlternatives(keyword string, rules map[string]gjson.Result, value gjson.Result, at location) error {
 	var candidates []gjson.Result
 	var allowed []string
 	for _, alternative := range rules[keyword].Array() {
-		types := texts(alternative.Get("type"))
+		types := stringsOf(alternative.Get("type"))
 		if allowed = append(allowed, types...); checkType(types, value, at) == nil {
 			candidates = append(candidates, alternative)
 		}
@@ -74,13 +74,14 @@ func (v validator) alternatives(keyword string, rules map[string]gjson.Result, v
 		return v.check(candidates[0], value, at)
 	}
 	if keyword == "oneOf" {
-		return v.consultWhole(rules, value, at, "must fit exactly one of its forms")
+		return v.checkSchemaWithLibrary(rules, value, at, "must fit exactly one of its forms")
 	}
-	return v.consultWhole(rules, value, at, "must fit one of its forms")
+	return v.checkSchemaWithLibrary(rules, value, at, "must fit one of its forms")
 }
 
-// consultWhole hands the library a schema whose keywords depend on each other.
-func (v validator) consultWhole(rules map[string]gjson.Result, value gjson.Result, at place, complaint string) error {
+// checkSchemaWithLibrary checks a whole schema, for keywords that depend on each
+// other.
+func (v validator) checkSchemaWithLibrary(rules map[string]gjson.Result, value gjson.Result, at location, message string) error {
 	members := map[string]json.RawMessage{}
 	for keyword, rule := range rules {
 		members[keyword] = json.RawMessage(rule.Raw)
@@ -96,35 +97,36 @@ func (v validator) consultWhole(rules map[string]gjson.Result, value gjson.Resul
 	if err != nil {
 		return damaged(fmt.Errorf("the schema of %s: %w", at, err))
 	}
-	return v.consult(&schema, value, at, complaint)
+	return v.checkWithLibrary(&schema, value, at, message)
 }
 
-// consult drops the library's own message, which repeats the value.
-func (v validator) consult(schema *jsonschema.Schema, value gjson.Result, at place, complaint string) error {
+// checkWithLibrary replaces the library's error, which would reveal the value, with
+// message.
+func (v validator) checkWithLibrary(schema *jsonschema.Schema, value gjson.Result, at location, message string) error {
 	resolved, err := schema.Resolve(nil)
 	if err != nil {
 		return damaged(fmt.Errorf("the schema of %s: %w", at, err))
 	}
-	if resolved.Validate(instance(value)) != nil {
-		return invalid("%s %s", at, complaint).WithHint("%s", v.action.explainHint())
+	if resolved.Validate(libraryValue(value)) != nil {
+		return invalid("%s %s", at, message).WithHint("%s", v.action.explainHint())
 	}
 	return nil
 }
 
-// instance converts a value for the library, which takes json.Number for a
+// libraryValue converts a value for the library, which would treat a json.Number as a
 // string. Integers of up to 64 bits stay exact.
-func instance(value gjson.Result) any {
+func libraryValue(value gjson.Result) any {
 	switch {
 	case value.IsObject():
 		members := map[string]any{}
 		for name, member := range value.ForEach {
-			members[name.Str] = instance(member)
+			members[name.Str] = libraryValue(member)
 		}
 		return members
 	case value.IsArray():
 		elements := []any{}
 		for _, element := range value.Array() {
-			elements = append(elements, instance(element))
+			elements = append(elements, libraryValue(element))
 		}
 		return elements
 	case value.Type == gjson.Number:
@@ -143,23 +145,23 @@ func equal(a, b gjson.Result) bool {
 	case a.Type != b.Type:
 		return false
 	case a.Type == gjson.Number && a.Raw != b.Raw:
-		x, y := exact(a), exact(b)
+		x, y := exactValue(a), exactValue(b)
 		return x != nil && y != nil && x.Cmp(y) == 0
 	case a.Type == gjson.JSON:
-		return jsonschema.Equal(instance(a), instance(b))
+		return jsonschema.Equal(libraryValue(a), libraryValue(b))
 	}
 	return a.Str == b.Str
 }
 
-// exact is a number's true value, or nil for one so long, such as 1e999999,
-// that working it out would stall.
-func exact(number gjson.Result) *big.Rat {
-	const mostDigits = 1000
-	if len(number.Raw) > mostDigits {
+// exactValue returns a number without rounding, or nil for one such as 1e999999 that
+// would take too long to compute.
+func exactValue(number gjson.Result) *big.Rat {
+	const maxDigits = 1000
+	if len(number.Raw) > maxDigits {
 		return nil
 	}
 	if e := strings.IndexAny(number.Raw, "eE"); e >= 0 {
-		if exponent, err := strconv.Atoi(number.Raw[e+1:]); err != nil || exponent > mostDigits || exponent < -mostDigits {
+		if exponent, err := strconv.Atoi(number.Raw[e+1:]); err != nil || exponent > maxDigits || exponent < -maxDigits {
 			return nil
 		}
 	}
@@ -167,11 +169,11 @@ func exact(number gjson.Result) *big.Rat {
 	return value
 }
 
-func checkNumber(keyword string, rule, value gjson.Result, at place) error {
+func checkNumber(keyword string, rule, value gjson.Result, at location) error {
 	if value.Type != gjson.Number {
 		return nil
 	}
-	bound, number := exact(rule), exact(value)
+	bound, number := exactValue(rule), exactValue(value)
 	if bound == nil {
 		return nil
 	}
@@ -196,7 +198,7 @@ func checkNumber(keyword string, rule, value gjson.Result, at place) error {
 	return invalid("%s must be %s %s", at, relation, rule.Raw)
 }
 
-func checkCount(keyword string, bound int64, value gjson.Result, at place) error {
+func checkCount(keyword string, bound int64, value gjson.Result, at location) error {
 	var count int
 	var unit string
 	switch side := keyword[len("min"):]; {

@@ -12,16 +12,16 @@ import (
 )
 
 const (
-	// mostListed is the most choices that a message spells out.
-	mostListed = 12
-	// maxDepth bounds the walk through a recursive schema, in which each level
-	// reads the levels below it again.
+	// maxListed is the most choices that a message lists.
+	maxListed = 12
+	// maxDepth bounds the walk through a recursive schema, because each level scans the
+	// levels below it again.
 	maxDepth = 128
 )
 
-// validator walks a value beside its schema, in the value's own order. The
-// walk is what gives a failure its place and its suggestion; rules.go judges
-// each value that it reaches.
+// validator walks a value together with its schema, in the order of the value's
+// members, so that an error can name its location and suggest a correction.
+// keywords.go checks each value that the walk reaches.
 type validator struct {
 	action *Action
 	// root is the input schema, which references point into.
@@ -32,23 +32,23 @@ func (a *Action) validator() validator {
 	return validator{action: a, root: jsonref.New(gjson.ParseBytes(a.InputSchema))}
 }
 
-// place is where a value is in an input.
-type place struct {
+// location identifies a value within an input.
+type location struct {
 	group Group
 	// field is zero for the group itself.
 	field Field
-	// below is the way down from the field, such as [2].name.
-	below  string
+	// path leads from the field to the value, such as [2].name.
+	path   string
 	depth  int
 	secret bool
 }
 
-// String names the value as --input spells it, then as a flag does.
-func (p place) String() string {
+// String names the value by its address in --input, followed by its flag.
+func (p location) String() string {
 	if p.field.Name == "" {
-		return string(p.group) + p.below
+		return string(p.group) + p.path
 	}
-	name := p.field.Address() + p.below
+	name := p.field.Address() + p.path
 	switch {
 	case p.field.Flag == "":
 		return name
@@ -58,27 +58,27 @@ func (p place) String() string {
 	return name + " (--" + p.field.Flag + ")"
 }
 
-func (p place) down(step string) place {
-	p.below += step
+func (p location) child(step string) location {
+	p.path += step
 	p.depth++
 	return p
 }
 
-func (v validator) member(parent place, name string) place {
-	if parent.field.Name == "" && parent.below == "" {
+func (v validator) member(parent location, name string) location {
+	if parent.field.Name == "" && parent.path == "" {
 		if field, ok := v.action.Field(parent.group, name); ok {
-			return place{group: parent.group, field: field, secret: parent.secret || field.Secret}
+			return location{group: parent.group, field: field, secret: parent.secret || field.Secret}
 		}
 	}
 	if quoted := quote(name); strings.ContainsAny(quoted, `\. `) || name == "" {
-		return parent.down("[" + quoted + "]")
+		return parent.child("[" + quoted + "]")
 	}
-	return parent.down("." + name)
+	return parent.child("." + name)
 }
 
-func (v validator) check(schema, value gjson.Result, at place) error {
+func (v validator) check(schema, value gjson.Result, at location) error {
 	if at.depth > maxDepth {
-		at.below = ""
+		at.path = ""
 		return invalid("%s is nested more than %d levels deep", at, maxDepth)
 	}
 	if schema.Type == gjson.False {
@@ -89,28 +89,28 @@ func (v validator) check(schema, value gjson.Result, at place) error {
 	}
 	rules := schema.Map()
 	at.secret = at.secret || rules["writeOnly"].Bool()
-	if err := checkType(texts(rules["type"]), value, at); err != nil {
+	if err := checkType(stringsOf(rules["type"]), value, at); err != nil {
 		return err
 	}
 	if err := checkEnum(rules["enum"], value, at); err != nil {
 		return err
 	}
-	if err := v.descend(rules, value, at); err != nil {
+	if err := v.checkChildren(rules, value, at); err != nil {
 		return err
 	}
 	for keyword, rule := range schema.ForEach {
-		if err := v.apply(keyword.Str, rule, rules, value, at); err != nil {
+		if err := v.checkKeyword(keyword.Str, rule, rules, value, at); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// descend checks the elements of an array or the members of an object.
-func (v validator) descend(rules map[string]gjson.Result, value gjson.Result, at place) error {
+// checkChildren checks the elements of an array or the members of an object.
+func (v validator) checkChildren(rules map[string]gjson.Result, value gjson.Result, at location) error {
 	if value.IsArray() && rules["items"].Exists() && !rules["prefixItems"].Exists() {
 		for i, element := range value.Array() {
-			if err := v.check(rules["items"], element, at.down("["+strconv.Itoa(i)+"]")); err != nil {
+			if err := v.check(rules["items"], element, at.child("["+strconv.Itoa(i)+"]")); err != nil {
 				return err
 			}
 		}
@@ -131,7 +131,7 @@ func (v validator) descend(rules map[string]gjson.Result, value gjson.Result, at
 		}
 	}
 	var missing []string
-	for _, name := range texts(rules["required"]) {
+	for _, name := range stringsOf(rules["required"]) {
 		// Validate reports the body's own fields, together with the parameters.
 		child := v.member(at, name)
 		if reported := child.depth == 0 && child.field.Required; !reported && !value.Get(gjson.Escape(name)).Exists() {
@@ -141,7 +141,7 @@ func (v validator) descend(rules map[string]gjson.Result, value gjson.Result, at
 	return v.missing(missing)
 }
 
-func checkType(types []string, value gjson.Result, at place) error {
+func checkType(types []string, value gjson.Result, at location) error {
 	actual := typeOf(value)
 	if len(types) == 0 || slices.Contains(types, actual) || actual == "integer" && slices.Contains(types, "number") {
 		return nil
@@ -155,11 +155,11 @@ func checkType(types []string, value gjson.Result, at place) error {
 			wanted = append(wanted, typeInWords(name))
 		}
 	}
-	err := invalid("%s must be %s, not %s", at, list(wanted, "or"), kind(value))
+	err := invalid("%s must be %s, not %s", at, joinWords(wanted, "or"), kind(value))
 	if actual == "number" && slices.Contains(types, "integer") {
 		return invalid("%s must be a whole number", at)
 	}
-	if value.IsArray() && at.field.Items == TypeArray && at.field.Flag != "" && at.below != "" {
+	if value.IsArray() && at.field.Items == TypeArray && at.field.Flag != "" && at.path != "" {
 		return err.WithHint("each --%s is one item of the list; repeat the flag for the next", at.field.Flag)
 	}
 	if slices.Contains(types, "string") && !value.IsObject() && !value.IsArray() {
@@ -168,7 +168,7 @@ func checkType(types []string, value gjson.Result, at place) error {
 	return err
 }
 
-func checkEnum(rule, value gjson.Result, at place) error {
+func checkEnum(rule, value gjson.Result, at location) error {
 	if !rule.IsArray() || slices.ContainsFunc(rule.Array(), func(choice gjson.Result) bool { return equal(choice, value) }) {
 		return nil
 	}
@@ -179,13 +179,13 @@ func checkEnum(rule, value gjson.Result, at place) error {
 			words = append(words, choice.Str)
 		}
 	}
-	if len(choices) > mostListed {
-		choices = append(choices[:mostListed], "one of "+strconv.Itoa(len(choices)-mostListed)+" more")
+	if len(choices) > maxListed {
+		choices = append(choices[:maxListed], "one of "+strconv.Itoa(len(choices)-maxListed)+" more")
 	}
 	if at.secret || value.Type != gjson.String {
-		return invalid("%s must be %s", at, list(choices, "or"))
+		return invalid("%s must be %s", at, joinWords(choices, "or"))
 	}
-	err := invalid("%s must be %s, not %s", at, list(choices, "or"), quote(value.Str))
+	err := invalid("%s must be %s, not %s", at, joinWords(choices, "or"), quote(value.Str))
 	if near := suggest.Closest(value.Str, words); near != "" {
 		return err.WithHint("did you mean %q?", near)
 	}
@@ -201,7 +201,7 @@ func typeOf(value gjson.Result) string {
 		if !strings.ContainsAny(value.Raw, ".eE") {
 			return "integer"
 		}
-		if number := exact(value); number != nil && number.IsInt() {
+		if number := exactValue(value); number != nil && number.IsInt() {
 			return "integer"
 		}
 		return "number"
@@ -215,7 +215,7 @@ func typeOf(value gjson.Result) string {
 	return "null"
 }
 
-// kind names what a value is without repeating it.
+// kind names a value's type for a message, without revealing the value.
 func kind(value gjson.Result) string {
 	if value.Type == gjson.Number {
 		return "a number"
@@ -246,8 +246,8 @@ func keys(object gjson.Result) []string {
 	return names
 }
 
-// list joins words as a sentence does: a, b and c.
-func list(words []string, conjunction string) string {
+// joinWords returns a list such as "a, b and c".
+func joinWords(words []string, conjunction string) string {
 	if len(words) < 2 {
 		return strings.Join(words, "")
 	}

@@ -16,36 +16,38 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// question is a write in the words that the confirmation sheet shows.
-type question struct {
+// confirmation describes a write for the page's confirmation dialog.
+type confirmation struct {
 	Action string `json:"action"`
 	// Subject names the item that the input's ID stands for, when it can be read.
-	Subject string   `json:"subject,omitempty"`
-	Danger  bool     `json:"danger"`
-	Fields  []detail `json:"fields"`
+	Subject string              `json:"subject,omitempty"`
+	Danger  bool                `json:"danger"`
+	Fields  []confirmationField `json:"fields"`
 }
 
-type detail struct {
+type confirmationField struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
 }
 
-// ask describes a write. Planning it first spares the user one that is invalid.
-func (s webSession) ask(ctx context.Context, action *registry.Action, in registry.Input) (string, error) {
+// describeWrite returns a confirmation. It does a dry run first, so the user is never
+// asked about an invalid write.
+func (s webSession) describeWrite(ctx context.Context, action *registry.Action, in registry.Input) (string, error) {
 	planner := s.invoker
 	planner.DryRun = true
 	if _, err := planner.Run(ctx, action, in); err != nil {
 		return "", err
 	}
-	text, err := json.Marshal(question{
-		Action: action.Help, Subject: s.subject(ctx, action, in), Danger: action.Method == http.MethodDelete, Fields: details(action, in),
+	text, err := json.Marshal(confirmation{
+		Action: action.Help, Subject: s.subject(ctx, action, in), Danger: action.Method == http.MethodDelete, Fields: confirmationFields(action, in),
 	})
 	return `{"confirm":` + string(text) + "}", err
 }
 
-// details has every value of the input. Only bytes are given by their number.
-func details(action *registry.Action, in registry.Input) []detail {
-	all := []detail{}
+// confirmationFields lists every value of the input. A binary body is shown as its
+// size.
+func confirmationFields(action *registry.Action, in registry.Input) []confirmationField {
+	all := []confirmationField{}
 	add := func(name string, value gjson.Result) {
 		text := value.Raw
 		if value.Type == gjson.String {
@@ -54,7 +56,7 @@ func details(action *registry.Action, in registry.Input) []detail {
 		if strings.EqualFold(name, "Upload-Metadata") {
 			text = readMetadata(text)
 		}
-		all = append(all, detail{strings.ReplaceAll(name, "_", " "), text})
+		all = append(all, confirmationField{strings.ReplaceAll(name, "_", " "), text})
 	}
 	switch body := gjson.ParseBytes(in.Body); {
 	case body.IsObject():
@@ -62,7 +64,7 @@ func details(action *registry.Action, in registry.Input) []detail {
 			add(name.Str, value)
 		}
 	case body.Exists() && action.RequestEncoding == registry.EncodingBase64:
-		all = append(all, detail{"content", fmt.Sprintf("%d bytes", base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(body.Str, "="))))})
+		all = append(all, confirmationField{"content", fmt.Sprintf("%d bytes", base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(body.Str, "="))))})
 	case body.Exists():
 		add("content", body)
 	}
@@ -73,7 +75,7 @@ func details(action *registry.Action, in registry.Input) []detail {
 	}
 	// Short values come first, so that a long one cannot push them out of sight.
 	const long = 200
-	slices.SortStableFunc(all, func(a, b detail) int { return cmp.Compare(len(a.Value)/long, len(b.Value)/long) })
+	slices.SortStableFunc(all, func(a, b confirmationField) int { return cmp.Compare(len(a.Value)/long, len(b.Value)/long) })
 	return all
 }
 
@@ -89,13 +91,13 @@ func readMetadata(header string) string {
 	return strings.Join(pairs, "\n")
 }
 
-// subject reads the item at the action's own address, or else through the only
-// tool of its area that reads one by ID.
+// subject returns the name of the item that a write targets. It reads the item at the
+// action's own route, or else through the area's only tool that reads by ID.
 func (s webSession) subject(ctx context.Context, action *registry.Action, in registry.Input) string {
 	if in.Path["id"] == nil {
 		return ""
 	}
-	readers, _ := s.catalog.tools(nil, func(reader *registry.Action) bool { // Without them the ID stands alone.
+	readers, _ := s.catalog.tools(nil, func(reader *registry.Action) bool { // On error, only the ID is shown.
 		return !reader.Mutates && reader.ResponseEncoding == registry.EncodingJSON && strings.HasSuffix(reader.Path, "/{id}")
 	})
 	if at := slices.IndexFunc(readers, func(reader *Tool) bool { return strings.HasPrefix(action.Path, reader.Action.Path) }); at >= 0 {
@@ -107,6 +109,6 @@ func (s webSession) subject(ctx context.Context, action *registry.Action, in reg
 		return ""
 	}
 	item, _ := s.read(ctx, readers[0].Name, registry.Input{Path: map[string]json.RawMessage{"id": in.Path["id"]}})
-	// A Task's path is the Note that holds it, so its own words come first.
+	// A Task's path is the Note that holds it, so its text comes before its path.
 	return cmp.Or(item.Get("title").Str, item.Get("summary").Str, item.Get("subject").Str, item.Get("text").Str, item.Get("path").Str, item.Get("name").Str)
 }

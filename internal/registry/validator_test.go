@@ -39,8 +39,8 @@ func randomSchema(random *rand.Rand, depth int) string {
 	return "{" + strings.Join(rules[:1+random.IntN(4)], ",") + "}"
 }
 
-// Going keyword by keyword must decide as the library does on the whole.
-func TestVerdictsMatchTheLibrary(t *testing.T) {
+// Checking one keyword at a time must agree with the library's check of the whole schema.
+func TestValidationAgreesWithTheLibrary(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	accepted, total := 0, 0
 	for range 500 {
@@ -49,7 +49,7 @@ func TestVerdictsMatchTheLibrary(t *testing.T) {
 		if err := json.Unmarshal([]byte(text), &schema); err != nil {
 			t.Fatal(err)
 		}
-		whole, err := schema.Resolve(nil)
+		rawGroup, err := schema.Resolve(nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -60,7 +60,7 @@ func TestVerdictsMatchTheLibrary(t *testing.T) {
 			if err := json.Unmarshal(in.Body, &value); err != nil {
 				t.Fatal(err)
 			}
-			got, want := action.Validate(in), whole.Validate(value)
+			got, want := action.Validate(in), rawGroup.Validate(value)
 			if (got == nil) != (want == nil) || fmt.Sprint(got) != fmt.Sprint(action.Validate(in)) {
 				t.Fatalf("%s against %s: got %v, want %v", in.Body, text, got, want)
 			}
@@ -74,7 +74,7 @@ func TestVerdictsMatchTheLibrary(t *testing.T) {
 	}
 }
 
-func TestNumbersPastFloat64AreJudged(t *testing.T) {
+func TestNumbersBeyondFloat64AreCheckedExactly(t *testing.T) {
 	action := Action{RequestEncoding: EncodingJSON, InputSchema: json.RawMessage(`{"properties":{"body":{"uniqueItems":true,"contains":{"minimum":1}}}}`)}
 	for body, valid := range map[string]bool{
 		`[9007199254740992,9007199254740993]`: true, `[18446744073709551615,18446744073709551615]`: false,
