@@ -12,7 +12,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 )
 
-// Area is the routes for the server as a whole.
+// Area returns the routes for the server as a whole.
 func Area() api.Area {
 	const switches = "/api/v1/admin/switches"
 	return api.Area{Name: "admin", Help: "The server's switches and backup, for administrators", Routes: []api.Route{

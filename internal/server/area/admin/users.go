@@ -9,7 +9,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// Users is the routes for the people on a server.
+// Users returns the routes for the people on a server.
 func Users() api.Area {
 	const all, one = "/api/v1/users", "/api/v1/users/{id}"
 	return api.Area{Name: "users", Help: "The people on this server, and their quotas", Routes: []api.Route{

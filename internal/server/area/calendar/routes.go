@@ -13,7 +13,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 )
 
-// Area is the calendar routes.
+// Area returns the calendar routes.
 func Area() api.Area {
 	const (
 		allCalendars, oneCalendar = "/api/v1/calendars", "/api/v1/calendars/{id}"

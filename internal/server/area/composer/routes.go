@@ -14,7 +14,7 @@ import (
 
 const literalHelp = "Nothing is saved. Text in double quotes is kept as it is."
 
-// Area is the Composer's route.
+// Area returns the Composer's route.
 func Area() api.Area {
 	return api.Area{Name: "composer", Help: "One line of text to a Task or an event", Routes: []api.Route{
 		api.JSON(api.Op{ID: "parse_composer", Verb: "parse", Method: http.MethodPost, Path: "/api/v1/composer/parse",
@@ -23,7 +23,7 @@ func Area() api.Area {
 	}}
 }
 
-// Tasks is the route that the Composer adds to the tasks area.
+// Tasks returns the route that the Composer adds to the tasks area.
 func Tasks() api.Area {
 	return api.Area{Name: "tasks", Routes: []api.Route{
 		api.JSON(api.Op{ID: "parse_task", Verb: "parse", Method: http.MethodPost, Path: "/api/v1/tasks/parse",

@@ -13,7 +13,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 )
 
-// Area is the routes for files and folders.
+// Area returns the routes for files and folders.
 func Area() api.Area {
 	const all, one = "/api/v1/files", "/api/v1/files/items/{id}"
 	const taken = "Missing folders above the new path are created. A path that is taken is a conflict."

@@ -17,7 +17,7 @@ import (
 // handlers holds the connection pool that the routes share.
 type handlers struct{ pool remote.Pool }
 
-// Area is the mail routes.
+// Area returns the mail routes.
 func Area() api.Area {
 	const accounts, messages = "/api/v1/mail/accounts", "/api/v1/mail/messages"
 	h := new(handlers)

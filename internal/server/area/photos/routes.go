@@ -12,7 +12,7 @@ import (
 	"github.com/calternal/calternal/internal/server/service/media"
 )
 
-// Area is the routes of photos and albums.
+// Area returns the routes of photos and albums.
 func Area() api.Area {
 	const one, albums, album = "/api/v1/photos/{id}", "/api/v1/albums", "/api/v1/albums/{id}"
 	return api.Area{Name: "photos", Help: "Images and videos by capture time, and albums", Index: indexFile, Prune: prune, Routes: []api.Route{

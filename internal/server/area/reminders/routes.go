@@ -11,7 +11,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 )
 
-// Area is the reminders routes.
+// Area returns the reminders routes.
 func Area() api.Area {
 	const all, onNote = "/api/v1/reminders", "/api/v1/notes/{id}/reminders"
 	return api.Area{Name: "reminders", Help: "Reminders on Tasks, events and blocks of Notes", Routes: []api.Route{

@@ -26,7 +26,7 @@ type Calls struct {
 	Cancel func(c *api.Call, id string) error
 }
 
-// Area is the routes that list, show, approve and reject requests.
+// Area returns the routes that list, show, approve and reject requests.
 func Area(calls Calls) api.Area {
 	return api.Area{Name: "approvals", Help: "Decide what bots and agents ask to do", Prune: api.InTransaction(approval.Prune), Routes: []api.Route{
 		api.JSON(api.Op{ID: "list_approvals", Verb: "list", Method: http.MethodGet, Path: "/api/v1/approvals",

@@ -11,7 +11,7 @@ import (
 	"github.com/calternal/calternal/internal/server/service/fulltext"
 )
 
-// Area is the search routes.
+// Area returns the search routes.
 func Area() api.Area {
 	const all, one = "/api/v1/searches", "/api/v1/searches/{id}"
 	hits := []string{"id", "kind", "title", "snippet"}

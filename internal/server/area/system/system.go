@@ -14,7 +14,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 )
 
-// Area is the system routes. describe makes the server's OpenAPI document, and
+// Area returns the system routes. describe makes the server's OpenAPI document, and
 // is called when that is first asked for.
 func Area(describe func() ([]byte, error)) api.Area {
 	document := sync.OnceValues(describe)

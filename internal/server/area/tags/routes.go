@@ -14,7 +14,7 @@ import (
 // area holds the kinds of item that have tags, apart from Notes.
 type area struct{ owners []tagindex.Owner }
 
-// Area is the tags routes.
+// Area returns the tags routes.
 func Area(owners ...tagindex.Owner) api.Area {
 	const all, renames = "/api/v1/tags", "/api/v1/tags/renames"
 	a := area{owners}

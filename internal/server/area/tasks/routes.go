@@ -11,7 +11,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 )
 
-// Area is the Tasks routes.
+// Area returns the Tasks routes.
 func Area() api.Area {
 	const all, one = "/api/v1/tasks", "/api/v1/tasks/{id}"
 	return api.Area{Name: "tasks", Help: "Things to do, with due dates and priorities", Routes: []api.Route{

@@ -14,7 +14,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 )
 
-// Area is the routes.
+// Area returns the routes.
 func Area() api.Area {
 	return api.Area{Name: "devices", Help: "Approving a sign-in from another device", Routes: []api.Route{
 		api.Raw(api.Op{ID: "start_device_request", Verb: "start", Method: http.MethodPost, Path: "/api/v1/auth/device",

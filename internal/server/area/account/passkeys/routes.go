@@ -13,7 +13,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 )
 
-// Area is the ceremonies, and the routes that manage what they make.
+// Area returns the ceremonies, and the routes that manage what they make.
 func Area() api.Area {
 	open := &ceremonies{}
 	step := func(id, verb, path, help string) api.Op {

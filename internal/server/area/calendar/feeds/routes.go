@@ -18,7 +18,7 @@ import (
 // contract can mark it as one.
 const readPath = "/api/v1/feed.ics"
 
-// Area is the routes for feeds and subscriptions.
+// Area returns the routes for feeds and subscriptions.
 func Area() api.Area {
 	const feeds, subscriptions = "/api/v1/calendar-feeds", "/api/v1/calendar-subscriptions"
 	return api.Area{Name: "calendar", Job: refreshJob, Routes: []api.Route{

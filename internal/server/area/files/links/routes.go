@@ -17,7 +17,7 @@ import (
 // the contract can mark it as one.
 const downloadPath = "/api/v1/shared"
 
-// Area is the routes for a link's owner, and the public ones for its holder.
+// Area returns the routes for a link's owner, and the public ones for its holder.
 func Area() api.Area {
 	// Mail and chat programs add parameters of their own to a URL.
 	wire := api.ContentWire()

@@ -19,7 +19,7 @@ func docs() office.Family[string] {
 	return office.Family[string]{Kind: "doc", Noun: "doc", Path: "/api/v1/docs", Formats: []office.Format[string]{{Extension: "md", Write: markdown}}}
 }
 
-// Area is the doc routes.
+// Area returns the doc routes.
 func Area() api.Area {
 	f := docs()
 	return api.Area{Name: "doc", Help: "Docs: a title and Markdown content", Routes: f.Routes(

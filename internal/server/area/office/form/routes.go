@@ -20,7 +20,7 @@ func forms() office.Family[Questions] {
 		Formats: []office.Format[Questions]{{Extension: "csv", Write: writeCSV}}}
 }
 
-// Area is the routes for a form's owner, and the public one that answers a form.
+// Area returns the routes for a form's owner, and the public one that answers a form.
 func Area() api.Area {
 	const one = collection + "/{id}"
 	export := forms().ExportOp()

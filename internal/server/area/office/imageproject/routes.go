@@ -17,7 +17,7 @@ func projects() office.Family[ImageHead] {
 	return office.Family[ImageHead]{Kind: "image_project", Noun: "image project", Path: "/api/v1/image-projects", New: blankHead}
 }
 
-// Area is the routes of image projects.
+// Area returns the routes of image projects.
 func Area() api.Area {
 	const assets, revisions = "/api/v1/image-projects/{id}/assets", "/api/v1/image-projects/{id}/revisions"
 	return api.Area{Name: "image-project", Help: "Layered image projects", Routes: projects().Routes(

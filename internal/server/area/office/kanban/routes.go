@@ -17,7 +17,7 @@ func boards() office.Family[Board] {
 	return office.Family[Board]{Kind: "kanban", Noun: "board", Path: "/api/v1/boards", New: newBoard}
 }
 
-// Area is the routes of boards.
+// Area returns the routes of boards.
 func Area() api.Area {
 	const board = "/api/v1/boards/{id}"
 	const column, card = board + "/columns/{columnId}", board + "/cards/{cardId}"

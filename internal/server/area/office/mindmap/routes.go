@@ -22,7 +22,7 @@ func mindmaps() office.Family[Mindmap] {
 		Formats: []office.Format[Mindmap]{{Extension: "opml", Write: opml}}}
 }
 
-// Area is the routes.
+// Area returns the routes.
 func Area() api.Area {
 	f := mindmaps()
 	nodes, outline := f.Path+"/{id}/nodes", f.Path+"/{id}/outline"

@@ -23,7 +23,7 @@ func workbooks() office.Family[Workbook] {
 		New: newWorkbook, MaxBytes: maxBytes, Brief: true, Versions: true, Formats: formats("")}
 }
 
-// Area is the routes.
+// Area returns the routes.
 func Area() api.Area {
 	f := workbooks()
 	sheets, cells := f.Path+"/{id}/sheets", f.Path+"/{id}/cells"

@@ -36,7 +36,7 @@ func decks() office.Family[Deck] {
 	}
 }
 
-// Area is the slide routes.
+// Area returns the slide routes.
 func Area() api.Area {
 	const all, one = "/api/v1/decks/{id}/slides", "/api/v1/decks/{id}/slides/{slideId}"
 	return api.Area{Name: "slide", Help: "Decks of slides, with speaker notes", Routes: decks().Routes(

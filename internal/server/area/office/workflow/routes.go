@@ -24,7 +24,7 @@ func workflows() office.Family[Graph] {
 		BeforeArchive: requireIdle, BeforeDelete: requireIdle}
 }
 
-// Area is the routes.
+// Area returns the routes.
 func Area() api.Area {
 	const one = collection + "/{id}"
 	return api.Area{Name: "workflow", Help: "Graphs of actions, and their runs", Job: runJob, Routes: workflows().Routes(

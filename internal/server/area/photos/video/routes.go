@@ -26,7 +26,7 @@ const (
 	retryAfter   = "2"
 )
 
-// Area is the video routes.
+// Area returns the video routes.
 func Area() api.Area {
 	const hls = "/api/v1/photos/{id}/hls/"
 	playlistWire := media.Wire(playlistType)
