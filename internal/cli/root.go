@@ -76,7 +76,11 @@ func execute(ctx context.Context, a *app.App, args []string) error {
 		// Completion is silent: with a broken registry it just offers less.
 		root.SetErr(io.Discard)
 		root.PersistentPreRunE = nil
-		_, _, _ = a.Resolve(root, args[1:len(args)-1])
+		// Cobra's default is to offer local files, which few commands take.
+		cmd, _, err := a.Resolve(root, args[1:len(args)-1])
+		if err == nil && !cmd.HasSubCommands() && cmd.ValidArgsFunction == nil && cmd.ValidArgs == nil {
+			cmd.ValidArgsFunction = cobra.NoFileCompletions
+		}
 		return root.ExecuteContext(complete.With(ctx, a))
 	}
 	cmd, _, err := a.Resolve(root, args)

@@ -16,11 +16,10 @@ func versionCommand() app.Command {
 
 func newVersionCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
-		Use:               "version",
-		Short:             "Show the version, and with --json the hash of the registry in use",
-		Args:              app.Args(),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(*cobra.Command, []string) error { return printVersion(a) },
+		Use:   "version",
+		Short: "Show the version, and with --json the hash of the registry in use",
+		Args:  app.Args(),
+		RunE:  func(*cobra.Command, []string) error { return printVersion(a) },
 	}
 }
 

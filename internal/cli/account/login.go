@@ -61,9 +61,8 @@ token or CALTERNAL_TOKEN works for the server, and 3 if none does.`,
 		Example: `  calternal login https://home.example
   calternal login --fresh
   calternal login https://home.example --with-token < token.txt`,
-		Args:              app.Args("[SERVER]"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, args []string) error { return login(cmd.Context(), a, args, o) },
+		Args: app.Args("[SERVER]"),
+		RunE: func(cmd *cobra.Command, args []string) error { return login(cmd.Context(), a, args, o) },
 	}
 	cmd.Flags().BoolVar(&o.fresh, "fresh", false, "approve again, for an action that needs a recent sign-in")
 	cmd.Flags().StringSliceVar(&o.scopes, "scope", nil, "ask for these `SCOPES`: data,account (default), admin")

@@ -22,10 +22,9 @@ func newLogout(a *app.App) *cobra.Command {
 If the server cannot be reached, the token is still deleted and logout says so.
 A token given with --with-token may be in use elsewhere, so it is only deleted;
 'calternal token revoke' ends it. The profile keeps its connection settings.`,
-		Example:           "  calternal logout\n  calternal logout --profile work",
-		Args:              app.Args("[SERVER]"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, args []string) error { return logout(cmd.Context(), a, args) },
+		Example: "  calternal logout\n  calternal logout --profile work",
+		Args:    app.Args("[SERVER]"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return logout(cmd.Context(), a, args) },
 	}
 }
 

@@ -25,20 +25,18 @@ func newProfile(a *app.App) *cobra.Command {
 		Long: `Save a server, with its connection flags, or a data folder under a name.
 --registry is saved with it. Nothing is contacted, and no folder is opened.
 The first profile becomes the current one.`,
-		Example:           "  calternal profile add home --local ~/calternal\n  calternal profile add work --server https://home.example --ca-file ca.pem",
-		Args:              app.Args("NAME"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, args []string) error { return addProfile(cmd.Context(), a, args[0], store) },
+		Example: "  calternal profile add home --local ~/calternal\n  calternal profile add work --server https://home.example --ca-file ca.pem",
+		Args:    app.Args("NAME"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return addProfile(cmd.Context(), a, args[0], store) },
 	}
 	bindStoreFlag(add, &store)
 	return app.Group("profile", "Manage saved servers and data folders",
 		&cobra.Command{
-			Use:               "list",
-			Short:             "List the profiles",
-			Example:           "  calternal profile list",
-			Args:              app.Args(),
-			ValidArgsFunction: cobra.NoFileCompletions,
-			RunE:              func(*cobra.Command, []string) error { return listProfiles(a) },
+			Use:     "list",
+			Short:   "List the profiles",
+			Example: "  calternal profile list",
+			Args:    app.Args(),
+			RunE:    func(*cobra.Command, []string) error { return listProfiles(a) },
 		},
 		add,
 		&cobra.Command{

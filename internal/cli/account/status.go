@@ -26,10 +26,9 @@ func newStatus(a *app.App) *cobra.Command {
 		Short: "Show where commands go, and as whom",
 		Long: `Show which server or folder is in use, what chose it, where the credential
 comes from, and whom the server takes you for. Exits 3 when you are not signed in.`,
-		Example:           "  calternal status\n  calternal status --jq .user.name",
-		Args:              app.Args(),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return showStatus(cmd.Context(), a) },
+		Example: "  calternal status\n  calternal status --jq .user.name",
+		Args:    app.Args(),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return showStatus(cmd.Context(), a) },
 	}
 }
 

@@ -25,11 +25,10 @@ func newToken(a *app.App) *cobra.Command {
 		newTokenCreate(a),
 		newTokenRotate(a),
 		&cobra.Command{
-			Use:               "list",
-			Short:             "List your tokens, without their secrets",
-			Example:           "  calternal token list",
-			Args:              app.Args(),
-			ValidArgsFunction: cobra.NoFileCompletions,
+			Use:     "list",
+			Short:   "List your tokens, without their secrets",
+			Example: "  calternal token list",
+			Args:    app.Args(),
 			RunE: func(cmd *cobra.Command, _ []string) error {
 				return a.Show(cmd.Context(), "list_tokens", nil)
 			},
@@ -62,8 +61,7 @@ This needs --local, or the account scope and a sign-in from the last 5 minutes:
 'calternal login --fresh' gives one.`,
 		Example: `  calternal --local ./my-home token create --name laptop
   calternal token create --name bot --collection Team --collection calendar:Work`,
-		Args:              app.Args(),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Args: app.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if name == "" {
 				return failure.New(failure.Usage, "a token needs a name").WithHint("say what it is for, as in --name laptop")
@@ -98,9 +96,8 @@ func newTokenRotate(a *app.App) *cobra.Command {
 working at once, so this needs --confirm, and the same sign-in as create.
 
 It keeps its ID, scopes and collections, and by default its expiry.`,
-		Example:           "  calternal token rotate ID --expires-in-days 90 --confirm",
-		Args:              app.Args("ID"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Example: "  calternal token rotate ID --expires-in-days 90 --confirm",
+		Args:    app.Args("ID"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := a.RequireConfirm("rotating a token"); err != nil {
 				return err

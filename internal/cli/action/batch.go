@@ -16,6 +16,7 @@ import (
 
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/batch"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
@@ -33,7 +34,8 @@ After a write that fails, the rest are skipped. It exits 8 if any line failed.`,
 		Example: `calternal action batch changes.jsonl --dry-run --keep-going
 calternal action batch changes.jsonl --confirm
 echo '{"action":"list_notes"}' | calternal action batch - --jq .result`,
-		Args: app.Args("FILE"),
+		Args:              app.Args("FILE"),
+		ValidArgsFunction: complete.LocalFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if a.Columns != "" || a.Format == output.CSV {
 				return usage("a batch writes JSON Lines, so --columns and --format csv do not apply").WithHint("use --jq to shape each line")

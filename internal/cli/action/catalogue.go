@@ -12,10 +12,9 @@ import (
 
 func newAreasCommand(a *app.App) *cobra.Command {
 	return app.AcceptAll(&cobra.Command{
-		Use:               "areas",
-		Short:             "List the areas; needs no server",
-		Args:              app.Args(),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Use:   "areas",
+		Short: "List the areas; needs no server",
+		Args:  app.Args(),
 		RunE: func(*cobra.Command, []string) error {
 			actions, err := a.Registry()
 			if err != nil {
@@ -34,9 +33,8 @@ func newListCommand(a *app.App) *cobra.Command {
 		Long:  "List the actions. With --json, each comes with its policy and schemas.\nNeeds no server.",
 		Example: `calternal action list --area notes
 calternal action list --jq '.[] | select(.mutates) | .id'`,
-		Args:              app.Args(),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(*cobra.Command, []string) error { return list(a, area, search) },
+		Args: app.Args(),
+		RunE: func(*cobra.Command, []string) error { return list(a, area, search) },
 	}
 	cmd.Flags().StringVar(&area, "area", "", "only the actions of `AREA`")
 	cmd.Flags().StringVar(&search, "search", "", "only those whose names or help hold every word of `TEXT`")

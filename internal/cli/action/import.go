@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/format/textfile"
@@ -33,7 +34,8 @@ func newRegistry(a *app.App) *cobra.Command {
 			"without it, the current server gives its own. A file that is not a registry is replaced only with --confirm.",
 		Example: `calternal registry import openapi.yaml --output api.json
 calternal --registry api.json action areas`,
-		Args: app.Args("[SOURCE]"),
+		Args:              app.Args("[SOURCE]"),
+		ValidArgsFunction: complete.LocalFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if file == "" {
 				return app.Missing(cmd, "--output FILE")

@@ -27,11 +27,10 @@ func newAgent(a *app.App) *cobra.Command {
 }
 
 // withRun sets cmd's RunE, and derives its Args from the words of Use before the
-// first flag. No argument is completed as a file name.
+// first flag.
 func withRun(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
 	arguments, _, _ := strings.Cut(cmd.Use, " --")
 	cmd.Args = app.Args(strings.Fields(arguments)[1:]...)
-	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), args) }
 	return cmd
 }

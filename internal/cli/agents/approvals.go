@@ -41,13 +41,12 @@ func newApprovals(a *app.App) *cobra.Command {
 
 func newApprovalCommand(verb, short, more string, run func(ctx context.Context, id string) error) *cobra.Command {
 	return &cobra.Command{
-		Use:               verb + " ID",
-		Short:             short,
-		Long:              short + ".\n\n" + more,
-		Example:           "  calternal approvals " + verb + " ID",
-		Args:              app.Args("ID"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), args[0]) },
+		Use:     verb + " ID",
+		Short:   short,
+		Long:    short + ".\n\n" + more,
+		Example: "  calternal approvals " + verb + " ID",
+		Args:    app.Args("ID"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), args[0]) },
 	}
 }
 
@@ -55,11 +54,10 @@ func newApprovalsList(a *app.App) *cobra.Command {
 	var state string
 	var listing app.Listing
 	cmd := &cobra.Command{
-		Use:               "list",
-		Short:             "List the requests that wait for you, newest first",
-		Example:           "  calternal approvals list\n  calternal approvals list --state all --limit 20",
-		Args:              app.Args(),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Use:     "list",
+		Short:   "List the requests that wait for you, newest first",
+		Example: "  calternal approvals list\n  calternal approvals list --state all --limit 20",
+		Args:    app.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return listing.Show(cmd.Context(), a, "list_approvals", registry.Values{"state": state})
 		},

@@ -37,9 +37,8 @@ func newMCP(a *app.App) *cobra.Command {
 			"the tools for its documents and calendars.",
 		Example: `calternal mcp --local ./my-home --confirm
 calternal mcp --profile work --compact --area notes,tasks`,
-		Args:              app.Args(),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return serveMCP(cmd.Context(), a, options) },
+		Args: app.Args(),
+		RunE: func(cmd *cobra.Command, _ []string) error { return serveMCP(cmd.Context(), a, options) },
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Compact, "compact", false, "offer only tools that search, explain and run actions")

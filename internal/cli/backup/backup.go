@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/disk/atomicfile"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/server"
@@ -34,9 +35,10 @@ func newCommand(a *app.App) *cobra.Command {
 The file is private, and gets its name only once it is verified. It is not
 encrypted. Replacing a file needs --confirm. Only the owner can take a backup,
 with --local or after 'calternal login --fresh'.`,
-			Example: "  calternal --local ./my-home backup create home.tar",
-			Args:    app.Args("FILE"),
-			RunE:    func(cmd *cobra.Command, args []string) error { return createBackup(cmd.Context(), a, args[0]) },
+			Example:           "  calternal --local ./my-home backup create home.tar",
+			Args:              app.Args("FILE"),
+			ValidArgsFunction: complete.LocalFiles,
+			RunE:              func(cmd *cobra.Command, args []string) error { return createBackup(cmd.Context(), a, args[0]) },
 		},
 		&cobra.Command{
 			Use:   "restore FILE DIR",
@@ -45,8 +47,9 @@ with --local or after 'calternal login --fresh'.`,
 
 DIR must be new or empty, and becomes a data folder only once everything is
 verified. --dry-run checks the backup's checksums and writes nothing.`,
-			Example: "  calternal backup restore home.tar ./restored-home",
-			Args:    app.Args("FILE", "DIR"),
+			Example:           "  calternal backup restore home.tar ./restored-home",
+			Args:              app.Args("FILE", "DIR"),
+			ValidArgsFunction: complete.LocalFiles,
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return restoreBackup(cmd.Context(), a, args[0], args[1])
 			},

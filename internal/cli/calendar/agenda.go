@@ -48,8 +48,7 @@ func newAgenda(a *app.App) *cobra.Command {
 Days begin at midnight in the Home's zone. --from is inclusive and --to is exclusive.`,
 		Example: `  calternal calendar agenda
   calternal calendar agenda --from monday --days 5 --calendar Work`,
-		Args:              app.Args(),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Args: app.Args(),
 	}
 	flags := cmd.Flags()
 	from := flags.String("from", "today", "the first `DATE`")

@@ -26,11 +26,10 @@ func newCommand(a *app.App) *cobra.Command {
 
 func newQuickAdd(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:               "add TEXT",
-		Short:             "Add an event from one line of text",
-		Example:           "  calternal calendar add 'Dentist tomorrow 9am'",
-		Args:              app.Args("TEXT"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Use:     "add TEXT",
+		Short:   "Add an event from one line of text",
+		Example: "  calternal calendar add 'Dentist tomorrow 9am'",
+		Args:    app.Args("TEXT"),
 	}
 	calendar := cmd.Flags().String("calendar", "", "the `CALENDAR` to put it in, by name or ID")
 	app.CompleteFlag(cmd, "calendar", completeCalendar())

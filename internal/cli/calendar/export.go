@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
 )
@@ -15,11 +16,12 @@ import (
 func newExport(a *app.App) *cobra.Command {
 	var from string
 	cmd := &cobra.Command{
-		Use:     "export [FILE]",
-		Short:   "Write a calendar as an .ics file",
-		Long:    "Write a calendar as an .ics file, or to stdout. A file that exists is replaced only with --confirm.",
-		Example: "  calternal calendar export work.ics --calendar Work",
-		Args:    app.Args("[FILE]"),
+		Use:               "export [FILE]",
+		Short:             "Write a calendar as an .ics file",
+		Long:              "Write a calendar as an .ics file, or to stdout. A file that exists is replaced only with --confirm.",
+		Example:           "  calternal calendar export work.ics --calendar Work",
+		Args:              app.Args("[FILE]"),
+		ValidArgsFunction: complete.LocalFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return export(cmd.Context(), a, from, append(args, "-")[0])
 		},

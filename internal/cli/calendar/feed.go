@@ -41,12 +41,11 @@ every detail of every event in the calendar, until the feed is revoked.
 
 func listing(a *app.App, action, name, short string) *cobra.Command {
 	return app.AcceptAll(&cobra.Command{
-		Use:               name,
-		Short:             short,
-		Example:           "  calternal calendar " + name,
-		Args:              app.Args(),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return a.Show(cmd.Context(), action, nil) },
+		Use:     name,
+		Short:   short,
+		Example: "  calternal calendar " + name,
+		Args:    app.Args(),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.Show(cmd.Context(), action, nil) },
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/registry"
 )
@@ -25,8 +26,9 @@ func newImport(a *app.App) *cobra.Command {
 		Short: "Add the events of an .ics file",
 		Long: `Add the events of an .ics file; - reads stdin. Importing twice makes no duplicates.
 Each item that is skipped is listed, and the exit code is then 8.`,
-		Example: "  calternal calendar import work.ics --calendar Work --dry-run",
-		Args:    app.Args("FILE"),
+		Example:           "  calternal calendar import work.ics --calendar Work --dry-run",
+		Args:              app.Args("FILE"),
+		ValidArgsFunction: complete.LocalFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if replace {
 				if err := a.RequireConfirm("replacing events"); err != nil {

@@ -24,9 +24,8 @@ A command line is visible to other users. If the URL is a secret, give - and
 put the URL on stdin.`,
 		Example: `  calternal calendar subscription-add https://example.org/holidays.ics --name Holidays
   calternal calendar subscription-add - --name Work < url.txt`,
-		Args:              app.Args("URL"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, args []string) error { return subscribe(cmd.Context(), a, args[0], name) },
+		Args: app.Args("URL"),
+		RunE: func(cmd *cobra.Command, args []string) error { return subscribe(cmd.Context(), a, args[0], name) },
 	}
 	add.Flags().StringVar(&name, "name", "", "the new calendar's `NAME` (default: the URL's host)")
 	return []*cobra.Command{

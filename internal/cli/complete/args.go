@@ -39,6 +39,11 @@ func IfFlag(flag string, with, without cobra.CompletionFunc) cobra.CompletionFun
 	}
 }
 
+// LocalFiles lets the shell complete the names of local files.
+func LocalFiles(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveDefault
+}
+
 // Destination completes arguments of which any but the first may be a remote
 // folder. When no remote folder fits, the shell offers local files.
 func Destination(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {

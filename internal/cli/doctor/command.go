@@ -38,10 +38,9 @@ credential, its clock, and that it has the same actions as the registry.
 Each problem comes with its fix, and nothing is changed. A check that cannot
 run is skipped. Exits 1 if any fails; a warning leaves the exit code 0.
 --timeout is 10s here.`,
-		Example:           "  calternal doctor\n  calternal doctor --profile work --jq '.checks[] | select(.fix)'",
-		Args:              app.Args(),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd.Context(), a) },
+		Example: "  calternal doctor\n  calternal doctor --profile work --jq '.checks[] | select(.fix)'",
+		Args:    app.Args(),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd.Context(), a) },
 	}
 }
 

@@ -40,12 +40,11 @@ To share something that is named list or revoke, write /list or /revoke.`,
 	cmd.Flags().StringVar(&expires, "expires", "7d", "end the link after this `TIME`, such as 30m, 12h, 7d or 4w")
 	cmd.AddCommand(
 		&cobra.Command{
-			Use:               "list",
-			Short:             "List your links, without their secrets",
-			Example:           "  calternal share list",
-			Args:              app.Args(),
-			ValidArgsFunction: cobra.NoFileCompletions,
-			RunE:              func(cmd *cobra.Command, _ []string) error { return a.Show(cmd.Context(), "list_links", nil) },
+			Use:     "list",
+			Short:   "List your links, without their secrets",
+			Example: "  calternal share list",
+			Args:    app.Args(),
+			RunE:    func(cmd *cobra.Command, _ []string) error { return a.Show(cmd.Context(), "list_links", nil) },
 		},
 		&cobra.Command{
 			Use:               "revoke ID",

@@ -14,11 +14,10 @@ func newList(a *app.App) *cobra.Command {
 	var unseen, flagged bool
 	action, filter := "list_mail_messages", registry.Values{}
 	cmd := &cobra.Command{
-		Use:               "list",
-		Short:             "List or search a mailbox, newest first",
-		Example:           "  calternal mail list --limit 20\n  calternal mail list --mailbox Archive --search invoice --since 2026-01-01",
-		Args:              app.Args(),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Use:     "list",
+		Short:   "List or search a mailbox, newest first",
+		Example: "  calternal mail list --limit 20\n  calternal mail list --mailbox Archive --search invoice --since 2026-01-01",
+		Args:    app.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			filter["unseen"], filter["flagged"] = unseen, flagged
 			return listing.Show(cmd.Context(), a, action, filter, "id", "received_at", "seen", "from.0.address", "subject")

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
 )
@@ -43,8 +44,9 @@ func newSave(a *app.App) *cobra.Command {
 		Long:  "Save a message's attachments under safe forms of their names. Each file appears whole or not at all. Replacing one needs --confirm.",
 		Example: `  calternal mail save n7c2kq4xw5hrb3zm-1-2a-SU5CT1g Downloads
   calternal mail save n7c2kq4xw5hrb3zm-1-2a-SU5CT1g - --raw > kept.eml`,
-		Annotations: map[string]string{app.HelpArguments: idHelp + "\nFOLDER\tthe current one if absent; - writes one file to stdout"},
-		Args:        app.Args("ID", "[FOLDER]"),
+		Annotations:       map[string]string{app.HelpArguments: idHelp + "\nFOLDER\tthe current one if absent; - writes one file to stdout"},
+		Args:              app.Args("ID", "[FOLDER]"),
+		ValidArgsFunction: complete.LocalFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if o.id, o.folder = args[0], "."; len(args) > 1 {
 				o.folder = args[1]

@@ -16,14 +16,13 @@ import (
 
 func newShow(a *app.App) *cobra.Command {
 	return &cobra.Command{
-		Use:               "show ID",
-		Short:             "Print a message as text, without marking it seen",
-		Long:              "Print a message as text, without marking it seen. Control characters are spelt out, and nothing that it links to is fetched.",
-		Example:           "  calternal mail show n7c2kq4xw5hrb3zm-1-2a-SU5CT1g\n  calternal mail show n7c2kq4xw5hrb3zm-1-2a-SU5CT1g --jq .text",
-		Annotations:       map[string]string{app.HelpArguments: idHelp},
-		Args:              app.Args("ID"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, args []string) error { return show(cmd.Context(), a, args[0]) },
+		Use:         "show ID",
+		Short:       "Print a message as text, without marking it seen",
+		Long:        "Print a message as text, without marking it seen. Control characters are spelt out, and nothing that it links to is fetched.",
+		Example:     "  calternal mail show n7c2kq4xw5hrb3zm-1-2a-SU5CT1g\n  calternal mail show n7c2kq4xw5hrb3zm-1-2a-SU5CT1g --jq .text",
+		Annotations: map[string]string{app.HelpArguments: idHelp},
+		Args:        app.Args("ID"),
+		RunE:        func(cmd *cobra.Command, args []string) error { return show(cmd.Context(), a, args[0]) },
 	}
 }
 

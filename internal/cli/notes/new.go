@@ -25,7 +25,8 @@ The text may start with frontmatter. A title that is taken in the folder is a co
 		Example: `  calternal note new Plan --folder Projects
   calternal note new Shopping --body 'Nails #shed'
   git log --oneline | calternal note new Changes -`,
-		Args: app.Args("TITLE", "[FILE]"),
+		Args:              app.Args("TITLE", "[FILE]"),
+		ValidArgsFunction: complete.LocalFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, hasBody := cmd.Context(), cmd.Flags().Changed("body")
 			n, err := plannedNote(args[0], folder)

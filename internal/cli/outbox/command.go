@@ -78,9 +78,8 @@ func newList(a *app.App) *cobra.Command {
 		Long: `List the changes as the last flush left them, without asking the server.
 
 A change is queued, awaiting_approval, approved, expired, or unknown when its commit got no answer. It ends as committed, rejected or failed. A committed one stays for 30 days, without its text; the others stay until they are dropped.`,
-		Example:           "calternal outbox list",
-		Args:              app.Args(),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Example: "calternal outbox list",
+		Args:    app.Args(),
 		RunE: withOutbox(a, func(_ context.Context, box *Box, _ []string) error {
 			entries, err := box.List()
 			if err != nil {
@@ -97,8 +96,7 @@ func newShow(a *app.App) *cobra.Command {
 		Short: "Show a change, its last 100 attempts and its outcome",
 		Example: `calternal outbox show standup-0412
 calternal outbox show standup-0412 --jq .result.documentId`,
-		Args:              app.Args("KEY"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Args: app.Args("KEY"),
 		RunE: withOutbox(a, func(_ context.Context, box *Box, args []string) error {
 			e, err := box.Get(args[0])
 			if err != nil {
@@ -116,9 +114,8 @@ func newDrop(a *app.App) *cobra.Command {
 		Long: `Forget a change, so that no flush sends it. One that is not committed takes its text with it, and needs --confirm.
 
 The server is not told: an approval stays open until it expires, and a change whose outcome is unknown may have been made.`,
-		Example:           "calternal outbox drop standup-0412 --confirm",
-		Args:              app.Args("KEY"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Example: "calternal outbox drop standup-0412 --confirm",
+		Args:    app.Args("KEY"),
 		RunE: withOutbox(a, func(ctx context.Context, box *Box, args []string) error {
 			if a.DryRun {
 				e, err := box.Get(args[0])

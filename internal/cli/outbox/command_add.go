@@ -9,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/failure"
 )
 
 func newAdd(a *app.App, operation, document, short, example string) *cobra.Command {
 	c := Change{Operation: operation}
-	cmd := &cobra.Command{Short: short, Example: "calternal outbox add " + operation + " " + example}
+	cmd := &cobra.Command{Short: short, Example: "calternal outbox add " + operation + " " + example, ValidArgsFunction: complete.LocalFiles}
 	names, about := []string{document}, short+"."
 	if operation != "delete" {
 		names, about = append(names, "FILE"), about+" FILE holds the whole text; - is stdin. The change may take 128 KiB as JSON."

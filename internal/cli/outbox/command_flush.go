@@ -22,7 +22,6 @@ A lost reply is settled with the same key. A passing failure gets 5 tries, with 
 Exit 0 means that all were committed, 7 that an outcome is still unknown, and 8 that some await approval or were refused. It is always safe to run again.`,
 		Example: `calternal outbox flush
 calternal outbox flush standup-0412 --jq '.items[0].state'`,
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: withOutbox(a, func(ctx context.Context, box *Box, keys []string) error {
 			if a.DryRun {
 				entries, err := box.Pending(keys)

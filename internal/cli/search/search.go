@@ -41,9 +41,8 @@ Put a phrase in double quotes, and a * after the start of a word. Your shell nee
   calternal search '"raised beds" tomat*' --kind note --folder Projects
   calternal search invoice --all --jq '.items[].id'
   calternal search --saved Garden`,
-		Args:              cobra.ArbitraryArgs,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		PreRunE:           a.ColumnsOf([]string{"search"}),
+		Args:    cobra.ArbitraryArgs,
+		PreRunE: a.ColumnsOf([]string{"search"}),
 		RunE: func(cmd *cobra.Command, words []string) error {
 			if len(words) == 0 && f.saved == "" {
 				return app.Missing(cmd, "TEXT")

@@ -28,9 +28,8 @@ A flag replaces what the text says about its field. With --literal the whole tex
 		Example: `  calternal task add 'Pay the rent tomorrow 9am !high #home'
   calternal task add Renew the passport --due 2027-03-04 --remind 1w
   calternal task add --literal 'Read "Friday" again' --json`,
-		Args:              app.AtLeast("TEXT"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		PreRunE:           a.ColumnsOf([]string{"create_task"}),
+		Args:    app.AtLeast("TEXT"),
+		PreRunE: a.ColumnsOf([]string{"create_task"}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if tags != nil {
 				flags["tags"] = tags

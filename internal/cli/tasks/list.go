@@ -20,8 +20,7 @@ func newList(a *app.App) *cobra.Command {
 		Example: `  calternal task list --due-to tomorrow
   calternal task list --tag home --priority high
   calternal task list --state done --jq '.items[].title'`,
-		Args:              app.Args(),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Args: app.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if overdue {
 				filter["overdue"] = true
