@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-var errSilent = errors.New("the server went silent")
+var errIdleTimeout = errors.New("the server went silent")
 
 // RoundTrip makes one attempt, traced and under the idle timeout.
 func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -23,7 +23,7 @@ func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 
 	x.client.tracer.request(x, request)
 	address := request.URL
-	request.URL = x.keyed(address)
+	request.URL = x.withQueryKey(address)
 	start := time.Now()
 	watch.add(1)
 	response, err := x.client.transport.RoundTrip(request)
@@ -41,16 +41,16 @@ func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 		watch = &watchdog{cancel: cancel}
 	}
 	response.Body = &download{body: response.Body, watch: watch, classify: func(err error) error {
-		return x.broken(caller, causeOf(ctx, err))
+		return x.transportFailure(caller, causeOf(ctx, err))
 	}}
 	return response, nil
 }
 
-// causeOf tells the watchdog's cancellation from the caller's, which HTTP/2
-// reports alike.
+// causeOf returns errIdleTimeout if the watchdog cancelled ctx, and otherwise err.
+// HTTP/2 reports that and the caller's cancellation with the same error.
 func causeOf(ctx context.Context, err error) error {
-	if errors.Is(context.Cause(ctx), errSilent) {
-		return errSilent
+	if errors.Is(context.Cause(ctx), errIdleTimeout) {
+		return errIdleTimeout
 	}
 	return err
 }
@@ -74,7 +74,7 @@ func (w *watchdog) add(delta int) {
 	w.waiting += delta
 	switch armed := w.waiting > 0 && w.timeout > 0; {
 	case armed && w.timer == nil:
-		w.timer = time.AfterFunc(w.timeout, func() { w.cancel(errSilent) })
+		w.timer = time.AfterFunc(w.timeout, func() { w.cancel(errIdleTimeout) })
 	case armed:
 		w.timer.Reset(w.timeout)
 	case w.timer != nil:
@@ -82,7 +82,8 @@ func (w *watchdog) add(delta int) {
 	}
 }
 
-// upload is a request's body. Each read shows that the last one was taken.
+// upload is a request's body. Each read counts as progress, since it shows that
+// the previous bytes were sent.
 type upload struct {
 	io.ReadCloser
 	watch *watchdog

@@ -12,19 +12,19 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
-// slow yields a byte after each pause.
-type slow struct {
+// slowReader yields a byte after each pause.
+type slowReader struct {
 	io.Reader
 	pause time.Duration
 }
 
-func (s slow) Read(p []byte) (int, error) {
+func (s slowReader) Read(p []byte) (int, error) {
 	time.Sleep(s.pause)
 	return iotest.OneByteReader(s.Reader).Read(p)
 }
 
 // The clock is synctest's, so the minutes here take no time.
-func TestTimeoutBoundsSilenceAndNotLength(t *testing.T) {
+func TestTimeoutBoundsIdleTimeNotTotalTime(t *testing.T) {
 	const text = "0123456789"
 	for name, c := range map[string]struct {
 		source, server, sink time.Duration
@@ -45,17 +45,17 @@ func TestTimeoutBoundsSilenceAndNotLength(t *testing.T) {
 							return
 						}
 					}
-					_, _ = io.Copy(w, slow{strings.NewReader(string(body)), c.server})
+					_, _ = io.Copy(w, slowReader{strings.NewReader(string(body)), c.server})
 				}), Options{})
 				client.timeout = time.Minute
 				defer time.Sleep(c.source) // The source's last read outlives the exchange.
 
 				var got []byte
 				response, err := client.Do(t.Context(), Request{
-					Method: "PUT", URI: "/", Mutates: true, Body: slow{strings.NewReader(text), c.source}, Length: -1,
+					Method: "PUT", URI: "/", Mutates: true, Body: slowReader{strings.NewReader(text), c.source}, Length: -1,
 				})
 				if err == nil {
-					got, err = io.ReadAll(slow{response.Body, c.sink})
+					got, err = io.ReadAll(slowReader{response.Body, c.sink})
 					_ = response.Body.Close()
 				}
 				if c.want == "" && (err != nil || string(got) != text) || c.want != "" && !failure.Is(err, c.want) {

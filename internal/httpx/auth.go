@@ -38,10 +38,10 @@ func (x *exchange) authorize(header http.Header) error {
 	return nil
 }
 
-// keyed is the address with an API key in its query. The key is added to each
-// attempt as it leaves, so it follows a redirect and is in no trace or error. It
-// replaces the copy that a link or a redirect may hold.
-func (x *exchange) keyed(address *url.URL) *url.URL {
+// withQueryKey returns the address with an API key in its query. The key is added
+// to each attempt as it leaves, so it follows a redirect and is in no trace or
+// error. It replaces the copy that a link or a redirect may hold.
+func (x *exchange) withQueryKey(address *url.URL) *url.URL {
 	if x.Auth.Scheme != registry.SchemeQuery || x.client.token == "" {
 		return address
 	}
@@ -50,16 +50,16 @@ func (x *exchange) keyed(address *url.URL) *url.URL {
 		name, _ = url.QueryUnescape(name)
 		return pair == "" || name == x.Auth.Name
 	})
-	keyed := *address
-	keyed.RawQuery = strings.Join(append(pairs, QueryEscape(x.Auth.Name)+"="+QueryEscape(x.client.token)), "&")
-	return &keyed
+	withQueryKey := *address
+	withQueryKey.RawQuery = strings.Join(append(pairs, QueryEscape(x.Auth.Name)+"="+QueryEscape(x.client.token)), "&")
+	return &withQueryKey
 }
 
 // QueryEscape writes a space as %20, since not every server reads + as one.
 func QueryEscape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 
-// basic takes a token with no colon for a user name with an empty password, as
-// services that hand out keys do.
+// basic encodes a token for Basic authentication. A token with no colon is a user
+// name with an empty password, as services that issue API keys expect.
 func basic(token string) string {
 	if !strings.Contains(token, ":") {
 		token += ":"
@@ -67,8 +67,8 @@ func basic(token string) string {
 	return base64.StdEncoding.EncodeToString([]byte(token))
 }
 
-// scrub hides each spelling of a token in text that a server wrote. A spelling
-// so short that it occurs in ordinary words is left.
+// scrub redacts each encoding of a token in text that a server wrote. It skips
+// encodings so short that they could occur in ordinary words.
 func scrub(text, token string) string {
 	const shortest = 6
 	_, password, _ := strings.Cut(token, ":")

@@ -19,8 +19,8 @@ import (
 
 const proxyHint = "a proxy or another service may be answering in the API's place; check the server address and its path prefix"
 
-// broken classifies an exchange that ended without a whole reply.
-func (x *exchange) broken(ctx context.Context, err error) *failure.Error {
+// transportFailure classifies an exchange that ended without a whole reply.
+func (x *exchange) transportFailure(ctx context.Context, err error) *failure.Error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err // The wrapper repeats the URL, which may hold a secret.
 	}
@@ -35,7 +35,7 @@ func (x *exchange) broken(ctx context.Context, err error) *failure.Error {
 		f = failure.New(failure.Interrupted, "interrupted")
 	case crashed:
 		f = failure.New(failure.Failed, "%w", err)
-	case errors.Is(err, errSilent):
+	case errors.Is(err, errIdleTimeout):
 		f = failure.New(failure.Unavailable, "%s did not answer for %s", name, x.client.timeout).
 			WithHint("check that the server is running, or allow it longer with --timeout")
 	case connected && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)):
@@ -80,15 +80,15 @@ func (x *exchange) refused(response *http.Response) *failure.Error {
 	}
 
 	f := classify(reply, isJSON)
-	f.Message = cmp.Or(f.Message, x.answered(response, reply.Body))
+	f.Message = cmp.Or(f.Message, x.statusMessage(response, reply.Body))
 	if target, err := response.Location(); err == nil && status/100 == 3 {
 		f.Message = fmt.Sprintf("%s answered %s, pointing to %s, which was not followed", x.client.name, statusLine(status),
 			scrub(withoutSecrets(target), x.client.token))
 		f.Hint = "if the server has moved, use its new address; if that is a sign-in page, a proxy is answering in the API's place"
 	}
 
-	// Any other 5xx or 429 can come from a gateway after the commit, and 303 is how
-	// a form reports success.
+	// A gateway can send any other 5xx or a 429 after the commit, and a form reports
+	// success with 303.
 	if x.Mutates && !rolledBack(reply) &&
 		(status == http.StatusSeeOther || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented) {
 		return x.uncertain(f)
@@ -118,7 +118,8 @@ func classify(reply *failure.HTTP, isJSON bool) *failure.Error {
 	return f
 }
 
-// rolledBack recognises what our server says only after it has rolled back.
+// rolledBack reports whether our server sends this code and status only after it
+// has rolled back.
 func rolledBack(reply *failure.HTTP) bool {
 	envelope, status := gjson.GetBytes(reply.Body, "error"), reply.Status
 	code := envelope.Get("code").Str
@@ -139,7 +140,8 @@ func rolledBack(reply *failure.HTTP) bool {
 	return false
 }
 
-// describe records what a reply's head says. Its code is the status's name.
+// describe returns a response's status and Retry-After. The code is the status
+// text in snake case.
 func describe(response *http.Response) *failure.HTTP {
 	name := cmp.Or(http.StatusText(response.StatusCode), "unknown status")
 	reply := &failure.HTTP{Status: response.StatusCode, Code: strings.ReplaceAll(strings.ToLower(name), " ", "_")}
@@ -149,9 +151,9 @@ func describe(response *http.Response) *failure.HTTP {
 	return reply
 }
 
-// answered words a failure that came without our envelope. Other servers' JSON
-// errors usually explain themselves in one of a few fields.
-func (x *exchange) answered(response *http.Response, body []byte) string {
+// statusMessage builds the message for a failure that lacks our error envelope.
+// Other servers' JSON errors usually explain themselves in one of a few fields.
+func (x *exchange) statusMessage(response *http.Response, body []byte) string {
 	text := x.client.name + " answered " + statusLine(response.StatusCode)
 	for _, field := range [...]string{"message", "detail", "error_description", "error", "errors.0.message", "errors.0.detail", "title"} {
 		if reason := gjson.GetBytes(body, field).Str; reason != "" {

@@ -44,8 +44,8 @@ func (t handlerTransport) RoundTrip(request *http.Request) (*http.Response, erro
 			if value := recover(); value != nil {
 				failed = &panicError{value}
 			}
-			// A body that was cut short must not end as if it were whole.
-			writer.CloseWithError(cmp.Or(failed, ctx.Err(), w.shortfall()))
+			// A truncated body must end in an error, not in io.EOF.
+			writer.CloseWithError(cmp.Or(failed, ctx.Err(), w.checkLength()))
 		}()
 		t.handler.ServeHTTP(w, inbound(ctx, request))
 		w.WriteHeader(http.StatusOK)
@@ -57,7 +57,7 @@ func (t handlerTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	}
 	switch {
 	case ctx.Err() != nil:
-		// What a cancelled handler answers describes the cancellation.
+		// A cancelled handler's response only describes the cancellation.
 		_ = body.Close()
 		return nil, ctx.Err()
 	case !w.started():
@@ -103,7 +103,8 @@ type handlerWriter struct {
 	response *http.Response
 	ready    chan struct{} // closed when response is complete but for its body
 
-	// The handler's own copies, since response is the caller's once it is ready.
+	// These fields are the handler's own copies, since the caller owns response once
+	// it is ready.
 	head            bool
 	status          int
 	length, written int64
@@ -147,15 +148,15 @@ func (w *handlerWriter) bodiless() bool {
 	return w.head || w.status == http.StatusNoContent || w.status == http.StatusNotModified
 }
 
-// shortfall reports a body that is shorter than its Content-Length.
-func (w *handlerWriter) shortfall() error {
+// checkLength reports a body that is shorter than its Content-Length.
+func (w *handlerWriter) checkLength() error {
 	if !w.bodiless() && w.written < w.length {
 		return io.ErrUnexpectedEOF
 	}
 	return nil
 }
 
-// Flush sends the head. The body needs no flushing, as nothing holds it back.
+// Flush sends the header. The body is not buffered, so it needs no flushing.
 func (w *handlerWriter) Flush() { w.WriteHeader(http.StatusOK) }
 
 // handlerBody is the caller's end of a response.

@@ -31,7 +31,7 @@ type Reply struct {
 	Header http.Header
 	// JSON is the body byte for byte, or nil when there is none.
 	JSON json.RawMessage
-	// Other is the body in place of JSON that a lenient request got.
+	// Other is the body of a reply to a Lenient request that was not JSON.
 	Other []byte
 	// Next is set when the reply names a next page.
 	Next *Link
@@ -58,7 +58,7 @@ func (c *Client) JSON(ctx context.Context, r Request, required bool) (Reply, err
 	}
 	body, err := readAtMost(response, MaxResult)
 	switch {
-	case errors.Is(err, ErrTooLarge) && !isPage(response):
+	case errors.Is(err, ErrTooLarge) && !isHTML(response):
 		return Reply{}, x.tooLarge(response)
 	case errors.Is(err, ErrTooLarge):
 		return Reply{}, x.notJSON(response)
@@ -70,7 +70,7 @@ func (c *Client) JSON(ctx context.Context, r Request, required bool) (Reply, err
 	switch document := bytes.TrimPrefix(body, []byte("\ufeff")); {
 	case wellFormed(response, document):
 		reply.JSON = document
-	case r.Lenient && !isPage(response) && !isLabelledJSON(response):
+	case r.Lenient && !isHTML(response) && !isLabelledJSON(response):
 		reply.Other = body
 	default:
 		return Reply{}, x.notJSON(response)
@@ -90,7 +90,7 @@ func (x *exchange) tooLarge(response *http.Response) *failure.Error {
 }
 
 func (x *exchange) notJSON(response *http.Response) *failure.Error {
-	f := failure.New(failure.Failed, "%s, which is not valid JSON", x.answered(response, nil)).WithHint(proxyHint)
+	f := failure.New(failure.Failed, "%s, which is not valid JSON", x.statusMessage(response, nil)).WithHint(proxyHint)
 	f.HTTP = describe(response)
 	if x.Mutates {
 		f = x.uncertain(f)
@@ -110,9 +110,10 @@ func readAtMost(response *http.Response, limit int64) ([]byte, error) {
 	return body, err
 }
 
-// wellFormed judges by the bytes, since servers label JSON in many ways.
+// wellFormed reports whether body is JSON. It goes by the bytes, since servers
+// give JSON many content types.
 func wellFormed(response *http.Response, body []byte) bool {
-	return !isPage(response) && utf8.Valid(body) && registry.WellFormed(body)
+	return !isHTML(response) && utf8.Valid(body) && registry.WellFormed(body)
 }
 
 func isLabelledJSON(response *http.Response) bool {
@@ -120,7 +121,7 @@ func isLabelledJSON(response *http.Response) bool {
 	return strings.HasSuffix(media, "/json") || strings.HasSuffix(media, "+json")
 }
 
-func isPage(response *http.Response) bool { return mediaType(response) == "text/html" }
+func isHTML(response *http.Response) bool { return mediaType(response) == "text/html" }
 
 // mediaType is safe to print: a malformed or absurdly long one is empty.
 func mediaType(response *http.Response) string {

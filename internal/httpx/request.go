@@ -78,7 +78,7 @@ func (c *Client) Do(ctx context.Context, r Request) (*http.Response, error) {
 
 func (x *exchange) open(ctx context.Context, defaults http.Header) (*http.Response, error) {
 	if err := ctx.Err(); err != nil {
-		return nil, x.broken(ctx, err)
+		return nil, x.transportFailure(ctx, err)
 	}
 	request, err := x.build(ctx, defaults)
 	if err != nil {
@@ -87,13 +87,13 @@ func (x *exchange) open(ctx context.Context, defaults http.Header) (*http.Respon
 	sender := &http.Client{Transport: x, CheckRedirect: x.checkRedirect}
 	var response *http.Response
 	if x.SafeRead && x.reads() {
-		response, err = x.retrying(sender, request)
+		response, err = x.sendWithRetries(sender, request)
 	} else {
 		x.forbidReplay(request)
 		response, err = sender.Do(request)
 	}
 	if err != nil {
-		return nil, x.broken(ctx, err)
+		return nil, x.transportFailure(ctx, err)
 	}
 	if response.StatusCode/100 != 2 && response.StatusCode != http.StatusNotModified {
 		defer func() { _ = response.Body.Close() }()

@@ -20,12 +20,12 @@ const (
 	maxRetries = 3
 	firstPause = 100 * time.Millisecond
 	maxPause   = 30 * time.Second
-	// A shorter pause passes unannounced, since nobody takes it for a hang.
+	// The user is told only about a pause that is long enough to look like a hang.
 	noticeablePause = time.Second
 )
 
-// retrying sends a safe read until it gets an answer worth keeping.
-func (x *exchange) retrying(sender *http.Client, request *http.Request) (*http.Response, error) {
+// sendWithRetries sends a safe read, and retries it after transient failures.
+func (x *exchange) sendWithRetries(sender *http.Client, request *http.Request) (*http.Response, error) {
 	backoff := Backoff{First: firstPause, Max: maxPause}
 	client := retryablehttp.Client{
 		HTTPClient: sender,
@@ -47,9 +47,10 @@ func (x *exchange) retrying(sender *http.Client, request *http.Request) (*http.R
 
 func worthRetrying(ctx context.Context, response *http.Response, err error) (bool, error) {
 	if err != nil {
-		// Silence has already used up the time that the user allowed.
+		// An idle timeout is not retried, since it has used up the time that the user
+		// allowed.
 		lookup, isLookup := errors.AsType[*net.DNSError](err)
-		lasting := errors.Is(err, errSilent) || tlsHint(err) != "" || (isLookup && lookup.IsNotFound)
+		lasting := errors.Is(err, errIdleTimeout) || tlsHint(err) != "" || (isLookup && lookup.IsNotFound)
 		return ctx.Err() == nil && !lasting, nil
 	}
 	return isTransient(response.StatusCode), nil

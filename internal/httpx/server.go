@@ -84,7 +84,7 @@ func sameOrigin(a, b *url.URL) bool {
 	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && portOf(a) == portOf(b)
 }
 
-// Serves reports whether address is on server's origin. The names of loopback
+// Serves reports whether address is on server's origin. All loopback host names
 // count as one, since a passkey works at localhost but not at 127.0.0.1.
 func Serves(server, address *url.URL) bool {
 	if isLoopback(server) && isLoopback(address) {
@@ -93,7 +93,7 @@ func Serves(server, address *url.URL) bool {
 	return address.User == nil && sameOrigin(server, address)
 }
 
-// isLoopback resolves nothing. It accepts only the hosts that net/http never
+// isLoopback makes no DNS lookup. It accepts only the hosts that net/http never
 // hands to a proxy, so a subdomain of localhost does not count.
 func isLoopback(server *url.URL) bool {
 	address, err := netip.ParseAddr(server.Hostname())

@@ -92,7 +92,7 @@ func TestShortBodiesAreErrors(t *testing.T) {
 	})
 }
 
-func TestACutRefusalIsNoAnswerToARead(t *testing.T) {
+func TestTruncatedErrorBodyFailsTheRead(t *testing.T) {
 	eachTransport(t, answer(404, `{"error":`, "Content-Length", "90"), func(t *testing.T, client *httpx.Client) {
 		wantFailure(t, call(t, client, read("/")), failure.Unavailable)
 		wantFailure(t, call(t, client, httpx.Request{Method: "HEAD", URI: "/"}), failure.NotFound)

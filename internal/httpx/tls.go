@@ -71,8 +71,9 @@ func readPEM(what, path string) ([]byte, error) {
 	return text, nil
 }
 
-// tlsHint names the next step when err is a refused TLS handshake, which no
-// retry mends and no request gets past. For any other error it is empty.
+// tlsHint names the next step when err is a refused TLS handshake, which a retry
+// cannot fix, and before which no request was sent. For any other error it is
+// empty.
 func tlsHint(err error) string {
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		return "if the server uses a private authority, pass its certificate with --ca-file"

@@ -65,7 +65,7 @@ func (t *tracer) headers(x *exchange, header http.Header) []string {
 		named := func(other string) bool { return strings.EqualFold(name, other) }
 		for _, value := range header[key] {
 			switch {
-			case soundsSecret(name), slices.ContainsFunc(t.extra, named), slices.ContainsFunc(x.SecretHeaders, named):
+			case looksSecret(name), slices.ContainsFunc(t.extra, named), slices.ContainsFunc(x.SecretHeaders, named):
 				value = Redacted
 			case name == "Location", name == "Content-Location", name == "Link":
 				value = shownLocation(x, value)
@@ -76,8 +76,8 @@ func (t *tracer) headers(x *exchange, header http.Header) []string {
 	return lines
 }
 
-// shownLocation is an address that the server chose, which can repeat a secret
-// from the request or carry a new one in its query.
+// shownLocation redacts an address that the server chose, since it can repeat a
+// secret from the request or carry a new one in its query.
 func shownLocation(x *exchange, address string) string {
 	parsed, err := url.Parse(address)
 	if err != nil || x.shownURI() != x.URI {
@@ -86,7 +86,7 @@ func shownLocation(x *exchange, address string) string {
 	return withoutSecrets(parsed)
 }
 
-func soundsSecret(name string) bool {
+func looksSecret(name string) bool {
 	name = strings.ToLower(name)
 	words := []string{"authorization", "cookie", "token", "secret", "password", "session", "api-key", "apikey", "jwt", "signature"}
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })

@@ -121,7 +121,7 @@ func TestEmptyWriteHasALengthAndNoChunks(t *testing.T) {
 	m.wantRequests(t, 4)
 }
 
-func TestWriteThatNeverLeft(t *testing.T) {
+func TestWriteThatWasNeverSent(t *testing.T) {
 	m := serve(t, answer(200, "{}"))
 	client := connect(t, m.URL, httpx.Options{})
 	ctx, cancel := context.WithCancel(t.Context())
