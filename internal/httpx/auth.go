@@ -50,9 +50,9 @@ func (x *exchange) withQueryKey(address *url.URL) *url.URL {
 		name, _ = url.QueryUnescape(name)
 		return pair == "" || name == x.Auth.Name
 	})
-	withQueryKey := *address
-	withQueryKey.RawQuery = strings.Join(append(pairs, QueryEscape(x.Auth.Name)+"="+QueryEscape(x.client.token)), "&")
-	return &withQueryKey
+	keyed := *address
+	keyed.RawQuery = strings.Join(append(pairs, QueryEscape(x.Auth.Name)+"="+QueryEscape(x.client.token)), "&")
+	return &keyed
 }
 
 // QueryEscape writes a space as %20, since not every server reads + as one.
