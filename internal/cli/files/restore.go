@@ -115,12 +115,16 @@ func (t treeEditor) restore(ctx context.Context, name string, destination transf
 		return step{}, err
 	}
 	file, to := found[0].File, found[0].Path
+	// The server takes a destination as the user's own choice, and checks it less.
+	values := registry.Values{}
 	if destination != (transfer.Remote{}) {
 		to = destination.For(path.Base(file.Path))
+		values["to"] = to
 	}
-	done, err := t.change(ctx, "restored", "restore_file", file, to, registry.Values{"to": to})
-	if failure.Is(err, failure.Conflict) {
-		err = failure.From(err).WithHint("restore it under another name with --to PATH")
+	done, err := t.change(ctx, "restored", "restore_file", file, to, values)
+	// An archived notebook has a hint of its own, and another name would not help there.
+	if f := failure.From(err); failure.Is(err, failure.Conflict) && (f.HTTP == nil || f.HTTP.Code != "notebook_archived") {
+		err = f.WithHint("restore it under another name with --to PATH")
 	}
 	return done, err
 }

@@ -40,7 +40,7 @@ func createInvitation(c *api.Call, in *struct {
 	if err := checkNameFree(c.Tx, name); err != nil {
 		return onetime.NewJoinLink{}, err
 	}
-	base, err := onetime.Base(c)
+	base, err := onetime.Base(c.Tx, c.Caller, api.Origin(c))
 	if err != nil {
 		return onetime.NewJoinLink{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/calternal/calternal/internal/server/access/reach"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/jobs"
@@ -101,6 +102,8 @@ func restore(c *api.Call, in *struct {
 	to := string(item.Path)
 	if in.Body != nil && in.Body.To != "" {
 		to = in.Body.To
+	} else if err := reach.CheckRestore(c.Home, item); err != nil {
+		return api.File{}, err
 	}
 	return changeAtPath(c, to, func(to tree.Path) (tree.Item, error) { return c.Home.Restore(in.ID, to) })
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/calternal/calternal/internal/server/access/agentgrant"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
-	"github.com/calternal/calternal/internal/server/service/notebook"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
@@ -35,7 +34,7 @@ func writable(c *api.Call, folder tree.Path) error {
 	if err := requireEditor(c, folder); err != nil {
 		return err
 	}
-	return notebook.Unarchived(c.Home, folder)
+	return c.Home.RequireUnarchived(folder)
 }
 
 // requireEditor passes a person, and an agent that is an editor of the folder or

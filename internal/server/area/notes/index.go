@@ -2,7 +2,6 @@ package notes
 
 import (
 	"github.com/calternal/calternal/internal/format/markdown"
-	"github.com/calternal/calternal/internal/server/service/notebook"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
@@ -18,13 +17,9 @@ func frontmatter(home *tree.Home, item tree.Item) (properties Properties, proble
 	return properties, problem, nil
 }
 
-// indexFile keeps each Note's properties beside it, for lists. Every way of writing a
-// Note passes here, uploads too, so it also keeps archived notebooks as they are.
+// indexFile keeps each Note's properties beside it, for lists.
 func indexFile(home *tree.Home, item tree.Item) error {
 	if item.Kind == tree.Note {
-		if err := notebook.Unarchived(home, item.Path.Folder()); err != nil {
-			return err
-		}
 		properties, _, err := frontmatter(home, item)
 		if err != nil {
 			return err

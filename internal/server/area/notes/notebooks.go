@@ -40,7 +40,7 @@ func (in ByNotebook) own(c *api.Call) (notebook.Notebook, error) {
 	if err := requireEditor(c, n.Path); err != nil {
 		return n, err
 	}
-	return n, notebook.Unarchived(c.Home, n.Path.Folder())
+	return n, c.Home.RequireUnarchived(n.Path.Folder())
 }
 
 // NotebookName is what a notebook's folder is called.
@@ -111,7 +111,7 @@ func renameNotebook(c *api.Call, in *struct {
 	if err != nil {
 		return Notebook{}, err
 	}
-	if err := notebook.Unarchived(c.Home, n.Path); err != nil {
+	if err := c.Home.RequireUnarchived(n.Path); err != nil {
 		return Notebook{}, err
 	}
 	to, err := in.Body.in(c, n.Path.Folder())
@@ -159,8 +159,5 @@ func trashNotebook(c *api.Call, in *ByNotebook) (Notebook, error) {
 	default:
 		_, err = c.Home.Trash(n.ID, c.Home.ETag(n.Item))
 	}
-	if err != nil {
-		return Notebook{}, err
-	}
-	return showNotebook(n), agentgrant.Forget(c.Tx, grantKind, n.ID)
+	return showNotebook(n), err
 }

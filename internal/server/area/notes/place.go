@@ -2,6 +2,7 @@ package notes
 
 import (
 	"github.com/calternal/calternal/internal/format/markdown"
+	"github.com/calternal/calternal/internal/server/access/reach"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/service/notebook"
@@ -73,6 +74,9 @@ func restore(c *api.Call, in *struct {
 }) (Note, error) {
 	item, err := c.Home.Note(in.ID)
 	if err != nil {
+		return Note{}, err
+	}
+	if err := reach.CheckRestore(c.Home, item); err != nil {
 		return Note{}, err
 	}
 	to := item.Path

@@ -7,7 +7,6 @@ import (
 
 	"github.com/calternal/calternal/internal/format/markdown"
 	"github.com/calternal/calternal/internal/server/fault"
-	"github.com/calternal/calternal/internal/server/service/notebook"
 	"github.com/calternal/calternal/internal/server/service/tagindex"
 	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
@@ -139,7 +138,7 @@ func (r renamer) editNote(e edit) (_ edit, err error) {
 	if e.note, err = noteByKey(r.home, e.key); err != nil {
 		return e, err
 	}
-	switch err := notebook.Unarchived(r.home, e.note.Path.Folder()); {
+	switch err := r.home.RequireUnarchived(e.note.Path.Folder()); {
 	case fault.Is(err, fault.Conflict):
 		e.refusal = err
 		return e, nil

@@ -59,26 +59,7 @@ func Folder(home *tree.Home, id, path string) (tree.Path, error) {
 // Default returns the default notebook's folder, or the Root if there is none
 // within the caller's reach.
 func Default(home *tree.Home) (tree.Path, error) {
-	return marked(home, home.Live().And("n.is_default"))
-}
-
-// Unarchived refuses a folder that is archived, or is in one that is. It looks
-// past the caller's scope, since that may begin below the archived folder.
-func Unarchived(home *tree.Home, folder tree.Path) error {
-	if folder == tree.Root {
-		return nil
-	}
-	archived, err := marked(home, store.Cond("n.archived = 1 AND i.trashed_at IS NULL AND instr(?, i.path || '/') = 1", folder+"/"))
-	if err != nil || archived == tree.Root {
-		return err
-	}
-	return fault.New(fault.Conflict, "notebook_archived", "the notebook %q is archived", archived).
-		Hint("bring it back with 'calternal action notebooks unarchive ID'")
-}
-
-// marked returns a folder that has a state and meets where, or else the Root.
-func marked(home *tree.Home, where store.Where) (tree.Path, error) {
-	where = where.And("n.user = ?", home.Reach.User)
+	where := home.Live().And("n.user = ? AND n.is_default", home.Reach.User)
 	path, err := store.Value[tree.Path](home.Tx, "SELECT i.path FROM notebooks n CROSS JOIN items i ON i.key = n.item WHERE "+where.SQL, where.Args...)
 	if errors.Is(err, store.ErrNoRows) {
 		return tree.Root, nil
@@ -102,7 +83,7 @@ func Save(home *tree.Home, n Notebook) error {
 	if err != nil || !folder.Within(n.Path) {
 		return err
 	}
-	if err = Unarchived(home, folder); fault.Is(err, fault.Conflict) {
+	if err = home.RequireUnarchived(folder); fault.Is(err, fault.Conflict) {
 		return fault.New(fault.Conflict, "default_notebook", "the default notebook takes new Notes, so it cannot be archived or in an archived one").
 			Hint("make another the default with 'calternal action notebooks set-default ID'")
 	}

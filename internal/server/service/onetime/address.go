@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/access/auth"
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
@@ -19,29 +19,23 @@ func Remember(tx *store.Tx, base *url.URL) error {
 	return tx.Exec("INSERT OR REPLACE INTO address (only, url) VALUES (1, ?)", base.String())
 }
 
-// Base returns the URL at which browsers find the server. No header can make it
-// name another machine.
-func Base(c *api.Call) (*url.URL, error) {
-	if c.Caller == nil || !c.Caller.Local {
-		if origin := Origin(c); origin != nil {
-			return origin, nil
-		}
+// Base returns the URL at which browsers find the server, given the api.Origin of
+// the caller's request. No header can make it name another machine.
+func Base(tx *store.Tx, caller *auth.Caller, origin *url.URL) (*url.URL, error) {
+	if origin != nil && (caller == nil || !caller.Local) {
+		return Localhost(origin), nil
 	}
-	text, err := store.Value[string](c.Tx, "SELECT coalesce((SELECT url FROM address), ?)", defaultAddress)
+	text, err := store.Value[string](tx, "SELECT coalesce((SELECT url FROM address), ?)", defaultAddress)
 	if err != nil {
 		return nil, err
 	}
 	return url.Parse(text)
 }
 
-// Origin is api.Origin with localhost in place of a loopback address, since a
+// Localhost puts localhost in place of a loopback address in origin, since a
 // passkey cannot belong to an IP address.
-func Origin(c *api.Call) *url.URL {
-	origin := api.Origin(c)
-	if origin == nil {
-		return nil
-	}
-	if net.ParseIP(origin.Hostname()).IsLoopback() {
+func Localhost(origin *url.URL) *url.URL {
+	if origin != nil && net.ParseIP(origin.Hostname()).IsLoopback() {
 		origin.Host = strings.TrimSuffix("localhost:"+origin.Port(), ":")
 	}
 	return origin

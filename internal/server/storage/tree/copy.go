@@ -23,6 +23,9 @@ func (h *Home) Copy(id string, to Path) (Item, error) {
 	if err := h.makeRoom(to); err != nil {
 		return Item{}, err
 	}
+	if err := h.guard(source, to); err != nil {
+		return Item{}, err
+	}
 	item, err := h.insert(source.at(to))
 	if err != nil || item.Kind != Folder {
 		return item, err

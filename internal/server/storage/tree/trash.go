@@ -15,12 +15,16 @@ func (h *Home) Trash(id, etag string) (Item, error) {
 	if err != nil {
 		return Item{}, err
 	}
+	if err := h.guard(item, item.Path); err != nil {
+		return Item{}, err
+	}
+	parents := h.parents(item.Path)
 	where := within(h.Live(), "i.path", item.Path)
 	if err := h.reviseAll(where); err != nil {
 		return Item{}, err
 	}
-	err = h.Tx.Exec("UPDATE items AS i SET trashed_at = ?, trashed_with = ? WHERE "+where.SQL,
-		slices.Concat([]any{h.Tx.Now(), item.Key}, where.Args)...)
+	err = h.Tx.Exec("UPDATE items AS i SET trashed_at = ?, trashed_with = ?, trashed_from = (SELECT json_group_array(i.id) FROM items i WHERE "+parents.SQL+") WHERE "+where.SQL,
+		slices.Concat([]any{h.Tx.Now(), item.Key}, parents.Args, where.Args)...)
 	if err != nil {
 		return Item{}, err
 	}
@@ -45,6 +49,9 @@ func (h *Home) Restore(id string, to Path) (Item, error) {
 	if err := h.makeRoom(item.Path); err != nil {
 		return Item{}, err
 	}
+	if err := h.guard(old, item.Path); err != nil {
+		return Item{}, err
+	}
 	companions, err := h.companions(old)
 	if err != nil {
 		return Item{}, err
@@ -62,13 +69,31 @@ func (h *Home) Restore(id string, to Path) (Item, error) {
 	if err := h.logAll(companions, "''", store.Cond("i.path")); err != nil {
 		return Item{}, err
 	}
-	if err := h.Tx.Exec("UPDATE items AS i SET trashed_at = NULL, trashed_with = NULL WHERE "+companions.SQL, companions.Args...); err != nil {
+	if err := h.Tx.Exec("UPDATE items AS i SET trashed_at = NULL, trashed_with = NULL, trashed_from = NULL WHERE "+companions.SQL, companions.Args...); err != nil {
 		return Item{}, err
 	}
 	if item, err = h.Get(id); err != nil {
 		return Item{}, err
 	}
 	return item, h.index(item)
+}
+
+// parents selects the folders that are above path now, within reach or not.
+func (h *Home) parents(path Path) store.Where {
+	paths := []Path{}
+	for path = path.Folder(); path != Root; path = path.Folder() {
+		paths = append(paths, path)
+	}
+	return store.Cond("i.user = ? AND i.trashed_at IS NULL AND i.path IN (SELECT value FROM json_each(?))", h.Reach.User, store.JSON(&paths))
+}
+
+// ReplacedParents returns the folders on a trashed item's path that were not
+// above it when it was trashed, and have only taken the names of those that were.
+func (h *Home) ReplacedParents(item Item) ([]Item, error) {
+	if item.TrashedAt == nil {
+		return nil, nil
+	}
+	return h.Select(h.parents(item.Path).And("i.id NOT IN (SELECT value FROM json_each((SELECT trashed_from FROM items WHERE key = ?)))", item.Key), MaxPath)
 }
 
 // Purge removes an item from the Trash for good, with its history and what was

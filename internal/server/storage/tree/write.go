@@ -14,10 +14,14 @@ func (h *Home) Create(path Path, content Content, modified time.Time) (Item, err
 	if err := h.makeRoom(path); err != nil {
 		return Item{}, err
 	}
+	item := Item{Kind: kindOfFile(path), Path: path, Content: content, ModifiedNS: modified.UnixNano()}
+	if err := h.guard(item, path); err != nil {
+		return Item{}, err
+	}
 	if err := h.keep(content); err != nil {
 		return Item{}, err
 	}
-	return h.insert(Item{Kind: kindOfFile(path), Path: path, Content: content, ModifiedNS: modified.UnixNano()})
+	return h.insert(item)
 }
 
 // Mkdir returns the folder at path. It creates it, and any above it, if missing.
@@ -44,6 +48,9 @@ func (h *Home) Replace(id, etag string, content Content, modified time.Time) (It
 	if old.Content.Hash == content.Hash {
 		return old, nil
 	}
+	if err := h.guard(old, old.Path); err != nil {
+		return Item{}, err
+	}
 	if err := h.keep(content); err != nil {
 		return Item{}, err
 	}
@@ -63,6 +70,12 @@ func (h *Home) Move(id, etag string, to Path) (Item, error) {
 		return Item{}, fault.Invalidf("%q cannot move into itself", old.Path)
 	}
 	if err := h.makeRoom(to); err != nil {
+		return Item{}, err
+	}
+	if err := h.guard(old, old.Path); err != nil {
+		return Item{}, err
+	}
+	if err := h.guard(old, to); err != nil {
 		return Item{}, err
 	}
 	item, err := h.revise(old, old.at(to))

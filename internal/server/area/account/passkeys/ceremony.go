@@ -73,7 +73,7 @@ func (cs *ceremonies) take(now time.Time, subject, challenge string) (webauthn.S
 }
 
 func relyingParty(c *api.Call) (*webauthn.WebAuthn, error) {
-	base := onetime.Origin(c)
+	base := onetime.Localhost(api.Origin(c))
 	if base == nil {
 		return nil, fault.New(fault.Conflict, "public_url_required", "this server does not know its own address, so passkeys work only on localhost").
 			Hint("start it with 'calternal serve DIR --public-url https://HOST'")

@@ -100,7 +100,7 @@ func recoverUser(c *api.Call, in *struct {
 	if user.Disabled {
 		return onetime.NewJoinLink{}, fault.New(fault.Conflict, "user_disabled", "the user %q is disabled", user.Name).Hint("enable them first")
 	}
-	base, err := onetime.Base(c)
+	base, err := onetime.Base(c.Tx, c.Caller, api.Origin(c))
 	if err != nil {
 		return onetime.NewJoinLink{}, err
 	}
