@@ -1,6 +1,6 @@
 package api
 
-// Address is where a call came from, as Throttle counts it: an IPv4 address or
+// Address returns where a call came from, as Throttle counts it: an IPv4 address or
 // an IPv6 network. It is empty for a call from this process.
 func Address(c *Call) string {
 	switch network := clientOf(c.Request, c.backend.PublicURL != nil); {

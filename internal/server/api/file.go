@@ -6,7 +6,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// ByPath is the input that names a place in the Home. It must end its route.
+// ByPath is the input that names a path in the Home. It must be the last segment of its route.
 type ByPath struct {
 	Path string `path:"path" doc:"A path in your Home" example:"Projects/Plan.md"`
 }
@@ -34,7 +34,7 @@ type File struct {
 	TrashedAt  *time.Time `json:"trashed_at,omitempty"`
 }
 
-// File shows an item.
+// File returns the JSON form of an item.
 func (c *Call) File(item tree.Item) File {
 	return File{
 		ID: item.ID, Kind: item.Kind, Name: item.Path.Name(), Path: item.Path, Size: item.Content.Size, SHA256: item.Content.Hash,

@@ -13,7 +13,7 @@ import (
 	"github.com/calternal/calternal/internal/server/fault"
 )
 
-// Rate is an allowance of Burst calls, to which one is added Every so often.
+// Rate describes a token bucket that holds Burst calls and gains one per Every.
 type Rate struct {
 	// Of names what is counted, in the plural. Equal Rates share their counts.
 	Of    string
@@ -21,21 +21,22 @@ type Rate struct {
 	Every time.Duration
 }
 
-// Limit counts one call against key's allowance, and refuses it, with
-// Retry-After, when that is used up. A refused call is not counted. Counts are
+// Limit counts one call against key's bucket, and refuses it, with
+// Retry-After, when that is empty. A refused call is not counted. Counts are
 // kept in this process's memory, so a caller must not be free to invent keys.
 func Limit(c *Call, limit Rate, key string) error {
-	return tooMany(c.Header, limit.Of, c.backend.attempts.take(c.Tx.Now(), allowance{limit, key}))
+	return tooMany(c.Header, limit.Of, c.backend.attempts.take(c.Tx.Now(), bucket{limit, key}))
 }
 
-// Limit is the function Limit for a Raw route.
+// Limit does for a Raw route what the function Limit does for any other.
 func (x *Exchange) Limit(limit Rate, key string, now time.Time) error {
-	return tooMany(x.Writer.Header(), limit.Of, x.attempts.take(now, allowance{limit, key}))
+	return tooMany(x.Writer.Header(), limit.Of, x.attempts.take(now, bucket{limit, key}))
 }
 
-// Allows counts as Limit does, for work that is left out, not refused, when there is too much.
+// Allows counts as Limit does, and reports whether the call is within the limit. It
+// is for optional work, which is skipped rather than refused.
 func (b *Backend) Allows(limit Rate, key string, now time.Time) bool {
-	return b.attempts.take(now, allowance{limit, key}) == 0
+	return b.attempts.take(now, bucket{limit, key}) == 0
 }
 
 func tooMany(header http.Header, what string, wait time.Duration) error {
@@ -47,47 +48,48 @@ func tooMany(header http.Header, what string, wait time.Duration) error {
 	return fault.New(fault.RateLimited, "rate_limited", "too many %s", what).Hint("try again in %d s", seconds)
 }
 
-// allowance names what one key has left of a Rate.
-type allowance struct {
+// bucket identifies the token bucket of one key.
+type bucket struct {
 	Rate
 	key string
 }
 
-// attempts holds the allowances that have been drawn on. One that is whole
+// attempts holds the token buckets that are in use. One that is full
 // again is forgotten, so memory follows the number of keys in recent use.
 type attempts struct {
-	mu      sync.Mutex
-	drawn   map[allowance]*rate.Limiter
-	sweepAt int
+	mu       sync.Mutex
+	limiters map[bucket]*rate.Limiter
+	sweepAt  int
 }
 
-// take draws on all of the allowances and returns zero, or draws on none and
-// returns how long to wait.
-func (a *attempts) take(now time.Time, from ...allowance) time.Duration {
+// take removes a token from each bucket and returns zero. If one is empty, it
+// removes none and returns how long to wait.
+func (a *attempts) take(now time.Time, from ...bucket) time.Duration {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, one := range from {
-		if left := a.drawn[one]; left != nil && left.TokensAt(now) < 1 {
-			return one.Every
+	for _, id := range from {
+		if limiter := a.limiters[id]; limiter != nil && limiter.TokensAt(now) < 1 {
+			return id.Every
 		}
 	}
-	if len(a.drawn) >= a.sweepAt {
+	if len(a.limiters) >= a.sweepAt {
 		a.sweep(now)
 	}
-	for _, one := range from {
-		if a.drawn[one] == nil {
-			a.drawn[one] = rate.NewLimiter(rate.Every(one.Every), one.Burst)
+	for _, id := range from {
+		if a.limiters[id] == nil {
+			a.limiters[id] = rate.NewLimiter(rate.Every(id.Every), id.Burst)
 		}
-		a.drawn[one].AllowN(now, 1)
+		a.limiters[id].AllowN(now, 1)
 	}
 	return 0
 }
 
-// sweep next runs when the map has doubled, so its cost for each call is constant.
+// sweep drops the full buckets. It next runs when the map has doubled, so its
+// amortized cost is constant.
 func (a *attempts) sweep(now time.Time) {
-	if a.drawn == nil {
-		a.drawn = map[allowance]*rate.Limiter{}
+	if a.limiters == nil {
+		a.limiters = map[bucket]*rate.Limiter{}
 	}
-	maps.DeleteFunc(a.drawn, func(one allowance, left *rate.Limiter) bool { return left.TokensAt(now) >= float64(one.Burst) })
-	a.sweepAt = 2*len(a.drawn) + 16
+	maps.DeleteFunc(a.limiters, func(id bucket, limiter *rate.Limiter) bool { return limiter.TokensAt(now) >= float64(id.Burst) })
+	a.sweepAt = 2*len(a.limiters) + 16
 }

@@ -73,7 +73,7 @@ func (r Route) documented(area string, policy registry.Policy, schemas huma.Regi
 	return operation
 }
 
-// allowSlash marks the parameter that holds a Home path or a Tag's.
+// allowSlash marks the parameter that holds the path of a file or a Tag, which may contain slashes.
 func allowSlash(_ *huma.OpenAPI, operation *huma.Operation) {
 	for _, parameter := range operation.Parameters {
 		if parameter.In == "path" && parameter.Name == "path" {

@@ -79,8 +79,8 @@ type Exchange struct {
 	holds   func(*Call) error
 }
 
-// Transact runs fn in a transaction that can write if the route mutates. One that
-// can checks the credential again, since a body may take hours to arrive.
+// Transact runs fn in a transaction that can write if the route mutates. A write
+// transaction checks the credential again, since a body may take hours to arrive.
 func (x *Exchange) Transact(fn func(*Call) error) error {
 	return x.request.transact(x.Request.Context(), fn)
 }
@@ -92,8 +92,8 @@ func (x *Exchange) Snapshot(fn func(*Call) error) error {
 	return reading.transact(x.Request.Context(), fn)
 }
 
-// While makes an Attachment of a public route end once holds fails, as that of
-// any other route ends with its credential.
+// While sets the check that an Attachment repeats as it sends, and stops at if it
+// fails. A public route needs one, since it has no credential to check.
 func (x *Exchange) While(holds func(*Call) error) { x.holds = holds }
 
 func (x *Exchange) stillAuthorized() error {

@@ -27,7 +27,7 @@ type Revision struct {
 	SavedAt  time.Time `json:"saved_at"`
 }
 
-// RevisionOf shows a revision.
+// RevisionOf returns the JSON form of a revision.
 func RevisionOf(r tree.Revision) Revision {
 	return Revision{Revision: r.Number, Path: r.Path, Size: r.Content.Size, SHA256: r.Content.Hash, SavedAt: r.SavedAt}
 }

@@ -48,7 +48,7 @@ func SessionOf(r *http.Request) (*http.Cookie, error) {
 	return r.Cookie(SessionCookie)
 }
 
-// Origin is where browsers reach the server: its public URL, or else the
+// Origin returns where browsers reach the server: its public URL, or else the
 // request's own origin if that is loopback. It is nil otherwise, since the
 // caller chooses the Host header.
 func Origin(c *Call) *url.URL {

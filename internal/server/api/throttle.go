@@ -16,8 +16,8 @@ const (
 )
 
 // Throttle counts one sign-in attempt of the kind name, and refuses it when its
-// address, or everyone together, has made too many. What one address is refused
-// costs the others nothing.
+// address, or everyone together, has made too many. A refused attempt does not
+// count against other addresses.
 func Throttle(c *Call, name string) error {
 	if c.Caller != nil && c.Caller.Local {
 		return nil
@@ -29,13 +29,13 @@ func Throttle(c *Call, name string) error {
 // through, which bounds how many are held.
 func (a *attempts) signIn(name string, client netip.Prefix, now time.Time) time.Duration {
 	return a.take(now,
-		allowance{Rate{name, addressBurst, addressEvery}, client.String()},
-		allowance{Rate: Rate{name, overallBurst, overallEvery}})
+		bucket{Rate{name, addressBurst, addressEvery}, client.String()},
+		bucket{Rate: Rate{name, overallBurst, overallEvery}})
 }
 
-// clientOf is the network that a request came from. Behind a proxy, which is a
+// clientOf returns the network that a request came from. Behind a proxy, which is a
 // peer on loopback or a private network, that is the last address in
-// X-Forwarded-For: the client wrote any before it.
+// X-Forwarded-For, because the client controls the earlier ones.
 func clientOf(r *http.Request, proxied bool) netip.Prefix {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	address := peer.Addr().Unmap()

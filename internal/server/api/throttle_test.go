@@ -56,7 +56,7 @@ func TestManyAddressesAreBoundedInRateAndMemory(t *testing.T) {
 		if limits.signIn("sign-in", netip.PrefixFrom(address, 32), now) == 0 {
 			allowed++
 		}
-		if held := len(limits.drawn); held > 2*(overallBurst+addressBurst*int(addressEvery/overallEvery)) {
+		if held := len(limits.limiters); held > 2*(overallBurst+addressBurst*int(addressEvery/overallEvery)) {
 			t.Fatalf("%d addresses are held", held)
 		}
 	}

@@ -90,7 +90,7 @@ func ReadOnly() *Error {
 }
 
 // OfDisk returns the fault for a refusal by the file system that an operator
-// can mend, or nil for any other error.
+// can fix, or nil for any other error.
 func OfDisk(err error) *Error {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
 		return DiskFull()

@@ -17,7 +17,7 @@ import (
 // Root is the start of every path that Serve answers for.
 const Root = "/automation/"
 
-// A token may make Burst calls at once, and then one more Every so often.
+// A token may make Burst calls at once, and then one more per Every.
 const (
 	Burst = 1000
 	Every = 50 * time.Millisecond
@@ -46,6 +46,5 @@ func Route[In, Out any](op api.Op, handle func(*api.Call, *In) (Out, error)) api
 	}).FailingAs(reflect.TypeFor[FailureReply]())
 }
 
-// Clamp returns the page size for a limit: usual when it is zero, and otherwise
-// the nearest from 1 to most.
-func Clamp(limit, usual, most int) int { return min(max(cmp.Or(limit, usual), 1), most) }
+// Clamp returns limit, or fallback if it is zero, restricted to the range from 1 to maximum.
+func Clamp(limit, fallback, maximum int) int { return min(max(cmp.Or(limit, fallback), 1), maximum) }

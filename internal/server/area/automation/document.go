@@ -11,7 +11,7 @@ import (
 // MaxContent is the most text, in bytes, that one read returns.
 const MaxContent = 128 << 10
 
-// Metadata is all that is told of a document besides its text.
+// Metadata is what a token may know of a document besides its text.
 type Metadata struct {
 	DocumentID string    `json:"documentId" doc:"Stays the same when the document is renamed or moved"`
 	Path       string    `json:"path" example:"/Bot/Plan.md"`

@@ -10,8 +10,8 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// ParsePath returns the place that a document's path names. The canonical form
-// is /Folder/Name.md, in NFC. Composing accents is all that is mended, so a bad
+// ParsePath converts a document's path to a tree.Path. The canonical form
+// is /Folder/Name.md, in NFC. It corrects nothing but Unicode normalization, so a bad
 // path never becomes another document's.
 func ParsePath(text string) (tree.Path, error) {
 	path, err := parseRooted(text)
@@ -35,7 +35,7 @@ func ParsePrefix(text string) (string, error) {
 	return string(path), err
 }
 
-// Rooted is the canonical form of path, as callers see it.
+// Rooted returns the canonical form of path, as callers see it.
 func Rooted(path tree.Path) string { return "/" + string(path) }
 
 func parseRooted(text string) (tree.Path, error) {

@@ -22,9 +22,9 @@ const (
 	create = `{"operation":"create","path":"/Bot/Confidential.md","content":"confidential text"}`
 )
 
-// lab is a second server on a Home, with a clock that stands still and a log
+// fixture is a second server on a Home, with a clock that stands still and a log
 // that can be read. Its token is granted the folder Bot.
-type lab struct {
+type fixture struct {
 	home    *servertest.Server
 	handler http.Handler
 	token   string
@@ -34,9 +34,9 @@ type lab struct {
 	t *testing.T
 }
 
-func start(t *testing.T) *lab {
+func start(t *testing.T) *fixture {
 	t.Helper()
-	l := &lab{t: t, home: servertest.Start(t)}
+	l := &fixture{t: t, home: servertest.Start(t)}
 	for _, title := range []string{"One", "Two"} {
 		l.note("Bot", title)
 	}
@@ -45,7 +45,7 @@ func start(t *testing.T) *lab {
 	return l
 }
 
-func (l *lab) open() {
+func (l *fixture) open() {
 	l.t.Helper()
 	untimed := &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
 		if a.Key == slog.TimeKey {
@@ -63,15 +63,15 @@ func (l *lab) open() {
 	l.handler = opened.Handler()
 }
 
-func (l *lab) mint(scopes ...string) string {
+func (l *fixture) mint(scopes ...string) string {
 	return l.home.Automation([]string{"Bot"}, scopes...).Token
 }
 
-func (l *lab) note(folder, title string) servertest.Reply {
+func (l *fixture) note(folder, title string) servertest.Reply {
 	return l.home.Do(http.MethodPost, "/api/v1/notes", servertest.JSON{"folder": folder, "title": title}).Want(http.StatusCreated)
 }
 
-func (l *lab) exec(statements ...string) {
+func (l *fixture) exec(statements ...string) {
 	l.home.Write(func(tx *store.Tx) error {
 		for _, statement := range statements {
 			if err := tx.Exec(statement); err != nil {
@@ -86,7 +86,7 @@ type reply struct{ *httptest.ResponseRecorder }
 
 func (r reply) get(path string) string { return gjson.GetBytes(r.Body.Bytes(), path).String() }
 
-func (l *lab) send(ctx context.Context, token, method, uri, body string) reply {
+func (l *fixture) send(ctx context.Context, token, method, uri, body string) reply {
 	request := httptest.NewRequestWithContext(ctx, method, root+uri, strings.NewReader(body))
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Idempotency-Key", "key-1")
@@ -95,14 +95,16 @@ func (l *lab) send(ctx context.Context, token, method, uri, body string) reply {
 	return r
 }
 
-func (l *lab) get(uri string) reply { return l.send(l.t.Context(), l.token, http.MethodGet, uri, "") }
+func (l *fixture) get(uri string) reply {
+	return l.send(l.t.Context(), l.token, http.MethodGet, uri, "")
+}
 
-func (l *lab) post(uri, body string) reply {
+func (l *fixture) post(uri, body string) reply {
 	return l.send(l.t.Context(), l.token, http.MethodPost, uri, body)
 }
 
 // want checks a reply's status and its error's code, which a success lacks.
-func (l *lab) want(r reply, status int, code string) reply {
+func (l *fixture) want(r reply, status int, code string) reply {
 	l.t.Helper()
 	if r.Code != status || r.get("error.code") != code {
 		l.t.Fatalf("got %d %s, want %d %s", r.Code, r.Body, status, code)
@@ -111,7 +113,7 @@ func (l *lab) want(r reply, status int, code string) reply {
 }
 
 // snapshot checks all of a refusal: its body, and what it added to the log.
-func (l *lab) snapshot(r reply, status int, failure, logged string) {
+func (l *fixture) snapshot(r reply, status int, failure, logged string) {
 	l.t.Helper()
 	id := r.Header().Get("X-Request-Id")
 	if want := `{"requestId":"` + id + `","error":` + failure + "}\n"; id == "" || r.Code != status || r.Body.String() != want {

@@ -9,7 +9,7 @@ import (
 const (
 	// batchSize bounds what a stream holds in memory.
 	batchSize = 500
-	// The least time between two looks at the log. A lone commit is not delayed.
+	// These are the least times between two reads of the log. A single commit is not delayed.
 	changePace       = 10 * time.Millisecond
 	invalidationPace = 250 * time.Millisecond
 )
@@ -22,8 +22,8 @@ type streamInput struct {
 // changes is the durable stream. A position event carries the cursor when no
 // change does: at the start, and now and then once it has passed hidden changes.
 func (s *streams) changes(x *api.Exchange, in *streamInput) error {
-	cursor, told := in.LastEventID, ""
-	return s.serve(x, changePace, func(c *api.Call, mustSpeak bool) (events []event, more bool, err error) {
+	cursor, sent := in.LastEventID, ""
+	return s.serve(x, changePace, func(c *api.Call, mustSend bool) (events []event, more bool, err error) {
 		v, err := in.view(c)
 		if err != nil {
 			return nil, false, err
@@ -34,10 +34,10 @@ func (s *streams) changes(x *api.Exchange, in *streamInput) error {
 		}
 		cursor = page.Position
 		for _, change := range page.Items {
-			events, told = append(events, event{change.Cursor, "change", change}), change.Cursor
+			events, sent = append(events, event{change.Cursor, "change", change}), change.Cursor
 		}
-		if mustSpeak && told != cursor {
-			events, told = append(events, event{cursor, "position", ChangePosition{cursor}}), cursor
+		if mustSend && sent != cursor {
+			events, sent = append(events, event{cursor, "position", ChangePosition{cursor}}), cursor
 		}
 		return events, page.NextCursor != nil, nil
 	})

@@ -11,7 +11,7 @@ type ChangePage struct {
 	Position string `json:"position" doc:"The cursor to go on from, on the last page too"`
 }
 
-// ChangePosition is a place in the log.
+// ChangePosition is a position in the log.
 type ChangePosition struct {
 	Cursor string `json:"cursor"`
 }
@@ -31,13 +31,13 @@ func list(c *api.Call, in *listInput) (page ChangePage, err error) {
 	return v.page(c, in.Cursor, v.first, in.Limit)
 }
 
-// page returns the changes after cursor, or with none after the place start.
+// page returns the changes after cursor, or after the sequence number start if cursor is empty.
 func (v view) page(c *api.Call, cursor string, start int64, limit int) (page ChangePage, err error) {
-	after, err := v.place(cursor, start)
+	after, err := v.parseCursor(cursor, start)
 	if err != nil {
 		return page, err
 	}
-	// List sizes the page. The cursors are the log's own, which streams take too.
+	// List only sizes the page. Its cursor is replaced by the log's, which streams accept too.
 	page.Page, err = api.List(c, api.Paging{Limit: limit}, api.Keyset[Change, string, Change]{
 		Fetch: func(_ string, limit int) ([]Change, error) { return v.changes(c, after, limit) },
 		Key:   func(change Change) string { return change.Cursor },

@@ -30,21 +30,21 @@ func note(c servertest.Client, folder, title string) {
 	c.Do(http.MethodPost, "/api/v1/notes", servertest.JSON{"folder": folder, "title": title}).Want(http.StatusCreated)
 }
 
-// neighbour opens the server's folder a second time, as another process would.
-type neighbour struct {
+// secondProcess opens the server's folder a second time, as another process would.
+type secondProcess struct {
 	*store.Store
 	t *testing.T
 }
 
-func beside(t *testing.T, s *servertest.Server, ahead time.Duration) neighbour {
+func openAgain(t *testing.T, s *servertest.Server, ahead time.Duration) secondProcess {
 	opened, err := store.Open(t.Context(), s.Dir, store.Options{Now: func() time.Time { return time.Now().Add(ahead) }})
 	must(t, err)
 	t.Cleanup(func() { must(t, opened.Close()) })
-	return neighbour{opened, t}
+	return secondProcess{opened, t}
 }
 
 // home runs fn on the owner's Home.
-func (n neighbour) home(fn func(*tree.Home) error, prefixes ...tree.Path) {
+func (n secondProcess) home(fn func(*tree.Home) error, prefixes ...tree.Path) {
 	n.t.Helper()
 	must(n.t, n.Write(n.t.Context(), func(tx *store.Tx) error {
 		return fn(tree.New(blob.New(n.Dir())).Home(tx, tree.Reach{User: 1, Whole: len(prefixes) == 0, Folders: prefixes}))
@@ -52,7 +52,7 @@ func (n neighbour) home(fn func(*tree.Home) error, prefixes ...tree.Path) {
 }
 
 // log records changes of path, each from one path to the next.
-func (n neighbour) log(paths ...tree.Path) {
+func (n secondProcess) log(paths ...tree.Path) {
 	n.t.Helper()
 	n.home(func(h *tree.Home) (err error) {
 		for i := 1; i < len(paths) && err == nil; i++ {
@@ -77,7 +77,7 @@ func TestPagesGoOnFromAPosition(t *testing.T) {
 
 func TestEdgesShowNoOutsidePath(t *testing.T) {
 	s := servertest.Start(t)
-	other := beside(t, s, 0)
+	other := openAgain(t, s, 0)
 	other.log("", "a b/x", "a/x", "a/x", "a/in/y", "ab/y", "")
 
 	s.Get(base+"?folder=a").Has("items.#.type", `["added","changed","moved","removed"]`).
@@ -125,14 +125,14 @@ func TestPruneExpiresOnlyCursorsThatMissedSomething(t *testing.T) {
 	s := servertest.Start(t)
 	quiet := s.Member("member")
 	idle, behind := quiet.Get(base+"/position").Text("cursor"), s.Get(base+"/position").Text("cursor")
-	beside(t, s, 0).log(slices.Repeat([]tree.Path{"old"}, 5100)...)
+	openAgain(t, s, 0).log(slices.Repeat([]tree.Path{"old"}, 5100)...)
 	current := s.Get(base + "/position").Text("cursor")
-	beside(t, s, 2*day).log("", "recent")
+	openAgain(t, s, 2*day).log("", "recent")
 
-	must(t, changes.Prune(t.Context(), &api.Backend{Store: beside(t, s, 89*day).Store}))
+	must(t, changes.Prune(t.Context(), &api.Backend{Store: openAgain(t, s, 89*day).Store}))
 	s.Get(base+"?cursor="+behind).Has("items.0.path", "old")
 
-	must(t, changes.Prune(t.Context(), &api.Backend{Store: beside(t, s, 91*day).Store}))
+	must(t, changes.Prune(t.Context(), &api.Backend{Store: openAgain(t, s, 91*day).Store}))
 	s.Do(http.MethodGet, base+"?cursor="+behind, nil).Fails(409, "cursor_expired")
 	s.Get(base+"?cursor="+current).Has("items.#.path", `["recent"]`)
 	s.Get(base).Has("items.#.path", `["recent"]`)
@@ -142,7 +142,7 @@ func TestPruneExpiresOnlyCursorsThatMissedSomething(t *testing.T) {
 func TestWhatHasNoPathIsSeenOnlyInTheWholeHome(t *testing.T) {
 	s := servertest.Start(t)
 	s.Do(http.MethodPost, "/api/v1/tasks", servertest.JSON{"title": "Pay the rent"}).Want(http.StatusCreated)
-	n := beside(t, s, 0)
+	n := openAgain(t, s, 0)
 	for _, later := range []tree.Change{{Kind: "task", Revision: 2}, {Kind: "task", Revision: 3, Deleted: true}} {
 		n.home(func(h *tree.Home) error { return h.Log(later) })
 	}
@@ -162,7 +162,7 @@ func TestAPageWithFilesFitsAReply(t *testing.T) {
 	const folders = 500
 	s := servertest.Start(t)
 	deep := strings.Repeat(strings.Repeat("d", 250)+"/", 3)
-	beside(t, s, 0).home(func(h *tree.Home) (err error) {
+	openAgain(t, s, 0).home(func(h *tree.Home) (err error) {
 		for i := 0; i < folders && err == nil; i++ {
 			_, err = h.Mkdir(tree.Path(fmt.Sprintf("%s%0250d", deep, i)))
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/calternal/calternal/internal/server/fault"
 )
 
-// ChangePresent is the present moment of the log.
+// ChangePresent is the current end of the log.
 type ChangePresent struct {
 	ChangePosition
 	Checkpoint string `json:"checkpoint" doc:"Send it as since, to learn what has happened meanwhile"`
@@ -50,9 +50,9 @@ func position(c *api.Call, in *positionInput) (now ChangePresent, err error) {
 	return now, err
 }
 
-// checkpoint reads SEQ.IDENTITY.ROW. Unlike a cursor it covers the change that
-// it follows, so it also tells a copy of the data folder that was put back and
-// has since grown past it.
+// checkpoint returns SEQ.IDENTITY.ROW. Unlike a cursor, it includes a digest of the
+// change at seq, so it also detects an older copy of the data folder that was put
+// back and has since grown past seq.
 func (v view) checkpoint(seq int64) (string, error) {
 	row, err := v.home.ChangeAt(seq)
 	return fmt.Sprintf("%d.%s.%s", seq, v.identity(), digest(row)), err

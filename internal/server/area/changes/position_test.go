@@ -23,8 +23,8 @@ func TestACheckpointTellsWhatBecameOfItsHistory(t *testing.T) {
 	s.Member("member").Get(since).Has("history", "other")
 	s.Do("GET", position+"&since=x", nil).Fails(422, "invalid_input")
 
-	// A copy of the data folder that was put back has other changes at the same places.
-	later := beside(t, s, 91*24*time.Hour)
+	// A copy of the data folder that was put back has other changes at the same sequence numbers.
+	later := openAgain(t, s, 91*24*time.Hour)
 	must(t, later.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec("UPDATE changes SET at = at + 1") }))
 	s.Get(since).Has("history", "other")
 

@@ -44,7 +44,7 @@ func Area() api.Area {
 }
 
 // Prune drops the changes that are past their retention. It works in short
-// transactions, so that other writes get their turn.
+// transactions, so that other writes are not held up.
 func Prune(ctx context.Context, b *api.Backend) error {
 	const batch = 5000
 	for dropped := int64(batch); dropped == batch; {

@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	// maxStreams is how many streams, of both sorts, one user may have open.
+	// maxStreams is how many streams, of both kinds, one user may have open.
 	maxStreams = 16
-	// placeWait covers the moment between a client's hanging up and our
-	// noticing, in which its next poll may arrive.
-	placeWait = time.Second
+	// slotWait is how long a new stream waits for a free slot. A client may
+	// reconnect before the server has noticed that it hung up.
+	slotWait = time.Second
 	// keepAlive is well below the silence that proxies and our client allow.
 	keepAlive = 10 * time.Second
 	// stallLimit is how long a reader may take to accept one event.
@@ -32,22 +32,22 @@ type event struct {
 }
 
 // feed returns a stream's next events from one snapshot, and whether more are
-// waiting. mustSpeak is set at the start, and when a keep-alive is due.
-type feed func(c *api.Call, mustSpeak bool) (events []event, more bool, err error)
+// waiting. mustSend is set at the start, and when a keep-alive is due.
+type feed func(c *api.Call, mustSend bool) (events []event, more bool, err error)
 
 // streams runs the streams of one server.
 type streams struct {
-	places sync.Map // of chan struct{}, by user
+	semaphores sync.Map // from a user's key to a chan struct{} of size maxStreams
 }
 
-func (s *streams) admit(ctx context.Context, x *api.Exchange) (leave func(), err error) {
-	known, _ := s.places.LoadOrStore(x.Caller.User.Key, make(chan struct{}, maxStreams))
-	places := known.(chan struct{})
+func (s *streams) acquire(ctx context.Context, x *api.Exchange) (release func(), err error) {
+	known, _ := s.semaphores.LoadOrStore(x.Caller.User.Key, make(chan struct{}, maxStreams))
+	slots := known.(chan struct{})
 	select {
-	case places <- struct{}{}:
-		return func() { <-places }, nil
+	case slots <- struct{}{}:
+		return func() { <-slots }, nil
 	case <-ctx.Done():
-	case <-time.After(placeWait):
+	case <-time.After(slotWait):
 	}
 	x.Writer.Header().Set("Retry-After", "2")
 	return nil, fault.New(fault.Unavailable, "too_many_streams", "you already have %d streams open, which is the limit", maxStreams).
@@ -60,23 +60,23 @@ func (s *streams) serve(x *api.Exchange, pace time.Duration, next feed) error {
 	ctx, cancel := context.WithCancel(x.Request.Context())
 	defer cancel()
 	defer context.AfterFunc(x.Stopping, cancel)()
-	leave, err := s.admit(ctx, x)
+	release, err := s.acquire(ctx, x)
 	if err != nil {
 		return err
 	}
-	defer leave()
-	// Watching starts before the first look, so no commit falls between the two.
+	defer release()
+	// Watching starts before the first read, so no commit falls between the two.
 	commits, stop := x.Store.Watch()
 	defer stop()
 	alive := time.NewTicker(keepAlive)
 	defer alive.Stop()
 
-	for begun, mustSpeak := false, true; ; begun = true {
+	for begun, mustSend := false, true; ; begun = true {
 		var events []event
 		var more bool
 		err := x.Snapshot(func(c *api.Call) (err error) {
 			if err = x.Reauthorize(c.Tx); err == nil {
-				events, more, err = next(c, mustSpeak)
+				events, more, err = next(c, mustSend)
 			}
 			return err
 		})
@@ -90,26 +90,26 @@ func (s *streams) serve(x *api.Exchange, pace time.Duration, next feed) error {
 			x.Writer.Header().Set("Content-Type", sse.MediaType)
 			x.Writer.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
 		}
-		if mustSpeak && len(events) == 0 {
+		if mustSend && len(events) == 0 {
 			events = []event{{}}
 		}
 		if !send(x.Writer, events) || ctx.Err() != nil || x.Request.Method == http.MethodHead {
 			return nil
 		}
-		if mustSpeak = false; more {
+		if mustSend = false; more {
 			continue
 		}
 
-		rested := time.After(pace)
+		paced := time.After(pace)
 		select {
 		case <-commits:
 		case <-alive.C:
-			mustSpeak = true
+			mustSend = true
 		case <-ctx.Done():
 			return nil
 		}
 		select {
-		case <-rested:
+		case <-paced:
 		case <-ctx.Done():
 			return nil
 		}

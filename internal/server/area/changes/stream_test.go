@@ -78,13 +78,13 @@ func TestFirstPollResumesWithoutAGap(t *testing.T) {
 	note(s.Member("member"), "", "Private")
 	note(s.Client, "", "Here")
 	live.expect("change", "path", "Here.md")
-	beside(t, s, 0).log("", "Elsewhere")
+	openAgain(t, s, 0).log("", "Elsewhere")
 	live.expect("change", "path", "Elsewhere")
 }
 
 func TestReconnectingAnywhereMissesAndRepeatsNothing(t *testing.T) {
 	s := servertest.Start(t)
-	other, random := beside(t, s, 0), rand.New(rand.NewPCG(1, 2))
+	other, random := openAgain(t, s, 0), rand.New(rand.NewPCG(1, 2))
 	id := s.Get(base + "/position?folder=in").Text("cursor")
 	for written, read := 0, 0; read < 3000; {
 		live := listen(t, s.Client, "/stream?folder=in", id)
@@ -115,7 +115,7 @@ func TestInvalidationsCoalesceAndReplayNothing(t *testing.T) {
 	note(s.Client, "Old", "Before")
 	live := listen(t, s.Client, "/invalidations", s.Get(base).Text("items.0.cursor"))
 	live.opens("ready")
-	beside(t, s, 0).log("", "a", "b", "c")
+	openAgain(t, s, 0).log("", "a", "b", "c")
 	if id := live.expect("invalidate", "kinds", `["file"]`); id != "" {
 		t.Errorf("an invalidation has the id %q", id)
 	}
@@ -172,7 +172,7 @@ func TestShutdownEndsStreams(t *testing.T) {
 	must(t, errors.Join(<-served, second.Close()))
 }
 
-// stalled is a connection whose reader takes nothing: only a deadline ends a write.
+// stalled is a connection whose client never reads, so only a deadline ends a write.
 type stalled struct {
 	*httptest.ResponseRecorder
 	deadline time.Time

@@ -33,14 +33,15 @@ type InFolder struct {
 
 // view is the log as one caller sees one folder, in one snapshot.
 //
-// Its cursors read SEQ-HISTORY-FILTER. A cursor moves past the changes that its
-// filter hides, so under another filter it would skip some in silence.
+// Its cursors have the form SEQ-HISTORY-FILTER, and not that of api.CursorCodec,
+// because sync state and scripts keep them indefinitely. A cursor moves past the
+// changes that its filter hides, so under another filter it would silently skip some.
 type view struct {
 	home            *tree.Home
 	folder          tree.Path
 	first, last     int64
 	history, filter string
-	// files has a page describe each item as it is now.
+	// files adds each item's current state to its change.
 	files bool
 }
 
@@ -62,12 +63,12 @@ func digest(text string) string {
 
 func (v view) cursor(seq int64) string { return fmt.Sprintf("%d-%s-%s", seq, v.history, v.filter) }
 
-// place returns the sequence number of a cursor, or otherwise for no cursor.
-func (v view) place(cursor string, otherwise int64) (int64, error) {
+// parseCursor returns the sequence number of a cursor, or fallback for no cursor.
+func (v view) parseCursor(cursor string, fallback int64) (int64, error) {
 	if cursor == "" {
-		return otherwise, nil
+		return fallback, nil
 	}
-	const afresh = "start again without a cursor, and read the current data"
+	const startAgain = "start again without a cursor, and read the current data"
 	parts := strings.Split(cursor, "-")
 	number, err := strconv.ParseUint(parts[0], 10, 63)
 	switch seq := int64(number); {
@@ -75,13 +76,13 @@ func (v view) place(cursor string, otherwise int64) (int64, error) {
 		return 0, fault.New(fault.Invalid, "cursor_invalid", "%.80q is not a cursor of the change log", cursor).
 			Hint("copy the cursor of a change, or get one with 'calternal action changes position'")
 	case parts[1] != v.history || seq > v.last:
-		return 0, fault.New(fault.Conflict, "cursor_expired", "the cursor is from another server or user, or from before a restore").Hint(afresh)
+		return 0, fault.New(fault.Conflict, "cursor_expired", "the cursor is from another server or user, or from before a restore").Hint(startAgain)
 	case parts[2] != v.filter:
 		return 0, fault.New(fault.Invalid, "cursor_invalid", "the cursor was made for another folder").
-			Hint("name the same folder as before, or %s", afresh)
+			Hint("name the same folder as before, or %s", startAgain)
 	case seq < v.first:
 		return 0, fault.New(fault.Conflict, "cursor_expired", "some changes after the cursor are over %d days old, and no longer kept", retentionDays).
-			Hint(afresh)
+			Hint(startAgain)
 	default:
 		return seq, nil
 	}

@@ -59,9 +59,9 @@ func (e *AuditEntry) fields() []any {
 func (c *call) entry() AuditEntry {
 	e := AuditEntry{
 		owner: c.caller.Agent.User, TraceID: c.outcome.TraceID, AgentID: c.caller.Agent.ID, AgentName: c.caller.Agent.Name,
-		ConversationID: identifier(c.ConversationID), CallID: clip(c.ID), Action: identifier(c.Action), SubAction: c.subAction,
+		ConversationID: identifier(c.ConversationID), CallID: truncate(c.ID), Action: identifier(c.Action), SubAction: c.subAction,
 		DryRun: c.DryRun, Status: c.outcome.Status, ErrorCode: c.outcome.code(), CompletedAt: c.outcome.CompletedAt,
-		Arguments: project(nil, true), Result: project(c.outcome.Result, false),
+		Arguments: keepIDs(nil, true), Result: keepIDs(c.outcome.Result, false),
 	}
 	if c.outcome.Confirmation != nil {
 		e.ConfirmationID = c.outcome.Confirmation.ID
@@ -73,7 +73,7 @@ func (c *call) entry() AuditEntry {
 		e.Resolved = c.flat.Gateway.Name
 	}
 	if c.fingerprint != "" {
-		e.Arguments, e.ResourceID = project(c.arguments, true), onlyID(c.resource())
+		e.Arguments, e.ResourceID = keepIDs(c.arguments, true), onlyID(c.resource())
 		if c.flat.Gateway.Creates {
 			e.ResourceID = cmp.Or(gjson.GetBytes(e.Result, "id").Str, e.ResourceID)
 		}
@@ -81,7 +81,7 @@ func (c *call) entry() AuditEntry {
 	return e
 }
 
-// resource is the ID that the arguments give for what the action works on, if any.
+// resource returns the ID that the arguments give for what the action works on, if any.
 func (c *call) resource() string {
 	if c.flat.Gateway.Resource == "" {
 		return ""
@@ -98,9 +98,9 @@ func (o ActionOutcome) code() string {
 
 const redacted = "[redacted]"
 
-// project keeps the members of an object that are IDs or versions, by name and by
+// keepIDs keeps the members of an object that are IDs or versions, by name and by
 // form. With names set, the others stay too, without their values.
-func project(object json.RawMessage, names bool) json.RawMessage {
+func keepIDs(object json.RawMessage, names bool) json.RawMessage {
 	kept := map[string]json.RawMessage{}
 	for key, value := range gjson.ParseBytes(object).ForEach {
 		if identifies(key.Str, value) {
@@ -151,7 +151,7 @@ func (e AuditEntry) insert(tx *store.Tx) error {
 // completeEntry adds to a paused call's row how it ended.
 func completeEntry(tx *store.Tx, confirmation, decidedBy string, o ActionOutcome) error {
 	return tx.Exec("UPDATE audit SET status = ?, code = ?, decided_by = ?, result = ?, completed_at = ? WHERE confirmation = ? AND confirmation != ''",
-		o.Status, o.code(), decidedBy, string(project(o.Result, false)), tx.Now(), confirmation)
+		o.Status, o.code(), decidedBy, string(keepIDs(o.Result, false)), tx.Now(), confirmation)
 }
 
 func listAudit(c *api.Call, in *struct {
@@ -173,7 +173,7 @@ func listAudit(c *api.Call, in *struct {
 		},
 		Key: func(e AuditEntry) int64 { return e.key },
 		Item: func(e AuditEntry) AuditEntry {
-			if e.OwnerID = c.Caller.User.ID; e.Status == waiting && c.Tx.Now().Sub(e.At) >= confirmFor {
+			if e.OwnerID = c.Caller.User.ID; e.Status == waiting && c.Tx.Now().Sub(e.At) >= confirmTimeout {
 				e.Status = expired
 			}
 			return e

@@ -17,8 +17,8 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// maxWould bounds the reply that a dry run shows.
-const maxWould = 16 << 10
+// maxDryRunReply bounds the reply that a dry run shows.
+const maxDryRunReply = 16 << 10
 
 // call is one call on its way through the steps.
 type call struct {
@@ -26,7 +26,7 @@ type call struct {
 	backend *api.Backend
 	caller  *auth.Caller
 
-	// resolve sets these. fingerprint comes last, so it says that the rest are sound.
+	// resolve sets these. fingerprint is set last, so it implies that the rest are valid.
 	flat        *registry.Flat
 	subAction   string
 	arguments   json.RawMessage
@@ -34,12 +34,12 @@ type call struct {
 	fingerprint string
 
 	outcome ActionOutcome
-	// claimed is set once the call's ID stands for this intent, and replayed when
-	// it already did.
+	// claimed is set if this call will store the idempotency record of its ID.
+	// replayed is set if its outcome came from an existing record.
 	claimed, replayed bool
 }
 
-// rateOf is an agent's allowance of calls.
+// rateOf returns an agent's rate limit for calls of this kind.
 func rateOf(flat *registry.Flat) api.Rate {
 	if flat.Mutates {
 		return api.Rate{Of: "changes by this agent", Burst: 300, Every: 200 * time.Millisecond}
@@ -47,7 +47,7 @@ func rateOf(flat *registry.Flat) api.Rate {
 	return api.Rate{Of: "reads by this agent", Burst: 3000, Every: 20 * time.Millisecond}
 }
 
-func (t *turns) serve(x *api.Exchange, in *struct{ Body ActionCall }) error {
+func (locks *keyedMutex) serve(x *api.Exchange, in *struct{ Body ActionCall }) error {
 	c := &call{ActionCall: in.Body, backend: x.Backend, caller: x.Caller, outcome: ActionOutcome{TraceID: newTrace()}}
 	x.Writer.Header().Set(api.RequestIDHeader, c.outcome.TraceID)
 	err := c.check()
@@ -55,7 +55,7 @@ func (t *turns) serve(x *api.Exchange, in *struct{ Body ActionCall }) error {
 		err = c.resolve()
 	}
 	if err == nil {
-		err = c.transact(x, t)
+		err = c.transact(x, locks)
 	}
 	if err != nil {
 		c.refuse(x, err)
@@ -63,21 +63,21 @@ func (t *turns) serve(x *api.Exchange, in *struct{ Body ActionCall }) error {
 	return x.JSON(c.result())
 }
 
-// transact runs steps 4 to 8 in the turn of the call's ID. An error means that
+// transact runs steps 4 to 8 while it holds the lock on the call's ID. An error means that
 // nothing was committed, unless it is store.ErrUncertain.
-func (c *call) transact(x *api.Exchange, t *turns) error {
+func (c *call) transact(x *api.Exchange, locks *keyedMutex) error {
 	ctx, cancel := context.WithTimeout(x.Request.Context(), c.flat.Gateway.Timeout())
 	defer cancel()
-	end, err := t.take(ctx, c.scope()+"\x00"+c.ID)
+	unlock, err := locks.lock(ctx, c.scope()+"\x00"+c.ID)
 	if err != nil {
 		return err
 	}
-	defer end()
+	defer unlock()
 	run := func(tx *store.Tx) error {
 		if err := c.admit(x, tx); err != nil || c.replayed {
 			return err
 		}
-		return c.settle(tx, c.perform(ctx, tx))
+		return c.recordOutcome(tx, c.perform(ctx, tx))
 	}
 	if !c.flat.Mutates {
 		if err := x.Store.Read(ctx, run); err != nil || c.replayed {
@@ -121,14 +121,14 @@ func (c *call) perform(ctx context.Context, tx *store.Tx) error {
 	if err != nil {
 		return err
 	}
-	// Nobody is asked to approve what would be refused, so a rehearsal comes first.
+	// Nobody is asked to approve what would be refused, so a dry run comes first.
 	confirm := c.flat.Gateway.Confirm != ""
 	reply, err := c.invoke(ctx, tx, c.DryRun || confirm)
 	switch {
 	case err != nil:
 		return err
 	case c.DryRun:
-		reply, err = c.would(reply)
+		reply, err = c.dryRunResult(reply)
 	case confirm:
 		return c.pause(ctx, tx, setting.TriggeringUser)
 	}
@@ -136,7 +136,7 @@ func (c *call) perform(ctx context.Context, tx *store.Tx) error {
 	return err
 }
 
-// setting refuses a call that its conversation does not allow.
+// setting returns the call's conversation, and an error if that does not allow the call.
 func (c *call) setting(tx *store.Tx) (agentgrant.Setting, error) {
 	setting, err := agentgrant.Conversation(tx, c.caller.Agent, c.ConversationID)
 	switch {
@@ -155,13 +155,13 @@ func (c *call) invoke(ctx context.Context, tx *store.Tx, dryRun bool) (json.RawM
 	return asObject(reply), err
 }
 
-// would is the result of a dry run whose handler gave reply.
-func (c *call) would(reply json.RawMessage) (json.RawMessage, error) {
+// dryRunResult returns the result of a dry run whose handler gave reply.
+func (c *call) dryRunResult(reply json.RawMessage) (json.RawMessage, error) {
 	type resource struct {
 		Kind string `json:"kind"`
 		ID   string `json:"id"`
 	}
-	if len(reply) > maxWould {
+	if len(reply) > maxDryRunReply {
 		reply = nil
 	}
 	var validated *resource
@@ -177,9 +177,9 @@ func (c *call) would(reply json.RawMessage) (json.RawMessage, error) {
 	}{true, c.flat.Gateway.Confirm != "", c.flat.Gateway.Creates, validated, reply})
 }
 
-// settle makes a final refusal the call's outcome, and passes any other error on.
-func (c *call) settle(tx *store.Tx, err error) error {
-	if err != nil && !final(err) {
+// recordOutcome makes a final refusal the call's outcome, and passes any other error on.
+func (c *call) recordOutcome(tx *store.Tx, err error) error {
+	if err != nil && !isFinal(err) {
 		return err
 	}
 	if err != nil {
@@ -196,7 +196,7 @@ func (c *call) fail(err error) {
 }
 
 // refuse answers a call that left no record, and audits it alone. These rows have
-// an allowance of their own, since most such calls never reach the rate limit.
+// a rate limit of their own, since most such calls fail before the usual one is checked.
 func (c *call) refuse(x *api.Exchange, cause error) {
 	c.fail(cause)
 	now := x.Store.Now()

@@ -37,7 +37,7 @@ func start(t *testing.T) (s *servertest.Server, bot servertest.Agent, doc string
 
 func sub(name string, params body) body { return body{"sub_action": name, "params": params} }
 
-func failing(reply servertest.Reply, code string) servertest.Reply {
+func wantFailure(reply servertest.Reply, code string) servertest.Reply {
 	return reply.Has("status", "error").Has("error.code", code).Has("result", "")
 }
 
@@ -86,18 +86,18 @@ func TestRefusalsHaveStableCodes(t *testing.T) {
 		{getDoc, body{"docId": other}, "RESOURCE_NOT_FOUND"},
 		{appendDoc, body{"docId": doc, "content": "x", "expectedVersion": 9}, "RESOURCE_CONFLICT"},
 	} {
-		failing(bot.Call(c.action, c.arguments), c.code)
+		wantFailure(bot.Call(c.action, c.arguments), c.code)
 	}
 	write := body{"docId": doc, "content": "x"}
 	for _, slip := range []string{"dry_run", "dryrun", "DryRun", "dyrRun", "is_dry_run", "conversation_id", "conversation", "argument"} {
-		failing(bot.Call(appendDoc, write, body{slip: true}), "INVALID_ARGUMENTS")
+		wantFailure(bot.Call(appendDoc, write, body{slip: true}), "INVALID_ARGUMENTS")
 	}
-	failing(bot.Call(appendDoc, write, body{"dryRun": "true"}), "INVALID_ARGUMENTS")
-	failing(bot.Call(appendDoc, write, body{"id": nil}), "MISSING_REQUIRED_ARGUMENT")
-	failing(bot.Call(appendDoc, write, body{"conversationId": "unknown"}), "PERMISSION_DENIED")
+	wantFailure(bot.Call(appendDoc, write, body{"dryRun": "true"}), "INVALID_ARGUMENTS")
+	wantFailure(bot.Call(appendDoc, write, body{"id": nil}), "MISSING_REQUIRED_ARGUMENT")
+	wantFailure(bot.Call(appendDoc, write, body{"conversationId": "unknown"}), "PERMISSION_DENIED")
 	s.Get("/api/v1/docs/"+doc).Has("content", "first")
 
-	// An action's own limit holds in place of that of a command's input.
+	// An action's own size limit applies, not the limit on a command's input.
 	bot.Call(appendDoc, body{"docId": doc, "content": strings.Repeat("x", 200<<10)}).Has("status", "success")
 }
 
@@ -117,20 +117,20 @@ func TestOnlyAnAgentCalls(t *testing.T) {
 func TestStepsComeInOrder(t *testing.T) {
 	s, bot, _ := start(t)
 	public, once := bot.In(body{"public": true}), body{"id": "used"}
-	failing(public.Call(appendDoc, body{"docId": "missing", "content": "x"}, once), "PERMISSION_DENIED").Has("error.details.reason", "public_conversation")
-	failing(public.Call(createDoc, body{"title": "New"}, once), reused)
+	wantFailure(public.Call(appendDoc, body{"docId": "missing", "content": "x"}, once), "PERMISSION_DENIED").Has("error.details.reason", "public_conversation")
+	wantFailure(public.Call(createDoc, body{"title": "New"}, once), reused)
 	s.Do(http.MethodPatch, "/api/v1/apps/doc", body{"creation": false}).Want(200)
-	failing(public.Call(createDoc, body{"title": "New"}, once), "PERMISSION_DENIED").Has("error.details.reason", "creation_disabled")
-	failing(public.Call(createDoc, body{"title": 1}, once), "INVALID_ARGUMENTS")
-	failing(public.Call("arinova_doc", sub("create", body{"title": 1}), once), "INVALID_ARGUMENTS").Has("error.details.subActions.0", "append_doc")
+	wantFailure(public.Call(createDoc, body{"title": "New"}, once), "PERMISSION_DENIED").Has("error.details.reason", "creation_disabled")
+	wantFailure(public.Call(createDoc, body{"title": 1}, once), "INVALID_ARGUMENTS")
+	wantFailure(public.Call("arinova_doc", sub("create", body{"title": 1}), once), "INVALID_ARGUMENTS").Has("error.details.subActions.0", "append_doc")
 }
 
 func TestTheCreationGateLeavesGrantsAlone(t *testing.T) {
 	s, bot, doc := start(t)
 	s.Do(http.MethodPatch, "/api/v1/apps/doc", body{"creation": false}).Want(200)
 	for _, dry := range []bool{false, true} {
-		failing(bot.Call(createDoc, body{"title": "New"}, body{"dryRun": dry}), "PERMISSION_DENIED")
-		failing(bot.Call("arinova_doc", sub("create_doc", body{"title": "New"}), body{"dryRun": dry}), "PERMISSION_DENIED")
+		wantFailure(bot.Call(createDoc, body{"title": "New"}, body{"dryRun": dry}), "PERMISSION_DENIED")
+		wantFailure(bot.Call("arinova_doc", sub("create_doc", body{"title": "New"}), body{"dryRun": dry}), "PERMISSION_DENIED")
 	}
 	bot.Call(appendDoc, body{"docId": doc, "content": "x"}).Has("status", "success")
 }
@@ -139,8 +139,8 @@ func TestOnlyTheOwnerTriggersEnablingAndNeverInPublic(t *testing.T) {
 	s, bot, _ := start(t)
 	s.Member("member")
 	apps := body{"apps": []string{"sheet"}}
-	failing(bot.In(body{"user": "member"}).Call(enable, apps), "PERMISSION_DENIED")
-	failing(bot.In(body{"public": true}).Call(enable, apps), "PERMISSION_DENIED")
+	wantFailure(bot.In(body{"user": "member"}).Call(enable, apps), "PERMISSION_DENIED")
+	wantFailure(bot.In(body{"public": true}).Call(enable, apps), "PERMISSION_DENIED")
 	bot.Call(enable, apps, body{"dryRun": true}).Has("result.wouldReturn.enabled", `["sheet"]`)
 	bot.Call(enable, apps).Has("result.enabled", `["sheet"]`)
 }
@@ -150,7 +150,7 @@ func TestADryRunLeavesOnlyItsAuditRow(t *testing.T) {
 	position, dry := s.Get("/api/v1/changes/position").Text("cursor"), body{"dryRun": true, "id": "one"}
 	bot.Call(createDoc, body{"title": "New"}, dry).Has("dryRun", "true").Has("result.wouldCreate", "true").Has("result.wouldReturn.name", "New")
 	bot.Call("arinova.doc.export_doc", body{"docId": doc}, dry).Has("result.wouldExecute", "true").Has("result.resource.id", doc)
-	failing(bot.Call(appendDoc, body{"docId": "missing", "content": "x"}, dry), "RESOURCE_NOT_FOUND")
+	wantFailure(bot.Call(appendDoc, body{"docId": "missing", "content": "x"}, dry), "RESOURCE_NOT_FOUND")
 	s.Get("/api/v1/docs").Has("items.#", "1")
 	s.Get("/api/v1/changes/position").Has("cursor", position)
 	s.Get(auditURI).Has("items.#.dryRun", "[true,true,true]")
@@ -163,13 +163,13 @@ func TestRateLimitSparesRetriesAndOtherAgents(t *testing.T) {
 	s, bot, doc := start(t)
 	change, first := body{"docId": doc, "content": "x"}, body{"id": "first"}
 	bot.Call(appendDoc, change, first)
-	// With the clock set back, nothing is added to the allowance, however slow the test.
+	// With the clock set back, the rate limit never refills, however slow the test.
 	for range 300 {
 		s.Advance(-time.Minute)
 		bot.Call(appendDoc, change, body{"dryRun": true})
 	}
 	s.Advance(-time.Minute)
-	if failing(bot.Call(appendDoc, change, body{"id": "late"}), "RATE_LIMITED").Header.Get("Retry-After") == "" {
+	if wantFailure(bot.Call(appendDoc, change, body{"id": "late"}), "RATE_LIMITED").Header.Get("Retry-After") == "" {
 		t.Error("no Retry-After")
 	}
 	bot.Call(appendDoc, change, first).Has("status", "success")
@@ -178,7 +178,8 @@ func TestRateLimitSparesRetriesAndOtherAgents(t *testing.T) {
 	bot.Call(appendDoc, change, body{"id": "late"}).Has("status", "success")
 }
 
-// lateBody is a request's body and its context, whose time is up once it has been read.
+// lateBody is both a request's body and its context. The context's deadline passes
+// once the body has been read.
 type lateBody struct {
 	context.Context
 	text io.Reader

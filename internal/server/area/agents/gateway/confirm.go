@@ -23,20 +23,20 @@ import (
 )
 
 const (
-	// Kind is that of the approvals that hold a paused call.
+	// Kind is the kind of the approvals that hold a paused call.
 	Kind = "action"
-	// confirmFor is how long a call waits for its user.
-	confirmFor = 15 * time.Minute
+	// confirmTimeout is how long a call waits for its user.
+	confirmTimeout = 15 * time.Minute
 )
 
-// paused is the payload of such an approval.
-type paused struct {
+// pausedCall is the payload of such an approval.
+type pausedCall struct {
 	Call        ActionCall `json:"call"`
 	Fingerprint string     `json:"fingerprint"`
 	Trace       string     `json:"trace"`
-	// Token is the ID of the credential that made the call, which ends with it.
+	// Token is the ID of the credential that made the call. Revoking it ends the call.
 	Token string `json:"token"`
-	// Seen digests the resource as the user is shown it.
+	// Seen is a digest of the resource as it was shown to the user.
 	Seen string `json:"seen"`
 }
 
@@ -51,14 +51,14 @@ func (c *call) pause(ctx context.Context, tx *store.Tx, user int64) error {
 	var payload bytes.Buffer
 	encoder := json.NewEncoder(&payload)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(paused{intent, c.fingerprint, c.outcome.TraceID, c.caller.Token.ID, idempotency.Fingerprint(string(resource))}); err != nil {
+	if err := encoder.Encode(pausedCall{intent, c.fingerprint, c.outcome.TraceID, c.caller.Token.ID, idempotency.Fingerprint(string(resource))}); err != nil {
 		return err
 	}
 	asked, err := approval.Request(tx, approval.Approval{
 		User: user, Kind: Kind, Requester: approval.Requester{ID: c.caller.Agent.ID, Name: c.caller.Agent.Name}, Reference: c.ID,
 		Title:   c.flat.Help,
 		Summary: fmt.Sprintf("%s asks to call %s on %s", c.caller.Agent.Name, c.flat.Gateway.Name, c.target(gjson.ParseBytes(resource))),
-		Diff:    c.describe(resource), Payload: payload.Bytes(), ExpiresAt: tx.Now().Add(confirmFor),
+		Diff:    c.describe(resource), Payload: payload.Bytes(), ExpiresAt: tx.Now().Add(confirmTimeout),
 	})
 	c.outcome.Status = waiting
 	c.outcome.Confirmation = &ActionConfirmation{ID: asked.ID, Title: asked.Title, Summary: asked.Summary, ExpiresAt: asked.ExpiresAt}
@@ -146,9 +146,9 @@ func Cancel(c *api.Call, id string) error {
 }
 
 // approve resumes a call that waits for the caller. A call that is then refused
-// is a result, not an error: its approval is spent. After an error, it still waits.
+// is a result, not an error: its approval is used up. After an error, it still waits.
 func approve(c *api.Call, id string) (ActionResult, error) {
-	return decide(c, id, func(resumed *call, asked approval.Approval, p paused) error {
+	return decide(c, id, func(resumed *call, asked approval.Approval, p pausedCall) error {
 		if _, err := approval.Approve(c.Tx, asked.User, id, c.Caller.Fresh(c.Tx.Now())); err != nil {
 			return err
 		}
@@ -161,7 +161,7 @@ func approve(c *api.Call, id string) (ActionResult, error) {
 
 // reject ends a call that waits for the caller.
 func reject(c *api.Call, id string) (ActionResult, error) {
-	return decide(c, id, func(resumed *call, asked approval.Approval, _ paused) error {
+	return decide(c, id, func(resumed *call, asked approval.Approval, _ pausedCall) error {
 		resumed.outcome.Status = rejected
 		_, err := approval.Reject(c.Tx, asked.User, id)
 		return err
@@ -169,7 +169,7 @@ func reject(c *api.Call, id string) (ActionResult, error) {
 }
 
 // decide loads a paused call, lets act end it, and completes its records.
-func decide(c *api.Call, id string, act func(resumed *call, asked approval.Approval, p paused) error) (ActionResult, error) {
+func decide(c *api.Call, id string, act func(resumed *call, asked approval.Approval, p pausedCall) error) (ActionResult, error) {
 	asked, err := approval.Get(c.Tx, c.Caller.User.Key, id)
 	switch {
 	case err != nil:
@@ -181,12 +181,12 @@ func decide(c *api.Call, id string, act func(resumed *call, asked approval.Appro
 	case asked.State != approval.Pending:
 		return ActionResult{}, fault.New(fault.Conflict, codeResolved, "the call has already been approved or rejected").With("state", asked.State)
 	}
-	var p paused
+	var p pausedCall
 	if err := json.Unmarshal(asked.Payload, &p); err != nil {
 		return ActionResult{}, err
 	}
 	resumed := &call{ActionCall: p.Call, backend: c.Backend(), outcome: ActionOutcome{TraceID: p.Trace}}
-	if err := resumed.settle(c.Tx, act(resumed, asked, p)); errors.Is(err, context.DeadlineExceeded) {
+	if err := resumed.recordOutcome(c.Tx, act(resumed, asked, p)); errors.Is(err, context.DeadlineExceeded) {
 		return ActionResult{}, fault.New(fault.Unavailable, codeTimeout, "%s", errorOf(err).Message).Hint("approve it again")
 	} else if err != nil {
 		return ActionResult{}, err
@@ -197,9 +197,9 @@ func decide(c *api.Call, id string, act func(resumed *call, asked approval.Appro
 	return resumed.result(), save(c.Tx, scopeOf(asked.Requester.ID, p.Call.ConversationID), p.Call.ID, p.Fingerprint, resumed.outcome)
 }
 
-// resume takes nothing from the time of the pause but the intent. The agent, its
-// conversation and its grants are as they stand now.
-func (c *call) resume(ctx context.Context, tx *store.Tx, p paused) (err error) {
+// resume runs a paused call. It keeps only the action and arguments from the time of
+// the pause, and checks the agent, its conversation and its grants again.
+func (c *call) resume(ctx context.Context, tx *store.Tx, p pausedCall) (err error) {
 	if c.caller, err = auth.Resume(tx, p.Token); err != nil {
 		return err
 	}
@@ -233,6 +233,6 @@ func (c *call) resume(ctx context.Context, tx *store.Tx, p paused) (err error) {
 }
 
 func errExpired() error {
-	return fault.New(fault.Conflict, codeExpired, "the call was not approved within %.0f minutes", confirmFor.Minutes()).
+	return fault.New(fault.Conflict, codeExpired, "the call was not approved within %.0f minutes", confirmTimeout.Minutes()).
 		Hint("the agent has to call again, with a new id")
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-// deletion is an agent that can ask to delete a deck.
+// deletion is a fixture with an agent that can ask to delete a deck.
 type deletion struct {
 	*servertest.Server
 	bot  servertest.Agent
@@ -26,12 +26,12 @@ func startDeletion(t *testing.T) deletion {
 	return deletion{s, s.Agent("bot").Grant("slide", deck, "editor"), deck}
 }
 
-// ask is the same call each time, so a second one is a retry.
+// ask makes the same call each time, so a second one is a retry.
 func (d deletion) ask(more ...body) servertest.Reply {
 	return d.bot.Call("arinova_slide", sub("delete_deck", body{"deckId": d.deck}), append([]body{{"id": "one", "reason": "tidying"}}, more...)...)
 }
 
-func (d deletion) deckGives(status int) {
+func (d deletion) wantDeckStatus(status int) {
 	d.Do(http.MethodGet, "/api/v1/decks/"+d.deck, nil).Want(status)
 }
 
@@ -67,7 +67,7 @@ func TestAnApprovedCallRunsOnce(t *testing.T) {
 	if diff := d.Get("/api/v1/approvals/" + idOf(paused)).Text("diff"); !strings.Contains(diff, d.deck) || !strings.Contains(diff, "tidying") {
 		t.Errorf("the user is shown %s", diff)
 	}
-	d.deckGives(200)
+	d.wantDeckStatus(200)
 
 	var ran atomic.Int32
 	var all sync.WaitGroup
@@ -84,7 +84,7 @@ func TestAnApprovedCallRunsOnce(t *testing.T) {
 	if all.Wait(); ran.Load() != 1 {
 		t.Errorf("%d approvals ran", ran.Load())
 	}
-	d.deckGives(404)
+	d.wantDeckStatus(404)
 	d.ask().Has("status", "success").Has("confirmation", "")
 	d.Do(http.MethodPost, confirmURI(paused)+"/reject", nil).Fails(409, "ACTION_ALREADY_RESOLVED")
 }
@@ -98,7 +98,7 @@ func TestOnlyTheTriggeringUserDecides(t *testing.T) {
 	d.Do(http.MethodPost, confirmURI(paused)+"/reject", nil).Want(404)
 	d.bot.Approve(paused).Want(403)
 	member.Do(http.MethodPost, confirmURI(paused), nil, "X-Calternal-Surface", "webmcp").Want(403)
-	d.deckGives(200)
+	d.wantDeckStatus(200)
 	member.Approve(paused).Has("status", "success")
 	d.Get(auditURI).Has("items.0.decidedBy", "member")
 	member.Get(auditURI).Has("items.#", "0")
@@ -112,7 +112,7 @@ func TestARejectedCallNeverRuns(t *testing.T) {
 		d.Approve(paused).Fails(409, "ACTION_ALREADY_RESOLVED")
 		d.ask().Has("status", "cancelled")
 		d.Get(auditURI).Has("items.#.status", `["cancelled"]`)
-		d.deckGives(200)
+		d.wantDeckStatus(200)
 	}
 }
 
@@ -122,9 +122,9 @@ func TestAConfirmationExpires(t *testing.T) {
 	d.Advance(15 * time.Minute)
 	d.Approve(paused).Fails(409, "CONFIRMATION_EXPIRED")
 	d.Do(http.MethodPost, confirmURI(paused)+"/reject", nil).Fails(409, "CONFIRMATION_EXPIRED")
-	failing(d.ask(), "CONFIRMATION_EXPIRED")
+	wantFailure(d.ask(), "CONFIRMATION_EXPIRED")
 	d.Get(auditURI).Has("items.#.status", `["expired"]`)
-	d.deckGives(200)
+	d.wantDeckStatus(200)
 }
 
 func TestApprovalFailsClosed(t *testing.T) {
@@ -147,10 +147,10 @@ func TestApprovalFailsClosed(t *testing.T) {
 			d.bot = d.bot.In(body{})
 			paused := d.ask()
 			c.meanwhile(d)
-			failing(d.Approve(paused).Want(200), c.code)
+			wantFailure(d.Approve(paused).Want(200), c.code)
 			d.Approve(paused).Fails(409, "ACTION_ALREADY_RESOLVED")
 			d.Get(auditURI+"?agent=bot").Has("items.0.errorCode", c.code)
-			d.deckGives(200)
+			d.wantDeckStatus(200)
 		})
 	}
 }
@@ -171,8 +171,8 @@ func TestACallEndsWithItsTokenButNotWithItsSecret(t *testing.T) {
 		t.Fatal(err)
 	}
 	d.bot.Client = d.As(d.Do(http.MethodPost, rotate, nil).Want(200).Text("token"))
-	failing(d.Approve(paused), "PERMISSION_DENIED").Has("error.details.reason", "credential_ended")
-	d.deckGives(200)
+	wantFailure(d.Approve(paused), "PERMISSION_DENIED").Has("error.details.reason", "credential_ended")
+	d.wantDeckStatus(200)
 
 	paused = d.ask(body{"id": "two"})
 	d.Do(http.MethodPost, rotate, nil).Want(200)
@@ -185,13 +185,13 @@ func TestApprovalHeedsTheOwnersSwitch(t *testing.T) {
 	d.bot = d.bot.In(body{"user": "member"})
 	paused := d.ask()
 	d.Do(http.MethodPatch, "/api/v1/account/switches", body{"api": false}).Want(200)
-	failing(member.Approve(paused), "PERMISSION_DENIED").Has("error.details.reason", "switched_off")
+	wantFailure(member.Approve(paused), "PERMISSION_DENIED").Has("error.details.reason", "switched_off")
 }
 
 func TestNobodyIsAskedAboutACallThatWouldFail(t *testing.T) {
 	d := startDeletion(t)
 	d.bot.Grant("slide", d.deck, "viewer")
-	failing(d.ask(), "PERMISSION_DENIED")
+	wantFailure(d.ask(), "PERMISSION_DENIED")
 	d.Get("/api/v1/approvals").Has("items.#", "0")
 }
 
@@ -200,9 +200,9 @@ func TestTheApprovalsRouteResumesACall(t *testing.T) {
 	stale := d.ask(body{"id": "stale"})
 	d.Do(http.MethodPost, "/api/v1/decks/"+d.deck+"/rename", body{"name": "Old"}).Want(200)
 	d.Do(http.MethodPost, "/api/v1/approvals/"+idOf(stale)+"/approve", nil).Fails(409, "RESOURCE_CONFLICT")
-	failing(d.ask(body{"id": "stale"}), "RESOURCE_CONFLICT").Has("error.details.reason", "drift")
+	wantFailure(d.ask(body{"id": "stale"}), "RESOURCE_CONFLICT").Has("error.details.reason", "drift")
 
 	approved := d.Do(http.MethodPost, "/api/v1/approvals/"+idOf(d.ask())+"/approve", nil).Want(200).Has("state", "used")
 	approved.Has("result", d.ask().Has("status", "success").Text("result"))
-	d.deckGives(404)
+	d.wantDeckStatus(404)
 }

@@ -43,7 +43,7 @@ type ActionCall struct {
 	malformed error
 }
 
-// UnmarshalJSON keeps what is wrong for the envelope.
+// UnmarshalJSON never fails. It stores the error, so that it is reported in an ActionResult.
 func (a *ActionCall) UnmarshalJSON(data []byte) error {
 	type plain ActionCall
 	var read struct {
@@ -58,16 +58,16 @@ func (a *ActionCall) UnmarshalJSON(data []byte) error {
 		}
 		return nil
 	}
-	a.malformed = misspelt(gjson.ParseBytes(read.Unknown))
+	a.malformed = checkUnknownMembers(gjson.ParseBytes(read.Unknown))
 	return nil
 }
 
-// misspelt lets a newer client add members, but none that looks meant as one whose
-// absence widens the call: dry_run must not run the action, nor conversation_id
-// make a public call private.
-func misspelt(unknown gjson.Result) error {
+// checkUnknownMembers allows members from a newer client, but refuses a likely typo of
+// one that restricts the call. Ignoring dry_run would run the action, and ignoring
+// conversation_id would make a public call private.
+func checkUnknownMembers(unknown gjson.Result) error {
 	for name, value := range unknown.ForEach {
-		meant := suggest.Closest(clip(name.Str), []string{"dryRun", "conversationId", "arguments"})
+		meant := suggest.Closest(truncate(name.Str), []string{"dryRun", "conversationId", "arguments"})
 		if strings.Contains(strings.ToLower(name.Str), "dry") {
 			meant = "dryRun"
 		}
@@ -90,7 +90,7 @@ func (a *ActionCall) check() error {
 	return nil
 }
 
-// Status is how a call stands.
+// Status is the state of a call.
 type Status string
 
 // The statuses. Only the audit trail has expired; an envelope says CONFIRMATION_EXPIRED.
@@ -141,7 +141,7 @@ type ActionError struct {
 	Details map[string]any `json:"details" doc:"reason is a finer code, and hint the next step"`
 }
 
-// The codes that no route's refusal is turned into.
+// These codes come from the gateway itself, never from a route.
 const (
 	codeUnknown  = "UNKNOWN_ACTION"
 	codeReused   = "IDEMPOTENCY_KEY_REUSED_WITH_DIFFERENT_ARGS"
@@ -151,7 +151,7 @@ const (
 	codeInternal = "INTERNAL_ERROR"
 )
 
-// errorOf shows a fault under the gateway's code, and nothing of any other error.
+// errorOf is the gateway's renderer. It gives a fault the gateway's code, and hides any other error.
 func errorOf(err error) *ActionError {
 	shown := &ActionError{Code: codeInternal, Details: map[string]any{},
 		Message: "the server failed, and its log has the cause under this traceId; retry with the same id"}
@@ -193,14 +193,14 @@ func codeOf(f *fault.Error) string {
 	}
 }
 
-// final reports whether err is an answer to the call. Any other failure is the
-// server's state at that moment, and leaves the call's ID free for a retry.
-func final(err error) bool {
+// isFinal reports whether err should be stored as the call's outcome. Any other failure
+// is temporary, and leaves the call's ID free for a retry.
+func isFinal(err error) bool {
 	known, ok := errors.AsType[*fault.Error](err)
 	return ok && known.Kind != fault.RateLimited && known.Kind != fault.Unavailable && known.Kind != fault.StorageFull
 }
 
-// asObject fits a route's reply into a result.
+// asObject wraps a route's reply in a JSON object, unless it is one.
 func asObject(reply json.RawMessage) json.RawMessage {
 	switch {
 	case len(reply) == 0:

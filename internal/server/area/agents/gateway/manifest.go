@@ -34,7 +34,7 @@ type ManifestEntry struct {
 	SubActions   []ManifestSubAction `json:"subActions,omitempty" doc:"An umbrella's. The selected one's terms are those enforced."`
 }
 
-// ActionTerms are what a call is held to.
+// ActionTerms are the limits and permissions that apply to a call.
 type ActionTerms struct {
 	Name         string `json:"name"`
 	Scope        string `json:"permissionScope"`
@@ -54,9 +54,9 @@ type ManifestSubAction struct {
 
 const (
 	none = "none"
-	// wrapping is room for {"sub_action": ..., "params": ...} around the arguments.
-	wrapping  = 256
-	anyObject = `{"type":"object"}`
+	// umbrellaOverhead is room for {"sub_action": ..., "params": ...} around the arguments.
+	umbrellaOverhead = 256
+	anyObject        = `{"type":"object"}`
 )
 
 // manifests serves the manifest, which it encodes once: a server's registry never changes.
@@ -167,7 +167,7 @@ func umbrella(name string, flats []*registry.Flat) ManifestEntry {
 		terms := termsOf(flat)
 		_, terms.Name = flat.Gateway.Parts()
 		entry.SubActions = append(entry.SubActions, ManifestSubAction{terms, flat.Gateway.Name, flat.Gateway.Public})
-		entry.MaxMS, entry.MaxBytes = max(entry.MaxMS, terms.MaxMS), max(entry.MaxBytes, terms.MaxBytes+wrapping)
+		entry.MaxMS, entry.MaxBytes = max(entry.MaxMS, terms.MaxMS), max(entry.MaxBytes, terms.MaxBytes+umbrellaOverhead)
 		names = append(names, terms.Name)
 		choices = append(choices, fmt.Appendf(nil, `{"title":%s,"description":%s,%s`, quoted(terms.Name), quoted(helpOf(flat)), flat.Schema[len("{"):]))
 	}

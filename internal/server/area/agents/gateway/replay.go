@@ -14,14 +14,14 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// keptUnit is how much of a read's result is always kept for a retry.
-const keptUnit = 16 << 10
+// storedResultUnit is how many bytes of a read's result are always stored for a retry.
+const storedResultUnit = 16 << 10
 
-// mayKeep draws on the agent's allowance for larger results: 128 MiB, then one unit
-// a second. Records are in nobody's quota, and reading again harms nothing.
-func (c *call) mayKeep() bool {
+// mayStoreResult rate-limits the storing of an agent's larger results: 128 MiB, then one
+// unit a second. Records count against no quota, and a read can safely be repeated.
+func (c *call) mayStoreResult() bool {
 	allowance := api.Rate{Of: "units of kept results", Burst: 8192, Every: time.Second}
-	for left := len(c.outcome.Result) - keptUnit; left > 0; left -= keptUnit {
+	for left := len(c.outcome.Result) - storedResultUnit; left > 0; left -= storedResultUnit {
 		if !c.backend.Allows(allowance, c.caller.Agent.ID, *c.outcome.CompletedAt) {
 			return false
 		}
@@ -33,8 +33,8 @@ func scopeOf(agentID, conversationID string) string { return "agent/" + agentID 
 
 func (c *call) scope() string { return scopeOf(c.caller.Agent.ID, c.ConversationID) }
 
-// claim refuses an ID that stands for another intent, and replays the outcome of
-// this one. A dry run neither takes an ID nor replays what a real call did.
+// claim refuses an ID that was used for a different call, and replays the outcome of
+// an identical one. A dry run neither takes an ID nor replays what a real call did.
 func (c *call) claim(tx *store.Tx) error {
 	record, found, err := idempotency.Find(tx, c.scope(), c.ID)
 	switch {
@@ -47,68 +47,68 @@ func (c *call) claim(tx *store.Tx) error {
 		c.claimed = !c.DryRun
 		return nil
 	}
-	var kept ActionOutcome
-	if err := json.Unmarshal(record.Result, &kept); err != nil || kept.Status == "" {
+	var stored ActionOutcome
+	if err := json.Unmarshal(record.Result, &stored); err != nil || stored.Status == "" {
 		return err
 	}
-	switch withheld, err := c.withholds(tx, kept); {
+	switch withheld, err := c.mustWithhold(tx, stored); {
 	case err != nil:
 		return err
 	case withheld && !c.flat.Mutates:
 		c.claimed = true // It is read again, with what the agent has now.
 		return nil
 	case withheld:
-		kept.Result = project(kept.Result, false)
+		stored.Result = keepIDs(stored.Result, false)
 	}
-	c.outcome, c.replayed = kept, true
-	if kept.Status == waiting && !tx.Now().Before(kept.Confirmation.ExpiresAt) {
+	c.outcome, c.replayed = stored, true
+	if stored.Status == waiting && !tx.Now().Before(stored.Confirmation.ExpiresAt) {
 		c.fail(errExpired())
-		c.outcome.CompletedAt = &kept.Confirmation.ExpiresAt
+		c.outcome.CompletedAt = &stored.Confirmation.ExpiresAt
 	}
 	return nil
 }
 
-// withholds reports whether a kept result may hold what the agent, in this
+// mustWithhold reports whether a stored result may hold what the agent, in this
 // conversation, could no longer be shown.
-func (c *call) withholds(tx *store.Tx, kept ActionOutcome) (bool, error) {
-	if kept.Status != succeeded {
+func (c *call) mustWithhold(tx *store.Tx, stored ActionOutcome) (bool, error) {
+	if stored.Status != succeeded {
 		return false, nil
 	}
 	if _, err := c.setting(tx); err != nil {
 		return refused(err)
 	}
-	if lost, err := agentgrant.RevokedSince(tx, c.caller.Agent.Key, *kept.CompletedAt); err != nil || !lost {
+	if lost, err := agentgrant.RevokedSince(tx, c.caller.Agent.Key, *stored.CompletedAt); err != nil || !lost {
 		return false, err
 	}
 	home, err := c.backend.HomeOf(tx, c.caller)
 	if err != nil {
 		return false, err
 	}
-	// What was lost is something else, if it still edits the resource of this call.
-	id := cmp.Or(c.resource(), gjson.GetBytes(kept.Result, "id").Str)
+	// The agent has lost some grant. That does not matter if it can still edit this call's resource.
+	id := cmp.Or(c.resource(), gjson.GetBytes(stored.Result, "id").Str)
 	return refused(agentgrant.Require(home, c.family(), id, agentgrant.Editor))
 }
 
 func refused(err error) (bool, error) {
-	if final(err) {
+	if isFinal(err) {
 		return true, nil
 	}
 	return false, err
 }
 
-// record returns what writes the call's audit row and its idempotency record.
+// record returns a function that writes the call's audit row and its idempotency record.
 func (c *call) record() func(*store.Tx) error {
-	entry, kept := c.entry(), c.outcome
+	entry, stored := c.entry(), c.outcome
 	if !c.claimed {
 		return entry.insert
 	}
 	scope, id, fingerprint, read := c.scope(), c.ID, c.fingerprint, !c.flat.Mutates
-	if read && !c.mayKeep() {
-		kept = ActionOutcome{}
+	if read && !c.mayStoreResult() {
+		stored = ActionOutcome{}
 	}
 	return func(tx *store.Tx) error {
 		// Another process may have taken a read's ID since, and then keeps it.
-		if err := save(tx, scope, id, fingerprint, kept); err != nil && (!read || !fault.Is(err, fault.Conflict)) {
+		if err := save(tx, scope, id, fingerprint, stored); err != nil && (!read || !fault.Is(err, fault.Conflict)) {
 			return err
 		}
 		return entry.insert(tx)

@@ -28,9 +28,9 @@ func TestARetryReplaysAndAnotherIntentIsRefused(t *testing.T) {
 	if again := bot.Do(http.MethodPost, callURI, respelt); again.Body != first.Body {
 		t.Errorf("the retry gave %s, not %s", again.Body, first.Body)
 	}
-	failing(bot.Call(appendDoc, body{"docId": doc, "content": "y"}, once), reused)
-	failing(bot.Call("arinova_doc", sub("append_doc", change), once), reused)
-	failing(bot.Call(getDoc, body{"docId": doc}, once), reused)
+	wantFailure(bot.Call(appendDoc, body{"docId": doc, "content": "y"}, once), reused)
+	wantFailure(bot.Call("arinova_doc", sub("append_doc", change), once), reused)
+	wantFailure(bot.Call(getDoc, body{"docId": doc}, once), reused)
 	s.Get("/api/v1/docs/"+doc).Has("content", "first\n\nx")
 
 	bot.In(body{}).Call(appendDoc, change, once).Has("result.version", "3")
@@ -46,7 +46,7 @@ func TestAReadIsReplayedWhateverItsSize(t *testing.T) {
 	bot.Call(getDoc, read, body{"id": "large"}).Has("result.version", "2")
 	bot.Call(appendDoc, body{"docId": doc, "content": "x"})
 	bot.Call(getDoc, read, body{"id": "large"}).Has("result.version", "2")
-	failing(bot.Call("arinova.doc.list_docs", nil, body{"id": "large"}), reused)
+	wantFailure(bot.Call("arinova.doc.list_docs", nil, body{"id": "large"}), reused)
 }
 
 func TestAReplayShowsNothingThatWasTakenAway(t *testing.T) {

@@ -45,7 +45,7 @@ func (c *call) resolve() (err error) {
 	if c.input, err = dispatch.Arguments(c.flat, c.arguments); err != nil {
 		return err
 	}
-	// Whole numbers keep their digits: two that round to one float are not one intent.
+	// Whole numbers keep their digits: two that round to one float are different arguments.
 	canonical := jsontext.Value(c.arguments).Clone()
 	if err := canonical.Canonicalize(jsontext.CanonicalizeRawInts(false)); err != nil {
 		return err
@@ -76,7 +76,7 @@ func (c *call) unwrap() error {
 			return err
 		}
 		if flat, choices = nil, subActions(flats, c.Action); len(choices) == 0 {
-			return suggesting(fault.New(fault.NotFound, codeUnknown, "there is no action %.100q", c.Action), c.Action, publicNames(flats))
+			return withSuggestion(fault.New(fault.NotFound, codeUnknown, "there is no action %.100q", c.Action), c.Action, publicNames(flats))
 		}
 	}
 	if !given.IsObject() {
@@ -91,13 +91,13 @@ func (c *call) unwrap() error {
 	case sub.Type == gjson.Null:
 		return fault.New(fault.Invalid, dispatch.MissingArgument, "missing sub_action").With("subActions", choices)
 	case flat == nil:
-		return suggesting(fault.Invalidf("%s has no sub_action %.60q", c.Action, sub.String()).With("subActions", choices), sub.Str, choices)
+		return withSuggestion(fault.Invalidf("%s has no sub_action %.60q", c.Action, sub.String()).With("subActions", choices), sub.Str, choices)
 	}
 	c.flat, c.subAction, c.arguments = flat, sub.Str, orEmpty(given.Get("params"))
 	return nil
 }
 
-// subActions lists an umbrella's, sorted.
+// subActions returns the sorted names of an umbrella's sub-actions.
 func subActions(flats map[string]*registry.Flat, umbrella string) (names []string) {
 	for _, flat := range flats {
 		if _, name := flat.Gateway.Parts(); umbrellaOf(flat) == umbrella {
@@ -117,12 +117,12 @@ func publicNames(flats map[string]*registry.Flat) []string {
 	return slices.Compact(names)
 }
 
-func suggesting(refusal *fault.Error, name string, known []string) error {
-	if near := suggest.Closest(clip(name), known); near != "" {
+func withSuggestion(refusal *fault.Error, name string, known []string) error {
+	if near := suggest.Closest(truncate(name), known); near != "" {
 		return refusal.Hint("did you mean %q?", near)
 	}
 	return refusal.Hint("the manifest lists the actions")
 }
 
-// clip bounds a name that the caller chose.
-func clip(name string) string { return strings.ToValidUTF8(name[:min(len(name), maxName)], "") }
+// truncate bounds a name that the caller chose.
+func truncate(name string) string { return strings.ToValidUTF8(name[:min(len(name), maxName)], "") }

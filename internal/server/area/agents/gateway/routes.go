@@ -6,7 +6,7 @@
 // a duplicate nor a crash repeats or hides one. An approval authorizes nothing by
 // itself: the call is checked again when it resumes. The audit trail holds IDs,
 // never content. Every record is committed before its reply leaves; that of a read,
-// or of a call that was turned away, does not wait for the disk.
+// or of a call that was refused early, does not wait for the disk.
 package gateway
 
 import (
@@ -23,7 +23,7 @@ const root = "/api/v1/actions"
 func Area() api.Area {
 	manifest := api.Wire{JSON: reflect.TypeFor[ActionManifest](), Headers: []string{"ETag"}}
 	manifests := &manifests{}
-	calls := &turns{held: map[string]chan struct{}{}}
+	calls := &keyedMutex{held: map[string]chan struct{}{}}
 	return api.Area{Name: "gateway", Help: "The Action gateway for agent runtimes", Prune: api.InTransaction(Prune, idempotency.Prune), Routes: []api.Route{
 		api.Raw(api.Op{ID: "get_manifest", Verb: "manifest", Method: http.MethodGet, Path: root + "/manifest",
 			Help: "List the actions that your agents can call"}, manifest, manifests.forUser),

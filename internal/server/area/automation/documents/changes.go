@@ -9,7 +9,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// DocumentChange is what has become of one document.
+// DocumentChange is the current state of a document that has changed.
 type DocumentChange struct {
 	Type       string    `json:"type" enum:"upsert,tombstone" doc:"A tombstone is for one that was deleted, or has left the token's folders"`
 	DocumentID string    `json:"documentId"`
@@ -31,11 +31,11 @@ type changesInput struct {
 }
 
 func listChanges(c *api.Call, in *changesInput) (out DocumentChanges, err error) {
-	from, err := automation.Unseal[moment](c, feedBinding, in.Cursor)
+	from, err := automation.Unseal[logPosition](c, feedBinding, in.Cursor)
 	if err != nil {
 		return out, err
 	}
-	to, err := present(c.Home, &from)
+	to, err := currentPosition(c.Home, &from)
 	if err != nil {
 		return out, err
 	}
@@ -65,7 +65,7 @@ func showChange(home *tree.Home, change tree.Logged) (DocumentChange, error) {
 	item, err := automation.FindDocument(home, change.ID)
 	switch {
 	case fault.Is(err, fault.NotFound):
-		// What it has been called or has held since it left is not the token's to know.
+		// The token must not learn of changes made after the document left its grant.
 		shown.Version = home.Tx.ETag(change.ID, change.Revision)
 	case err != nil:
 		return shown, err

@@ -54,8 +54,8 @@ func TestTheFeedTellsNothingOfTheRest(t *testing.T) {
 	bot.Get(changes+anchor).Has("items", "[]").Has("next_cursor", "")
 }
 
-// churn makes random changes in and around the folders Bot and Second.
-func (h home) churn(random *rand.Rand, count int) {
+// mutateRandomly makes random changes in and around the folders Bot and Second.
+func (h home) mutateRandomly(random *rand.Rand, count int) {
 	folder := func() string {
 		return []string{"Bot", "Second", "Private"}[random.IntN(3)] + []string{"", "", "/p", "/q"}[random.IntN(4)]
 	}
@@ -121,7 +121,7 @@ func TestAListingAndItsChangesAddUp(t *testing.T) {
 			h, _ := start(t)
 			h.mkdir("Second")
 			random := rand.New(rand.NewPCG(seed, 0))
-			h.churn(random, 80)
+			h.mutateRandomly(random, 80)
 			bot := h.Automation([]string{"Bot", "Second"})
 			known, stayed := map[string]string{}, h.state()
 
@@ -136,7 +136,7 @@ func TestAListingAndItsChangesAddUp(t *testing.T) {
 					known[id] = item.Get("path").Str + item.Get("version").Str
 				}
 				after, cursor = page.Text("next_cursor"), page.Text("anchor")
-				h.churn(random, 6)
+				h.mutateRandomly(random, 6)
 				now := h.state()
 				maps.DeleteFunc(stayed, func(id, _ string) bool { return now[id] == "" })
 			}
@@ -148,7 +148,7 @@ func TestAListingAndItsChangesAddUp(t *testing.T) {
 
 			for round, more := 0, true; more; round++ {
 				if round < 10 {
-					h.churn(random, 3)
+					h.mutateRandomly(random, 3)
 				}
 				page := bot.Get(changes + cursor + "&limit=3")
 				for _, item := range gjson.Get(page.Body, "items").Array() {

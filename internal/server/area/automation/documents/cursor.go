@@ -19,27 +19,27 @@ type PageSize struct {
 	Limit int `query:"limit" doc:"Most items in one page, up to 200; the default is 50"`
 }
 
-// size is at most what fits a reply even with the longest paths.
+// size returns a page size that fits in a reply even with the longest paths.
 func (p PageSize) size() int { return automation.Clamp(p.Limit, 50, 200) }
 
-// moment is a place in the change log, as one grant saw it.
-type moment struct {
+// logPosition is a position in the change log, with the fingerprint of the grant at that time.
+type logPosition struct {
 	Seq   int64  `json:"s"`
 	Grant string `json:"g"`
 }
 
-// present returns the present moment. Given an earlier one, it fails unless every
-// change since can still be told, which it cannot once some are pruned, or a
-// whole collection has moved, come or gone.
-func present(home *tree.Home, since *moment) (moment, error) {
+// currentPosition returns the end of the log. If since is set, it fails unless every later
+// change can still be reported. That is not so once some have been pruned, or after a
+// whole collection has been moved, added or removed.
+func currentPosition(home *tree.Home, since *logPosition) (logPosition, error) {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", home.Reach.FolderIDs, home.Reach.Folders))
 	folders := hex.EncodeToString(sum[:16])
 	first, last, err := home.LogSpan()
 	if err == nil && since != nil && (since.Seq < first || since.Seq > last || since.Grant != folders) {
 		err = automation.Expired()
 	}
-	return moment{Seq: last, Grant: folders}, err
+	return logPosition{Seq: last, Grant: folders}, err
 }
 
 // cursor returns the feed's cursor at m.
-func (m moment) cursor(c *api.Call) (string, error) { return automation.Seal(c, feedBinding, m) }
+func (m logPosition) cursor(c *api.Call) (string, error) { return automation.Seal(c, feedBinding, m) }

@@ -12,7 +12,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// maxDepartures is how many moves and deletions a listing outlasts. Each later
+// maxDepartures is how many moves and deletions a listing can survive. Each later
 // page has to allow for them all, so past this it is cheaper to start again.
 const maxDepartures = 1000
 
@@ -29,33 +29,33 @@ type DocumentListing struct {
 	Anchor string `json:"anchor" doc:"A cursor for the changes since the first page was read"`
 }
 
-// place is where a document stands in a listing: at the first path that it has
-// had since the anchor. So no move makes a listing repeat or skip it. The ID
-// parts it from one that has taken that path since.
-type place struct {
+// sortKey orders a listing by the first path that each document has had since the
+// anchor, so that a move never makes the listing repeat or skip it. The ID tells
+// it from a document that has taken that path since.
+type sortKey struct {
 	Path tree.Path `json:"p"`
 	ID   string    `json:"i"`
 }
 
-func (p place) compare(other place) int {
+func (p sortKey) compare(other sortKey) int {
 	return cmp.Or(cmp.Compare(p.Path, other.Path), cmp.Compare(p.ID, other.ID))
 }
 
-type placed struct {
-	place
+type keyedItem struct {
+	sortKey
 	item tree.Item
 }
 
-// bookmark is what a listing's cursor holds.
-type bookmark struct {
-	Anchor moment `json:"a"`
-	After  place  `json:"k"`
+// listCursor is what a listing's cursor holds.
+type listCursor struct {
+	Anchor logPosition `json:"a"`
+	After  sortKey     `json:"k"`
 }
 
 // listing is the documents that are still to be listed.
 type listing struct {
 	home *tree.Home
-	bookmark
+	listCursor
 	prefix string
 }
 
@@ -66,9 +66,9 @@ func list(c *api.Call, in *listInput) (out DocumentListing, err error) {
 	}
 	binding := "documents " + l.prefix
 	if in.After == "" {
-		l.Anchor, err = present(l.home, nil)
-	} else if l.bookmark, err = automation.Unseal[bookmark](c, binding, in.After); err == nil {
-		_, err = present(l.home, &l.Anchor)
+		l.Anchor, err = currentPosition(l.home, nil)
+	} else if l.listCursor, err = automation.Unseal[listCursor](c, binding, in.After); err == nil {
+		_, err = currentPosition(l.home, &l.Anchor)
 	}
 	if err != nil {
 		return out, err
@@ -81,7 +81,7 @@ func list(c *api.Call, in *listInput) (out DocumentListing, err error) {
 	}
 	if len(found) > limit {
 		found = found[:limit]
-		next, err := automation.Seal(c, binding, bookmark{Anchor: l.Anchor, After: found[limit-1].place})
+		next, err := automation.Seal(c, binding, listCursor{Anchor: l.Anchor, After: found[limit-1].sortKey})
 		if err != nil {
 			return out, err
 		}
@@ -95,9 +95,9 @@ func list(c *api.Call, in *listInput) (out DocumentListing, err error) {
 	return out, err
 }
 
-// first returns the next documents in the order of their places: at least count
+// first returns the next documents in the order of their sort keys: at least count
 // of them, unless the listing ends sooner.
-func (l listing) first(count int) ([]placed, error) {
+func (l listing) first(count int) ([]keyedItem, error) {
 	departures, err := l.home.Departures(l.home.Reach.FolderIDs, l.Anchor.Seq, maxDepartures+1)
 	if err != nil {
 		return nil, err
@@ -105,17 +105,17 @@ func (l listing) first(count int) ([]placed, error) {
 	if len(departures) > maxDepartures {
 		return nil, automation.Expired()
 	}
-	var found []placed
+	var found []keyedItem
 	moved := map[string]bool{}
 	for _, d := range departures {
-		was := place{d.From, d.ID}
+		was := sortKey{d.From, d.ID}
 		if !moved[d.ID] && l.matches(d.From) && was.compare(l.After) > 0 {
 			item, err := automation.FindDocument(l.home, d.ID)
 			if err != nil && !fault.Is(err, fault.NotFound) {
 				return nil, err
 			}
 			if err == nil && item.TrashedAt == nil && l.matches(item.Path) {
-				found = append(found, placed{was, item})
+				found = append(found, keyedItem{was, item})
 			}
 		}
 		moved[d.ID] = true
@@ -126,20 +126,20 @@ func (l listing) first(count int) ([]placed, error) {
 			return nil, err
 		}
 		for _, item := range items {
-			found = append(found, placed{place{item.Path, item.ID}, item})
+			found = append(found, keyedItem{sortKey{item.Path, item.ID}, item})
 		}
 		if count -= len(items); count == 0 {
 			break
 		}
 	}
-	slices.SortFunc(found, func(a, b placed) int { return a.compare(b.place) })
+	slices.SortFunc(found, func(a, b keyedItem) int { return a.compare(b.sortKey) })
 	return found, nil
 }
 
 func (l listing) matches(path tree.Path) bool { return strings.HasPrefix(string(path), l.prefix) }
 
-// unmoved returns the next Notes in a granted folder that are still in their
-// places. The folder, the prefix and the cursor are folded into one index range:
+// unmoved returns the next Notes in a granted folder that have not moved since the
+// anchor. The folder, the prefix and the cursor are folded into one index range:
 // given a choice of bounds, SQLite may scan from the wrong one.
 func (l listing) unmoved(folder tree.Path, moved map[string]bool, count int) ([]tree.Item, error) {
 	// "0" follows "/", and no UTF-8 has the byte 0xff.

@@ -15,7 +15,7 @@ const (
 	opDelete = "delete"
 )
 
-// DocumentEdit is a change as its caller words it.
+// DocumentEdit is a change as the caller sends it.
 type DocumentEdit struct {
 	Operation       string  `json:"operation" enum:"create,update,delete" example:"create"`
 	DocumentID      string  `json:"documentId,omitempty" doc:"For update and delete"`
@@ -82,7 +82,7 @@ func (ch change) fingerprint() string {
 // allow the change now. For a new one it has only a Path.
 func (ch change) target(home *tree.Home) (tree.Item, error) {
 	if ch.Operation == opCreate {
-		return tree.Item{Path: ch.Path}, vacant(home, ch.Path)
+		return tree.Item{Path: ch.Path}, checkPathFree(home, ch.Path)
 	}
 	item, err := automation.FindDocument(home, ch.DocumentID)
 	if err != nil {
@@ -99,8 +99,8 @@ func (ch change) target(home *tree.Home) (tree.Item, error) {
 	return item, nil
 }
 
-// vacant looks at nothing outside the grant, so its answer tells nothing of it.
-func vacant(home *tree.Home, path tree.Path) error {
+// checkPathFree looks at nothing outside the grant, so its answer reveals nothing outside it.
+func checkPathFree(home *tree.Home, path tree.Path) error {
 	if !home.Reach.Includes(path) {
 		return fault.New(fault.Forbidden, automation.AuthorizationDenied, "the path is not in a folder that this token is granted").
 			Hint("see its folders with 'calternal status'")

@@ -56,14 +56,14 @@ func commitKeyed(c *api.Call, key string, edit DocumentEdit) (reply DocumentOper
 	if err != nil {
 		return reply, err
 	}
-	op, err := recall(c, key, ch)
+	op, err := findMatching(c, key, ch)
 	if err != nil {
 		return reply, err
 	}
 	if op.known() {
 		return commit(c, op.PreviewID)
 	}
-	// Nobody is sent to ask for approval of what cannot be done.
+	// Report a change that is impossible before asking the caller to have it approved.
 	if _, err := ch.target(c.Home); err != nil {
 		return reply, err
 	}

@@ -20,31 +20,31 @@ const (
 	sorted = `|@pretty:{"sortKeys":true}|@ugly`
 )
 
-// world is a Home with /Bot/Plan.md, and a token that may edit that folder.
-type world struct {
+// fixture is a Home with /Bot/Plan.md, and a token that may edit that folder.
+type fixture struct {
 	*servertest.Server
 	t           *testing.T
 	bot         servertest.Client
 	id, version string
 }
 
-func start(t *testing.T) *world {
-	w := &world{Server: servertest.Start(t), t: t}
-	w.id, w.version = w.note("Bot", "Plan", plan)
-	w.bot = w.writer("Bot")
-	return w
+func start(t *testing.T) *fixture {
+	f := &fixture{Server: servertest.Start(t), t: t}
+	f.id, f.version = f.note("Bot", "Plan", plan)
+	f.bot = f.writer("Bot")
+	return f
 }
 
-func (w *world) writer(folders ...string) servertest.Client {
-	return w.Automation(folders, "documents:read", "documents:write")
+func (f *fixture) writer(folders ...string) servertest.Client {
+	return f.Automation(folders, "documents:read", "documents:write")
 }
 
-func (w *world) note(folder, title, body string) (id, version string) {
-	note := w.Do(http.MethodPost, "/api/v1/notes", JSON{"folder": folder, "title": title, "body": body}).Want(http.StatusCreated)
+func (f *fixture) note(folder, title, body string) (id, version string) {
+	note := f.Do(http.MethodPost, "/api/v1/notes", JSON{"folder": folder, "title": title, "body": body}).Want(http.StatusCreated)
 	return note.Text("id"), note.Text("etag")
 }
 
-func (w *world) read(id string) Reply { return w.Get("/api/v1/notes/" + id) }
+func (f *fixture) read(id string) Reply { return f.Get("/api/v1/notes/" + id) }
 
 func create(path, content string) JSON {
 	return JSON{"operation": "create", "path": path, "content": content}
@@ -58,46 +58,46 @@ func remove(id, version string) JSON {
 	return JSON{"operation": "delete", "documentId": id, "expectedVersion": version}
 }
 
-func (w *world) preview(key string, edit JSON) Reply {
-	w.t.Helper()
-	return w.bot.Do(http.MethodPost, root+"/previews", edit, "Idempotency-Key", key)
+func (f *fixture) preview(key string, edit JSON) Reply {
+	f.t.Helper()
+	return f.bot.Do(http.MethodPost, root+"/previews", edit, "Idempotency-Key", key)
 }
 
 // pending returns the ID of a preview that waits for its approval.
-func (w *world) pending(key string, edit JSON) string {
-	w.t.Helper()
-	return w.preview(key, edit).Want(http.StatusOK).Has("state", "awaiting_approval").Text("previewId")
+func (f *fixture) pending(key string, edit JSON) string {
+	f.t.Helper()
+	return f.preview(key, edit).Want(http.StatusOK).Has("state", "awaiting_approval").Text("previewId")
 }
 
-func (w *world) approve(id string) string {
-	w.t.Helper()
-	w.Do(http.MethodPost, "/api/v1/approvals/"+id+"/approve", nil).Want(http.StatusOK)
+func (f *fixture) approve(id string) string {
+	f.t.Helper()
+	f.Do(http.MethodPost, "/api/v1/approvals/"+id+"/approve", nil).Want(http.StatusOK)
 	return id
 }
 
-func (w *world) approved(key string, edit JSON) string {
-	w.t.Helper()
-	return w.approve(w.pending(key, edit))
+func (f *fixture) approved(key string, edit JSON) string {
+	f.t.Helper()
+	return f.approve(f.pending(key, edit))
 }
 
-func (w *world) commit(id string) Reply {
-	w.t.Helper()
-	return w.bot.Do(http.MethodPost, root+"/previews/"+id+"/commit", nil)
+func (f *fixture) commit(id string) Reply {
+	f.t.Helper()
+	return f.bot.Do(http.MethodPost, root+"/previews/"+id+"/commit", nil)
 }
 
-func (w *world) operation(key string) Reply {
-	w.t.Helper()
-	return w.bot.Do(http.MethodGet, root+"/operations/"+key, nil)
+func (f *fixture) operation(key string) Reply {
+	f.t.Helper()
+	return f.bot.Do(http.MethodGet, root+"/operations/"+key, nil)
 }
 
-func (w *world) sql(statement string) {
-	w.t.Helper()
-	w.Write(func(tx *store.Tx) error { return tx.Exec(statement) })
+func (f *fixture) sql(statement string) {
+	f.t.Helper()
+	f.Write(func(tx *store.Tx) error { return tx.Exec(statement) })
 }
 
-func (w *world) value(query string) (text string) {
-	w.t.Helper()
-	w.Write(func(tx *store.Tx) (err error) {
+func (f *fixture) value(query string) (text string) {
+	f.t.Helper()
+	f.Write(func(tx *store.Tx) (err error) {
 		text, err = store.Value[string](tx, query)
 		return err
 	})
@@ -105,8 +105,8 @@ func (w *world) value(query string) (text string) {
 }
 
 // stored sums up every table that a commit writes to.
-func (w *world) stored() string {
-	return w.value(`SELECT json_array(
+func (f *fixture) stored() string {
+	return f.value(`SELECT json_array(
 		(SELECT group_concat(path || revision || hash || (trashed_at IS NULL)) FROM items),
 		(SELECT count(*) FROM contents), (SELECT count(*) FROM revisions), (SELECT count(*) FROM changes),
 		(SELECT group_concat(state) FROM approvals), (SELECT count(*) FROM approval_contents),
@@ -114,12 +114,12 @@ func (w *world) stored() string {
 }
 
 // unchanged returns a check that nothing has been stored since this call.
-func (w *world) unchanged() func() {
-	before := w.stored()
+func (f *fixture) unchanged() func() {
+	before := f.stored()
 	return func() {
-		w.t.Helper()
-		if after := w.stored(); after != before {
-			w.t.Errorf("the data folder changed:\n%s\n%s", before, after)
+		f.t.Helper()
+		if after := f.stored(); after != before {
+			f.t.Errorf("the data folder changed:\n%s\n%s", before, after)
 		}
 	}
 }

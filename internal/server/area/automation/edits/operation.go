@@ -15,7 +15,7 @@ import (
 
 const approvalKind = "document"
 
-// DocumentOperation is how far the change that a key names has come. It holds
+// DocumentOperation is the state of the change that an idempotency key names. It holds
 // none of a document's text.
 type DocumentOperation struct {
 	automation.Envelope
@@ -29,7 +29,7 @@ type DocumentOperation struct {
 	Result         *automation.Metadata `json:"result,omitempty" doc:"The document as the commit left it"`
 }
 
-// operation is a key's record. It holds none of the document's text.
+// operation is the content of a key's idempotency record. It holds none of the document's text.
 type operation struct {
 	key, fingerprint string
 
@@ -49,8 +49,8 @@ func find(c *api.Call, key string) (operation, error) {
 	return op, err
 }
 
-// recall is find for a key that must be unused, or name ch.
-func recall(c *api.Call, key string, ch change) (operation, error) {
+// findMatching is like find, but fails if the key was used for a change other than ch.
+func findMatching(c *api.Call, key string, ch change) (operation, error) {
 	op, err := find(c, key)
 	if err == nil && op.known() {
 		return op, idempotency.Record{Fingerprint: op.fingerprint}.Check(ch.fingerprint())
@@ -97,7 +97,7 @@ func ownPreview(c *api.Call, id string) (approval.Approval, error) {
 	return a, err
 }
 
-func lookUp(c *api.Call, in *struct {
+func getOperation(c *api.Call, in *struct {
 	Key string `path:"key" maxLength:"200" doc:"The Idempotency-Key that was sent" example:"plan-1"`
 }) (DocumentOperation, error) {
 	op, err := find(c, in.Key)

@@ -25,7 +25,7 @@ const (
 	broadBytes = 16 << 10
 )
 
-// maxFile holds automation.MaxContent in any encoding: UTF-16 with its mark.
+// maxFile holds automation.MaxContent in any encoding: the largest is UTF-16 with a byte order mark.
 const maxFile = 2*automation.MaxContent + 2
 
 func preview(c *api.Call, in *struct {
@@ -36,7 +36,7 @@ func preview(c *api.Call, in *struct {
 	if err != nil {
 		return reply, err
 	}
-	op, err := recall(c, in.Key, ch)
+	op, err := findMatching(c, in.Key, ch)
 	if err != nil {
 		return reply, err
 	}
@@ -65,8 +65,8 @@ func preview(c *api.Call, in *struct {
 	return op.show(c)
 }
 
-// propose returns what a person is to be shown of ch, and the payload that does
-// exactly that.
+// propose returns the approval for ch: what a person is shown, and the payload that
+// makes exactly that change.
 func propose(home *tree.Home, ch change) (a approval.Approval, err error) {
 	item, err := ch.target(home)
 	if err != nil {
@@ -75,7 +75,7 @@ func propose(home *tree.Home, ch change) (a approval.Approval, err error) {
 	path := automation.Rooted(item.Path)
 	switch ch.Operation {
 	case opCreate:
-		a, _ = compare(nowhere, "", path, string(ch.Data))
+		a, _ = compare(devNull, "", path, string(ch.Data))
 		a.Title = "Create " + path
 	case opUpdate:
 		a, ch.Data, err = proposeUpdate(home, item, string(ch.Data))
@@ -99,7 +99,7 @@ func proposeUpdate(home *tree.Home, item tree.Item, text string) (a approval.App
 	return rewrite(automation.Rooted(item.Path), file, text)
 }
 
-// rewrite returns the file with text in its place, and what to show of that.
+// rewrite returns the approval for replacing file's content with text, and the new bytes.
 func rewrite(path string, file []byte, text string) (a approval.Approval, data []byte, err error) {
 	read, format := decode(file)
 	old, text := format.plain(read), format.plain(text)
@@ -122,7 +122,7 @@ func proposeDelete(home *tree.Home, item tree.Item) (a approval.Approval, err er
 	}
 	old, format := decode(file)
 	path := automation.Rooted(item.Path)
-	a, _ = compare(path, format.plain(old), nowhere, "")
+	a, _ = compare(path, format.plain(old), devNull, "")
 	a.Title, a.NeedsFresh = "Delete "+path, true
 	a.Summary = fmt.Sprintf("moves all %d bytes to the Trash", item.Content.Size)
 	if item.Content.Size > automation.MaxContent {
@@ -131,8 +131,8 @@ func proposeDelete(home *tree.Home, item tree.Item) (a approval.Approval, err er
 	return a, nil
 }
 
-// nowhere is a diff's name for the side on which a file does not exist.
-const nowhere = "/dev/null"
+// devNull is a diff's name for the side on which a file does not exist.
+const devNull = "/dev/null"
 
 // compare returns an approval's Diff and Summary, and whether the change is broad.
 func compare(oldName, old, newName, text string) (a approval.Approval, broad bool) {

@@ -2,7 +2,7 @@
 //
 // Nothing changes until a person has approved a preview, and then only what that
 // preview showed, at the version that it was made against. The content, the
-// version, the change log, the spent approval and the key's result are committed
+// version, the change log, the used approval and the key's result are committed
 // together or not at all. A key names one operation of one token, for
 // idempotency.Retention after its preview and again after its commit.
 package edits
@@ -36,7 +36,7 @@ func Area() api.Area {
 		automation.Route(api.Op{ID: "delete_document", Verb: "delete-document", Method: http.MethodDelete, Path: one,
 			Help: "Move a document to the Trash, as approved", Description: approved}, deleteDocument),
 		automation.Route(api.Op{ID: "get_document_operation", Verb: "get-operation", Method: http.MethodGet, Path: root + "/operations/{key}",
-			Help: "Look up what came of an idempotency key", Description: "A key is this token's own, and is kept for 7 days after its preview or commit."}, lookUp),
+			Help: "Look up what came of an idempotency key", Description: "A key is this token's own, and is kept for 7 days after its preview or commit."}, getOperation),
 	}}
 }
 

@@ -14,7 +14,7 @@ import (
 // that changes, and nothing but that.
 type format struct {
 	encoding encoding.Encoding
-	// crlf is set when every line ends so. Mixed endings are part of the text.
+	// crlf is set when every line ends in CRLF. Mixed endings are part of the text.
 	crlf bool
 }
 

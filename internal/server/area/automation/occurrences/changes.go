@@ -36,11 +36,11 @@ type CalendarChange struct {
 	Version    string        `json:"version"`
 	Occurrence *CalendarItem `json:"occurrence,omitempty" doc:"With upsert"`
 
-	// reached is where a reader stands who has applied it.
+	// reached is a reader's position after it has applied this change.
 	reached progress
 }
 
-// progress is a place in the feed. A series can fill many pages, so it may lie
+// progress is a position in the feed. A series can fill many pages, so it may lie
 // within the change at Seq: past its reset, and past the occurrence at After.
 // If the series changes again meanwhile, it starts over with another reset.
 type progress struct {
@@ -68,8 +68,8 @@ func listChanges(c *api.Call, in *changesInput) (reply CalendarChanges, err erro
 	if err != nil {
 		return reply, err
 	}
-	limit := automation.Clamp(in.Limit, usualPage, largestPage)
-	f := follower{view: v, at: from.progress, limit: limit + 1, instances: events.NewInstances(), changes: []CalendarChange{}}
+	limit := automation.Clamp(in.Limit, defaultPage, maxPage)
+	f := feedReader{view: v, at: from.progress, limit: limit + 1, instances: events.NewInstances(), changes: []CalendarChange{}}
 	more, err := f.follow()
 	if err != nil {
 		return reply, err
@@ -89,8 +89,8 @@ func listChanges(c *api.Call, in *changesInput) (reply CalendarChanges, err erro
 	return reply, err
 }
 
-// follower turns the log into changes, until it has limit of them.
-type follower struct {
+// feedReader turns the log into changes, until it has limit of them.
+type feedReader struct {
 	view
 	at        progress
 	limit     int
@@ -99,7 +99,7 @@ type follower struct {
 }
 
 // follow reports whether it stopped before the end of the log.
-func (f *follower) follow() (more bool, err error) {
+func (f *feedReader) follow() (more bool, err error) {
 	after := f.at.Seq
 	if f.at.Within {
 		after--
@@ -122,11 +122,11 @@ func (f *follower) follow() (more bool, err error) {
 		} else {
 			err = f.addTask(row)
 		}
-		switch spent := errors.Is(err, recurrence.ErrBudget); {
-		case spent && i > 0:
+		switch overBudget := errors.Is(err, recurrence.ErrBudget); {
+		case overBudget && i > 0:
 			// It gets a whole budget on the next page.
 			return true, nil
-		case spent:
+		case overBudget:
 			f.begin(row)
 			f.end(row, "truncated")
 		case err != nil:
@@ -141,7 +141,7 @@ func (f *follower) follow() (more bool, err error) {
 	return false, nil
 }
 
-func (f *follower) addEvent(row tree.Logged) error {
+func (f *feedReader) addEvent(row tree.Logged) error {
 	e, err := events.Get(f.home, row.ID)
 	if err != nil && !fault.Is(err, fault.NotFound) {
 		return err
@@ -171,7 +171,7 @@ func (f *follower) addEvent(row tree.Logged) error {
 	return nil
 }
 
-func (f *follower) addTask(row tree.Logged) error {
+func (f *feedReader) addTask(row tree.Logged) error {
 	t, err := f.task(row.ID)
 	if errors.Is(err, store.ErrNoRows) {
 		f.end(row, "tombstone")
@@ -179,30 +179,31 @@ func (f *follower) addTask(row tree.Logged) error {
 	} else if err != nil {
 		return err
 	}
-	if f.begin(row); f.holds(t) {
+	if f.begin(row); f.matches(t) {
 		f.add(f.showTask(t), progress{Seq: row.Seq})
 	}
 	return nil
 }
 
 // begin adds the reset of a row, unless an earlier page has.
-func (f *follower) begin(row tree.Logged) {
+func (f *feedReader) begin(row tree.Logged) {
 	if f.at.Seq != row.Seq {
-		f.changes = append(f.changes, f.whole(row, "reset", progress{Seq: row.Seq, Within: true}))
+		f.changes = append(f.changes, f.rowChange(row, "reset", progress{Seq: row.Seq, Within: true}))
 	}
 }
 
 // end adds the last change of a row.
-func (f *follower) end(row tree.Logged, kind string) {
-	f.changes = append(f.changes, f.whole(row, kind, progress{Seq: row.Seq}))
+func (f *feedReader) end(row tree.Logged, kind string) {
+	f.changes = append(f.changes, f.rowChange(row, kind, progress{Seq: row.Seq}))
 }
 
-// whole has the version that was logged, which tells nothing of later edits out of reach.
-func (f *follower) whole(row tree.Logged, kind string, reached progress) CalendarChange {
+// rowChange returns a change of a whole event or Task. It has the version that was
+// logged, which reveals nothing of later edits outside the grant.
+func (f *feedReader) rowChange(row tree.Logged, kind string, reached progress) CalendarChange {
 	return CalendarChange{Type: kind, EventID: row.ID, Version: f.version(row.ID, row.Revision), reached: reached}
 }
 
-func (f *follower) add(item CalendarItem, reached progress) {
+func (f *feedReader) add(item CalendarItem, reached progress) {
 	change := CalendarChange{Type: "upsert", EventID: item.EventID, InstanceID: item.InstanceID, Version: item.Version, Occurrence: &item, reached: reached}
 	if item.Status == cancelled {
 		change.Type, change.Occurrence = "cancellation", nil

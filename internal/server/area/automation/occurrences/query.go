@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	longestSpan = 366
-	// mostUnexpanded bounds the work budgets that one query can spend in vain.
-	mostUnexpanded = 4
+	maxSpanDays = 366
+	// maxUnexpanded is how many series one query may skip for exceeding the work budget.
+	maxUnexpanded = 4
 )
 
 type queryInput struct {
@@ -49,8 +49,8 @@ type CalendarTruncation struct {
 	EventIDs []string `json:"eventIds,omitempty" doc:"With expansion_limit: the series left out, whose rules take too much work"`
 }
 
-// bookmark is what a query's cursor holds.
-type bookmark struct {
+// queryCursor is what a query's cursor holds.
+type queryCursor struct {
 	Selection  selection       `json:"s"`
 	Anchor     int64           `json:"a"`
 	After      *events.SortKey `json:"p"`
@@ -80,38 +80,38 @@ func (in *queryInput) resolve(now time.Time) (s selection, err error) {
 	if s.To <= s.From {
 		return s, fault.Invalidf("to must be after from").Hint("the end is exclusive, so one day is from %s to %s", from.Date, from.Date.AddDays(1))
 	}
-	if last := from.Date.AddDays(longestSpan); to.Date.Compare(last) > 0 {
-		return s, fault.Invalidf("a query spans at most %d days", longestSpan).Hint("end this one on %s, and start another there", last)
+	if last := from.Date.AddDays(maxSpanDays); to.Date.Compare(last) > 0 {
+		return s, fault.Invalidf("a query spans at most %d days", maxSpanDays).Hint("end this one on %s, and start another there", last)
 	}
 	return s, nil
 }
 
 // start returns where the page begins.
-func (in *queryInput) start(c *api.Call) (mark bookmark, err error) {
+func (in *queryInput) start(c *api.Call) (cursor queryCursor, err error) {
 	if in.After != "" {
-		return automation.Unseal[bookmark](c, in.binding(), in.After)
+		return automation.Unseal[queryCursor](c, in.binding(), in.After)
 	}
-	mark.Selection, err = in.resolve(c.Tx.Now())
-	return mark, err
+	cursor.Selection, err = in.resolve(c.Tx.Now())
+	return cursor, err
 }
 
 func query(c *api.Call, in *queryInput) (reply CalendarItems, err error) {
-	mark, err := in.start(c)
+	cursor, err := in.start(c)
 	if err != nil {
 		return reply, err
 	}
-	v, err := open(c, mark.Selection, in.After != "")
+	v, err := open(c, cursor.Selection, in.After != "")
 	if err != nil {
 		return reply, err
 	}
 	if in.After == "" {
-		mark.Selection = v.selection
-		if _, mark.Anchor, err = v.home.LogSpan(); err != nil {
+		cursor.Selection = v.selection
+		if _, cursor.Anchor, err = v.home.LogSpan(); err != nil {
 			return reply, err
 		}
 	}
-	limit := automation.Clamp(in.Limit, usualPage, largestPage)
-	found, resume, err := v.gather(&mark, limit+1)
+	limit := automation.Clamp(in.Limit, defaultPage, maxPage)
+	found, resume, err := v.gather(&cursor, limit+1)
 	if err != nil {
 		return reply, err
 	}
@@ -126,34 +126,34 @@ func query(c *api.Call, in *queryInput) (reply CalendarItems, err error) {
 		return reply, err
 	}
 
-	switch reply.Items, mark.After = reply.Items[:count], resume; {
+	switch reply.Items, cursor.After = reply.Items[:count], resume; {
 	case count < len(found):
-		mark.After, reply.Truncation = &found[count-1].place, &CalendarTruncation{Reason: "page_size"}
+		cursor.After, reply.Truncation = &found[count-1].place, &CalendarTruncation{Reason: "page_size"}
 	case resume != nil:
 		reply.Truncation = &CalendarTruncation{Reason: "work_budget"}
 	}
-	if len(mark.Unexpanded) > 0 {
-		reply.Truncation = &CalendarTruncation{Reason: "expansion_limit", EventIDs: mark.Unexpanded}
+	if len(cursor.Unexpanded) > 0 {
+		reply.Truncation = &CalendarTruncation{Reason: "expansion_limit", EventIDs: cursor.Unexpanded}
 	}
-	if mark.After != nil {
+	if cursor.After != nil {
 		reply.NextCursor = new(string)
-		if *reply.NextCursor, err = automation.Seal(c, in.binding(), mark); err != nil {
+		if *reply.NextCursor, err = automation.Seal(c, in.binding(), cursor); err != nil {
 			return reply, err
 		}
 	}
-	reply.Anchor, err = v.seal(c, progress{Seq: mark.Anchor})
+	reply.Anchor, err = v.seal(c, progress{Seq: cursor.Anchor})
 	return reply, err
 }
 
-type placed struct {
+type sortedItem struct {
 	place events.SortKey
 	item  CalendarItem
 }
 
-// gather merges the first limit events and Tasks after mark. With fewer and a
-// place to resume from, it has all of them before that place.
-func (v view) gather(mark *bookmark, limit int) (found []placed, resume *events.SortKey, err error) {
-	occurrences, resume, err := v.expand(mark, limit)
+// gather merges the first limit events and Tasks after cursor. If it returns fewer and a
+// place to resume from, it has returned all of them before that place.
+func (v view) gather(cursor *queryCursor, limit int) (found []sortedItem, resume *events.SortKey, err error) {
+	occurrences, resume, err := v.expand(cursor, limit)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -162,32 +162,32 @@ func (v view) gather(mark *bookmark, limit int) (found []placed, resume *events.
 		if err != nil {
 			return nil, nil, err
 		}
-		found = append(found, placed{o.SortKey, item})
+		found = append(found, sortedItem{o.SortKey, item})
 	}
-	tasks, err := v.tasks(mark.After, limit)
+	tasks, err := v.tasks(cursor.After, limit)
 	for _, t := range tasks {
 		if at := t.place(v.zone); resume == nil || at.Compare(*resume) < 0 {
-			found = append(found, placed{at, v.showTask(t)})
+			found = append(found, sortedItem{at, v.showTask(t)})
 		}
 	}
-	slices.SortFunc(found, func(a, b placed) int { return a.place.Compare(b.place) })
+	slices.SortFunc(found, func(a, b sortedItem) int { return a.place.Compare(b.place) })
 	return found[:min(limit, len(found))], resume, err
 }
 
-// expand sets aside, in mark, each series that allows no progress, so that one
+// expand skips, and lists in cursor, each series that exceeds the work budget, so that one
 // bad rule in a subscription does not hide the rest of the calendar.
-func (v view) expand(mark *bookmark, limit int) (found []events.Occurrence, resume *events.SortKey, err error) {
-	q := v.interval(mark.After, limit)
+func (v view) expand(cursor *queryCursor, limit int) (found []events.Occurrence, resume *events.SortKey, err error) {
+	q := v.interval(cursor.After, limit)
 	if q.Calendars, err = v.calendars(); err != nil {
 		return nil, nil, err
 	}
 	for {
-		q.Without = mark.Unexpanded
+		q.Without = cursor.Unexpanded
 		found, resume, err = events.Range(v.home, q)
-		spent, ok := errors.AsType[*fault.Error](err)
-		if !ok || spent.Code != "expansion_limit" || len(mark.Unexpanded) == mostUnexpanded {
+		refusal, ok := errors.AsType[*fault.Error](err)
+		if !ok || refusal.Code != "expansion_limit" || len(cursor.Unexpanded) == maxUnexpanded {
 			return found, resume, err
 		}
-		mark.Unexpanded = append(mark.Unexpanded, fmt.Sprint(spent.Details["event_id"]))
+		cursor.Unexpanded = append(cursor.Unexpanded, fmt.Sprint(refusal.Details["event_id"]))
 	}
 }

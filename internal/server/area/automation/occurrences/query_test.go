@@ -9,85 +9,85 @@ import (
 )
 
 func TestOverlapAndOrder(t *testing.T) {
-	l := start(t)
-	l.event("ends-at-from", "2040-03-04T23:00", body{"end": "1h"})
-	l.event("over-from", "2040-03-04T23:30", body{"end": "1h"})
-	l.event("point-at-from", "2040-03-05T00:00", body{"end": "0m"})
-	l.event("short", "2040-03-05T00:00", body{"end": "5m"})
-	l.event("days", "2040-03-05", body{"end": "2d"})
-	l.event("over-to", "2040-03-05T23:30", body{"end": "1h"})
-	l.event("starts-at-to", "2040-03-06T00:00", nil)
-	l.event("point-at-to", "2040-03-06T00:00", body{"end": "0m"})
-	l.event("yesterday", "2040-03-04", nil)
-	l.event("called-off", "2040-03-05T12:00", body{"status": "cancelled"})
-	l.task("due-day", "2040-03-05")
-	l.task("due-noon", "2040-03-05T12:00")
-	l.task("due-before", "2040-03-04")
-	l.task("due-at-to", "2040-03-06T00:00")
-	l.task("due-after", "2040-03-06")
-	l.want("from=2040-03-05&to=2040-03-06&timeZone=Europe/Berlin", "label", "over-from point-at-from short due-day days due-noon over-to")
-	l.want("from=2040-03-05T11:00:00Z&to=2040-03-05T11:00:01Z&timeZone=Europe/Berlin", "label", "due-day days due-noon")
-	l.want("from=2041-01-01&to=2041-01-02&timeZone=UTC", "label", "")
+	f := start(t)
+	f.event("ends-at-from", "2040-03-04T23:00", body{"end": "1h"})
+	f.event("over-from", "2040-03-04T23:30", body{"end": "1h"})
+	f.event("point-at-from", "2040-03-05T00:00", body{"end": "0m"})
+	f.event("short", "2040-03-05T00:00", body{"end": "5m"})
+	f.event("days", "2040-03-05", body{"end": "2d"})
+	f.event("over-to", "2040-03-05T23:30", body{"end": "1h"})
+	f.event("starts-at-to", "2040-03-06T00:00", nil)
+	f.event("point-at-to", "2040-03-06T00:00", body{"end": "0m"})
+	f.event("yesterday", "2040-03-04", nil)
+	f.event("called-off", "2040-03-05T12:00", body{"status": "cancelled"})
+	f.task("due-day", "2040-03-05")
+	f.task("due-noon", "2040-03-05T12:00")
+	f.task("due-before", "2040-03-04")
+	f.task("due-at-to", "2040-03-06T00:00")
+	f.task("due-after", "2040-03-06")
+	f.want("from=2040-03-05&to=2040-03-06&timeZone=Europe/Berlin", "label", "over-from point-at-from short due-day days due-noon over-to")
+	f.want("from=2040-03-05T11:00:00Z&to=2040-03-05T11:00:01Z&timeZone=Europe/Berlin", "label", "due-day days due-noon")
+	f.want("from=2041-01-01&to=2041-01-02&timeZone=UTC", "label", "")
 }
 
 func TestEqualTimesAreOrderedByID(t *testing.T) {
-	l := start(t)
+	f := start(t)
 	var points, days, unscheduled []string
 	for range 4 {
-		points = append(points, l.event("E", "2040-03-05T09:00", body{"end": "0m"}), l.task("T", "2040-03-05T09:00"))
-		days = append(days, l.event("E", "2040-03-06", body{"calendar": "Club"}), l.task("T", "2040-03-06"))
-		unscheduled = append(unscheduled, l.task("T", ""))
+		points = append(points, f.event("E", "2040-03-05T09:00", body{"end": "0m"}), f.task("T", "2040-03-05T09:00"))
+		days = append(days, f.event("E", "2040-03-06", body{"calendar": "Club"}), f.task("T", "2040-03-06"))
+		unscheduled = append(unscheduled, f.task("T", ""))
 	}
 	for _, ids := range [][]string{points, days, unscheduled} {
-		l.Do("POST", "/api/v1/tasks/"+ids[1]+"/done", nil).Want(200)
+		f.Do("POST", "/api/v1/tasks/"+ids[1]+"/done", nil).Want(200)
 		slices.Sort(ids)
 	}
-	l.want(march+"&includeUnscheduled=true&includeDone=true", "eventId", strings.Join(slices.Concat(points, days, unscheduled), " "))
+	f.want(march+"&includeUnscheduled=true&includeDone=true", "eventId", strings.Join(slices.Concat(points, days, unscheduled), " "))
 }
 
 func TestFiltersAndGrant(t *testing.T) {
-	l := start(t)
-	l.event("team", "2040-03-01T09:00", nil)
-	l.event("club", "2040-03-02T09:00", body{"calendar": "Club"})
-	l.event("private", "2040-03-02T10:00", body{"calendar": "Private"})
-	l.Do("POST", "/api/v1/calendars", body{"name": "New"}).Want(201)
-	l.event("new", "2040-03-02T11:00", body{"calendar": "New"})
-	l.task("open", "2040-03-03")
-	l.task("someday", "")
-	l.Do("POST", "/api/v1/tasks/"+l.task("done", "2040-03-04")+"/done", nil).Want(200)
-	l.Do("DELETE", "/api/v1/tasks/"+l.task("trashed", "2040-03-04"), nil).Want(200)
-	l.Member("member").Do("POST", "/api/v1/tasks", body{"title": "other", "due": "2040-03-04"}).Want(201)
-	l.archive("Club", true)
-	l.archive("Private", true)
+	f := start(t)
+	f.event("team", "2040-03-01T09:00", nil)
+	f.event("club", "2040-03-02T09:00", body{"calendar": "Club"})
+	f.event("private", "2040-03-02T10:00", body{"calendar": "Private"})
+	f.Do("POST", "/api/v1/calendars", body{"name": "New"}).Want(201)
+	f.event("new", "2040-03-02T11:00", body{"calendar": "New"})
+	f.task("open", "2040-03-03")
+	f.task("someday", "")
+	f.Do("POST", "/api/v1/tasks/"+f.task("done", "2040-03-04")+"/done", nil).Want(200)
+	f.Do("DELETE", "/api/v1/tasks/"+f.task("trashed", "2040-03-04"), nil).Want(200)
+	f.Member("member").Do("POST", "/api/v1/tasks", body{"title": "other", "due": "2040-03-04"}).Want(201)
+	f.archive("Club", true)
+	f.archive("Private", true)
 
-	l.want(march, "label", "team open")
-	l.want(march+"&includeDone=true", "status", "confirmed open done")
-	l.want(march+"&includeArchived=true", "label", "team club open")
-	l.want(march+"&includeUnscheduled=true", "timing.kind", "timed all_day unscheduled")
-	l.bot = l.Automation([]string{"Club"})
-	l.want(march+"&includeUnscheduled=true", "label", "")
-	l.refused(l.bot, queryPath+march+"&calendar=Team", 422, "VALIDATION_FAILED")
-	l.bot = l.Automation([]string{"tasks"})
-	l.want(march+"&includeArchived=true", "label", "open")
-	l.refused(l.Client, queryPath+march, 403, "AUTHORIZATION_DENIED")
+	f.want(march, "label", "team open")
+	f.want(march+"&includeDone=true", "status", "confirmed open done")
+	f.want(march+"&includeArchived=true", "label", "team club open")
+	f.want(march+"&includeUnscheduled=true", "timing.kind", "timed all_day unscheduled")
+	f.bot = f.Automation([]string{"Club"})
+	f.want(march+"&includeUnscheduled=true", "label", "")
+	f.refused(f.bot, queryPath+march+"&calendar=Team", 422, "VALIDATION_FAILED")
+	f.bot = f.Automation([]string{"tasks"})
+	f.want(march+"&includeArchived=true", "label", "open")
+	f.refused(f.Client, queryPath+march, 403, "AUTHORIZATION_DENIED")
 }
 
 func TestBounds(t *testing.T) {
-	l := start(t)
+	f := start(t)
 	const day = "from=2040-03-01&to=2040-03-02"
 	for _, query := range []string{
 		day, day + "&timeZone=PST", day + "&timeZone=HST", day + "&timeZone=%2B01:00", day + "&timeZone=Pacific+Standard+Time", day + "&timeZone=Mars/Base",
 		"from=2040-03-01&timeZone=UTC", "from=soon&to=2040-03-01&timeZone=UTC", "from=2040-03-01&to=2040-03-01&timeZone=UTC",
 		"from=2040-03-02&to=2040-03-01&timeZone=UTC", "from=2040-01-01&to=2041-01-02&timeZone=UTC",
 	} {
-		l.refused(l.bot, queryPath+query, 422, "VALIDATION_FAILED")
+		f.refused(f.bot, queryPath+query, 422, "VALIDATION_FAILED")
 	}
-	l.event(strings.Repeat("é", 300), "2040-01-01T09:00", body{"rrule": "FREQ=DAILY"})
+	f.event(strings.Repeat("é", 300), "2040-01-01T09:00", body{"rrule": "FREQ=DAILY"})
 	for limit, count := range map[string]string{"-3": "1", "0": "50", "9999": "200"} {
-		l.bot.Get(queryPath+"from=2040-01-01&to=2041-01-01&timeZone=UTC&limit="+limit).
+		f.bot.Get(queryPath+"from=2040-01-01&to=2041-01-01&timeZone=UTC&limit="+limit).
 			Has("items.#", count).Has("truncation.reason", "page_size").Has("items.0.label", strings.Repeat("é", 200))
 	}
-	l.bot.Get(queryPath+day+"&timeZone=UTC&limit=1").Has("items.#", "1").Has("truncation", "").Has("next_cursor", "")
+	f.bot.Get(queryPath+day+"&timeZone=UTC&limit=1").Has("items.#", "1").Has("truncation", "").Has("next_cursor", "")
 }
 
 func TestRecurrenceAcrossTransitions(t *testing.T) {
@@ -99,44 +99,44 @@ func TestRecurrenceAcrossTransitions(t *testing.T) {
 		{"Etc/UTC", "2026-01-31T07:00", "MONTHLY", "absolute", "2026-01-31T07:00:00Z 2026-03-31T07:00:00Z 2026-05-31T07:00:00Z"},
 		{"Asia/Kathmandu", "2026-12-31T23:50", "MONTHLY;BYMONTHDAY=-1", "wall_clock", "2026-12-31T23:50:00+05:45 2027-01-31T23:50:00+05:45 2027-02-28T23:50:00+05:45"},
 	} {
-		l := start(t)
-		l.event("E", c.start, body{"tz": c.zone, "rrule": "FREQ=" + c.rule + ";COUNT=3"})
+		f := start(t)
+		f.event("E", c.start, body{"tz": c.zone, "rrule": "FREQ=" + c.rule + ";COUNT=3"})
 		query := "from=" + c.start[:8] + "01&to=2027" + c.start[4:8] + "01&timeZone=Asia/Tokyo"
-		l.want(query, "timing.startDateTime", c.want)
-		l.bot.Get(queryPath+query).Has("items.0.recurrence", c.recurrence).Has("items.0.timing.timeZone", c.zone)
+		f.want(query, "timing.startDateTime", c.want)
+		f.bot.Get(queryPath+query).Has("items.0.recurrence", c.recurrence).Has("items.0.timing.timeZone", c.zone)
 	}
 }
 
 func TestWholeDaysOfASeriesKeepToTheClock(t *testing.T) {
-	l := start(t)
+	f := start(t)
 	// The first week is an hour short, and the one that ends on 26 October an hour long.
-	l.event("on-call", "2026-03-23T09:00", body{"end": "2026-03-30T09:00", "rrule": "FREQ=WEEKLY"})
-	l.want("from=2026-03-29&to=2026-03-31&timeZone=UTC", "timing.endDateTime", "2026-03-30T09:00:00+02:00 2026-04-06T09:00:00+02:00")
-	l.want("from=2026-10-26T08:59&to=2026-10-27&timeZone=Europe/Berlin", "timing.endDateTime", "2026-10-26T09:00:00+01:00 2026-11-02T09:00:00+01:00")
+	f.event("on-call", "2026-03-23T09:00", body{"end": "2026-03-30T09:00", "rrule": "FREQ=WEEKLY"})
+	f.want("from=2026-03-29&to=2026-03-31&timeZone=UTC", "timing.endDateTime", "2026-03-30T09:00:00+02:00 2026-04-06T09:00:00+02:00")
+	f.want("from=2026-10-26T08:59&to=2026-10-27&timeZone=Europe/Berlin", "timing.endDateTime", "2026-10-26T09:00:00+01:00 2026-11-02T09:00:00+01:00")
 }
 
 func TestDatesStayDates(t *testing.T) {
-	l := start(t)
-	l.event("leap", "2024-02-29", body{"rrule": "FREQ=YEARLY"})
-	l.want("from=2027-01-01&to=2028-01-01&timeZone=UTC", "label", "")
-	l.want("from=2028-01-01&to=2029-01-01&timeZone=Pacific/Kiritimati", "timing",
+	f := start(t)
+	f.event("leap", "2024-02-29", body{"rrule": "FREQ=YEARLY"})
+	f.want("from=2027-01-01&to=2028-01-01&timeZone=UTC", "label", "")
+	f.want("from=2028-01-01&to=2029-01-01&timeZone=Pacific/Kiritimati", "timing",
 		`{"kind":"all_day","startDate":"2028-02-29","endDate":"2028-03-01","timeZone":"Pacific/Kiritimati"}`)
-	l.event("weekend", "2026-10-24", body{"end": "2d"})
-	l.want("from=2026-10-25T23:30&to=2026-10-26&timeZone=Europe/Berlin", "timing.endDate", "2026-10-26")
-	l.event("weekend", "2026-03-28", body{"end": "2d"})
-	l.want("from=2026-03-30&to=2026-03-31&timeZone=Europe/Berlin", "label", "")
+	f.event("weekend", "2026-10-24", body{"end": "2d"})
+	f.want("from=2026-10-25T23:30&to=2026-10-26&timeZone=Europe/Berlin", "timing.endDate", "2026-10-26")
+	f.event("weekend", "2026-03-28", body{"end": "2d"})
+	f.want("from=2026-03-30&to=2026-03-31&timeZone=Europe/Berlin", "label", "")
 }
 
 // The whole reply is compared, so a new field cannot reach a token unnoticed.
 func TestProjection(t *testing.T) {
-	l := start(t)
-	id := l.event("Sync", "2040-03-24T09:00", body{"rrule": "FREQ=DAILY;COUNT=2", "location": "secret place", "description": "secret link", "reminders": []string{"15m"}})
-	l.edit("PATCH", id, "?scope=occurrence&occurrence=2040-03-24", body{"start": "2040-03-25T11:00", "reminders": []string{"1d"}, "location": "secret room"}).Want(200)
-	task := l.task("Pay", "2040-03-26", "2020-01-01T09:00")
-	reply := l.bot.Get(queryPath + march)
+	f := start(t)
+	id := f.event("Sync", "2040-03-24T09:00", body{"rrule": "FREQ=DAILY;COUNT=2", "location": "secret place", "description": "secret link", "reminders": []string{"15m"}})
+	f.edit("PATCH", id, "?scope=occurrence&occurrence=2040-03-24", body{"start": "2040-03-25T11:00", "reminders": []string{"1d"}, "location": "secret room"}).Want(200)
+	task := f.task("Pay", "2040-03-26", "2020-01-01T09:00")
+	reply := f.bot.Get(queryPath + march)
 	reply.Has("@keys", `["requestId","serverTime","items","next_cursor","anchor","from","to","timeZone","projectionVersion"]`)
 
-	got := strings.NewReplacer(id, "E", task, "T", l.Get("/api/v1/calendars/Team").Text("id"), "C",
+	got := strings.NewReplacer(id, "E", task, "T", f.Get("/api/v1/calendars/Team").Text("id"), "C",
 		gjson.Get(reply.Body, "items.0.version").Raw, "1", gjson.Get(reply.Body, "items.2.version").Raw, "2").Replace(reply.Text("items"))
 	want := strings.Join(strings.Fields(`[
 		{"eventId":"E","instanceId":"E_20400325T090000","version":1,"label":"Sync","status":"confirmed","archived":false,
@@ -160,46 +160,46 @@ func TestProjection(t *testing.T) {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 
-	l.edit("PATCH", id, "?scope=series", body{"title": "Renamed", "rdates": []string{"2040-03-27T09:00"}}).Want(200)
-	l.event("Once", "2040-03-28T09:00", nil)
-	l.want("from=2040-03-25&to=2040-03-26&timeZone=Asia/Tokyo", "instanceId", id+"_20400325T090000 "+id+"_20400324T090000")
-	l.want(march, "provenance.schedule", "recurrence_rule override task_due recurrence_date source_event")
+	f.edit("PATCH", id, "?scope=series", body{"title": "Renamed", "rdates": []string{"2040-03-27T09:00"}}).Want(200)
+	f.event("Once", "2040-03-28T09:00", nil)
+	f.want("from=2040-03-25&to=2040-03-26&timeZone=Asia/Tokyo", "instanceId", id+"_20400325T090000 "+id+"_20400324T090000")
+	f.want(march, "provenance.schedule", "recurrence_rule override task_due recurrence_date source_event")
 }
 
 func TestCostlyRuleIsNamedAndHidesNothingElse(t *testing.T) {
-	l := start(t)
-	_, anchor := l.all(march, nil)
-	l.event("before", "2040-03-05T09:00", nil)
-	costly := l.event("costly", "2000-01-01T00:00", body{"rrule": "FREQ=MINUTELY;BYSECOND=0;COUNT=90000000"})
-	l.event("after", "2040-03-06T09:00", body{"rrule": "FREQ=YEARLY"})
-	l.bot.Get(queryPath+march).Has("items.#.label", `["before","after"]`).
+	f := start(t)
+	_, anchor := f.all(march, nil)
+	f.event("before", "2040-03-05T09:00", nil)
+	costly := f.event("costly", "2000-01-01T00:00", body{"rrule": "FREQ=MINUTELY;BYSECOND=0;COUNT=90000000"})
+	f.event("after", "2040-03-06T09:00", body{"rrule": "FREQ=YEARLY"})
+	f.bot.Get(queryPath+march).Has("items.#.label", `["before","after"]`).
 		Has("truncation", `{"reason":"expansion_limit","eventIds":["`+costly+`"]}`)
-	l.same(l.follow(&anchor, "", nil), "type", "reset upsert reset truncated reset upsert")
+	f.same(f.follow(&anchor, "", nil), "type", "reset upsert reset truncated reset upsert")
 }
 
 func TestASpentBudgetIsContinuedWithNothingLost(t *testing.T) {
-	l := start(t)
+	f := start(t)
 	// A count is reckoned from the first day, again for each stretch of a query.
 	for range 2 {
-		l.event("old", "1000-01-01", body{"rrule": "FREQ=DAILY;BYMONTH=1,7;BYMONTHDAY=1;COUNT=90000"})
+		f.event("old", "1000-01-01", body{"rrule": "FREQ=DAILY;BYMONTH=1,7;BYMONTHDAY=1;COUNT=90000"})
 	}
-	l.task("early", "2040-01-02")
-	l.task("late", "2040-12-30")
-	l.task("sometime", "")
+	f.task("early", "2040-01-02")
+	f.task("late", "2040-12-30")
+	f.task("sometime", "")
 	const year = "from=2040-01-01&to=2041-01-01&timeZone=UTC&includeUnscheduled=true"
-	l.bot.Get(queryPath+year).Has("truncation", `{"reason":"work_budget"}`)
-	items, _ := l.all(year, nil)
-	l.same(items, "label", "old old early old old late sometime")
+	f.bot.Get(queryPath+year).Has("truncation", `{"reason":"work_budget"}`)
+	items, _ := f.all(year, nil)
+	f.same(items, "label", "old old early old old late sometime")
 }
 
 func TestAnOccurrenceMovedAcrossAGapOrAFoldKeepsItsIdentity(t *testing.T) {
-	l := start(t)
-	id := l.event("E", "2026-03-01T09:00", body{"rrule": "FREQ=DAILY;COUNT=2"})
-	l.edit("PATCH", id, "?scope=occurrence&occurrence=2026-03-01", body{"start": "2026-10-25T02:30"}).Want(200)
-	l.edit("PATCH", id, "?scope=occurrence&occurrence=2026-03-02", body{"start": "2026-03-29T01:30"}).Want(200)
+	f := start(t)
+	id := f.event("E", "2026-03-01T09:00", body{"rrule": "FREQ=DAILY;COUNT=2"})
+	f.edit("PATCH", id, "?scope=occurrence&occurrence=2026-03-01", body{"start": "2026-10-25T02:30"}).Want(200)
+	f.edit("PATCH", id, "?scope=occurrence&occurrence=2026-03-02", body{"start": "2026-03-29T01:30"}).Want(200)
 	const year = "from=2026-01-01&to=2027-01-01&timeZone=America/New_York"
-	l.want(year, "instanceId", id+"_20260302T090000 "+id+"_20260301T090000")
-	l.want(year, "timing.startDateTime", "2026-03-29T01:30:00+01:00 2026-10-25T02:30:00+02:00")
-	l.want(year, "timing.endDateTime", "2026-03-29T03:30:00+02:00 2026-10-25T02:30:00+01:00")
-	l.want(year, "originalTiming.startDateTime", "2026-03-02T09:00:00+01:00 2026-03-01T09:00:00+01:00")
+	f.want(year, "instanceId", id+"_20260302T090000 "+id+"_20260301T090000")
+	f.want(year, "timing.startDateTime", "2026-03-29T01:30:00+01:00 2026-10-25T02:30:00+02:00")
+	f.want(year, "timing.endDateTime", "2026-03-29T03:30:00+02:00 2026-10-25T02:30:00+01:00")
+	f.want(year, "originalTiming.startDateTime", "2026-03-02T09:00:00+01:00 2026-03-01T09:00:00+01:00")
 }

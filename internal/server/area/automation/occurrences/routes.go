@@ -1,7 +1,7 @@
 // Package occurrences shows an automation token its calendars and Tasks.
 //
 // A token learns when something happens and what it is called, and nothing else
-// of it. An answer that is not whole says so, and how to go on. Whoever reads
+// of it. An incomplete reply says so, and how to continue. A client that reads
 // every page of a query and then applies the changes from its anchor holds what
 // the same query would return now, whatever was edited meanwhile.
 package occurrences
@@ -13,8 +13,8 @@ import (
 	"github.com/calternal/calternal/internal/server/area/automation"
 )
 
-// The sizes of a page.
-const usualPage, largestPage = 50, 200
+// These limit the size of a page.
+const defaultPage, maxPage = 50, 200
 
 // Area is the calendar routes for automation.
 func Area() api.Area {

@@ -12,7 +12,7 @@ import (
 // so that no reader mixes two kinds of them.
 const projection = 1
 
-// The statuses of what is over.
+// An item with one of these statuses has no active reminders.
 const done, cancelled = "done", "cancelled"
 
 // CalendarItem is all that a token learns of an occurrence or a Task.
@@ -47,7 +47,7 @@ type CalendarProvenance struct {
 	CalendarID string `json:"calendarId,omitempty"`
 }
 
-// CalendarReminder is a fact of its own, and never changes an item's timing or place.
+// CalendarReminder is a reminder of an item. It never affects the item's timing or order.
 type CalendarReminder struct {
 	ReminderID string                     `json:"reminderId"`
 	TriggerAt  string                     `json:"triggerAt"`

@@ -10,9 +10,9 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// never is the due time of a Task that has none, in task_places and in a SortKey.
+// noDueTime is the due time of a Task that has none, in task_places and in a SortKey.
 // So the unscheduled come after all that is scheduled, in the order of their IDs.
-const never = math.MaxInt64
+const noDueTime = math.MaxInt64
 
 // task is as much of a Task as a token may learn.
 type task struct {
@@ -33,7 +33,7 @@ func (t *task) fields() []any {
 func (t task) place(zone *time.Location) events.SortKey {
 	switch {
 	case t.due == nil:
-		return events.SortKey{Start: never, End: never, Event: t.id}
+		return events.SortKey{Start: noDueTime, End: noDueTime, Event: t.id}
 	case t.due.AllDay:
 		return events.SortKey{Start: t.due.Date.Start(zone).Unix(), End: t.due.Date.AddDays(1).Start(zone).Unix(), Event: t.id}
 	}
@@ -45,8 +45,8 @@ func (v view) task(id string) (task, error) {
 	return store.One(v.home.Tx, (*task).fields, "SELECT "+taskColumns+" FROM tasks t WHERE t.id = ? AND t.user = ? AND t.trashed_at IS NULL", id, v.home.Reach.User)
 }
 
-// holds reports whether a Task passes the filters and overlaps the interval.
-func (v view) holds(t task) bool {
+// matches reports whether a Task passes the filters and overlaps the interval.
+func (v view) matches(t task) bool {
 	if t.done && !v.Done {
 		return false
 	}
@@ -63,7 +63,7 @@ func (v view) tasks(after *events.SortKey, limit int) (all []task, err error) {
 	if v.Done {
 		states = append(states, true)
 	}
-	for _, r := range v.runs(after) {
+	for _, r := range v.indexRanges(after) {
 		for _, done := range states {
 			some, err := store.All(v.home.Tx, (*task).fields, "SELECT "+taskColumns+`
 				FROM task_places p INDEXED BY task_places_on_calendar CROSS JOIN tasks t ON t.key = p.task
@@ -78,18 +78,18 @@ func (v view) tasks(after *events.SortKey, limit int) (all []task, err error) {
 	return all, nil
 }
 
-// run is a stretch of task_places, within which the index has the order of a page.
-type run struct {
+// indexRange is a range of task_places within which the index's order is a page's order.
+type indexRange struct {
 	timed       bool
 	first, last int64
 	afterID     string
 }
 
-// runs are where the view's Tasks are filed: times under their Unix second, and
-// dates under that of their midnight in UTC.
-func (v view) runs(after *events.SortKey) (runs []run) {
-	// add begins a run at due, less the Tasks due then that are not past after.
-	add := func(r run, due *dates.Moment) {
+// indexRanges returns the ranges that hold the view's Tasks. A due time is indexed by
+// its Unix second, and a due date by that of its midnight in UTC.
+func (v view) indexRanges(after *events.SortKey) (indexRanges []indexRange) {
+	// add appends a range that starts at due, skipping the Tasks that do not sort later than after.
+	add := func(r indexRange, due *dates.Moment) {
 		if after != nil {
 			at := task{id: after.Event, due: due}.place(v.zone)
 			if at.Start == after.Start && at.End == after.End {
@@ -98,7 +98,7 @@ func (v view) runs(after *events.SortKey) (runs []run) {
 				r.first++
 			}
 		}
-		runs = append(runs, r)
+		indexRanges = append(indexRanges, r)
 	}
 	from := v.From
 	if after != nil {
@@ -106,13 +106,13 @@ func (v view) runs(after *events.SortKey) (runs []run) {
 	}
 	if from < v.To {
 		first, last := dates.At(time.Unix(from, 0).In(v.zone)), dates.At(time.Unix(v.To-1, 0).In(v.zone))
-		add(run{timed: true, first: from, last: v.To - 1}, &first)
-		add(run{first: first.Date.Wall().Unix(), last: last.Date.Wall().Unix()}, new(dates.On(first.Date, v.zone)))
+		add(indexRange{timed: true, first: from, last: v.To - 1}, &first)
+		add(indexRange{first: first.Date.Wall().Unix(), last: last.Date.Wall().Unix()}, new(dates.On(first.Date, v.zone)))
 	}
 	if v.Unscheduled {
-		add(run{first: never, last: never}, nil)
+		add(indexRange{first: noDueTime, last: noDueTime}, nil)
 	}
-	return runs
+	return indexRanges
 }
 
 func (v view) showTask(t task) CalendarItem {

@@ -12,7 +12,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// selection is a query with its words resolved. Every cursor holds one, so
+// selection is a query with its relative dates resolved. Every cursor holds one, so
 // "today" means the same on each page and in the feed.
 type selection struct {
 	Projection int `json:"v"`
@@ -55,18 +55,18 @@ func open(c *api.Call, s selection, fromCursor bool) (v view, err error) {
 	v.selection, v.home = s, c.Home
 	if !fromCursor {
 		v.Projection, v.Collections = projection, len(v.collections)
-	} else if !v.followable() {
+	} else if !v.stillValid() {
 		return v, automation.Expired()
 	}
 	v.zone, err = dates.Zone(s.Zone)
 	return v, err
 }
 
-func (v view) followable() bool {
+func (v view) stillValid() bool {
 	return v.Projection == projection && v.Collections == len(v.collections)
 }
 
-// interval is the view as a query of no calendar.
+// interval returns the view as an events.Query, with no calendars set.
 func (v view) interval(after *events.SortKey, limit int) events.Query {
 	return events.Query{From: time.Unix(v.From, 0), To: time.Unix(v.To, 0), Viewer: v.zone, After: after, Limit: limit}
 }

@@ -35,25 +35,25 @@ type body struct {
 	interrupted atomic.Pointer[api.ErrorReply]
 
 	count int64
-	// cut says why the body ended early.
-	cut *api.ErrorReply
+	// endedBy is the reason why the body ended early, if it did.
+	endedBy *api.ErrorReply
 }
 
 func newBody(x *api.Exchange) *body {
 	b := &body{ReadCloser: cmp.Or[io.ReadCloser](x.Request.Body, http.NoBody), control: http.NewResponseController(x.Writer)}
 	// net/http itself reads some of a body that is refused unread.
-	b.waitUntil(time.Now().Add(idleTimeout))
+	b.setDeadline(time.Now().Add(idleTimeout))
 	return b
 }
 
-// waitUntil does nothing for a call in process, which has no deadlines.
-func (b *body) waitUntil(deadline time.Time) { _ = b.control.SetReadDeadline(deadline) }
+// setDeadline does nothing for a call in process, which has no deadlines.
+func (b *body) setDeadline(deadline time.Time) { _ = b.control.SetReadDeadline(deadline) }
 
 func (b *body) Read(p []byte) (n int, err error) {
 	// The deadline moves before the check, so it never undoes an interruption.
-	b.waitUntil(time.Now().Add(idleTimeout))
-	if b.cut = cmp.Or(b.cut, b.interrupted.Load()); b.cut != nil {
-		return 0, b.cut
+	b.setDeadline(time.Now().Add(idleTimeout))
+	if b.endedBy = cmp.Or(b.endedBy, b.interrupted.Load()); b.endedBy != nil {
+		return 0, b.endedBy
 	}
 	n, err = b.ReadCloser.Read(p)
 	b.count += int64(n)
@@ -61,16 +61,16 @@ func (b *body) Read(p []byte) (n int, err error) {
 	case err == nil:
 		return n, nil
 	case err == io.EOF:
-		b.waitUntil(time.Time{})
+		b.setDeadline(time.Time{})
 		return n, err
 	case b.interrupted.Load() != nil:
-		b.cut = b.interrupted.Load()
+		b.endedBy = b.interrupted.Load()
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		b.cut = refuse(http.StatusRequestTimeout, "body_stalled", "nothing arrived for %v", idleTimeout)
+		b.endedBy = refuse(http.StatusRequestTimeout, "body_stalled", "nothing arrived for %v", idleTimeout)
 	default:
-		b.cut = refuse(http.StatusBadRequest, "body_incomplete", "the request ended before its body did")
+		b.endedBy = refuse(http.StatusBadRequest, "body_incomplete", "the request ended before its body did")
 	}
-	return n, b.cut
+	return n, b.endedBy
 }
 
 // interrupt ends the body from another goroutine, even within a Read.

@@ -15,15 +15,15 @@ import (
 func (s *session) WriteChunk(_ context.Context, offset int64, src io.Reader) (int64, error) {
 	if err := s.write(src); err != nil {
 		s.dropUnrecorded(err)
-		return 0, s.fail(s.orLost(err))
+		return 0, s.fail(s.dropIfPartMissing(err))
 	}
-	return s.arrived.Size - offset, nil
+	return s.onDisk.Size - offset, nil
 }
 
 func (s *session) write(src io.Reader) (err error) {
-	// A whole part whose placing was cut short already has the bytes that come
-	// again, and may be a blob by now. They are only hashed.
-	var file disk = nowhere{}
+	// If an earlier request received every byte but failed to publish them, the part
+	// may be a blob by now. The repeated bytes are then hashed but not written.
+	var file disk = discardDisk{}
 	if s.whole == nil {
 		part, err := s.part().Append(s.Size)
 		if err != nil {
@@ -41,35 +41,35 @@ func (s *session) write(src io.Reader) (err error) {
 	if s.checksum != nil {
 		src, checkpoint = io.TeeReader(src, s.checksum), func(progress) error { return nil }
 	}
-	if s.arrived, err = receive(file, src, s.progress, checkpoint); err != nil {
+	if s.onDisk, err = receive(file, src, s.progress, checkpoint); err != nil {
 		return err
 	}
-	if s.body.count > s.arrived.Size-start {
+	if s.body.count > s.onDisk.Size-start {
 		return errTooLong()
 	}
 	if s.checksum != nil {
-		if s.body.cut != nil {
-			return s.body.cut
+		if s.body.endedBy != nil {
+			return s.body.endedBy
 		}
 		if err := s.checksum.verify(); err != nil {
 			return err
 		}
 	}
-	if err := s.checkpoint(s.arrived); err != nil || s.body.cut == nil {
+	if err := s.checkpoint(s.onDisk); err != nil || s.body.endedBy == nil {
 		return err
 	}
-	if s.isLast(s.arrived) {
-		// Every byte is here, so the cut changes nothing but tusd's reply.
+	if s.isLast(s.onDisk) {
+		// Every byte is here, so the interruption changes only the reply.
 		if err := s.complete(); err != nil {
 			return err
 		}
 	}
-	return s.body.cut
+	return s.body.endedBy
 }
 
 func (s *session) isLast(p progress) bool { return s.declared != nil && p.Size == *s.declared }
 
-// checkpoint records any offset but the last, which is complete's to record.
+// checkpoint records an offset, except for the final one, which complete records.
 func (s *session) checkpoint(reached progress) error {
 	if s.isLast(reached) {
 		return nil
@@ -80,7 +80,7 @@ func (s *session) checkpoint(reached progress) error {
 	})
 }
 
-// commit changes the upload, in memory only if the transaction succeeds.
+// commit changes the upload in a transaction, and updates s only if that succeeds.
 func (s *session) commit(change func(*api.Call, *upload) error) error {
 	next := s.upload
 	if err := s.x.Transact(func(c *api.Call) error { return change(c, &next) }); err != nil {
@@ -97,13 +97,13 @@ func (s *session) FinishUpload(context.Context) error {
 	}
 	err := s.complete()
 	s.dropUnrecorded(err)
-	return s.fail(s.orLost(err))
+	return s.fail(s.dropIfPartMissing(err))
 }
 
-// complete can be cut short after any step: the upload then stands at its last
-// checkpoint, and ends by sending the rest again or by finish_upload.
+// complete turns the part into the file. If it fails at any step, the upload stays at
+// its last checkpoint, and the client can send the rest again or call finish_upload.
 func (s *session) complete() error {
-	info := s.arrived.Info
+	info := s.onDisk.Info
 	if s.whole != nil && *s.whole != info {
 		return fs.ErrNotExist
 	}
@@ -120,23 +120,23 @@ func (s *session) complete() error {
 	if err != nil {
 		return err
 	}
-	var lost *fault.Error
+	var conflict *fault.Error
 	err = s.commit(func(c *api.Call, u *upload) (err error) {
 		if *u, err = load(c.Home, s.id); err != nil || u.state == done {
 			return err
 		}
-		lost, err = u.settle(c, content)
+		conflict, err = u.publish(c, content)
 		return err
 	})
-	if s.spent = s.state == done; err == nil && lost != nil {
-		return lost
+	if s.partUnneeded = s.state == done; err == nil && conflict != nil {
+		return conflict
 	}
 	return err
 }
 
-// orLost ends an upload whose bytes are not on disk, as in a partial copy of the
+// dropIfPartMissing ends an upload whose bytes are not on disk, as in a partial copy of the
 // data folder, so that its client starts afresh.
-func (s *session) orLost(err error) error {
+func (s *session) dropIfPartMissing(err error) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -146,7 +146,7 @@ func (s *session) orLost(err error) error {
 	return errMissing(s.id)
 }
 
-type nowhere struct{}
+type discardDisk struct{}
 
-func (nowhere) Write(p []byte) (int, error) { return len(p), nil }
-func (nowhere) Sync() error                 { return nil }
+func (discardDisk) Write(p []byte) (int, error) { return len(p), nil }
+func (discardDisk) Sync() error                 { return nil }

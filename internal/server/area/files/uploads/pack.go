@@ -35,7 +35,7 @@ type PackResult struct {
 	Items []PackItem `json:"items"`
 }
 
-// PackItem is what became of one entry.
+// PackItem is the outcome of one entry.
 type PackItem struct {
 	Path   string       `json:"path" doc:"The entry's name, without a slash at its end"`
 	Status string       `json:"status" enum:"created,replaced,unchanged,failed"`
@@ -148,7 +148,7 @@ func readPack(body io.Reader) (headers []*tar.Header, files [][]byte, err error)
 }
 
 func explainPack(err error) error {
-	if _, cut := errors.AsType[*api.ErrorReply](err); err == nil || cut {
+	if _, interrupted := errors.AsType[*api.ErrorReply](err); err == nil || interrupted {
 		return err
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {

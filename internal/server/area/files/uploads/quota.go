@@ -12,9 +12,9 @@ import (
 // A request with a checksum commits nothing until it ends, and could otherwise
 // fill the disk first.
 func (s *session) withinQuota(src io.Reader) (io.Reader, error) {
-	metered := &meter{Reader: src}
+	limited := &quotaReader{Reader: src}
 	err := s.x.Snapshot(func(c *api.Call) (err error) {
-		metered.usage, err = quota.Of(c.Tx, c.Home.Reach.User)
+		limited.usage, err = quota.Of(c.Tx, c.Home.Reach.User)
 		return err
 	})
 	if err != nil {
@@ -24,16 +24,16 @@ func (s *session) withinQuota(src io.Reader) (io.Reader, error) {
 	if s.declared != nil {
 		announced = *s.declared - s.Size
 	}
-	return metered, metered.usage.Fits(announced)
+	return limited, limited.usage.Fits(announced)
 }
 
-type meter struct {
+type quotaReader struct {
 	io.Reader
 	usage quota.Usage
 	count int64
 }
 
-func (m *meter) Read(p []byte) (int, error) {
+func (m *quotaReader) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
 	m.count += int64(n)
 	if over := m.usage.Fits(m.count); over != nil {
@@ -42,8 +42,8 @@ func (m *meter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// dropUnrecorded frees the bytes that there was no room for, which count
-// against nobody.
+// dropUnrecorded truncates the part to its recorded size after a storage-full error,
+// because the bytes past that size count against no quota.
 func (s *session) dropUnrecorded(cause error) {
 	if s.whole != nil || !fault.Is(cause, fault.StorageFull) {
 		return

@@ -40,13 +40,13 @@ type resumableHash interface {
 	encoding.BinaryUnmarshaler
 }
 
-// disk is where the bytes go.
+// disk is the file that receive writes to.
 type disk interface {
 	io.Writer
 	Sync() error
 }
 
-// block is some bytes that were written, with the counts up to their end.
+// block is a buffer that has been written, with the size and checksums up to its end.
 type block struct {
 	data []byte
 	upTo blob.Info

@@ -83,7 +83,7 @@ func TestHashingResumesAtAnyOffset(t *testing.T) {
 		for at.Size < int64(len(data)) {
 			piece := io.LimitReader(bytes.NewReader(data[at.Size:]), random.Int64N(1000))
 			var err error
-			if at, err = receive(nowhere{}, iotest.DataErrReader(piece), at, func(progress) error { return nil }); err != nil {
+			if at, err = receive(discardDisk{}, iotest.DataErrReader(piece), at, func(progress) error { return nil }); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -14,28 +14,28 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/blob"
 )
 
-// lockWait is how long a request waits for the one before it to leave.
+// lockWait is how long a request waits for an earlier one to release the upload's lock.
 const lockWait = 20 * time.Second
 
-// session is tusd's store, and its one upload, for the length of a request.
+// session implements tusd's DataStore and Upload for the length of one request.
 type session struct {
 	x *api.Exchange
-	// caller ends when the sender has gone.
+	// caller is cancelled when the client disconnects.
 	caller context.Context
 	// request is the copy that tusd reads.
 	request  *http.Request
 	body     *body
 	checksum *checksum
 
-	// upload is what is recorded. It changes only after a commit.
+	// upload mirrors the database row. It changes only after a commit.
 	upload
 	// declared is the length, which this request may be the first to give.
 	declared *int64
-	// arrived is what is on disk.
-	arrived progress
-	unlock  func()
-	// spent is set once the part is of no more use.
-	spent bool
+	// onDisk is the progress that has been synced, which may be ahead of the row.
+	onDisk progress
+	unlock func()
+	// partUnneeded is set once the part file can be removed.
+	partUnneeded bool
 	// failure is the first error, which tusd would flatten into text.
 	failure error
 }
@@ -55,8 +55,8 @@ func (s *session) release() {
 	}
 }
 
-func (s *session) tidy() {
-	if s.spent {
+func (s *session) removeUnneededPart() {
+	if s.partUnneeded {
 		_ = s.part().Remove() // Expire removes what is left
 	}
 }
@@ -86,7 +86,7 @@ func (s *session) begin(info tus.FileInfo) (err error) {
 	if err := s.x.Transact(func(c *api.Call) error { return u.create(c.Home) }); err != nil {
 		return err
 	}
-	s.upload, s.declared, s.arrived.Info = u, u.length, blob.InfoOf(nil)
+	s.upload, s.declared, s.onDisk.Info = u, u.length, blob.InfoOf(nil)
 	return s.lock()
 }
 
@@ -115,11 +115,11 @@ func (s *session) resume(id string) (err error) {
 			return err
 		}
 	}
-	// A stock client takes the last offset for success, so it must not get one.
+	// A standard tus client treats the final offset as success, so it must not get one.
 	if s.state == conflicted && s.request.Method != http.MethodDelete {
-		return s.kept(fault.New(fault.Conflict, "upload_conflict", "%q changed while it was being uploaded", s.path))
+		return s.withRecoveryHint(fault.New(fault.Conflict, "upload_conflict", "%q changed while it was being uploaded", s.path))
 	}
-	// A client whose request was cut cannot know that the length got through.
+	// A client whose request was interrupted cannot know that the length arrived, and may repeat it.
 	if s.declared = s.length; s.length != nil && s.request.Header.Get("Upload-Length") == strconv.FormatInt(*s.length, 10) {
 		s.request.Header.Del("Upload-Length")
 	}
@@ -165,6 +165,6 @@ func (s *session) Terminate(context.Context) error { return s.fail(s.drop()) }
 
 func (s *session) drop() error {
 	err := s.x.Transact(func(c *api.Call) error { return c.Tx.Exec("DELETE FROM uploads WHERE id = ?", s.id) })
-	s.spent = err == nil
+	s.partUnneeded = err == nil
 	return err
 }

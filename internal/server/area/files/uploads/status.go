@@ -45,7 +45,7 @@ func list(c *api.Call, in *struct{ api.Paging }) (api.Page[Upload], error) {
 	})
 }
 
-// Destination is another place for an upload.
+// Destination is a new path or precondition for an upload that had a conflict.
 type Destination struct {
 	Path    string `json:"path,omitempty" doc:"Another path in your Home" example:"Videos/Trip 2.mp4"`
 	IfMatch string `json:"if_match,omitempty" doc:"The etag of the file to replace"`
@@ -56,7 +56,7 @@ type finishInput struct {
 	Body *Destination
 }
 
-// finish takes no lock, since a whole part never changes.
+// finish takes no lock, since a complete part never changes.
 func finish(c *api.Call, in *finishInput) (_ Upload, err error) {
 	var u upload
 	reload := func(home *tree.Home) (err error) {
@@ -85,9 +85,9 @@ func finish(c *api.Call, in *finishInput) (_ Upload, err error) {
 			}
 		}
 	}
-	lost, err := u.settle(c, content)
-	if err == nil && lost != nil {
-		err = lost
+	conflict, err := u.publish(c, content)
+	if err == nil && conflict != nil {
+		err = conflict
 	}
 	return u.show(), err
 }

@@ -20,7 +20,7 @@ type target struct {
 	modifiedNS *int64
 }
 
-// parseMetadata reads Upload-Metadata. tusd passes over a malformed pair, which
+// parseMetadata reads Upload-Metadata. tusd ignores a malformed pair, which
 // would quietly drop a precondition or a time.
 func parseMetadata(header string) (t target, err error) {
 	if len(header) > maxMetadata {
@@ -79,9 +79,9 @@ func (t target) place(home *tree.Home, content tree.Content) (tree.Item, error) 
 	return home.Replace(old.ID, t.ifMatch, content, modified)
 }
 
-// rehearse places an empty file and takes it back, so that whatever would
+// dryRun creates an empty file and rolls that back, so that whatever would
 // refuse the upload at its end refuses it before a byte is sent.
-func (t target) rehearse(home *tree.Home) error {
+func (t target) dryRun(home *tree.Home) error {
 	empty, err := home.Stage([]byte{})
 	if err != nil {
 		return err

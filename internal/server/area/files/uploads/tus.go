@@ -15,7 +15,7 @@ import (
 	"github.com/calternal/calternal/internal/server/fault"
 )
 
-// tusRoute declares a route that tusd answers. In only documents it.
+// tusRoute declares a route that tusd answers. The type In is only for its documentation.
 func tusRoute[In any](op api.Op, wire api.Wire) api.Route {
 	wire.Unchecked = true
 	return api.Raw(op, wire, func(x *api.Exchange, _ *In) error { return serveTus(x) })
@@ -27,7 +27,7 @@ func serveTus(x *api.Exchange) error {
 	defer cancel()
 	s := &session{x: x, caller: caller, body: newBody(x)}
 	x.Request = x.Request.WithContext(context.WithoutCancel(caller))
-	defer s.tidy()
+	defer s.removeUnneededPart()
 	defer context.AfterFunc(x.Stopping, func() {
 		s.body.interrupt(refuse(http.StatusServiceUnavailable, "unavailable", "the server is shutting down"))
 	})()
@@ -40,7 +40,7 @@ func serveTus(x *api.Exchange) error {
 		// A missed read deadline cancels every later request on its connection.
 		x.Writer.Header().Set("Connection", "close")
 	}
-	s.describe(x.Writer.Header(), reply.header)
+	s.setHeaders(x.Writer.Header(), reply.header)
 	switch {
 	case s.failure != nil:
 		return s.failure
@@ -52,7 +52,7 @@ func serveTus(x *api.Exchange) error {
 		x.Writer.Header().Set("Content-Length", "0")
 	}
 	x.Writer.WriteHeader(reply.status)
-	if s.spent {
+	if s.partUnneeded {
 		// Freeing a large part is slow, and the caller need not wait for it.
 		_ = s.body.control.Flush()
 	}
@@ -87,8 +87,8 @@ func (s *session) dispatch(reply *tusdReply) error {
 	return nil
 }
 
-// describe sets the reply's headers, from tusd's and from what is recorded.
-func (s *session) describe(header, fromTusd http.Header) {
+// setHeaders sets the reply's headers, from tusd's and from what is recorded.
+func (s *session) setHeaders(header, fromTusd http.Header) {
 	for _, name := range []string{"Tus-Resumable", "Tus-Version", "Upload-Length", "Upload-Defer-Length"} {
 		if value := fromTusd.Get(name); value != "" {
 			header.Set(name, value)

@@ -26,7 +26,7 @@ const (
 	large     = tree.MaxInline + 1
 )
 
-// tus is a server with the steps of the protocol.
+// tus is a test server with a helper for each request of the protocol.
 type tus struct {
 	*servertest.Server
 	t *testing.T

@@ -35,7 +35,7 @@ type upload struct {
 	target
 	length *int64
 	progress
-	// whole describes the part once every byte is in it. From then on it may be
+	// whole describes the part file once every byte is in it. From then on it may be
 	// a blob as well, and is never written to.
 	whole   *blob.Info
 	file    *api.File
@@ -66,7 +66,7 @@ func load(home *tree.Home, id string) (upload, error) {
 
 // create records a new upload, unless it is already bound to fail.
 func (u *upload) create(home *tree.Home) error {
-	if err := u.rehearse(home); err != nil {
+	if err := u.dryRun(home); err != nil {
 		return err
 	}
 	if u.length != nil && *u.length > MaxLength {
@@ -94,9 +94,9 @@ func (u *upload) save(tx *store.Tx) error {
 		u.state, u.path, u.ifMatch, u.length, u.Size, u.CRC32C, u.CRC32, u.shaState, store.JSON(&u.whole), store.JSON(&u.file), u.expires, u.id)
 }
 
-// settle gives the whole content its path, and records the outcome with the
-// last offset. lost says why the path was refused, and is no reason to roll back.
-func (u *upload) settle(c *api.Call, content tree.Content) (lost *fault.Error, err error) {
+// publish stores the complete content at its path, and records the outcome with the
+// final offset. If the path was refused, conflict says why, and the caller still commits.
+func (u *upload) publish(c *api.Call, content tree.Content) (conflict *fault.Error, err error) {
 	u.progress, u.length, u.whole = progress{Info: content.Info}, &content.Size, &content.Info
 	err = c.Tx.Savepoint(func() error {
 		item, err := u.place(c.Home, content)
@@ -106,15 +106,15 @@ func (u *upload) settle(c *api.Call, content tree.Content) (lost *fault.Error, e
 		return err
 	})
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && (refusal.Kind == fault.Conflict || refusal.Kind == fault.Stale) {
-		u.state, lost = conflicted, u.kept(refusal)
+		u.state, conflict = conflicted, u.withRecoveryHint(refusal)
 	} else if err != nil {
 		return nil, err
 	}
-	return lost, u.save(c.Tx)
+	return conflict, u.save(c.Tx)
 }
 
-// kept adds to a lost race how to recover from it.
-func (u *upload) kept(refusal *fault.Error) *fault.Error {
+// withRecoveryHint adds to a conflict how to recover the uploaded bytes.
+func (u *upload) withRecoveryHint(refusal *fault.Error) *fault.Error {
 	return refusal.With("upload_id", u.id).
 		Hint("the bytes are kept: give them a path with 'calternal action uploads finish %s --path PATH --confirm'", u.id)
 }
