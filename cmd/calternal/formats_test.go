@@ -4,8 +4,10 @@ package main
 
 import (
 	"compress/gzip"
+	"errors"
 	"io"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +16,8 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/server"
+	"github.com/calternal/calternal/internal/server/storage/blob"
+	"github.com/calternal/calternal/internal/server/storage/jobs"
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
@@ -40,6 +44,26 @@ func TestStoredFormats(t *testing.T) {
 		t.Run("every table has rows", func(t *testing.T) { wantRows(copyFormat(t, latest, fixtureURL)) })
 	}
 	t.Run("newer", func(t *testing.T) { wantNewerRefused(serveFormat(t, latest)) })
+}
+
+func TestUpgradeSnapshotKeepsItsBlobsUntilAPurge(t *testing.T) {
+	d := copyFormat(t, filepath.Join(formats, "1"), fixtureURL)
+	if _, stderr, _ := d.try("calternal --local data ls"); !strings.Contains(stderr, d.path("data/calternal-format-1.db")) {
+		t.Errorf("the upgrade said %q", stderr)
+	}
+	// Only the maintenance job may run, since the others would call the stored addresses.
+	data, err := store.Open(t.Context(), d.path("data"), store.Options{})
+	check(t, err)
+	check(t, data.Write(t.Context(), func(tx *store.Tx) error {
+		return errors.Join(tx.Exec("DELETE FROM jobs"), jobs.Enqueue(tx, jobs.Maintenance, nil))
+	}))
+	check(t, data.Close())
+	unused := "data/" + blob.Name(strings.Repeat("0", 64))
+	d.write(unused, "An expired revision")
+	check(t, os.Chtimes(d.path(unused), time.Time{}, writtenAt()))
+
+	d.run("calternal --local data note new Plan --body Text && ls data/calternal-format-1.db " + unused)
+	d.run("calternal --local data rm --permanent Plan.md --confirm && test ! -e data/calternal-format-1.db && test ! -e " + unused)
 }
 
 func copyFormat(t *testing.T, folder, url string) *desk {
@@ -137,7 +161,7 @@ func wantStoredContent(d *desk) {
 
 // wantUsableToday uses the real clock, and only reads, since a write would run the jobs.
 func wantUsableToday(d *desk) {
-	d.run("calternal backup restore backup.tar restored")
+	d.run("calternal backup restore backup.tar restored --dry-run && calternal backup restore backup.tar restored")
 	for _, folder := range []string{"data", "restored"} {
 		if got := d.run("calternal --local " + folder + " cat large.txt Projects/Shed.md"); !strings.HasPrefix(got, largeText()+"---\nplace: Café") {
 			d.t.Errorf("%s has other content, ending in %q", folder, got[max(0, len(got)-200):])
@@ -147,11 +171,15 @@ func wantUsableToday(d *desk) {
 
 // column returns the first column of a query of a data folder, once that is up to date.
 func column(d *desk, folder, query string) (values []string) {
-	data, err := store.Open(d.t.Context(), d.path(folder), store.Options{Create: true})
+	// Only the server runs the Go steps of a migration.
+	upgraded, err := server.Open(d.t.Context(), d.path(folder), server.Options{Create: true})
+	check(d.t, err)
+	check(d.t, upgraded.Close())
+	data, err := store.Open(d.t.Context(), d.path(folder), store.Options{})
 	check(d.t, err)
 	defer func() { check(d.t, data.Close()) }()
 	check(d.t, data.Read(d.t.Context(), func(tx *store.Tx) error {
-		values, err = store.All(tx, func(value *string) []any { return []any{value} }, query)
+		values, err = store.All(tx, store.Column[string], query)
 		return err
 	}))
 	return values
@@ -176,10 +204,10 @@ func wantFreshSchema(d *desk) {
 
 func wantRows(d *desk) {
 	// These hold rows only within a transaction, until the index catches up, or once the log is pruned.
-	passing := []string{"overdrafts", "retired", "pruned_changes"}
+	transient := []string{"overdrafts", "retired", "pruned_changes"}
 	var empty []string
 	for _, table := range column(d, "data", "SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0") {
-		if !slices.Contains(passing, table) {
+		if !slices.Contains(transient, table) {
 			empty = append(empty, "SELECT '"+table+"' WHERE NOT EXISTS (SELECT 1 FROM "+table+")")
 		}
 	}

@@ -30,7 +30,7 @@ const (
 
 type serveOptions struct {
 	listen, certFile, keyFile, publicURL string
-	// secure is set even by empty flags, so unset variables cannot turn TLS off.
+	// secure is set even by empty flags, so an unset shell variable cannot turn TLS off.
 	secure bool
 	// public is likewise set even by an empty --public-url.
 	public bool
@@ -82,8 +82,8 @@ type serveReport struct {
 }
 
 func serveFolder(ctx context.Context, a *app.App, dir string, o serveOptions) (err error) {
-	// A server's live heap is a few MiB, so by default it would collect all the time.
-	// This counts as live but is never touched, so it takes no memory. A higher GOGC
+	// A server's live heap is a few MiB, so by default it would collect all the time. This
+	// ballast counts as live but is never touched, so it takes no memory. A higher GOGC
 	// would also multiply what a large image or import takes.
 	defer runtime.KeepAlive(make([]byte, 24<<20))
 	if dir == "" {
@@ -147,8 +147,8 @@ func serveFolder(ctx context.Context, a *app.App, dir string, o serveOptions) (e
 	return folder.Serve(ctx, listener)
 }
 
-// listenAddress takes PORT and :PORT for loopback, so that reaching beyond this
-// machine always takes a host that the user wrote.
+// listenAddress reads PORT and :PORT as loopback, so that other machines can connect
+// only if the user has named a host.
 func listenAddress(text string) (*net.TCPAddr, error) {
 	hostPort := text
 	if text != "" && strings.LastIndex(text, ":") <= 0 {

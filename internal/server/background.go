@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strconv"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/storage/blob"
 	"github.com/calternal/calternal/internal/server/storage/jobs"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
@@ -35,12 +37,26 @@ func jobKinds(backend *api.Backend, areas []api.Area) []jobs.Kind {
 // maintenance is the job that lets each area prune, and then reclaims space. It
 // runs daily, and after a purge. A step that fails stops no other.
 func maintenance(b *api.Backend, areas []api.Area) jobs.Kind {
-	return jobs.Kind{Name: jobs.Maintenance, Every: 24 * time.Hour, Run: func(ctx context.Context, _ json.RawMessage) (err error) {
+	return jobs.Kind{Name: jobs.Maintenance, Every: 24 * time.Hour, Run: func(ctx context.Context, payload json.RawMessage) (err error) {
 		for _, area := range areas {
 			if area.Prune != nil {
 				err = errors.Join(err, area.Prune(ctx, b))
 			}
 		}
-		return errors.Join(err, b.Tree.Reclaim(ctx, b.Store), b.Store.ScrubIndex(ctx))
+		return errors.Join(err, reclaim(ctx, b, string(payload) == strconv.Quote(jobs.AfterPurge)), b.Store.ScrubIndex(ctx))
 	}}
+}
+
+// reclaim frees unused content. The snapshot of an upgrade needs its blobs for as long
+// as it is kept, and a purge ends it early, since it holds what was purged.
+func reclaim(ctx context.Context, b *api.Backend, afterPurge bool) error {
+	kept, pruneErr := b.Store.PruneSnapshots(afterPurge)
+	if kept {
+		release, err := blob.New(b.Store.Dir()).Hold(ctx)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	return errors.Join(pruneErr, b.Tree.Reclaim(ctx, b.Store))
 }

@@ -10,7 +10,7 @@ import (
 // BackupSummary describes a backup that has been verified.
 type BackupSummary = backup.Summary
 
-// Why a backup, or the folder for it, is refused.
+// These errors say why a backup, or the folder for it, is refused.
 var (
 	ErrNotBackup     = backup.ErrNotBackup
 	ErrBackupNewer   = backup.ErrNewer
@@ -27,7 +27,7 @@ func VerifyBackup(ctx context.Context, archive io.Reader) (BackupSummary, error)
 // empty. A dry run checks dir and verifies the backup, and writes nothing.
 func Restore(ctx context.Context, archive io.Reader, dir string, dryRun bool) (BackupSummary, error) {
 	if !dryRun {
-		return backup.Restore(ctx, archive, dir)
+		return backup.Restore(ctx, archive, dir, upgrade)
 	}
 	if err := backup.CheckVacant(dir); err != nil {
 		return BackupSummary{}, err

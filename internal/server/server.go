@@ -29,12 +29,15 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// Why Open refuses a folder.
+// These errors say why Open refuses a folder.
 var (
 	ErrNoData  = store.ErrNoData
 	ErrForeign = store.ErrForeign
 	ErrNewer   = store.ErrNewer
 )
+
+// SnapshotRetention is the longest that an UpgradeSnapshot is kept.
+const SnapshotRetention = store.SnapshotRetention
 
 const (
 	headerTimeout = 10 * time.Second
@@ -50,13 +53,15 @@ type Options struct {
 	Create bool
 	// Log gets the causes of internal errors; nil discards them.
 	Log *slog.Logger
+	// Progress, if set, is told how an upgrade of the folder's format is going.
+	Progress store.Progress
 	// Now is the clock; nil means time.Now.
 	Now func() time.Time
 	// PublicURL is where browsers find the server; nil means only on localhost.
 	PublicURL *url.URL
-	// MCP answers at /mcp; nil means that nothing does.
+	// MCP serves /mcp; nil turns it off.
 	MCP MCP
-	// WebMCP makes what answers at /webmcp, from the routes; nil means that nothing does.
+	// WebMCP builds the handler for /webmcp from the routes; nil turns it off.
 	WebMCP func(actions *registry.Registry, api http.Handler) http.Handler
 }
 
@@ -78,10 +83,7 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := store.Open(ctx, dir, store.Options{Create: o.Create, Now: o.Now, Seed: func(tx *store.Tx) error {
-		_, err := auth.AddUser(tx, "owner", auth.Owner)
-		return err
-	}})
+	data, err := store.Open(ctx, dir, store.Options{Create: o.Create, Seed: addOwner, Upgrade: upgrade, Progress: o.Progress, Now: o.Now})
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +110,18 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	return s, nil
 }
 
-// Hint is the next step after an error of Open that an operator can mend, or "".
+func addOwner(tx *store.Tx) error {
+	_, err := auth.AddUser(tx, "owner", auth.Owner)
+	return err
+}
+
+// upgrade runs the areas' migrations on a folder of an older format.
+func upgrade(u store.Upgrade) error {
+	all := areas()
+	return api.Migrate(u, tree.New(blob.New(u.Dir), indexers(all)...), all)
+}
+
+// Hint says how an operator can fix an error from Open, or is "".
 func Hint(err error) string {
 	known, _ := errors.AsType[*fault.Error](err)
 	if known = cmp.Or(known, fault.OfDisk(err)); known == nil {
@@ -120,6 +133,10 @@ func Hint(err error) string {
 
 // Created reports whether Open made the data folder.
 func (s *Server) Created() bool { return s.backend.Store.Created() }
+
+// UpgradeSnapshot is the path of the database as it was before Open upgraded the
+// folder, or "" if there was no upgrade.
+func (s *Server) UpgradeSnapshot() string { return s.backend.Store.UpgradeSnapshot() }
 
 // PrepareSignIn records that browsers find the server at base. While the owner
 // has no passkey for that host, it returns a one-time link that gives them one.
@@ -157,7 +174,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	defer working.Wait()
 	defer s.stop()
 
-	front := &http.Server{
+	httpServer := &http.Server{
 		Handler:           s.Handler(),
 		ReadHeaderTimeout: headerTimeout,
 		IdleTimeout:       idleTimeout,
@@ -165,7 +182,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		ErrorLog:          slog.NewLogLogger(s.backend.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- front.Serve(listener) }()
+	go func() { failed <- httpServer.Serve(listener) }()
 	select {
 	case err := <-failed:
 		return err
@@ -174,10 +191,10 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	s.stop()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
-	if err := front.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
+	if err := httpServer.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	return front.Close()
+	return httpServer.Close()
 }
 
 // Close closes the data folder. After a write through OwnerHandler it first runs

@@ -4,14 +4,19 @@ import (
 	"context"
 	"errors"
 	"syscall"
+	"time"
 
+	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/server"
 )
 
-// OpenFolder opens a data folder, and announces one that it had to create. The
+// OpenFolder opens a data folder, and announces one that it created or upgraded. The
 // caller closes it.
 func (r *Resolver) OpenFolder(ctx context.Context, dir string, options server.Options) (*server.Server, error) {
+	if output.IsTerminal(r.env.Stderr) {
+		options.Progress = r.upgradeProgress(dir)
+	}
 	folder, err := server.Open(ctx, dir, options)
 	switch {
 	case errors.Is(err, server.ErrNoData):
@@ -34,5 +39,26 @@ func (r *Resolver) OpenFolder(ctx context.Context, dir string, options server.Op
 	if folder.Created() {
 		r.notify("created a data folder at %s", dir)
 	}
+	if snapshot := folder.UpgradeSnapshot(); snapshot != "" {
+		r.notify("upgraded the data folder; its earlier database is kept as %s for %d days, or until a file is removed for good",
+			snapshot, server.SnapshotRetention/(24*time.Hour))
+	}
 	return folder, nil
+}
+
+// upgradeProgress prints a line when a step begins, and then every two seconds.
+func (r *Resolver) upgradeProgress(dir string) func(step string, done, total int) {
+	var lastStep string
+	var lastShown time.Time
+	return func(step string, done, total int) {
+		switch {
+		case step != lastStep:
+			r.notify("upgrading %s: %s", dir, step)
+		case total > 0 && time.Since(lastShown) >= 2*time.Second:
+			r.notify("upgrading %s: %s, %d%%", dir, step, 100*done/total)
+		default:
+			return
+		}
+		lastStep, lastShown = step, time.Now()
+	}
 }

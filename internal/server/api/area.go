@@ -25,6 +25,8 @@ type Area struct {
 	Job func(*Backend) jobs.Kind
 	// Prune, if set, removes what has expired. The maintenance job calls it.
 	Prune func(context.Context, *Backend) error
+	// Migrations are the area's Go steps in an upgrade of the data folder.
+	Migrations []Migration
 }
 
 // InTransaction makes an area's Prune of steps that take one transaction each.

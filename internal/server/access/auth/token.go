@@ -74,7 +74,7 @@ func Authenticate(tx *store.Tx, secret string, via registry.Credential) (*Caller
 // token. Only expiry ends a token without a commit.
 func holder(tx *store.Tx, hash []byte) (*Caller, error) {
 	type tokenHash string
-	caller, err := store.Recall(tx, tokenHash(hash), func() (Caller, error) {
+	caller, err := store.Cached(tx, tokenHash(hash), func() (Caller, error) {
 		found, err := callerBy(tx, "t.hash = ?", hash)
 		return *found, err
 	})

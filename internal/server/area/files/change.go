@@ -112,7 +112,7 @@ func purge(c *api.Call, in *Current) error {
 	if err := c.Home.Purge(in.ID, in.ETag); err != nil {
 		return err
 	}
-	return jobs.Enqueue(c.Tx, jobs.Maintenance, nil)
+	return jobs.Enqueue(c.Tx, jobs.Maintenance, jobs.AfterPurge)
 }
 
 func restoreRevision(c *api.Call, in *struct {

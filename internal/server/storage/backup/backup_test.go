@@ -51,7 +51,7 @@ func purge(c servertest.Client, note servertest.Reply) {
 func restore(t *testing.T, c servertest.Client, archive string) servertest.Client {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "restored")
-	if _, err := backup.Restore(t.Context(), strings.NewReader(archive), dir); err != nil {
+	if _, err := backup.Restore(t.Context(), strings.NewReader(archive), dir, nil); err != nil {
 		t.Fatal(err)
 	}
 	opened := must(server.Open(t.Context(), dir, server.Options{}))
@@ -61,8 +61,8 @@ func restore(t *testing.T, c servertest.Client, archive string) servertest.Clien
 	return c
 }
 
-// beside opens a server's folder as another process would, a day from now.
-func beside(t *testing.T, s *servertest.Server) *store.Store {
+// openTomorrow opens a server's folder as another process would, a day from now.
+func openTomorrow(t *testing.T, s *servertest.Server) *store.Store {
 	data := must(store.Open(t.Context(), s.Dir, store.Options{Now: func() time.Time { return time.Now().Add(24 * time.Hour) }}))
 	t.Cleanup(func() { _ = data.Close() })
 	return data
@@ -98,9 +98,9 @@ func TestARestoredServerHasEveryHomeInANewEpoch(t *testing.T) {
 	note(r, "After", large("after"))
 }
 
-func TestABackupAmongWritersIsOneMoment(t *testing.T) {
+func TestABackupIsConsistentUnderConcurrentWrites(t *testing.T) {
 	s := servertest.Start(t)
-	data := beside(t, s)
+	data := openTomorrow(t, s)
 	const writers = 2
 	ctx, stop := context.WithCancel(t.Context())
 	var running, begun sync.WaitGroup
@@ -146,7 +146,7 @@ func TestABackupAmongWritersIsOneMoment(t *testing.T) {
 
 func TestReclaimingWaitsForABackupAndNoLonger(t *testing.T) {
 	s := servertest.Start(t)
-	data := beside(t, s)
+	data := openTomorrow(t, s)
 	purge(s.Client, note(s.Client, "Before", large("before")))
 	kept := note(s.Client, "During", large("during"))
 	snapshot := must(backup.Take(t.Context(), data))
@@ -174,7 +174,7 @@ func TestReclaimingWaitsForABackupAndNoLonger(t *testing.T) {
 func TestNoMailPasswordEntersABackup(t *testing.T) {
 	s := servertest.Start(t)
 	const password = "a-password-for-mail"
-	err := beside(t, s).Write(t.Context(), func(tx *store.Tx) error {
+	err := openTomorrow(t, s).Write(t.Context(), func(tx *store.Tx) error {
 		// Enough to split pages, which leaves stale copies of rows behind.
 		return tx.Exec(`INSERT INTO mail_accounts (id, user, name, host, port, security, username, password, ca, created_at)
 			WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 300)
@@ -188,7 +188,7 @@ func TestNoMailPasswordEntersABackup(t *testing.T) {
 	}
 }
 
-func TestALostOrRottenBlobFailsTheBackup(t *testing.T) {
+func TestAMissingOrCorruptBlobFailsTheBackup(t *testing.T) {
 	s := servertest.Start(t)
 	note(s.Client, "Plan", large("plan"))
 	file := must(filepath.Glob(filepath.Join(s.Dir, "blobs", "??", "*")))[0]

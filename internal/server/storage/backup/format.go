@@ -2,8 +2,8 @@
 // makes a data folder of such a stream again.
 //
 // A backup is the database at one moment with exactly the blobs that it names.
-// Taking one holds up no writer. Reading one checks every byte, and takes no
-// name from it but those that a backup can hold. Mail passwords are left
+// Taking one blocks no writer. Reading one checks every byte, and refuses any file
+// name that a backup cannot hold. Mail passwords are left
 // out, and so is every other file of the data folder.
 //
 // It is a tar archive of a header, the database, the blobs in order, and their
@@ -29,7 +29,7 @@ const (
 	copyBuffer = 256 << 10
 )
 
-// Why a backup is refused.
+// These errors say why a backup is refused.
 var (
 	ErrNotBackup = errors.New("is not a calternal backup")
 	ErrNewer     = errors.New("was made by a newer calternal")
@@ -61,7 +61,8 @@ type namedBlob struct {
 	size int64
 }
 
-// namedBlobs returns, in order, the blobs that files and their history refer to.
+// namedBlobs returns, in order, the blobs that files and their history refer to. A
+// restore calls it before the upgrade, so it must understand every released format.
 func namedBlobs(tx *store.Tx) ([]namedBlob, error) {
 	return store.All(tx, func(b *namedBlob) []any { return []any{&b.hash, &b.size} },
 		"SELECT hash, size FROM items WHERE size > ?1 UNION SELECT hash, size FROM revisions WHERE size > ?1 ORDER BY 1", tree.MaxInline)

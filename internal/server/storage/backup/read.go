@@ -21,7 +21,7 @@ import (
 // Verify reads a backup to its end, and checks that it is whole and that every
 // byte is as the server had it.
 func Verify(ctx context.Context, backup io.Reader) (Summary, error) {
-	summary, _, err := read(interruptible{ctx, backup}, func(string, io.Reader) error { return nil })
+	summary, _, err := read(contextReader{ctx, backup}, func(string, io.Reader) error { return nil })
 	return summary, err
 }
 
@@ -32,8 +32,8 @@ type reader struct {
 	sums hash.Hash
 }
 
-// read offers the database and each blob to keep, under a name that is safe
-// below a folder. What was kept is verified only once read has succeeded.
+// read passes the database and each blob to keep, with a relative name that is safe to
+// join to a folder. What keep received is verified only once read has succeeded.
 func read(backup io.Reader, keep func(name string, content io.Reader) error) (summary Summary, blobs []namedBlob, err error) {
 	r := reader{archive: tar.NewReader(backup), buffer: make([]byte, copyBuffer), sums: sha256.New()}
 	head, err := r.header()
@@ -138,7 +138,7 @@ func isHash(text string) bool {
 	return len(text) == 2*sha256.Size && strings.Trim(text, "0123456789abcdef") == ""
 }
 
-// isSparse finds an entry that could unpack to far more than the backup's size.
+// isSparse reports whether entry is a sparse file, which could unpack to far more than the backup's size.
 func isSparse(entry *tar.Header) bool {
 	for key := range entry.PAXRecords {
 		if strings.HasPrefix(key, "GNU.sparse.") {

@@ -30,8 +30,8 @@ func entries(archive string) (all []entry) {
 	}
 }
 
-// seal packs entries with checksums that are right for them.
-func seal(all ...entry) string {
+// pack makes a backup of entries, with the right checksums.
+func pack(all ...entry) string {
 	var out, sums strings.Builder
 	for _, e := range all {
 		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256([]byte(e.data)), e.name)
@@ -56,7 +56,7 @@ func TestABadBackupLeavesNothingBehind(t *testing.T) {
 	good := s.Get(route).Body
 	all := entries(good)
 	head, database, blob := all[0], all[1], all[2]
-	restore(t, s.Client, seal(head, database, blob))
+	restore(t, s.Client, pack(head, database, blob))
 	edited := func(offset int, data string) entry {
 		return entry{name: database.name, data: database.data[:offset] + data + database.data[offset+len(data):]}
 	}
@@ -68,39 +68,39 @@ func TestABadBackupLeavesNothingBehind(t *testing.T) {
 	}{
 		"empty":             {"", backup.ErrNotBackup},
 		"text":              {large("text"), backup.ErrNotBackup},
-		"another archive":   {seal(blob), backup.ErrNotBackup},
-		"newer format":      {seal(entry{name: head.name, data: `{"version":2,"created_at":5}`}), backup.ErrNewer},
-		"newer database":    {seal(head, edited(userVersion, "\x00\x00\x00\x02"), blob), backup.ErrNewer},
+		"another archive":   {pack(blob), backup.ErrNotBackup},
+		"newer format":      {pack(entry{name: head.name, data: `{"version":2,"created_at":5}`}), backup.ErrNewer},
+		"newer database":    {pack(head, edited(userVersion, "\x00\x00\x00\x63"), blob), backup.ErrNewer},
 		"cut in a file":     {good[:len(good)/2], backup.ErrDamaged},
 		"cut between files": {good[:strings.LastIndex(good, "SHA256SUMS")], backup.ErrDamaged},
 		"changed database":  {strings.Replace(good, "walnut", "peanut", 1), backup.ErrDamaged},
-		"changed blob":      {seal(head, database, entry{name: blob.name, data: large("plot")}), backup.ErrDamaged},
-		"missing blob":      {seal(head, database), backup.ErrDamaged},
-		"repeated blob":     {seal(head, database, blob, blob), backup.ErrDamaged},
-		"no database":       {seal(head), backup.ErrDamaged},
-		"empty database":    {seal(head, entry{name: database.name}), backup.ErrDamaged},
-		"not a database":    {seal(head, entry{name: database.name, data: blob.data}, blob), backup.ErrDamaged},
-		"broken page":       {seal(head, edited(3*page, strings.Repeat("\xff", page)), blob), backup.ErrDamaged},
-		"name above":        {seal(head, database, entry{name: "../../" + filepath.Base(blob.name), data: blob.data}), backup.ErrDamaged},
-		"journal":           {seal(head, database, entry{name: database.name + "-wal"}, blob), backup.ErrDamaged},
-		"link":              {seal(head, entry{name: database.name, link: "../../outside"}), backup.ErrDamaged},
+		"changed blob":      {pack(head, database, entry{name: blob.name, data: large("plot")}), backup.ErrDamaged},
+		"missing blob":      {pack(head, database), backup.ErrDamaged},
+		"repeated blob":     {pack(head, database, blob, blob), backup.ErrDamaged},
+		"no database":       {pack(head), backup.ErrDamaged},
+		"empty database":    {pack(head, entry{name: database.name}), backup.ErrDamaged},
+		"not a database":    {pack(head, entry{name: database.name, data: blob.data}, blob), backup.ErrDamaged},
+		"broken page":       {pack(head, edited(3*page, strings.Repeat("\xff", page)), blob), backup.ErrDamaged},
+		"name above":        {pack(head, database, entry{name: "../../" + filepath.Base(blob.name), data: blob.data}), backup.ErrDamaged},
+		"journal":           {pack(head, database, entry{name: database.name + "-wal"}, blob), backup.ErrDamaged},
+		"link":              {pack(head, entry{name: database.name, link: "../../outside"}), backup.ErrDamaged},
 	} {
 		parent := t.TempDir()
-		if _, err := backup.Restore(t.Context(), strings.NewReader(c.archive), filepath.Join(parent, "restored")); !errors.Is(err, c.want) {
+		if _, err := backup.Restore(t.Context(), strings.NewReader(c.archive), filepath.Join(parent, "restored"), nil); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
 		if left := must(os.ReadDir(parent)); len(left) > 0 {
 			t.Errorf("%s: left %v", name, left)
 		}
 	}
-	if _, err := backup.Restore(t.Context(), strings.NewReader(good), s.Dir); !errors.Is(err, backup.ErrOccupied) {
+	if _, err := backup.Restore(t.Context(), strings.NewReader(good), s.Dir, nil); !errors.Is(err, backup.ErrOccupied) {
 		t.Errorf("restoring over a data folder: %v", err)
 	}
 }
 
 func FuzzVerifyRefusesClearly(f *testing.F) {
 	sum := fmt.Sprintf("%x", sha256.Sum256([]byte("blob")))
-	f.Add([]byte(seal(entry{name: "calternal-backup.json", data: `{"version":1}`}, entry{name: "calternal.db", data: "pages"},
+	f.Add([]byte(pack(entry{name: "calternal-backup.json", data: `{"version":1}`}, entry{name: "calternal.db", data: "pages"},
 		entry{name: "blobs/" + sum[:2] + "/" + sum, data: "blob"})))
 	f.Fuzz(func(t *testing.T, archive []byte) {
 		summary, err := backup.Verify(t.Context(), bytes.NewReader(archive))

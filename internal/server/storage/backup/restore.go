@@ -18,7 +18,7 @@ import (
 // While it is there, nothing else takes the folder for an empty one.
 const stagingName = "unfinished-restore"
 
-// CheckVacant refuses a folder that Restore would.
+// CheckVacant returns ErrOccupied unless dir is missing or empty.
 func CheckVacant(dir string) error {
 	vacant, err := store.Vacant(dir)
 	if err == nil && !vacant {
@@ -29,8 +29,8 @@ func CheckVacant(dir string) error {
 
 // Restore makes a data folder of dir, which must be missing or empty. The folder
 // gets its database last, once all is verified and on disk. After a failure, dir
-// holds nothing new.
-func Restore(ctx context.Context, backup io.Reader, dir string) (summary Summary, err error) {
+// holds nothing new. upgrade runs the Go steps of a migration, for an older backup.
+func Restore(ctx context.Context, backup io.Reader, dir string, upgrade func(store.Upgrade) error) (summary Summary, err error) {
 	if err := CheckVacant(dir); err != nil {
 		return summary, err
 	}
@@ -50,15 +50,15 @@ func Restore(ctx context.Context, backup io.Reader, dir string) (summary Summary
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(staging)) }()
 
-	if summary, err = unpack(ctx, backup, staging); err != nil {
+	if summary, err = unpack(ctx, backup, staging, upgrade); err != nil {
 		return summary, err
 	}
 	return summary, publish(staging, dir)
 }
 
-func unpack(ctx context.Context, backup io.Reader, dir string) (Summary, error) {
+func unpack(ctx context.Context, backup io.Reader, dir string, upgrade func(store.Upgrade) error) (Summary, error) {
 	folders := map[string]bool{}
-	summary, blobs, err := read(interruptible{ctx, backup}, func(name string, content io.Reader) error {
+	summary, blobs, err := read(contextReader{ctx, backup}, func(name string, content io.Reader) error {
 		name = filepath.Join(dir, filepath.FromSlash(name))
 		for folder := filepath.Dir(name); folder != dir; folder = filepath.Dir(folder) {
 			folders[folder] = true
@@ -73,16 +73,13 @@ func unpack(ctx context.Context, backup io.Reader, dir string) (Summary, error) 
 			return summary, err
 		}
 	}
-	err = store.Revive(ctx, dir, func(tx *store.Tx) error {
+	err = store.Restore(ctx, dir, upgrade, func(tx *store.Tx) error {
 		named, err := namedBlobs(tx)
-		if err != nil {
-			return err
-		}
-		if !slices.Equal(named, blobs) {
+		if err == nil && !slices.Equal(named, blobs) {
 			return damaged("its blobs are not those that its database names")
 		}
-		return dropTransient(tx)
-	})
+		return err
+	}, dropTransient)
 	switch {
 	case errors.Is(err, store.ErrNewer):
 		return summary, ErrNewer
@@ -153,12 +150,13 @@ func publish(staging, dir string) error {
 	return errors.Join(atomicfile.SyncDir(dir), atomicfile.SyncDir(filepath.Join(dir, "..")))
 }
 
-type interruptible struct {
+// contextReader fails once its context has ended.
+type contextReader struct {
 	ctx context.Context
 	io.Reader
 }
 
-func (r interruptible) Read(p []byte) (int, error) {
+func (r contextReader) Read(p []byte) (int, error) {
 	if err := r.ctx.Err(); err != nil {
 		return 0, err
 	}

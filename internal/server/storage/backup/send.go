@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	pulseEvery   = 3 * time.Second
-	commentKey   = "comment"
-	failedPrefix = "failed: "
+	heartbeatEvery = 3 * time.Second
+	commentKey     = "comment"
+	failedPrefix   = "failed: "
 )
 
-// Send takes a backup and writes it. Copying a large database outlasts the
-// patience of clients and proxies, so meanwhile it writes and flushes comments.
+// Send takes a backup and writes it. Copying a large database can outlast the
+// timeouts of clients and proxies, so meanwhile it writes and flushes comments.
 // If the copy fails after one, a last comment gives the cause; before one,
 // nothing has been written.
 func Send(ctx context.Context, data *store.Store, w io.Writer, flush func() error) error {
@@ -32,7 +32,7 @@ func Send(ctx context.Context, data *store.Store, w io.Writer, flush func() erro
 		err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{commentKey: text}})
 		return errors.Join(err, archive.Flush(), flush())
 	}
-	ctx, stop := pulse(ctx, func() error { return comment("copying the database") })
+	ctx, stop := heartbeat(ctx, func() error { return comment("copying the database") })
 	defer func() { _ = stop() }() // in case of a panic
 	snapshot, err := Take(ctx, data)
 	if err == nil {
@@ -47,9 +47,9 @@ func Send(ctx context.Context, data *store.Store, w io.Writer, flush func() erro
 	return snapshot.Stream(w)
 }
 
-// pulse calls beat at intervals, until it fails or stop is called. Then the
+// heartbeat calls beat at intervals, until it fails or stop is called. Then the
 // context ends, and stop returns the failure.
-func pulse(ctx context.Context, beat func() error) (_ context.Context, stop func() error) {
+func heartbeat(ctx context.Context, beat func() error) (_ context.Context, stop func() error) {
 	ctx, cancel := context.WithCancel(ctx)
 	var beating sync.WaitGroup
 	var err error
@@ -59,7 +59,7 @@ func pulse(ctx context.Context, beat func() error) (_ context.Context, stop func
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(pulseEvery):
+			case <-time.After(heartbeatEvery):
 				err = beat()
 			}
 		}
@@ -71,7 +71,7 @@ func pulse(ctx context.Context, beat func() error) (_ context.Context, stop func
 	}
 }
 
-// publicCause keeps to what an error reply would have said.
+// publicCause reveals no more than an error reply would.
 func publicCause(err error) string {
 	known, ok := errors.AsType[*fault.Error](err)
 	if !ok {

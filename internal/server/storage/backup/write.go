@@ -44,7 +44,7 @@ func Take(ctx context.Context, data *store.Store) (_ *Snapshot, err error) {
 		if s.named, err = namedBlobs(tx); err != nil {
 			return err
 		}
-		// These open accounts elsewhere, and no route may return them.
+		// Mail passwords give access to other services, so no route may return them.
 		return tx.Exec("UPDATE mail_accounts SET password = ''")
 	})
 	for i := 0; i < len(s.named) && err == nil; i++ {
@@ -67,8 +67,8 @@ func (s *Snapshot) Close() {
 	s.release()
 }
 
-// Stream writes the backup. The blobs are not hashed here: their names say what
-// the reader must find, so one that has rotted on the disk is noticed.
+// Stream writes the backup. The blobs are not hashed here: each name is the hash
+// that the reader checks, so a blob that is corrupt on the disk is noticed.
 func (s *Snapshot) Stream(w io.Writer) error {
 	archive, buffer := tar.NewWriter(w), make([]byte, copyBuffer)
 	var sums bytes.Buffer

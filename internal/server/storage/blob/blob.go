@@ -18,9 +18,9 @@ import (
 	"github.com/calternal/calternal/internal/disk/atomicfile"
 )
 
-// syncsAtOnce is how many syncs wait together. A journalling file system
-// answers all that are waiting with one commit.
-const syncsAtOnce = 64
+// maxConcurrentSyncs is high because a journalling file system serves all the
+// fsyncs that are waiting with one commit.
+const maxConcurrentSyncs = 64
 
 const folder = "blobs"
 
@@ -58,14 +58,14 @@ func (s *Store) Adopt(part Part, info Info) error {
 	})
 }
 
-// publish has create give each source its name, and makes the names durable.
+// publish calls create for each source, and then syncs the folders that hold the new names.
 func publish[Source any](s *Store, sources map[string]Source, create func(hash string, source Source) error) error {
 	if len(sources) == 0 {
 		return nil
 	}
 	folders := map[string]bool{filepath.Dir(s.dir): true, s.dir: true}
 	var group errgroup.Group
-	group.SetLimit(syncsAtOnce)
+	group.SetLimit(maxConcurrentSyncs)
 	for hash, source := range sources {
 		shard := filepath.Dir(s.path(hash))
 		folders[shard] = true
@@ -99,8 +99,8 @@ func (s *Store) write(hash string, content io.Reader) error {
 	return os.Rename(temp.Name(), s.path(hash))
 }
 
-// Scratch creates a private file for its caller to remove. If the process dies
-// first, Sweep does.
+// Scratch creates a private temporary file, which the caller must remove. If the
+// process dies first, Sweep removes it.
 func (s *Store) Scratch() (*os.File, error) {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
@@ -119,5 +119,5 @@ func (s *Store) Check(hash string) error {
 
 func (s *Store) path(hash string) string { return filepath.Join(filepath.Dir(s.dir), Name(hash)) }
 
-// Name is a blob's place in the data folder, with forward slashes.
+// Name is a blob's path in the data folder, with forward slashes.
 func Name(hash string) string { return folder + "/" + hash[:2] + "/" + hash }

@@ -17,8 +17,8 @@ type Info struct {
 	CRC32C, CRC32 uint32
 }
 
-// Count extends the size and the CRCs by p. It leaves Hash, which costs ten
-// times as much, to a caller who may compute it on another core.
+// Count adds p to the size and the CRCs. It does not update Hash, which costs ten
+// times as much, so that the caller can compute that on another core.
 func (i *Info) Count(p []byte) {
 	i.Size += int64(len(p))
 	i.CRC32C = crc32.Update(i.CRC32C, crc32.MakeTable(crc32.Castagnoli), p)

@@ -6,8 +6,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Hold keeps every blob in place, against any process, until release is called
-// or this process dies. It holds up neither a writer nor another Hold.
+// Hold stops every process from removing blobs until release is called or this
+// process dies. It is a shared lock, which blocks neither a writer nor another Hold.
 func (s *Store) Hold(ctx context.Context) (release func(), err error) {
 	lock := s.holdLock()
 	if _, err := lock.TryRLockContext(ctx, lockRetry); err != nil {

@@ -38,7 +38,7 @@ type Part struct{ path string }
 // Get returns the part called id, which must be a plain name with no dot.
 func (p Parts) Get(id string) Part { return Part{path: filepath.Join(p.dir, id)} }
 
-// IDs names every part that has left a file.
+// IDs lists the parts that have any file in the folder.
 func (p Parts) IDs() ([]string, error) {
 	entries, err := os.ReadDir(p.dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -53,9 +53,9 @@ func (p Parts) IDs() ([]string, error) {
 	return slices.Compact(ids), err
 }
 
-// Lock waits for the part's OS lock, and asks its holder to leave. It calls
-// leave when it is asked in turn. A process that dies gives its locks up.
-func (p Part) Lock(ctx context.Context, leave func()) (unlock func(), err error) {
+// Lock takes the part's file lock, asking any current holder to release it. When a
+// later caller asks in turn, it calls preempted. The lock ends if the process dies.
+func (p Part) Lock(ctx context.Context, preempted func()) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(p.path), 0o700); err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (p Part) Lock(ctx context.Context, leave func()) (unlock func(), err error)
 		} else if locked {
 			break
 		}
-		// If this fails, the holder still leaves at its idle timeout.
+		// If this fails, the holder still releases the lock at its idle timeout.
 		_ = os.WriteFile(wanted, nil, 0o600)
 		select {
 		case <-ctx.Done():
@@ -87,7 +87,7 @@ func (p Part) Lock(ctx context.Context, leave func()) (unlock func(), err error)
 			case <-tick:
 			}
 			if _, err := os.Stat(wanted); err == nil {
-				leave()
+				preempted()
 				return
 			}
 		}
@@ -106,13 +106,13 @@ func (p Part) Append(offset int64) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.cut(file, offset); err != nil {
+	if err := p.truncate(file, offset); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil
 }
 
-func (p Part) cut(file *os.File, offset int64) error {
+func (p Part) truncate(file *os.File, offset int64) error {
 	switch size, err := file.Seek(0, io.SeekEnd); {
 	case err != nil:
 		return err

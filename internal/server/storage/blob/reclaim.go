@@ -12,11 +12,11 @@ import (
 
 // Sweep removes the incoming files that nothing has written to since cutoff, and
 // calls visit with the hashes of all blobs, one folder of them at a time. It
-// passes over files that it did not name.
+// skips files with other names.
 func (s *Store) Sweep(cutoff time.Time, visit func(hashes []string) error) error {
 	entries, err := os.ReadDir(s.dir)
 	if err != nil {
-		return unlessGone(err)
+		return ignoreNotExist(err)
 	}
 	for _, entry := range entries {
 		switch name := entry.Name(); {
@@ -70,10 +70,10 @@ func removeOlder(name string, cutoff time.Time) error {
 	if err == nil && info.ModTime().Before(cutoff) {
 		err = os.Remove(name)
 	}
-	return unlessGone(err)
+	return ignoreNotExist(err)
 }
 
-func unlessGone(err error) error {
+func ignoreNotExist(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

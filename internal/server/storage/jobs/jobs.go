@@ -17,17 +17,20 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// poll is how soon Work notices a job, whichever process enqueued it.
-const poll = time.Second
+// pollInterval is how soon Work notices a job, whichever process enqueued it.
+const pollInterval = time.Second
 
 // Maintenance names the job that prunes what has expired and reclaims space.
 const Maintenance = "maintenance"
 
+// AfterPurge is the payload of a Maintenance job that follows a removal for good.
+const AfterPurge = "purge"
+
 // Kind is one sort of job.
 type Kind struct {
 	Name string
-	// Every, if set, has the job run by itself, with no payload, this long after
-	// it last ended.
+	// Every, if set, makes the job periodic: it runs with no payload, this long
+	// after it last ended.
 	Every time.Duration
 	// Lease, if set, is how long a job waits for a holder that has died. A short
 	// one suits work that is safe to run twice at once.
@@ -66,7 +69,7 @@ type Runner struct {
 func New(data *store.Store, log *slog.Logger, kinds ...Kind) *Runner {
 	r := &Runner{data: data, log: log, kinds: map[string]Kind{}}
 	for _, kind := range kinds {
-		kind.Lease = cmp.Or(kind.Lease, lease)
+		kind.Lease = cmp.Or(kind.Lease, defaultLease)
 		r.kinds[kind.Name] = kind
 	}
 	return r
@@ -75,11 +78,11 @@ func New(data *store.Store, log *slog.Logger, kinds ...Kind) *Runner {
 // Work runs jobs as they fall due, until ctx ends. It runs one of each kind at a
 // time, so a long job delays only its own kind.
 func (r *Runner) Work(ctx context.Context) {
-	var lanes sync.WaitGroup
+	var workers sync.WaitGroup
 	for _, kind := range r.kinds {
-		lanes.Go(func() { New(r.data, r.log, kind).keepDraining(ctx) })
+		workers.Go(func() { New(r.data, r.log, kind).keepDraining(ctx) })
 	}
-	lanes.Wait()
+	workers.Wait()
 }
 
 func (r *Runner) keepDraining(ctx context.Context) {
@@ -87,7 +90,7 @@ func (r *Runner) keepDraining(ctx context.Context) {
 		r.Drain(ctx)
 		select {
 		case <-ctx.Done():
-		case <-time.After(poll):
+		case <-time.After(pollInterval):
 		}
 	}
 }

@@ -18,10 +18,10 @@ import (
 
 // folder is a data folder that several stores open, as processes would.
 type folder struct {
-	t    *testing.T
-	dir  string
-	data *store.Store
-	skew atomic.Int64
+	t           *testing.T
+	dir         string
+	data        *store.Store
+	clockOffset atomic.Int64
 
 	mu  sync.Mutex
 	ran []string
@@ -35,7 +35,7 @@ func newFolder(t *testing.T) *folder {
 
 func (f *folder) open() *store.Store {
 	data, err := store.Open(f.t.Context(), f.dir, store.Options{Create: true,
-		Now: func() time.Time { return time.Now().Add(time.Duration(f.skew.Load())) }})
+		Now: func() time.Time { return time.Now().Add(time.Duration(f.clockOffset.Load())) }})
 	if err != nil {
 		f.t.Fatal(err)
 	}
@@ -65,7 +65,7 @@ func (f *folder) enqueue(kind string, payload any) {
 // expect lets some time pass, drains, and checks which payloads ran since the last check.
 func (f *folder) expect(r *jobs.Runner, after time.Duration, want ...string) {
 	f.t.Helper()
-	f.skew.Add(int64(after))
+	f.clockOffset.Add(int64(after))
 	r.Drain(f.t.Context())
 	if !slices.Equal(f.ran, want) {
 		f.t.Errorf("ran %q, want %q", f.ran, want)
@@ -125,7 +125,7 @@ func TestADeadHoldersJobIsTakenOverAfterItsLease(t *testing.T) {
 	f.expect(r, 2*time.Minute, "1")
 }
 
-func TestShutdownHandsAJobBackAtOnce(t *testing.T) {
+func TestShutdownReleasesTheLease(t *testing.T) {
 	f := newFolder(t)
 	f.enqueue("work", 1)
 	ctx, stop := context.WithCancel(t.Context())

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	lease = 2 * time.Minute
+	defaultLease = 2 * time.Minute
 	// firstRetry doubles with each attempt, up to maxAttempts of them. An attempt
 	// counts from its start, so a job that kills its process is given up too.
 	firstRetry  = time.Minute
@@ -40,7 +40,7 @@ func (r *Runner) runNext(ctx context.Context) (found bool, err error) {
 	}
 	failure := errors.New("its last attempt never ended")
 	if j.attempts <= maxAttempts {
-		failure = r.hold(ctx, j)
+		failure = r.runLeased(ctx, j)
 	}
 	interrupted := failure != nil && ctx.Err() != nil
 	if failure != nil && !interrupted {
@@ -85,8 +85,8 @@ func (r *Runner) claim(ctx context.Context) (j job, err error) {
 	return j, err
 }
 
-// hold runs the job for as long as its lease can be renewed.
-func (r *Runner) hold(ctx context.Context, j job) (err error) {
+// runLeased runs the job for as long as its lease can be renewed.
+func (r *Runner) runLeased(ctx context.Context, j job) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
@@ -103,7 +103,7 @@ func (r *Runner) hold(ctx context.Context, j job) (err error) {
 	return r.kinds[j.kind].Run(ctx, json.RawMessage(j.payload))
 }
 
-// renew returns when ctx ends, or when the lease is no longer sure to be j's.
+// renew returns when ctx ends, or when j may have lost the lease.
 func (r *Runner) renew(ctx context.Context, j job) {
 	for {
 		select {

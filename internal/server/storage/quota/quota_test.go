@@ -59,7 +59,7 @@ func step(h *tree.Home, random *rand.Rand) (adds bool, err error) {
 	return false, err
 }
 
-func TestTheTotalIsWhatIsKeptAndNeverGrowsPastTheQuota(t *testing.T) {
+func TestUsageMatchesStoredBytesAndStaysWithinQuota(t *testing.T) {
 	now := time.Now()
 	data, err := store.Open(t.Context(), t.TempDir(), store.Options{Create: true, Now: func() time.Time { return now }, Seed: func(tx *store.Tx) error {
 		_, err := auth.AddUser(tx, "owner", auth.Owner)

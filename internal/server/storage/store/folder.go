@@ -20,7 +20,7 @@ const (
 	markerText = "This is a calternal data folder. Change it only through calternal.\n"
 )
 
-// Why a folder cannot be opened.
+// These errors say why a folder cannot be opened.
 var (
 	ErrNoData  = errors.New("is not a data folder")
 	ErrForeign = errors.New("holds other files, so it cannot be a data folder")
@@ -65,7 +65,7 @@ func prepareFolder(dir string, create bool) error {
 	return file.Close()
 }
 
-// makePrivate also mends a folder that lost its mode in an archive or a copy.
+// makePrivate also repairs a folder that lost its mode in an archive or a copy.
 func makePrivate(dir string) error {
 	info, err := os.Stat(dir)
 	if err != nil || info.Mode().Perm()&0o077 == 0 {
@@ -74,7 +74,7 @@ func makePrivate(dir string) error {
 	return os.Chmod(dir, info.Mode().Perm()&0o700)
 }
 
-// isForeign passes over what a system puts in a folder that is otherwise empty.
+// isForeign reports whether entry is more than what an operating system puts in an empty folder.
 func isForeign(entry fs.DirEntry) bool {
 	return !slices.Contains([]string{"lost+found", ".DS_Store", "desktop.ini"}, entry.Name())
 }

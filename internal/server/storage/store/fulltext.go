@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/ncruces/go-sqlite3"
-	"github.com/ncruces/go-sqlite3/driver"
 	"github.com/ncruces/go-sqlite3/ext/fts5"
 )
 
@@ -14,7 +13,7 @@ func (tx *Tx) UseIndex() error {
 	if err := tx.loadFTS5(); err != nil || tx.pool != tx.store.writer {
 		return err
 	}
-	return tx.catchUp()
+	return tx.indexPending()
 }
 
 // loadFTS5 is put off until a connection needs it, which most never do.
@@ -23,8 +22,7 @@ func (tx *Tx) loadFTS5() error {
 	if err != nil || c.hasFTS5 {
 		return err
 	}
-	err = c.Raw(func(raw any) error {
-		db := raw.(driver.Conn).Raw()
+	err = c.raw(func(db *sqlite3.Conn) error {
 		if err := db.CreateFunction("prefix_relevance", 4, sqlite3.DETERMINISTIC, prefixRelevance); err != nil {
 			return err
 		}
@@ -36,10 +34,10 @@ func (tx *Tx) loadFTS5() error {
 	return tx.check(err)
 }
 
-// catchUp indexes a transaction's documents all at once. FTS5 writes a segment
+// indexPending indexes a transaction's documents all at once. FTS5 writes a segment
 // at every savepoint, so indexing each as it came would write one for each file
 // of an upload.
-func (tx *Tx) catchUp() error {
+func (tx *Tx) indexPending() error {
 	type backlog struct {
 		added        bool
 		retiredBytes int64
@@ -63,20 +61,20 @@ func (tx *Tx) catchUp() error {
 		"UPDATE indexed SET doc = max(doc, (SELECT coalesce(max(doc), 0) FROM documents))")
 }
 
-// dropRetired takes the retired documents out of the index. Cutting a term out
-// costs a seek in every segment, so more than a few are only marked as deleted,
-// which costs what adding them did, and are left to ScrubIndex.
+// dropRetired removes replaced and deleted documents from the index. Erasing a term
+// costs a seek in every segment, so a large batch only gets tombstones, which cost
+// what adding the terms did, and ScrubIndex erases them later.
 func (tx *Tx) dropRetired(size int64) error {
 	const (
-		few  = 8 << 10 // bytes of terms
-		drop = `INSERT INTO search_index (search_index, rowid, title_terms, body_terms, marks)
+		maxEager = 8 << 10 // bytes of terms
+		drop     = `INSERT INTO search_index (search_index, rowid, title_terms, body_terms, marks)
 			SELECT 'delete', doc, title_terms, body_terms, marks FROM retired ORDER BY doc`
-		forget = "DELETE FROM retired"
+		clearRetired = "DELETE FROM retired"
 	)
-	if size <= few {
-		return tx.execAll(drop, forget)
+	if size <= maxEager {
+		return tx.execAll(drop, clearRetired)
 	}
-	return tx.execAll("INSERT INTO search_index (search_index, rank) VALUES ('secure-delete', 0)", drop, forget,
+	return tx.execAll("INSERT INTO search_index (search_index, rank) VALUES ('secure-delete', 0)", drop, clearRetired,
 		"INSERT INTO search_index (search_index, rank) VALUES ('secure-delete', 1)",
 		"UPDATE indexed SET unscrubbed = unscrubbed + 1")
 }
@@ -98,7 +96,7 @@ func (s *Store) ScrubIndex(ctx context.Context) error {
 			if err != nil || written >= step {
 				return err
 			}
-			if err := tx.dropMarks(); err != nil {
+			if err := tx.dropTombstones(); err != nil {
 				return err
 			}
 			scrubbed := due
@@ -125,13 +123,13 @@ func (tx *Tx) mergeIndex(pages int) (written int64, err error) {
 	return Value[int64](tx, "SELECT total_changes() - ?", before)
 }
 
-// dropMarks follows a merge of all segments. A mark of deletion spells out its
-// term, and FTS5 drops marks only in a merge into its top level. It stops short of
-// that when all segments began on one level, as those of a small index do.
-func (tx *Tx) dropMarks() error {
+// dropTombstones follows a merge of all segments. A tombstone contains its term, and
+// FTS5 drops tombstones only in a merge into its top level. It stops short of that
+// when all segments began on one level, as those of a small index do.
+func (tx *Tx) dropTombstones() error {
 	// Row 10 lists the levels, and an empty one is two zeros.
-	short, err := Value[bool](tx, "SELECT substr(block, -2) = x'0000' FROM search_index_data WHERE id = 10")
-	if err != nil || !short {
+	topEmpty, err := Value[bool](tx, "SELECT substr(block, -2) = x'0000' FROM search_index_data WHERE id = 10")
+	if err != nil || !topEmpty {
 		return err
 	}
 	return tx.Exec("INSERT INTO search_index (search_index) VALUES ('rebuild')")

@@ -6,7 +6,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-func TestOneConnectionServesBothRolesByTheirRules(t *testing.T) {
+func TestAMovedConnectionGetsItsNewPoolsSettings(t *testing.T) {
 	dir := t.TempDir()
 	open(t, dir)
 	s := open(t, dir)

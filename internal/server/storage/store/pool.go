@@ -6,6 +6,9 @@ import (
 	"database/sql/driver"
 	"errors"
 	"sync"
+
+	"github.com/ncruces/go-sqlite3"
+	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
 )
 
 // maxStatements bounds a connection's cache, since filters combine into many
@@ -18,18 +21,23 @@ type conn struct {
 	*sql.Conn
 	statements map[string]*sql.Stmt
 	hasFTS5    bool
-	lax        bool
-	recalled   recollection
+	cached     cacheEntry
+	noSync     bool
 }
 
-// relax says whether commits may return before they are on the disk. SQLite acts
-// on a pragma as it parses it, so this one cannot be kept prepared.
-func (c *conn) relax(ctx context.Context, lax bool) error {
-	if c.lax == lax {
+// raw gives fn the SQLite connection underneath.
+func (c *conn) raw(fn func(*sqlite3.Conn) error) error {
+	return c.Raw(func(conn any) error { return fn(conn.(sqlitedriver.Conn).Raw()) })
+}
+
+// setNoSync sets whether commits skip the fsync. SQLite applies this pragma as it
+// parses it, so it cannot be kept prepared.
+func (c *conn) setNoSync(ctx context.Context, noSync bool) error {
+	if c.noSync == noSync {
 		return nil
 	}
 	pragma := "PRAGMA synchronous=FULL"
-	if c.lax = lax; lax {
+	if c.noSync = noSync; noSync {
 		pragma = "PRAGMA synchronous=NORMAL"
 	}
 	_, err := c.ExecContext(ctx, pragma)
@@ -55,7 +63,7 @@ func (c *conn) exec(ctx context.Context, query string, args ...any) (sql.Result,
 	return prepared.ExecContext(ctx, args...)
 }
 
-// close ends the connection for good, and with it any open transaction.
+// close closes the connection, which rolls back any open transaction.
 func (c *conn) close() (err error) {
 	for _, prepared := range c.statements {
 		err = errors.Join(err, prepared.Close())
@@ -67,21 +75,22 @@ func (c *conn) close() (err error) {
 
 // pool lends a bounded number of connections, the most recently used first.
 type pool struct {
-	db     *sql.DB
-	setup  string
-	places chan struct{}
+	db *sql.DB
+	// setup is the SQL that each new connection runs.
+	setup     string
+	semaphore chan struct{}
 
 	mu   sync.Mutex
 	idle []*conn
 }
 
 func newPool(db *sql.DB, size int, setup string) *pool {
-	return &pool{db: db, setup: setup, places: make(chan struct{}, size)}
+	return &pool{db: db, setup: setup, semaphore: make(chan struct{}, size)}
 }
 
-func (p *pool) take(ctx context.Context) (*conn, error) {
+func (p *pool) acquire(ctx context.Context) (*conn, error) {
 	select {
-	case p.places <- struct{}{}:
+	case p.semaphore <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -90,7 +99,7 @@ func (p *pool) take(ctx context.Context) (*conn, error) {
 	}
 	c, err := p.open(ctx)
 	if err != nil {
-		<-p.places
+		<-p.semaphore
 	}
 	return c, err
 }
@@ -118,18 +127,19 @@ func (p *pool) open(ctx context.Context) (*conn, error) {
 	return c, nil
 }
 
-// give returns c to the pool, or closes it when its state is in doubt.
-func (p *pool) give(c *conn, sound bool) {
-	if sound && len(c.statements) <= maxStatements {
+// release returns c to the pool, or closes it if it is not reusable.
+func (p *pool) release(c *conn, reusable bool) {
+	if reusable && len(c.statements) <= maxStatements {
 		p.mu.Lock()
 		p.idle = append(p.idle, c)
 		p.mu.Unlock()
 	} else {
 		_ = c.close()
 	}
-	<-p.places
+	<-p.semaphore
 }
 
+// close closes the idle connections. The pool opens others if it is used again.
 func (p *pool) close() (err error) {
 	for c := p.pop(); c != nil; c = p.pop() {
 		err = errors.Join(err, c.close())

@@ -23,7 +23,7 @@ func All[T any](tx *Tx, fields Fields[T], query string, args ...any) ([]T, error
 	if err != nil {
 		return nil, tx.check(err)
 	}
-	rows, err := prepared.QueryContext(polled{tx.ctx}, args...)
+	rows, err := prepared.QueryContext(errOnlyContext{tx.ctx}, args...)
 	if err != nil {
 		return nil, tx.check(err)
 	}
@@ -42,11 +42,11 @@ func All[T any](tx *Tx, fields Fields[T], query string, args ...any) ([]T, error
 	return found, tx.check(errors.Join(rows.Err(), rows.Close()))
 }
 
-// polled is a context that can only be asked whether it has ended, which is how
-// SQLite asks. Given a Done channel, database/sql starts a goroutine per query.
-type polled struct{ context.Context }
+// errOnlyContext hides a context's Done channel, for which database/sql would start
+// a goroutine per query. SQLite polls Err, so cancellation still works.
+type errOnlyContext struct{ context.Context }
 
-func (polled) Done() <-chan struct{} { return nil }
+func (errOnlyContext) Done() <-chan struct{} { return nil }
 
 // One returns the first row of a query, or ErrNoRows.
 func One[T any](tx *Tx, fields Fields[T], query string, args ...any) (row T, err error) {

@@ -10,8 +10,8 @@ import (
 // titleWeight is how many occurrences in a body one in a title is worth.
 const titleWeight = 4
 
-// enough is the count past which more occurrences add next to nothing.
-const enough = 64
+// maxOccurrences is the count past which more occurrences add next to nothing.
+const maxOccurrences = 64
 
 // phraseScore is BM25 without the figures of the whole index: the built-in bm25
 // visits every match to count them, and its scores shift with each write, which
@@ -22,7 +22,7 @@ func phraseScore(count int, length float64) float64 {
 		k1, b       = 1.2, 0.75
 		usualLength = 1000 // bytes
 	)
-	n := float64(min(count, enough))
+	n := float64(min(count, maxOccurrences))
 	return n / (n + k1*(1-b+b*length/usualLength))
 }
 
@@ -32,19 +32,19 @@ func relevance(row fts5.Context, result sqlite3.Context, arg ...sqlite3.Value) {
 	const titleColumn = 0
 	var score float64
 	for phrase := range arg[1].Int() {
-		places, err := row.PhraseIter(phrase)
+		occurrences, err := row.PhraseIter(phrase)
 		if err != nil {
 			result.ResultError(err)
 			return
 		}
 		var count int
-		for column := range places {
+		for column := range occurrences {
 			if column == titleColumn {
 				count += titleWeight
 			} else {
 				count++
 			}
-			if count >= enough {
+			if count >= maxOccurrences {
 				break
 			}
 		}
@@ -54,8 +54,8 @@ func relevance(row fts5.Context, result sqlite3.Context, arg ...sqlite3.Value) {
 }
 
 // prefixRelevance is the SQL function prefix_relevance(title_terms, body_terms,
-// length, phrase). It gives a phrase whose last term may go on the score that
-// relevance would, without the index. That is 0 if the phrase is not there.
+// length, phrase). It scores a phrase whose last term is a prefix as relevance
+// would, without using the index. The score is 0 if the phrase is not there.
 func prefixRelevance(result sqlite3.Context, arg ...sqlite3.Value) {
 	spaced := []byte(" " + arg[3].Text())
 	count := func(terms []byte) int {

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestARequiredCheckTakesNoLockAndCannotBeMissed(t *testing.T) {
+func TestRequireTakesNoLockAndAlwaysRuns(t *testing.T) {
 	s, err := Open(t.Context(), filepath.Join(t.TempDir(), "home"), Options{Create: true, Seed: func(tx *Tx) error {
 		return tx.Exec("CREATE TABLE allowed (n)")
 	}})

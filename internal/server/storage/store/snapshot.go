@@ -1,21 +1,20 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/calternal/calternal/internal/disk/atomicfile"
 )
 
 // Snapshot fills an empty file with the database as it is at one moment, while
 // writers go on. Then fn may read and edit that copy. Neither what fn removes nor
 // what the database had freed leaves a trace in the file.
 func (s *Store) Snapshot(ctx context.Context, file string, fn func(*Tx) error) (err error) {
-	const noTraces = "PRAGMA secure_delete=ON"
-	source, err := newPool(s.db, 1, noTraces).open(ctx)
+	const secureDelete = "PRAGMA secure_delete=ON"
+	source, err := newPool(s.db, 1, secureDelete).open(ctx)
 	if err != nil {
 		return err
 	}
@@ -27,26 +26,40 @@ func (s *Store) Snapshot(ctx context.Context, file string, fn func(*Tx) error) (
 	if err != nil {
 		return err
 	}
-	copied.writer.setup = noTraces + "; PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF"
+	copied.writer.setup = secureDelete + "; PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF"
 	return errors.Join(copied.Write(ctx, fn), copied.ScrubIndex(ctx), copied.Close())
 }
 
-// Revive makes a data folder of dir, which holds a snapshot as its DatabaseFile.
-// It checks every page and index, runs fn, and begins a new epoch.
-func Revive(ctx context.Context, dir string, fn func(*Tx) error) (err error) {
-	s, err := Open(ctx, dir, Options{})
+// Restore makes a data folder of dir, which holds a snapshot as its DatabaseFile.
+// It checks every page and index, and runs verify, on the snapshot in its own format.
+// Then it upgrades that, runs reset, and begins a new epoch.
+func Restore(ctx context.Context, dir string, upgrade func(Upgrade) error, verify, reset func(*Tx) error) (err error) {
+	o := Options{Upgrade: upgrade, noSnapshot: true}
+	s, err := connect(filepath.Join(dir, DatabaseFile), o)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
+	if version, err := s.version(ctx); err != nil || version < 1 {
+		return cmp.Or(err, ErrNoData)
+	}
+	err = s.Read(ctx, func(tx *Tx) error {
+		if err := tx.checkIntegrity(); err != nil {
+			return err
+		}
+		return verify(tx)
+	})
+	if err != nil {
+		return err
+	}
+	if err := s.load(ctx, o); err != nil {
+		return err
+	}
 	if _, err := s.db.ExecContext(ctx, "PRAGMA journal_mode=WAL"); err != nil {
 		return explain(err)
 	}
 	err = s.Write(ctx, func(tx *Tx) error {
-		if err := tx.checkIntegrity(); err != nil {
-			return err
-		}
-		if err := fn(tx); err != nil {
+		if err := reset(tx); err != nil {
 			return err
 		}
 		return tx.Exec("UPDATE meta SET epoch = ?", NewID())
@@ -54,17 +67,17 @@ func Revive(ctx context.Context, dir string, fn func(*Tx) error) (err error) {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(filepath.Join(dir, markerFile), []byte(markerText), 0o600)
+	return s.writeMarker()
 }
 
 func (tx *Tx) checkIntegrity() error {
 	if err := tx.loadFTS5(); err != nil {
 		return err
 	}
-	sound, err := Value[bool](tx, `SELECT (SELECT integrity_check FROM pragma_integrity_check LIMIT 1) = 'ok'
+	intact, err := Value[bool](tx, `SELECT (SELECT integrity_check FROM pragma_integrity_check LIMIT 1) = 'ok'
 		AND NOT EXISTS (SELECT 1 FROM pragma_foreign_key_check)`)
-	if err == nil && !sound {
-		return errDamaged()
+	if err == nil && !intact {
+		return errDamaged
 	}
 	return err
 }

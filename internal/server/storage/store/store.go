@@ -11,6 +11,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"path/filepath"
 	"runtime"
@@ -27,22 +28,37 @@ type Options struct {
 	Create bool
 	// Seed adds a new folder's first rows, in the transaction that creates it.
 	Seed func(*Tx) error
+	// Upgrade runs the Go steps of a migration. A new folder needs none.
+	Upgrade func(Upgrade) error
+	// Progress, if set, is told how an upgrade is going.
+	Progress Progress
 	// Now is the clock; nil means time.Now.
 	Now func() time.Time
+
+	// schema replaces the embedded SQL files, in tests.
+	schema fs.FS
+	// noSnapshot is set for a restore, whose backup is the copy to go back to.
+	noSnapshot bool
 }
+
+const (
+	writerSetup = "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA foreign_keys=ON; PRAGMA cache_size=-16384"
+	readerSetup = "PRAGMA query_only=ON"
+)
 
 // Store is an open data folder. It is safe for concurrent use.
 type Store struct {
-	dir     string
-	epoch   string
-	created bool
-	now     func() time.Time
-	db      *sql.DB
-	writer  *pool
-	readers *pool
+	dir      string
+	epoch    string
+	created  bool
+	snapshot string
+	now      func() time.Time
+	db       *sql.DB
+	writer   *pool
+	readers  *pool
 
 	watchers watchers
-	jotter   jotter
+	commits  commitQueue
 }
 
 // Open opens the data folder dir and brings its format up to date.
@@ -71,8 +87,8 @@ func connect(file string, o Options) (*Store, error) {
 	}
 	s := &Store{
 		dir: filepath.Dir(file), now: o.Now, db: db,
-		writer:  newPool(db, 1, "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA foreign_keys=ON; PRAGMA cache_size=-16384"),
-		readers: newPool(db, max(4, 2*runtime.GOMAXPROCS(0)), "PRAGMA query_only=ON"),
+		writer:  newPool(db, 1, writerSetup),
+		readers: newPool(db, max(4, 2*runtime.GOMAXPROCS(0)), readerSetup),
 	}
 	if s.now == nil {
 		s.now = time.Now
@@ -80,9 +96,9 @@ func connect(file string, o Options) (*Store, error) {
 	return s, nil
 }
 
-// keepPlans stops SQLite from planning a statement again for each set of values,
-// which it does on any table with a partial index, at more than the cost of most
-// queries. So a query that wants such an index must spell out its condition.
+// keepPlans turns on the query planner stability guarantee. Otherwise SQLite plans
+// a statement on a table with a partial index again for each set of values, which
+// costs more than most queries. To use such an index, a query must repeat its condition.
 func keepPlans(c *sqlite3.Conn) error {
 	_, err := c.Config(sqlite3.DBCONFIG_ENABLE_QPSG, true)
 	return err
@@ -99,6 +115,12 @@ func dataSource(file string) string {
 }
 
 func (s *Store) load(ctx context.Context, o Options) error {
+	if o.schema == nil {
+		o.schema = embeddedSchema
+	}
+	if o.Progress == nil {
+		o.Progress = func(string, int, int) {}
+	}
 	if err := s.migrate(ctx, o); err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func wantWords(t *testing.T, s *store.Store, want ...string) {
 	}))
 }
 
-func TestOpenLeavesWhatIsNotItsOwn(t *testing.T) {
+func TestOpenRefusesAMissingOrForeignFolder(t *testing.T) {
 	dir := t.TempDir()
 	if _, err := store.Open(t.Context(), filepath.Join(dir, "typo"), store.Options{}); !errors.Is(err, store.ErrNoData) {
 		t.Errorf("a missing folder: %v", err)
@@ -62,7 +62,15 @@ func TestOpenLeavesWhatIsNotItsOwn(t *testing.T) {
 
 func TestNewerFormatIsRefused(t *testing.T) {
 	dir := t.TempDir()
+	running := open(t, dir)
+	must(t, running.Write(t.Context(), func(tx *store.Tx) error { return add(tx, "before") }))
 	must(t, open(t, dir).Write(t.Context(), func(tx *store.Tx) error { return tx.Exec("PRAGMA user_version=999") }))
+	for _, write := range []func(context.Context, func(*store.Tx) error) error{running.Write, running.GroupCommit} {
+		if err := write(t.Context(), func(tx *store.Tx) error { return add(tx, "after") }); err == nil || !strings.Contains(err.Error(), "newer calternal") {
+			t.Errorf("a writer that was already open got %v", err)
+		}
+	}
+	wantWords(t, running, "before")
 	if _, err := store.Open(t.Context(), dir, store.Options{Create: true}); !errors.Is(err, store.ErrNewer) {
 		t.Errorf("got %v", err)
 	}

@@ -25,9 +25,9 @@ type Tx struct {
 	conn   *conn
 	now    time.Time
 	failed error
-	// lax is set when the commit need not wait for the disk.
-	lax bool
-	// required is the check of Require, until the transaction begins.
+	// noSync is set when the commit skips the fsync.
+	noSync bool
+	// required is the check given to Require, kept until the transaction begins.
 	required func(*Tx) error
 }
 
@@ -53,13 +53,13 @@ func (tx *Tx) run(fn func(*Tx) error) (err error) {
 	if tx.failed != nil {
 		return tx.failed
 	}
-	if tx.conn == nil || tx.pool != tx.store.writer || tx.lax {
+	if tx.conn == nil || tx.pool != tx.store.writer || tx.noSync {
 		return tx.commit()
 	}
-	if err := tx.settleUsage(); err != nil {
+	if err := tx.checkQuotas(); err != nil {
 		return err
 	}
-	if err := tx.catchUp(); err != nil {
+	if err := tx.indexPending(); err != nil {
 		return err
 	}
 	if err = tx.commit(); err == nil {
@@ -68,8 +68,7 @@ func (tx *Tx) run(fn func(*Tx) error) (err error) {
 	return err
 }
 
-// ErrUncertain marks a write whose commit failed in a way that may have left it
-// on the disk, whole, all the same.
+// ErrUncertain marks a commit that reported an error but may be on the disk even so.
 var ErrUncertain = errors.New("the commit may or may not have been stored")
 
 func (tx *Tx) commit() error {
@@ -81,14 +80,14 @@ func (tx *Tx) commit() error {
 	return fmt.Errorf("%w: %w", ErrUncertain, explain(err))
 }
 
-// end is not interrupted by a caller who has left: half a commit helps nobody.
+// end commits or rolls back, even if the context has been cancelled.
 func (tx *Tx) end(statement string) error {
 	c := tx.conn
 	if tx.conn, tx.failed = nil, sql.ErrTxDone; c == nil {
 		return nil
 	}
 	_, err := c.exec(context.WithoutCancel(tx.ctx), statement)
-	tx.pool.give(c, err == nil)
+	tx.pool.release(c, err == nil)
 	return err
 }
 
@@ -99,15 +98,18 @@ func (tx *Tx) open() (*conn, error) {
 	if tx.pool == tx.store.writer {
 		tx.pool.adopt(tx.ctx, tx.store.readers)
 	}
-	c, err := tx.pool.take(tx.ctx)
+	c, err := tx.pool.acquire(tx.ctx)
 	if err != nil {
 		return nil, tx.check(err)
 	}
 	tx.conn = c
-	if err := c.relax(tx.ctx, tx.lax); err != nil {
+	if err := c.setNoSync(tx.ctx, tx.noSync); err != nil {
 		return nil, tx.check(err)
 	}
-	if _, err = c.exec(tx.ctx, tx.begin); err == nil && tx.required != nil {
+	if _, err = c.exec(tx.ctx, tx.begin); err == nil && tx.pool == tx.store.writer {
+		err = tx.checkFormat()
+	}
+	if err == nil && tx.required != nil {
 		required := tx.required
 		tx.required = nil
 		err = required(tx)
@@ -125,8 +127,8 @@ func (tx *Tx) Require(check func(*Tx) error) error {
 	return nil
 }
 
-// check makes an error final. SQLite may have rolled back by itself, and a
-// later statement would then commit alone.
+// check records an error, so that every later statement fails too. SQLite may have
+// rolled back by itself, and a later statement would then commit alone.
 func (tx *Tx) check(err error) error {
 	if err == nil {
 		return nil
@@ -138,11 +140,16 @@ func (tx *Tx) check(err error) error {
 	return tx.failed
 }
 
-// explain names the causes that an operator can mend.
+var (
+	errBusy    = fault.New(fault.Unavailable, "busy", "another process is holding the data folder").Hint("try again")
+	errDamaged = fault.New(fault.Unavailable, "storage_damaged", "the data folder's database is damaged").Hint("restore the folder from a backup")
+)
+
+// explain turns the SQLite errors that an operator can fix into faults with a hint.
 func explain(err error) error {
 	switch {
 	case errors.Is(err, sqlite3.BUSY):
-		return fault.New(fault.Unavailable, "busy", "another process is holding the data folder").Hint("try again")
+		return errBusy
 	case errors.Is(err, sqlite3.FULL):
 		return fault.DiskFull()
 	case errors.Is(err, sqlite3.IOERR_WRITE), errors.Is(err, sqlite3.IOERR_SHMSIZE):
@@ -152,7 +159,7 @@ func explain(err error) error {
 	case errors.Is(err, sqlite3.READONLY_DIRECTORY), errors.Is(err, sqlite3.READONLY_CANTINIT):
 		return fault.ReadOnly()
 	case errors.Is(err, sqlite3.CORRUPT), errors.Is(err, sqlite3.NOTADB):
-		return errDamaged()
+		return errDamaged
 	}
 	return err
 }
@@ -194,7 +201,7 @@ func (tx *Tx) Attempt(keep bool, fn func() error) error {
 		if err := fn(); err != nil {
 			return err
 		}
-		if err := tx.settleUsage(); err != nil || keep {
+		if err := tx.checkQuotas(); err != nil || keep {
 			return err
 		}
 		return undo
@@ -257,7 +264,7 @@ func (tx *Tx) script(statements string) error {
 	return tx.check(err)
 }
 
-// Now is the one time of all that tx writes, at the precision that is stored.
+// Now is the timestamp of everything that tx writes, at the precision that is stored.
 func (tx *Tx) Now() time.Time {
 	if tx.now.IsZero() {
 		tx.now = tx.store.Now()
@@ -265,9 +272,5 @@ func (tx *Tx) Now() time.Time {
 	return tx.now
 }
 
-// Epoch names this history of the data folder.
+// Epoch identifies the data folder's history. A restored backup gets a new one.
 func (tx *Tx) Epoch() string { return tx.store.epoch }
-
-func errDamaged() error {
-	return fault.New(fault.Unavailable, "storage_damaged", "the data folder's database is damaged").Hint("restore the folder from a backup")
-}

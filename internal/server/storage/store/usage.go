@@ -2,10 +2,10 @@ package store
 
 import "github.com/calternal/calternal/internal/server/fault"
 
-// settleUsage refuses a transaction that leaves a user with more than they had,
+// checkQuotas refuses a transaction that leaves a user with more than they had,
 // and more than their quota. Only the outcome counts, so an upload can become a
 // file in a full Home, and whoever is over quota can still free space.
-func (tx *Tx) settleUsage() error {
+func (tx *Tx) checkQuotas() error {
 	type overdraft struct{ before, after, quota int64 }
 	overdrafts, err := All(tx, func(o *overdraft) []any { return []any{&o.before, &o.after, &o.quota} },
 		"SELECT o.used, u.used, coalesce(u.quota, u.used) FROM overdrafts o CROSS JOIN usage u USING (user)")

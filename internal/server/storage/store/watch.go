@@ -9,15 +9,15 @@ import (
 // pollEvery bounds how long another process's commit goes unnoticed.
 const pollEvery = 50 * time.Millisecond
 
-// watchers are those who wait for commits. They share one poller, which runs
+// watchers are the subscribers to commits. They share one poller, which runs
 // only while there are any.
 type watchers struct {
 	// polling is held while the poller starts or stops. The poller never takes it.
 	polling sync.Mutex
 	stop    func()
 
-	mu    sync.Mutex
-	wakes map[chan struct{}]struct{}
+	mu       sync.Mutex
+	channels map[chan struct{}]struct{}
 }
 
 // Watch returns a channel that receives after any later commit, whichever
@@ -29,23 +29,23 @@ func (s *Store) Watch() (commits <-chan struct{}, stop func()) {
 	defer w.polling.Unlock()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.wakes) == 0 {
-		w.wakes = map[chan struct{}]struct{}{}
+	if len(w.channels) == 0 {
+		w.channels = map[chan struct{}]struct{}{}
 		ctx, cancel := context.WithCancel(context.Background())
 		var poller sync.WaitGroup
 		poller.Go(func() { s.poll(ctx) })
 		w.stop = func() { cancel(); poller.Wait() }
 	}
-	w.wakes[wake] = struct{}{}
-	return wake, func() { w.leave(wake) }
+	w.channels[wake] = struct{}{}
+	return wake, func() { w.unsubscribe(wake) }
 }
 
-func (w *watchers) leave(wake chan struct{}) {
+func (w *watchers) unsubscribe(wake chan struct{}) {
 	w.polling.Lock()
 	defer w.polling.Unlock()
 	w.mu.Lock()
-	delete(w.wakes, wake)
-	last := len(w.wakes) == 0
+	delete(w.channels, wake)
+	last := len(w.channels) == 0
 	w.mu.Unlock()
 	if last {
 		w.stop()
@@ -63,7 +63,7 @@ func (w *watchers) close() {
 func (w *watchers) wake() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for wake := range w.wakes {
+	for wake := range w.channels {
 		select {
 		case wake <- struct{}{}:
 		default:
@@ -71,12 +71,11 @@ func (w *watchers) wake() {
 	}
 }
 
-// poll keeps to one connection, since data_version means nothing across two.
-// With no earlier version to compare, at first and after a failure, it wakes
-// everyone to look for themselves.
+// poll uses one connection, since data_version cannot be compared across two. When
+// it has no earlier version, at first and after a failure, it wakes every watcher.
 func (s *Store) poll(ctx context.Context) {
 	const unknown = -1
-	own := newPool(s.db, 1, "PRAGMA query_only=ON")
+	own := newPool(s.db, 1, readerSetup)
 	defer func() { _ = own.close() }()
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()

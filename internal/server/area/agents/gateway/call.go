@@ -83,7 +83,7 @@ func (c *call) transact(x *api.Exchange, locks *keyedMutex) error {
 		if err := x.Store.Read(ctx, run); err != nil || c.replayed {
 			return err
 		}
-		return x.Store.Jot(ctx, c.record())
+		return x.Store.GroupCommit(ctx, c.record())
 	}
 	return x.Store.Write(ctx, func(tx *store.Tx) error {
 		// The token may have been revoked while the body was arriving.
@@ -203,7 +203,7 @@ func (c *call) refuse(x *api.Exchange, cause error) {
 	c.outcome.CompletedAt = &now
 	var err error
 	if x.Allows(api.Rate{Of: "audited refusals", Burst: 300, Every: time.Second}, c.caller.Agent.ID, now) {
-		err = x.Store.Jot(x.Request.Context(), c.entry().insert)
+		err = x.Store.GroupCommit(x.Request.Context(), c.entry().insert)
 	}
 	if c.outcome.Error.Code == codeInternal && !errors.Is(cause, context.Canceled) {
 		err = errors.Join(cause, err)

@@ -7,11 +7,11 @@ import (
 	"testing"
 )
 
-func TestAJotIsCommittedWhenItReturns(t *testing.T) {
+func TestGroupCommitIsVisibleWhenItReturns(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "home")
 	var opened [2]*Store
 	for i := range opened {
-		s, err := Open(t.Context(), dir, Options{Create: true, Seed: func(tx *Tx) error { return tx.Exec("CREATE TABLE jotted (n)") }})
+		s, err := Open(t.Context(), dir, Options{Create: true, Seed: func(tx *Tx) error { return tx.Exec("CREATE TABLE records (n)") }})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -22,15 +22,15 @@ func TestAJotIsCommittedWhenItReturns(t *testing.T) {
 	var callers sync.WaitGroup
 	for n := range 64 {
 		callers.Go(func() {
-			refused := s.Jot(t.Context(), func(tx *Tx) error {
+			refused := s.GroupCommit(t.Context(), func(tx *Tx) error {
 				if n%16 == 0 {
 					return errors.New("refused")
 				}
-				return tx.Exec("INSERT INTO jotted VALUES (?)", n)
+				return tx.Exec("INSERT INTO records VALUES (?)", n)
 			})
 			var rows int
 			err := other.Read(t.Context(), func(tx *Tx) (err error) {
-				rows, err = Value[int](tx, "SELECT count(*) FROM jotted WHERE n = ?", n)
+				rows, err = Value[int](tx, "SELECT count(*) FROM records WHERE n = ?", n)
 				return err
 			})
 			if err != nil || rows > 1 || (rows == 1) != (refused == nil) {
@@ -44,7 +44,7 @@ func TestAJotIsCommittedWhenItReturns(t *testing.T) {
 		const full = 2
 		level, err := Value[int](tx, "SELECT synchronous FROM pragma_synchronous")
 		if level != full {
-			t.Errorf("a Write after a Jot has synchronous=%d", level)
+			t.Errorf("a Write after a GroupCommit has synchronous=%d", level)
 		}
 		return err
 	})

@@ -6,13 +6,13 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-func TestRecallEndsAtAnyCommit(t *testing.T) {
+func TestAnyCommitInvalidatesTheCache(t *testing.T) {
 	dir := t.TempDir()
 	s, other := open(t, dir), open(t, dir)
 	reads := 0
 	count := func(word string, want, wantReads int) func(*store.Tx) error {
 		return func(tx *store.Tx) error {
-			got, err := store.Recall(tx, word, func() (int, error) {
+			got, err := store.Cached(tx, word, func() (int, error) {
 				reads++
 				return store.Value[int](tx, "SELECT count(*) FROM words WHERE word >= ?", word)
 			})
@@ -27,7 +27,7 @@ func TestRecallEndsAtAnyCommit(t *testing.T) {
 	must(t, s.Read(ctx, count("a", 0, 1)))
 	must(t, s.Write(ctx, func(tx *store.Tx) error { return add(tx, "a") }))
 	must(t, s.Read(ctx, count("a", 1, 2)))
-	must(t, other.Jot(ctx, func(tx *store.Tx) error { return add(tx, "b") }))
+	must(t, other.GroupCommit(ctx, func(tx *store.Tx) error { return add(tx, "b") }))
 	must(t, s.Read(ctx, count("a", 2, 3)))
 	must(t, s.Read(ctx, count("b", 1, 4)))
 	must(t, s.Write(ctx, func(tx *store.Tx) error {
