@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/calternal/calternal/internal/disk/filename"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/syncer/plan"
 	"github.com/calternal/calternal/internal/syncer/scan"
@@ -184,13 +185,13 @@ func (x *executor) step(ctx context.Context, i int) (err error) {
 	case plan.Forget:
 		e = entry{dropped: s.Path}
 	case plan.MkdirLocal:
-		e.names, err = []string{s.Name}, x.disk.makeFolder(s.Name)
+		e.names, err = []string{s.Name}, filename.Explain(s.Name, x.disk.makeFolder(s.Name))
 	case plan.MoveLocal:
 		e.names = []string{s.Local.Name, s.Name}
 		if x.local.FoldsCase && strings.EqualFold(s.From, s.Path) {
 			err = x.disk.respell(s.Local.Name, s.Name)
 		} else {
-			err = transfer.RenameNew(x.disk.root, s.Local.Name, s.Name)
+			err = filename.Explain(s.Name, transfer.RenameNew(x.disk.root, s.Local.Name, s.Name))
 		}
 	case plan.DeleteLocal:
 		e = entry{dropped: s.Path, names: []string{s.Local.Name}}

@@ -205,7 +205,7 @@ func (p *pass) plan(ctx context.Context) (plan.Plan, error) {
 		made = p.spare(in, purged)
 	}
 	for _, problem := range made.Problems {
-		skip(problem.Path, failure.New(failure.Conflict, "%s", problem.Reason))
+		skip(problem.Path, problem.Err)
 	}
 	return made, nil
 }

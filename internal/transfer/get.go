@@ -8,10 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"runtime"
-	"strings"
 
 	"github.com/calternal/calternal/internal/failure"
 )
@@ -43,24 +40,6 @@ func (c *Client) Get(ctx context.Context, remote Remote, local string, o GetOpti
 	return c.getFile(ctx, source, local, o.Replace)
 }
 
-// LocalFor is the path that the copy of a remote path gets when the user writes local.
-func LocalFor(local, remote string, folder bool) (string, error) {
-	if local == "" {
-		return "", failure.New(failure.Usage, "the local path is empty").WithHint("write . for the current folder")
-	}
-	slash := os.IsPathSeparator(local[len(local)-1])
-	// No file can be called . or .., so for a file they can only mean "into".
-	dots := !folder && (filepath.Base(local) == "." || filepath.Base(local) == "..")
-	if remote == "" || !slash && !dots {
-		return local, nil
-	}
-	if !slash {
-		local += string(filepath.Separator)
-	}
-	name, err := LocalName(path.Base(remote))
-	return local + name, err
-}
-
 func errIsFolder(remote Remote) error {
 	return failure.New(failure.Usage, "%q is a folder", cmp.Or(remote.Path, "/")).
 		WithHint("'calternal get -r' copies it to a local folder, and 'calternal get --zip' to a file or a pipe")
@@ -70,6 +49,11 @@ func (c *Client) getFile(ctx context.Context, file File, local string, replace b
 	present, err := presentFile(local)
 	if err != nil {
 		return err
+	}
+	if present != nil {
+		if err := c.checkSpelling(ctx, file.Path, filepath.Base(local), spellingsOf(local)); err != nil {
+			return err
+		}
 	}
 	status, err := judge(ctx, file, local, present, replace, func() (*os.File, error) { return os.Open(local) })
 	if err != nil {
@@ -117,18 +101,6 @@ func judge(ctx context.Context, file File, local string, present fs.FileInfo, re
 		return Failed, errReplaceRefused(local)
 	}
 	return Replaced, nil
-}
-
-// LocalName spells a relative remote path for this system. It refuses one that
-// would lead elsewhere, or that the system would quietly read as another.
-func LocalName(relative string) (string, error) {
-	name, err := filepath.Localize(relative)
-	trimmed := runtime.GOOS == "windows" && (strings.Contains(relative+"/", "./") || strings.Contains(relative+"/", " /"))
-	if err != nil || name == "." || trimmed || IsPartial(filepath.Base(name)) {
-		return "", failure.New(failure.Failed, "%q cannot be the name of a file here", relative).
-			WithHint("get it alone under another name, or rename it with 'calternal mv'")
-	}
-	return name, nil
 }
 
 // Cat writes remote files to out, one after another. It goes on after a cut

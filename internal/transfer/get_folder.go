@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/calternal/calternal/internal/disk/filename"
 	"github.com/calternal/calternal/internal/failure"
 )
 
@@ -20,12 +22,35 @@ type getPlanner struct {
 	root *os.Root
 	// folders holds why each local folder cannot be used, or nil if it can.
 	folders map[string]error
-	// spellings holds the names so far, by their case-folded form.
-	spellings map[string][]string
+	// spellings holds the names that each local folder had at the start, and those
+	// that this run has claimed, by the case-folded name.
+	spellings map[spellingKey]*spellings
+	// postponed holds the files whose names may collide with a download in flight.
+	// They are fetched at the end, when oneByOne is set.
+	postponed []File
+	oneByOne  bool
 }
 
+type spellingKey struct{ folder, folded string }
+
+type spellings struct {
+	names []string
+	// planned is set once a file with one of these names may be on its way.
+	planned bool
+}
+
+func (p *getPlanner) spellingsOf(name string) *spellings {
+	key := spellingKey{filepath.Dir(name), filename.Fold(filepath.Base(name))}
+	if p.spellings[key] == nil {
+		p.spellings[key] = &spellings{}
+	}
+	return p.spellings[key]
+}
+
+var errPostponed = errors.New("postponed")
+
 func (c *Client) getFolder(ctx context.Context, remote, local string, replace bool) (err error) {
-	p := &getPlanner{client: c, remote: remote, local: local, replace: replace, folders: map[string]error{".": nil}, spellings: map[string][]string{}}
+	p := &getPlanner{client: c, remote: remote, local: local, replace: replace, folders: map[string]error{".": nil}, spellings: map[spellingKey]*spellings{}}
 	info, err := os.Stat(local)
 	switch {
 	case err == nil && !info.IsDir():
@@ -35,10 +60,22 @@ func (c *Client) getFolder(ctx context.Context, remote, local string, replace bo
 			return err
 		}
 		defer p.root.Close()
-		p.sweep(".")
+		p.list(".")
 	}
-	return c.Download(ctx, func(yield func(Wanted, error) bool) {
-		for file, err := range c.Walk(ctx, remote) {
+	err = p.download(ctx, c.Walk(ctx, remote))
+	// Once the other spelling has arrived, the disk itself shows whether it can hold both.
+	p.oneByOne = true
+	for _, file := range p.postponed {
+		if err == nil {
+			err = p.download(ctx, func(yield func(File, error) bool) { yield(file, nil) })
+		}
+	}
+	return err
+}
+
+func (p *getPlanner) download(ctx context.Context, files iter.Seq2[File, error]) error {
+	return p.client.Download(ctx, func(yield func(Wanted, error) bool) {
+		for file, err := range files {
 			var wanted *Wanted
 			if err == nil {
 				wanted, err = p.consider(ctx, file)
@@ -65,12 +102,16 @@ func (p *getPlanner) consider(ctx context.Context, file File) (*Wanted, error) {
 	} else if to.Name, outcome.Err = LocalName(relative); outcome.Err == nil {
 		outcome.Local = filepath.Join(p.local, to.Name)
 		if file.IsFolder() {
-			outcome.Err = p.folder(to.Name)
-		} else if to.Replace, outcome.Err = p.present(to.Name); outcome.Err == nil {
+			outcome.Err = p.folder(ctx, to.Name)
+		} else if to.Replace, outcome.Err = p.present(ctx, to.Name); outcome.Err == nil {
 			outcome.Status, outcome.Err = judge(ctx, file, outcome.Local, to.Replace, p.replace, func() (*os.File, error) { return p.root.Open(to.Name) })
 		}
 	}
+	outcome.Err = filename.Explain(relative, outcome.Err)
 	switch {
+	case errors.Is(outcome.Err, errPostponed):
+		p.postponed = append(p.postponed, file)
+		return nil, nil
 	case outcome.Err == nil && file.IsFolder():
 		return nil, nil
 	case outcome.Err != nil || p.client.Session.DryRun():
@@ -82,60 +123,65 @@ func (p *getPlanner) consider(ctx context.Context, file File) (*Wanted, error) {
 	return nil, p.client.conclude(outcome)
 }
 
-// lstat returns nil for a free name.
-func (p *getPlanner) lstat(name string) (fs.FileInfo, error) {
-	if p.root == nil {
-		return nil, nil
+// claim returns what is at name, or nil if it is free, and notes that this run
+// uses that spelling. It fails if the disk treats name as another item's.
+func (p *getPlanner) claim(ctx context.Context, name string) (info fs.FileInfo, err error) {
+	known, base := p.spellingsOf(name), filepath.Base(name)
+	if known.planned && !p.oneByOne {
+		return nil, errPostponed
 	}
-	info, err := p.root.Lstat(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+	if p.root != nil {
+		if info, err = p.root.Lstat(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
 	}
-	return info, err
+	// A dry run has written nothing, so its disk cannot show a collision.
+	if info != nil || p.client.Session.DryRun() && filename.UsuallyFoldsCase {
+		if err := p.client.checkSpelling(ctx, Join(p.remote, filepath.ToSlash(name)), base, known.names); err != nil {
+			return nil, err
+		}
+	}
+	known.names = append(known.names, base)
+	return info, nil
 }
 
-// present readies a file's folder, and returns the regular file at its name, if any.
-func (p *getPlanner) present(name string) (fs.FileInfo, error) {
-	if err := p.folder(filepath.Dir(name)); err != nil {
+// present prepares a file's folder, and returns the regular file at its name, if any.
+func (p *getPlanner) present(ctx context.Context, name string) (fs.FileInfo, error) {
+	if err := p.folder(ctx, filepath.Dir(name)); err != nil {
 		return nil, err
 	}
-	info, err := p.lstat(name)
+	info, err := p.claim(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	if info != nil && !info.Mode().IsRegular() {
 		return nil, p.inTheWay(name, info, "file")
 	}
-	// Where case does not count, this may be a file that this run has dealt with
-	// under another spelling. If that one has yet to land, it finds the name taken.
-	folded := strings.ToLower(strings.ToUpper(name))
-	for _, other := range p.spellings[folded] {
-		if earlier, _ := p.lstat(other); info != nil && earlier != nil && os.SameFile(info, earlier) {
-			return nil, failure.New(failure.Conflict, "%q and %q are the same file on this disk", other, name).
-				WithHint("rename one of them with 'calternal mv'")
-		}
-	}
-	p.spellings[folded] = append(p.spellings[folded], name)
+	p.spellingsOf(name).planned = true
 	return info, nil
 }
 
 // folder makes a local folder and those above it. It follows no link, since one
 // could make two remote names land on one file.
-func (p *getPlanner) folder(name string) (err error) {
+func (p *getPlanner) folder(ctx context.Context, name string) (err error) {
 	if err, known := p.folders[name]; known {
 		return err
 	}
-	defer func() { p.folders[name] = err }()
-	if err := p.folder(filepath.Dir(name)); err != nil {
+	defer func() {
+		if !errors.Is(err, errPostponed) {
+			p.folders[name] = err
+		}
+	}()
+	if err := p.folder(ctx, filepath.Dir(name)); err != nil {
 		return err
 	}
-	switch info, err := p.lstat(name); {
+	switch info, err := p.claim(ctx, name); {
 	case err != nil:
 		return err
 	case info != nil && !info.IsDir():
 		return p.inTheWay(name, info, "folder")
 	case info != nil:
-		p.sweep(name)
+		p.list(name)
 	case !p.client.Session.DryRun():
 		return p.root.MkdirAll(name, 0o777)
 	}
@@ -156,21 +202,21 @@ func (p *getPlanner) inTheWay(name string, info fs.FileInfo, wanted string) erro
 		WithHint("move it out of the way")
 }
 
-// sweep removes the small files that a killed run had not placed yet. It is only
-// tidying, so it cannot fail.
-func (p *getPlanner) sweep(name string) {
-	if p.client.Session.DryRun() {
-		return
-	}
-	folder, err := p.root.Open(name)
+// list notes how the names in an existing folder are spelled, and removes the
+// temporary files of a killed run. If the folder cannot be read, its items fail later.
+func (p *getPlanner) list(folder string) {
+	dir, err := p.root.Open(folder)
 	if err != nil {
 		return
 	}
-	defer folder.Close()
-	entries, _ := folder.Readdirnames(0)
+	defer dir.Close()
+	entries, _ := dir.Readdirnames(0)
 	for _, entry := range entries {
-		if IsLeftover(entry) {
-			_ = p.root.Remove(filepath.Join(name, entry))
+		if name := filepath.Join(folder, entry); !IsLeftover(entry) {
+			known := p.spellingsOf(name)
+			known.names = append(known.names, entry)
+		} else if !p.client.Session.DryRun() {
+			_ = p.root.Remove(name)
 		}
 	}
 }

@@ -121,19 +121,33 @@ func TestGetStaysInsideItsTarget(t *testing.T) {
 	l.failed("d/out/f", failure.Conflict)
 }
 
-func TestGetReportsTwoNamesForOneFile(t *testing.T) {
+// Whether two spellings can both arrive depends on the disk, but neither may replace the other.
+func TestGetOfNamesThatDifferOnlyInCase(t *testing.T) {
 	l := newGetLab(t)
-	l.store("d/A", "upper")
-	l.store("d/a", "lower")
-	l.write("A", "upper")
-	// A hard link makes any disk treat the two as one that ignores case does.
-	if err := os.Link(filepath.Join(l.dir, "A"), filepath.Join(l.dir, "a")); !os.IsExist(err) {
-		l.check(err)
+	want := map[string]string{"AB": "1", "Ab": "2", "aB/c": "3", "ab": "4", "z": "5"}
+	for name, content := range want {
+		l.store("d/"+name, content)
 	}
-	l.check(l.get("d", ".", true))
-	l.failed("d/a", failure.Conflict)
-	if got, _ := os.ReadFile(filepath.Join(l.dir, "A")); string(got) != "upper" {
-		t.Errorf("the first file holds %q", got)
+	for _, replace := range []bool{false, true} {
+		l.check(l.get("d", ".", replace))
+		if _, err := os.Stat(filepath.Join(l.dir, "Z")); err == nil {
+			for _, name := range []string{"Ab", "aB/c", "ab"} {
+				l.failed("d/"+name, failure.Conflict)
+				delete(want, name)
+			}
+		}
+		l.holds(want)
+	}
+}
+
+func TestAnotherSpellingCollidesOnlyIfTheServerHasIt(t *testing.T) {
+	l := newGetLab(t)
+	l.store("d/CAFÉ", "upper")
+	l.store("d/café", "lower")
+	for onDisk, collides := range map[string]bool{"café": false, "cafe\u0301": false, "Café": false, "CAFÉ": true, "CAFE\u0301": true} {
+		if err := l.checkSpelling(t.Context(), "d/café", "café", []string{onDisk}); (err != nil) != collides {
+			t.Errorf("with %+q on the disk: %v", onDisk, err)
+		}
 	}
 }
 

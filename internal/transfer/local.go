@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/calternal/calternal/internal/disk/filename"
 	"github.com/calternal/calternal/internal/failure"
 )
 
@@ -103,7 +104,7 @@ func (d Destination) take(temp string) error {
 		return failure.New(failure.Conflict, "%q appeared or changed during the download, and was left as it is", d.path()).
 			WithHint("look at it; to replace it, run the command again with --confirm")
 	}
-	return err
+	return filename.Explain(filepath.ToSlash(d.Name), err)
 }
 
 // renameIfFree stands in where the system cannot check and rename in one step.

@@ -1,6 +1,10 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/calternal/calternal/internal/failure"
+)
 
 // verdict says which version of a path both sides end up with.
 type verdict uint8
@@ -135,7 +139,7 @@ func (n *node) loses(old, next content) bool { return old.file() && !next.file()
 func (p *planner) setAside(n *node) {
 	path, ok := p.conflictPath(n.path)
 	if !ok {
-		p.Problems = append(p.Problems, Problem{n.path, "it changed on both sides, and its path is too long for a conflict copy; rename one version"})
+		p.Problems = append(p.Problems, Problem{n.path, failure.New(failure.Conflict, "it changed on both sides, and its path is too long for a conflict copy; rename one version")})
 		return
 	}
 	aside := &node{path: path}

@@ -2,17 +2,12 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
-	"unicode"
-)
 
-// fold returns the one form of all spellings of path that differ only in case.
-func fold(path string) string {
-	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, path)
-}
+	"github.com/calternal/calternal/internal/disk/filename"
+)
 
 // respell follows names whose case changed on the server. On a disk that folds
 // case the new name is never free, so the entry is renamed in place, a folder
@@ -20,7 +15,7 @@ func fold(path string) string {
 // a renamed folder take another round.
 func (p *planner) respell() bool {
 	type sibling struct{ folder, folded string }
-	key := func(n *node) sibling { return sibling{parent(n.path), fold(n.path)} }
+	key := func(n *node) sibling { return sibling{parent(n.path), filename.Fold(n.path)} }
 	left := map[sibling]*node{}
 	for i := range p.nodes {
 		if n := &p.nodes[i]; n.base != nil && n.local != nil && n.remote == nil {
@@ -91,14 +86,14 @@ func (p *planner) holdClashes() {
 	owners := map[string]string{}
 	for i := range p.nodes {
 		if n := &p.nodes[i]; n.local == nil && n.remote != nil {
-			owners[fold(n.path)] = ""
+			owners[filename.Fold(n.path)] = ""
 		}
 	}
 	if len(owners) == 0 {
 		return
 	}
 	for _, local := range p.in.Local {
-		key := fold(local.Path)
+		key := filename.Fold(local.Path)
 		if _, wanted := owners[key]; wanted {
 			owners[key] = local.Path
 		}
@@ -112,12 +107,12 @@ func (p *planner) holdClashes() {
 		if !claim(p.node(parent(n.path))) {
 			return false
 		}
-		key := fold(n.path)
+		key := filename.Fold(n.path)
 		owner := cmp.Or(owners[key], n.path)
 		owners[key] = owner
 		if owner != n.path && !reported[n.path] {
 			reported[n.path] = true
-			p.Problems = append(p.Problems, Problem{n.path, fmt.Sprintf("this disk cannot tell it from %q; rename one of them on the server", owner)})
+			p.Problems = append(p.Problems, Problem{n.path, filename.Collision(n.path, owner).WithHint("rename one of them with 'calternal mv'")})
 		}
 		return owner == n.path
 	}

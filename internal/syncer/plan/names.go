@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/calternal/calternal/internal/disk/filename"
 )
 
 // The limits on a conflict copy's name, in bytes.
@@ -45,7 +47,7 @@ func (p *planner) conflictPath(contested string) (string, bool) {
 	if p.taken == nil {
 		p.taken = map[string]bool{}
 		take := func(path string) {
-			if key := fold(path); strings.Contains(key, conflictMark) {
+			if key := filename.Fold(path); strings.Contains(key, conflictMark) {
 				p.taken[key] = true
 			}
 		}
@@ -64,8 +66,8 @@ func (p *planner) conflictPath(contested string) (string, bool) {
 		if !ok {
 			return "", false
 		}
-		if !p.taken[fold(free)] {
-			p.taken[fold(free)] = true
+		if !p.taken[filename.Fold(free)] {
+			p.taken[filename.Fold(free)] = true
 			return free, true
 		}
 	}
@@ -102,7 +104,7 @@ func splitExtension(name string) (stem, extension string) {
 
 // storable replaces the characters that some disk or the server refuses.
 func storable(r rune) rune {
-	if unicode.IsControl(r) || strings.ContainsRune(`/\:*?"<>|`, r) {
+	if unicode.IsControl(r) || r == '/' || filename.ReservedOnWindows(r) {
 		return '-'
 	}
 	return r

@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 	"strings"
+
+	"github.com/calternal/calternal/internal/disk/filename"
 )
 
 // Make plans one run. Paths that have not changed cost one comparison each and
@@ -136,7 +138,7 @@ func newUnseen(in Input) unseen {
 	for _, path := range in.Unseen {
 		u.exact[path] = true
 		if in.FoldsCase {
-			u.folded[fold(path)] = true
+			u.folded[filename.Fold(path)] = true
 		}
 	}
 	return u
@@ -146,7 +148,7 @@ func newUnseen(in Input) unseen {
 // a synced file that seems gone may be unseen under another spelling.
 func (u unseen) covers(n *node) bool {
 	return within(n.path, u.exact) ||
-		len(u.folded) > 0 && n.base != nil && n.local == nil && within(fold(n.path), u.folded)
+		len(u.folded) > 0 && n.base != nil && n.local == nil && within(filename.Fold(n.path), u.folded)
 }
 
 func within(path string, set map[string]bool) bool {

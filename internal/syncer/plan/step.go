@@ -74,8 +74,8 @@ type Step struct {
 
 // Problem is a path that the plan leaves alone, and why.
 type Problem struct {
-	Path   string
-	Reason string
+	Path string
+	Err  error
 }
 
 // Plan is what brings the two sides into step.

@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/calternal/calternal/internal/disk/atomicfile"
+	"github.com/calternal/calternal/internal/disk/filename"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/format/textfile"
 )
@@ -96,7 +96,7 @@ func RemoveMarker(root, pairID string) error {
 func FoldsCase(root string) bool {
 	lower, err := os.Lstat(filepath.Join(root, MarkerName))
 	if err != nil {
-		return runtime.GOOS == "windows" || runtime.GOOS == "darwin"
+		return filename.UsuallyFoldsCase
 	}
 	// Some drivers number each spelling anew, so os.SameFile would not do.
 	upper, err := os.Lstat(filepath.Join(root, strings.ToUpper(MarkerName)))
