@@ -16,10 +16,10 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// asideName is the folder, beside a file, in which it waits under its own name
-// to be checked and removed. No check of a file that is still in its place could
-// rule out a save just after it; here no program finds it. The folder is an
-// ordinary one, so whatever is ever left in it is synced, and not lost.
+// asideName is the folder to which a file is moved, under its own name, to be checked
+// and removed. If the file were checked in place, a program could save to it between
+// the check and the removal. The folder is synced like any other, so a file that is
+// left in it is not lost.
 const asideName = ".calternal-aside"
 
 var errEdited = errors.New("changed during the run, and was left as it is")
@@ -28,22 +28,28 @@ func edited(name string) error {
 	return failure.New(failure.Conflict, "%q %w", name, errEdited).WithHint("the next run takes it as it is then")
 }
 
-// disk changes a pair's folder, and nothing outside it. Names have slashes.
-type disk struct {
+// localFolder changes a pair's folder, and nothing outside it. Names are
+// slash-separated.
+type localFolder struct {
 	root *os.Root
-	// label goes into the names of conflict copies.
-	label string
+	// conflictLabel goes into the names of conflict copies.
+	conflictLabel string
 }
 
 func asideOf(name string) string { return path.Join(path.Dir(name), asideName, path.Base(name)) }
 
-// setAside takes a file away from its name in one step.
-func (d disk) setAside(name string) error {
+// setAside is moveAside for a name that must be a regular file.
+func (d localFolder) setAside(name string) error {
 	if info, err := d.root.Lstat(name); err != nil {
 		return err
 	} else if !info.Mode().IsRegular() {
 		return edited(name)
 	}
+	return d.moveAside(name)
+}
+
+// moveAside atomically moves a file or folder to the aside folder next to it.
+func (d localFolder) moveAside(name string) error {
 	aside := asideOf(name)
 	for tries := 100; ; tries-- {
 		if err := d.root.Mkdir(path.Dir(aside), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -55,16 +61,16 @@ func (d disk) setAside(name string) error {
 		}
 		// Another download may just have removed the folder, which was empty.
 		if _, gone := d.root.Lstat(name); gone != nil || tries == 0 || !errors.Is(err, fs.ErrNotExist) {
-			d.tidy(name)
+			d.removeAsideFolder(name)
 			return err
 		}
 	}
 }
 
-func (d disk) tidy(name string) { _ = d.removeFolder(path.Dir(asideOf(name))) }
+func (d localFolder) removeAsideFolder(name string) { _ = d.removeFolder(path.Dir(asideOf(name))) }
 
-// holds reports whether a file has this content, and nobody is about to add to it.
-func (d disk) holds(name, hash string) bool {
+// hasContent reports whether a file has this hash and is not open for writing.
+func (d localFolder) hasContent(name, hash string) bool {
 	file, err := d.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return false
@@ -83,16 +89,16 @@ func (d disk) holds(name, hash string) bool {
 	return err == nil && after.Size() == size && after.ModTime().Equal(before.ModTime())
 }
 
-// settle removes the file that was set aside from name if it has this hash.
-// Any other goes back to its name, or to a conflict copy's if that is taken.
-// It returns where the file was kept, if it was.
-func (d disk) settle(name, hash string) (string, error) {
-	defer d.tidy(name)
+// removeOrRestore removes the file that was set aside from name if it has this hash.
+// Otherwise it moves the file back, or to a conflict copy if name is taken, and
+// returns the name under which it was kept.
+func (d localFolder) removeOrRestore(name, hash string) (string, error) {
+	defer d.removeAsideFolder(name)
 	aside := asideOf(name)
-	if d.holds(aside, hash) {
+	if d.hasContent(aside, hash) {
 		return "", d.root.Remove(aside)
 	}
-	for n, kept := 1, name; ; n, kept = n+1, plan.CopyPath(name, d.label, n) {
+	for n, kept := 1, name; ; n, kept = n+1, plan.CopyPath(name, d.conflictLabel, n) {
 		if err := transfer.RenameNew(d.root, aside, kept); !errors.Is(err, fs.ErrExist) {
 			return kept, err
 		}
@@ -100,22 +106,22 @@ func (d disk) settle(name, hash string) (string, error) {
 }
 
 // remove deletes a file only if it has this hash.
-func (d disk) remove(name, hash string) error {
+func (d localFolder) remove(name, hash string) error {
 	if err := d.setAside(name); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	kept, err := d.settle(name, hash)
+	kept, err := d.removeOrRestore(name, hash)
 	if err == nil && kept != "" {
 		return edited(name)
 	}
 	return err
 }
 
-// replace gives name to temp. The file that had the name is removed if it has
-// this hash, and otherwise kept as the conflict copy that is returned.
-func (d disk) replace(name, hash, temp string) (kept string, err error) {
+// replace renames temp to name. The old file is removed if it has this hash. Otherwise
+// it is kept as a conflict copy, whose name is returned.
+func (d localFolder) replace(name, hash, temp string) (kept string, err error) {
 	if err := d.setAside(name); errors.Is(err, fs.ErrNotExist) {
 		return "", edited(name)
 	} else if err != nil {
@@ -126,15 +132,15 @@ func (d disk) replace(name, hash, temp string) (kept string, err error) {
 		if _, free := d.root.Lstat(name); free != nil {
 			hash = ""
 		}
-		_, unsettled := d.settle(name, hash)
-		return "", errors.Join(err, unsettled)
+		_, unrestored := d.removeOrRestore(name, hash)
+		return "", errors.Join(err, unrestored)
 	}
-	return d.settle(name, hash)
+	return d.removeOrRestore(name, hash)
 }
 
-// removeFolder removes a folder that is empty but for unfinished downloads.
-// Root.Remove would also take a file that has just been given its name.
-func (d disk) removeFolder(name string) error {
+// removeFolder removes a folder that holds nothing but partial downloads. It calls
+// rmdir, because Root.Remove would also remove a file that has just taken the name.
+func (d localFolder) removeFolder(name string) error {
 	if info, err := d.root.Lstat(name); err != nil {
 		return err
 	} else if !info.IsDir() {
@@ -150,7 +156,7 @@ func (d disk) removeFolder(name string) error {
 }
 
 // makeFolder accepts a folder that has appeared since the scan.
-func (d disk) makeFolder(name string) error {
+func (d localFolder) makeFolder(name string) error {
 	err := d.root.Mkdir(name, 0o777)
 	if info, statErr := d.root.Lstat(name); statErr == nil && info.IsDir() {
 		return nil
@@ -158,22 +164,24 @@ func (d disk) makeFolder(name string) error {
 	return err
 }
 
-// respell changes the case of a name, on a disk that takes both for one.
-func (d disk) respell(from, to string) error {
-	old, err := d.root.Lstat(from)
-	if err != nil {
+// changeCase changes the case of a name on a case-insensitive disk. It goes by way
+// of the aside folder, because some systems ignore a rename of a file onto itself.
+func (d localFolder) changeCase(from, to string) error {
+	if err := d.moveAside(from); err != nil {
 		return err
 	}
-	if taken, err := d.root.Lstat(to); err == nil && os.SameFile(old, taken) {
-		return d.root.Rename(from, to)
+	if err := transfer.RenameNew(d.root, asideOf(from), to); err != nil {
+		_, unrestored := d.removeOrRestore(from, "")
+		return errors.Join(err, unrestored)
 	}
-	return transfer.RenameNew(d.root, from, to)
+	d.removeAsideFolder(from)
+	return nil
 }
 
-// recover finishes what a killed run left half done, and returns the conflict
-// copies that it had to make, and whether it left a download to be resumed.
-// synced gives the hash that a name was last synced with.
-func (d disk) recover(synced func(name string) string) (copies []Item, resumable bool, err error) {
+// recover cleans up after a killed run. It returns the conflict copies that it had to
+// make, and whether a partial download remains to be resumed. synced returns the hash
+// with which a name was last synced.
+func (d localFolder) recover(synced func(name string) string) (copies []Item, resumable bool, err error) {
 	err = fs.WalkDir(d.root.FS(), ".", func(found string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil: // The scan reports what cannot be read.
@@ -188,7 +196,7 @@ func (d disk) recover(synced func(name string) string) (copies []Item, resumable
 				if _, err := d.root.Lstat(name); err == nil {
 					hash = synced(name)
 				}
-				if kept, err := d.settle(name, hash); err != nil {
+				if kept, err := d.removeOrRestore(name, hash); err != nil {
 					return err
 				} else if kept != "" && kept != name {
 					copies = append(copies, Item{Action: Conflict, Path: kept, From: name})
@@ -202,8 +210,9 @@ func (d disk) recover(synced func(name string) string) (copies []Item, resumable
 	return copies, resumable, err
 }
 
-// dropPartials removes every unfinished download. It is only tidying, so it cannot fail.
-func (d disk) dropPartials() {
+// dropPartials removes every partial download. Errors are ignored, since one that
+// stays is harmless.
+func (d localFolder) dropPartials() {
 	_ = fs.WalkDir(d.root.FS(), ".", func(found string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && transfer.IsPartial(entry.Name()) {
 			_ = d.root.Remove(found)

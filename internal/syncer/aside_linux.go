@@ -7,15 +7,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// openForWriting reports whether some process could still write to file: only
-// then is a read lease refused in this way.
+// openForWriting reports whether any process has the file open for writing, which is
+// when Linux refuses a read lease with EAGAIN.
 func openForWriting(file *os.File) bool {
 	_, err := unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
 	if err == nil {
 		_, _ = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
 		return false
 	}
-	// Network file systems answer so whenever their server grants no lease.
+	// Network file systems also return EAGAIN whenever their server grants no lease.
 	var system unix.Statfs_t
 	if unix.Fstatfs(int(file.Fd()), &system) == nil {
 		switch uint32(system.Type) {

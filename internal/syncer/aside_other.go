@@ -4,5 +4,6 @@ package syncer
 
 import "os"
 
-// openForWriting cannot tell here. Windows as a rule refuses to rename such a file.
+// openForWriting always reports false here. Windows usually refuses to rename such a
+// file anyway.
 func openForWriting(*os.File) bool { return false }

@@ -18,27 +18,27 @@ import (
 // requestsAtOnce is how many small requests are in flight.
 const requestsAtOnce = 6
 
-func (x *executor) move(ctx context.Context, s *plan.Step) (entry, error) {
+func (x *executor) move(ctx context.Context, s *plan.Step) (change, error) {
 	moved, err := invoke.Get[transfer.File](ctx, x.remote.Session, "move_file",
 		registry.Values{"id": s.Remote.ID, "If-Match": x.etag(s.Remote), "to": x.remote.prefix + s.Path})
 	if err != nil {
-		return entry{}, err
+		return change{}, err
 	}
-	was := *s.Remote
-	was.Path = s.From
-	is, _ := x.remote.row(moved)
-	x.etags.Store(is.ID, is.ETag)
-	e := entry{dropped: s.From, was: &was, is: &is}
+	before := *s.Remote
+	before.Path = s.From
+	after, _ := x.remote.row(moved)
+	x.etags.Store(after.ID, after.ETag)
+	e := change{dropped: s.From, before: &before, after: &after}
 	if s.Synced != nil {
 		synced := *s.Synced
-		if e.synced = &synced; synced.ETag == was.ETag {
-			synced.ETag = is.ETag
+		if e.synced = &synced; synced.ETag == before.ETag {
+			synced.ETag = after.ETag
 		}
 	}
 	return e, nil
 }
 
-// etag is the revision that was planned with, as this pass's own move has left it.
+// etag returns r's ETag from the plan, or its new one if this pass has moved it.
 func (x *executor) etag(r *plan.Remote) string {
 	if etag, moved := x.etags.Load(r.ID); moved {
 		return etag.(string)
@@ -46,14 +46,14 @@ func (x *executor) etag(r *plan.Remote) string {
 	return r.ETag
 }
 
-// trashInBulk trashes the files that are due. A folder that goes with all that
-// it holds takes one request, and can be restored as one.
+// trashInBulk trashes the remote files that are ready. A folder that is deleted with
+// all its content takes one request, and can be restored as one item.
 func (x *executor) trashInBulk(ctx context.Context, start, end int) error {
-	going := map[string]int{}
+	deleting := map[string]int{}
 	var folders []string
 	for i := start; i < len(x.steps); i++ {
 		if s := &x.steps[i]; s.Op == plan.DeleteRemote {
-			if going[s.Path] = i; s.Remote.Folder {
+			if deleting[s.Path] = i; s.Remote.Folder {
 				folders = append(folders, s.Path)
 			}
 		}
@@ -63,13 +63,13 @@ func (x *executor) trashInBulk(ctx context.Context, start, end int) error {
 	group.SetLimit(requestsAtOnce)
 	taken := map[int]bool{}
 	for _, folder := range folders {
-		if taken[going[folder]] {
+		if taken[deleting[folder]] {
 			continue
 		}
 		var inside []int
 		rows := x.view.below(folder)
 		for _, row := range rows {
-			if i, goes := going[row.Path]; goes && (row.Folder || x.ready(i)) {
+			if i, goes := deleting[row.Path]; goes && (row.Folder || x.ready(i)) {
 				inside = append(inside, i)
 			}
 		}
@@ -79,9 +79,9 @@ func (x *executor) trashInBulk(ctx context.Context, start, end int) error {
 		for _, i := range inside {
 			taken[i] = true
 		}
-		group.Go(func() error { return x.trash(ctx, going[folder], inside) })
+		group.Go(func() error { return x.trash(ctx, deleting[folder], inside) })
 	}
-	for _, i := range x.due(start, end, plan.DeleteRemote) {
+	for _, i := range x.readySteps(start, end, plan.DeleteRemote) {
 		if !taken[i] && ctx.Err() == nil {
 			group.Go(func() error { return x.trash(ctx, i, nil) })
 		}
@@ -89,8 +89,8 @@ func (x *executor) trashInBulk(ctx context.Context, start, end int) error {
 	return group.Wait()
 }
 
-// trash does a step, and those that delete what is inside its folder. The server
-// refuses if the folder holds anything else.
+// trash executes a deletion, together with the steps that delete its folder's content.
+// The server refuses if the folder holds anything else.
 func (x *executor) trash(ctx context.Context, step int, inside []int) error {
 	target := x.steps[step].Remote
 	values := registry.Values{"id": target.ID, "If-Match": x.etag(target)}
@@ -105,13 +105,13 @@ func (x *executor) trash(ctx context.Context, step int, inside []int) error {
 	if _, err := x.remote.Session.Call(ctx, "trash_file", values); err != nil {
 		x.mu.Lock()
 		for _, i := range inside {
-			x.progress[i] = failed
+			x.states[i] = failed
 		}
 		x.mu.Unlock()
-		return x.finish(step, entry{}, err)
+		return x.finish(step, change{}, err)
 	}
 	for _, i := range append(inside, step) {
-		_ = x.finish(i, entry{dropped: x.steps[i].Path, was: x.steps[i].Remote}, nil) // A success ends no run.
+		_ = x.finish(i, change{dropped: x.steps[i].Path, before: x.steps[i].Remote}, nil) // finish returns nil for a success.
 	}
 	return nil
 }

@@ -11,33 +11,36 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// fewFiles is the most files that are asked about one by one, where a listing would do.
+// fewFiles is the most files that are looked up one by one. For more, a listing is
+// cheaper.
 const fewFiles = 50
 
-// relay hands each outcome to a function, and all else to the user's Observer.
-type relay struct {
+// outcomeObserver passes each outcome to a function, and other calls to the user's
+// Observer.
+type outcomeObserver struct {
 	transfer.Observer
 	done func(transfer.Outcome)
 }
 
-func (r relay) Done(outcome transfer.Outcome) { r.done(outcome) }
+func (r outcomeObserver) Done(outcome transfer.Outcome) { r.done(outcome) }
 
-// client returns a client that finishes each step with the entry that its
-// transfer gave.
-func (x *executor) client(due []int, record func(*plan.Step, transfer.File) (entry, error)) *transfer.Client {
+// client returns a transfer client that finishes each step as its transfer ends.
+// record builds the journal change for a successful one.
+func (x *executor) client(due []int, record func(*plan.Step, transfer.File) (change, error)) *transfer.Client {
 	steps := make(map[string]int, len(due))
 	for _, i := range due {
 		steps[x.remote.prefix+x.steps[i].Path] = i
 	}
 	client := *x.remote.Client
-	client.Observer = relay{client.Observer, func(outcome transfer.Outcome) {
+	client.Observer = outcomeObserver{client.Observer, func(outcome transfer.Outcome) {
 		i := steps[outcome.Remote]
-		e, err := entry{}, outcome.Err
+		e, err := change{}, outcome.Err
 		if err == nil {
 			e, err = record(&x.steps[i], outcome.File)
 		}
 		if err := x.finish(i, e, err); err != nil {
-			// The transfer goes on, so this is the item's failure, to be looked at again.
+			// An Observer cannot stop the transfer, so only this item fails, and the next pass
+			// retries it.
 			_ = x.finish(i, e, failure.New(failure.OutcomeUnknown, "%s", err))
 		}
 	}}
@@ -61,7 +64,7 @@ func (x *executor) uploadWhatFits(ctx context.Context, due []int) error {
 
 // upload sends files, or makes folders.
 func (x *executor) upload(ctx context.Context, due []int) error {
-	client := x.client(due, func(s *plan.Step, file transfer.File) (entry, error) {
+	client := x.client(due, func(s *plan.Step, file transfer.File) (change, error) {
 		return x.uploaded(ctx, s, file)
 	})
 	return client.Upload(ctx, func(_ context.Context, send func(transfer.Upload) error) error {
@@ -82,36 +85,36 @@ func (x *executor) upload(ctx context.Context, due []int) error {
 	}, transfer.UploadOptions{})
 }
 
-// uploaded takes what was sent for the baseline, which may be a later version
-// than the scan saw.
-func (x *executor) uploaded(ctx context.Context, s *plan.Step, file transfer.File) (entry, error) {
+// uploaded builds the baseline from the version that was sent, which may be newer than
+// the one that the scan saw.
+func (x *executor) uploaded(ctx context.Context, s *plan.Step, file transfer.File) (change, error) {
 	if file.ID == "" {
 		stored, err := x.remote.Stat(ctx, x.remote.prefix+s.Path)
 		if err != nil {
-			return entry{}, err
+			return change{}, err
 		}
 		if stored.ETag != file.ETag {
-			return entry{}, edited(s.Path)
+			return change{}, edited(s.Path)
 		}
 		file = stored
 	}
-	is, _ := x.remote.row(file)
-	is.Folder = s.Op == plan.MkdirRemote
-	e := entry{synced: new(is.Synced()), is: &is}
-	if s.Remote != nil && s.Remote.ETag == is.ETag {
-		e.is = nil // The file was changed back in time, and the server has not changed.
+	after, _ := x.remote.row(file)
+	after.Folder = s.Op == plan.MkdirRemote
+	e := change{synced: new(after.Synced()), after: &after}
+	if s.Remote != nil && s.Remote.ETag == after.ETag {
+		e.after = nil // The edit was undone before the upload, so the server made no new revision.
 	}
 	return e, nil
 }
 
 func (x *executor) download(ctx context.Context, due []int) error {
-	if err := x.learnTimes(ctx, due); err != nil {
+	if err := x.fetchModTimes(ctx, due); err != nil {
 		return err
 	}
-	client := x.client(due, func(s *plan.Step, file transfer.File) (entry, error) {
+	client := x.client(due, func(s *plan.Step, file transfer.File) (change, error) {
 		// The file is as it arrived, which may be a later version than was planned.
 		row, _ := x.remote.row(file)
-		return entry{synced: new(row.Synced()), names: []string{s.Name}}, nil
+		return change{synced: new(row.Synced()), names: []string{s.Name}}, nil
 	})
 	return client.Download(ctx, func(yield func(transfer.Wanted, error) bool) {
 		for _, i := range due {
@@ -140,16 +143,16 @@ func (x *executor) destination(s *plan.Step) transfer.Destination {
 			x.mu.Lock()
 			defer x.mu.Unlock()
 			x.again = true // to upload the copy
-			x.tell(Item{Action: Conflict, Path: kept, From: s.Path})
+			x.emit(Item{Action: Conflict, Path: kept, From: s.Path})
 		}
 		return err
 	}
 	return to
 }
 
-// learnTimes fetches the modification times of files that an earlier run listed
-// and did not download. The journal has no times, as nothing is decided by them.
-func (x *executor) learnTimes(ctx context.Context, due []int) error {
+// fetchModTimes fetches the modification times of files that an earlier run listed but
+// did not download. The journal stores no times, since planning does not use them.
+func (x *executor) fetchModTimes(ctx context.Context, due []int) error {
 	var unknown []string
 	for _, i := range due {
 		if _, known := x.view.modified[x.steps[i].Remote.ID]; !known {

@@ -41,24 +41,24 @@ func massDeletion(p plan.Plan) *Guard {
 
 func (g *Guard) is(reason Reason) bool { return g != nil && g.Reason == reason }
 
-// foresee says what resuming would do.
-func (g *Guard) foresee(p plan.Plan) {
+// describeResume fills in what resuming would do.
+func (g *Guard) describeResume(p plan.Plan) {
 	eachItem(p, g.Would.add)
-	var deeds []string
-	deed := func(format string, n int) {
+	var effects []string
+	addEffect := func(format string, n int) {
 		if n == 1 {
-			deeds = append(deeds, fmt.Sprintf(format, "1 file"))
+			effects = append(effects, fmt.Sprintf(format, "1 file"))
 		} else if n > 1 {
-			deeds = append(deeds, fmt.Sprintf(format, fmt.Sprint(n, " files")))
+			effects = append(effects, fmt.Sprintf(format, fmt.Sprint(n, " files")))
 		}
 	}
-	deed("delete %s from this computer", g.Would.DeletedLocal)
-	deed("move %s to the server's Trash", g.Would.DeletedRemote)
-	deed("upload %s", g.Would.Uploaded)
-	deed("download %s", g.Would.Downloaded)
-	deed("move %s", g.Would.Moved)
-	deed("keep both versions of %s", g.Would.Conflicts)
-	if g.Outcome = "resuming would " + cmp.Or(strings.Join(deeds, ", "), "transfer no file"); g.Reason != MassDeletion {
+	addEffect("delete %s from this computer", g.Would.DeletedLocal)
+	addEffect("move %s to the server's Trash", g.Would.DeletedRemote)
+	addEffect("upload %s", g.Would.Uploaded)
+	addEffect("download %s", g.Would.Downloaded)
+	addEffect("move %s", g.Would.Moved)
+	addEffect("keep both versions of %s", g.Would.Conflicts)
+	if g.Outcome = "resuming would " + cmp.Or(strings.Join(effects, ", "), "transfer no file"); g.Reason != MassDeletion {
 		g.Outcome += ", and delete nothing"
 	}
 }

@@ -23,7 +23,7 @@ func numbered(n int) contents {
 }
 
 func TestAnEmptyFolderInTheRootsPlaceDeletesNothing(t *testing.T) {
-	a, _ := newRigs(t, numbered(30))
+	a, _ := newFixtures(t, numbered(30))
 	a.must(os.RemoveAll(a.dir))
 	would := Counts{Downloaded: 30, Folders: 1}
 	a.wantGuard(MarkerMissing, would)
@@ -48,7 +48,7 @@ func TestMassDeletionCountsInWords(t *testing.T) {
 }
 
 func TestMassDeletionWaitsInBothDirections(t *testing.T) {
-	a, b := newRigs(t, numbered(30))
+	a, b := newFixtures(t, numbered(30))
 	a.must(os.RemoveAll(a.at("in")))
 	a.wantGuard(MassDeletion, Counts{DeletedRemote: 30, Folders: 1})
 	a.run(Options{Resume: true})
@@ -60,11 +60,11 @@ func TestMassDeletionWaitsInBothDirections(t *testing.T) {
 }
 
 func TestAnotherHomeIsMergedOnlyOnResume(t *testing.T) {
-	a, b := newRigs(t, contents{"a.md": "a"})
+	a, b := newFixtures(t, contents{"a.md": "a"})
 	other := servertest.Start(t)
 	a.connect(other, other.Token)
 	b.connect(b.server, b.server.Member("member").Token)
-	for _, g := range []*rig{a, b} {
+	for _, g := range []*fixture{a, b} {
 		g.wantGuard(ServerChanged, Counts{Uploaded: 1})
 		g.want(g.run(Options{Resume: true}), Counts{Uploaded: 1})
 		g.want(g.sync(), Counts{})
@@ -72,7 +72,7 @@ func TestAnotherHomeIsMergedOnlyOnResume(t *testing.T) {
 }
 
 func TestARemoteFolderThatHasGoneDeletesNothing(t *testing.T) {
-	a, b := newRigs(t, contents{"a.md": "a"})
+	a, b := newFixtures(t, contents{"a.md": "a"})
 	a.change("move_file", "Docs", registry.Values{"to": "Elsewhere"})
 	a.wantGuard(RemoteMissing, Counts{Uploaded: 1})
 	a.want(a.run(Options{Resume: true}), Counts{Uploaded: 1})
@@ -83,7 +83,7 @@ func TestARemoteFolderThatHasGoneDeletesNothing(t *testing.T) {
 
 func TestAListingNeverReadsAsADeletion(t *testing.T) {
 	files := numbered(logPage + 5)
-	a, b := newRigs(t, files)
+	a, b := newFixtures(t, files)
 	// So many changes make a listing cheaper than the log.
 	a.change("move_file", "Docs/in", registry.Values{"to": "Docs/out"})
 	a.change("move_file", "Docs/out", registry.Values{"to": "Docs/in"})
@@ -104,7 +104,7 @@ func TestAListingNeverReadsAsADeletion(t *testing.T) {
 }
 
 func TestADryRunWritesNothing(t *testing.T) {
-	a, b := newRigs(t, contents{"a.md": "a", "b.md": "b"})
+	a, b := newFixtures(t, contents{"a.md": "a", "b.md": "b"})
 	a.write(contents{"a.md": "new"})
 	a.sync()
 	b.write(contents{"c.md": "c"})
@@ -118,7 +118,7 @@ func TestADryRunWritesNothing(t *testing.T) {
 }
 
 func TestFoldersThatOverlapAreRefused(t *testing.T) {
-	a, _ := newRigs(t, contents{})
+	a, _ := newFixtures(t, contents{})
 	data := filepath.Join(t.TempDir(), "data")
 	for _, local := range []string{a.dir, a.at("new/inner"), filepath.Dir(a.dir), a.stateDir, filepath.Dir(data)} {
 		_, err := Add(t.Context(), a.stateDir, Pair{Name: "second", Local: local, Remote: "Second", Data: data}, a.client)
@@ -130,7 +130,7 @@ func TestFoldersThatOverlapAreRefused(t *testing.T) {
 }
 
 func TestAnExpiredCursorLeadsToAListing(t *testing.T) {
-	a, b := newRigs(t, contents{"a.md": "a", "b.md": "b"})
+	a, b := newFixtures(t, contents{"a.md": "a", "b.md": "b"})
 	a.write(contents{"c.md": "c"})
 	a.sync()
 	b.once("/api/v1/changes?", func(w http.ResponseWriter, _ *http.Request) bool {

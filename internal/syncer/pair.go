@@ -75,16 +75,16 @@ func checkNew(stateDir string, pair Pair) error {
 	if err != nil {
 		return err
 	}
-	type place struct{ folder, what string }
-	places := []place{{stateDir, "calternal's state folder"}, {pair.Data, "the server's data folder"}}
+	type reserved struct{ folder, what string }
+	taken := []reserved{{stateDir, "calternal's state folder"}, {pair.Data, "the server's data folder"}}
 	for _, other := range others {
 		if other.Name == pair.Name {
 			return failure.New(failure.Conflict, "there is already a pair named %q", pair.Name).
 				WithHint("choose another --name, or run 'calternal sync remove %s'", pair.Name)
 		}
-		places = append(places, place{other.Local, "the folder of the pair " + other.Name}, place{other.Data, "the data folder of the pair " + other.Name})
+		taken = append(taken, reserved{other.Local, "the folder of the pair " + other.Name}, reserved{other.Data, "the data folder of the pair " + other.Name})
 	}
-	for _, p := range places {
+	for _, p := range taken {
 		if p.folder == "" {
 			continue
 		}
@@ -117,7 +117,8 @@ func resolve(name string) (string, error) {
 	return resolved, err
 }
 
-// within also compares the folders themselves, which one disk can spell in many ways.
+// within reports whether name is folder or lies below it. It compares file identities
+// as well as paths, since one folder can have several spellings.
 func within(name, folder string) bool {
 	outer, _ := os.Stat(folder)
 	for ; name != folder; name = filepath.Dir(name) {
@@ -143,23 +144,23 @@ func Remove(stateDir, name string) error {
 	if err := state.Remove(stateDir, name); err != nil || unknown != nil {
 		return err
 	}
-	_ = scan.RemoveMarker(pair.Local, pair.ID) // One that stays is never synced, and binds nothing.
+	_ = scan.RemoveMarker(pair.Local, pair.ID) // A marker that is left behind is harmless.
 	return nil
 }
 
-// memory is what is kept of a pair between runs, beside its journal.
-type memory struct {
+// savedStatus is what is stored of a pair between runs, beside its journal.
+type savedStatus struct {
 	Status
-	// Unfinished is set while a run may have left files half way.
+	// Unfinished is set while a run may have left partial downloads or files moved aside.
 	Unfinished bool `json:"unfinished,omitempty"`
 }
 
-// StatusOf reads what is remembered of a pair, even while it runs. It needs no server.
+// StatusOf reads a pair's stored status, even while it runs. It needs no server.
 func StatusOf(stateDir, name string) (Status, error) {
 	if _, err := Find(stateDir, name); err != nil {
 		return Status{}, err
 	}
-	var kept memory
+	var kept savedStatus
 	err := state.ReadStatus(stateDir, name, &kept)
 	kept.Running = state.Running(stateDir, name)
 	return kept.Status, err

@@ -20,27 +20,28 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// pass is one look at both sides, and what follows from it.
+// pass is one cycle of reading both sides, planning and executing.
 type pass struct {
 	*Syncer
 	options Options
 	first   bool
-	tell    func(Item)
+	emit    func(Item)
 
 	known state.Snapshot
-	// base is the baseline to plan from. A guard takes it away, so that
-	// resuming merges the two sides.
+	// base is the baseline to plan from. A guard sets it to nil, so that resuming merges
+	// the two sides.
 	base []plan.Synced
-	// local is nil until both sides have been seen.
+	// local is nil until both sides have been read.
 	local *scan.Result
-	view  view
-	// guard stops the pass, and accepted would have but for resuming.
+	view  listing
+	// guard is the guard that stopped the pass. accepted is one that the user overrode
+	// with Options.Resume.
 	guard, accepted *Guard
 
 	failures []Item
-	// again is set when another look can do better.
+	// again is set when another pass may finish what this one could not.
 	again bool
-	// resumable is set when an earlier run left a part of a download.
+	// resumable is set when an earlier run left a partial download.
 	resumable bool
 	// files is how many files the baseline has at the end.
 	files int
@@ -51,7 +52,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 		return err
 	}
 	p.base = p.known.Base
-	if err := p.look(ctx); err != nil {
+	if err := p.readSides(ctx); err != nil {
 		return err
 	}
 	steps, err := p.plan(ctx)
@@ -63,7 +64,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 		p.guard = massDeletion(steps)
 	}
 	if p.guard != nil && !p.options.Resume {
-		p.guard.foresee(steps)
+		p.guard.describeResume(steps)
 		if !p.options.DryRun {
 			p.failures = nil
 			return nil
@@ -73,10 +74,10 @@ func (p *pass) run(ctx context.Context) (err error) {
 		p.accepted, p.guard = p.guard, nil
 	}
 	if p.options.DryRun {
-		eachItem(steps, p.tell)
+		eachItem(steps, p.emit)
 		return nil
 	}
-	if err := p.remember(ctx); err != nil {
+	if err := p.saveListings(ctx); err != nil {
 		p.guard = p.accepted
 		return err
 	}
@@ -90,24 +91,25 @@ func (p *pass) run(ctx context.Context) (err error) {
 	return err
 }
 
-// dropPartials removes the parts of files that have since been moved or deleted.
-// Once no download is outstanding, every part that is left is one of those.
+// dropPartials removes the partial downloads of files that have since been moved or
+// deleted. Once no download is outstanding, all that remain are of that kind.
 func (p *pass) dropPartials() error {
 	if p.again || slices.ContainsFunc(p.failures, func(item Item) bool { return item.Action != Skip }) {
-		p.memory.Unfinished = true
+		p.saved.Unfinished = true
 		return nil
 	}
 	root, err := os.OpenRoot(p.Pair.Local)
 	if err != nil {
 		return err
 	}
-	disk{root: root}.dropPartials()
-	p.memory.Unfinished = false
+	localFolder{root: root}.dropPartials()
+	p.saved.Unfinished = false
 	return root.Close()
 }
 
-// look reads both sides, and notes the first guard that objects to them.
-func (p *pass) look(ctx context.Context) error {
+// readSides reads the local and remote folders, and records the first guard that they
+// trigger.
+func (p *pass) readSides(ctx context.Context) error {
 	// Holding the root keeps a disk from being unmounted under the scan.
 	root, absent := os.OpenRoot(p.Pair.Local)
 	if absent == nil {
@@ -121,9 +123,9 @@ func (p *pass) look(ctx context.Context) error {
 		return err
 	}
 	if now.History != historyWhole && now.History != historyPruned {
-		p.object(serverChanged())
+		p.triggerGuard(serverChanged())
 	}
-	if absent == nil && p.memory.Unfinished && !p.options.DryRun && (p.guard == nil || p.options.Resume) {
+	if absent == nil && p.saved.Unfinished && !p.options.DryRun && (p.guard == nil || p.options.Resume) {
 		if err := p.recover(root); err != nil {
 			return err
 		}
@@ -132,7 +134,7 @@ func (p *pass) look(ctx context.Context) error {
 	local := &scan.Result{}
 	both, running := errgroup.WithContext(ctx)
 	both.Go(func() (err error) {
-		p.view, err = p.remote.look(running, p.known, now)
+		p.view, err = p.remote.list(running, p.known, now)
 		return err
 	})
 	if !errors.Is(absent, fs.ErrNotExist) {
@@ -142,11 +144,11 @@ func (p *pass) look(ctx context.Context) error {
 		})
 	}
 	if err := both.Wait(); err != nil {
-		p.view = view{}
+		p.view = listing{}
 		return err
 	}
 	if p.view.missing || p.view.origin.Folder != p.known.Origin.Folder {
-		p.object(remoteMissing(p.Pair, p.view.missing))
+		p.triggerGuard(remoteMissing(p.Pair, p.view.missing))
 	}
 	// Another folder may have taken the root's place during the scan.
 	if err := p.checkMarker(); err != nil {
@@ -159,27 +161,27 @@ func (p *pass) look(ctx context.Context) error {
 func (p *pass) checkMarker() error {
 	err := scan.CheckMarker(p.Pair.Local, p.Pair.ID)
 	if errors.Is(err, scan.ErrNoMarker) || errors.Is(err, scan.ErrOtherMarker) {
-		p.object(markerMissing(p.Pair, err))
+		p.triggerGuard(markerMissing(p.Pair, err))
 		return nil
 	}
 	return err
 }
 
-func (p *pass) object(guard *Guard) { p.guard, p.base = cmp.Or(p.guard, guard), nil }
+func (p *pass) triggerGuard(guard *Guard) { p.guard, p.base = cmp.Or(p.guard, guard), nil }
 
 func (p *pass) recover(root *os.Root) error {
-	copies, resumable, err := disk{root, label()}.recover(func(name string) string {
+	copies, resumable, err := localFolder{root, conflictLabel()}.recover(func(name string) string {
 		row, _ := findSynced(p.base, norm.NFC.String(name))
 		return row.Hash
 	})
 	for _, item := range copies {
-		p.tell(item)
+		p.emit(item)
 	}
-	p.resumable, p.memory.Unfinished = resumable, resumable || err != nil
+	p.resumable, p.saved.Unfinished = resumable, resumable || err != nil
 	return err
 }
 
-// plan also notes each path that cannot be synced as a failure.
+// plan makes the plan, and records each path that cannot be synced as a failure.
 func (p *pass) plan(ctx context.Context) (plan.Plan, error) {
 	skip := func(path string, err error) {
 		p.failures = append(p.failures, Item{Action: Skip, Path: path, Err: err})
@@ -197,12 +199,12 @@ func (p *pass) plan(ctx context.Context) (plan.Plan, error) {
 			skip(row.Path, failure.From(err).WithHint("rename it with 'calternal mv', or list it in %s", scan.IgnoreName))
 		}
 	}
-	in := plan.Input{Base: p.base, Local: p.local.Local, Remote: p.view.rows, Unseen: unseen, FoldsCase: p.local.FoldsCase, Label: label()}
+	in := plan.Input{Base: p.base, Local: p.local.Local, Remote: p.view.rows, Unseen: unseen, FoldsCase: p.local.FoldsCase, Label: conflictLabel()}
 	made := plan.Make(in)
 	if purged, err := p.purged(ctx, made.Steps); err != nil {
 		return made, err
 	} else if len(purged) > 0 {
-		made = p.spare(in, purged)
+		made = p.replanWithout(in, purged)
 	}
 	for _, problem := range made.Problems {
 		skip(problem.Path, problem.Err)
@@ -210,8 +212,9 @@ func (p *pass) plan(ctx context.Context) (plan.Plan, error) {
 	return made, nil
 }
 
-// remember stores what was seen, and mends what an accepted guard objected to.
-func (p *pass) remember(ctx context.Context) error {
+// saveListings stores both listings in the journal. After an accepted guard it also
+// creates the missing remote folder or marker.
+func (p *pass) saveListings(ctx context.Context) error {
 	if p.view.missing {
 		folder, err := p.remote.makeFolder(ctx)
 		if err != nil {
@@ -224,15 +227,16 @@ func (p *pass) remember(ctx context.Context) error {
 	if p.base == nil {
 		batch.Base = state.Diff(p.known.Base, nil)
 	}
-	// The baseline must be gone before a marker vouches for a folder that lacks its files.
+	// The baseline must be cleared before the marker is written. Otherwise the next run
+	// would treat the files that this folder lacks as deleted.
 	if err := p.journal.Commit(&batch); err != nil || !p.accepted.is(MarkerMissing) {
 		return err
 	}
 	return mark(p.Pair)
 }
 
-// label names this computer and the day in a conflict copy.
-func label() string {
+// conflictLabel returns the host name and date that go into a conflict copy's name.
+func conflictLabel() string {
 	host, _ := os.Hostname()
 	host, _, _ = strings.Cut(host, ".")
 	return strings.TrimSpace(host[:min(len(host), 32)] + " " + time.Now().Format(time.DateOnly))

@@ -10,27 +10,27 @@ import (
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-func oneOf[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }
+func oneOf[T any](sim *simulation, choices ...T) T { return choices[sim.random.IntN(len(choices))] }
 
-// newContent is a version that there has never been, of this size if it fits.
-func (w *world) newContent(size int) []byte {
-	w.made++
-	content := fmt.Appendf(nil, "v%05d\n", w.made)
+// newContent returns content that no earlier call returned, of this size if possible.
+func (sim *simulation) newContent(size int) []byte {
+	sim.made++
+	content := fmt.Appendf(nil, "v%05d\n", sim.made)
 	content = append(content, bytes.Repeat([]byte{'.'}, max(0, size-len(content)))...)
-	w.labels[versionOf(content)] = fmt.Sprint("v", w.made)
+	sim.labels[versionOf(content)] = fmt.Sprint("v", sim.made)
 	return content
 }
 
-func (w *world) newSize() int {
-	if w.random.IntN(40) == 0 {
-		return 1<<20 + 1 // Too large to travel with others.
+func (sim *simulation) newSize() int {
+	if sim.random.IntN(40) == 0 {
+		return 1<<20 + 1 // This is too large for a pack.
 	}
-	return w.random.IntN(40)
+	return sim.random.IntN(40)
 }
 
 // freePath is a path that l lacks, in a folder that it has. Files and folders
 // share a few names, so that the sides often choose the same one.
-func (w *world) freePath(l layout, notBelow string) string {
+func (sim *simulation) freePath(l layout, notBelow string) string {
 	folders := []string{""}
 	for _, p := range l.paths() {
 		if l[p] == aFolder && strings.Count(p, "/") < 2 && !atOrBelow(p, notBelow) {
@@ -38,147 +38,147 @@ func (w *world) freePath(l layout, notBelow string) string {
 		}
 	}
 	for range 5 {
-		if p := path.Join(oneOf(w, folders...), oneOf(w, "a", "a b", "a.md", "b", "c", "crème.md", "d.txt")); l[p] == "" {
+		if p := path.Join(oneOf(sim, folders...), oneOf(sim, "a", "a b", "a.md", "b", "c", "crème.md", "d.txt")); l[p] == "" {
 			return p
 		}
 	}
-	w.made++
-	return fmt.Sprint("n", w.made)
+	sim.made++
+	return fmt.Sprint("n", sim.made)
 }
 
-// giveUp records that a person replaced or deleted all that is at or below top.
-func (w *world) giveUp(l layout, top string) {
+// discard records that a person replaced or deleted all that is at or below top.
+func (sim *simulation) discard(l layout, top string) {
 	for p, v := range l {
 		if atOrBelow(p, top) {
-			w.givenUp[v] = true
+			sim.discarded[v] = true
 		}
 	}
 }
 
-func (w *world) save(s side, p string, content []byte, how saving) {
+func (sim *simulation) save(s side, p string, content []byte, how saveMethod) {
 	v := versionOf(content)
-	w.logf("%s: write %s to %q %s", s, w.label(v), p, how)
+	sim.logf("%s: write %s to %q %s", s, sim.label(v), p, how)
 	s.write(p, content, how)
-	w.written[v] = true
-	if s == side(w.home) {
-		w.stored[v] = true
+	sim.written[v] = true
+	if s == side(sim.home) {
+		sim.stored[v] = true
 	}
 }
 
-func (w *world) mkdir(s side, p string) {
-	w.logf("%s: make the folder %q", s, p)
+func (sim *simulation) mkdir(s side, p string) {
+	sim.logf("%s: make the folder %q", s, p)
 	s.mkdir(p)
 }
 
-func (w *world) move(s side, from, to string) {
-	w.logf("%s: move %q to %q", s, from, to)
+func (sim *simulation) move(s side, from, to string) {
+	sim.logf("%s: move %q to %q", s, from, to)
 	s.move(from, to)
 }
 
-func (w *world) remove(s side, l layout, p string) {
-	w.logf("%s: remove %q", s, p)
-	w.giveUp(l, p)
+func (sim *simulation) remove(s side, l layout, p string) {
+	sim.logf("%s: remove %q", s, p)
+	sim.discard(l, p)
 	s.remove(p)
 }
 
 // edit makes one random change, as a person or a program would.
-func (w *world) edit(s side) {
-	l := s.look()
+func (sim *simulation) edit(s side) {
+	l := s.list()
 	all := l.visible()
 	if len(all) < 3 {
-		w.create(s, l)
+		sim.create(s, l)
 		return
 	}
-	p, other := oneOf(w, all...), oneOf(w, all...)
+	p, other := oneOf(sim, all...), oneOf(sim, all...)
 	isFile, apart := l[p] != aFolder, !atOrBelow(p, other) && !atOrBelow(other, p)
-	switch n := w.random.IntN(24); {
+	switch n := sim.random.IntN(24); {
 	case n < 4 && isFile:
-		w.giveUp(l, p)
-		w.save(s, p, w.newContent(w.newSize()), oneOf(w, inPlace, byRename))
+		sim.discard(l, p)
+		sim.save(s, p, sim.newContent(sim.newSize()), oneOf(sim, inPlace, byRename))
 	case n < 7 && isFile:
-		w.giveUp(l, p)
-		w.save(s, p, w.newContent(len(s.read(p))), keepTime)
+		sim.discard(l, p)
+		sim.save(s, p, sim.newContent(len(s.read(p))), keepTime)
 	case n == 7 && isFile: // Touched, or copied.
-		w.save(s, oneOf(w, p, w.freePath(l, "")), s.read(p), inPlace)
+		sim.save(s, oneOf(sim, p, sim.freePath(l, "")), s.read(p), inPlace)
 	case n >= 8 && n < 12:
-		w.move(s, p, w.freePath(l, p))
+		sim.move(s, p, sim.freePath(l, p))
 	case n == 12 && apart: // One takes the other's place.
-		w.remove(s, l, other)
-		w.move(s, p, other)
+		sim.remove(s, l, other)
+		sim.move(s, p, other)
 	case n == 13 && apart: // They change places.
-		w.move(s, p, "aside")
-		w.move(s, other, p)
-		w.move(s, "aside", other)
+		sim.move(s, p, "aside")
+		sim.move(s, other, p)
+		sim.move(s, "aside", other)
 	case n == 14: // It goes into a new folder of its own name.
-		w.move(s, p, "aside")
-		w.mkdir(s, p)
-		w.move(s, "aside", p+"/"+path.Base(p))
+		sim.move(s, p, "aside")
+		sim.mkdir(s, p)
+		sim.move(s, "aside", p+"/"+path.Base(p))
 	case n == 15 && isFile:
-		w.remove(s, l, p)
-		w.mkdir(s, p)
-		w.save(s, p+"/a.md", w.newContent(0), inPlace)
+		sim.remove(s, l, p)
+		sim.mkdir(s, p)
+		sim.save(s, p+"/a.md", sim.newContent(0), inPlace)
 	case n == 15:
-		w.remove(s, l, p)
-		w.save(s, p, w.newContent(0), inPlace)
+		sim.remove(s, l, p)
+		sim.save(s, p, sim.newContent(0), inPlace)
 	case n == 16, n == 17:
-		w.remove(s, l, p)
-	case (n == 18 || n == 19) && s == side(w.home):
-		w.crossTheEdge(l, p)
+		sim.remove(s, l, p)
+	case (n == 18 || n == 19) && s == side(sim.home):
+		sim.moveInOrOut(l, p)
 	default:
-		w.create(s, l)
+		sim.create(s, l)
 	}
 }
 
-// editDisputed saves, here or on the server, some of the very files that a run
+// editPending saves, here or on the server, some of the very files that a run
 // is about to send, replace or delete.
-func (w *world) editDisputed(c *computer) {
-	s, opposite := side(c), side(w.home)
-	if w.random.IntN(3) == 0 {
+func (sim *simulation) editPending(c *computer) {
+	s, opposite := side(c), side(sim.home)
+	if sim.random.IntN(3) == 0 {
 		s, opposite = opposite, s
 	}
-	l, other := s.look(), opposite.look()
+	l, other := s.list(), opposite.list()
 	for _, p := range l.visible() {
-		if l[p] != aFolder && l[p] != other[p] && w.random.IntN(2) == 0 {
-			w.giveUp(l, p)
-			w.save(s, p, w.newContent(len(s.read(p))), oneOf(w, inPlace, byRename, keepTime))
+		if l[p] != aFolder && l[p] != other[p] && sim.random.IntN(2) == 0 {
+			sim.discard(l, p)
+			sim.save(s, p, sim.newContent(len(s.read(p))), oneOf(sim, inPlace, byRename, keepTime))
 		}
 	}
 }
 
-func (w *world) create(s side, l layout) {
-	p := w.freePath(l, "")
-	switch w.random.IntN(12) {
+func (sim *simulation) create(s side, l layout) {
+	p := sim.freePath(l, "")
+	switch sim.random.IntN(12) {
 	case 0:
-		w.save(s, p, nil, inPlace)
+		sim.save(s, p, nil, inPlace)
 	case 1:
-		w.mkdir(s, p)
+		sim.mkdir(s, p)
 	case 2, 3, 4:
-		w.mkdir(s, p)
-		w.save(s, p+"/a.md", w.newContent(w.newSize()), inPlace)
-		w.save(s, p+"/b", w.newContent(w.newSize()), inPlace)
+		sim.mkdir(s, p)
+		sim.save(s, p+"/a.md", sim.newContent(sim.newSize()), inPlace)
+		sim.save(s, p+"/b", sim.newContent(sim.newSize()), inPlace)
 	default:
-		w.save(s, p, w.newContent(w.newSize()), inPlace)
+		sim.save(s, p, sim.newContent(sim.newSize()), inPlace)
 	}
 }
 
-// crossTheEdge moves an item out of the pair's folder on the server, or into it
+// moveInOrOut moves an item out of the pair's folder on the server, or into it
 // from outside or from the Trash.
-func (w *world) crossTheEdge(l layout, p string) {
-	trash := w.home.list(filesRoute + "/trash?")
-	switch to := w.freePath(l, ""); {
-	case len(w.outside) > 0:
-		w.logf("server: move %q in, to %q", w.outside[0], to)
-		w.home.moveInHome(w.outside[0], inPair(to))
-		w.outside = w.outside[1:]
-	case len(trash) > 0 && w.random.IntN(2) == 0:
-		item := oneOf(w, trash...)
-		w.logf("server: restore %q to %q", item.Get("path").Str, to)
-		w.home.Do(http.MethodPost, filesRoute+"/items/"+item.Get("id").Str+"/restore", servertest.JSON{"to": inPair(to)},
+func (sim *simulation) moveInOrOut(l layout, p string) {
+	trash := sim.home.pages(filesRoute + "/trash?")
+	switch to := sim.freePath(l, ""); {
+	case len(sim.outside) > 0:
+		sim.logf("server: move %q in, to %q", sim.outside[0], to)
+		sim.home.moveInHome(sim.outside[0], inPair(to))
+		sim.outside = sim.outside[1:]
+	case len(trash) > 0 && sim.random.IntN(2) == 0:
+		item := oneOf(sim, trash...)
+		sim.logf("server: restore %q to %q", item.Get("path").Str, to)
+		sim.home.Do(http.MethodPost, filesRoute+"/items/"+item.Get("id").Str+"/restore", servertest.JSON{"to": inPair(to)},
 			"If-Match", item.Get("etag").Str).Want(http.StatusOK)
 	default:
-		w.logf("server: move %q out", p)
-		w.giveUp(l, p)
-		w.outside = append(w.outside, outsideFolder+"/"+path.Base(p))
-		w.home.moveInHome(inPair(p), w.outside[0])
+		sim.logf("server: move %q out", p)
+		sim.discard(l, p)
+		sim.outside = append(sim.outside, outsideFolder+"/"+path.Base(p))
+		sim.home.moveInHome(inPair(p), sim.outside[0])
 	}
 }

@@ -17,28 +17,28 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// A mishap is what befalls one request of a run.
-type mishap string
+// fault is a failure that is injected into one request of a run.
+type fault string
 
 const (
-	noMishap     mishap = ""
-	cutBefore    mishap = "a cut before the server hears"
-	cutAfter     mishap = "a cut after the server acts"
-	cutReply     mishap = "a cut halfway through the reply"
-	serverError  mishap = "a server error"
-	cancelBefore mishap = "an interrupt before the server hears"
-	cancelAfter  mishap = "an interrupt after the server acts"
-	editBefore   mishap = "edits before the server hears"
-	editAfter    mishap = "edits before the reply"
+	noFault      fault = ""
+	cutBefore    fault = "a cut before the server hears"
+	cutAfter     fault = "a cut after the server acts"
+	cutReply     fault = "a cut halfway through the reply"
+	serverError  fault = "a server error"
+	cancelBefore fault = "an interrupt before the server hears"
+	cancelAfter  fault = "an interrupt after the server acts"
+	editBefore   fault = "edits before the server hears"
+	editAfter    fault = "edits before the reply"
 )
 
 // A computer is a folder and its client, whose link to the server can be made faulty.
 type computer struct {
 	diskSide
-	stateDir string
-	client   *transfer.Client
-	front    *httptest.Server
-	wire     *httpx.Client
+	stateDir   string
+	client     *transfer.Client
+	proxy      *httptest.Server
+	httpClient *httpx.Client
 	// open is kept from run to run, as in watch mode, until restart.
 	open *syncer.Syncer
 
@@ -48,23 +48,23 @@ type computer struct {
 	serve http.HandlerFunc
 }
 
-func (w *world) newComputer(name string) *computer {
-	dir := w.TempDir()
-	c := &computer{diskSide: diskSide{w.T, name, filepath.Join(dir, "folder")}, stateDir: filepath.Join(dir, "state")}
-	c.front = httptest.NewServer(c)
-	w.Cleanup(c.front.Close)
-	address, err := httpx.ParseServer(c.front.URL)
+func (sim *simulation) newComputer(name string) *computer {
+	dir := sim.TempDir()
+	c := &computer{diskSide: diskSide{sim.T, name, filepath.Join(dir, "folder")}, stateDir: filepath.Join(dir, "state")}
+	c.proxy = httptest.NewServer(c)
+	sim.Cleanup(c.proxy.Close)
+	address, err := httpx.ParseServer(c.proxy.URL)
 	c.must(err)
-	c.wire, err = httpx.New(httpx.Options{Server: address, Token: w.home.Token})
+	c.httpClient, err = httpx.New(httpx.Options{Server: address, Token: sim.home.Token})
 	c.must(err)
-	w.Cleanup(c.wire.Close)
-	connect := func(context.Context, bool) (*httpx.Client, error) { return c.wire, nil }
+	sim.Cleanup(c.httpClient.Close)
+	connect := func(context.Context, bool) (*httpx.Client, error) { return c.httpClient, nil }
 	c.client = &transfer.Client{Session: invoke.NewSession(registry.Embedded, invoke.Invoker{Connect: connect}), StateDir: filepath.Join(dir, "transfers")}
 
-	c.connect(w.home.Handler.ServeHTTP)
-	_, err = syncer.Add(w.Context(), c.stateDir, syncer.Pair{Name: name, Local: c.dir, Remote: pairedFolder, Server: c.front.URL}, c.client)
+	c.connect(sim.home.Handler.ServeHTTP)
+	_, err = syncer.Add(sim.Context(), c.stateDir, syncer.Pair{Name: name, Local: c.dir, Remote: pairedFolder, Server: c.proxy.URL}, c.client)
 	c.must(err)
-	w.Cleanup(c.restart)
+	sim.Cleanup(c.restart)
 	return c
 }
 
@@ -90,35 +90,35 @@ func (c *computer) ServeHTTP(reply http.ResponseWriter, r *http.Request) {
 	c.serve(reply, r)
 }
 
-// An ordeal is the mishap of one run, at one of its requests.
-type ordeal struct {
-	mishap mishap
+// injection says which fault a run meets, and at which request.
+type injection struct {
+	fault fault
 	// at counts the requests whose path starts with route, or only those that are not GET.
 	at       int
 	route    string
 	skipGets bool
-	// meanwhile is the edits. It is called on the test's goroutine.
+	// meanwhile makes the concurrent edits. It is called on the test's goroutine.
 	meanwhile func()
 }
 
-// An attempt is what came of a run.
-type attempt struct {
+// runResult is the outcome of a run.
+type runResult struct {
 	syncer.Report
 	err error
-	// struck is whether the run got as far as its mishap.
-	struck bool
+	// injected is set if the run reached its fault.
+	injected bool
 	// writes counts the requests that were not GET.
 	writes int
 }
 
 // try runs the pair once.
-func (w *world) try(c *computer, options syncer.Options, o ordeal) (a attempt) {
+func (sim *simulation) try(c *computer, options syncer.Options, o injection) (a runResult) {
 	if c.open == nil {
 		var err error
 		c.open, err = syncer.Open(c.stateDir, c.name, c.client)
 		c.must(err)
 	}
-	ctx, cancel := context.WithCancel(w.Context())
+	ctx, cancel := context.WithCancel(sim.Context())
 	paused, resumed, ended := make(chan struct{}), make(chan struct{}), make(chan struct{})
 	defer func() { // Also when an edit ends the test.
 		cancel()
@@ -142,24 +142,24 @@ func (w *world) try(c *computer, options syncer.Options, o ordeal) (a attempt) {
 		if strings.HasPrefix(r.URL.Path, o.route) && (r.Method != http.MethodGet || !o.skipGets) {
 			requests++
 		}
-		if requests != o.at || a.struck {
-			w.home.Handler.ServeHTTP(reply, r)
+		if requests != o.at || a.injected {
+			sim.home.Handler.ServeHTTP(reply, r)
 			return
 		}
-		a.struck = true
-		w.logf("  %s %s meets %s", r.Method, r.URL.Path, o.mishap)
-		o.mishap.befall(w.home.Handler, reply, r, cancel, pause)
+		a.injected = true
+		sim.logf("  %s %s meets %s", r.Method, r.URL.Path, o.fault)
+		o.fault.inject(sim.home.Handler, reply, r, cancel, pause)
 	})
 	go func() {
 		defer close(ended)
 		a.Report, a.err = c.open.Run(ctx, options)
 		for _, item := range a.Items {
-			w.logf("  %s: %s", c, describeItem(item))
+			sim.logf("  %s: %s", c, describeItem(item))
 		}
 	}()
 	select {
 	case <-paused:
-		w.stillness(c)
+		sim.waitUntilIdle(c)
 		o.meanwhile()
 		close(resumed)
 		<-ended
@@ -167,18 +167,18 @@ func (w *world) try(c *computer, options syncer.Options, o ordeal) (a attempt) {
 	}
 	cancel()
 	c.connect(nil)
-	if a.struck {
-		c.wire.Close()
-		c.front.CloseClientConnections()
+	if a.injected {
+		c.httpClient.Close()
+		c.proxy.CloseClientConnections()
 	}
 	return a
 }
 
-// stillness waits for the run to finish with the replies that it has had. Edits
-// are made from a look at the folder, which must hold until they are done.
-func (w *world) stillness(c *computer) {
+// waitUntilIdle waits for the run to finish with the replies that it has had. Edits
+// are chosen from a listing of the folder, which must stay valid until they are made.
+func (sim *simulation) waitUntilIdle(c *computer) {
 	for before := ""; ; time.Sleep(10 * time.Millisecond) {
-		now := w.show(c.look())
+		now := sim.show(c.list())
 		if now == before {
 			return
 		}
@@ -186,7 +186,7 @@ func (w *world) stillness(c *computer) {
 	}
 }
 
-func (m mishap) befall(server http.Handler, reply http.ResponseWriter, r *http.Request, cancel, pause func()) {
+func (m fault) inject(server http.Handler, reply http.ResponseWriter, r *http.Request, cancel, pause func()) {
 	switch m {
 	case cancelBefore:
 		cancel()

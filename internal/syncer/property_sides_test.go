@@ -47,21 +47,21 @@ func atOrBelow(path, top string) bool { return strings.HasPrefix(path+"/", top+"
 // without the code under test.
 type side interface {
 	fmt.Stringer
-	look() layout
+	list() layout
 	read(path string) []byte
-	write(path string, content []byte, how saving)
+	write(path string, content []byte, how saveMethod)
 	mkdir(path string)
 	move(from, to string)
 	remove(path string)
 }
 
-// saving is how a program writes a file.
-type saving string
+// saveMethod is how a program writes a file.
+type saveMethod string
 
 const (
-	inPlace  saving = "in place"
-	byRename saving = "by a rename"
-	keepTime saving = "with the old time"
+	inPlace  saveMethod = "in place"
+	byRename saveMethod = "by a rename"
+	keepTime saveMethod = "with the old time"
 )
 
 // A diskSide is a computer's folder.
@@ -83,7 +83,7 @@ func (d diskSide) must(err error) {
 	}
 }
 
-func (d diskSide) look() layout {
+func (d diskSide) list() layout {
 	found := layout{}
 	d.must(fs.WalkDir(os.DirFS(d.dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
@@ -110,7 +110,7 @@ func (d diskSide) read(path string) []byte {
 	return content
 }
 
-func (d diskSide) write(path string, content []byte, how saving) {
+func (d diskSide) write(path string, content []byte, how saveMethod) {
 	target := d.at(path)
 	if how == byRename {
 		d.must(os.WriteFile(d.dir+".saving", content, 0o600))
@@ -134,7 +134,7 @@ const filesRoute = "/api/v1/files"
 
 func (homeSide) String() string { return "server" }
 
-func (h homeSide) list(uri string) (items []gjson.Result) {
+func (h homeSide) pages(uri string) (items []gjson.Result) {
 	for cursor := ""; ; {
 		page := h.Get(uri + "&limit=200" + cursor)
 		items = append(items, gjson.Get(page.Body, "items").Array()...)
@@ -145,9 +145,9 @@ func (h homeSide) list(uri string) (items []gjson.Result) {
 	}
 }
 
-func (h homeSide) look() layout {
+func (h homeSide) list() layout {
 	found := layout{}
-	for _, item := range h.list(filesRoute + "?recursive=true&folder=" + pairedFolder) {
+	for _, item := range h.pages(filesRoute + "?recursive=true&folder=" + pairedFolder) {
 		path := strings.TrimPrefix(item.Get("path").Str, pairedFolder+"/")
 		if found[path] = version(item.Get("sha256").Str); item.Get("kind").Str == "folder" {
 			found[path] = aFolder
@@ -159,10 +159,10 @@ func (h homeSide) look() layout {
 // kept is every version that is present, in the Trash, or in a file's history.
 func (h homeSide) kept() map[version]bool {
 	found := map[version]bool{}
-	for _, item := range append(h.list(filesRoute+"?recursive=true"), h.list(filesRoute+"/trash?recursive=true")...) {
+	for _, item := range append(h.pages(filesRoute+"?recursive=true"), h.pages(filesRoute+"/trash?recursive=true")...) {
 		found[version(item.Get("sha256").Str)] = true
 		if item.Get("kind").Str != "folder" {
-			for _, revision := range h.list(filesRoute + "/items/" + item.Get("id").Str + "/revisions?") {
+			for _, revision := range h.pages(filesRoute + "/items/" + item.Get("id").Str + "/revisions?") {
 				found[version(revision.Get("sha256").Str)] = true
 			}
 		}
@@ -186,7 +186,7 @@ func (h homeSide) read(path string) []byte {
 	return []byte(h.Get(filesRoute + "/content/" + url.PathEscape(inPair(path))).Body)
 }
 
-func (h homeSide) write(path string, content []byte, _ saving) {
+func (h homeSide) write(path string, content []byte, _ saveMethod) {
 	metadata := "path " + base64.StdEncoding.EncodeToString([]byte(inPair(path)))
 	if etag := h.stat(inPair(path)).Text("etag"); etag != "" {
 		metadata += ",if_match " + base64.StdEncoding.EncodeToString([]byte(etag))

@@ -23,71 +23,73 @@ var (
 	rounds    = flag.Int("rounds", 20, "rounds of edits and runs in each history")
 )
 
-// A world is two computers and the real server, and a record of what people did there.
-type world struct {
+// simulation is two computers and the real server, with a record of the edits made on
+// each.
+type simulation struct {
 	*testing.T
 	random    *rand.Rand
 	home      homeSide
 	computers []*computer
 
-	// written is every version that a person saved, and givenUp those that one
+	// written holds every version that a user saved, and discarded those that a user
 	// replaced or deleted somewhere. The server must keep those in stored.
-	written, givenUp, stored map[version]bool
-	labels                   map[version]string
-	made                     int
-	outside                  []string
+	written, discarded, stored map[version]bool
+	labels                     map[version]string
+	made                       int
+	outside                    []string
 
-	storyLock sync.Mutex
-	story     []string
+	traceLock sync.Mutex
+	trace     []string
 }
 
-func newWorld(t *testing.T, seed int) *world {
-	w := &world{T: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), home: homeSide{servertest.Start(t)},
-		written: map[version]bool{}, givenUp: map[version]bool{}, stored: map[version]bool{},
+func newSimulation(t *testing.T, seed int) *simulation {
+	sim := &simulation{T: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), home: homeSide{servertest.Start(t)},
+		written: map[version]bool{}, discarded: map[version]bool{}, stored: map[version]bool{},
 		labels: map[version]string{aFolder: "/", versionOf(nil): "empty"}}
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Logf("repeat with -seed %d -seeds 1 -rounds %d; what happened:\n%s", seed, *rounds, strings.Join(w.story, "\n"))
+			t.Logf("repeat with -seed %d -seeds 1 -rounds %d; what happened:\n%s", seed, *rounds, strings.Join(sim.trace, "\n"))
 		}
 	})
-	w.computers = []*computer{w.newComputer("laptop"), w.newComputer("desktop")}
-	return w
+	sim.computers = []*computer{sim.newComputer("laptop"), sim.newComputer("desktop")}
+	return sim
 }
 
-func eachWorld(t *testing.T, test func(*world)) {
+func eachSeed(t *testing.T, test func(*simulation)) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			test(newWorld(t, seed))
+			test(newSimulation(t, seed))
 		})
 	}
 }
 
-// All three sides change at once, and most runs meet a mishap.
+// All three sides change at once, and most runs meet a fault.
 func TestNoHistoryLosesAVersion(t *testing.T) {
-	eachWorld(t, func(w *world) {
+	eachSeed(t, func(sim *simulation) {
 		for range *rounds {
-			for range w.random.IntN(5) {
-				w.edit(w.anySide())
+			for range sim.random.IntN(5) {
+				sim.edit(sim.anySide())
 			}
-			w.passTime()
-			if c := oneOf(w, w.computers...); w.random.IntN(3) == 0 {
-				w.run(c)
+			sim.passTime()
+			if c := oneOf(sim, sim.computers...); sim.random.IntN(3) == 0 {
+				sim.run(c)
 			} else {
-				w.suffer(c)
+				sim.runWithFault(c)
 			}
 		}
-		final := w.converge()
-		kept := w.home.kept()
-		for v := range w.stored {
+		final := sim.converge()
+		kept := sim.home.kept()
+		for v := range sim.stored {
 			if !kept[v] {
-				w.Errorf("%s is neither present nor restorable", w.label(v))
+				sim.Errorf("%s is neither present nor restorable", sim.label(v))
 			}
 		}
-		// History and the Trash would excuse a wrong deletion, so this asks for more.
-		for v := range w.written {
-			if !w.givenUp[v] && !final.holds(v) {
-				w.Errorf("nobody replaced or deleted %s, and it is not in %s", w.label(v), w.show(final))
+		// A wrongly deleted version would still be in the history or the Trash, so this checks
+		// the final files.
+		for v := range sim.written {
+			if !sim.discarded[v] && !final.holds(v) {
+				sim.Errorf("nobody replaced or deleted %s, and it is not in %s", sim.label(v), sim.show(final))
 			}
 		}
 	})
@@ -96,42 +98,44 @@ func TestNoHistoryLosesAVersion(t *testing.T) {
 // When one side changes at a time there is one right result: no conflict copy,
 // nothing brought back, and nothing left behind.
 func TestChangesOnOneSideArriveExactly(t *testing.T) {
-	eachWorld(t, func(w *world) {
+	eachSeed(t, func(sim *simulation) {
 		for range *rounds / 2 {
-			s := w.anySide()
-			for range 1 + w.random.IntN(6) {
-				w.edit(s)
+			s := sim.anySide()
+			for range 1 + sim.random.IntN(6) {
+				sim.edit(s)
 			}
-			want := s.look()
-			w.passTime()
+			want := s.list()
+			sim.passTime()
 			if c, ok := s.(*computer); ok {
-				w.run(c)
+				sim.run(c)
 			}
-			for _, c := range w.computers {
+			for _, c := range sim.computers {
 				if side(c) != s {
-					w.run(c)
+					sim.run(c)
 				}
-				w.wantLayout(c, want)
+				sim.wantLayout(c, want)
 			}
-			w.wantLayout(w.home, want)
+			sim.wantLayout(sim.home, want)
 		}
-		w.converge()
+		sim.converge()
 	})
 }
 
-func (w *world) anySide() side { return oneOf[side](w, w.computers[0], w.computers[1], w.home) }
+func (sim *simulation) anySide() side {
+	return oneOf[side](sim, sim.computers[0], sim.computers[1], sim.home)
+}
 
 // passTime sometimes ends a client's process, expires every cursor that is
 // behind, or lets the files grow old enough for their stamps to be trusted.
-func (w *world) passTime() {
-	switch w.random.IntN(8) {
+func (sim *simulation) passTime() {
+	switch sim.random.IntN(8) {
 	case 0, 1, 2:
-		c := oneOf(w, w.computers...)
-		w.logf("%s: restart", c)
+		c := oneOf(sim, sim.computers...)
+		sim.logf("%s: restart", c)
 		c.restart()
 	case 3:
-		w.logf("server: prune the change log")
-		w.home.Write(func(tx *store.Tx) error {
+		sim.logf("server: prune the change log")
+		sim.home.Write(func(tx *store.Tx) error {
 			_, err := tree.PruneLog(tx, tx.Now().Add(time.Hour), 1<<20)
 			return err
 		})
@@ -141,105 +145,106 @@ func (w *world) passTime() {
 }
 
 // run is a run that nothing disturbs, and so must leave its two sides equal.
-func (w *world) run(c *computer) attempt {
-	w.Helper()
-	before := c.look()
-	w.logf("%s: run with %s", c, w.show(before))
+func (sim *simulation) run(c *computer) runResult {
+	sim.Helper()
+	before := c.list()
+	sim.logf("%s: run with %s", c, sim.show(before))
 	c.client.Patience = time.Minute
-	a := w.try(c, syncer.Options{}, ordeal{})
+	a := sim.try(c, syncer.Options{}, injection{})
 	if a.err == nil && a.Guard != nil {
-		w.logf("%s: resume after: %s", c, a.Guard.Message)
+		sim.logf("%s: resume after: %s", c, a.Guard.Message)
 		if a.Guard.Reason != syncer.MassDeletion || a.writes > 0 {
-			w.Fatalf("%s is guarded after %d writes: %+v", c, a.writes, a.Guard)
+			sim.Fatalf("%s is guarded after %d writes: %+v", c, a.writes, a.Guard)
 		}
-		w.wantLayout(c, before)
-		a = w.try(c, syncer.Options{Resume: true}, ordeal{})
+		sim.wantLayout(c, before)
+		a = sim.try(c, syncer.Options{Resume: true}, injection{})
 	}
 	if a.err != nil || a.Failed > 0 || a.Guard != nil {
-		w.Fatalf("an undisturbed run of %s ended with the error %v, %d failures and the guard %+v", c, a.err, a.Failed, a.Guard)
+		sim.Fatalf("an undisturbed run of %s ended with the error %v, %d failures and the guard %+v", c, a.err, a.Failed, a.Guard)
 	}
-	w.wantLayout(c, w.home.look())
+	sim.wantLayout(c, sim.home.list())
 	for _, p := range before.visible() {
 		if before[p] != aFolder {
-			w.stored[before[p]] = true
+			sim.stored[before[p]] = true
 		}
 	}
 	return a
 }
 
-// suffer is a run with a mishap. It may fail, but may remove from the disk only
-// what the server can give back.
-func (w *world) suffer(c *computer) {
-	before := c.look()
-	w.logf("%s: faulty run with %s", c, w.show(before))
-	c.client.Patience = oneOf(w, 0, 0, time.Minute)
-	o := ordeal{at: 1 + w.random.IntN(1+w.random.IntN(6)), skipGets: w.random.IntN(3) > 0, mishap: oneOf(w,
+// runWithFault runs with one injected fault. The run may fail, but may remove from the
+// disk only what the server can restore.
+func (sim *simulation) runWithFault(c *computer) {
+	before := c.list()
+	sim.logf("%s: faulty run with %s", c, sim.show(before))
+	c.client.Patience = oneOf(sim, 0, 0, time.Minute)
+	o := injection{at: 1 + sim.random.IntN(1+sim.random.IntN(6)), skipGets: sim.random.IntN(3) > 0, fault: oneOf(sim,
 		cutBefore, cutAfter, cutAfter, cutReply, serverError, cancelBefore, cancelAfter, editBefore, editBefore, editAfter, editAfter)}
 	o.meanwhile = func() {
-		w.wantNoLoss(c, before)
-		w.editDisputed(c)
-		for range w.random.IntN(4) {
-			w.edit(oneOf[side](w, c, c, w.anySide()))
+		sim.wantNoLoss(c, before)
+		sim.editPending(c)
+		for range sim.random.IntN(4) {
+			sim.edit(oneOf[side](sim, c, c, sim.anySide()))
 		}
-		if other := oneOf(w, w.computers...); other != c {
-			w.run(other)
+		if other := oneOf(sim, sim.computers...); other != c {
+			sim.run(other)
 		}
-		before = c.look()
+		before = c.list()
 	}
-	a := w.try(c, syncer.Options{}, o)
-	w.logf("%s: ended with %v", c, a.err)
+	a := sim.try(c, syncer.Options{}, o)
+	sim.logf("%s: ended with %v", c, a.err)
 	if a.Guard != nil && a.Guard.Reason != syncer.MassDeletion {
-		w.Fatalf("a mishap guarded %s: %+v", c, a.Guard)
+		sim.Fatalf("a fault guarded %s: %+v", c, a.Guard)
 	}
-	if !a.struck && (a.err != nil || a.Failed > 0) {
-		w.Fatalf("an undisturbed run of %s ended with the error %v and %d failures", c, a.err, a.Failed)
+	if !a.injected && (a.err != nil || a.Failed > 0) {
+		sim.Fatalf("an undisturbed run of %s ended with the error %v and %d failures", c, a.err, a.Failed)
 	}
-	w.wantNoLoss(c, before)
+	sim.wantNoLoss(c, before)
 }
 
-// wantNoLoss records that the server owes each version that has left the disk.
-func (w *world) wantNoLoss(c *computer, before layout) {
-	now := c.look()
+// wantNoLoss requires that the server has each version that has left the disk, and
+// adds it to stored.
+func (sim *simulation) wantNoLoss(c *computer, before layout) {
+	now := c.list()
 	var kept map[version]bool
 	for p, v := range before {
-		if !w.written[v] || w.stored[v] || now.holds(v) {
+		if !sim.written[v] || sim.stored[v] || now.holds(v) {
 			continue
 		}
 		if kept == nil {
-			kept = w.home.kept()
+			kept = sim.home.kept()
 		}
 		if !kept[v] {
-			w.Fatalf("%s lost %s from %q, and the server never had it", c, w.label(v), p)
+			sim.Fatalf("%s lost %s from %q, and the server never had it", c, sim.label(v), p)
 		}
-		w.stored[v] = true
+		sim.stored[v] = true
 	}
 }
 
 // converge brings all sides in step, after which a run must do nothing.
-func (w *world) converge() layout {
-	first, second := w.computers[0], w.computers[1]
-	w.run(first)
-	w.run(second)
-	w.run(first)
-	final := w.home.look()
-	for _, c := range w.computers {
+func (sim *simulation) converge() layout {
+	first, second := sim.computers[0], sim.computers[1]
+	sim.run(first)
+	sim.run(second)
+	sim.run(first)
+	final := sim.home.list()
+	for _, c := range sim.computers {
 		c.restart()
-		if a := w.run(c); len(a.Items) > 0 || a.writes > 0 {
-			w.Fatalf("%s still had %d things to do, with %d writes", c, len(a.Items), a.writes)
+		if a := sim.run(c); len(a.Items) > 0 || a.writes > 0 {
+			sim.Fatalf("%s still had %d things to do, with %d writes", c, len(a.Items), a.writes)
 		}
-		w.wantLayout(c, final)
+		sim.wantLayout(c, final)
 	}
 	for p, v := range final {
-		if v != aFolder && !w.written[v] {
-			w.Errorf("nobody wrote what %q holds", p)
+		if v != aFolder && !sim.written[v] {
+			sim.Errorf("nobody wrote what %q holds", p)
 		}
 	}
 	return final
 }
 
-func (w *world) wantLayout(s side, want layout) {
-	w.Helper()
-	got, want := s.look(), maps.Clone(want)
+func (sim *simulation) wantLayout(s side, want layout) {
+	sim.Helper()
+	got, want := s.list(), maps.Clone(want)
 	maps.DeleteFunc(got, func(p string, v version) bool {
 		same := want[p] == v
 		if same {
@@ -248,16 +253,16 @@ func (w *world) wantLayout(s side, want layout) {
 		return same
 	})
 	if len(got)+len(want) > 0 {
-		w.Fatalf("%s has %s in place of %s", s, w.show(got), w.show(want))
+		sim.Fatalf("%s has %s in place of %s", s, sim.show(got), sim.show(want))
 	}
 }
 
-func (w *world) label(v version) string { return cmp.Or(w.labels[v], string(v)) }
+func (sim *simulation) label(v version) string { return cmp.Or(sim.labels[v], string(v)) }
 
-func (w *world) show(l layout) string {
+func (sim *simulation) show(l layout) string {
 	var entries []string
 	for _, p := range l.paths() {
-		entries = append(entries, p+"="+w.label(l[p]))
+		entries = append(entries, p+"="+sim.label(l[p]))
 	}
 	return "{" + strings.Join(entries, ", ") + "}"
 }
@@ -273,9 +278,9 @@ func describeItem(item syncer.Item) string {
 	return text
 }
 
-// logf adds to the story, which is told only if the test fails.
-func (w *world) logf(format string, args ...any) {
-	w.storyLock.Lock()
-	defer w.storyLock.Unlock()
-	w.story = append(w.story, fmt.Sprintf(format, args...))
+// logf adds to the trace, which is printed only if the test fails.
+func (sim *simulation) logf(format string, args ...any) {
+	sim.traceLock.Lock()
+	defer sim.traceLock.Unlock()
+	sim.trace = append(sim.trace, fmt.Sprintf(format, args...))
 }

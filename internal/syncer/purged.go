@@ -12,23 +12,23 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// purged returns the paths of the synced files that steps would take from this
-// computer although the server no longer has them, even in its Trash. The log
-// cannot tell: a purge adds nothing to it.
+// purged returns the paths of the synced files that steps would delete or overwrite
+// locally although the server no longer has them, even in its Trash. The change log
+// does not show this, since a permanent deletion adds nothing to it.
 func (p *pass) purged(ctx context.Context, steps []plan.Step) (map[string]bool, error) {
-	// Content names the files, since a step's path may be spelled anew.
-	going := map[string]bool{}
+	// Files are matched by hash, since a step's path may have changed case.
+	deleting := map[string]bool{}
 	for i := range steps {
 		if s := &steps[i]; (s.Op == plan.DeleteLocal || s.Op == plan.Download) && s.Local != nil && !s.Local.Folder {
-			going[s.Local.Hash] = true
+			deleting[s.Local.Hash] = true
 		}
 	}
-	if len(going) == 0 {
+	if len(deleting) == 0 {
 		return nil, nil
 	}
 	missing := map[string]string{}
 	for i := range p.base {
-		if row := &p.base[i]; going[row.Hash] {
+		if row := &p.base[i]; deleting[row.Hash] {
 			missing[row.ID] = row.Path
 		}
 	}
@@ -43,7 +43,8 @@ func (p *pass) purged(ctx context.Context, steps []plan.Step) (map[string]bool, 
 	return p.remote.lacks(ctx, missing)
 }
 
-// dropTrashed takes what is in the folder's Trash out of paths, which is by ID.
+// dropTrashed removes from paths, which is keyed by ID, the items that are in the
+// Trash.
 func (r remote) dropTrashed(ctx context.Context, paths map[string]string) error {
 	return r.Persist(ctx, func() error {
 		for file, err := range invoke.Items[transfer.File](ctx, r.Session, "list_trash", registry.Values{"folder": r.folder, "recursive": true}) {
@@ -79,13 +80,13 @@ func (r remote) lacks(ctx context.Context, paths map[string]string) (map[string]
 	return lacking, err
 }
 
-// spare plans again as if purged files had never been synced, so that each is
-// sent as new, or kept as a conflict copy if another has taken its name.
-func (p *pass) spare(in plan.Input, purged map[string]bool) plan.Plan {
-	tell := p.tell
-	p.tell = func(item Item) {
+// replanWithout plans again as if the purged files had never been synced, so that each
+// is uploaded as new, or kept as a conflict copy if another file has its name.
+func (p *pass) replanWithout(in plan.Input, purged map[string]bool) plan.Plan {
+	emit := p.emit
+	p.emit = func(item Item) {
 		item.Purged = item.Action == Upload && purged[item.Path]
-		tell(item)
+		emit(item)
 	}
 	in.Base = slices.DeleteFunc(slices.Clone(in.Base), func(row plan.Synced) bool { return purged[row.Path] })
 	return plan.Make(in)

@@ -9,7 +9,7 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-func (g *rig) purge(path string) {
+func (g *fixture) purge(path string) {
 	id := g.stat(path).Text("id")
 	g.change("trash_file", path, registry.Values{})
 	etag := g.server.Get("/api/v1/files/items/" + id).Text("etag")
@@ -17,7 +17,7 @@ func (g *rig) purge(path string) {
 }
 
 func TestAPurgedFileIsSentAgain(t *testing.T) {
-	a, b := newRigs(t, contents{"in/purged.md": "1", "trashed.md": "2", "left.md": "3", "stays.md": "4"})
+	a, b := newFixtures(t, contents{"in/purged.md": "1", "trashed.md": "2", "left.md": "3", "stays.md": "4"})
 	a.purge("Docs/in")
 	a.change("trash_file", "Docs/trashed.md", registry.Values{})
 	a.change("move_file", "Docs/left.md", registry.Values{"to": "left.md"})
@@ -31,7 +31,7 @@ func TestAPurgedFileIsSentAgain(t *testing.T) {
 }
 
 func TestAPurgedFileIsNotOverwrittenByItsSuccessor(t *testing.T) {
-	a, b := newRigs(t, contents{"a.md": "old"})
+	a, b := newFixtures(t, contents{"a.md": "old"})
 	a.purge("Docs/a.md")
 	a.write(contents{"a.md": "new"})
 	a.sync()
@@ -39,9 +39,9 @@ func TestAPurgedFileIsNotOverwrittenByItsSuccessor(t *testing.T) {
 	b.wantFiles(contents{"a.md": "new", conflictCopy("a"): "old"})
 }
 
-func TestOneListingOfTheTrashVouchesForManyFiles(t *testing.T) {
+func TestOneListingOfTheTrashCoversManyFiles(t *testing.T) {
 	files := numbered(fewFiles + 5)
-	a, b := newRigs(t, files)
+	a, b := newFixtures(t, files)
 	a.purge("Docs/in/0000.txt")
 	a.must(os.RemoveAll(a.at("in")))
 	a.run(Options{Resume: true})

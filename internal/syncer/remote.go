@@ -28,19 +28,20 @@ type remote struct {
 func newRemote(client *transfer.Client, folder string) remote {
 	own := *client
 	if own.Observer == nil {
-		own.Observer = unobserved{}
+		own.Observer = nopObserver{}
 	}
 	return remote{Client: &own, folder: folder, prefix: transfer.Join(folder, "")}
 }
 
-type unobserved struct{}
+type nopObserver struct{}
 
-func (unobserved) Expect(int64)          {}
-func (unobserved) Advance(int64)         {}
-func (unobserved) Waiting(error)         {}
-func (unobserved) Done(transfer.Outcome) {}
+func (nopObserver) Expect(int64)          {}
+func (nopObserver) Advance(int64)         {}
+func (nopObserver) Waiting(error)         {}
+func (nopObserver) Done(transfer.Outcome) {}
 
-// position is the present moment of the log, and how it stands to an earlier one.
+// position is the current end of the change log, and how it relates to an earlier
+// checkpoint.
 type position struct {
 	Cursor     string `json:"cursor"`
 	Checkpoint string `json:"checkpoint"`
@@ -48,7 +49,8 @@ type position struct {
 	Pending    int    `json:"pending"`
 }
 
-// The values of History. Any other means that the server is not the one it was.
+// These are the usual values of History. Any other means that the server was replaced
+// or restored.
 const historyWhole, historyPruned = "whole", "pruned"
 
 func (r remote) position(ctx context.Context, since string) (position, error) {
@@ -67,15 +69,15 @@ func (r remote) makeFolder(ctx context.Context) (transfer.File, error) {
 	return invoke.Get[transfer.File](ctx, r.Session, "create_folder", registry.Values{"path": r.folder})
 }
 
-// row is a file as the planner sees it. It reports false for one that is not
-// below the folder.
+// row converts a file for the planner. It reports false for one that is not below the
+// folder.
 func (r remote) row(file transfer.File) (plan.Remote, bool) {
 	path, below := strings.CutPrefix(file.Path, r.prefix)
 	return plan.Remote{Path: path, ID: file.ID, Folder: file.IsFolder(), Size: file.Size, Hash: file.SHA256, ETag: file.ETag}, below
 }
 
-// view is all that the folder held at one moment.
-type view struct {
+// listing is the content of the remote folder at one moment.
+type listing struct {
 	// origin is at or before that moment. Reading a change twice does no harm.
 	origin state.Origin
 	rows   []plan.Remote
@@ -87,14 +89,15 @@ type view struct {
 
 var errFolderLeft = errors.New("was moved or removed while it was read")
 
-// look brings what is known up to now, by the log or by a listing.
-func (r remote) look(ctx context.Context, known state.Snapshot, now position) (view, error) {
-	v := view{origin: state.Origin{Server: now.Checkpoint, Folder: known.Origin.Folder, Cursor: now.Cursor}, rows: known.Remote, modified: map[string]time.Time{}}
+// list returns the folder's current content. It applies the change log to the stored
+// listing, or lists the folder afresh when that is cheaper or the log is incomplete.
+func (r remote) list(ctx context.Context, known state.Snapshot, now position) (listing, error) {
+	v := listing{origin: state.Origin{Server: now.Checkpoint, Folder: known.Origin.Folder, Cursor: now.Cursor}, rows: known.Remote, modified: map[string]time.Time{}}
 	if known.Origin.Cursor != "" && now.History == historyWhole && now.Pending <= max(logPage, len(known.Remote)) {
 		if now.Pending == 0 {
 			return v, nil
 		}
-		err := r.follow(ctx, &v, known.Origin.Cursor)
+		err := r.applyChanges(ctx, &v, known.Origin.Cursor)
 		if code := transfer.RefusalCode(err); !errors.Is(err, errFolderLeft) && code != "cursor_expired" && code != "cursor_invalid" {
 			return v, err
 		}
@@ -115,8 +118,9 @@ func (r remote) look(ctx context.Context, known state.Snapshot, now position) (v
 			v.rows, v.modified[file.ID] = append(v.rows, row), file.ModifiedAt
 		}
 	}
-	// What moved from a later page to an earlier one is in neither, but is in the log.
-	err = r.follow(ctx, &v, now.Cursor)
+	// An item that moved from a later page to an earlier one was missed, but is in the
+	// log.
+	err = r.applyChanges(ctx, &v, now.Cursor)
 	return v, err
 }
 
@@ -129,9 +133,9 @@ type changePage struct {
 	NextCursor string `json:"next_cursor"`
 }
 
-// follow reads the log to its end. A change comes with its item as it is now,
-// and an item that changes again comes again, so the result is of one moment.
-func (r remote) follow(ctx context.Context, v *view, cursor string) error {
+// applyChanges reads the change log to its end. Each change carries its item's current
+// state, and an item that changes again appears again, so the result is consistent.
+func (r remote) applyChanges(ctx context.Context, v *listing, cursor string) error {
 	changed := map[string]*transfer.File{} // nil for what is gone
 	for cursor != "" {
 		page, err := transfer.Read[changePage](ctx, r.Client, "list_changes", registry.Values{"folder": r.folder, "cursor": cursor, "files": true, "limit": logPage})
@@ -174,7 +178,7 @@ func (r remote) follow(ctx context.Context, v *view, cursor string) error {
 }
 
 // below returns the rows inside a folder.
-func (v view) below(folder string) []plan.Remote {
+func (v listing) below(folder string) []plan.Remote {
 	find := func(path string) int {
 		i, _ := slices.BinarySearchFunc(v.rows, path, func(row plan.Remote, path string) int { return strings.Compare(row.Path, path) })
 		return i

@@ -12,7 +12,7 @@ type Options struct {
 	// DryRun reports what a run would do, and writes nothing anywhere. A
 	// client whose session is a dry run implies it.
 	DryRun bool
-	// Resume accepts the situation that a guard objects to.
+	// Resume overrides a guard.
 	Resume bool
 }
 
@@ -43,12 +43,12 @@ type Item struct {
 	Size       int64
 	// Folder is set for a folder.
 	Folder bool
-	// Purged is set for the upload of a file that the server had removed for good.
+	// Purged is set for the upload of a file that was permanently deleted on the server.
 	Purged bool
 	Err    error
 }
 
-// itemOf reports false for a step that only changes the baseline.
+// itemOf returns the Item for a step, or false if the step only changes the baseline.
 func itemOf(step *plan.Step) (Item, bool) {
 	item := Item{Action: Action(strings.ReplaceAll(string(step.Op), "-", "_")), Path: step.Path, From: step.From}
 	switch step.Op {
@@ -138,7 +138,7 @@ type Guard struct {
 	Would Counts `json:"would"`
 }
 
-// Status is what is remembered of a pair's last run.
+// Status describes a pair's last run.
 type Status struct {
 	// Running is set while a process has the pair open.
 	Running bool `json:"running"`

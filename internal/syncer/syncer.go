@@ -1,11 +1,11 @@
 // Package syncer keeps a local folder and a folder of a Home in step.
 //
-// A run looks at both sides, plans, and changes nothing if a guard objects. It
-// replaces and trashes on the server only by revision, and removes a local file
-// only if the server still has the item, after taking it aside and finding it as
-// it was last synced. What it could not see in full, it never reads as deleted.
-// A step is recorded only once its data is on disk, so a run may be killed at any
-// moment and the next one goes on.
+// A run reads both sides, makes a plan, and changes nothing if a guard is triggered.
+// It replaces and trashes remote items only by revision. It removes a local file only
+// if the server still has the item, and only after moving the file aside and finding
+// it unchanged since the last sync. Anything that it could not read in full is never
+// treated as deleted. A step is recorded only once its data is on disk, so a run may
+// be killed at any moment and the next one continues.
 package syncer
 
 import (
@@ -18,22 +18,23 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// passes is how often a run looks at two sides that change under it.
-const passes = 3
+// maxPasses limits how often a run starts over when the two sides change during it.
+const maxPasses = 3
 
-// Syncer is an open pair. It runs one run at a time.
+// Syncer is an open pair. It does not support concurrent runs.
 type Syncer struct {
 	Pair Pair
 
 	stateDir string
 	remote   remote
-	// journal is nil, and memory unread, until the first real run.
+	// journal and saved are loaded by the first run that is not a dry run.
 	journal *state.Journal
-	memory  memory
+	saved   savedStatus
 }
 
-// Open opens a pair. The first real run takes the pair's lock, until Close.
-// The client's Observer hears of bytes and waits, and never Done; it may be nil.
+// Open opens a pair. The first run that is not a dry run takes the pair's lock, and
+// holds it until Close. The client's Observer, which may be nil, gets every call but
+// Done.
 func Open(stateDir, name string, client *transfer.Client) (*Syncer, error) {
 	pair, err := Find(stateDir, name)
 	if err != nil {
@@ -61,31 +62,32 @@ func (s *Syncer) Run(ctx context.Context, options Options) (report Report, err e
 			return report, err
 		}
 	}
-	tell := func(item Item) {
+	emit := func(item Item) {
 		report.add(item)
 		report.Items = append(report.Items, item)
 	}
 	var p *pass
 	for n := 1; ; n++ {
-		p = &pass{Syncer: s, options: options, first: n == 1, tell: tell}
-		if err = p.run(ctx); err != nil || !p.again || n == passes {
+		p = &pass{Syncer: s, options: options, first: n == 1, emit: emit}
+		if err = p.run(ctx); err != nil || !p.again || n == maxPasses {
 			break
 		}
 		// Consent to a merge is not consent to deletions that turn up later.
 		options.Resume = p.accepted.is(MassDeletion)
 	}
-	// An earlier pass's failures have been tried again, so only these stand.
+	// The failures of earlier passes have been retried, so only the last pass's are
+	// reported.
 	for _, item := range p.failures {
-		tell(item)
+		emit(item)
 	}
 	report.Guard = p.guard
 	if err = cmp.Or(ctx.Err(), err); options.DryRun || p.local == nil {
 		return report, err
 	}
-	if s.memory.Guard = p.guard; p.guard == nil && err == nil {
-		s.memory.LastRun, s.memory.Last, s.memory.Files = time.Now().UTC().Truncate(time.Second), report.Counts, p.files
+	if s.saved.Guard = p.guard; p.guard == nil && err == nil {
+		s.saved.LastRun, s.saved.Last, s.saved.Files = time.Now().UTC().Truncate(time.Second), report.Counts, p.files
 	}
-	return report, cmp.Or(err, state.SaveStatus(s.journal, s.memory))
+	return report, cmp.Or(err, state.SaveStatus(s.journal, s.saved))
 }
 
 func (s *Syncer) lock() error {
@@ -96,12 +98,12 @@ func (s *Syncer) lock() error {
 	if err != nil {
 		return err
 	}
-	// The name may have gone to another pair since Open.
+	// The pair may have been removed and added again since Open.
 	pair, err := Find(s.stateDir, s.Pair.Name)
 	if err == nil && pair != s.Pair {
 		err = errors.New("the pair was removed and added again; run the command again")
 	}
-	if err := cmp.Or(err, state.ReadStatus(s.stateDir, s.Pair.Name, &s.memory)); err != nil {
+	if err := cmp.Or(err, state.ReadStatus(s.stateDir, s.Pair.Name, &s.saved)); err != nil {
 		return errors.Join(err, journal.Close())
 	}
 	s.journal = journal

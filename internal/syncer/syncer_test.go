@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -14,14 +15,14 @@ import (
 )
 
 func TestOwnWritesAreNotReadBack(t *testing.T) {
-	a, b := newRigs(t, contents{"a.md": "a", "in/b.md": "b", "large": strings.Repeat("x", 2<<20)})
+	a, b := newFixtures(t, contents{"a.md": "a", "in/b.md": "b", "large": strings.Repeat("x", 2<<20)})
 	a.write(contents{"a.md": "new"})
 	a.must(os.Rename(a.at("in/b.md"), a.at("b.md")))
 	id := a.stat("Docs/in/b.md").Text("id")
 	a.want(a.sync(), Counts{Uploaded: 1, Moved: 1})
 	a.stat("Docs/b.md").Has("id", id)
 	b.want(b.sync(), Counts{Downloaded: 1, Moved: 1})
-	for _, g := range []*rig{a, b} {
+	for _, g := range []*fixture{a, b} {
 		g.requests.Store(0)
 		g.want(g.sync(), Counts{})
 		if status, _ := StatusOf(g.stateDir, "docs"); g.requests.Load() != 1 || status.Files != 3 {
@@ -31,7 +32,7 @@ func TestOwnWritesAreNotReadBack(t *testing.T) {
 }
 
 func TestContentDecidesAndTimeDoesNot(t *testing.T) {
-	a, b := newRigs(t, contents{"list.md": "milk 2", "same.md": "old", "touched.md": "t"})
+	a, b := newFixtures(t, contents{"list.md": "milk 2", "same.md": "old", "touched.md": "t"})
 	before, err := os.Stat(a.at("list.md"))
 	a.must(err)
 	a.write(contents{"list.md": "milk 3", "same.md": "new"})
@@ -51,7 +52,7 @@ func TestTwoSpellingsAreOneName(t *testing.T) {
 		t.Skip("needs a disk that keeps every spelling apart")
 	}
 	const composed, decomposed = "cr\u00e8me.md", "cre\u0300me.md"
-	a, b := newRigs(t, contents{"plan.md": "p"})
+	a, b := newFixtures(t, contents{"plan.md": "p"})
 	a.write(contents{decomposed: "1"})
 	b.write(contents{"10:30.md": "t"})
 	a.must(os.Rename(a.at("plan.md"), a.at("Plan.md")))
@@ -70,7 +71,7 @@ func TestTwoSpellingsAreOneName(t *testing.T) {
 }
 
 func TestAnEditDuringTheRunIsKept(t *testing.T) {
-	a, b := newRigs(t, contents{"a.md": "old"})
+	a, b := newFixtures(t, contents{"a.md": "old"})
 	a.write(contents{"a.md": "theirs"})
 	a.sync()
 	b.meanwhile("packs/download", func() { b.write(contents{"a.md": "own"}) })
@@ -80,7 +81,7 @@ func TestAnEditDuringTheRunIsKept(t *testing.T) {
 }
 
 func TestAFileThatIsEditedOrOpenIsNotDeleted(t *testing.T) {
-	a, b := newRigs(t, contents{"a.md": "a", "b.md": "b", "c.md": "c", "d.md": "d"})
+	a, b := newFixtures(t, contents{"a.md": "a", "b.md": "b", "c.md": "c", "d.md": "d"})
 	a.must(os.Remove(a.at("a.md")))
 	a.sync()
 	b.must(os.Remove(b.at("b.md")))
@@ -102,15 +103,15 @@ func TestAFileThatIsEditedOrOpenIsNotDeleted(t *testing.T) {
 }
 
 func TestAFolderThatHasGainedAFileIsNotTrashed(t *testing.T) {
-	a, b := newRigs(t, contents{"in/a.md": "a", "b.md": "b"})
+	a, b := newFixtures(t, contents{"in/a.md": "a", "b.md": "b"})
 	a.must(os.RemoveAll(a.at("in")))
 	a.meanwhile("DELETE", func() { b.write(contents{"in/new.md": "new"}); b.sync() })
 	a.sync()
 	a.wantFiles(contents{"in/new.md": "new", "b.md": "b"})
 }
 
-func TestALostReplyIsResolvedByLookingAgain(t *testing.T) {
-	a, _ := newRigs(t, contents{"a.md": "a"})
+func TestALostReplyIsResolvedByAnotherPass(t *testing.T) {
+	a, _ := newFixtures(t, contents{"a.md": "a"})
 	a.must(os.Rename(a.at("a.md"), a.at("b.md")))
 	a.once("/move", func(_ http.ResponseWriter, r *http.Request) bool {
 		a.server.Handler.ServeHTTP(httptest.NewRecorder(), r)
@@ -120,8 +121,8 @@ func TestALostReplyIsResolvedByLookingAgain(t *testing.T) {
 	a.server.Get("/api/v1/files?folder=Docs").Has("items.#.name", `["b.md"]`)
 }
 
-func TestFilesThatAStoppedRunLeftAsideAreSettled(t *testing.T) {
-	a, b := newRigs(t, contents{"back.md": "1", "done.md": "2", "edited.md": "3"})
+func TestFilesThatAStoppedRunLeftAsideAreRecovered(t *testing.T) {
+	a, b := newFixtures(t, contents{"back.md": "1", "done.md": "2", "edited.md": "3"})
 	a.write(contents{"done.md": "new 2", "edited.md": "new 3"})
 	a.sync()
 	b.once("packs/download", func(w http.ResponseWriter, _ *http.Request) bool { w.WriteHeader(http.StatusUnauthorized); return true })
@@ -136,8 +137,8 @@ func TestFilesThatAStoppedRunLeftAsideAreSettled(t *testing.T) {
 	b.want(b.sync(), Counts{})
 }
 
-func TestOnlyOneRunHasAPair(t *testing.T) {
-	a, _ := newRigs(t, contents{})
+func TestOnlyOneRunCanLockAPair(t *testing.T) {
+	a, _ := newFixtures(t, contents{})
 	var second error
 	a.meanwhile("position", func() { _, second = a.try(Options{}) })
 	if a.sync(); !failure.Is(second, failure.Conflict) {
@@ -145,8 +146,8 @@ func TestOnlyOneRunHasAPair(t *testing.T) {
 	}
 }
 
-func TestRulesThatAreOnTheirWayHoldAtOnce(t *testing.T) {
-	a, b := newRigs(t, contents{})
+func TestAnIncomingIgnoreFileAppliesToTheSameRun(t *testing.T) {
+	a, b := newFixtures(t, contents{})
 	a.write(contents{".calternalignore": "*.key\n"})
 	a.sync()
 	b.write(contents{"private.key": "k", "public.md": "p"})
@@ -154,7 +155,7 @@ func TestRulesThatAreOnTheirWayHoldAtOnce(t *testing.T) {
 }
 
 func TestAFileOverTheQuotaHoldsUpNoOther(t *testing.T) {
-	a, b := newRigs(t, contents{})
+	a, b := newFixtures(t, contents{})
 	user := a.server.Get("/api/v1/account").Text("user.id")
 	a.server.Do(http.MethodPut, "/api/v1/users/"+user+"/quota", servertest.JSON{"bytes": 100}).Want(http.StatusOK)
 	small := contents{"b.md": "b", "c.md": "c", "d.md": "d"}
@@ -165,4 +166,22 @@ func TestAFileOverTheQuotaHoldsUpNoOther(t *testing.T) {
 	}
 	b.sync()
 	b.wantFiles(small)
+}
+
+func TestChangeCaseLeavesNothingAside(t *testing.T) {
+	g := &fixture{t: t, dir: t.TempDir()}
+	g.write(contents{"docs/a.md": "a", "docs/b.md": "b"})
+	root, err := os.OpenRoot(g.dir)
+	g.must(err)
+	defer root.Close()
+	folder := localFolder{root: root}
+	g.must(folder.changeCase("docs", "Docs"))
+	g.must(folder.changeCase("Docs/a.md", "Docs/A.md"))
+	if folder.changeCase("Docs/A.md", "Docs/b.md") == nil {
+		t.Error("a taken name was replaced")
+	}
+	g.wantFiles(contents{"Docs/A.md": "a", "Docs/b.md": "b"})
+	if left, _ := fs.Glob(root.FS(), "*/"+asideName); len(left) > 0 {
+		t.Errorf("%q was left", left)
+	}
 }

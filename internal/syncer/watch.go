@@ -18,22 +18,22 @@ const (
 	// A run starts once changes have paused for quietTime, so that an editor's
 	// save is seen whole, or after longestDelay if they never do.
 	quietTime, longestDelay = 60 * time.Millisecond, 2 * time.Second
-	// rescanEvery catches what no event told of.
+	// rescanEvery catches changes for which no event arrived.
 	rescanEvery = 5 * time.Minute
 	// pollEvery takes its place while one side sends no events.
 	pollEvery = 15 * time.Second
-	// A run that failed is repeated after firstRetry, and then ever more rarely.
+	// A run that failed is repeated after firstRetry, and then with exponential backoff.
 	firstRetry = time.Second
 	// watchPatience is short because the next run goes on where one gave up.
 	watchPatience = 2 * time.Second
 )
 
-// WatchLog hears what a watched pair does. Its methods may be called from
+// WatchLog receives the results of a watched pair. Its methods may be called from
 // several goroutines.
 type WatchLog interface {
 	// Ran gets the outcome of each run. Its error ends the watch.
 	Ran(Report, error) error
-	// Notice tells of a change in how the pair is followed.
+	// Notice reports a change in how the pair is watched.
 	Notice(message string)
 }
 
@@ -51,7 +51,7 @@ func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Cli
 	defer stop()
 	client.Patience = min(client.Patience, watchPatience)
 
-	changed := make(bell, 1)
+	changed := make(changeSignal, 1)
 	disk := &diskWatch{root: pair.Local, changed: changed, log: log}
 	defer disk.close()
 	stream := &streamWatch{ChangeStream: transfer.ChangeStream{Session: client.Session, Folder: pair.Remote}, changed: changed, log: log}
@@ -72,15 +72,15 @@ func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Cli
 		if err := log.Ran(report, err); err != nil {
 			return err
 		}
-		// A run that failed is repeated anyway. Following would only ask a locked
-		// keyring more often, and hash what the run had not reached.
+		// A failed run is retried anyway. Starting the watchers now would only query a locked
+		// keyring more often, and hash files that the run had not reached.
 		if err == nil {
 			follow()
 			disk.refresh(func() scan.Ignore { return rulesOf(ctx, stateDir, pair) })
 		}
 
 		wait := rescanEvery
-		if disk.blind() || stream.lost.Load() || report.Guard.is(MarkerMissing) {
+		if disk.inactive() || stream.lost.Load() || report.Guard.is(MarkerMissing) {
 			wait = pollEvery
 		}
 		if err != nil || slices.ContainsFunc(report.Items, func(i Item) bool { return i.Err != nil && i.Action != Skip }) {
@@ -90,7 +90,7 @@ func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Cli
 		}
 		select {
 		case <-changed:
-			changed.settle(ctx)
+			changed.debounce(ctx)
 		case <-time.After(wait):
 		case <-ctx.Done():
 			return nil
@@ -100,7 +100,8 @@ func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Cli
 
 var errRemoved = errors.New("the pair was removed")
 
-// runIfUnchanged refuses another pair of the same name, which client is not for.
+// runIfUnchanged runs the pair unless it was removed or replaced, in which case client
+// may be for the wrong server.
 func runIfUnchanged(ctx context.Context, stateDir string, pair Pair, client *transfer.Client) (Report, error) {
 	now, err := Find(stateDir, pair.Name)
 	if failure.Is(err, failure.NotFound) || err == nil && now != pair {
@@ -109,8 +110,8 @@ func runIfUnchanged(ctx context.Context, stateDir string, pair Pair, client *tra
 	return RunOnce(ctx, stateDir, pair.Name, client, Options{})
 }
 
-// rulesOf reads the pair's ignore files anew, as a run may have changed them since
-// its scan. Without them, more is watched than need be.
+// rulesOf reads the pair's ignore files again, since a run may have downloaded new
+// ones. On failure it returns no rules, so ignored folders are watched too.
 func rulesOf(ctx context.Context, stateDir string, pair Pair) scan.Ignore {
 	known, err := state.Load(stateDir, pair.Name)
 	if err != nil {
@@ -123,17 +124,17 @@ func rulesOf(ctx context.Context, stateDir string, pair Pair) scan.Ignore {
 	return found.Ignore
 }
 
-// bell says that something changed since it was last heard. It holds one ring.
-type bell chan struct{}
+// changeSignal coalesces change notifications. It has a buffer of one.
+type changeSignal chan struct{}
 
-func (b bell) ring() {
+func (b changeSignal) notify() {
 	select {
 	case b <- struct{}{}:
 	default:
 	}
 }
 
-func (b bell) settle(ctx context.Context) {
+func (b changeSignal) debounce(ctx context.Context) {
 	limit := time.After(longestDelay)
 	for {
 		select {

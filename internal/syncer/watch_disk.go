@@ -15,11 +15,11 @@ import (
 	"github.com/calternal/calternal/internal/syncer/scan"
 )
 
-// diskWatch rings when something below root changes. A watch covers one folder
-// and keeps its old name after a move, so the set is made anew, never patched.
+// diskWatch signals when something below root changes. An fsnotify watch covers one
+// folder and keeps its old name after a move, so all watches are recreated together.
 type diskWatch struct {
 	root    string
-	changed bell
+	changed changeSignal
 	log     WatchLog
 
 	watcher *fsnotify.Watcher
@@ -32,7 +32,7 @@ type diskWatch struct {
 	refused           bool
 }
 
-func (d *diskWatch) blind() bool { return d.watcher == nil }
+func (d *diskWatch) inactive() bool { return d.watcher == nil }
 
 func (d *diskWatch) close() {
 	if d.watcher != nil {
@@ -41,8 +41,8 @@ func (d *diskWatch) close() {
 	}
 }
 
-// refresh sets the watches again if they may have gone wrong, and then rings,
-// since a change may have fallen before them.
+// refresh recreates the watches if they may be out of date. It then signals a change,
+// since one may have been missed in between.
 func (d *diskWatch) refresh(rules func() scan.Ignore) {
 	root, err := os.Stat(d.root)
 	if err != nil {
@@ -60,9 +60,9 @@ func (d *diskWatch) refresh(rules func() scan.Ignore) {
 	}
 	d.watched = root
 	if err = d.start(d.rules); err == nil {
-		d.changed.ring()
+		d.changed.notify()
 	} else {
-		// A part of the watches would use up what transfers and other programs need.
+		// An incomplete set would still use up watches and descriptors that others need.
 		d.close()
 	}
 	switch was := d.refused; {
@@ -104,8 +104,8 @@ func (d *diskWatch) start(ignore scan.Ignore) error {
 	})
 }
 
-// listen ends when the watcher is closed. What a run writes into place rings
-// too, but the run after it finds nothing to write, so there is no loop.
+// listen forwards events until the watcher is closed. A run's own writes cause events
+// too, but the run that follows finds nothing to write, so there is no loop.
 func (d *diskWatch) listen(watcher *fsnotify.Watcher, root string, ignored func(path string, folder bool) bool) {
 	for {
 		select {
@@ -135,6 +135,6 @@ func (d *diskWatch) listen(watcher *fsnotify.Watcher, root string, ignored func(
 				d.log.Notice("more changed than the system could report; scanning the whole folder")
 			}
 		}
-		d.changed.ring()
+		d.changed.notify()
 	}
 }

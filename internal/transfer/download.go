@@ -64,7 +64,7 @@ func (c *Client) Download(ctx context.Context, plan iter.Seq2[Wanted, error]) (p
 
 func (w Wanted) outcome(err error) Outcome {
 	outcome := Outcome{Local: w.To.path(), Remote: w.File.Path, Status: Created, Size: w.File.Size, File: w.File, Err: err}
-	// The system's own message would name the partial file.
+	// The system's error would name the partial file, which the user does not know.
 	if local, ok := errors.AsType[*fs.PathError](err); ok && failure.From(err).Hint == "" && failure.Is(err, failure.Failed) {
 		outcome.Err = failure.New(failure.Failed, "cannot write %q: %w", outcome.Local, local.Err).
 			WithHint("mend that and run the same command again; it goes on from what has arrived")
@@ -112,7 +112,7 @@ func (f *fetch) toFile(ctx context.Context, to Destination) (err error) {
 	defer func() { err = errors.Join(err, p.Close()) }()
 	f.out, f.rewind = p, func() error { return p.Restart(f.file.SHA256) }
 	if p.Tag == f.file.SHA256 && p.Size > 0 {
-		err = f.adopt(ctx, p)
+		err = f.resume(ctx, p)
 	} else {
 		err = f.restart()
 	}
@@ -125,14 +125,14 @@ func (f *fetch) toFile(ctx context.Context, to Destination) (err error) {
 	return p.Commit(f.file.ModifiedAt)
 }
 
-// adopt takes what an earlier run left into the checksum, so that damage to it
-// is found like any other.
-func (f *fetch) adopt(ctx context.Context, p *partial) error {
+// resume adds the bytes that an earlier run left to the checksum, so that damage to
+// them is detected too.
+func (f *fetch) resume(ctx context.Context, p *partial) error {
 	// The checksum comes with a reply, so one byte at least must be asked for.
 	if err := p.Truncate(max(0, min(p.Size, f.file.Size-1))); err != nil {
 		return err
 	}
-	return overlap(ctx, p.Arrived(), p.Size, func(data []byte) error {
+	return readAhead(ctx, p.Arrived(), p.Size, func(data []byte) error {
 		f.count(data)
 		return nil
 	})

@@ -16,15 +16,16 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// freshStarts is how often a file may change or fail its checksum before we give up on it.
-const freshStarts = 3
+// maxFetches is how often a file may change or fail its checksum before its download
+// fails.
+const maxFetches = 3
 
 var (
 	errSourceChanged = errors.New("changed on the server during the download")
 	errDamaged       = errors.New("does not match its checksum")
 )
 
-// fetch is one file's bytes on their way to a writer, across any number of requests.
+// fetch downloads one file to a writer, over any number of requests.
 type fetch struct {
 	client *Client
 	file   File
@@ -35,7 +36,8 @@ type fetch struct {
 	// offset bytes have been written, and crc is their CRC32C.
 	offset int64
 	crc    uint32
-	// furthest tells progress from fetching the same start again and again.
+	// furthest is the highest offset reached, so that refetching the start does not count
+	// as progress.
 	furthest int64
 	// noRanges is set once a reply has held another range than we asked for.
 	noRanges bool
@@ -60,7 +62,7 @@ func (f *fetch) run(ctx context.Context) error {
 		if err := f.restart(); err != nil {
 			return err
 		}
-		if start == freshStarts {
+		if start == maxFetches {
 			return err
 		}
 	}
@@ -104,7 +106,7 @@ func (f *fetch) attempt(ctx context.Context, moved func()) error {
 		return err
 	}
 	f.furthest = max(f.furthest, f.offset)
-	err = overlap(ctx, response.Body, f.file.Size-f.offset, func(data []byte) error {
+	err = readAhead(ctx, response.Body, f.file.Size-f.offset, func(data []byte) error {
 		if _, err := f.out.Write(data); err != nil {
 			return err
 		}
@@ -121,7 +123,8 @@ func (f *fetch) attempt(ctx context.Context, moved func()) error {
 	return err
 }
 
-// align makes the next byte of a reply the next that out needs.
+// align positions the reply and out so that the reply's next byte is the next one that
+// out needs.
 func (f *fetch) align(response *http.Response) error {
 	etag := response.Header.Get("ETag")
 	if response.StatusCode == http.StatusPartialContent {

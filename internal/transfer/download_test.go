@@ -18,43 +18,43 @@ func TestGetNeverSplicesWrongly(t *testing.T) {
 	old, changed := seededText(1, 1000), seededText(2, 1200)
 	ignoreRange := alterRequest(func(r *http.Request) { r.Header.Del("Range") })
 	for name, c := range map[string]struct {
-		arrange func(*getLab)
+		arrange func(*downloadFixture)
 		want    string
 		ranges  []string
 	}{
-		"resumed":       {func(*getLab) {}, old, []string{"bytes=400-"}},
-		"cut twice":     {func(l *getLab) { l.inject("file", cutAfter(100), cutAfter(50)) }, old, []string{"bytes=400-", "bytes=500-", "bytes=550-"}},
-		"range ignored": {func(l *getLab) { l.inject("file", ignoreRange) }, old, []string{"bytes=400-"}},
-		"another start": {func(l *getLab) {
+		"resumed":       {func(*downloadFixture) {}, old, []string{"bytes=400-"}},
+		"cut twice":     {func(l *downloadFixture) { l.inject("file", cutAfter(100), cutAfter(50)) }, old, []string{"bytes=400-", "bytes=500-", "bytes=550-"}},
+		"range ignored": {func(l *downloadFixture) { l.inject("file", ignoreRange) }, old, []string{"bytes=400-"}},
+		"another start": {func(l *downloadFixture) {
 			l.inject("file", alterRequest(func(r *http.Request) { r.Header.Set("Range", "bytes=300-") }))
 		}, old, []string{"bytes=400-", ""}},
-		"another etag": {func(l *getLab) {
+		"another etag": {func(l *downloadFixture) {
 			l.inject("file", alterReply(func(w *httptest.ResponseRecorder) { w.Header().Set("ETag", `"9-x"`) }))
 		}, old, []string{"bytes=400-", ""}},
-		"short range": {func(l *getLab) {
+		"short range": {func(l *downloadFixture) {
 			l.inject("file", alterRequest(func(r *http.Request) { r.Header.Set("Range", "bytes=400-699") }))
 		}, old, []string{"bytes=400-", "bytes=700-"}},
-		"changed between runs": {func(l *getLab) { l.store("f", changed) }, changed, []string{""}},
-		"changed meanwhile, If-Range dropped": {func(l *getLab) {
+		"changed between runs": {func(l *downloadFixture) { l.store("f", changed) }, changed, []string{""}},
+		"changed meanwhile, If-Range dropped": {func(l *downloadFixture) {
 			l.inject("file", alterRequest(func(r *http.Request) { l.store("f", changed); r.Header.Del("If-Range") }))
 		}, changed, []string{"bytes=400-", ""}},
-		"damaged on the way": {func(l *getLab) { l.inject("file", flipByte(7)) }, old, []string{"bytes=400-", ""}},
-		"damaged on disk": {func(l *getLab) {
+		"damaged on the way": {func(l *downloadFixture) { l.inject("file", flipByte(7)) }, old, []string{"bytes=400-", ""}},
+		"damaged on disk": {func(l *downloadFixture) {
 			l.write(Destination{Name: "f"}.partialStem()+partialSuffix, changed[:400])
 		}, old, []string{"bytes=400-", ""}},
-		"whole but not renamed": {func(l *getLab) {
+		"whole but not renamed": {func(l *downloadFixture) {
 			l.write(Destination{Name: "f"}.partialStem()+partialSuffix, old)
 		}, old, []string{"bytes=999-"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			l := newGetLab(t)
+			l := newDownloadFixture(t)
 			l.store("f", old)
 			l.interrupt("f", "f", 400)
 			c.arrange(l)
 			l.check(l.get("f", "f", false))
-			l.holds(map[string]string{"f": c.want})
-			l.asked(c.ranges...)
+			l.wantFiles(map[string]string{"f": c.want})
+			l.wantRanges(c.ranges...)
 			if l.left != 0 {
 				t.Errorf("the progress is off by %d bytes", l.left)
 			}
@@ -63,7 +63,7 @@ func TestGetNeverSplicesWrongly(t *testing.T) {
 }
 
 func TestGetSurvivesCutsAnywhere(t *testing.T) {
-	l, random := newGetLab(t), rand.New(rand.NewPCG(1, 2))
+	l, random := newDownloadFixture(t), rand.New(rand.NewPCG(1, 2))
 	want := map[string]string{}
 	for i, size := range []int{0, 1, 511, 512, 70_000, downPackFile, downPackFile + 1, 3 << 20} {
 		name := "d/" + string(rune('a'+i))
@@ -74,11 +74,11 @@ func TestGetSurvivesCutsAnywhere(t *testing.T) {
 		l.inject(route, cutAfter(random.IntN(3000)), cutAfter(random.IntN(90_000)), cutAfter(random.IntN(1<<20)))
 	}
 	l.check(l.get("d", "d", false))
-	l.holds(want)
+	l.wantFiles(want)
 }
 
 func TestGetLeavesTheOldFileOnFailure(t *testing.T) {
-	l := newGetLab(t)
+	l := newDownloadFixture(t)
 	l.store("f", seededText(1, 1000))
 	l.write("f", "good")
 	if err := l.get("f", "f", false); !failure.Is(err, failure.ConfirmationRequired) {
@@ -86,17 +86,17 @@ func TestGetLeavesTheOldFileOnFailure(t *testing.T) {
 	}
 	l.inject("file", flipByte(1), flipByte(2), flipByte(3))
 	l.check(l.get("f", "f", true))
-	l.failed("f", failure.Failed)
+	l.wantFailed("f", failure.Failed)
 	l.inject("file", alterReply(func(w *httptest.ResponseRecorder) { w.Header().Del("Repr-Digest") }))
 	l.check(l.get("f", "f", true))
-	l.failed("f", failure.Failed)
-	l.holds(map[string]string{"f": "good"})
+	l.wantFailed("f", failure.Failed)
+	l.wantFiles(map[string]string{"f": "good"})
 }
 
 func TestGetKeepsAFileThatAppearsOrChanges(t *testing.T) {
 	for _, route := range []string{"file", "pack"} {
 		for _, existed := range []bool{false, true} {
-			l := newGetLab(t)
+			l := newDownloadFixture(t)
 			l.store("d/f", "remote")
 			if existed {
 				l.write("f", "old")
@@ -107,18 +107,18 @@ func TestGetKeepsAFileThatAppearsOrChanges(t *testing.T) {
 				remote, local = "d/f", "f"
 			}
 			l.check(l.get(remote, local, true))
-			l.failed("d/f", failure.Conflict)
+			l.wantFailed("d/f", failure.Conflict)
 			if got, _ := os.ReadFile(filepath.Join(l.dir, "f")); string(got) != "just saved" {
 				t.Errorf("the file holds %q", got)
 			}
 			l.check(l.get(remote, local, true))
-			l.holds(map[string]string{"f": "remote"})
+			l.wantFiles(map[string]string{"f": "remote"})
 		}
 	}
 }
 
 func TestGetKeepsLongNamesApart(t *testing.T) {
-	l, stem := newGetLab(t), strings.Repeat("n", 249)
+	l, stem := newDownloadFixture(t), strings.Repeat("n", 249)
 	want := map[string]string{stem + "a": seededText(1, 1000), stem + "b": seededText(2, 1000)}
 	for name, content := range want {
 		l.store(name, content)
@@ -127,12 +127,12 @@ func TestGetKeepsLongNamesApart(t *testing.T) {
 	for name := range want {
 		l.check(l.get(name, name, false))
 	}
-	l.asked("bytes=400-", "bytes=400-")
-	l.holds(want)
+	l.wantRanges("bytes=400-", "bytes=400-")
+	l.wantFiles(want)
 }
 
 func TestGetRefusesAPartialFileThatIsNotItsToUse(t *testing.T) {
-	l := newGetLab(t)
+	l := newDownloadFixture(t)
 	l.store("f", "content")
 	to, err := openDestination(filepath.Join(l.dir, "f"), nil)
 	l.check(err)
@@ -140,16 +140,16 @@ func TestGetRefusesAPartialFileThatIsNotItsToUse(t *testing.T) {
 	held, err := openPartial(to)
 	l.check(err)
 	l.check(l.get("f", "f", false))
-	l.failed("f", failure.Conflict)
+	l.wantFailed("f", failure.Conflict)
 	l.check(held.Close())
 
 	l.write(to.partialStem()+tagSuffix, `{"version":2}`)
 	l.check(l.get("f", "f", false))
-	l.failed("f", failure.Failed)
+	l.wantFailed("f", failure.Failed)
 }
 
 func TestCatResumesAndFailsLoudly(t *testing.T) {
-	l, content := newGetLab(t), seededText(1, 1000)
+	l, content := newDownloadFixture(t), seededText(1, 1000)
 	l.store("f", content)
 	cat := func(faults ...getFault) (string, error) {
 		var out strings.Builder
@@ -161,7 +161,7 @@ func TestCatResumesAndFailsLoudly(t *testing.T) {
 	if err != nil || got != content {
 		t.Errorf("got %d bytes and %v", len(got), err)
 	}
-	l.asked("", "bytes=400-", "bytes=500-")
+	l.wantRanges("", "bytes=400-", "bytes=500-")
 	if _, err := cat(flipByte(5)); !errors.Is(err, errDamaged) {
 		t.Errorf("damage gave %v", err)
 	}
@@ -172,7 +172,7 @@ func TestCatResumesAndFailsLoudly(t *testing.T) {
 }
 
 func TestSyncFoldersGoesOnPastOneThatHasGone(t *testing.T) {
-	l := newGetLab(t)
+	l := newDownloadFixture(t)
 	root, err := os.OpenRoot(l.dir)
 	l.check(err)
 	defer root.Close()

@@ -55,7 +55,7 @@ func (c *Client) getFile(ctx context.Context, file File, local string, replace b
 			return err
 		}
 	}
-	status, err := judge(ctx, file, local, present, replace, func() (*os.File, error) { return os.Open(local) })
+	status, err := downloadStatus(ctx, file, local, present, replace, func() (*os.File, error) { return os.Open(local) })
 	if err != nil {
 		return err
 	}
@@ -76,8 +76,8 @@ func (c *Client) getFile(ctx context.Context, file File, local string, replace b
 	return c.downloadAlone(ctx, Wanted{File: file, To: to})
 }
 
-// judge says what downloading file would do to what is present at local.
-func judge(ctx context.Context, file File, local string, present fs.FileInfo, replace bool, open func() (*os.File, error)) (Status, error) {
+// downloadStatus returns what downloading file would do to what is present at local.
+func downloadStatus(ctx context.Context, file File, local string, present fs.FileInfo, replace bool, open func() (*os.File, error)) (Status, error) {
 	if present == nil {
 		return Created, nil
 	}

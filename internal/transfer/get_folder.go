@@ -104,7 +104,7 @@ func (p *getPlanner) consider(ctx context.Context, file File) (*Wanted, error) {
 		if file.IsFolder() {
 			outcome.Err = p.folder(ctx, to.Name)
 		} else if to.Replace, outcome.Err = p.present(ctx, to.Name); outcome.Err == nil {
-			outcome.Status, outcome.Err = judge(ctx, file, outcome.Local, to.Replace, p.replace, func() (*os.File, error) { return p.root.Open(to.Name) })
+			outcome.Status, outcome.Err = downloadStatus(ctx, file, outcome.Local, to.Replace, p.replace, func() (*os.File, error) { return p.root.Open(to.Name) })
 		}
 	}
 	outcome.Err = filename.Explain(relative, outcome.Err)

@@ -22,7 +22,7 @@ func skipWithoutUnixNames(t *testing.T) {
 
 func TestGetKeepsNamesTimesAndModes(t *testing.T) {
 	skipWithoutUnixNames(t)
-	l := newGetLab(t)
+	l := newDownloadFixture(t)
 	want := map[string]string{"Bills/50% off #2; a+b?.txt": "one", "x%20y": "two", "x y": "two", "private": "new"}
 	for name, content := range want {
 		l.store(name, content)
@@ -33,7 +33,7 @@ func TestGetKeepsNamesTimesAndModes(t *testing.T) {
 		for _, remote := range remotes {
 			l.check(l.get(remote, remote, true))
 		}
-		l.holds(want)
+		l.wantFiles(want)
 		for name := range want {
 			info, err := os.Stat(filepath.Join(l.dir, name))
 			l.check(err)
@@ -45,34 +45,36 @@ func TestGetKeepsNamesTimesAndModes(t *testing.T) {
 }
 
 func TestGetPacksSmallFilesAndSkipsThemNextTime(t *testing.T) {
-	l, want := newGetLab(t), map[string]string{}
+	l, want := newDownloadFixture(t), map[string]string{}
 	for i := range 20 {
 		name := fmt.Sprintf("d/%d/%d", i%3, i)
 		want[name] = fmt.Sprint("file ", i)
 		l.store(name, want[name])
 	}
 	l.check(l.get("d", "d", false))
-	l.asked()
+	l.wantRanges()
 
 	l.write("d/0/"+partialPrefix+strings.Repeat("0", partialDigits)+packedSuffix, "left by a killed run")
 	l.write(Destination{Name: filepath.Join("d", "1", "1")}.partialStem()+partialSuffix, "fi")
 	l.write("d/2/2", "file X")
 	want["d/2/2"] = "file X"
 	l.check(l.get("d", "d", false))
-	l.failed("d/2/2", failure.ConfirmationRequired)
-	l.holds(want)
+	l.wantFailed("d/2/2", failure.ConfirmationRequired)
+	l.wantFiles(want)
 	if l.packs != 1 || l.outcomes["d/0/0"].Status != Unchanged {
 		t.Errorf("%d packs gave %v", l.packs, l.outcomes)
 	}
 }
 
 func TestGetFetchesAloneWhatAPackDoesNotBring(t *testing.T) {
-	for name, fault := range map[string]func(*getLab) getFault{
-		"damaged": func(*getLab) getFault { return flipByte(513) },
-		"changed": func(l *getLab) getFault { return alterRequest(func(*http.Request) { l.store("d/a", "latest") }) },
-		"refused": func(*getLab) getFault { return alterRequest(func(r *http.Request) { r.URL.Path += "/none" }) },
+	for name, fault := range map[string]func(*downloadFixture) getFault{
+		"damaged": func(*downloadFixture) getFault { return flipByte(513) },
+		"changed": func(l *downloadFixture) getFault {
+			return alterRequest(func(*http.Request) { l.store("d/a", "latest") })
+		},
+		"refused": func(*downloadFixture) getFault { return alterRequest(func(r *http.Request) { r.URL.Path += "/none" }) },
 	} {
-		l, want := newGetLab(t), map[string]string{"a": "first", "b": "second"}
+		l, want := newDownloadFixture(t), map[string]string{"a": "first", "b": "second"}
 		l.store("d/a", want["a"])
 		l.store("d/b", want["b"])
 		if name == "changed" {
@@ -80,7 +82,7 @@ func TestGetFetchesAloneWhatAPackDoesNotBring(t *testing.T) {
 		}
 		l.inject("pack", fault(l))
 		l.check(l.get("d", ".", false))
-		l.holds(want)
+		l.wantFiles(want)
 		if len(l.ranges) == 0 || l.left != 0 {
 			t.Errorf("%s: asked for %q, with the progress off by %d", name, l.ranges, l.left)
 		}
@@ -88,18 +90,18 @@ func TestGetFetchesAloneWhatAPackDoesNotBring(t *testing.T) {
 }
 
 func TestGetStopsWhenEveryItemWouldFail(t *testing.T) {
-	l := newGetLab(t)
+	l := newDownloadFixture(t)
 	l.store("d/a", "content")
 	l.inject("pack", alterRequest(func(r *http.Request) { r.Header.Del("Authorization") }))
 	if err := l.get("d", ".", false); !failure.Is(err, failure.Unauthenticated) || len(l.outcomes) > 0 {
 		t.Errorf("got %v and %v", err, l.outcomes)
 	}
-	l.asked()
+	l.wantRanges()
 }
 
 func TestGetStaysInsideItsTarget(t *testing.T) {
 	skipWithoutUnixNames(t)
-	l := newGetLab(t)
+	l := newDownloadFixture(t)
 	for _, name := range []string{"a1", "a2", "a3", "a4", "good", "link", "out/f"} {
 		l.store("d/"+name, name)
 	}
@@ -113,17 +115,17 @@ func TestGetStaysInsideItsTarget(t *testing.T) {
 		w.Body.WriteString(listing)
 	}))
 	l.check(l.get("d", "target", true))
-	l.holds(map[string]string{"kept": "kept", "target/good": "good"})
+	l.wantFiles(map[string]string{"kept": "kept", "target/good": "good"})
 	for _, remote := range []string{"d/../kept", "d//kept", "d/a\x00", "d/b/../../kept"} {
-		l.failed(remote, failure.Failed)
+		l.wantFailed(remote, failure.Failed)
 	}
-	l.failed("d/link", failure.Conflict)
-	l.failed("d/out/f", failure.Conflict)
+	l.wantFailed("d/link", failure.Conflict)
+	l.wantFailed("d/out/f", failure.Conflict)
 }
 
 // Whether two spellings can both arrive depends on the disk, but neither may replace the other.
 func TestGetOfNamesThatDifferOnlyInCase(t *testing.T) {
-	l := newGetLab(t)
+	l := newDownloadFixture(t)
 	want := map[string]string{"AB": "1", "Ab": "2", "aB/c": "3", "ab": "4", "z": "5"}
 	for name, content := range want {
 		l.store("d/"+name, content)
@@ -132,16 +134,16 @@ func TestGetOfNamesThatDifferOnlyInCase(t *testing.T) {
 		l.check(l.get("d", ".", replace))
 		if _, err := os.Stat(filepath.Join(l.dir, "Z")); err == nil {
 			for _, name := range []string{"Ab", "aB/c", "ab"} {
-				l.failed("d/"+name, failure.Conflict)
+				l.wantFailed("d/"+name, failure.Conflict)
 				delete(want, name)
 			}
 		}
-		l.holds(want)
+		l.wantFiles(want)
 	}
 }
 
 func TestAnotherSpellingCollidesOnlyIfTheServerHasIt(t *testing.T) {
-	l := newGetLab(t)
+	l := newDownloadFixture(t)
 	l.store("d/CAFÉ", "upper")
 	l.store("d/café", "lower")
 	for onDisk, collides := range map[string]bool{"café": false, "cafe\u0301": false, "Café": false, "CAFÉ": true, "CAFE\u0301": true} {

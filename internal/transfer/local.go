@@ -19,13 +19,13 @@ type Destination struct {
 	// Replace is what Lstat gave for the one file that may be replaced. With nil,
 	// the name must be free.
 	Replace fs.FileInfo
-	// Take, if set, gives Name to temp, a verified and synced file beside it, in
-	// place of the check that Replace is still there by its size and time.
+	// Take, if set, renames temp, a verified and synced file, to Name. It replaces the
+	// default, which checks by size and time that Replace is still there.
 	Take func(temp string) error
 }
 
-// openDestination returns the place of a file that the user named, where
-// presentFile found present. It makes the folders above. The caller closes Root.
+// openDestination returns the Destination for a path that the user named, and creates
+// its parent folders. present is the result of presentFile. The caller closes Root.
 func openDestination(local string, present fs.FileInfo) (to Destination, err error) {
 	// A link that the user named is followed, as cp does.
 	if present != nil {
@@ -71,7 +71,7 @@ func errReplaceRefused(local string) error {
 // path is the destination as the user would write it.
 func (d Destination) path() string { return filepath.Join(d.Root.Name(), d.Name) }
 
-// beside is the name of another file in the destination's folder.
+// beside returns the path of another file in the destination's folder.
 func (d Destination) beside(name string) string { return filepath.Join(filepath.Dir(d.Name), name) }
 
 // perm keeps the new content of a private file private while it arrives.
@@ -82,8 +82,8 @@ func (d Destination) perm() fs.FileMode {
 	return 0o666
 }
 
-// take gives the destination's name to a verified and synced file beside it,
-// unless something other than Replace has that name by now.
+// take renames a verified and synced temporary file to the destination, unless
+// something other than Replace has that name by now.
 func (d Destination) take(temp string) error {
 	if d.Replace != nil {
 		if err := d.Root.Chmod(temp, d.Replace.Mode().Perm()); err != nil && !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, fs.ErrPermission) {
@@ -107,7 +107,7 @@ func (d Destination) take(temp string) error {
 	return filename.Explain(filepath.ToSlash(d.Name), err)
 }
 
-// renameIfFree stands in where the system cannot check and rename in one step.
+// renameIfFree is the fallback for systems that cannot check and rename atomically.
 func renameIfFree(root *os.Root, from, to string) error {
 	switch _, err := root.Lstat(to); {
 	case err == nil:
@@ -118,13 +118,13 @@ func renameIfFree(root *os.Root, from, to string) error {
 	return root.Rename(from, to)
 }
 
-// SyncFolders puts the names in folders on disk. A folder that has gone has no
-// names left to lose.
+// SyncFolders syncs the entries of folders to disk. It skips a folder that no longer
+// exists.
 func SyncFolders(root *os.Root, folders ...string) error {
 	return syncMany(root, os.O_RDONLY, folders...)
 }
 
-// syncEach puts files on disk, or with os.O_RDONLY the names in folders.
+// syncEach syncs files to disk one by one, or folders if flag is os.O_RDONLY.
 func syncEach(root *os.Root, flag int, names ...string) error {
 	if flag == os.O_RDONLY && runtime.GOOS == "windows" {
 		return nil // A folder cannot be synced there; NTFS journals the rename.

@@ -29,8 +29,8 @@ func RenameNew(root *os.Root, from, to string) error {
 	return os.NewSyscallError("rename", err)
 }
 
-// syncMany is syncEach in one call to the disk. That call also waits for other
-// programs' writes, so it is not worth making for a few names.
+// syncMany does the work of syncEach with one syncfs call. That call also waits for
+// other programs' writes, so it is not used for only a few names.
 func syncMany(root *os.Root, flag int, names ...string) error {
 	if len(names) <= 8 {
 		return syncEach(root, flag, names...)

@@ -27,8 +27,8 @@ const (
 	packedSuffix = ".tmp"
 )
 
-// IsPartial reports whether a file's own name is that of an unfinished
-// download, which is nobody's data.
+// IsPartial reports whether a base name is that of an unfinished download. Such files
+// are never uploaded or synced.
 func IsPartial(name string) bool {
 	suffix := filepath.Ext(name)
 	digits, ours := strings.CutPrefix(strings.TrimSuffix(name, suffix), partialPrefix)
@@ -36,8 +36,8 @@ func IsPartial(name string) bool {
 		(suffix == partialSuffix || suffix == tagSuffix || suffix == packedSuffix)
 }
 
-// IsLeftover reports whether a file's own name is that of an unfinished
-// download which cannot be resumed.
+// IsLeftover reports whether a base name is that of an unfinished download which
+// cannot be resumed.
 func IsLeftover(name string) bool { return IsPartial(name) && strings.HasSuffix(name, packedSuffix) }
 
 // partial is what has arrived of a download. It lies beside its destination,
@@ -158,8 +158,8 @@ func (p *partial) Close() (err error) {
 	return errors.Join(err, p.file.Close())
 }
 
-// dropPartial removes what an earlier run left for a destination that needs no
-// download after all. It is only tidying, so it cannot fail.
+// dropPartial removes the partial download of a destination that turned out to need
+// none. Errors are ignored, since one that stays is harmless.
 func (d Destination) dropPartial() {
 	stem := d.partialStem()
 	for _, suffix := range [...]string{tagSuffix, partialSuffix} {

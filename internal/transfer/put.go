@@ -72,7 +72,7 @@ func (c *Client) PutPipe(ctx context.Context, name string, pipe io.Reader, remot
 	return c.newUploader(options).sendPipe(ctx, item, pipe)
 }
 
-// putNamedPipe serves a shell's <(command).
+// putNamedPipe uploads from a named pipe, such as a shell's <(command).
 func (c *Client) putNamedPipe(ctx context.Context, local string, remote Remote, options UploadOptions) error {
 	pipe, fill := io.Pipe()
 	defer pipe.Close()
@@ -107,10 +107,10 @@ func folderInTheWay(item Upload) error {
 		WithHint("to put a file into it, write %s/", item.Remote)
 }
 
-// holdsSame reports whether a remote file has the content of a local one. Times
-// prove nothing, so only a difference in size saves reading it. A file that
-// cannot be read is not the same, and its upload says why.
-func holdsSame(ctx context.Context, local string, size int64, remote File) bool {
+// sameContent reports whether a remote file has the content of a local one. It reads
+// the local file unless the sizes differ, since times are not reliable. It reports
+// false for an unreadable file, whose upload then gives the error.
+func sameContent(ctx context.Context, local string, size int64, remote File) bool {
 	if remote.SHA256 == "" || remote.Size != size {
 		return false
 	}

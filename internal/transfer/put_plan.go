@@ -108,8 +108,8 @@ func (p *putPlanner) file(ctx context.Context, item Upload, info fs.FileInfo, ex
 	switch {
 	case existing.IsFolder():
 		return p.skip(item, folderInTheWay(item))
-	case holdsSame(ctx, item.Local, item.Size, existing):
-		p.tidy(item)
+	case sameContent(ctx, item.Local, item.Size, existing):
+		p.dropStaleState(item)
 		p.Observer.Done(Outcome{Local: item.Local, Remote: item.Remote, Status: Unchanged, Size: item.Size})
 		return nil
 	case p.Session.DryRun():
@@ -122,8 +122,9 @@ func (p *putPlanner) file(ctx context.Context, item Upload, info fs.FileInfo, ex
 	return p.send(item)
 }
 
-// tidy drops the state of a run that was killed after its last byte had left.
-func (p *putPlanner) tidy(item Upload) {
+// dropStaleState removes the resume record of a run that was killed after its upload
+// completed.
+func (p *putPlanner) dropStaleState(item Upload) {
 	if len(p.unfinished) == 0 {
 		return
 	}
@@ -143,7 +144,7 @@ func (p *putPlanner) folder(ctx context.Context, item Upload, existing File) err
 	}
 	entries = p.arrange(item, entries)
 	if len(entries) == 0 && !existing.IsFolder() {
-		// Any other folder comes into being with what it holds.
+		// The server creates a folder that is not empty when its content arrives.
 		item.Folder = true
 		return p.send(item)
 	}

@@ -15,11 +15,11 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
-func TestPutJudgesByContent(t *testing.T) {
-	g := newPutRig(t)
+func TestPutComparesByContent(t *testing.T) {
+	g := newUploadFixture(t)
 	list := g.write("d/list", []byte("milk 2"))
 	g.write("d/touched", []byte("same"))
-	g.write("d/big", putNoise(1, tusSize))
+	g.write("d/big", seededBytes(1, tusSize))
 	g.must(os.MkdirAll(g.path("d/empty/inner"), 0o700))
 	modified := time.Date(2020, 2, 3, 4, 5, 6, 700, time.UTC)
 	for _, name := range []string{"d/list", "d/big"} {
@@ -45,7 +45,7 @@ func TestPutJudgesByContent(t *testing.T) {
 
 // The names sort on both sides of a slash, and differently once composed.
 func TestPutReadsBothSidesInStep(t *testing.T) {
-	g := newPutRig(t)
+	g := newUploadFixture(t)
 	names := []string{"a", "a.b", "a b", "a0", "a-", "e\u0301", "f", "Z"}
 	dice, files := rand.New(rand.NewPCG(1, 2)), 0
 	var grow func(folder string, depth int)
@@ -60,7 +60,7 @@ func TestPutReadsBothSidesInStep(t *testing.T) {
 		}
 	}
 	grow("d", 0)
-	g.rival("d/a!/only there", "kept")
+	g.storeAsOtherClient("d/a!/only there", "kept")
 	for _, want := range []Status{Created, Unchanged} {
 		g.must(g.put(t.Context(), "d", 0))
 		for _, outcome := range g.outcomes {
@@ -80,14 +80,14 @@ func TestPutListsWhatItCannotStore(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux file systems hold all of these names")
 	}
-	g := newPutRig(t)
+	g := newUploadFixture(t)
 	for _, name := range []string{"ok", "cr\u00e8me", "cre\u0300me", "bad\xff", "line\nbreak/a", "line\nbreak/b", `back\slash`, "file", "folder/a", "secret"} {
 		g.write("d/"+name, []byte(name))
 	}
 	g.must(os.Symlink("ok", g.path("d/link")))
 	g.must(os.Chmod(g.path("d/secret"), 0))
-	g.rival("d/file/inside", "")
-	g.rival("d/folder", "")
+	g.storeAsOtherClient("d/file/inside", "")
+	g.storeAsOtherClient("d/folder", "")
 	g.must(g.put(t.Context(), "d", 0))
 
 	g.wantStored("d/ok", []byte("ok"))
@@ -107,9 +107,9 @@ func TestPutListsWhatItCannotStore(t *testing.T) {
 }
 
 func TestPutGoesOnPastARejectedFile(t *testing.T) {
-	g := newPutRig(t)
+	g := newUploadFixture(t)
 	for _, name := range []string{"d/1.jpg", "d/2.jpg", "d/3.jpg"} {
-		g.write(name, putNoise(1, tusSize+int(name[2])))
+		g.write(name, seededBytes(1, tusSize+int(name[2])))
 	}
 	g.inject(func(w http.ResponseWriter, r *http.Request, pass http.HandlerFunc) {
 		if r.Header.Get("Upload-Length") == fmt.Sprint(tusSize+'2') {
@@ -125,7 +125,7 @@ func TestPutGoesOnPastARejectedFile(t *testing.T) {
 }
 
 func TestPutStopsAtAFailureOfEveryItem(t *testing.T) {
-	g := newPutRig(t)
+	g := newUploadFixture(t)
 	g.Patience = 0
 	for i := range 30 {
 		g.write(fmt.Sprint("small/", i), make([]byte, 700_000))
@@ -157,7 +157,7 @@ func TestPutStopsAtAFailureOfEveryItem(t *testing.T) {
 }
 
 func TestPutDoesNotReplayAPack(t *testing.T) {
-	g := newPutRig(t)
+	g := newUploadFixture(t)
 	g.write("d/a", []byte("a"))
 	g.write("d/b", []byte("b"))
 	g.must(os.Mkdir(g.path("d/empty"), 0o700))

@@ -32,7 +32,7 @@ func ParseRemote(text string) (Remote, error) {
 	return Remote{Path: norm.NFC.String(strings.TrimPrefix(path, "/")), Into: into}, nil
 }
 
-// For is the path that a copy of something called name gets.
+// For returns the remote path for the copy of something called name.
 func (r Remote) For(name string) string {
 	if !r.Into {
 		return r.Path
@@ -49,9 +49,9 @@ func Join(folder, relative string) string {
 // MaxPath and maxName are the server's limits, in bytes.
 const MaxPath, maxName = 1024, 255
 
-// CheckName foresees the server's refusal of a path's last name, or of a path longer
-// than room, so that a dry run shows it, and a folder is reported once and not for
-// each file in it.
+// CheckName returns the error that the server would give for a path's last name, or
+// for a path longer than room. That lets a dry run show it, and a bad folder be
+// reported once instead of for each file in it.
 func CheckName(path string, room int) error {
 	var reason string
 	switch name := path[strings.LastIndexByte(path, '/')+1:]; {

@@ -17,7 +17,7 @@ import (
 
 const (
 	uploadStateVersion = 1
-	// uploadStateLife is how long a record outlasts the last run that used it.
+	// uploadStateLife is how long a record is kept after the last run that used it.
 	uploadStateLife = 30 * 24 * time.Hour
 )
 
@@ -30,8 +30,8 @@ type uploadRecord struct {
 	ModifiedNS int64  `json:"modified_ns"`
 }
 
-// uploadState is the locked place of one upload's record. The lock is the
-// operating system's, so it ends with the process.
+// uploadState is the file that holds one upload's record, with its lock. The lock is
+// the operating system's, so it ends with the process.
 type uploadState struct {
 	path string
 	lock *flock.Flock
@@ -104,7 +104,8 @@ func (s *uploadState) save(record uploadRecord) error {
 	return nil
 }
 
-// forget may fail harmlessly: a record is always checked against the server.
+// forget removes the record. A failure is harmless, since a record is always checked
+// against the server.
 func (s *uploadState) forget() { _ = os.Remove(s.path) }
 
 // unlock removes the lock's file too. A process that opened it just before can
@@ -133,8 +134,7 @@ func (c *Client) sweepUploadStates() map[string]bool {
 	return inUse
 }
 
-// dropUploadState leaves alone what a running process holds. It is only tidying,
-// so it cannot fail.
+// dropUploadState removes an upload's record unless a running process holds its lock.
 func dropUploadState(stem string) {
 	if state, err := lockUploadStateAt(stem); err == nil {
 		state.forget()

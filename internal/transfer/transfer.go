@@ -34,7 +34,7 @@ type Observer interface {
 	Expect(bytes int64)
 	// Advance counts bytes that moved. It is negative when they must move again.
 	Advance(bytes int64)
-	// Waiting says that a failure is about to be waited out.
+	// Waiting reports a temporary failure that is about to be retried.
 	Waiting(cause error)
 	// Done is called once for each item.
 	Done(Outcome)
@@ -98,7 +98,7 @@ func (c *Client) Walk(ctx context.Context, folder string) iter.Seq2[File, error]
 				if err != nil {
 					return err
 				}
-				// A listing that was cut starts again, and passes over what it gave.
+				// A listing that was cut starts again, and skips the items that were already yielded.
 				if last != "" && file.Path <= last {
 					continue
 				}

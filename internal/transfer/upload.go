@@ -41,7 +41,7 @@ func (item Upload) outcome(err error) Outcome {
 	return outcome
 }
 
-// UploadPlan gives send each item, and returns when that fails or ctx ends.
+// UploadPlan calls send for each item. It returns early if send fails or ctx ends.
 type UploadPlan func(ctx context.Context, send func(Upload) error) error
 
 // UploadOptions tune how bytes are sent.
@@ -97,7 +97,8 @@ func (c *Client) Upload(ctx context.Context, plan UploadPlan, options UploadOpti
 		}
 	}
 	flush()
-	// However an interrupt finds the requests, the same plan can be made again.
+	// An interrupt is reported as such, whatever the requests returned, since a rerun is
+	// always safe.
 	err := group.Wait()
 	return cmp.Or(caller.Err(), err)
 }
@@ -136,7 +137,7 @@ func endsUploads(err error) bool {
 	return false
 }
 
-// inDoubt words a failure to learn whether a write took effect.
+// inDoubt reports a failure after which it is unknown whether a write took effect.
 func inDoubt(err error) error {
 	if !failure.Is(err, failure.Unavailable) && !failure.Is(err, failure.OutcomeUnknown) {
 		return err

@@ -66,7 +66,7 @@ func (u *uploader) sendPipe(ctx context.Context, item Upload, pipe io.Reader) er
 	if t.id != "" && replyStatus(err) == http.StatusInsufficientStorage {
 		t.discard(ctx)
 	}
-	if err != nil && !t.sealed {
+	if err != nil && !t.finalSent {
 		err = cmp.Or(ctx.Err(), err)
 	}
 	item.Size = t.offset

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAPipeOverTheQuotaLeavesNothingBehind(t *testing.T) {
-	g := newPutRig(t)
+	g := newUploadFixture(t)
 	user := g.server.Get("/api/v1/account").Text("user.id")
 	g.server.Do(http.MethodPut, "/api/v1/users/"+user+"/quota", servertest.JSON{"bytes": pipeBlockBytes + 10}).Want(http.StatusOK)
 	for _, size := range []int{pipeBlockBytes + 11, 3 * pipeBlockBytes} {

@@ -10,7 +10,7 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// tusStatus is the server's account of an upload.
+// tusStatus is an upload's state as the server reports it.
 type tusStatus struct {
 	Offset    int64     `json:"offset"`
 	CRC32C    string    `json:"crc32c"`
@@ -22,7 +22,7 @@ type tusStatus struct {
 // catchUp asks where the upload stands, and accepts the answer only if the
 // server's bytes are the source's.
 func (t *tusUpload) catchUp(ctx context.Context, span tusSpan) error {
-	status, err := t.ask(ctx)
+	status, err := t.queryStatus(ctx)
 	if err != nil {
 		return err
 	}
@@ -30,22 +30,22 @@ func (t *tusUpload) catchUp(ctx context.Context, span tusSpan) error {
 		t.sizer.lost(t.unanswered)
 	}
 	t.unanswered = 0
-	if status.State == "done" && !t.sealed {
+	if status.State == "done" && !t.finalSent {
 		return lostUpload("an earlier run finished it")
 	}
-	if err := t.agree(ctx, span, status); err != nil {
+	if err := t.acceptOffset(ctx, span, status); err != nil {
 		return err
 	}
 	if status.State == "conflict" {
-		return t.place(ctx, span, status)
+		return t.resolveConflict(ctx, span, status)
 	}
 	t.stale, t.done, t.etag = false, status.State == "done", status.File.ETag
 	return nil
 }
 
-func (t *tusUpload) ask(ctx context.Context) (status tusStatus, _ error) {
-	// HEAD makes a request that still hangs on a dead connection let go, so the
-	// offset stands still. Its refusals have no body, so the status explains them.
+func (t *tusUpload) queryStatus(ctx context.Context) (status tusStatus, _ error) {
+	// A HEAD makes the server abort any request that still hangs on a dead connection, so
+	// the offset stops changing. Its errors have no body, so get_upload reports them.
 	if _, err := t.request(ctx, "head_upload", registry.Values{"id": t.id}, nil, 0); passing(err) {
 		return status, err
 	}
@@ -56,8 +56,9 @@ func (t *tusUpload) ask(ctx context.Context) (status tusStatus, _ error) {
 	return status, err
 }
 
-// agree moves on to the server's offset, if the CRC32C there is the source's.
-func (t *tusUpload) agree(ctx context.Context, span tusSpan, status tusStatus) error {
+// acceptOffset moves to the server's offset, if the server's CRC32C up to there
+// matches the source's.
+func (t *tusUpload) acceptOffset(ctx context.Context, span tusSpan, status tusStatus) error {
 	if status.Offset < t.offset || status.Offset > span.end {
 		return lostUpload("the server does not have the bytes that it acknowledged")
 	}
@@ -73,11 +74,11 @@ func (t *tusUpload) agree(ctx context.Context, span tusSpan, status tusStatus) e
 	return nil
 }
 
-// place deals with an upload that is whole but lost the race for its path. One
-// from an earlier run gets the precondition of this run's plan, which has seen
-// the winner. No fresh etag is ever fetched to force a write through.
-func (t *tusUpload) place(ctx context.Context, span tusSpan, status tusStatus) error {
-	if t.inherited {
+// resolveConflict handles a complete upload whose path was changed by someone else. An
+// upload from an earlier run is retried with this run's precondition, since this run's
+// plan has seen that change. A fresh ETag is never fetched to force the write.
+func (t *tusUpload) resolveConflict(ctx context.Context, span tusSpan, status tusStatus) error {
+	if t.resumed {
 		if err := span.steady(); err != nil {
 			return err
 		}
@@ -85,7 +86,7 @@ func (t *tusUpload) place(ctx context.Context, span tusSpan, status tusStatus) e
 		if t.item.Replaces != "" {
 			values["if_match"] = t.item.Replaces
 		}
-		t.sealed = true
+		t.finalSent = true
 		if _, err := t.Session.Call(ctx, "finish_upload", values); !failure.Is(err, failure.Conflict) {
 			return err
 		}
@@ -149,7 +150,7 @@ func (u *uploader) sendFile(ctx context.Context, item *Upload, state *uploadStat
 	span := tusSpan{ReaderAt: source, end: size, last: true, steady: source.steady}
 	if record.ID != "" {
 		if record.Size == size && record.ModifiedNS == modified.UnixNano() {
-			t.inherited, t.stale = true, true
+			t.resumed, t.stale = true, true
 			if err := t.sendOrRewind(ctx, span); !errors.Is(err, errUploadLost) {
 				return t.etag, err
 			}
@@ -157,7 +158,7 @@ func (u *uploader) sendFile(ctx context.Context, item *Upload, state *uploadStat
 		t.discard(ctx)
 		state.forget()
 		// The earlier run's last request may have landed after this run's plan.
-		if remote, err := u.Stat(ctx, item.Remote); err == nil && remote.ETag != item.Replaces && holdsSame(ctx, item.Local, size, remote) {
+		if remote, err := u.Stat(ctx, item.Remote); err == nil && remote.ETag != item.Replaces && sameContent(ctx, item.Local, size, remote) {
 			t.count(size)
 			return remote.ETag, nil
 		}

@@ -10,15 +10,16 @@ import (
 const (
 	firstChunk   = 8 << 20
 	largestChunk = 128 << 20
-	// Lost requests never shrink the size below this; only a refusal does.
+	// Lost requests never shrink the size below this; only a 413 does.
 	smallestAfterLoss = 32 << 10
 	// MinChunkSize is the smallest limit on a request that uploads work with.
 	MinChunkSize = 4 << 10
 
 	// A request that took longer than this is large enough.
 	quickRequest = 2 * time.Second
-	// calmRequests must succeed after a loss before the size grows again.
-	calmRequests = 8
+	// successesBeforeGrowth requests must succeed after a loss before the size grows
+	// again.
+	successesBeforeGrowth = 8
 )
 
 // requestSizer chooses how much one request carries. A proxy that buffers
@@ -27,7 +28,7 @@ const (
 type requestSizer struct {
 	mu            sync.Mutex
 	size, ceiling int64
-	wary          int
+	growthDelay   int
 }
 
 func newRequestSizer(chosen int64) *requestSizer {
@@ -46,8 +47,8 @@ func (s *requestSizer) arrived(n int64, took time.Duration) {
 	defer s.mu.Unlock()
 	switch {
 	case 2*n < s.size || took > quickRequest:
-	case s.wary > 0:
-		s.wary--
+	case s.growthDelay > 0:
+		s.growthDelay--
 	default:
 		s.size += min(s.size, s.ceiling-s.size)
 	}
@@ -59,7 +60,7 @@ func (s *requestSizer) lost(n int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if n > smallestAfterLoss {
-		s.size, s.wary = min(s.size, powerBelow(n)), calmRequests
+		s.size, s.growthDelay = min(s.size, powerBelow(n)), successesBeforeGrowth
 	}
 }
 
@@ -75,5 +76,6 @@ func (s *requestSizer) refused(n int64) bool {
 	return true
 }
 
-// powerBelow is the greatest power of two under n, as limits tend to be one.
+// powerBelow returns the greatest power of two under n, since proxies' limits tend to
+// be powers of two.
 func powerBelow(n int64) int64 { return 1 << (bits.Len64(uint64(n-1)) - 1) }

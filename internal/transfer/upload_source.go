@@ -19,7 +19,7 @@ const sourceReadings = 3
 
 var errFileChanging = errors.New("it keeps changing while it is read")
 
-// sourceFile is an open local file that can tell whether it has been written to.
+// sourceFile is an open local file that can detect whether it has been written to.
 type sourceFile struct {
 	*os.File
 	info   fs.FileInfo
@@ -46,7 +46,7 @@ func openSource(path string) (*sourceFile, error) {
 	return s, nil
 }
 
-// steady fails unless all that was read since opening is of one version.
+// steady returns an error if the file has changed since it was opened.
 func (s *sourceFile) steady() error {
 	now, err := stamp.Of(s.File)
 	if err != nil {
@@ -80,9 +80,9 @@ func unreadableSource(err error) error {
 	return failure.New(failure.Failed, "%w", err).WithHint("check that you can read it")
 }
 
-// chunkReader reads a range of a source and extends a CRC32C as it goes, while
-// the bytes are still in the processor's cache. net/http may go on reading a
-// body after the reply has come, so finish shuts it out.
+// chunkReader reads a range of a source and extends a CRC32C as it goes, while the
+// bytes are still in the processor's cache. net/http may keep reading a body after the
+// reply has come, so finish makes later reads fail.
 type chunkReader struct {
 	ctx      context.Context
 	source   io.ReaderAt

@@ -23,7 +23,7 @@ import (
 const tusSize, tusKept = 2 << 20, 700_000
 
 // abandon leaves tusKept bytes of a file on the server, as an ended process does.
-func (g *putRig) abandon(name string) {
+func (g *uploadFixture) abandon(name string) {
 	g.t.Helper()
 	ctx, cancel := context.WithCancel(g.t.Context())
 	defer cancel()
@@ -39,7 +39,7 @@ func (g *putRig) abandon(name string) {
 }
 
 func TestUploadTakesOnlyTheIDFromLocation(t *testing.T) {
-	g := newPutRig(t)
+	g := newUploadFixture(t)
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a request followed Location") }))
 	defer other.Close()
 	for i, prefix := range []string{other.URL + "/elsewhere/", "../uploads/", ""} {
@@ -49,7 +49,7 @@ func TestUploadTakesOnlyTheIDFromLocation(t *testing.T) {
 			w.Header().Set("Location", prefix+path.Base(reply.Header().Get("Location")))
 			w.WriteHeader(reply.Code)
 		})
-		data := g.write("big", putNoise(byte(i), tusSize))
+		data := g.write("big", seededBytes(byte(i), tusSize))
 		g.must(g.put(t.Context(), "big", 0))
 		g.wantStored("big", data)
 	}
@@ -61,8 +61,8 @@ func TestUploadTakesOnlyTheIDFromLocation(t *testing.T) {
 }
 
 func TestUploadGoesOnFromTheServersOffset(t *testing.T) {
-	g := newPutRig(t)
-	data := g.write("big", putNoise(1, tusSize))
+	g := newUploadFixture(t)
+	data := g.write("big", seededBytes(1, tusSize))
 	g.onNth(http.MethodPatch, 1, keepThenCut(tusKept))
 	g.must(g.put(t.Context(), "big", 0))
 	g.wantReceived(tusSize)
@@ -77,17 +77,17 @@ func TestUploadGoesOnFromTheServersOffset(t *testing.T) {
 
 func TestUploadResumesInTheNextRun(t *testing.T) {
 	for name, test := range map[string]struct {
-		between func(g *putRig, data []byte) []byte
+		between func(g *uploadFixture, data []byte) []byte
 		sent    int
 	}{
-		"untouched":                     {func(_ *putRig, data []byte) []byte { return data }, tusSize - tusKept},
-		"edited at equal size and time": {func(g *putRig, data []byte) []byte { return g.edit("big", data) }, tusSize},
-		"grown":                         {func(g *putRig, data []byte) []byte { return g.write("big", append(data, 0)) }, tusSize + 1},
-		"expired":                       {func(g *putRig, data []byte) []byte { g.server.Advance(8 * 24 * time.Hour); return data }, tusSize},
+		"untouched":                     {func(_ *uploadFixture, data []byte) []byte { return data }, tusSize - tusKept},
+		"edited at equal size and time": {func(g *uploadFixture, data []byte) []byte { return g.edit("big", data) }, tusSize},
+		"grown":                         {func(g *uploadFixture, data []byte) []byte { return g.write("big", append(data, 0)) }, tusSize + 1},
+		"expired":                       {func(g *uploadFixture, data []byte) []byte { g.server.Advance(8 * 24 * time.Hour); return data }, tusSize},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := newPutRig(t)
-			data := g.write("big", putNoise(1, tusSize))
+			g := newUploadFixture(t)
+			data := g.write("big", seededBytes(1, tusSize))
 			g.abandon("big")
 			data = test.between(g, data)
 			g.must(g.put(t.Context(), "big", 0))
@@ -99,8 +99,8 @@ func TestUploadResumesInTheNextRun(t *testing.T) {
 }
 
 func TestUploadStateIsLockedAndVersioned(t *testing.T) {
-	g := newPutRig(t)
-	data := g.write("big", putNoise(1, tusSize))
+	g := newUploadFixture(t)
+	data := g.write("big", seededBytes(1, tusSize))
 	state, err := g.lockUploadState(Upload{Local: g.path("big"), Remote: "big"})
 	g.must(err)
 	g.must(g.put(t.Context(), "big", 0))
@@ -127,7 +127,7 @@ func TestUploadStateIsLockedAndVersioned(t *testing.T) {
 func TestUploadShrinksToAProxysLimit(t *testing.T) {
 	for name, hangUp := range map[string]bool{"it answers 413": false, "it hangs up": true} {
 		t.Run(name, func(t *testing.T) {
-			g := newPutRig(t)
+			g := newUploadFixture(t)
 			g.inject(func(w http.ResponseWriter, r *http.Request, pass http.HandlerFunc) {
 				switch {
 				case r.ContentLength <= 600_000:
@@ -141,7 +141,7 @@ func TestUploadShrinksToAProxysLimit(t *testing.T) {
 			files := map[string][]byte{}
 			for i, size := range []int{5 << 20, 900_000, 300_000, 300_000, 300_000, 0} {
 				name := "d/" + string(rune('a'+i))
-				files[name] = g.write(name, putNoise(byte(i), size))
+				files[name] = g.write(name, seededBytes(byte(i), size))
 			}
 			g.must(g.put(t.Context(), "d", 0))
 			for name, data := range files {
@@ -153,7 +153,7 @@ func TestUploadShrinksToAProxysLimit(t *testing.T) {
 }
 
 func TestUploadKeepsToTheChunkSize(t *testing.T) {
-	g := newPutRig(t)
+	g := newUploadFixture(t)
 	g.inject(func(w http.ResponseWriter, r *http.Request, pass http.HandlerFunc) {
 		if r.ContentLength > 50_000 {
 			t.Errorf("a request has %d bytes", r.ContentLength)
@@ -161,15 +161,15 @@ func TestUploadKeepsToTheChunkSize(t *testing.T) {
 		pass(w, r)
 	})
 	for i, name := range []string{"d/a", "d/b", "d/c", "d/d"} {
-		g.write(name, putNoise(1, 22_000*(i+1)))
+		g.write(name, seededBytes(1, 22_000*(i+1)))
 	}
 	g.must(g.put(t.Context(), "d", 50_000))
-	g.wantStored("d/d", putNoise(1, 88_000))
+	g.wantStored("d/d", seededBytes(1, 88_000))
 }
 
 func TestUploadAsksAfterALostLastReply(t *testing.T) {
-	g := newPutRig(t)
-	g.write("big", putNoise(1, tusSize))
+	g := newUploadFixture(t)
+	g.write("big", seededBytes(1, tusSize))
 	g.onNth(http.MethodPatch, 2, keepThenCut(tusSize))
 	g.must(g.put(t.Context(), "big", 0))
 	g.wantStatus("big", Created)
@@ -177,8 +177,8 @@ func TestUploadAsksAfterALostLastReply(t *testing.T) {
 }
 
 func TestUploadIsNeverTorn(t *testing.T) {
-	g := newPutRig(t)
-	data := g.write("big", putNoise(1, tusSize))
+	g := newUploadFixture(t)
+	data := g.write("big", seededBytes(1, tusSize))
 	changed := bytes.Clone(data)
 	changed[0], changed[tusSize-1] = ^data[0], ^data[tusSize-1]
 	g.onNth(http.MethodPatch, 1, func(w http.ResponseWriter, r *http.Request, pass http.HandlerFunc) {
@@ -205,8 +205,8 @@ func TestUploadIsNeverTorn(t *testing.T) {
 	g.wantAbsent("busy")
 }
 
-func TestUploadOutlastsDamageOnTheWay(t *testing.T) {
-	g := newPutRig(t)
+func TestUploadRetriesCorruptedChunks(t *testing.T) {
+	g := newUploadFixture(t)
 	flip := func(w http.ResponseWriter, r *http.Request, pass http.HandlerFunc) {
 		body, _ := io.ReadAll(r.Body)
 		body[len(body)/2]++
@@ -218,7 +218,7 @@ func TestUploadOutlastsDamageOnTheWay(t *testing.T) {
 		n      int64
 		size   int
 	}{"first": {http.MethodPatch, 1, tusSize}, "last": {http.MethodPatch, 2, tusSize}, "packed": {http.MethodPost, 1, 50_000}} {
-		data := g.write(name, putNoise(1, at.size))
+		data := g.write(name, seededBytes(1, at.size))
 		g.onNth(at.method, at.n, flip)
 		g.must(g.put(t.Context(), name, 0))
 		g.wantStored(name, data)
@@ -227,11 +227,11 @@ func TestUploadOutlastsDamageOnTheWay(t *testing.T) {
 }
 
 func TestUploadThatLosesARaceKeepsItsBytes(t *testing.T) {
-	g := newPutRig(t)
+	g := newUploadFixture(t)
 	for name, method := range map[string]string{"small": http.MethodPost, "big": http.MethodPatch} {
-		data := g.write(name, putNoise(1, map[string]int{"small": 9, "big": tusSize}[name]))
+		data := g.write(name, seededBytes(1, map[string]int{"small": 9, "big": tusSize}[name]))
 		g.onNth(method, 1, func(w http.ResponseWriter, r *http.Request, pass http.HandlerFunc) {
-			g.rival(name, "theirs")
+			g.storeAsOtherClient(name, "theirs")
 			pass(w, r)
 		})
 		g.must(g.put(t.Context(), name, 0))
@@ -250,13 +250,13 @@ func TestUploadThatLosesARaceKeepsItsBytes(t *testing.T) {
 }
 
 func TestUploadOfAPipe(t *testing.T) {
-	g := newPutRig(t)
+	g := newUploadFixture(t)
 	pipe := func(source io.Reader) {
 		g.reset()
 		g.must(g.PutPipe(t.Context(), "-", source, Remote{Path: "piped"}, UploadOptions{}))
 	}
 	for _, size := range []int{0, 5, pipeBlockBytes, 2*pipeBlockBytes + 1} {
-		data := putNoise(1, size)
+		data := seededBytes(1, size)
 		g.onNth(http.MethodPatch, 1+int64(size/pipeBlockBytes), keepThenCut(3))
 		pipe(iotest.HalfReader(bytes.NewReader(data)))
 		g.wantStored("piped", data)
@@ -271,7 +271,7 @@ func TestUploadOfAPipe(t *testing.T) {
 }
 
 func TestUploadSurvivesRandomCuts(t *testing.T) {
-	g := newPutRig(t)
+	g := newUploadFixture(t)
 	var turn atomic.Uint64
 	g.inject(func(w http.ResponseWriter, r *http.Request, pass http.HandlerFunc) {
 		if dice := rand.New(rand.NewPCG(7, turn.Add(1))); r.ContentLength > 0 && dice.IntN(3) == 0 {
@@ -282,7 +282,7 @@ func TestUploadSurvivesRandomCuts(t *testing.T) {
 	files, dice := map[string][]byte{}, rand.New(rand.NewPCG(7, 0))
 	for i := range 20 {
 		name := "d/" + string(rune('a'+i))
-		files[name] = g.write(name, putNoise(byte(i), dice.IntN(1<<(3+i))))
+		files[name] = g.write(name, seededBytes(byte(i), dice.IntN(1<<(3+i))))
 	}
 	g.must(g.put(t.Context(), "d", 256<<10))
 	for name, data := range files {

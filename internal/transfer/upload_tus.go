@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	// sealBytes is the size of a file's last chunk. That one is read twice, for a
-	// checksum of its own, and is sent only once all before it is verified.
-	sealBytes = 64 << 10
+	// finalChunkBytes is the size of a file's last chunk. That chunk is read twice, to
+	// give it its own checksum, and is sent only once all before it is verified.
+	finalChunkBytes = 64 << 10
 	// unknownLength is a pipe's length until it ends.
 	unknownLength = -1
 	// statusChecksumMismatch is tus's own status.
@@ -36,32 +36,33 @@ type tusUpload struct {
 	*uploader
 	item Upload
 	id   string
-	// inherited is set when an earlier run began it, perhaps with another plan.
-	inherited bool
+	// resumed is set when an earlier run began the upload, perhaps with another
+	// precondition.
+	resumed bool
 
 	// Both sides agree on the first offset bytes, whose CRC32C is crc.
 	offset int64
 	crc    uint32
-	// stale is set while the server may be elsewhere, and must be asked.
+	// stale is set while the server's offset may differ from ours, and must be queried.
 	stale bool
 	// unanswered is the size of the last request, if no reply to it came.
 	unanswered int64
-	// sealed is set once a request that can put the file in place has left.
-	sealed  bool
-	done    bool
-	etag    string // of the stored file
-	counted int64  // the bytes that the Observer has been told of
+	// finalSent is set once a request that can complete the upload has been sent.
+	finalSent bool
+	done      bool
+	etag      string // of the stored file
+	counted   int64  // the bytes that the Observer has been told of
 }
 
-// tusSpan is the part of a source that is at hand: all of a file, or one block
-// of a pipe. Its offsets are those of the whole.
+// tusSpan is the part of a source that can be read now: all of a file, or one block of
+// a pipe. Its offsets count from the start of the source.
 type tusSpan struct {
 	io.ReaderAt
 	end int64
 	// last is set when end is the end of the source.
 	last bool
-	// steady is a file's last check before it takes its path. A pipe has none,
-	// and cannot start afresh, so each of its chunks carries a checksum.
+	// steady checks that a file has not changed. It is nil for a pipe, which cannot be
+	// read again, so each of a pipe's chunks carries a checksum.
 	steady func() error
 }
 
@@ -96,7 +97,7 @@ func (t *tusUpload) create(ctx context.Context, length int64, modified time.Time
 		metadata = append(metadata, pair("modified_at", modified.UTC().Format(time.RFC3339Nano)))
 	}
 	values["Upload-Metadata"] = strings.Join(metadata, ",")
-	return t.explain(t.persist(ctx, func(func()) error {
+	return t.classify(t.persist(ctx, func(func()) error {
 		header, err := t.request(ctx, "create_upload", values, nil, 0)
 		if err == nil {
 			t.id, err = uploadID(header.Get("Location"))
@@ -117,9 +118,9 @@ func uploadID(location string) (string, error) {
 		WithHint("check that a proxy in front of the server passes on the Location and forwarded headers")
 }
 
-// send gets a span to the server, through whatever failures pass.
+// send uploads a span, and retries temporary failures.
 func (t *tusUpload) send(ctx context.Context, span tusSpan) error {
-	return t.explain(t.persist(ctx, func(moved func()) error {
+	return t.classify(t.persist(ctx, func(moved func()) error {
 		for {
 			before := t.offset
 			var err error
@@ -145,17 +146,17 @@ func (t *tusUpload) send(ctx context.Context, span tusSpan) error {
 func (t *tusUpload) patch(ctx context.Context, span tusSpan) error {
 	limit := t.sizer.limit()
 	n := min(limit, span.end-t.offset)
-	if unsealed := span.end - t.offset - min(sealBytes, limit); span.steady != nil && unsealed > 0 {
-		n = min(n, unsealed)
+	if beforeFinal := span.end - t.offset - min(finalChunkBytes, limit); span.steady != nil && beforeFinal > 0 {
+		n = min(n, beforeFinal)
 	}
 	end := t.offset + n
-	sealing := span.last && end == span.end
+	final := span.last && end == span.end
 
 	values := registry.Values{"id": t.id, "Upload-Offset": strconv.FormatInt(t.offset, 10)}
-	if sealing {
+	if final {
 		values["Upload-Length"] = strconv.FormatInt(end, 10)
 	}
-	if sealing || span.steady == nil {
+	if final || span.steady == nil {
 		sum, err := extendCRC(ctx, 0, span, t.offset, end)
 		if err != nil {
 			return err
@@ -170,25 +171,25 @@ func (t *tusUpload) patch(ctx context.Context, span tusSpan) error {
 
 	body := &chunkReader{ctx: ctx, source: span, offset: t.offset, end: end, crc: t.crc, progress: t.count}
 	start := time.Now()
-	t.stale, t.sealed = true, sealing
+	t.stale, t.finalSent = true, final
 	header, err := t.request(ctx, "patch_upload", values, body, n)
 	crc, sourceErr := body.finish()
 	switch {
 	case sourceErr != nil && ctx.Err() == nil:
 		return sourceErr
 	case err != nil:
-		return t.rejected(err, n)
+		return t.chunkFailed(err, n)
 	case header.Get("Upload-Offset") != strconv.FormatInt(end, 10) || header.Get("Upload-Crc32c") != crcText(crc):
 		return fmt.Errorf("the server did not confirm what was sent: %w", errAgain)
 	}
 	t.sizer.arrived(n, time.Since(start))
-	t.offset, t.crc, t.stale, t.done, t.etag = end, crc, false, sealing, header.Get("ETag")
+	t.offset, t.crc, t.stale, t.done, t.etag = end, crc, false, final, header.Get("ETag")
 	return nil
 }
 
-// rejected decides what follows a chunk of n bytes that failed. Nil means that
-// asking the server can follow at once.
-func (t *tusUpload) rejected(err error, n int64) error {
+// chunkFailed classifies the failure of a chunk of n bytes. It returns nil if the
+// upload can continue at once.
+func (t *tusUpload) chunkFailed(err error, n int64) error {
 	switch replyStatus(err) {
 	case http.StatusRequestEntityTooLarge:
 		if t.sizer.refused(n) {
@@ -204,9 +205,10 @@ func (t *tusUpload) rejected(err error, n int64) error {
 	return err
 }
 
-// explain classes a failure by the path, which only a sealing request changes.
-func (t *tusUpload) explain(err error) error {
-	if t.sealed && t.stale && replyStatus(err) != http.StatusInsufficientStorage {
+// classify sets a failure's code by whether the remote path may have changed, which
+// only the final request can do.
+func (t *tusUpload) classify(err error) error {
+	if t.finalSent && t.stale && replyStatus(err) != http.StatusInsufficientStorage {
 		return inDoubt(err)
 	}
 	if !failure.Is(err, failure.OutcomeUnknown) {

@@ -88,7 +88,7 @@ func (z *zipStream) plan(ctx context.Context, local string, present fs.FileInfo)
 	}
 	defer file.Close()
 	sum := crc32.New(crc32.MakeTable(crc32.Castagnoli))
-	if err := overlap(ctx, file, z.size, writeAllTo(sum)); err != nil || sum.Sum32() != z.want {
+	if err := readAhead(ctx, file, z.size, writeAllTo(sum)); err != nil || sum.Sum32() != z.want {
 		return Replaced, err
 	}
 	return Unchanged, nil
@@ -109,7 +109,7 @@ func (z *zipStream) save(ctx context.Context, local string, present fs.FileInfo)
 	z.begin = p.Restart
 	if p.Tag != "" {
 		z.revision, z.offset = p.Tag, p.Size
-		if err := overlap(ctx, p.Arrived(), p.Size, writeAllTo(z.sum)); err != nil {
+		if err := readAhead(ctx, p.Arrived(), p.Size, writeAllTo(z.sum)); err != nil {
 			return err
 		}
 	}
@@ -149,7 +149,7 @@ func verifyZip(ctx context.Context, content *io.SectionReader) error {
 		sum := crc32.NewIEEE()
 		entry, err := file.Open()
 		if err == nil {
-			err = errors.Join(overlap(ctx, entry, int64(file.UncompressedSize64), writeAllTo(sum)), entry.Close())
+			err = errors.Join(readAhead(ctx, entry, int64(file.UncompressedSize64), writeAllTo(sum)), entry.Close())
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -160,7 +160,7 @@ func verifyZip(ctx context.Context, content *io.SectionReader) error {
 	return nil
 }
 
-// writeAllTo is the use for overlap that writes to w.
+// writeAllTo returns a callback for readAhead that writes to w.
 func writeAllTo(w io.Writer) func([]byte) error {
 	return func(data []byte) error {
 		_, err := w.Write(data)

@@ -24,10 +24,10 @@ func damagedZip(cause error) error {
 type zipStream struct {
 	*Client
 	paths []string
-	// begin, if set, learns the revision before the first byte is written.
+	// begin, if set, is called with the revision before the first byte is written.
 	begin func(revision string) error
 
-	// What the server says of the whole ZIP.
+	// These describe the whole ZIP, as the server announced it.
 	revision string
 	size     int64
 	want     uint32
@@ -36,7 +36,7 @@ type zipStream struct {
 	sum    hash.Hash32
 	// wholeOnly is set once the server has refused to go on from an offset.
 	wholeOnly bool
-	// What the Observer has been told.
+	// These are the totals that the Observer has been given.
 	expected, counted int64
 }
 
@@ -109,7 +109,7 @@ func (z *zipStream) fetch(ctx context.Context, out io.Writer) error {
 		expected := z.counted + z.size - z.offset
 		z.Observer.Expect(expected - z.expected)
 		z.expected = expected
-		return overlap(ctx, body, z.size-z.offset, func(data []byte) error {
+		return readAhead(ctx, body, z.size-z.offset, func(data []byte) error {
 			if _, err := out.Write(data); err != nil {
 				return err
 			}

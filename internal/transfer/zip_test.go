@@ -24,14 +24,14 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// zipRig is a client of the real server, behind a gateway that can spoil replies.
-type zipRig struct {
+// zipFixture is a client of the real server, behind a gateway that can spoil replies.
+type zipFixture struct {
 	*servertest.Server
 	t      *testing.T
 	client *transfer.Client
 	local  string
-	// spoil returns what to send of a reply's body. Less than all cuts the connection.
-	spoil func(request int64, body []byte) []byte
+	// corrupt returns what to send of a reply's body. Less than all cuts the connection.
+	corrupt func(request int64, body []byte) []byte
 	// refuseOffsets answers as the server does for a selection past its limits.
 	refuseOffsets  bool
 	requests, sent atomic.Int64
@@ -40,14 +40,14 @@ type zipRig struct {
 	outcome            transfer.Outcome
 }
 
-func (r *zipRig) Expect(n int64)          { r.expected.Add(n) }
-func (r *zipRig) Advance(n int64)         { r.advanced.Add(n) }
-func (r *zipRig) Waiting(error)           {}
-func (r *zipRig) Done(o transfer.Outcome) { r.outcome = o }
+func (r *zipFixture) Expect(n int64)          { r.expected.Add(n) }
+func (r *zipFixture) Advance(n int64)         { r.advanced.Add(n) }
+func (r *zipFixture) Waiting(error)           {}
+func (r *zipFixture) Done(o transfer.Outcome) { r.outcome = o }
 
-func newZipRig(t *testing.T, spoil func(r *zipRig, request int64, body []byte) []byte) *zipRig {
-	r := &zipRig{Server: servertest.Start(t), t: t, local: filepath.Join(t.TempDir(), "trip.zip")}
-	r.spoil = func(request int64, body []byte) []byte { return spoil(r, request, body) }
+func newZipFixture(t *testing.T, corrupt func(r *zipFixture, request int64, body []byte) []byte) *zipFixture {
+	r := &zipFixture{Server: servertest.Start(t), t: t, local: filepath.Join(t.TempDir(), "trip.zip")}
+	r.corrupt = func(request int64, body []byte) []byte { return corrupt(r, request, body) }
 	r.add("one")
 	r.add("two")
 	gateway := httptest.NewServer(r)
@@ -61,7 +61,7 @@ func newZipRig(t *testing.T, spoil func(r *zipRig, request int64, body []byte) [
 	return r
 }
 
-func (r *zipRig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+func (r *zipFixture) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	input, _ := io.ReadAll(request.Body)
 	if r.refuseOffsets && gjson.GetBytes(input, "offset").Int() > 0 {
 		http.Error(w, `{"error":{"code":"selection_too_large","message":"too large"}}`, http.StatusRequestEntityTooLarge)
@@ -75,34 +75,34 @@ func (r *zipRig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 	body := reply.Body.Bytes()
 	if reply.Code == http.StatusOK {
-		body = r.spoil(r.requests.Add(1), body)
+		body = r.corrupt(r.requests.Add(1), body)
 		r.sent.Add(int64(len(body)))
 	}
 	w.WriteHeader(reply.Code)
 	_, _ = w.Write(body)
 }
 
-func (r *zipRig) must(err error) {
+func (r *zipFixture) must(err error) {
 	r.t.Helper()
 	if err != nil {
 		r.t.Fatal(err)
 	}
 }
 
-func (r *zipRig) add(title string) {
+func (r *zipFixture) add(title string) {
 	r.Do(http.MethodPost, "/api/v1/notes", servertest.JSON{"title": title, "folder": "Trip", "body": strings.Repeat(title, 3000)}).Want(http.StatusCreated)
 }
 
-func (r *zipRig) whole() string {
+func (r *zipFixture) whole() string {
 	return r.Do(http.MethodPost, "/api/v1/files/zip", servertest.JSON{"paths": []string{"Trip"}}).Want(http.StatusOK).Body
 }
 
-func (r *zipRig) get(replace bool) error {
+func (r *zipFixture) get(replace bool) error {
 	return r.client.GetZip(r.t.Context(), []string{"Trip"}, r.local, replace)
 }
 
-// holds checks the local file, and that nothing else is beside it.
-func (r *zipRig) holds(want string) {
+// wantFile checks the local file, and that nothing else is beside it.
+func (r *zipFixture) wantFile(want string) {
 	r.t.Helper()
 	got, err := os.ReadFile(r.local)
 	r.must(err)
@@ -111,15 +111,15 @@ func (r *zipRig) holds(want string) {
 	}
 }
 
-func zipIntact(_ *zipRig, _ int64, body []byte) []byte { return body }
+func zipIntact(_ *zipFixture, _ int64, body []byte) []byte { return body }
 
-func zipCutEvery(_ *zipRig, _ int64, body []byte) []byte { return body[:min(len(body), 5000)] }
+func zipCutEvery(_ *zipFixture, _ int64, body []byte) []byte { return body[:min(len(body), 5000)] }
 
 func TestZipGoesOnAfterCuts(t *testing.T) {
-	r := newZipRig(t, zipCutEvery)
+	r := newZipFixture(t, zipCutEvery)
 	whole := r.whole()
 	r.must(r.get(false))
-	r.holds(whole)
+	r.wantFile(whole)
 	if size := int64(len(whole)); r.sent.Load() != size || r.expected.Load() != size || r.advanced.Load() != size {
 		t.Errorf("of %d bytes, %d were sent, %d expected and %d counted", size, r.sent.Load(), r.expected.Load(), r.advanced.Load())
 	}
@@ -131,7 +131,7 @@ func TestZipGoesOnAfterCuts(t *testing.T) {
 }
 
 func TestZipCutBeforeItsEndLeavesTheOldFileAndResumesLater(t *testing.T) {
-	r := newZipRig(t, func(_ *zipRig, request int64, body []byte) []byte {
+	r := newZipFixture(t, func(_ *zipFixture, request int64, body []byte) []byte {
 		if request == 2 { // the first only looks at the headers
 			return body[:len(body)-22]
 		}
@@ -147,15 +147,15 @@ func TestZipCutBeforeItsEndLeavesTheOldFileAndResumesLater(t *testing.T) {
 	}
 	r.advanced.Store(0)
 	r.must(r.get(true))
-	r.holds(r.whole())
+	r.wantFile(r.whole())
 	if r.advanced.Load() != 22 || r.outcome.Status != transfer.Replaced {
 		t.Errorf("fetched %d bytes, with the outcome %v", r.advanced.Load(), r.outcome)
 	}
 }
 
-func TestZipMendsAPartialFileThatACrashSpoiled(t *testing.T) {
+func TestZipRepairsACorruptPartialFile(t *testing.T) {
 	for _, size := range []int{5000, 1 << 20} {
-		r := newZipRig(t, zipCutEvery)
+		r := newZipFixture(t, zipCutEvery)
 		r.client.Patience = 0
 		if r.get(false) == nil {
 			t.Fatal("a cut ZIP passed")
@@ -164,13 +164,13 @@ func TestZipMendsAPartialFileThatACrashSpoiled(t *testing.T) {
 		r.must(os.WriteFile(parts[0], make([]byte, size), 0o600))
 		r.client.Patience = time.Minute
 		r.must(r.get(false))
-		r.holds(r.whole())
+		r.wantFile(r.whole())
 	}
 }
 
 func TestZipStartsAgainWhenItsSourceChangesButNotForEver(t *testing.T) {
 	for changes, want := range map[int64]failure.Code{3: "", 99: failure.Conflict} {
-		r := newZipRig(t, func(r *zipRig, request int64, body []byte) []byte {
+		r := newZipFixture(t, func(r *zipFixture, request int64, body []byte) []byte {
 			if request > changes {
 				return body
 			}
@@ -179,7 +179,7 @@ func TestZipStartsAgainWhenItsSourceChangesButNotForEver(t *testing.T) {
 		})
 		if err := r.get(false); want == "" {
 			r.must(err)
-			r.holds(r.whole())
+			r.wantFile(r.whole())
 		} else if names, _ := os.ReadDir(filepath.Dir(r.local)); !failure.Is(err, want) || len(names) > 0 {
 			t.Errorf("got %v, and %v is left", err, names)
 		} else if err := r.client.CatZip(t.Context(), []string{"Trip"}, io.Discard); !failure.Is(err, want) || r.requests.Load() != 5 {
@@ -189,7 +189,7 @@ func TestZipStartsAgainWhenItsSourceChangesButNotForEver(t *testing.T) {
 }
 
 func TestZipThatIsDamagedNeverTakesTheName(t *testing.T) {
-	r := newZipRig(t, func(_ *zipRig, _ int64, body []byte) []byte {
+	r := newZipFixture(t, func(_ *zipFixture, _ int64, body []byte) []byte {
 		return bytes.ReplaceAll(body, []byte("one.md"), []byte("onE.md")) // no entry's CRC covers a name
 	})
 	r.must(os.WriteFile(r.local, []byte("good"), 0o600))
@@ -198,11 +198,13 @@ func TestZipThatIsDamagedNeverTakesTheName(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
-	r.holds("good")
+	r.wantFile("good")
 }
 
 func TestZipPastTheContinuationLimitIsReadFromItsStart(t *testing.T) {
-	r := newZipRig(t, func(_ *zipRig, request int64, body []byte) []byte { return body[:min(len(body), 7000*int(request))] })
+	r := newZipFixture(t, func(_ *zipFixture, request int64, body []byte) []byte {
+		return body[:min(len(body), 7000*int(request))]
+	})
 	r.refuseOffsets = true
 	var piped bytes.Buffer
 	r.must(r.client.CatZip(t.Context(), []string{"Trip"}, &piped))
@@ -212,7 +214,7 @@ func TestZipPastTheContinuationLimitIsReadFromItsStart(t *testing.T) {
 }
 
 func TestZipReplacesOnlyWhenTold(t *testing.T) {
-	r := newZipRig(t, zipIntact)
+	r := newZipFixture(t, zipIntact)
 	r.local = filepath.Join(filepath.Dir(r.local), strings.Repeat("n", 255))
 	first := r.whole()
 	for _, want := range []transfer.Status{transfer.Created, transfer.Unchanged} {
@@ -224,5 +226,5 @@ func TestZipReplacesOnlyWhenTold(t *testing.T) {
 	if err := r.get(false); !failure.Is(err, failure.ConfirmationRequired) {
 		t.Errorf("got %v", err)
 	}
-	r.holds(first)
+	r.wantFile(first)
 }

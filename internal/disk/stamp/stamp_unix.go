@@ -22,7 +22,7 @@ func At(path string) (Stamp, error) {
 
 // In is At for a name in an open folder, and quicker.
 func In(folder *os.File, name string) (Stamp, error) {
-	var stat unix.Stat_t // Not through read, where it would cost an allocation for each file.
+	var stat unix.Stat_t // Calling read would cost an allocation for each file.
 	for {
 		if err := unix.Fstatat(int(folder.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW); !errors.Is(err, unix.EINTR) {
 			return from(name, &stat, err)

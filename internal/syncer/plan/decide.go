@@ -24,41 +24,41 @@ func (p *planner) decide() {
 	for i := range slices.Backward(p.nodes) {
 		n := &p.nodes[i]
 		if n.verdict == undecided {
-			n.verdict = n.judge()
+			n.verdict = n.chooseVerdict()
 		}
 		if folder := p.node(parent(n.path)); folder != nil {
-			folder.hides = folder.hides || n.verdict == leave
-			folder.keeps = folder.keeps || n.stays()
+			folder.hasSkippedChild = folder.hasSkippedChild || n.verdict == leave
+			folder.hasSyncedChild = folder.hasSyncedChild || n.stays()
 		}
 	}
 }
 
-func (n *node) judge() verdict {
-	was, here, there := n.was(), n.here(), n.there()
+func (n *node) chooseVerdict() verdict {
+	base, local, remote := n.baseContent(), n.localContent(), n.remoteContent()
 	switch {
-	case here == there:
+	case local == remote:
 		return agree
-	case there == was:
-		return n.spareFolder(takeLocal, here, takeRemote, there)
-	case here == was:
-		return n.spareFolder(takeRemote, there, takeLocal, here)
-	case !there.present: // an edit beats a deletion
+	case remote == base:
+		return n.winUnlessFolderNeeded(takeLocal, local, takeRemote, remote)
+	case local == base:
+		return n.winUnlessFolderNeeded(takeRemote, remote, takeLocal, local)
+	case !remote.present: // an edit beats a deletion
 		return takeLocal
-	case !here.present:
+	case !local.present:
 		return takeRemote
 	}
 	return keepBoth
 }
 
-// spareFolder lets the side that changed win, unless that would remove a folder
-// that still holds something.
-func (n *node) spareFolder(win verdict, changed content, lose verdict, unchanged content) verdict {
+// winUnlessFolderNeeded lets the side that changed win, unless that would remove a
+// folder that still holds something.
+func (n *node) winUnlessFolderNeeded(win verdict, changed content, lose verdict, unchanged content) verdict {
 	switch {
-	case !unchanged.folder || !n.keeps && !n.hides:
+	case !unchanged.folder || !n.hasSyncedChild && !n.hasSkippedChild:
 		return win
 	case changed.present:
 		return keepBoth
-	case n.keeps:
+	case n.hasSyncedChild:
 		return lose
 	}
 	return leave
@@ -75,8 +75,8 @@ func (n *node) stays() bool {
 	return n.verdict == keepBoth
 }
 
-// settle adds the steps that carry out n's verdict.
-func (p *planner) settle(n *node) {
+// addSteps adds the steps that carry out n's verdict.
+func (p *planner) addSteps(n *node) {
 	switch n.verdict {
 	case agree:
 		if n.remote == nil && n.base != nil {
@@ -89,36 +89,36 @@ func (p *planner) settle(n *node) {
 	case takeRemote:
 		p.pull(n)
 	case keepBoth:
-		p.setAside(n)
+		p.resolveConflict(n)
 	}
 }
 
 // push makes the server hold what the disk holds at n.
 func (p *planner) push(n *node) {
-	here, there := n.here(), n.there()
-	p.DeletedRemote += count(n.loses(there, here))
-	if there.folder || there.file() && !here.file() {
-		p.add(DeleteRemote, deletionPhase(there), n)
+	local, remote := n.localContent(), n.remoteContent()
+	p.DeletedRemote += count(n.deletesFile(remote, local))
+	if remote.folder || remote.file() && !local.file() {
+		p.add(DeleteRemote, deletionPhase(remote), n)
 		n.remote = nil
 	}
-	if here.folder {
+	if local.folder {
 		p.add(MkdirRemote, NewFolders, n)
-	} else if here.present {
+	} else if local.present {
 		p.add(Upload, Transfers, n)
 	}
 }
 
 // pull makes the disk hold what the server holds at n.
 func (p *planner) pull(n *node) {
-	here, there := n.here(), n.there()
-	p.DeletedLocal += count(n.loses(here, there))
-	if here.folder || here.file() && !there.file() {
-		p.add(DeleteLocal, deletionPhase(here), n)
+	local, remote := n.localContent(), n.remoteContent()
+	p.DeletedLocal += count(n.deletesFile(local, remote))
+	if local.folder || local.file() && !remote.file() {
+		p.add(DeleteLocal, deletionPhase(local), n)
 		n.local = nil
 	}
-	if there.folder {
+	if remote.folder {
 		p.add(MkdirLocal, NewFolders, n).Synced = (*Synced)(n.remote)
-	} else if there.present {
+	} else if remote.present {
 		p.add(Download, Transfers, n).Synced = (*Synced)(n.remote)
 	}
 }
@@ -130,13 +130,13 @@ func deletionPhase(c content) Phase {
 	return Deletions
 }
 
-// loses reports whether a file is deleted when old gives way to next at n.
-func (n *node) loses(old, next content) bool { return old.file() && !next.file() && !n.moved }
+// deletesFile reports whether replacing old with next at n deletes a file.
+func (n *node) deletesFile(old, next content) bool { return old.file() && !next.file() && !n.moved }
 
-// setAside ends a conflict by giving one version a new name on both sides. A
-// file gives way to a folder, so that nothing below has to move. Of two files
-// the local one does, so that the server's keeps its name and identity.
-func (p *planner) setAside(n *node) {
+// resolveConflict gives one version a new name on both sides. Between a file and a
+// folder the file is renamed, so that nothing below has to move. Between two files the
+// local one is, so that the server's keeps its name and ID.
+func (p *planner) resolveConflict(n *node) {
 	path, ok := p.conflictPath(n.path)
 	if !ok {
 		p.Problems = append(p.Problems, Problem{n.path, failure.New(failure.Conflict, "it changed on both sides, and its path is too long for a conflict copy; rename one version")})

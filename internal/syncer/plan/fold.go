@@ -9,11 +9,11 @@ import (
 	"github.com/calternal/calternal/internal/disk/filename"
 )
 
-// respell follows names whose case changed on the server. On a disk that folds
-// case the new name is never free, so the entry is renamed in place, a folder
-// with all that it holds. It reports whether it rewrote the input; names inside
-// a renamed folder take another round.
-func (p *planner) respell() bool {
+// followCaseChanges renames the local entries whose case changed on the server. On a
+// case-insensitive disk the new name is never free, so the entry is renamed in place,
+// and a folder takes its content along. It reports whether it rewrote the input; names
+// inside a renamed folder need another round.
+func (p *planner) followCaseChanges() bool {
 	type sibling struct{ folder, folded string }
 	key := func(n *node) sibling { return sibling{parent(n.path), filename.Fold(n.path)} }
 	left := map[sibling]*node{}
@@ -33,7 +33,7 @@ func (p *planner) respell() bool {
 		base := *from.base
 		base.Path = to.path
 		step := p.add(MoveLocal, Renames, from)
-		step.From, step.Path, step.Name, step.Synced = from.path, to.path, p.spell(to.path), &base
+		step.From, step.Path, step.Name, step.Synced = from.path, to.path, p.diskSpelling(to.path), &base
 		renamed[from.path] = new(*step)
 	}
 	if len(renamed) > 0 {
@@ -79,10 +79,9 @@ func (p *planner) rewrite(renamed map[string]*Step) {
 	}
 }
 
-// holdClashes leaves on the server whatever would arrive under a name that the
-// disk takes for another. The spelling that the disk has wins, or else the
-// first.
-func (p *planner) holdClashes() {
+// skipCollisions leaves on the server each item whose name differs only in case from
+// another's. The spelling that is on the disk wins, or else the first in order.
+func (p *planner) skipCollisions() {
 	owners := map[string]string{}
 	for i := range p.nodes {
 		if n := &p.nodes[i]; n.local == nil && n.remote != nil {
@@ -118,7 +117,7 @@ func (p *planner) holdClashes() {
 	}
 	for i := range p.nodes {
 		n := &p.nodes[i]
-		arrives := n.local == nil && n.remote != nil && (n.there() != n.was() || n.remote.ID != n.base.ID)
+		arrives := n.local == nil && n.remote != nil && (n.remoteContent() != n.baseContent() || n.remote.ID != n.base.ID)
 		if arrives && !claim(n) {
 			n.verdict = leave
 		}

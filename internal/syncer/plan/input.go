@@ -46,7 +46,7 @@ type Synced struct {
 	ETag   string
 }
 
-// Synced is the baseline of a path at which both sides hold r.
+// Synced returns the baseline of a path at which both sides hold r.
 func (r Remote) Synced() Synced { return Synced(r) }
 
 // Input is all that Make knows. Make does not change it.
@@ -59,7 +59,7 @@ type Input struct {
 	// Unseen lists, in any order, the paths on either side that are unreadable,
 	// symbolic links, ignored or unstorable. The caller reports them.
 	Unseen []string
-	// FoldsCase says that the disk takes names differing only in case for one.
+	// FoldsCase is set for a case-insensitive disk.
 	FoldsCase bool
 	// Label goes into the names of conflict copies, such as a computer's name
 	// and a date: "plan (conflict LABEL).md".

@@ -29,7 +29,7 @@ func (s *side) below(folder string) []string {
 	return slices.DeleteFunc(s.paths(), func(p string) bool { return !strings.HasPrefix(p, folder+"/") })
 }
 
-// free reports whether path can be made, were the entry at except gone.
+// free reports whether path could be created if the entry at except were removed.
 func (s *side) free(path, except string) bool {
 	if above, ok := s.entries[parent(path)]; parent(path) != "" && (!ok || above.hash != "") {
 		return false

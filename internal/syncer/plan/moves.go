@@ -14,13 +14,13 @@ func (p *planner) remoteMoves() moves {
 	left := map[string]*node{}
 	for i := range p.nodes {
 		n := &p.nodes[i]
-		if n.verdict != leave && n.was().file() && n.here().file() && (n.remote == nil || n.remote.ID != n.base.ID) {
+		if n.verdict != leave && n.baseContent().file() && n.localContent().file() && (n.remote == nil || n.remote.ID != n.base.ID) {
 			left[n.base.ID] = n
 		}
 	}
 	found := moves{}
 	for i := range p.nodes {
-		if to := &p.nodes[i]; to.verdict != leave && to.there().file() && left[to.remote.ID] != nil {
+		if to := &p.nodes[i]; to.verdict != leave && to.remoteContent().file() && left[to.remote.ID] != nil {
 			found[left[to.remote.ID]] = to
 			delete(left, to.remote.ID)
 		}
@@ -28,38 +28,39 @@ func (p *planner) remoteMoves() moves {
 	return found
 }
 
-// localMoves finds the files that moved on the disk, by content. Among files of
-// equal content it pairs first those that are gone and kept their name.
+// localMoves finds the files that moved on the disk, by content. Among files of equal
+// content it first pairs those that kept their base name.
 func (p *planner) localMoves() moves {
 	var gone, replaced []*node
 	for i := range p.nodes {
 		n := &p.nodes[i]
 		switch {
-		case !n.was().file() || n.here() == n.was() || !n.there().file() || n.remote.ID != n.base.ID:
-		case n.base.Size == 0 && n.there() != n.was():
-			// Being empty is too little likeness to carry an edit to another name.
+		case !n.baseContent().file() || n.localContent() == n.baseContent() || !n.remoteContent().file() || n.remote.ID != n.base.ID:
+		case n.base.Size == 0 && n.remoteContent() != n.baseContent():
+			// All empty files have one hash, which is too weak a reason to move a remote edit to
+			// another name.
 		case n.local == nil:
 			gone = append(gone, n)
 		default:
 			replaced = append(replaced, n)
 		}
 	}
-	type likeness struct{ hash, name string }
+	type matchKey struct{ hash, name string }
 	found, claimed := moves{}, map[*node]bool{}
 	pair := func(sources []*node, name func(string) string) {
-		left := map[likeness][]*node{}
+		left := map[matchKey][]*node{}
 		for _, from := range sources {
 			if found[from] == nil {
-				key := likeness{from.base.Hash, name(from.path)}
+				key := matchKey{from.base.Hash, name(from.path)}
 				left[key] = append(left[key], from)
 			}
 		}
 		for i := range p.nodes {
 			to := &p.nodes[i]
-			if !to.here().file() || to.here() == to.was() || to.here() == to.there() || claimed[to] {
+			if !to.localContent().file() || to.localContent() == to.baseContent() || to.localContent() == to.remoteContent() || claimed[to] {
 				continue
 			}
-			if key := (likeness{to.local.Hash, name(to.path)}); len(left[key]) > 0 {
+			if key := (matchKey{to.local.Hash, name(to.path)}); len(left[key]) > 0 {
 				found[left[key][0]], claimed[to] = to, true
 				left[key] = left[key][1:]
 			}
@@ -70,11 +71,11 @@ func (p *planner) localMoves() moves {
 	return found
 }
 
-// follow repeats one side's moves on the other with op. Moves form chains, each
-// freeing the target of the one before, and rings. A ring, or a chain that has
-// no safe order, is left to transfers.
-func (p *planner) follow(found moves, op Op) {
-	mover, follower := (*node).there, (*node).here
+// replayMoves repeats one side's moves on the other with op. Moves form chains, in
+// which each frees the target of the one before, and cycles. A cycle, or a chain that
+// has no safe order, is done by transfers instead.
+func (p *planner) replayMoves(found moves, op Op) {
+	mover, follower := (*node).remoteContent, (*node).localContent
 	if op == MoveRemote {
 		mover, follower = follower, mover
 	}
@@ -101,7 +102,7 @@ func (p *planner) follow(found moves, op Op) {
 			continue
 		}
 		for i, from := range slices.Backward(chain[:len(chain)-1]) {
-			p.carry(op, from, chain[i+1])
+			p.moveWithBaseline(op, from, chain[i+1])
 		}
 	}
 }
@@ -116,9 +117,9 @@ func (p *planner) belowFile(n *node, side func(*node) content) bool {
 	return false
 }
 
-// carry moves a file together with its baseline, so that an edit on either side
+// moveWithBaseline moves a file together with its baseline, so that an edit on either side
 // is then an ordinary edit at the new path.
-func (p *planner) carry(op Op, from, to *node) {
+func (p *planner) moveWithBaseline(op Op, from, to *node) {
 	base := *from.base
 	step := p.move(op, Moves, from, to)
 	base.Path, base.ETag = to.path, ""
@@ -131,7 +132,7 @@ func (p *planner) carry(op Op, from, to *node) {
 // move adds a move on one side and updates both nodes to match.
 func (p *planner) move(op Op, phase Phase, from, to *node) *Step {
 	step := p.add(op, phase, from)
-	step.From, step.Path, step.Name = from.path, to.path, p.spell(to.path)
+	step.From, step.Path, step.Name = from.path, to.path, p.diskSpelling(to.path)
 	if op == MoveLocal {
 		local := *from.local
 		local.Path, local.Name = step.Path, step.Name

@@ -26,8 +26,8 @@ const conflictMark = " (conflict"
 
 func parent(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
 
-// spell returns path as the disk spells it, or as much of it as the disk has.
-func (p *planner) spell(path string) string {
+// diskSpelling returns path as the disk spells it, as far as the disk has it.
+func (p *planner) diskSpelling(path string) string {
 	for known := path; known != ""; known = parent(known) {
 		i, found := slices.BinarySearchFunc(p.in.Local, known, func(l Local, path string) int { return strings.Compare(l.Path, path) })
 		if !found {
@@ -80,7 +80,8 @@ func CopyPath(contested, label string, n int) string {
 	return free
 }
 
-// copyPath gives the copy a name of at most room bytes, if there is one.
+// copyPath returns a conflict copy's path with a name of at most room bytes, or false
+// if none fits.
 func copyPath(contested, label string, n, room int) (string, bool) {
 	folder, name := path.Split(contested)
 	stem, extension := splitExtension(name)
@@ -93,7 +94,7 @@ func copyPath(contested, label string, n, room int) (string, bool) {
 	return folder + stem + suffix, stem != ""
 }
 
-// splitExtension takes ".tar.gz" for one extension and ".profile" for none.
+// splitExtension treats ".tar.gz" as one extension, and ".profile" as having none.
 func splitExtension(name string) (stem, extension string) {
 	stem = strings.TrimSuffix(strings.TrimSuffix(name, path.Ext(name)), ".tar")
 	if stem == "" || len(name)-len(stem) > maxExtension {

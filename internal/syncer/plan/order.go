@@ -11,7 +11,7 @@ import (
 func (p *planner) add(op Op, phase Phase, n *node) *Step {
 	step := Step{Op: op, Phase: phase, Path: n.path, Local: n.local, Remote: n.remote}
 	if n.local == nil {
-		step.Name = p.spell(n.path)
+		step.Name = p.diskSpelling(n.path)
 	} else if step.Name = n.local.Name; step.Name == "" {
 		named := *n.local
 		named.Name = n.path

@@ -13,18 +13,18 @@ func Make(in Input) Plan {
 	p := planner{in: in}
 	p.compare()
 	if in.FoldsCase {
-		for p.respell() {
+		for p.followCaseChanges() {
 			p.compare()
 		}
 	}
-	p.follow(p.localMoves(), MoveRemote)
+	p.replayMoves(p.localMoves(), MoveRemote)
 	if in.FoldsCase {
-		p.holdClashes()
+		p.skipCollisions()
 	}
-	p.follow(p.remoteMoves(), MoveLocal)
+	p.replayMoves(p.remoteMoves(), MoveLocal)
 	p.decide()
 	for i := range p.nodes {
-		p.settle(&p.nodes[i])
+		p.addSteps(&p.nodes[i])
 	}
 	p.order()
 	return p.Plan
@@ -44,10 +44,10 @@ type node struct {
 	local  *Local
 	remote *Remote
 
-	verdict verdict
-	moved   bool // its synced content lives on at another path
-	keeps   bool // something below it stays in sync
-	hides   bool // something below it is left alone
+	verdict         verdict
+	moved           bool // Its synced content is now at another path.
+	hasSyncedChild  bool // Something below it stays in sync.
+	hasSkippedChild bool // Something below it is left alone.
 }
 
 // content is what two versions of a path are compared by.
@@ -58,21 +58,21 @@ type content struct {
 
 func (c content) file() bool { return c.present && !c.folder }
 
-func (n *node) was() content {
+func (n *node) baseContent() content {
 	if n.base == nil {
 		return content{}
 	}
 	return content{true, n.base.Folder, n.base.Hash}
 }
 
-func (n *node) here() content {
+func (n *node) localContent() content {
 	if n.local == nil {
 		return content{}
 	}
 	return content{true, n.local.Folder, n.local.Hash}
 }
 
-func (n *node) there() content {
+func (n *node) remoteContent() content {
 	if n.remote == nil {
 		return content{}
 	}
@@ -80,11 +80,12 @@ func (n *node) there() content {
 }
 
 func (n *node) unchanged() bool {
-	return n.base != nil && n.was() == n.here() && n.was() == n.there() &&
+	return n.base != nil && n.baseContent() == n.localContent() && n.baseContent() == n.remoteContent() &&
 		n.base.ID == n.remote.ID && n.base.ETag == n.remote.ETag
 }
 
-// compare merges the three lists into the nodes that changed and are in sight.
+// compare merges the three lists into one node for each changed path that is not
+// unseen.
 func (p *planner) compare() {
 	p.nodes, p.Files, p.localFiles, p.remoteFiles = p.nodes[:0], 0, 0, 0
 	unseen := newUnseen(p.in)
@@ -117,20 +118,20 @@ func (p *planner) compare() {
 			}
 			p.nodes = append(p.nodes, n)
 		}
-		p.Files += count(n.was().file())
-		p.localFiles += count(n.here().file())
-		p.remoteFiles += count(n.there().file())
+		p.Files += count(n.baseContent().file())
+		p.localFiles += count(n.localContent().file())
+		p.remoteFiles += count(n.remoteContent().file())
 	}
 	for _, path := range append(hidden, p.in.Unseen...) {
 		for folder := parent(path); folder != ""; folder = parent(folder) {
 			if n := p.node(folder); n != nil {
-				n.hides = true
+				n.hasSkippedChild = true
 			}
 		}
 	}
 }
 
-// unseen is the set of paths that are out of sight, as given and folded.
+// unseen holds Input.Unseen, both as given and case-folded.
 type unseen struct{ exact, folded map[string]bool }
 
 func newUnseen(in Input) unseen {

@@ -85,22 +85,22 @@ type Plan struct {
 	// DeletedLocal and DeletedRemote count the files that each side gives up.
 	// Moved files are not counted, even where the move is made by a transfer.
 	DeletedLocal, DeletedRemote int
-	// Files counts the files of the baseline that are in sight.
+	// Files counts the files of the baseline that are not unseen.
 	Files int
 
 	localFiles, remoteFiles int
 }
 
-// massFloor is the fewest deletions that can be a large share: tidying a small
-// folder is not an accident.
-const massFloor = 5
+// minMassDeletion is the fewest deletions that count as a mass deletion, so that
+// tidying a small folder does not.
+const minMassDeletion = 5
 
 // MassDeletion reports whether the plan needs its user's consent: it deletes
 // half or more of the synced files from one side, and at least five, or it
 // deletes files because the other side has none left.
 func (p Plan) MassDeletion() bool {
 	mass := func(deleted, leftOnOtherSide int) bool {
-		return deleted >= massFloor && 2*deleted >= p.Files || deleted > 0 && leftOnOtherSide == 0
+		return deleted >= minMassDeletion && 2*deleted >= p.Files || deleted > 0 && leftOnOtherSide == 0
 	}
 	return mass(p.DeletedLocal, p.remoteFiles) || mass(p.DeletedRemote, p.localFiles)
 }

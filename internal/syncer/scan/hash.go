@@ -15,19 +15,19 @@ import (
 
 const hashBuffer = 128 << 10
 
-// A file that changes under a reading is read again, unless it is large.
-const readings, smallFile = 3, 4 << 20
+// A file that changes while it is read is read again, unless it is large.
+const maxReads, smallFile = 3, 4 << 20
 
-// reading is the hash of exactly the version of a file that has this stamp.
-type reading struct {
+// hashed is the hash of exactly the version of a file that has this stamp.
+type hashed struct {
 	stamp stamp.Stamp
 	hash  string
 	// settled says that no later version can have the same stamp.
 	settled bool
 }
 
-func hashFile(ctx context.Context, path string, buffer []byte) (read reading, err error) {
-	for range readings {
+func hashFile(ctx context.Context, path string, buffer []byte) (read hashed, err error) {
+	for range maxReads {
 		if read, err = hashOnce(ctx, path, buffer); !errors.Is(err, ErrChanging) || read.stamp.Size > smallFile {
 			break
 		}
@@ -35,9 +35,9 @@ func hashFile(ctx context.Context, path string, buffer []byte) (read reading, er
 	return read, err
 }
 
-func hashOnce(ctx context.Context, path string, buffer []byte) (read reading, _ error) {
+func hashOnce(ctx context.Context, path string, buffer []byte) (read hashed, _ error) {
 	began := time.Now()
-	file, err := openUnblocked(path)
+	file, err := openNonblocking(path)
 	if err != nil {
 		return read, err
 	}
@@ -64,7 +64,7 @@ func hashOnce(ctx context.Context, path string, buffer []byte) (read reading, _ 
 		sum.Write(buffer[:n])
 		left -= int64(n)
 	}
-	// Asking by name also shows a link or another file that has taken it.
+	// Checking by path also detects a link or another file that has taken the name.
 	if now, err := stamp.At(path); err != nil {
 		return read, err
 	} else if now != read.stamp {
@@ -74,7 +74,7 @@ func hashOnce(ctx context.Context, path string, buffer []byte) (read reading, _ 
 	return read, nil
 }
 
-// openUnblocked does not wait on a named pipe that has just taken the name.
-func openUnblocked(path string) (*os.File, error) {
+// openNonblocking opens path without blocking if it has just become a named pipe.
+func openNonblocking(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }

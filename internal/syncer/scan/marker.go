@@ -20,7 +20,7 @@ const MarkerName = ".calternal-sync"
 
 const markerVersion, maxMarker = 1, 4 << 10
 
-// CheckMarker's verdicts.
+// CheckMarker returns these errors.
 var (
 	ErrNoMarker    = errors.New("the folder's " + MarkerName + " marker is missing")
 	ErrOtherMarker = errors.New("the folder's " + MarkerName + " marker is not this pair's")
@@ -90,15 +90,15 @@ func RemoveMarker(root, pairID string) error {
 	return os.Remove(filepath.Join(root, MarkerName))
 }
 
-// FoldsCase reports whether the disk takes names that differ only in case for
-// one. It asks for the marker in capitals, and so writes nothing; without a
-// marker it answers as is usual for the system.
+// FoldsCase reports whether the disk is case-insensitive. It looks up the marker in
+// capitals, and so writes nothing. Without a marker it assumes the system's default.
 func FoldsCase(root string) bool {
 	lower, err := os.Lstat(filepath.Join(root, MarkerName))
 	if err != nil {
 		return filename.UsuallyFoldsCase
 	}
-	// Some drivers number each spelling anew, so os.SameFile would not do.
+	// Some drivers give each spelling its own inode number, so os.SameFile is not
+	// reliable.
 	upper, err := os.Lstat(filepath.Join(root, strings.ToUpper(MarkerName)))
 	return err == nil && upper.Size() == lower.Size() && upper.ModTime().Equal(lower.ModTime())
 }

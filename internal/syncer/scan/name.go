@@ -10,7 +10,8 @@ import (
 // key is the spelling by which paths are compared.
 func key(name string) string { return norm.NFC.String(name) }
 
-// checkName takes the room that the pair's remote folder leaves for a path.
+// checkName refuses a path that the server cannot store. room is the length that the
+// pair's remote folder leaves for it.
 func checkName(path string, room int) error {
 	if err := transfer.CheckName(path, room); err != nil {
 		return failure.From(err).WithHint("rename it, or list it in %s", IgnoreName)
@@ -18,6 +19,6 @@ func checkName(path string, room int) error {
 	return nil
 }
 
-func twinOf(name string) error {
+func errSameName(name string) error {
 	return failure.New(failure.Conflict, "%+q is here too, and to the server the two spellings are one name", name).WithHint("rename one of them")
 }

@@ -13,7 +13,7 @@ const anyFolders = "**"
 type rule struct {
 	// globs are in the syntax of path.Match, one for each name of a path.
 	globs []string
-	// suffix ends every path that matches, and turns most others away quickly.
+	// suffix ends every path that matches, so most others are rejected quickly.
 	suffix                       string
 	anchored, negated, forFolder bool
 }
@@ -138,7 +138,7 @@ func (r *rule) matches(relative string, folder bool) bool {
 	if !r.anchored {
 		relative = relative[strings.LastIndexByte(relative, '/')+1:]
 	}
-	// Only the latest ** is ever given more names, so no pattern takes long.
+	// Only the latest ** is backtracked, so no pattern takes exponential time.
 	retryGlob, retryRest := -1, ""
 	for i := 0; ; {
 		if i < len(r.globs) && r.globs[i] == anyFolders {

@@ -45,8 +45,8 @@ type Problem struct {
 type Result struct {
 	// Local is sorted by path. Name is set only where it differs.
 	Local []plan.Local
-	// Known is for the next scan, sorted by path. It leaves out the files that
-	// were written to so lately that their stamps cannot vouch for them.
+	// Known is for the next scan, sorted by path. It leaves out files that were written so
+	// recently that another write might not change their stamps.
 	Known []Known
 	// Unseen is the paths that have a Problem, are ignored or are just vanishing.
 	Unseen   []string
@@ -56,9 +56,9 @@ type Result struct {
 	FoldsCase bool
 }
 
-// Scan walks root and hashes each file that known, which is sorted by path, cannot
-// vouch for. remote is the pair's folder in the Home, which counts towards the
-// length of a path. It fails if the root or an ignore file cannot be read.
+// Scan walks root and hashes each file that has no matching stamp in known, which is
+// sorted by path. remote is the pair's folder in the Home, which counts towards the
+// length of a path. Scan fails if the root or an ignore file cannot be read.
 func Scan(ctx context.Context, root, remote string, known []Known) (*Result, error) {
 	w := &walker{Result: &Result{Ignore: Ignore{}, FoldsCase: FoldsCase(root)}, root: root, room: transfer.MaxPath, slots: make(chan struct{}, workers)}
 	w.known, w.unchanged = known, make([]bool, len(known))
@@ -122,7 +122,7 @@ func (w *walker) hash(ctx context.Context, local *plan.Local, known *Known, buff
 	name := cmp.Or(local.Name, local.Path)
 	read, err := w.read(ctx, name, buffer)
 	if err != nil {
-		w.miss(local.Path, name, err)
+		w.markUnseen(local.Path, name, err)
 		return
 	}
 	local.Size, local.Hash = read.stamp.Size, read.hash
@@ -131,11 +131,11 @@ func (w *walker) hash(ctx context.Context, local *plan.Local, known *Known, buff
 	}
 }
 
-// read hashes a file, unless a known row vouches for it.
-func (w *walker) read(ctx context.Context, name string, buffer []byte) (reading, error) {
+// read hashes a file, unless a known row has its stamp.
+func (w *walker) read(ctx context.Context, name string, buffer []byte) (hashed, error) {
 	if i, found := find(w.known, key(name)); found {
 		if now, err := stamp.At(w.onDisk(name)); err == nil && now == w.known[i].Stamp {
-			return reading{stamp: now, hash: w.known[i].Hash, settled: true}, nil
+			return hashed{stamp: now, hash: w.known[i].Hash, settled: true}, nil
 		}
 	}
 	return hashFile(ctx, w.onDisk(name), buffer)
@@ -161,7 +161,7 @@ func cause(err error) error {
 
 // The reasons for a Problem, other than the system's errors and bad names.
 var (
-	// ErrChanging passes by itself, so a later scan may do better.
+	// ErrChanging is temporary, so a later scan may succeed.
 	ErrChanging = errors.New("it keeps changing while it is read")
 	errLink     = errors.New("it is a symbolic link, which is not followed")
 	errSpecial  = errors.New("it is not a regular file")

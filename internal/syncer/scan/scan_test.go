@@ -103,7 +103,7 @@ func TestRandomTreesComeOutSortedAndWhole(t *testing.T) {
 	same(t, again.Known, r.Known)
 }
 
-func TestAKnownFileCanStillGoOrBeIgnoredOrGainATwin(t *testing.T) {
+func TestAKnownFileCanStillGoOrBeIgnoredOrGainASecondSpelling(t *testing.T) {
 	root := t.TempDir()
 	for _, name := range []string{"gone", "ignored", "kept", "a/crème"} {
 		settle(t, write(t, root, name, ""))
@@ -148,13 +148,13 @@ func TestARecentStampIsNotKept(t *testing.T) {
 	same(t, r.Local[0].Hash, hashOf("milk"))
 }
 
-// meddler appends to a file whenever the reader looks at its context.
-type meddler struct {
+// appendingContext appends to a file whenever the reader checks for cancellation.
+type appendingContext struct {
 	context.Context
 	file *os.File
 }
 
-func (m meddler) Err() error {
+func (m appendingContext) Err() error {
 	_, err := m.file.WriteString("more")
 	return err
 }
@@ -165,7 +165,7 @@ func TestAFileThatChangesWhileItIsReadIsUnseen(t *testing.T) {
 	must(t, err)
 	defer file.Close()
 	w := &walker{Result: &Result{}, root: root}
-	w.collect(meddler{t.Context(), file}, &folder{entries: []entry{{path: "log"}}})
+	w.collect(appendingContext{t.Context(), file}, &folder{entries: []entry{{path: "log"}}})
 	same(t, w.Unseen, []string{"log"})
 	if len(w.Local)+len(w.Known) > 0 || !errors.Is(w.Problems[0].Err, ErrChanging) {
 		t.Errorf("%+v", w.Result)

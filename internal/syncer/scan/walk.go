@@ -15,8 +15,8 @@ import (
 	"github.com/calternal/calternal/internal/failure"
 )
 
-// entry is a folder, or a file that the walk did not recognise. Its name is the
-// path as the disk spells it, or empty where that is the same.
+// entry is a folder, or a file that is new or changed. Its name is the path as the
+// disk spells it, or empty where that equals path.
 type entry struct {
 	path, name string
 	folder     bool
@@ -60,8 +60,8 @@ type walker struct {
 	stop  context.CancelCauseFunc
 	slots chan struct{}
 	busy  sync.WaitGroup
-	// unchanged marks the rows of known whose files were found as they say. Most
-	// files of a large tree are, and so cost the walk no memory.
+	// unchanged marks the rows of known whose files still have the same stamp. That is
+	// most files of a large tree, and they need no entry in memory.
 	known     []Known
 	unchanged []bool
 
@@ -70,9 +70,9 @@ type walker struct {
 	count int
 }
 
-// miss records a path as unseen. It is no problem if there is no reason or the
-// file has just gone, as an editor's temporary files do.
-func (w *walker) miss(path, name string, reason error) {
+// markUnseen records a path as unseen. It also reports a Problem, unless reason is nil
+// or the file has just vanished, as an editor's temporary files do.
+func (w *walker) markUnseen(path, name string, reason error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.Unseen = append(w.Unseen, path)
@@ -91,7 +91,7 @@ func (w *walker) walk(ctx context.Context, f *folder, rules *ruleSet) {
 		return
 	} else if err != nil {
 		f.self.unseen = true
-		w.miss(f.self.path, f.self.spelled(), err)
+		w.markUnseen(f.self.path, f.self.spelled(), err)
 		return
 	}
 	w.order(f)
@@ -115,7 +115,7 @@ func (w *walker) list(f *folder, rules *ruleSet) (*ruleSet, error) {
 		spelled = f.self.spelled() + "/"
 	}
 	at := w.onDisk(spelled)
-	dir, err := openUnblocked(at)
+	dir, err := openNonblocking(at)
 	if err != nil {
 		return nil, err
 	}
@@ -140,31 +140,32 @@ func (w *walker) list(f *folder, rules *ruleSet) (*ruleSet, error) {
 		}
 		rules = w.addRules(f, spelled+IgnoreName, rules)
 	}
-	// A name that is not in NFC may have a twin, which only entries reveal.
+	// A name that is not in NFC may duplicate another, which order detects only among
+	// entries.
 	plain := spelled == f.prefix && !slices.ContainsFunc(names, func(name string) bool { return key(name) != name })
 	first, _ := find(w.known, f.prefix)
 	end := first + sort.Search(len(w.known)-first, func(i int) bool { return !strings.HasPrefix(w.known[first+i].Path, f.prefix) })
-	recognised := 0
+	unchanged := 0
 	for _, name := range names {
 		if Reserved(name) {
 			continue
 		}
 		if i, found := slices.BinarySearchFunc(w.known[first:end], name, func(k Known, name string) int {
 			return strings.Compare(k.Path[len(f.prefix):], name)
-		}); found && plain && w.recognise(dir, name, first+i, rules) {
-			recognised++
+		}); found && plain && w.isUnchanged(dir, name, first+i, rules) {
+			unchanged++
 		} else if e, ignored := w.examine(f.prefix+key(name), spelled+name, rules); !ignored {
 			f.entries = append(f.entries, e)
 		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.count += recognised + len(f.entries)
+	w.count += unchanged + len(f.entries)
 	return rules, nil
 }
 
-// recognise reports whether a name in dir is still the file of a known row.
-func (w *walker) recognise(dir *os.File, name string, row int, rules *ruleSet) bool {
+// isUnchanged reports whether a name in dir still has the stamp of a known row.
+func (w *walker) isUnchanged(dir *os.File, name string, row int, rules *ruleSet) bool {
 	if rules.excludes(w.known[row].Path, false) {
 		return false
 	}
@@ -180,7 +181,7 @@ func (w *walker) examine(path, name string, rules *ruleSet) (e entry, ignored bo
 		e.name = name
 	}
 	if rules.excludes(path, e.folder) {
-		w.miss(path, name, nil)
+		w.markUnseen(path, name, nil)
 		return e, true
 	}
 	switch err = cmp.Or(checkName(path, w.room), err); {
@@ -191,7 +192,7 @@ func (w *walker) examine(path, name string, rules *ruleSet) (e entry, ignored bo
 		err = errSpecial
 	}
 	if e.unseen = err != nil; e.unseen {
-		w.miss(path, name, err)
+		w.markUnseen(path, name, err)
 	}
 	return e, false
 }
@@ -208,7 +209,8 @@ func (w *walker) addRules(f *folder, name string, above *ruleSet) *ruleSet {
 	return set
 }
 
-// order sorts f's entries, sets aside those that share a path, and finds its folders.
+// order sorts f's entries, marks those that share a path as unseen, and collects its
+// subfolders.
 func (w *walker) order(f *folder) {
 	slices.SortFunc(f.entries, func(a, b entry) int { return strings.Compare(a.path, b.path) })
 	for i := range f.entries {
@@ -216,7 +218,7 @@ func (w *walker) order(f *folder) {
 		for _, j := range [...]int{i - 1, i + 1} {
 			if !e.unseen && j >= 0 && j < len(f.entries) && f.entries[j].path == e.path {
 				e.unseen = true
-				w.miss(e.path, e.spelled(), twinOf(path.Base(f.entries[j].spelled())))
+				w.markUnseen(e.path, e.spelled(), errSameName(path.Base(f.entries[j].spelled())))
 			}
 		}
 		if e.folder && !e.unseen {

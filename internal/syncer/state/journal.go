@@ -26,9 +26,9 @@ type Journal struct {
 
 	mu sync.Mutex
 	at extent
-	// lost is why nothing more may be written, once that is so.
-	lost error
-	// pending is what has been committed and is not yet merged into state.
+	// writeErr is set once the journal can no longer be written.
+	writeErr error
+	// pending holds the committed changes that are not yet merged into state.
 	state   Snapshot
 	pending Batch
 }
@@ -57,9 +57,9 @@ func Open(stateDir, name string) (*Journal, error) {
 	return j, nil
 }
 
-// Snapshot returns the state after every batch so far. Later batches leave its
-// tables as they are, and so must the caller. After a Commit it copies the tables
-// that changed, so it is for once in a run.
+// Snapshot returns the state after every batch so far. Later batches do not modify its
+// tables, and neither may the caller. After a Commit it copies the tables that
+// changed, so call it only once in a run.
 func (j *Journal) Snapshot() Snapshot {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -90,7 +90,7 @@ func (j *Journal) Commit(b *Batch) error {
 	if err := j.append(appendFrame(nil, records)); err != nil {
 		return unwritable(err)
 	}
-	// What is kept is what was written, whatever the caller does with its rows.
+	// Decoding the written bytes makes a copy that shares nothing with the caller's rows.
 	decode(string(records), nil, &j.pending)
 	*b = Batch{}
 	j.compactBeyond(2*j.at.snapshot + 16<<20)
@@ -98,8 +98,8 @@ func (j *Journal) Commit(b *Batch) error {
 }
 
 func (j *Journal) append(frame []byte) error {
-	if j.lost != nil {
-		return j.lost
+	if j.writeErr != nil {
+		return j.writeErr
 	}
 	file, err := os.OpenFile(j.path, os.O_WRONLY, 0)
 	if err != nil {
@@ -126,7 +126,7 @@ func (j *Journal) compactBeyond(limit int64) {
 	if err != nil {
 		// The failure may have come after the new file took the name.
 		if _, at, err = readJournal(j.path); err != nil {
-			j.lost = err
+			j.writeErr = err
 		}
 	}
 	j.at = at
@@ -136,9 +136,9 @@ func (j *Journal) compactBeyond(limit int64) {
 func (j *Journal) Close() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.lost == nil {
+	if j.writeErr == nil {
 		j.compactBeyond(j.at.snapshot/16 + 64<<10)
 	}
-	j.lost = os.ErrClosed
+	j.writeErr = os.ErrClosed
 	return j.lock.Close()
 }

@@ -56,7 +56,8 @@ func CheckName(name string) error {
 	return nil
 }
 
-// folder ends in a suffix, because Windows drops a final dot.
+// folder returns a pair's folder. It has a suffix, because Windows would drop a name's
+// final dot.
 func folder(stateDir, name string) string { return filepath.Join(stateDir, "sync", name+".pair") }
 
 // Create records a new pair, with the Origin that its journal starts from.
@@ -86,7 +87,7 @@ func Create(stateDir string, pair Pair, origin Origin) error {
 	if err := taken(); err != nil {
 		return err
 	}
-	// What an interrupted removal left must not become the new pair's past.
+	// The new pair must not inherit files that an interrupted removal left.
 	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700), atomicfile.SyncDir(filepath.Dir(dir))); err != nil {
 		return unwritable(err)
 	}
@@ -150,7 +151,7 @@ func Remove(stateDir, name string) error {
 func ReadStatus[T any](stateDir, name string, status *T) error {
 	_, err := readDocument(filepath.Join(folder(stateDir, name), statusFile), status)
 	if errors.Is(err, ErrDamaged) {
-		return nil // It only describes, and the next run writes it anew.
+		return nil // The status is only informative, and the next run rewrites it.
 	}
 	return err
 }
@@ -194,7 +195,7 @@ func writeDocument[T any](path string, value T) error {
 	return unwritable(err)
 }
 
-// ErrDamaged is wrapped by the failure to make sense of a pair's files.
+// ErrDamaged is wrapped by the error for a pair's file that cannot be parsed.
 var ErrDamaged = errors.New("is damaged")
 
 func damaged(path string) error {

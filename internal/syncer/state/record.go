@@ -24,7 +24,8 @@ const (
 
 const sameText = -1
 
-// folderSize is written as the size of a folder, less the size that it claims.
+// A folder's size is written as folderSize minus the size, so a negative number marks
+// a folder.
 const folderSize = -1
 
 type lastTexts struct{ path, id, hash, etag string }
@@ -157,9 +158,9 @@ func (d *decoder) known(path string) scan.Known {
 	return scan.Known{Path: path, Hash: hash, Stamp: stamp.Stamp{Size: size, Changed: changed, Modified: changed + d.number(), Inode: uint64(d.number())}}
 }
 
-// decode reads a frame into s, and reports whether it made sense. A row that
-// sorts after all of its table, as each of a snapshot's does, is appended there;
-// any other change joins later. With a nil s, all of them do.
+// decode reads a frame into s, and reports whether it was valid. A row that sorts
+// after the end of its table, as each row of a snapshot does, is appended there. Any
+// other change is added to later, as all are when s is nil.
 func decode(frame string, s *Snapshot, later *Batch) bool {
 	var base *[]plan.Synced
 	var remote *[]plan.Remote

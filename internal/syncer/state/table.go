@@ -8,7 +8,7 @@ import (
 	"github.com/calternal/calternal/internal/syncer/scan"
 )
 
-// Origin says what the tables were learned from.
+// Origin identifies the server, folder and log position that the tables describe.
 type Origin struct {
 	// Server identifies the server and its history, which a restore changes.
 	Server string
@@ -25,7 +25,7 @@ type Snapshot struct {
 	Base []plan.Synced
 	// Remote is what the server held at Origin.Cursor.
 	Remote []plan.Remote
-	// Known spares a scan from reading the files that have not changed.
+	// Known caches hashes, so that a scan need not read unchanged files.
 	Known []scan.Known
 }
 
@@ -43,8 +43,8 @@ type Row interface {
 	plan.Synced | plan.Remote | scan.Known
 }
 
-// Edits are changes to a table, of which the last to a path counts. The zero
-// value is none.
+// Edits are changes to a table. The last change to a path wins, and the zero value is
+// empty.
 type Edits[T Row] struct {
 	// rows holds nil for a path that is dropped.
 	rows map[string]*T

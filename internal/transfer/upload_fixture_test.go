@@ -23,11 +23,11 @@ import (
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
-// putFault stands between the client and the real server, which pass reaches.
+// putFault intercepts a request. It calls pass to forward it to the real server.
 type putFault func(w http.ResponseWriter, r *http.Request, pass http.HandlerFunc)
 
-// putRig is a client whose requests go through a proxy that can be made faulty.
-type putRig struct {
+// uploadFixture is a client whose requests go through a proxy that can be made faulty.
+type uploadFixture struct {
 	*Client
 	t      *testing.T
 	server *servertest.Server
@@ -42,9 +42,9 @@ type putRig struct {
 	expected, moved int64
 }
 
-func newPutRig(t *testing.T) *putRig {
+func newUploadFixture(t *testing.T) *uploadFixture {
 	t.Parallel()
-	g := &putRig{t: t, server: servertest.Start(t), dir: t.TempDir(), outcomes: map[string]Outcome{}}
+	g := &uploadFixture{t: t, server: servertest.Start(t), dir: t.TempDir(), outcomes: map[string]Outcome{}}
 	g.inject(nil)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		g.requests.Add(1)
@@ -65,16 +65,16 @@ func newPutRig(t *testing.T) *putRig {
 	return g
 }
 
-func (g *putRig) Write(p []byte) (int, error) {
+func (g *uploadFixture) Write(p []byte) (int, error) {
 	g.received.Add(int64(len(p)))
 	return len(p), nil
 }
 
-func (g *putRig) Expect(n int64)  { g.locked(func() { g.expected += n }) }
-func (g *putRig) Advance(n int64) { g.locked(func() { g.moved += n }) }
-func (g *putRig) Waiting(error)   {}
+func (g *uploadFixture) Expect(n int64)  { g.locked(func() { g.expected += n }) }
+func (g *uploadFixture) Advance(n int64) { g.locked(func() { g.moved += n }) }
+func (g *uploadFixture) Waiting(error)   {}
 
-func (g *putRig) Done(o Outcome) {
+func (g *uploadFixture) Done(o Outcome) {
 	g.locked(func() {
 		if _, twice := g.outcomes[o.Local]; twice {
 			g.t.Errorf("%s was reported twice", o.Local)
@@ -83,28 +83,28 @@ func (g *putRig) Done(o Outcome) {
 	})
 }
 
-func (g *putRig) locked(f func()) {
+func (g *uploadFixture) locked(f func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	f()
 }
 
-func (g *putRig) must(err error) {
+func (g *uploadFixture) must(err error) {
 	g.t.Helper()
 	if err != nil {
 		g.t.Fatal(err)
 	}
 }
 
-func (g *putRig) inject(fault putFault) {
+func (g *uploadFixture) inject(fault putFault) {
 	if fault == nil {
 		fault = func(w http.ResponseWriter, r *http.Request, pass http.HandlerFunc) { pass(w, r) }
 	}
 	g.fault.Store(&fault)
 }
 
-// onNth makes fault meet only the nth request with this method.
-func (g *putRig) onNth(method string, n int64, fault putFault) {
+// onNth applies fault only to the nth request with this method.
+func (g *uploadFixture) onNth(method string, n int64, fault putFault) {
 	var seen atomic.Int64
 	g.inject(func(w http.ResponseWriter, r *http.Request, pass http.HandlerFunc) {
 		if r.Method == method && seen.Add(1) == n {
@@ -129,15 +129,15 @@ func keepThenCut(n int64) putFault {
 	}
 }
 
-func putNoise(seed byte, size int) []byte {
+func seededBytes(seed byte, size int) []byte {
 	data := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
 	return data
 }
 
-func (g *putRig) path(name string) string { return filepath.Join(g.dir, name) }
+func (g *uploadFixture) path(name string) string { return filepath.Join(g.dir, name) }
 
-func (g *putRig) write(name string, data []byte) []byte {
+func (g *uploadFixture) write(name string, data []byte) []byte {
 	g.t.Helper()
 	g.must(os.MkdirAll(filepath.Dir(g.path(name)), 0o700))
 	g.must(os.WriteFile(g.path(name), data, 0o600))
@@ -145,7 +145,7 @@ func (g *putRig) write(name string, data []byte) []byte {
 }
 
 // edit changes a file's first byte, and neither its size nor its time.
-func (g *putRig) edit(name string, data []byte) []byte {
+func (g *uploadFixture) edit(name string, data []byte) []byte {
 	info, err := os.Stat(g.path(name))
 	g.must(err)
 	data = bytes.Clone(data)
@@ -155,27 +155,27 @@ func (g *putRig) edit(name string, data []byte) []byte {
 	return data
 }
 
-func (g *putRig) reset() {
+func (g *uploadFixture) reset() {
 	g.locked(func() { g.outcomes, g.expected, g.moved = map[string]Outcome{}, 0, 0 })
 	g.received.Store(0)
 	g.requests.Store(0)
 }
 
 // put copies name to the same name in the Home.
-func (g *putRig) put(ctx context.Context, name string, chunk int64) error {
+func (g *uploadFixture) put(ctx context.Context, name string, chunk int64) error {
 	g.reset()
 	return g.Put(ctx, g.path(name), Remote{Path: name}, PutOptions{Recursive: true, UploadOptions: UploadOptions{ChunkSize: chunk}})
 }
 
-// rival stores a file behind the client's back.
-func (g *putRig) rival(name, content string) {
+// storeAsOtherClient stores a file through a second client.
+func (g *uploadFixture) storeAsOtherClient(name, content string) {
 	client := httpx.InProcess(g.server.Owner, httpx.Options{})
 	connect := func(context.Context, bool) (*httpx.Client, error) { return client, nil }
-	other := &Client{Session: invoke.NewSession(registry.Embedded, invoke.Invoker{Connect: connect}), Observer: &putRig{outcomes: map[string]Outcome{}}}
+	other := &Client{Session: invoke.NewSession(registry.Embedded, invoke.Invoker{Connect: connect}), Observer: &uploadFixture{outcomes: map[string]Outcome{}}}
 	g.must(other.PutPipe(g.t.Context(), "-", bytes.NewBufferString(content), Remote{Path: name}, UploadOptions{}))
 }
 
-func (g *putRig) wantStored(name string, data []byte) {
+func (g *uploadFixture) wantStored(name string, data []byte) {
 	g.t.Helper()
 	file, err := g.Stat(g.t.Context(), name)
 	if want := fmt.Sprintf("%x", sha256.Sum256(data)); err != nil || file.SHA256 != want {
@@ -183,14 +183,14 @@ func (g *putRig) wantStored(name string, data []byte) {
 	}
 }
 
-func (g *putRig) wantAbsent(name string) {
+func (g *uploadFixture) wantAbsent(name string) {
 	g.t.Helper()
 	if _, err := g.Stat(g.t.Context(), name); !failure.Is(err, failure.NotFound) {
 		g.t.Errorf("%s: got %v, want it not to exist", name, err)
 	}
 }
 
-func (g *putRig) wantStatus(name string, status Status) Outcome {
+func (g *uploadFixture) wantStatus(name string, status Status) Outcome {
 	g.t.Helper()
 	if name != "-" {
 		name = g.path(name)
@@ -201,7 +201,7 @@ func (g *putRig) wantStatus(name string, status Status) Outcome {
 	return g.outcomes[name]
 }
 
-func (g *putRig) wantFailed(name string, code failure.Code) *failure.Error {
+func (g *uploadFixture) wantFailed(name string, code failure.Code) *failure.Error {
 	g.t.Helper()
 	f := failure.From(g.wantStatus(name, Failed).Err)
 	if f.Code != code {
@@ -210,7 +210,7 @@ func (g *putRig) wantFailed(name string, code failure.Code) *failure.Error {
 	return f
 }
 
-func (g *putRig) wantReceived(n int) {
+func (g *uploadFixture) wantReceived(n int) {
 	g.t.Helper()
 	if got := g.received.Load(); got != int64(n) {
 		g.t.Errorf("the server received %d bytes, want %d", got, n)

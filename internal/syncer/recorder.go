@@ -12,17 +12,18 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// recordEvery bounds the finished work that a kill makes the next run look at again.
-const recordEvery = 500 * time.Millisecond
+// flushInterval limits how much finished work the next run must check again after a
+// kill.
+const flushInterval = 500 * time.Millisecond
 
-// ledger records finished steps in the journal, in batches.
-type ledger struct {
+// recorder writes finished steps to the journal, in batches.
+type recorder struct {
 	journal *state.Journal
 	root    *os.Root
 
 	mu    sync.Mutex
 	batch state.Batch
-	// folders have names in them that the batch counts on.
+	// folders must be synced before the batch is committed.
 	folders map[string]bool
 	// isFile says, for each path whose baseline has changed, whether it is now a file's.
 	isFile map[string]bool
@@ -30,18 +31,19 @@ type ledger struct {
 	written map[string]bool
 }
 
-// entry is what one step has changed.
-type entry struct {
+// change is what one step has changed.
+type change struct {
 	// dropped is a path that leaves the baseline, and synced a row that joins it.
 	dropped string
 	synced  *plan.Synced
-	// was and is are a remote item before and after. Either is nil if there is none.
-	was, is *plan.Remote
+	// before and after are the two states of a remote item. Each is nil if it did not
+	// exist then.
+	before, after *plan.Remote
 	// names were made or removed on the disk.
 	names []string
 }
 
-func (l *ledger) add(e entry) {
+func (l *recorder) add(e change) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if e.dropped != "" {
@@ -52,22 +54,22 @@ func (l *ledger) add(e entry) {
 		l.batch.Base.Put(*e.synced)
 		l.isFile[e.synced.Path] = !e.synced.Folder
 	}
-	if e.was != nil {
-		l.batch.Remote.Drop(e.was.Path)
-		l.written[e.was.ID] = true
+	if e.before != nil {
+		l.batch.Remote.Drop(e.before.Path)
+		l.written[e.before.ID] = true
 	}
-	if e.is != nil {
-		l.batch.Remote.Put(*e.is)
-		l.written[e.is.ID] = true
+	if e.after != nil {
+		l.batch.Remote.Put(*e.after)
+		l.written[e.after.ID] = true
 	}
 	for _, name := range e.names {
 		l.folders[path.Dir(name)] = true
 	}
 }
 
-// flush puts the disk's names in order first: after a power cut, a recorded
-// download that is not there would read as deleted.
-func (l *ledger) flush() error {
+// flush commits the batch. It syncs the changed folders first, because a download that
+// was recorded but lost in a power cut would look like a deletion.
+func (l *recorder) flush() error {
 	l.mu.Lock()
 	batch, changed := l.batch, l.folders
 	l.batch, l.folders = state.Batch{}, map[string]bool{}
@@ -84,14 +86,14 @@ func (l *ledger) flush() error {
 	return l.journal.Commit(&batch)
 }
 
-// keep records while work runs, and once more when it has ended. Work is
-// cancelled if it cannot be recorded.
-func (l *ledger) keep(ctx context.Context, work func(context.Context) error) error {
+// recordDuring calls work, and flushes periodically and once more at the end. It
+// cancels work if a flush fails.
+func (l *recorder) recordDuring(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	ended := make(chan error, 1)
 	go func() { ended <- work(ctx) }()
-	tick := time.NewTicker(recordEvery)
+	tick := time.NewTicker(flushInterval)
 	defer tick.Stop()
 	for {
 		select {
@@ -110,8 +112,8 @@ func (l *ledger) keep(ctx context.Context, work func(context.Context) error) err
 	}
 }
 
-// gained is how many more files the baseline has than it had.
-func (l *ledger) gained(had []plan.Synced) (files int) {
+// filesAdded returns the net number of files that the baseline has gained.
+func (l *recorder) filesAdded(had []plan.Synced) (files int) {
 	for path, isFile := range l.isFile {
 		if row, found := findSynced(had, path); found && !row.Folder {
 			files--

@@ -10,15 +10,15 @@ import (
 )
 
 // A few small buffers keep both sides busy, and stay in the processor's cache.
-const overlapBuffers, overlapSize = 4, 256 << 10
+const readAheadBuffers, readAheadSize = 4, 256 << 10
 
-// overlap reads exactly size bytes, and hands them to use in another goroutine
-// so that reading goes on meanwhile. Whatever was read before a failure is still
-// used, and no byte waits for a buffer to fill.
-func overlap(ctx context.Context, r io.Reader, size int64, use func([]byte) error) error {
-	free, full := make(chan []byte, overlapBuffers), make(chan []byte, overlapBuffers)
-	for range overlapBuffers {
-		free <- make([]byte, min(size, overlapSize))
+// readAhead reads exactly size bytes, and passes them to use in another goroutine so
+// that reading continues meanwhile. Bytes that were read before a failure are still
+// passed on, and a buffer is passed on without waiting for it to fill.
+func readAhead(ctx context.Context, r io.Reader, size int64, use func([]byte) error) error {
+	free, full := make(chan []byte, readAheadBuffers), make(chan []byte, readAheadBuffers)
+	for range readAheadBuffers {
+		free <- make([]byte, min(size, readAheadSize))
 	}
 	group, using := errgroup.WithContext(ctx)
 	group.Go(func() error {
@@ -49,7 +49,7 @@ func overlap(ctx context.Context, r io.Reader, size int64, use func([]byte) erro
 	return endedEarly(err)
 }
 
-// endedEarly makes a reply that stops short, however cleanly, worth asking for again.
+// endedEarly turns a premature io.EOF into an error that is retried.
 func endedEarly(err error) error {
 	if err == io.EOF { //nolint:errorlint // Any other end is classified already.
 		return failure.New(failure.Unavailable, "the reply ended before the file did").WithHint("try again")

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"io/fs"
 	"maps"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -26,8 +25,9 @@ import (
 
 const getModified = "2020-02-03T04:05:06Z"
 
-// getLab is the real server behind a proxy that can alter requests and replies.
-type getLab struct {
+// downloadFixture is a client of the real server, behind a proxy that can alter
+// requests and replies.
+type downloadFixture struct {
 	*Client
 	t      *testing.T
 	server *servertest.Server
@@ -45,8 +45,8 @@ type getLab struct {
 // of the body to send before it cuts the connection, or -1 for all.
 type getFault func(r *http.Request, serve func() *httptest.ResponseRecorder) int
 
-func newGetLab(t *testing.T) *getLab {
-	l := &getLab{t: t, server: servertest.Start(t), dir: t.TempDir(), faults: map[string][]getFault{}, outcomes: map[string]Outcome{}}
+func newDownloadFixture(t *testing.T) *downloadFixture {
+	l := &downloadFixture{t: t, server: servertest.Start(t), dir: t.TempDir(), faults: map[string][]getFault{}, outcomes: map[string]Outcome{}}
 	proxy := httptest.NewServer(l)
 	t.Cleanup(proxy.Close)
 	address, err := url.Parse(proxy.URL)
@@ -58,7 +58,7 @@ func newGetLab(t *testing.T) *getLab {
 	return l
 }
 
-func (l *getLab) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (l *downloadFixture) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	route := "other"
 	l.mu.Lock()
 	switch {
@@ -108,28 +108,28 @@ func flipByte(at int) getFault {
 }
 
 // inject queues faults for the next requests of a route, and forgets earlier requests.
-func (l *getLab) inject(route string, faults ...getFault) {
+func (l *downloadFixture) inject(route string, faults ...getFault) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.faults[route], l.ranges, l.packs = faults, nil, 0
 }
 
-func (l *getLab) Waiting(error)   {}
-func (l *getLab) Advance(n int64) { l.Expect(-n) }
+func (l *downloadFixture) Waiting(error)   {}
+func (l *downloadFixture) Advance(n int64) { l.Expect(-n) }
 
-func (l *getLab) Expect(n int64) {
+func (l *downloadFixture) Expect(n int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.left += n
 }
 
-func (l *getLab) Done(o Outcome) {
+func (l *downloadFixture) Done(o Outcome) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.outcomes[o.Remote] = o
 }
 
-func (l *getLab) check(err error) {
+func (l *downloadFixture) check(err error) {
 	l.t.Helper()
 	if err != nil {
 		l.t.Fatal(err)
@@ -137,7 +137,7 @@ func (l *getLab) check(err error) {
 }
 
 // store creates or replaces a remote file.
-func (l *getLab) store(path, content string) {
+func (l *downloadFixture) store(path, content string) {
 	l.t.Helper()
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	metadata := "path " + encode(path) + ",modified_at " + encode(getModified)
@@ -148,19 +148,19 @@ func (l *getLab) store(path, content string) {
 		"Upload-Metadata", metadata, "Content-Type", "application/offset+octet-stream").Want(http.StatusCreated)
 }
 
-func (l *getLab) write(name, content string) {
+func (l *downloadFixture) write(name, content string) {
 	l.t.Helper()
 	l.check(os.WriteFile(filepath.Join(l.dir, name), []byte(content), 0o600))
 }
 
-// get downloads to a name in the lab's folder.
-func (l *getLab) get(remote, name string, replace bool) error {
+// get downloads to a name in the fixture's folder.
+func (l *downloadFixture) get(remote, name string, replace bool) error {
 	clear(l.outcomes)
 	return l.Get(l.t.Context(), Remote{Path: remote}, filepath.Join(l.dir, name), GetOptions{Recursive: true, Replace: replace})
 }
 
 // interrupt leaves the first n bytes of a download behind, as a run that ended does.
-func (l *getLab) interrupt(remote, name string, n int) {
+func (l *downloadFixture) interrupt(remote, name string, n int) {
 	l.t.Helper()
 	l.inject("file", cutAfter(n))
 	l.Patience = 0
@@ -171,8 +171,8 @@ func (l *getLab) interrupt(remote, name string, n int) {
 	l.inject("file")
 }
 
-// holds requires that the lab's folder has exactly these regular files.
-func (l *getLab) holds(want map[string]string) {
+// wantFiles requires that the fixture's folder has exactly these regular files.
+func (l *downloadFixture) wantFiles(want map[string]string) {
 	l.t.Helper()
 	got := map[string]string{}
 	l.check(fs.WalkDir(os.DirFS(l.dir), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -188,7 +188,7 @@ func (l *getLab) holds(want map[string]string) {
 	}
 }
 
-func (l *getLab) asked(want ...string) {
+func (l *downloadFixture) wantRanges(want ...string) {
 	l.t.Helper()
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -197,15 +197,11 @@ func (l *getLab) asked(want ...string) {
 	}
 }
 
-func (l *getLab) failed(remote string, code failure.Code) {
+func (l *downloadFixture) wantFailed(remote string, code failure.Code) {
 	l.t.Helper()
 	if o := l.outcomes[remote]; o.Status != Failed || !failure.Is(o.Err, code) {
 		l.t.Errorf("%s ended as %+v, want %s", remote, o, code)
 	}
 }
 
-func seededText(seed byte, size int) string {
-	data := make([]byte, size)
-	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
-	return string(data)
-}
+func seededText(seed byte, size int) string { return string(seededBytes(seed, size)) }

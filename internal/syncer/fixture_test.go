@@ -23,8 +23,8 @@ import (
 // contents are files by their paths.
 type contents map[string]string
 
-// rig is one computer whose folder is paired with Docs on a real server.
-type rig struct {
+// fixture is one computer whose folder is paired with Docs on a real server.
+type fixture struct {
 	t             *testing.T
 	server        *servertest.Server
 	client        *transfer.Client
@@ -34,11 +34,11 @@ type rig struct {
 	before atomic.Pointer[func(http.ResponseWriter, *http.Request) bool]
 }
 
-// newRigs returns two computers that have synced these files.
-func newRigs(t *testing.T, files contents) (a, b *rig) {
+// newFixtures returns two computers that have synced these files.
+func newFixtures(t *testing.T, files contents) (a, b *fixture) {
 	t.Parallel()
 	server := servertest.Start(t)
-	a, b = newRig(t, server), newRig(t, server)
+	a, b = newFixture(t, server), newFixture(t, server)
 	a.write(files)
 	a.sync()
 	b.sync()
@@ -46,15 +46,15 @@ func newRigs(t *testing.T, files contents) (a, b *rig) {
 	return a, b
 }
 
-func newRig(t *testing.T, server *servertest.Server) *rig {
-	g := &rig{t: t, dir: filepath.Join(t.TempDir(), "docs"), stateDir: t.TempDir()}
+func newFixture(t *testing.T, server *servertest.Server) *fixture {
+	g := &fixture{t: t, dir: filepath.Join(t.TempDir(), "docs"), stateDir: t.TempDir()}
 	g.connect(server, server.Token)
 	_, err := Add(t.Context(), g.stateDir, Pair{Name: "docs", Local: g.dir, Remote: "Docs"}, g.client)
 	g.must(err)
 	return g
 }
 
-func (g *rig) connect(server *servertest.Server, token string) {
+func (g *fixture) connect(server *servertest.Server, token string) {
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		g.requests.Add(1)
 		if before := g.before.Load(); before == nil || !(*before)(w, r) {
@@ -71,11 +71,11 @@ func (g *rig) connect(server *servertest.Server, token string) {
 	g.server, g.client = server, &transfer.Client{Session: session, StateDir: g.t.TempDir()}
 }
 
-// once lets meddle see the next request whose method, path and query contain text.
-func (g *rig) once(text string, meddle func(http.ResponseWriter, *http.Request) (answered bool)) {
+// once calls intercept for the next request whose method, path and query contain text.
+func (g *fixture) once(text string, intercept func(http.ResponseWriter, *http.Request) (answered bool)) {
 	var met atomic.Bool
 	g.before.Store(new(func(w http.ResponseWriter, r *http.Request) bool {
-		return strings.Contains(r.Method+" "+r.URL.RequestURI(), text) && !met.Swap(true) && meddle(w, r)
+		return strings.Contains(r.Method+" "+r.URL.RequestURI(), text) && !met.Swap(true) && intercept(w, r)
 	}))
 	g.t.Cleanup(func() {
 		if !met.Load() {
@@ -84,41 +84,41 @@ func (g *rig) once(text string, meddle func(http.ResponseWriter, *http.Request) 
 	})
 }
 
-func (g *rig) meanwhile(text string, do func()) {
+func (g *fixture) meanwhile(text string, do func()) {
 	g.once(text, func(http.ResponseWriter, *http.Request) bool { do(); return false })
 }
 
-func (g *rig) must(err error) {
+func (g *fixture) must(err error) {
 	g.t.Helper()
 	if err != nil {
 		g.t.Fatal(err)
 	}
 }
 
-func (g *rig) at(name string) string { return filepath.Join(g.dir, name) }
+func (g *fixture) at(name string) string { return filepath.Join(g.dir, name) }
 
-func (g *rig) write(files contents) {
+func (g *fixture) write(files contents) {
 	for name, text := range files {
 		g.must(os.MkdirAll(filepath.Dir(g.at(name)), 0o700))
 		g.must(os.WriteFile(g.at(name), []byte(text), 0o600))
 	}
 }
 
-func (g *rig) try(options Options) (Report, error) {
+func (g *fixture) try(options Options) (Report, error) {
 	s, err := Open(g.stateDir, "docs", g.client)
 	g.must(err)
 	defer func() { g.must(s.Close()) }()
 	return s.Run(g.t.Context(), options)
 }
 
-func (g *rig) run(options Options) Report {
+func (g *fixture) run(options Options) Report {
 	g.t.Helper()
 	report, err := g.try(options)
 	g.must(err)
 	return report
 }
 
-func (g *rig) sync() Report {
+func (g *fixture) sync() Report {
 	g.t.Helper()
 	report := g.run(Options{})
 	if report.Guard != nil || report.Failed > 0 {
@@ -127,7 +127,7 @@ func (g *rig) sync() Report {
 	return report
 }
 
-func (g *rig) want(report Report, counts Counts) {
+func (g *fixture) want(report Report, counts Counts) {
 	g.t.Helper()
 	if report.Counts != counts {
 		g.t.Fatalf("got %+v, want %+v; items %+v", report.Counts, counts, report.Items)
@@ -135,7 +135,7 @@ func (g *rig) want(report Report, counts Counts) {
 }
 
 // wantGuard runs twice, since a guard must not wear off.
-func (g *rig) wantGuard(reason Reason, would Counts) {
+func (g *fixture) wantGuard(reason Reason, would Counts) {
 	g.t.Helper()
 	for range 2 {
 		g.want(g.run(Options{}), Counts{})
@@ -146,7 +146,7 @@ func (g *rig) wantGuard(reason Reason, would Counts) {
 	}
 }
 
-func (g *rig) filesIn(dir string) contents {
+func (g *fixture) filesIn(dir string) contents {
 	found := contents{}
 	g.must(fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() || name == scan.MarkerName {
@@ -159,23 +159,23 @@ func (g *rig) filesIn(dir string) contents {
 	return found
 }
 
-func (g *rig) wantFiles(want contents) {
+func (g *fixture) wantFiles(want contents) {
 	g.t.Helper()
 	if got := g.filesIn(g.dir); !maps.Equal(got, want) {
 		g.t.Fatalf("got %.60q, want %.60q", got, want)
 	}
 }
 
-func (g *rig) stat(path string) servertest.Reply {
+func (g *fixture) stat(path string) servertest.Reply {
 	return g.server.Get("/api/v1/files/stat/" + strings.ReplaceAll(path, "/", "%2F"))
 }
 
 // change calls an action on the item at a path of the Home.
-func (g *rig) change(action, path string, values registry.Values) {
+func (g *fixture) change(action, path string, values registry.Values) {
 	file := g.stat(path)
 	values["id"], values["If-Match"] = file.Text("id"), file.Text("etag")
 	_, err := invoke.Get[transfer.File](g.t.Context(), g.client.Session, action, values)
 	g.must(err)
 }
 
-func conflictCopy(stem string) string { return stem + " (conflict " + label() + ").md" }
+func conflictCopy(stem string) string { return stem + " (conflict " + conflictLabel() + ").md" }
