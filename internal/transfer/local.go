@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/calternal/calternal/internal/disk/atomicfile"
 	"github.com/calternal/calternal/internal/disk/filename"
 	"github.com/calternal/calternal/internal/failure"
 )
@@ -94,9 +95,16 @@ func (d Destination) take(temp string) error {
 		return d.Take(temp)
 	}
 	if d.Replace != nil {
-		now, err := d.Root.Lstat(d.Name)
-		if err == nil && os.SameFile(now, d.Replace) && now.Size() == d.Replace.Size() && now.ModTime().Equal(d.Replace.ModTime()) {
+		// The check is repeated with each try, since the program in the way may be saving.
+		err := atomicfile.RetryInUse(d.path(), func() error {
+			now, err := d.Root.Lstat(d.Name)
+			if err != nil || !os.SameFile(now, d.Replace) || now.Size() != d.Replace.Size() || !now.ModTime().Equal(d.Replace.ModTime()) {
+				return fs.ErrExist
+			}
 			return d.Root.Rename(temp, d.Name)
+		})
+		if !errors.Is(err, fs.ErrExist) {
+			return err
 		}
 	}
 	err := RenameNew(d.Root, temp, d.Name)

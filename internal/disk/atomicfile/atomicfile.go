@@ -32,7 +32,9 @@ func write(path string, data []byte, perm fs.FileMode, sync func(*os.File) error
 			return err
 		}
 		return file.Chmod(perm)
-	}, os.Rename, sync)
+	}, func(temp, path string) error {
+		return RetryInUse(path, func() error { return os.Rename(temp, path) })
+	}, sync)
 }
 
 // Resolve returns the file that path leads to, or path itself if there is none.
