@@ -22,6 +22,7 @@ func TestInitialisationStaysWithinItsBudget(t *testing.T) {
 	larger := map[string]int{
 		"github.com/itchyny/gojq":                    240 << 10,
 		"github.com/danielgtaylor/huma/v2":           144 << 10,
+		"golang.org/x/net/html":                      120 << 10,
 		"github.com/google/jsonschema-go/jsonschema": 96 << 10,
 	}
 	// This test's binary stands in for the program, less what only tests link.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/calternal/calternal/internal/cli"
 	"github.com/calternal/calternal/internal/testkit/devicetest"
+	"github.com/calternal/calternal/internal/testkit/proctest"
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
@@ -191,6 +192,7 @@ func TestLoginOpensTheBrowser(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the browser is a shell script")
 	}
+	proctest.Require(t, "mv")
 	h := newLoginFixture(t)
 	browser := filepath.Join(t.TempDir(), "my browser")
 	h.must(os.WriteFile(browser, []byte("#!/bin/sh\necho \"$@\" > \"$0.new\" && mv \"$0.new\" \"$0.page\"\n"), 0o700))
