@@ -63,7 +63,8 @@ func TestUpgradeSnapshotKeepsItsBlobsUntilAPurge(t *testing.T) {
 	check(t, os.Chtimes(d.path(unused), time.Time{}, writtenAt()))
 
 	d.run("calternal --local data note new Plan --body Text && ls data/calternal-format-1.db " + unused)
-	d.run("calternal --local data rm --permanent Plan.md --confirm && test ! -e data/calternal-format-1.db && test ! -e " + unused)
+	d.run("calternal --local data rm Plan.md --confirm && calternal --local data rm --permanent Plan.md --confirm")
+	d.run("test ! -e data/calternal-format-1.db && test ! -e " + unused)
 }
 
 func copyFormat(t *testing.T, folder, url string) *desk {
