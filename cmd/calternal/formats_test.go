@@ -19,6 +19,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/blob"
 	"github.com/calternal/calternal/internal/server/storage/jobs"
 	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 // TestStoredFormats opens what testdata/formats keeps of each format.
@@ -47,29 +48,29 @@ func TestStoredFormats(t *testing.T) {
 }
 
 func TestUpgradeSnapshotKeepsItsBlobsUntilAPurge(t *testing.T) {
-	d := copyFormat(t, filepath.Join(formats, "1"), fixtureURL)
-	if _, stderr, _ := d.try("calternal --local data ls"); !strings.Contains(stderr, d.path("data/calternal-format-1.db")) {
+	w := copyFormat(t, filepath.Join(formats, "1"), fixtureURL)
+	if _, stderr, _ := w.Try(w.Shell("calternal --local data ls")); !strings.Contains(stderr, w.Path("data/calternal-format-1.db")) {
 		t.Errorf("the upgrade said %q", stderr)
 	}
 	// Only the maintenance job may run, since the others would call the stored addresses.
-	data, err := store.Open(t.Context(), d.path("data"), store.Options{})
+	data, err := store.Open(t.Context(), w.Path("data"), store.Options{})
 	check(t, err)
 	check(t, data.Write(t.Context(), func(tx *store.Tx) error {
 		return errors.Join(tx.Exec("DELETE FROM jobs"), jobs.Enqueue(tx, jobs.Maintenance, nil))
 	}))
 	check(t, data.Close())
 	unused := "data/" + blob.Name(strings.Repeat("0", 64))
-	d.write(unused, "An expired revision")
-	check(t, os.Chtimes(d.path(unused), time.Time{}, writtenAt()))
+	w.Write(unused, "An expired revision")
+	check(t, os.Chtimes(w.Path(unused), time.Time{}, writtenAt()))
 
-	d.run("calternal --local data note new Plan --body Text && ls data/calternal-format-1.db " + unused)
-	d.run("calternal --local data rm Plan.md --confirm && calternal --local data rm --permanent Plan.md --confirm")
-	d.run("test ! -e data/calternal-format-1.db && test ! -e " + unused)
+	w.Sh("calternal --local data note new Plan --body Text && ls data/calternal-format-1.db " + unused)
+	w.Sh("calternal --local data rm Plan.md --confirm && calternal --local data rm --permanent Plan.md --confirm")
+	w.Sh("test ! -e data/calternal-format-1.db && test ! -e " + unused)
 }
 
-func copyFormat(t *testing.T, folder, url string) *desk {
-	d := newDesk(t)
-	eachFile(&desk{t: t, dir: folder}, ".", func(name, content string) {
+func copyFormat(t *testing.T, folder, url string) *proctest.Workspace {
+	w := proctest.NewWorkspace(t)
+	eachFile(&proctest.Workspace{T: t, Sandbox: proctest.Sandbox{Dir: folder}}, ".", func(name, content string) {
 		name, packed := strings.CutSuffix(name, ".gz")
 		if packed {
 			unpacker, err := gzip.NewReader(strings.NewReader(content))
@@ -79,18 +80,18 @@ func copyFormat(t *testing.T, folder, url string) *desk {
 			content = string(whole)
 		}
 		if filepath.Ext(name) == ".json" {
-			content = strings.NewReplacer(fixtureDir, d.dir, fixtureURL, url).Replace(content)
+			content = strings.NewReplacer(fixtureDir, w.Dir, fixtureURL, url).Replace(content)
 		}
-		d.write(name, content)
+		w.Write(name, content)
 	})
-	return d
+	return w
 }
 
 // serveFormat runs no jobs, so the stored feed and mail addresses are never called.
-func serveFormat(t *testing.T, folder string) *desk {
+func serveFormat(t *testing.T, folder string) *proctest.Workspace {
 	front := httptest.NewUnstartedServer(nil)
-	d := copyFormat(t, folder, "http://"+front.Listener.Addr().String())
-	opened, err := server.Open(t.Context(), d.path("data"), server.Options{Now: func() time.Time { return writtenAt().Add(3 * time.Minute) }})
+	w := copyFormat(t, folder, "http://"+front.Listener.Addr().String())
+	opened, err := server.Open(t.Context(), w.Path("data"), server.Options{Now: func() time.Time { return writtenAt().Add(3 * time.Minute) }})
 	check(t, err)
 	front.Config.Handler = opened.Handler()
 	front.Start()
@@ -98,11 +99,11 @@ func serveFormat(t *testing.T, folder string) *desk {
 		front.Close()
 		check(t, opened.Close())
 	})
-	d.env = append(d.env, "CALTERNAL_TOKEN_SERVER="+front.URL)
-	return d
+	w.Env = append(w.Env, "CALTERNAL_TOKEN_SERVER="+front.URL)
+	return w
 }
 
-func wantStoredContent(d *desk) {
+func wantStoredContent(w *proctest.Workspace) {
 	const helpers = `act() { calternal action "$@" --json; }
 		first() { calternal action "$1" list --jq '.items[0].id'; }
 		as() { secret=$(cat "secrets/$1"); shift; CALTERNAL_TOKEN=$secret calternal "$@" --json; }
@@ -111,7 +112,7 @@ func wantStoredContent(d *desk) {
 	for _, c := range [][]string{
 		// Each row is a line, and then what its output must hold.
 		{`calternal status --json`, `"credential_source":"file"`, `"name":"owner"`},
-		{`calternal profile list`, "home", "https://shop.example", d.path("data")},
+		{`calternal profile list`, "home", "https://shop.example", w.Path("data")},
 		{`calternal --profile shop action run getDish --input '{"path": {"id": "soup"}}' --dry-run`, "GET /dishes/soup"},
 		{`calternal --server https://away.example outbox show plan-1 --json`, `"state":"queued"`, "/Bot/Plan.md", `Buy nails.\n`},
 		{`calternal sync status projects --json`, `"state":"in_step"`},
@@ -151,45 +152,45 @@ func wantStoredContent(d *desk) {
 		{`as agent agent call arinova.calendar.create_calendar '{"name": "Trips"}' --id one --confirm`, "Trips"},
 		{`as bot action automation list-documents; act approvals list`, "/Projects/Shed.md", "/Projects/One.md"},
 	} {
-		got := d.run(helpers + c[0])
+		got := w.Sh(helpers + c[0])
 		for _, want := range c[1:] {
 			if !strings.Contains(got, want) {
-				d.t.Errorf("%s: no %.100q in %.1000s", c[0], want, got)
+				w.Errorf("%s: no %.100q in %.1000s", c[0], want, got)
 			}
 		}
 	}
 }
 
 // wantUsableToday uses the real clock, and only reads, since a write would run the jobs.
-func wantUsableToday(d *desk) {
-	d.run("calternal backup restore backup.tar restored --dry-run && calternal backup restore backup.tar restored")
+func wantUsableToday(w *proctest.Workspace) {
+	w.Sh("calternal backup restore backup.tar restored --dry-run && calternal backup restore backup.tar restored")
 	for _, folder := range []string{"data", "restored"} {
-		if got := d.run("calternal --local " + folder + " cat large.txt Projects/Shed.md"); !strings.HasPrefix(got, largeText()+"---\nplace: Café") {
-			d.t.Errorf("%s has other content, ending in %q", folder, got[max(0, len(got)-200):])
+		if got := w.Sh("calternal --local " + folder + " cat large.txt Projects/Shed.md"); !strings.HasPrefix(got, largeText()+"---\nplace: Café") {
+			w.Errorf("%s has other content, ending in %q", folder, got[max(0, len(got)-200):])
 		}
 	}
 }
 
 // column returns the first column of a query of a data folder, once that is up to date.
-func column(d *desk, folder, query string) (values []string) {
+func column(w *proctest.Workspace, folder, query string) (values []string) {
 	// Only the server runs the Go steps of a migration.
-	upgraded, err := server.Open(d.t.Context(), d.path(folder), server.Options{Create: true})
-	check(d.t, err)
-	check(d.t, upgraded.Close())
-	data, err := store.Open(d.t.Context(), d.path(folder), store.Options{})
-	check(d.t, err)
-	defer func() { check(d.t, data.Close()) }()
-	check(d.t, data.Read(d.t.Context(), func(tx *store.Tx) error {
+	upgraded, err := server.Open(w.Context(), w.Path(folder), server.Options{Create: true})
+	check(w.T, err)
+	check(w.T, upgraded.Close())
+	data, err := store.Open(w.Context(), w.Path(folder), store.Options{})
+	check(w.T, err)
+	defer func() { check(w.T, data.Close()) }()
+	check(w.T, data.Read(w.Context(), func(tx *store.Tx) error {
 		values, err = store.All(tx, store.Column[string], query)
 		return err
 	}))
 	return values
 }
 
-func wantFreshSchema(d *desk) {
+func wantFreshSchema(w *proctest.Workspace) {
 	layout := regexp.MustCompile(`(\s|--.*)+`)
 	schema := func(folder string) []string {
-		statements := column(d, folder, "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite_stat%'")
+		statements := column(w, folder, "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite_stat%'")
 		for i, statement := range statements {
 			statements[i] = layout.ReplaceAllString(statement, " ")
 		}
@@ -198,27 +199,27 @@ func wantFreshSchema(d *desk) {
 	kept, fresh := schema("data"), schema("fresh")
 	for _, statement := range slices.Concat(kept, fresh) {
 		if inKept, inFresh := slices.Contains(kept, statement), slices.Contains(fresh, statement); inKept != inFresh {
-			d.t.Errorf("the schema changed without a migration; see testdata/formats/README.md\nin the kept folder: %t, in a fresh one: %t: %s", inKept, inFresh, statement)
+			w.Errorf("the schema changed without a migration; see testdata/formats/README.md\nin the kept folder: %t, in a fresh one: %t: %s", inKept, inFresh, statement)
 		}
 	}
 }
 
-func wantRows(d *desk) {
+func wantRows(w *proctest.Workspace) {
 	// These hold rows only within a transaction, until the index catches up, or once the log is pruned.
 	transient := []string{"overdrafts", "retired", "pruned_changes"}
 	var empty []string
-	for _, table := range column(d, "data", "SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0") {
+	for _, table := range column(w, "data", "SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0") {
 		if !slices.Contains(transient, table) {
 			empty = append(empty, "SELECT '"+table+"' WHERE NOT EXISTS (SELECT 1 FROM "+table+")")
 		}
 	}
-	if tables := column(d, "data", strings.Join(empty, " UNION ALL ")); len(tables) > 0 {
-		d.t.Errorf("testdata/formats/write.sh puts no row in %v", tables)
+	if tables := column(w, "data", strings.Join(empty, " UNION ALL ")); len(tables) > 0 {
+		w.Errorf("testdata/formats/write.sh puts no row in %v", tables)
 	}
 }
 
-func wantNewerRefused(d *desk) {
-	d.run("calternal backup restore backup.tar restored")
+func wantNewerRefused(w *proctest.Workspace) {
+	w.Sh("calternal backup restore backup.tar restored")
 	version := regexp.MustCompile(`"version": ?1\b`)
 	inJSON := func(content string) string { return version.ReplaceAllLiteralString(content, `"version":9`) }
 	atByte := func(offset int) func(string) string {
@@ -241,16 +242,16 @@ func wantNewerRefused(d *desk) {
 		{"state/outbox/*/*.json", inJSON, "--server https://away.example outbox drop plan-1 --confirm"},
 		{"state/outbox/*/sequence", inJSON, "--server https://away.example outbox add delete ID --expected-version 1"},
 	} {
-		name := d.run("ls " + c.file)
-		kept := d.read(name)
+		name := w.Sh("ls " + c.file)
+		kept := w.Read(name)
 		newer := c.raise(kept)
-		d.write(name, newer)
-		if _, stderr, code := d.try("calternal " + c.line); code == 0 || !strings.Contains(stderr, "upgrade") {
-			d.t.Errorf("with a newer %s, %q gave exit code %d and %s", name, c.line, code, stderr)
+		w.Write(name, newer)
+		if _, stderr, code := w.Try(w.Shell("calternal " + c.line)); code == 0 || !strings.Contains(stderr, "upgrade") {
+			w.Errorf("with a newer %s, %q gave exit code %d and %s", name, c.line, code, stderr)
 		}
-		if d.read(name) != newer {
-			d.t.Errorf("%q changed the newer %s", c.line, name)
+		if w.Read(name) != newer {
+			w.Errorf("%q changed the newer %s", c.line, name)
 		}
-		d.write(name, kept)
+		w.Write(name, kept)
 	}
 }

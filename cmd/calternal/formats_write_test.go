@@ -26,6 +26,7 @@ import (
 	"github.com/calternal/calternal/internal/testkit/mailtest"
 	"github.com/calternal/calternal/internal/testkit/mediatest"
 	"github.com/calternal/calternal/internal/testkit/passkeytest"
+	"github.com/calternal/calternal/internal/testkit/proctest"
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
@@ -46,18 +47,18 @@ func largeText() string { return strings.Repeat("A line of text.\n", tree.MaxInl
 func currentFormat() string { return filepath.Join(formats, strconv.Itoa(store.Version)) }
 
 func writeFormat(t *testing.T) {
-	d := newDesk(t)
+	w := proctest.NewWorkspace(t)
 	var s *servertest.Server
 	// This runs once the server has closed its folder, and before that is removed.
 	t.Cleanup(func() {
 		if !t.Failed() {
-			check(t, os.CopyFS(d.path("data"), os.DirFS(s.Dir)))
-			saveFormat(d, s.URL)
+			check(t, os.CopyFS(w.Path("data"), os.DirFS(s.Dir)))
+			saveFormat(w, s.URL)
 		}
 	})
 	s = servertest.Start(t)
 	s.Advance(time.Until(writtenAt()))
-	d.aim(s.URL, s.Mint("data", "account", "admin"))
+	w.SignIn(s.URL, s.Mint("data", "account", "admin"))
 
 	passkeytest.SignedIn(t, s, "owner")
 	// 'serve' records its address as it starts.
@@ -71,7 +72,7 @@ func writeFormat(t *testing.T) {
 		_, _ = io.WriteString(w, "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:fair\nDTSTART;VALUE=DATE:20260410\nSUMMARY:Fair\nEND:VEVENT\nEND:VCALENDAR\n")
 	}))
 	defer feed.Close()
-	d.env = append(d.env, "FEED="+feed.URL)
+	w.Env = append(w.Env, "FEED="+feed.URL)
 	imap, err := mailtest.Memory{}.Start()
 	check(t, err)
 	defer imap.Close()
@@ -79,43 +80,43 @@ func writeFormat(t *testing.T) {
 	account["name"] = "post"
 	input, err := json.Marshal(servertest.JSON{"body": account})
 	check(t, err)
-	d.write("mail.json", string(input))
-	d.write("large.txt", largeText())
-	d.write("still.jpg", string(mediatest.JPEG(64, 48, mediatest.EXIF("2026:02:02 09:00:00", "+00:00", 1))))
-	d.write("openapi.yaml", "openapi: 3.1.0\npaths: {'/dishes/{id}': {get: {operationId: getDish, parameters: [{name: id, in: path, required: true}]}}}\n")
-	d.run("sh -ex '" + absolute(t, filepath.Join(formats, "write.sh")) + "'")
+	w.Write("mail.json", string(input))
+	w.Write("large.txt", largeText())
+	w.Write("still.jpg", string(mediatest.JPEG(64, 48, mediatest.EXIF("2026:02:02 09:00:00", "+00:00", 1))))
+	w.Write("openapi.yaml", "openapi: 3.1.0\npaths: {'/dishes/{id}': {get: {operationId: getDish, parameters: [{name: id, in: path, required: true}]}}}\n")
+	w.Sh("sh -ex '" + absolute(t, filepath.Join(formats, "write.sh")) + "'")
 }
 
-func saveFormat(d *desk, address string) {
-	check(d.t, os.RemoveAll(currentFormat()))
-	to := &desk{t: d.t, dir: currentFormat()}
+func saveFormat(w *proctest.Workspace, address string) {
+	check(w.T, os.RemoveAll(currentFormat()))
+	to := &proctest.Workspace{T: w.T, Sandbox: proctest.Sandbox{Dir: currentFormat()}}
 	for _, part := range []string{"data", "config", "state", "synced", "secrets", "backup.tar", "registry.json"} {
-		eachFile(d, part, func(name, content string) {
+		eachFile(w, part, func(name, content string) {
 			if strings.HasSuffix(name, ".lock") {
 				return
 			}
 			if filepath.Ext(name) == ".json" {
-				content = strings.NewReplacer(d.dir, fixtureDir, address, fixtureURL).Replace(content)
+				content = strings.NewReplacer(w.Dir, fixtureDir, address, fixtureURL).Replace(content)
 			}
-			if strings.Contains(content, filepath.Base(filepath.Dir(d.dir))) {
-				d.t.Errorf("%s holds a path of this machine", name)
+			if strings.Contains(content, filepath.Base(filepath.Dir(w.Dir))) {
+				w.Errorf("%s holds a path of this machine", name)
 			}
 			if len(content) > 16<<10 {
 				var packed bytes.Buffer
 				packer := gzip.NewWriter(&packed)
 				_, _ = io.WriteString(packer, content) // Close reports a failure.
-				check(d.t, packer.Close())
+				check(w.T, packer.Close())
 				name, content = name+".gz", packed.String()
 			}
-			to.write(name, content)
+			to.Write(name, content)
 		})
 	}
 }
 
-func eachFile(d *desk, root string, visit func(name, content string)) {
-	check(d.t, fs.WalkDir(os.DirFS(d.dir), root, func(name string, entry fs.DirEntry, err error) error {
+func eachFile(w *proctest.Workspace, root string, visit func(name, content string)) {
+	check(w.T, fs.WalkDir(os.DirFS(w.Dir), root, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			visit(name, d.read(name))
+			visit(name, w.Read(name))
 		}
 		return err
 	}))
