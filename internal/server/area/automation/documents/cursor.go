@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"strings"
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/area/automation"
@@ -32,13 +33,41 @@ type logPosition struct {
 // change can still be reported. That is not so once some have been pruned, or after a
 // whole collection has been moved, added or removed.
 func currentPosition(home *tree.Home, since *logPosition) (logPosition, error) {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", home.Reach.FolderIDs, home.Reach.Folders))
-	folders := hex.EncodeToString(sum[:16])
+	folders := digest(fmt.Sprintf("%q %q", home.Reach.FolderIDs, home.Reach.Folders))
 	first, last, err := home.LogSpan()
-	if err == nil && since != nil && (since.Seq < first || since.Seq > last || since.Grant != folders) {
+	now := logPosition{Seq: last, Grant: folders}
+	if err != nil || since == nil {
+		return now, err
+	}
+	if since.Grant != folders {
+		folders, err = firstReleaseFingerprint(home)
+	}
+	if err == nil && (since.Seq < first || since.Seq > last || since.Grant != folders) {
 		err = automation.Expired()
 	}
-	return logPosition{Seq: last, Grant: folders}, err
+	return now, err
+}
+
+// firstReleaseFingerprint returns the grant's fingerprint as the first release put it
+// in cursors, so that a feed goes on after an upgrade. The text must not change.
+func firstReleaseFingerprint(home *tree.Home) (string, error) {
+	var folders []string
+	for _, id := range home.Reach.FolderIDs {
+		folder, err := home.Get(id)
+		if err != nil {
+			return "", err
+		}
+		folders = append(folders, fmt.Sprintf("grant.Folder{Key:%d, ID:%q, Path:%q}", folder.Key, id, folder.Path))
+	}
+	if folders == nil {
+		return digest("[]grant.Folder(nil)"), nil
+	}
+	return digest("[]grant.Folder{" + strings.Join(folders, ", ") + "}"), nil
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
 }
 
 // cursor returns the feed's cursor at m.
