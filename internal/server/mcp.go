@@ -22,8 +22,8 @@ const mcpPath = "/mcp"
 // scopes. An error is about the request, and means that nothing was written.
 type MCP func(actions *registry.Registry, api http.Handler) func(http.ResponseWriter, *http.Request, []registry.Scope) error
 
-// mcpDoor authenticates a request to /mcp before any of its body is read.
-func (r *router) mcpDoor(build MCP) http.HandlerFunc {
+// mcpHandler authenticates a request to /mcp before any of its body is read.
+func (r *router) mcpHandler(build MCP) http.HandlerFunc {
 	endpoint := sync.OnceValue(func() func(http.ResponseWriter, *http.Request, []registry.Scope) error {
 		return build(r.actions, marked(mcpKey{}, r))
 	})

@@ -97,7 +97,7 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 		s.router.webMCP = o.WebMCP(actions, s.router)
 	}
 	if o.MCP != nil {
-		s.router.mcp = s.router.mcpDoor(o.MCP)
+		s.router.mcp = s.router.mcpHandler(o.MCP)
 	}
 	s.jobs = jobs.New(data, o.Log, jobKinds(backend, all)...)
 	s.finishJobs = func() {

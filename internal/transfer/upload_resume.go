@@ -125,7 +125,7 @@ func (u *uploader) sendLarge(ctx context.Context, item Upload) error {
 	if err == nil {
 		state.forget()
 	}
-	outcome := item.outcome(err)
+	outcome := item.outcome(item.explainRace(err))
 	outcome.File.ETag = etag
 	return u.finishItem(ctx, outcome)
 }
