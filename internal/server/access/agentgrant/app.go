@@ -6,7 +6,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// State is how an App stands for one user.
+// State says whether a user has enabled an App.
 type State string
 
 // The States. An available App is installed by its first use.
@@ -16,7 +16,7 @@ const (
 	Disabled  State = "disabled"
 )
 
-// App is one kind of App, as a user has it.
+// App is a user's settings for one kind of App.
 type App struct {
 	Kind     string `json:"kind"`
 	State    State  `json:"state" enum:"available,enabled,disabled" doc:"An available App is enabled by its first use"`
@@ -29,7 +29,7 @@ func AppOf(tx *store.Tx, user int64, kind string) (App, error) {
 		"SELECT ?1, coalesce(max(state), ?2), coalesce(max(creation), TRUE) FROM apps WHERE user = ?3 AND kind = ?1", kind, Available, user)
 }
 
-// MayCreate is the create-capability gate: it refuses an agent whose owner has
+// MayCreate refuses an agent whose owner has
 // disabled the App kind, or creation in it. Exporting creates in "files". A nil
 // agent is a person, and passes.
 func MayCreate(tx *store.Tx, agent *auth.Agent, kind string) error {

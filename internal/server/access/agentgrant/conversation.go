@@ -6,7 +6,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// Setting is the conversation that a call is made in.
+// Setting describes the conversation that a call is made in.
 type Setting struct {
 	Public bool
 	// TriggeringUser is the key of the user whom the agent answers. Only they
@@ -14,8 +14,8 @@ type Setting struct {
 	TriggeringUser int64
 }
 
-// Conversation returns one of the agent's conversations as it stands now. No ID
-// is the private one with its owner.
+// Conversation returns one of the agent's conversations as it stands now. An empty
+// ID means the private one with its owner.
 func Conversation(tx *store.Tx, agent *auth.Agent, id string) (Setting, error) {
 	if id == "" {
 		return Setting{TriggeringUser: agent.User}, nil

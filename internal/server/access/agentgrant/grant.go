@@ -1,9 +1,11 @@
-// Package agentgrant says what an agent may reach, create and say where.
+// Package agentgrant checks an agent's grants, its owner's App settings and its
+// conversations.
 //
 // Knowing a resource's ID is never enough: an agent needs a grant, direct or
 // through a Space, and without one the resource looks missing. Grants are read in
-// the transaction of the call, so a revocation takes effect at once. A person is
-// never limited here, and a family still has to match the resource's owner.
+// the transaction of the call, so a revocation takes effect at once. A caller who
+// reaches the whole Home needs no grant. The calling area must still check that the
+// resource belongs to the user.
 package agentgrant
 
 import (
@@ -28,7 +30,7 @@ const (
 // maxNotebooks keeps the condition on an agent's folders within what SQLite compiles.
 const maxNotebooks = 500
 
-// Require refuses an agent that lacks role on a resource of the family kind.
+// Require refuses a caller who lacks role on the resource of this kind and ID.
 func Require(home *tree.Home, kind, id string, role Role) error {
 	if home.Reach.Whole {
 		return nil
@@ -67,7 +69,7 @@ func Noun(kind string) string {
 	return kind
 }
 
-// Where holds for the rows whose idColumn names a resource that the caller may view.
+// Where selects the rows whose idColumn names a resource that the caller may view.
 func Where(home *tree.Home, kind, idColumn string) store.Where {
 	if home.Reach.Whole {
 		return store.Cond("TRUE")

@@ -1,9 +1,9 @@
-// Package approval records what a bot or an agent asks to do, and what its user
-// decides.
+// Package approval stores approval records: a change that an automation token or
+// an agent has requested, and the user's decision on it.
 //
-// What was asked never changes, so a decision fits only what the user saw. An
+// A request never changes, so a decision covers only what the user saw. An
 // approval is used at most once, in the transaction of its effect, and never
-// after it has expired. Its diff and payload are out of reach from the moment
+// after it has expired. Its diff and payload cannot be read from the moment
 // that it is rejected, used or expired.
 package approval
 
@@ -15,7 +15,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// State is how far an approval has come.
+// State is the status of an approval.
 type State string
 
 // The states. The last three are final.
@@ -27,28 +27,28 @@ const (
 	Expired  State = "expired"
 )
 
-// Requester is who asks. When ID is a token's, revoking it deletes its requests.
+// Requester identifies who made a request. When ID is a token's, revoking it deletes its requests.
 type Requester struct {
 	ID   string
 	Name string
 }
 
-// Approval is one request. Request sets Key, ID, State and the times but ExpiresAt.
+// Approval is one request. Request sets Key, ID, State and every time except ExpiresAt.
 type Approval struct {
 	Key int64
 	ID  string
 	// User is the key of the only user who may decide.
 	User int64
-	// Kind says whose Payload this is, such as "document".
+	// Kind names the format of Payload, such as "document".
 	Kind      string
 	Requester Requester
-	// Reference is the asker's own name for the operation, such as its
+	// Reference is the requester's own name for the operation, such as its
 	// idempotency key. It outlives Payload, and the user is not shown it.
 	Reference string
 	// Title and Summary are one line each. They are kept, so they hold no content.
 	Title   string
 	Summary string
-	// NeedsFresh makes approving take a recent assertion of the user's presence.
+	// NeedsFresh means that the user must have signed in recently to approve.
 	NeedsFresh bool
 	// Diff is what the user reads, and Payload what is then carried out. Both are
 	// empty in a final state and in a List.
@@ -62,15 +62,15 @@ type Approval struct {
 	DecidedAt *time.Time
 }
 
-// Open reports whether a may yet take effect.
+// Open reports whether a can still take effect.
 func (a Approval) Open() bool { return a.State == Pending || a.State == Approved }
 
-// stored is the condition of the index approvals_open.
-const stored = "state IN ('pending', 'approved')"
+// isOpen is the condition of the index approvals_open.
+const isOpen = "state IN ('pending', 'approved')"
 
 // selectApprovals takes the time as its first value.
 const selectApprovals = `SELECT key, id, user, kind, requester, requester_name, reference, title, summary, needs_fresh,
-	iif(` + stored + ` AND expires_at <= ?, 'expired', state) AS current, created_at, expires_at, decided_at FROM approvals WHERE `
+	iif(` + isOpen + ` AND expires_at <= ?, 'expired', state) AS current, created_at, expires_at, decided_at FROM approvals WHERE `
 
 func fields(a *Approval) []any {
 	return []any{&a.Key, &a.ID, &a.User, &a.Kind, &a.Requester.ID, &a.Requester.Name, &a.Reference, &a.Title, &a.Summary,
@@ -94,8 +94,8 @@ func Get(tx *store.Tx, user int64, id string) (Approval, error) {
 func Missing() error { return fault.Missing("there is no such request for approval") }
 
 // List returns up to limit of a user's approvals, newest first, without their
-// content. It starts below the Key before, unless that is zero, and keeps to one
-// state, unless that is empty.
+// content. A nonzero before keeps only smaller Keys, and a nonempty state keeps
+// only that state.
 func List(tx *store.Tx, user int64, state State, before int64, limit int) ([]Approval, error) {
 	where := store.Cond("user = ?", tx.Now(), user)
 	if before != 0 {

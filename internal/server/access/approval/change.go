@@ -10,13 +10,13 @@ import (
 const (
 	// MaxPending is how many requests of one requester may wait for a user.
 	MaxPending = 100
-	// Retention is how long the record of a request outlasts its expiry.
+	// Retention is how long a record is kept after its request has expired.
 	Retention = 30 * 24 * time.Hour
 )
 
 // Request stores a as pending. Past MaxPending it fails with a RateLimited fault.
 func Request(tx *store.Tx, a Approval) (Approval, error) {
-	waiting, err := store.Value[int](tx, "SELECT count(*) FROM approvals WHERE user = ? AND "+stored+
+	waiting, err := store.Value[int](tx, "SELECT count(*) FROM approvals WHERE user = ? AND "+isOpen+
 		" AND expires_at > ? AND state = 'pending' AND requester = ?", a.User, tx.Now(), a.Requester.ID)
 	if err != nil {
 		return a, err
@@ -25,7 +25,7 @@ func Request(tx *store.Tx, a Approval) (Approval, error) {
 		return a, fault.New(fault.RateLimited, "too_many_approvals", "%d requests are already waiting for approval", waiting).
 			Hint("ask again when some have been decided or have expired")
 	}
-	// The server prunes only while it runs, and --local may be all that ever does.
+	// A folder that is used only with --local has no server to prune it.
 	if err := Prune(tx); err != nil {
 		return a, err
 	}
@@ -42,7 +42,7 @@ func Request(tx *store.Tx, a Approval) (Approval, error) {
 }
 
 // Approve allows a pending request, and does nothing to one that was allowed
-// before. fresh says whether the user's presence was asserted recently.
+// before. fresh says whether the user signed in recently.
 func Approve(tx *store.Tx, user int64, id string, fresh bool) (Approval, error) {
 	a, err := Get(tx, user, id)
 	switch {
@@ -68,7 +68,7 @@ func Reject(tx *store.Tx, user int64, id string) (Approval, error) {
 		return a, a.Refusal()
 	}
 	a.Diff, a.Payload = "", nil
-	if err := erase(tx, a); err != nil {
+	if err := deleteContent(tx, a); err != nil {
 		return a, err
 	}
 	return decide(tx, a, Rejected)
@@ -90,7 +90,7 @@ func Use(tx *store.Tx, user int64, id string) (Approval, error) {
 		return a, err
 	}
 	a.State = Used
-	if err := erase(tx, a); err != nil {
+	if err := deleteContent(tx, a); err != nil {
 		return a, err
 	}
 	return a, tx.Exec("UPDATE approvals SET state = ? WHERE key = ?", Used, a.Key)
@@ -112,7 +112,7 @@ func (a Approval) Refusal() error {
 	return fault.New(fault.Conflict, "approval_used", "the request was approved and has been carried out")
 }
 
-func erase(tx *store.Tx, a Approval) error {
+func deleteContent(tx *store.Tx, a Approval) error {
 	return tx.Exec("DELETE FROM approval_contents WHERE approval = ?", a.Key)
 }
 

@@ -23,8 +23,8 @@ const AgentColumns = "a.key, a.user, a.id, a.name, a.created_at"
 // Fields is the store.Fields of AgentColumns.
 func (a *Agent) Fields() []any { return []any{&a.Key, &a.User, &a.ID, &a.Name, &a.CreatedAt} }
 
-// LocalAgent is LocalOwner as lent to an agent: it has data scope only, and the
-// switches bind it.
+// LocalAgent is LocalOwner for a program that acts for the owner. It has only the
+// data scope, and the switches apply to it.
 func LocalAgent(tx *store.Tx) (*Caller, error) {
 	agent, err := LocalOwner(tx)
 	if err != nil {

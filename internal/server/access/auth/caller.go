@@ -1,4 +1,4 @@
-// Package auth says who is calling and whether a policy lets them.
+// Package auth authenticates callers and checks them against a route's policy.
 //
 // Credentials are stored only as hashes and are checked on every request, with
 // their user and the switches, so a change to any of them takes effect at once.
@@ -13,10 +13,10 @@ import (
 	"github.com/calternal/calternal/internal/server/fault"
 )
 
-// FreshFor is how long an assertion of the user's presence counts as recent.
+// FreshFor is how long a sign-in or passkey check counts as recent.
 const FreshFor = 5 * time.Minute
 
-// Caller is a user and the credential that they came with.
+// Caller is a user and the credential that they presented.
 type Caller struct {
 	User  User
 	Token Token
@@ -24,13 +24,13 @@ type Caller struct {
 	Local bool
 	// Agent is nil for a person. An agent's User is its owner.
 	Agent *Agent
-	// Via is the surfaces that the request came through. A resumed caller has none.
+	// Via is the surfaces that the request came through. It is empty after Resume.
 	Via Surfaces
 
 	userOff, serverOff Surfaces
 }
 
-// Fresh reports whether the caller's presence was asserted recently.
+// Fresh reports whether the caller signed in or passed a passkey check within FreshFor.
 func (c *Caller) Fresh(now time.Time) bool {
 	return c.Local || c.Token.Kind != KindAppPassword && c.Token.Kind != KindAutomation && c.Agent == nil && now.Sub(c.Token.assertedAt) < FreshFor
 }

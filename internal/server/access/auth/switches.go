@@ -5,10 +5,10 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// WholeServer stands in for a user's key, for the switches that bind everyone.
+// WholeServer is used in place of a user's key for the switches that apply to everyone.
 const WholeServer int64 = 0
 
-// Switches say which ways into the server are on. At first all are, except a
+// Switches say which ways into the server are on. By default all are, except a
 // user's WebMCP.
 type Switches struct {
 	API    bool `json:"api" doc:"Every token and App Password"`
@@ -17,7 +17,8 @@ type Switches struct {
 	WebMCP bool `json:"webmcp" doc:"Agents in the browser"`
 }
 
-// Surfaces is a set of the ways into the server. Its bits are stored.
+// Surfaces is a bit set of the ways into the server. The bits are stored, so
+// their order must not change.
 type Surfaces int64
 
 // The surfaces, in the order of Switches.
@@ -53,7 +54,7 @@ func SetSwitches(tx *store.Tx, user int64, switches Switches) error {
 	return tx.Exec("UPDATE users SET switched_off = ? WHERE key = ?", off, user)
 }
 
-// SwitchChanges is a request to move some switches and leave the others.
+// SwitchChanges is a request to change some switches. A nil field stays as it is.
 type SwitchChanges struct {
 	API    *bool `json:"api,omitempty" doc:"Every token and App Password"`
 	CLI    *bool `json:"cli,omitempty" doc:"The command line"`

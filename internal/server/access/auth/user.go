@@ -9,7 +9,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// Role is a user's standing on the server. No Role reads another user's Home.
+// Role says what a user may administer. No Role reads another user's Home.
 type Role string
 
 // The Roles. A data folder has one owner, made with it.
@@ -21,7 +21,7 @@ const (
 
 func (r Role) administers() bool { return r == Owner || r == Admin }
 
-// Scopes are the most that a credential of this Role can hold.
+// Scopes returns every scope that a user of this Role can hold.
 func (r Role) Scopes() []registry.Scope {
 	if r.administers() {
 		return []registry.Scope{registry.ScopeData, registry.ScopeAccount, registry.ScopeAdmin}

@@ -60,11 +60,11 @@ func newCall(t *testing.T, id string, words []string) call {
 	return c
 }
 
-// things are the replies that filled the Home, and a few fixtures, by name.
-type things map[string]gjson.Result
+// resources are the replies that filled the Home, and a few fixtures, by name.
+type resources map[string]gjson.Result
 
-// expand replaces $NAME with a thing's ID or text, and $NAME.FIELD with its field.
-func (all things) expand(t *testing.T, c call) map[string]string {
+// expand replaces $NAME with a resource's ID or text, and $NAME.FIELD with its field.
+func (all resources) expand(t *testing.T, c call) map[string]string {
 	input := maps.Clone(c.input)
 	for field, text := range input {
 		input[field] = c.reference.ReplaceAllStringFunc(text, func(found string) string {

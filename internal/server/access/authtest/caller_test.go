@@ -32,21 +32,21 @@ type caller struct {
 	// role is that of a user who is not the owner.
 	role  auth.Role
 	token auth.Token
-	// collections are an automation token's, where $NAME is a thing in the Home.
+	// collections are an automation token's, where $NAME is a resource in the Home.
 	collections []string
 	stale       bool
 	// local is a process that opened the data folder itself.
 	local bool
 	// always is the status of a caller who may do nothing at all.
 	always []int
-	// spoil changes the data folder before the caller's first call.
-	spoil func(tx *store.Tx, user auth.User, token string) error
+	// prepare changes the data folder before the caller's first call.
+	prepare func(tx *store.Tx, user auth.User, token string) error
 	// present replaces the usual way to send the secret.
 	present func(r *http.Request, secret string)
 }
 
-// callers lists the owner's sound credentials first, from the weakest. The
-// first that suffices for an operation is its control.
+// callers lists the owner's valid credentials first, from the weakest. The
+// first that suffices for an operation is its positive control.
 func callers() []caller {
 	token := func(kind auth.Kind, scopes ...registry.Scope) auth.Token {
 		return auth.Token{Kind: kind, Scopes: scopes}
@@ -59,8 +59,8 @@ func callers() []caller {
 	expired := full
 	expired.ExpiresAt = new(now())
 	automated := token(auth.KindAutomation, registry.AutomationScopes()...)
-	lapsed := automated
-	lapsed.ExpiresAt = expired.ExpiresAt
+	expiredAutomation := automated
+	expiredAutomation.ExpiresAt = expired.ExpiresAt
 	agent := token(auth.KindAgent, data)
 	granted := []string{private, "$calendars", "tasks"}
 	unknown, forbidden := []int{http.StatusUnauthorized}, []int{http.StatusForbidden}
@@ -75,7 +75,7 @@ func callers() []caller {
 		}
 		return (&auth.Caller{User: user}).Revoke(tx, id)
 	}
-	leave := func(everyone bool, on auth.Switches) func(*store.Tx, auth.User, string) error {
+	setSwitches := func(everyone bool, on auth.Switches) func(*store.Tx, auth.User, string) error {
 		return func(tx *store.Tx, user auth.User, _ string) error {
 			if everyone {
 				user.Key = auth.WholeServer
@@ -112,23 +112,23 @@ func callers() []caller {
 		{name: "app password stored with every scope", token: token(auth.KindAppPassword, data, account, admin)},
 		{name: "another administrator", role: auth.Admin, token: full},
 		{name: "member", role: auth.Member, token: token(auth.KindSession, data, account)},
-		{name: "administrator lowered to member", role: auth.Admin, token: full, spoil: sql("UPDATE users SET role = 'member' WHERE key = ?")},
+		{name: "administrator lowered to member", role: auth.Admin, token: full, prepare: sql("UPDATE users SET role = 'member' WHERE key = ?")},
 
 		{name: "nobody", always: unknown},
 		{name: "guessed token", always: unknown, present: func(r *http.Request, _ string) { asBearer(r, "cal_"+auth.NewSecret()) }},
 		{name: "expired", token: expired, always: unknown},
-		{name: "revoked installation", token: installation, spoil: revoke, always: unknown},
-		{name: "expired automation token", token: lapsed, collections: granted, always: unknown},
-		{name: "revoked automation token", token: automated, collections: granted, spoil: revoke, always: unknown},
-		{name: "revoked agent", token: agent, spoil: revoke, always: unknown},
-		{name: "API off for an agent", token: agent, spoil: leave(false, noAPI), always: forbidden},
-		{name: "revoked session", token: session, spoil: revoke, always: unknown},
-		{name: "disabled user", role: auth.Admin, token: full, spoil: sql("UPDATE users SET disabled = 1 WHERE key = ?"), always: either},
-		{name: "API off for the user", token: full, spoil: leave(false, noAPI), always: forbidden},
-		{name: "API off for the server", token: app(false), spoil: leave(true, noAPI), always: forbidden},
-		{name: "API off for an automation token", token: automated, collections: granted, spoil: leave(false, noAPI), always: forbidden},
-		{name: "CLI off for the user", token: installation, spoil: leave(false, noCLI), always: forbidden},
-		{name: "CLI off for the server", token: installation, spoil: leave(true, noCLI), always: forbidden},
+		{name: "revoked installation", token: installation, prepare: revoke, always: unknown},
+		{name: "expired automation token", token: expiredAutomation, collections: granted, always: unknown},
+		{name: "revoked automation token", token: automated, collections: granted, prepare: revoke, always: unknown},
+		{name: "revoked agent", token: agent, prepare: revoke, always: unknown},
+		{name: "API off for an agent", token: agent, prepare: setSwitches(false, noAPI), always: forbidden},
+		{name: "revoked session", token: session, prepare: revoke, always: unknown},
+		{name: "disabled user", role: auth.Admin, token: full, prepare: sql("UPDATE users SET disabled = 1 WHERE key = ?"), always: either},
+		{name: "API off for the user", token: full, prepare: setSwitches(false, noAPI), always: forbidden},
+		{name: "API off for the server", token: app(false), prepare: setSwitches(true, noAPI), always: forbidden},
+		{name: "API off for an automation token", token: automated, collections: granted, prepare: setSwitches(false, noAPI), always: forbidden},
+		{name: "CLI off for the user", token: installation, prepare: setSwitches(false, noCLI), always: forbidden},
+		{name: "CLI off for the server", token: installation, prepare: setSwitches(true, noCLI), always: forbidden},
 		{name: "session sent as a token", token: session, present: asBearer, always: unknown},
 		{name: "token sent as a cookie", token: full, present: asCookie, always: unknown},
 		{name: "cookie from another site", token: session, present: fromAnotherSite, always: either},
@@ -181,26 +181,26 @@ func fromAnotherSite(r *http.Request, secret string) {
 	}
 }
 
-// A verdict is what should become of a call.
-type verdict struct {
+// An expectation is the correct outcome of a call.
+type expectation struct {
 	// refusals are the statuses of a call that must fail.
 	refusals []int
-	// blind is for a call that may succeed, but cannot see or change what is the owner's.
-	blind bool
+	// isolated is for a call that may succeed, but cannot see or change what is the owner's.
+	isolated bool
 }
 
-func (v verdict) allowed() bool { return v.refusals == nil && !v.blind }
+func (v expectation) allowed() bool { return v.refusals == nil && !v.isolated }
 
-// judge applies the rules of authority to the classification.
-func (c caller) judge(o operation) verdict {
-	refuse := func(statuses ...int) verdict { return verdict{refusals: statuses} }
+// expect applies the rules of authority to the classification.
+func (c caller) expect(o operation) expectation {
+	refuse := func(statuses ...int) expectation { return expectation{refusals: statuses} }
 	app := c.token.Kind == auth.KindAppPassword
-	member := c.role == auth.Member || c.role != "" && c.spoil != nil
+	member := c.role == auth.Member || c.role != "" && c.prepare != nil
 	switch {
 	case o.link:
 		return refuse(append([]int{http.StatusNotFound}, c.always...)...) // since each caller only guesses the secret
 	case o.public:
-		return verdict{blind: true}
+		return expectation{isolated: true}
 	case c.always != nil:
 		return refuse(c.always...)
 	case o.automation != (c.token.Kind == auth.KindAutomation),
@@ -226,5 +226,5 @@ func (c caller) judge(o operation) verdict {
 	case stranger && o.item && !o.silent:
 		return refuse(http.StatusNotFound)
 	}
-	return verdict{blind: outside || stranger}
+	return expectation{isolated: outside || stranger}
 }

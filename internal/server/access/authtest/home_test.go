@@ -47,12 +47,12 @@ const (
 // now stands still, so that no assertion goes stale on a slow machine.
 func now() time.Time { return time.Date(2027, time.March, 1, 12, 0, 0, 0, time.UTC) }
 
-// A home is a closed data folder to copy, and what is known of it.
+// A home is a seeded data folder that the tests copy, with its IDs and secrets.
 type home struct {
-	dir    string
-	owner  auth.User
-	dump   string
-	things things
+	dir       string
+	owner     auth.User
+	dump      string
+	resources resources
 	// private maps what only the owner may learn to its name.
 	private map[string]string
 	// secrets holds each caller's credential, by the caller's name.
@@ -60,7 +60,7 @@ type home struct {
 }
 
 func newHome(t *testing.T, callers []caller) *home {
-	h := &home{dir: filepath.Join(t.TempDir(), "home"), things: fixtures(t), private: map[string]string{marker: "the marker"}, secrets: map[string]string{}}
+	h := &home{dir: filepath.Join(t.TempDir(), "home"), resources: fixtures(t), private: map[string]string{marker: "the marker"}, secrets: map[string]string{}}
 	s := open(t, h.dir, server.Options{Create: true})
 	defer s.close(t)
 	must(t, s.store.Write(t.Context(), func(tx *store.Tx) error {
@@ -72,12 +72,12 @@ func newHome(t *testing.T, callers []caller) *home {
 			users[role], err = auth.AddUser(tx, "other-"+string(role), role)
 			must(t, err)
 		}
-		h.things["users"] = text(users[auth.Member].ID)
-		h.things["owner"] = text(h.owner.ID)
+		h.resources["users"] = text(users[auth.Member].ID)
+		h.resources["owner"] = text(h.owner.ID)
 		for _, c := range callers {
 			h.secrets[c.name] = c.issue(t, tx, users[c.role])
 		}
-		// These come from ceremonies, which have tests of their own.
+		// These come from sign-in flows, which have tests of their own.
 		for name, kind := range map[string]auth.Kind{"sessions": auth.KindSession, "installations": auth.KindInstallation} {
 			token, _, err := auth.Issue(tx, h.owner, auth.Token{Kind: kind, Name: marker, Scopes: auth.Owner.Scopes()}, now())
 			must(t, err)
@@ -94,7 +94,7 @@ func newHome(t *testing.T, callers []caller) *home {
 	bind := sync.OnceFunc(func() { h.bind(t, s, callers) })
 	for _, words := range lines(t, homeFile) {
 		c := newCall(t, words[1], words[2:])
-		handler, request := s.OwnerHandler(), newRequest(t, c.action, h.things.expand(t, c))
+		handler, request := s.OwnerHandler(), newRequest(t, c.action, h.resources.expand(t, c))
 		if slices.Contains(c.action.Credentials, registry.CredentialAutomation) {
 			bind()
 			handler = s.Handler()
@@ -108,30 +108,30 @@ func newHome(t *testing.T, callers []caller) *home {
 		if reply.Code >= http.StatusMultipleChoices {
 			t.Fatalf("%s: %q: status %d: %s", homeFile, words, reply.Code, reply.Body)
 		}
-		h.keep(words[0], thingIn(reply))
+		h.keep(words[0], resourceIn(reply))
 	}
 	return h
 }
 
 // bind gives each automation token its collections.
-func (h *home) bind(t *testing.T, s *site, callers []caller) {
+func (h *home) bind(t *testing.T, s *testServer, callers []caller) {
 	must(t, s.store.Write(t.Context(), func(tx *store.Tx) error {
 		for _, c := range callers {
 			for _, name := range c.collections {
-				thing, _ := strings.CutPrefix(name, "$")
+				resource, _ := strings.CutPrefix(name, "$")
 				// The name is "tasks", the path of a folder, or a variable that holds a calendar.
 				must(t, tx.Exec(`INSERT INTO grants (token, kind, folder, calendar)
 					SELECT t.key, iif(c.key, 'calendar', iif(i.key, 'folder', ?2)), i.key, c.key FROM tokens t
 					LEFT JOIN items i ON i.user = t.user AND i.path = ?2 AND i.trashed_at IS NULL
-					LEFT JOIN calendars c ON c.id = ?3 WHERE t.name = ?1`, c.name, name, h.things[thing].Get("id").Str))
+					LEFT JOIN calendars c ON c.id = ?3 WHERE t.name = ?1`, c.name, name, h.resources[resource].Get("id").Str))
 			}
 		}
 		return nil
 	}))
 }
 
-// thingIn finds what a reply names, in the few shapes that routes give it.
-func thingIn(reply *httptest.ResponseRecorder) gjson.Result {
+// resourceIn finds what a reply names, in the few shapes that routes give it.
+func resourceIn(reply *httptest.ResponseRecorder) gjson.Result {
 	body := gjson.Parse(reply.Body.String())
 	if first := body.Get("items.0"); first.Exists() && !body.Get("id").Exists() && !body.Get("anchor").Exists() {
 		return first
@@ -150,17 +150,17 @@ func thingIn(reply *httptest.ResponseRecorder) gjson.Result {
 	return body
 }
 
-func (h *home) keep(name string, thing gjson.Result) {
-	h.things[name] = thing
+func (h *home) keep(name string, resource gjson.Result) {
+	h.resources[name] = resource
 	for _, field := range []string{"id", "secret", "token"} {
-		if value := thing.Get(field).Str; value != "" && name != "-" && !strings.HasPrefix(name, "open_") {
+		if value := resource.Get(field).Str; value != "" && name != "-" && !strings.HasPrefix(name, "open_") {
 			h.private[value] = "$" + name + "." + field
 		}
 	}
 }
 
 // fixtures are the values that do not fit on a line.
-func fixtures(t *testing.T) things {
+func fixtures(t *testing.T) resources {
 	feed := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, calendar) }))
 	t.Cleanup(feed.Close)
 	imap, err := mailtest.Memory{}.Start()
@@ -169,7 +169,7 @@ func fixtures(t *testing.T) things {
 	must(t, imap.Deliver("INBOX", mailtest.Message{Raw: message, Received: now()}))
 	var picture bytes.Buffer
 	must(t, jpeg.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8)), nil))
-	all := things{}
+	all := resources{}
 	for name, value := range map[string]string{
 		"marker": marker, "password": password, "secret_of_feed": feedSecret, "ics": calendar, "feed_url": feed.URL,
 		"imap_port": strconv.Itoa(imap.Port), "imap_ca": imap.CA, "imap_user": mailtest.Username,

@@ -20,7 +20,7 @@ func TestMatrix(t *testing.T) {
 	// A write that succeeds costs a new copy of the Home, so only its control makes one.
 	controls := make([]string, len(operations))
 	for i, o := range operations {
-		first := slices.IndexFunc(callers, func(c caller) bool { return c.judge(o).allowed() })
+		first := slices.IndexFunc(callers, func(c caller) bool { return c.expect(o).allowed() })
 		if o.public || o.link {
 			controls[i] = "nobody"
 		} else if first < 0 {
@@ -29,15 +29,15 @@ func TestMatrix(t *testing.T) {
 			controls[i] = callers[first].name
 		}
 	}
-	round := func(name string, turn func(v *visit, o operation, control bool)) {
+	round := func(name string, check func(v *callerRun, o operation, control bool)) {
 		t.Run(name, func(t *testing.T) {
 			for _, c := range callers {
 				t.Run(c.name, func(t *testing.T) {
 					t.Parallel()
-					v := &visit{t: t, home: h, caller: c}
-					defer v.leave()
+					v := &callerRun{t: t, home: h, caller: c}
+					defer v.close()
 					for i, o := range operations {
-						turn(v, o, controls[i] == c.name)
+						check(v, o, controls[i] == c.name)
 					}
 				})
 			}
@@ -46,18 +46,18 @@ func TestMatrix(t *testing.T) {
 
 	// All copies share one IMAP server, so what must leave it alone goes first.
 	inbox := h.inbox(t)
-	round("refusals and reads", func(v *visit, o operation, control bool) {
+	round("refusals and reads", func(v *callerRun, o operation, control bool) {
 		// A public route reads no credential and counts attempts, so one caller is enough.
-		if want := v.caller.judge(o); (control || !o.public) && (!want.allowed() || !o.write) {
+		if want := v.caller.expect(o); (control || !o.public) && (!want.allowed() || !o.write) {
 			v.try(o, want)
 		}
 	})
 	if after := h.inbox(t); after != inbox {
 		t.Errorf("the owner's mail changed from\n%s\nto\n%s", inbox, after)
 	}
-	round("controls", func(v *visit, o operation, control bool) {
+	round("controls", func(v *callerRun, o operation, control bool) {
 		if control && !o.public && (o.write || o.link) {
-			v.try(o, verdict{})
+			v.try(o, expectation{})
 		}
 	})
 }
@@ -69,45 +69,45 @@ func (h *home) inbox(t *testing.T) string {
 	return send(s.OwnerHandler(), newRequest(t, c.action, c.input)).Body.String()
 }
 
-// A visit is one caller's calls, each of which finds the Home as it was seeded.
-type visit struct {
+// A callerRun is one caller's calls, each of which finds the Home as it was seeded.
+type callerRun struct {
 	t *testing.T
 	*home
-	caller  caller
-	site    *site
-	seeded  rows
-	version int64
+	caller     caller
+	testServer *testServer
+	seeded     rows
+	version    int64
 }
 
-func (v *visit) arrive() {
-	if v.site != nil {
+func (v *callerRun) start() {
+	if v.testServer != nil {
 		return
 	}
 	t := v.t
-	v.site = v.copy(t)
-	if spoil := v.caller.spoil; spoil != nil {
-		must(t, v.site.store.Write(t.Context(), func(tx *store.Tx) error {
+	v.testServer = v.copy(t)
+	if prepare := v.caller.prepare; prepare != nil {
+		must(t, v.testServer.store.Write(t.Context(), func(tx *store.Tx) error {
 			key, err := store.Value[int64](tx, "SELECT user FROM tokens WHERE name = ?", v.caller.name)
 			must(t, err)
-			return spoil(tx, auth.User{Key: key}, v.caller.name)
+			return prepare(tx, auth.User{Key: key}, v.caller.name)
 		}))
 	}
 	if v.seeded == nil {
-		v.seeded = v.site.rows(t, v.dump)
+		v.seeded = v.testServer.rows(t, v.dump)
 	}
-	v.version = v.site.version(t)
+	v.version = v.testServer.version(t)
 }
 
-func (v *visit) leave() {
-	if v.site != nil {
-		v.site.close(v.t)
-		v.site = nil
+func (v *callerRun) close() {
+	if v.testServer != nil {
+		v.testServer.close(v.t)
+		v.testServer = nil
 	}
 }
 
-func (v *visit) try(o operation, want verdict) {
-	v.arrive()
-	input := v.things.expand(v.t, o.call)
+func (v *callerRun) try(o operation, want expectation) {
+	v.start()
+	input := v.resources.expand(v.t, o.call)
 	if o.link && !want.allowed() {
 		for name, text := range o.input {
 			if strings.HasSuffix(text, ".secret") || strings.HasSuffix(text, ".link") {
@@ -117,9 +117,9 @@ func (v *visit) try(o operation, want verdict) {
 	}
 	request := newRequest(v.t, o.action, input)
 	v.caller.sign(request, v.secrets[v.caller.name])
-	handler := v.site.Handler()
+	handler := v.testServer.Handler()
 	if v.caller.local {
-		handler = v.site.OwnerHandler()
+		handler = v.testServer.OwnerHandler()
 	}
 	reply := send(handler, request)
 	fail := func(format string, args ...any) {
@@ -129,23 +129,23 @@ func (v *visit) try(o operation, want verdict) {
 	if problem := v.checkStatus(o, want, reply); problem != "" {
 		fail("%s", problem)
 	}
-	said := fmt.Sprint(reply.Header(), reply.Body)
-	if strings.Contains(said, feedSecret) && (!o.addresses || !want.allowed()) {
+	output := fmt.Sprint(reply.Header(), reply.Body)
+	if strings.Contains(output, feedSecret) && (!o.addresses || !want.allowed()) {
 		fail("the reply holds the secret of a subscription's address")
 	}
-	if strings.Contains(said, password) {
+	if strings.Contains(output, password) {
 		fail("the reply holds a stored password")
 	}
 	for secret, name := range v.private {
-		if !want.allowed() && strings.Contains(said, secret) && !strings.Contains(fmt.Sprint(input), secret) {
+		if !want.allowed() && strings.Contains(output, secret) && !strings.Contains(fmt.Sprint(input), secret) {
 			fail("the reply gives away %s", name)
 		}
 	}
 
 	var after rows
 	var changed []string
-	if v.site.version(v.t) != v.version {
-		after = v.site.rows(v.t, v.dump)
+	if v.testServer.version(v.t) != v.version {
+		after = v.testServer.rows(v.t, v.dump)
 		changed = v.seeded.changes(after, false)
 	}
 	if len(changed) == 0 {
@@ -154,26 +154,26 @@ func (v *visit) try(o operation, want verdict) {
 		}
 		return
 	}
-	if o.write && want.blind {
+	if o.write && want.isolated {
 		changed = v.seeded.changes(after, true)
 	}
 	if len(changed) > 0 && (!o.write || !want.allowed()) {
 		fail("the database changed:\n%s", strings.Join(changed, "\n"))
 	}
-	v.leave()
+	v.close()
 }
 
-func (v *visit) checkStatus(o operation, want verdict, reply *httptest.ResponseRecorder) (problem string) {
-	through := reply.Code < http.StatusMultipleChoices
+func (v *callerRun) checkStatus(o operation, want expectation, reply *httptest.ResponseRecorder) (problem string) {
+	succeeded := reply.Code < http.StatusMultipleChoices
 	if o.fails != "" {
-		through = gjson.Get(reply.Body.String(), "error.code").Str == o.fails || gjson.Get(reply.Body.String(), "error").Str == o.fails
+		succeeded = gjson.Get(reply.Body.String(), "error.code").Str == o.fails || gjson.Get(reply.Body.String(), "error").Str == o.fails
 	}
 	switch {
 	case want.refusals != nil:
-		if through || !slices.Contains(want.refusals, reply.Code) {
+		if succeeded || !slices.Contains(want.refusals, reply.Code) {
 			return fmt.Sprint("it must be refused with one of ", want.refusals)
 		}
-	case through:
+	case succeeded:
 	case want.allowed() || o.public:
 		return "the right caller must get through; if the input is at fault, mend it in " + classFile
 	case reply.Code >= http.StatusInternalServerError:

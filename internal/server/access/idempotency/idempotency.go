@@ -1,5 +1,5 @@
-// Package idempotency remembers what a caller's key was used for, and what came
-// of it.
+// Package idempotency stores idempotency records: the request that a key was
+// used for, and its result.
 //
 // A record is saved in the transaction of its effect, so that neither exists
 // without the other. There is one writer, so of two requests with one key the
@@ -22,14 +22,15 @@ import (
 // Retention is how long after its last Save a key is remembered.
 const Retention = 7 * 24 * time.Hour
 
-// Record is what is known of a key.
+// Record is the idempotency record of one key.
 type Record struct {
-	// Fingerprint stands for the request, and holds none of its content.
+	// Fingerprint is a hash of the request, so it reveals none of its content.
 	Fingerprint string
 	Result      json.RawMessage
 }
 
-// Fingerprint digests the parts of a request. Parts cannot run into each other.
+// Fingerprint hashes the parts of a request. Each has a length prefix, so that
+// different parts never give the same input.
 func Fingerprint(parts ...string) string {
 	digest := sha256.New()
 	for _, part := range parts {
@@ -38,8 +39,8 @@ func Fingerprint(parts ...string) string {
 	return fmt.Sprintf("%x", digest.Sum(nil))
 }
 
-// Find returns the record of a key. scope says whose keys it is among, and must
-// be the caller's alone, as a token's ID is.
+// Find returns the record of a key. scope is the key's namespace, and must
+// belong to one caller, as a token's ID does.
 func Find(tx *store.Tx, scope, key string) (record Record, found bool, err error) {
 	record, err = store.One(tx, func(r *Record) []any { return []any{&r.Fingerprint, store.JSON(&r.Result)} },
 		"SELECT fingerprint, result FROM idempotency WHERE scope = ? AND key = ? AND saved_at > ?", scope, key, tx.Now().Add(-Retention))
@@ -57,8 +58,8 @@ func (r Record) Check(fingerprint string) error {
 	return nil
 }
 
-// Save stores a key's record, or replaces its Result as the operation goes on. A
-// key that is remembered never passes to another Fingerprint.
+// Save stores a key's record, or replaces its Result as the operation goes on. It
+// fails if the key has an unexpired record with another Fingerprint.
 func Save(tx *store.Tx, scope, key string, record Record) error {
 	return tx.ExecOr(errConflict(), `INSERT INTO idempotency (scope, key, saved_at, fingerprint, result) VALUES (?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET serial = (SELECT max(serial) + 1 FROM idempotency),
@@ -67,8 +68,8 @@ func Save(tx *store.Tx, scope, key string, record Record) error {
 		scope, key, tx.Now(), record.Fingerprint, cmp.Or(string(record.Result), "null"), tx.Now().Add(-Retention))
 }
 
-// Prune erases the keys that are past Retention. It reads no further than the
-// first that stays.
+// Prune erases the keys that are past Retention. It stops reading at the first
+// record that has not expired.
 func Prune(tx *store.Tx) error {
 	return tx.Exec("DELETE FROM idempotency WHERE serial < coalesce((SELECT serial FROM idempotency WHERE saved_at > ? ORDER BY serial LIMIT 1), ?)",
 		tx.Now().Add(-Retention), int64(math.MaxInt64))

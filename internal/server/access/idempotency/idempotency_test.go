@@ -26,8 +26,8 @@ func open(t *testing.T, now func() time.Time) *store.Store {
 	return data
 }
 
-// Random saves, some rolled back, while the clock runs in steps that land on the
-// very end of a key's retention.
+// The test makes random saves and rolls some back. The clock advances in steps that
+// land exactly on the end of a key's retention.
 func TestRecordsAgreeWithAModel(t *testing.T) {
 	type remembered struct {
 		idempotency.Record

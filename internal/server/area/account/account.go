@@ -1,5 +1,5 @@
-// Package account has the routes for who a caller is, and for their Apps &
-// Devices: their credentials and their switches.
+// Package account has the routes for the caller's own user, credentials and
+// switches, which the browser shows as Apps & Devices.
 //
 // A secret is shown once, in the reply that creates it.
 package account
@@ -44,7 +44,7 @@ type Account struct {
 	Credential Credential `json:"credential"`
 }
 
-// Credential is what the caller came with.
+// Credential describes the credential that made the call.
 type Credential struct {
 	ID        string           `json:"id,omitempty"`
 	Kind      auth.Kind        `json:"kind" enum:"token,installation,app_password,session,local"`

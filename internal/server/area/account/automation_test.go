@@ -17,8 +17,8 @@ const (
 	day      = 24 * time.Hour
 )
 
-// furnished has a folder and a calendar of its own name each, and one of each named Both.
-func furnished(t *testing.T) *servertest.Server {
+// serverWithCollections has a folder and a calendar of its own name each, and one of each named Both.
+func serverWithCollections(t *testing.T) *servertest.Server {
 	s := servertest.Start(t)
 	for _, folder := range []string{"Team", "Both", "tasks"} {
 		s.Do("POST", notes, body{"folder": folder, "title": "Plan"}).Want(201)
@@ -30,7 +30,7 @@ func furnished(t *testing.T) *servertest.Server {
 }
 
 func TestAutomationTokenReadsFor90DaysByDefault(t *testing.T) {
-	s := furnished(t)
+	s := serverWithCollections(t)
 	created := s.Do("POST", tokens, body{"name": "bot", "collections": []string{"/Team/", "work", "Team", "tasks:all", "folder:Both", `A\B`}}).Want(201).
 		Has("kind", "automation").Has("read_only", "true").Has("scopes", `["calendar:read","documents:read"]`).
 		Has("collections.#.name", `["/Team","Work","tasks","/Both","A\\B"]`)
@@ -44,7 +44,7 @@ func TestAutomationTokenReadsFor90DaysByDefault(t *testing.T) {
 }
 
 func TestUnclearGrantsAreRefused(t *testing.T) {
-	s := furnished(t)
+	s := serverWithCollections(t)
 	for _, c := range []struct {
 		scopes, collections []string
 		says                string
@@ -80,7 +80,7 @@ func TestUnclearGrantsAreRefused(t *testing.T) {
 }
 
 func TestOnlyOnesOwnDataCanBeGranted(t *testing.T) {
-	s := furnished(t)
+	s := serverWithCollections(t)
 	for _, name := range []string{"Team", "Nothing"} {
 		s.As(s.Mint("account")).Do("POST", tokens, body{"name": "bot", "collections": []string{name}}).Fails(403, "insufficient_scope")
 	}
@@ -91,7 +91,7 @@ func TestOnlyOnesOwnDataCanBeGranted(t *testing.T) {
 }
 
 func TestEveryCombinationOfScopesOpensJustItsRoutes(t *testing.T) {
-	s := furnished(t)
+	s := serverWithCollections(t)
 	routes := []struct{ scope, collection, method, uri string }{
 		{"documents:read", "Team", "GET", "/automation/v1/documents"},
 		{"documents:write", "Team", "POST", "/automation/v1/previews"},
@@ -114,7 +114,7 @@ func TestEveryCombinationOfScopesOpensJustItsRoutes(t *testing.T) {
 }
 
 func TestAutomationRoutesTakeNothingElse(t *testing.T) {
-	s := furnished(t)
+	s := serverWithCollections(t)
 	bot := s.Automation([]string{"Team"})
 	for _, other := range []servertest.Client{s.Client, s.AppPassword(false), s.SignedIn(auth.KindSession)} {
 		other.Do("GET", ownGrant, nil).Fails(403, denied)
@@ -127,7 +127,7 @@ func TestAutomationRoutesTakeNothingElse(t *testing.T) {
 }
 
 func TestRotationKeepsAllButTheSecret(t *testing.T) {
-	s := furnished(t)
+	s := serverWithCollections(t)
 	old := s.Automation([]string{"Team", "Work"})
 	before := old.Get(ownGrant)
 	rotate := tokens + "/" + before.Text("credential.id") + "/rotate"
@@ -160,7 +160,7 @@ func TestRotationGainsNoAuthority(t *testing.T) {
 }
 
 func TestAGrantFollowsItsFolderAndNotItsName(t *testing.T) {
-	s := furnished(t)
+	s := serverWithCollections(t)
 	bot := s.Automation([]string{"Team"})
 	sees := func(paths string) {
 		t.Helper()

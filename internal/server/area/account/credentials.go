@@ -24,13 +24,13 @@ type Granted struct {
 	Collections []reach.Collection `json:"collections,omitempty" doc:"All that an automation token reaches"`
 }
 
-// Terms say whose a new credential is, and for how long.
-type Terms struct {
+// Issuance names the user of a new credential and its lifetime.
+type Issuance struct {
 	ExpiresInDays int    `json:"expires_in_days,omitempty" minimum:"1" maximum:"3650" doc:"Default: until revoked, or 90 days for an automation token"`
 	User          string `json:"user,omitempty" doc:"Create it for this user; needs --local"`
 }
 
-func (t Terms) mint(c *api.Call, wanted auth.Token) (NewToken, error) {
+func (t Issuance) mint(c *api.Call, wanted auth.Token) (NewToken, error) {
 	user, err := c.Caller.ActFor(c.Tx, t.User)
 	if err != nil {
 		return NewToken{}, err
@@ -40,7 +40,7 @@ func (t Terms) mint(c *api.Call, wanted auth.Token) (NewToken, error) {
 	return NewToken{Secret: secret, Token: token}, err
 }
 
-// inDays is nil for zero.
+// inDays returns the time that many days from now, or nil for zero.
 func inDays(c *api.Call, days int) *time.Time {
 	if days == 0 {
 		return nil
@@ -53,7 +53,7 @@ func createAppPassword(c *api.Call, in *struct {
 		Name     string   `json:"name" minLength:"1" maxLength:"100" doc:"The app that it is for" example:"scanner"`
 		ReadOnly bool     `json:"read_only,omitempty" doc:"It can change nothing"`
 		Prefixes []string `json:"prefixes,omitempty" maxItems:"20" doc:"Limit it to these folders"`
-		Terms
+		Issuance
 	}
 }) (NewToken, error) {
 	wanted := auth.Token{Kind: auth.KindAppPassword, Name: in.Body.Name, Scopes: []registry.Scope{registry.ScopeData}, ReadOnly: in.Body.ReadOnly}

@@ -33,7 +33,7 @@ type PreferencesPatch struct { //nolint:revive // The type's name is its schema'
 	TimeZone *string `json:"time_zone,omitempty" maxLength:"100" doc:"An IANA or Windows name. Empty follows the server's machine" example:"Europe/Berlin"`
 }
 
-// If-Match is optional: a patch names whole values, so it undoes nothing unseen.
+// If-Match is optional: a patch replaces only the values that it names.
 type preferencesInput struct {
 	ETag string `header:"If-Match" doc:"Change nothing unless this is still the etag" example:"1-5d41402abc"`
 	Body PreferencesPatch

@@ -25,9 +25,9 @@ func upload(c servertest.Client, path string, data []byte) string {
 	return c.Get("/api/v1/files/stat/" + path).Text("id")
 }
 
-// furnish puts one of everything in folder, each named word, and returns the
+// seedFolder puts one of everything in folder, each named word, and returns the
 // Note's ID and the photo's.
-func furnish(t *testing.T, s *servertest.Server, folder, word string) (note, photo string) {
+func seedFolder(t *testing.T, s *servertest.Server, folder, word string) (note, photo string) {
 	note = s.Do("POST", notes, body{"title": word, "folder": folder, "body": "common #both #" + word}).Want(201).Text("id")
 	s.Do("POST", notes+"/"+note+"/reminders", body{"at": "tomorrow 9am", "block": "common"}).Want(201)
 	s.Do("POST", "/api/v1/links", body{"path": folder + "/" + word + ".md"}).Want(201)
@@ -46,9 +46,9 @@ func furnish(t *testing.T, s *servertest.Server, folder, word string) (note, pho
 
 func TestPrefixShowsNothingOutsideItself(t *testing.T) {
 	s := servertest.Start(t)
-	inside, _ := furnish(t, s, "Work", "shown")
+	inside, _ := seedFolder(t, s, "Work", "shown")
 	// The prefix is the start of this folder's name, but not its parent.
-	note, photo := furnish(t, s, "Work 2", "hidden")
+	note, photo := seedFolder(t, s, "Work 2", "hidden")
 	s.Do("POST", "/api/v1/tasks", body{"title": "hidden common", "tags": []string{"both", "hidden"}, "due": "tomorrow 9am", "reminders": []string{"1m"}}).Want(201)
 	app := s.AppPassword(false, "Work")
 

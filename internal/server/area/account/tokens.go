@@ -28,7 +28,7 @@ func Tokens() api.Area {
 	}}
 }
 
-// automationDays is how long an automation token lasts unless it is told.
+// automationDays is how long an automation token lasts by default.
 const automationDays = 90
 
 func createToken(c *api.Call, in *struct {
@@ -36,26 +36,26 @@ func createToken(c *api.Call, in *struct {
 		Name        string           `json:"name" minLength:"1" maxLength:"100" doc:"What the token is for" example:"laptop"`
 		Scopes      []registry.Scope `json:"scopes,omitempty" enum:"data,account,admin,documents:read,documents:write,calendar:read" minItems:"1" doc:"Default: data, or reading the collections"`
 		Collections []string         `json:"collections,omitempty" minItems:"1" maxItems:"20" doc:"Bind it to these: a folder, a calendar, or tasks"`
-		Terms
+		Issuance
 	}
 }) (NewToken, error) {
-	wanted, terms := auth.Token{Kind: auth.KindToken, Name: in.Body.Name, Scopes: in.Body.Scopes}, in.Body.Terms
+	wanted, issuance := auth.Token{Kind: auth.KindToken, Name: in.Body.Name, Scopes: in.Body.Scopes}, in.Body.Issuance
 	if len(in.Body.Collections) > 0 || len(auth.Within(wanted.Scopes, registry.AutomationScopes())) > 0 {
-		return createAutomation(c, wanted, in.Body.Collections, terms)
+		return createAutomation(c, wanted, in.Body.Collections, issuance)
 	}
 	if len(wanted.Scopes) == 0 {
 		wanted.Scopes = []registry.Scope{registry.ScopeData}
 	}
-	return terms.mint(c, wanted)
+	return issuance.mint(c, wanted)
 }
 
-func createAutomation(c *api.Call, wanted auth.Token, names []string, terms Terms) (created NewToken, err error) {
-	wanted.Kind, terms.ExpiresInDays = auth.KindAutomation, cmp.Or(terms.ExpiresInDays, automationDays)
+func createAutomation(c *api.Call, wanted auth.Token, names []string, issuance Issuance) (created NewToken, err error) {
+	wanted.Kind, issuance.ExpiresInDays = auth.KindAutomation, cmp.Or(issuance.ExpiresInDays, automationDays)
 	// Looking names up first would tell a caller without the data scope which exist.
 	if err := c.Caller.Covers(wanted); err != nil {
 		return created, err
 	}
-	user, err := c.Caller.ActFor(c.Tx, terms.User)
+	user, err := c.Caller.ActFor(c.Tx, issuance.User)
 	if err != nil {
 		return created, err
 	}
@@ -67,7 +67,7 @@ func createAutomation(c *api.Call, wanted auth.Token, names []string, terms Term
 		return created, err
 	}
 	wanted.ReadOnly = !slices.Contains(wanted.Scopes, registry.ScopeDocumentsWrite)
-	if created, err = terms.mint(c, wanted); err != nil {
+	if created, err = issuance.mint(c, wanted); err != nil {
 		return created, err
 	}
 	created.Collections = collections

@@ -19,7 +19,7 @@ func (r AgentRef) agent(c *api.Call) (auth.Agent, error) {
 	return agentgrant.Owned(c.Tx, c.Caller.User.Key, r.ID)
 }
 
-// AgentStatus is an agent, and how its token stands.
+// AgentStatus is an agent with the status of its token.
 type AgentStatus struct {
 	auth.Agent
 	Active    bool       `json:"active" doc:"False once its token has expired or was revoked; rotating mends that"`
@@ -77,7 +77,8 @@ func create(c *api.Call, in *Naming) (NewAgent, error) {
 }
 
 // rotate keeps a token that still works under its ID, so that the agent's
-// pending calls and runs go on. What began under one that has ended stays ended.
+// pending calls and runs go on. An expired or revoked token is replaced under a new
+// ID, so that work begun with it does not resume.
 func rotate(c *api.Call, in *AgentRef) (rotated NewAgent, err error) {
 	if rotated.AgentStatus, err = show(c, in); err != nil {
 		return rotated, err
@@ -87,7 +88,7 @@ func rotate(c *api.Call, in *AgentRef) (rotated NewAgent, err error) {
 		if token.ID, err = store.Value[string](c.Tx, "SELECT token FROM agents WHERE key = ?", rotated.Key); err == nil {
 			token, rotated.Secret, err = c.Caller.Rotate(c.Tx, token.ID, nil)
 		}
-	} else if err = endToken(c.Tx, rotated.Key); err == nil {
+	} else if err = revokeToken(c.Tx, rotated.Key); err == nil {
 		wanted := auth.Token{Kind: auth.KindAgent, Name: rotated.Name, Scopes: []registry.Scope{registry.ScopeData}}
 		token, rotated.Secret, err = c.Caller.Mint(c.Tx, c.Caller.User, wanted)
 	}
@@ -98,7 +99,7 @@ func rotate(c *api.Call, in *AgentRef) (rotated NewAgent, err error) {
 	return rotated, c.Tx.Exec("UPDATE agents SET token = ? WHERE key = ?", token.ID, rotated.Key)
 }
 
-func endToken(tx *store.Tx, agent int64) error {
+func revokeToken(tx *store.Tx, agent int64) error {
 	return tx.Exec("DELETE FROM tokens WHERE id = (SELECT token FROM agents WHERE key = ?)", agent)
 }
 
@@ -107,7 +108,7 @@ func deleteAgent(c *api.Call, in *AgentRef) error {
 	if err != nil {
 		return err
 	}
-	if err := endToken(c.Tx, found.Key); err != nil {
+	if err := revokeToken(c.Tx, found.Key); err != nil {
 		return err
 	}
 	return c.Tx.Exec("DELETE FROM agents WHERE key = ?", found.Key)

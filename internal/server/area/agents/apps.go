@@ -57,7 +57,7 @@ func updateApp(c *api.Call, in *struct {
 	return app, saveApp(c, app)
 }
 
-// EnabledApps parts the Apps that were asked for.
+// EnabledApps sorts the requested Apps by whether they were enabled already.
 type EnabledApps struct {
 	Enabled        []string `json:"enabled" nullable:"false"`
 	AlreadyEnabled []string `json:"alreadyEnabled" nullable:"false"`

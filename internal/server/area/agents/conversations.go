@@ -55,7 +55,7 @@ func openConversation(c *api.Call, in *struct {
 	if err != nil {
 		return opened, err
 	}
-	if err := within(c.Tx, maxConversations, "conversations for an agent", "SELECT count(*) FROM conversations WHERE agent = ?", found.Key); err != nil {
+	if err := checkLimit(c.Tx, maxConversations, "conversations for an agent", "SELECT count(*) FROM conversations WHERE agent = ?", found.Key); err != nil {
 		return opened, err
 	}
 	return ConversationRef{in.AgentRef, id}.conversation(c)

@@ -15,8 +15,8 @@ type ResourceRef struct {
 	Resource string `path:"resource" json:"resource" maxLength:"100" doc:"Its ID; for note, a notebook's" example:"d4kq7zm2xw5hrb3n"`
 }
 
-// owned refuses a resource that is not the caller's.
-func (r ResourceRef) owned(c *api.Call) error {
+// requireOwned refuses a resource that is not the caller's.
+func (r ResourceRef) requireOwned(c *api.Call) error {
 	query := "SELECT id FROM office_resources WHERE id = ?1 AND user = ?2 AND kind = ?3"
 	switch r.Kind {
 	case "note":
@@ -42,7 +42,7 @@ type AgentGrant struct {
 	SpaceID string          `json:"spaceId,omitempty" doc:"The Space that gives it; absent for a direct grant"`
 }
 
-// AgentAccess is what an agent is left with on one resource.
+// AgentAccess is an agent's effective access to one resource.
 type AgentAccess struct {
 	ResourceRef
 	Role   agentgrant.Role `json:"role" enum:"none,viewer,editor" doc:"The strongest that it holds, directly or through a Space"`
@@ -77,7 +77,7 @@ func grant(c *api.Call, in *struct {
 	if err != nil {
 		return access, err
 	}
-	if err := in.owned(c); err != nil {
+	if err := in.requireOwned(c); err != nil {
 		return access, err
 	}
 	if in.Body.role() == agentgrant.Viewer {

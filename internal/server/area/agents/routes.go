@@ -1,8 +1,8 @@
-// Package agents is how a person manages their agents: tokens, grants, Spaces,
+// Package agents has the routes with which a person manages agents: tokens, grants, Spaces,
 // conversations and Apps.
 //
 // Only enabling Apps is offered to an agent. Everything else takes the account
-// scope, so nothing that stands in for a person can widen an agent's reach, and
+// scope, so no program with a data token can widen an agent's reach, and
 // only the caller's own resources can be granted.
 package agents
 
@@ -16,7 +16,7 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// The paths that the routes hang from.
+// The base paths of the routes.
 const (
 	agentsPath        = "/api/v1/agents"
 	agentPath         = agentsPath + "/{id}"
@@ -38,7 +38,7 @@ const (
 	maxConversations  = 1000
 )
 
-// Area is the routes.
+// Area returns the routes for agents.
 func Area() api.Area {
 	const get, post, put, patch, remove = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete
 	return api.Area{Name: "agents", Help: "Agents, and what they may reach", Routes: []api.Route{
@@ -94,8 +94,8 @@ func Area() api.Area {
 	}}
 }
 
-// within refuses a change after which query counts more than limit things.
-func within(tx *store.Tx, limit int, things, query string, key int64) error {
+// checkLimit refuses a change after which query counts more than limit things.
+func checkLimit(tx *store.Tx, limit int, things, query string, key int64) error {
 	count, err := store.Value[int](tx, query, key)
 	if err == nil && count > limit {
 		return fault.New(fault.Conflict, "limit_reached", "the limit is %d %s", limit, things).Hint("remove one first")
@@ -103,7 +103,7 @@ func within(tx *store.Tx, limit int, things, query string, key int64) error {
 	return err
 }
 
-// addNamed adds an agent or a Space, whose tables begin alike, and returns its ID.
+// addNamed adds an agent or a Space, whose tables share these columns, and returns its ID.
 func addNamed(c *api.Call, table string, limit int, name string) (string, error) {
 	name, err := field.Line("name", name)
 	if err != nil {
@@ -118,5 +118,5 @@ func addNamed(c *api.Call, table string, limit int, name string) (string, error)
 	if err != nil {
 		return "", store.OrElse(err, fault.New(fault.Conflict, "name_taken", "the name %q is taken", name).Hint("choose another name"))
 	}
-	return id, within(c.Tx, limit, table, "SELECT count(*) FROM "+table+" WHERE user = ?", c.Caller.User.Key)
+	return id, checkLimit(c.Tx, limit, table, "SELECT count(*) FROM "+table+" WHERE user = ?", c.Caller.User.Key)
 }

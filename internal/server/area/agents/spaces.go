@@ -103,7 +103,7 @@ func addResource(c *api.Call, in *spaceResource) error {
 	if err != nil {
 		return err
 	}
-	if err := in.owned(c); err != nil {
+	if err := in.requireOwned(c); err != nil {
 		return err
 	}
 	if err := c.Tx.Exec("INSERT OR IGNORE INTO space_resources (space, kind, resource) VALUES (?, ?, ?)", space.key, in.Kind, in.Resource); err != nil {
@@ -118,7 +118,7 @@ func addResource(c *api.Call, in *spaceResource) error {
 			return err
 		}
 	}
-	return within(c.Tx, maxSpaceResources, "resources in a Space", "SELECT count(*) FROM space_resources WHERE space = ?", space.key)
+	return checkLimit(c.Tx, maxSpaceResources, "resources in a Space", "SELECT count(*) FROM space_resources WHERE space = ?", space.key)
 }
 
 func removeResource(c *api.Call, in *spaceResource) error {

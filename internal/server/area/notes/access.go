@@ -37,9 +37,9 @@ func writable(c *api.Call, folder tree.Path) error {
 	return c.Home.RequireUnarchived(folder)
 }
 
-// requireEditor passes a person, and an agent that is an editor of the folder or
+// requireEditor allows a person, and an agent that is an editor of the folder or
 // of one above it. For an agent the folder must exist, since making it would
-// create a notebook past the gate.
+// bypass the check on creating notebooks.
 func requireEditor(c *api.Call, folder tree.Path) error {
 	if c.Caller.Agent == nil {
 		return nil

@@ -37,7 +37,7 @@ func TestAnAgentKeepsNotesInItsOwnNotebook(t *testing.T) {
 	act(bot, "search_notes", body{"query": "radishes", "kinds": []string{"file"}}).Has("error.code", "INVALID_ARGUMENTS")
 
 	// A Note makes no notebook on its way, and the default one needs a grant too.
-	restate(s, notebook(s, "Taken"), "default").Want(200)
+	setState(s, notebook(s, "Taken"), "default").Want(200)
 	act(bot, "create_note", body{"title": "Plan"}).Has("error.code", "INVALID_ARGUMENTS")
 	act(bot, "create_note", body{"title": "Plan", "folder": "Garden/New"}).Has("error.code", missing)
 }
@@ -119,9 +119,9 @@ func TestDeletingANotebookWaitsForApproval(t *testing.T) {
 	s.Get(books + "/" + id).Want(200)
 
 	paused = act(bot.Grant("note", id, "editor"), "delete_notebook", which)
-	restate(s, id, "unarchive").Want(200)
+	setState(s, id, "unarchive").Want(200)
 	s.Do(http.MethodPost, books+"/"+id+"/rename", body{"name": "Job"}).Want(200)
-	restate(s, id, "archive").Want(200)
+	setState(s, id, "archive").Want(200)
 	s.Approve(paused)
 	s.Get(books + "/" + id).Want(200)
 

@@ -42,7 +42,7 @@ func create(c *api.Call, in *struct {
 	if err != nil {
 		return Note{}, err
 	}
-	path, err := titled(folder, in.Body.Title)
+	path, err := pathForTitle(folder, in.Body.Title)
 	if err != nil {
 		return Note{}, err
 	}
@@ -51,10 +51,10 @@ func create(c *api.Call, in *struct {
 		data, err = markdown.Parse(data).SetProperties(patch)
 	}
 	if err == nil {
-		data, err = tagged(data, in.Body.Tags)
+		data, err = withTags(data, in.Body.Tags)
 	}
 	if err != nil {
-		return Note{}, explain(err)
+		return Note{}, editFault(err)
 	}
 	return save(c, data, func(content tree.Content) (tree.Item, error) { return c.Home.Create(path, content, c.Tx.Now()) })
 }
@@ -71,12 +71,12 @@ func updateBody(c *api.Call, in *struct {
 		if err != nil {
 			return nil, err
 		}
-		return tagged(data, in.Body.Tags)
+		return withTags(data, in.Body.Tags)
 	})
 }
 
-// tagged sets a file's property tags. Nil leaves it, and an empty list removes it.
-func tagged(data []byte, tags []string) ([]byte, error) {
+// withTags sets a file's property tags. Nil leaves it, and an empty list removes it.
+func withTags(data []byte, tags []string) ([]byte, error) {
 	if tags == nil {
 		return data, nil
 	}
@@ -111,7 +111,7 @@ func setProperties(c *api.Call, in *struct {
 	return edit(c, in.Current, func(d markdown.Document) ([]byte, error) { return d.SetProperties(in.Body.Properties.RawMessage) })
 }
 
-// edit splices and stages with no lock held. Replace then checks the revision
+// edit computes and stages the new content with no lock held. Replace then checks the revision
 // again, so an edit made meanwhile is a conflict.
 func edit(c *api.Call, note Current, splice func(markdown.Document) ([]byte, error)) (Note, error) {
 	var document markdown.Document
@@ -131,7 +131,7 @@ func edit(c *api.Call, note Current, splice func(markdown.Document) ([]byte, err
 	}
 	data, err := splice(document)
 	if err != nil {
-		return Note{}, explain(err)
+		return Note{}, editFault(err)
 	}
 	if len(data) > markdown.MaxSize {
 		return Note{}, errTooLarge()
@@ -142,25 +142,25 @@ func edit(c *api.Call, note Current, splice func(markdown.Document) ([]byte, err
 }
 
 // save stages data for put. Large content is staged outside the transaction,
-// where a rollback leaves it, so a dry run tries only its beginning.
+// where a rollback leaves it, so a dry run stages only its beginning.
 func save(c *api.Call, data []byte, put func(tree.Content) (tree.Item, error)) (Note, error) {
-	tried := data
+	staged := data
 	if c.DryRun {
-		tried = data[:min(len(data), tree.MaxInline)]
+		staged = data[:min(len(data), tree.MaxInline)]
 	}
-	content, err := c.Home.Stage(tried)
+	content, err := c.Home.Stage(staged)
 	if err != nil {
 		return Note{}, err
 	}
 	note, err := changed(c)(put(content))
-	if len(tried) < len(data) {
+	if len(staged) < len(data) {
 		note.Size, note.Body = int64(len(data)), nil
 	}
 	return note, err
 }
 
-// explain gives a code to each reason for which a splice is refused.
-func explain(err error) error {
+// editFault gives a code to each reason for which an edit is refused.
+func editFault(err error) error {
 	if fault.Is(err, fault.Invalid) {
 		return err
 	}

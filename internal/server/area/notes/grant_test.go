@@ -25,7 +25,7 @@ func TestAGrantFollowsItsNotebook(t *testing.T) {
 	notebook(s, "Work")
 	reaches(`["Jobs/Old"]`)
 
-	restate(s, id, "archive").Want(200)
+	setState(s, id, "archive").Want(200)
 	s.Do(http.MethodDelete, books+"/"+id, nil).Want(200)
 	create(s, body{"title": "Private", "folder": "Jobs/Old"})
 	reaches(`[]`)

@@ -5,11 +5,11 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// head is enough of a file to hold the largest frontmatter, in UTF-16 too.
-const head = 1 << 20
+// maxHeadBytes is enough of a file to hold the largest frontmatter, in UTF-16 too.
+const maxHeadBytes = 1 << 20
 
 func frontmatter(home *tree.Home, item tree.Item) (properties Properties, problem string, err error) {
-	data, err := home.Read(item.Content, head)
+	data, err := home.Read(item.Content, maxHeadBytes)
 	if err != nil {
 		return Properties{}, "", err
 	}

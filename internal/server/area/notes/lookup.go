@@ -29,7 +29,7 @@ type candidate struct {
 func lookUp(c *api.Call, in *struct {
 	Name string `query:"name" required:"true" minLength:"1" maxLength:"2048" doc:"An ID, a title or a path" example:"Plan"`
 }) (Note, error) {
-	found, err := named(c.Home, norm.NFC.String(in.Name))
+	found, err := findByName(c.Home, norm.NFC.String(in.Name))
 	switch {
 	case err != nil:
 		return Note{}, err
@@ -50,9 +50,9 @@ func lookUp(c *api.Call, in *struct {
 	return showHead(c, found[0])
 }
 
-// named returns the Notes that a name could mean. An ID always means its own
+// findByName returns the Notes that a name could mean. An ID always means its own
 // Note, and a title in another case counts only when nothing else does.
-func named(home *tree.Home, name string) ([]tree.Item, error) {
+func findByName(home *tree.Home, name string) ([]tree.Item, error) {
 	if item, err := home.Note(name); !fault.Is(err, fault.NotFound) {
 		return []tree.Item{item}, err
 	}
@@ -86,15 +86,15 @@ func named(home *tree.Home, name string) ([]tree.Item, error) {
 // withTitle selects by the two names that a title's file can have, ?1 and ?2:
 // the one that it gets here, and the one that it may have been uploaded under.
 func withTitle(home *tree.Home, title, condition string) ([]tree.Item, error) {
-	coded, err := markdown.FileName(title)
+	escaped, err := markdown.FileName(title)
 	plain := title + ".md"
 	if err != nil {
-		coded = plain
+		escaped = plain
 	} else if markdown.Title(plain) != title {
-		plain = coded
+		plain = escaped
 	}
 	live := home.Live()
-	where := store.Cond(condition, coded, plain).And(live.SQL, live.Args...).And("i.kind = 'note'")
+	where := store.Cond(condition, escaped, plain).And(live.SQL, live.Args...).And("i.kind = 'note'")
 	return store.All(home.Tx, (*tree.Item).Fields,
 		"SELECT "+tree.Columns+" FROM items i INDEXED BY notes_by_name WHERE "+where.SQL+" ORDER BY i.path LIMIT ?", where.With(maxCandidates)...)
 }

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// maxEcho is the largest Note whose body comes back from a change. Past it,
+	// maxReplyBody is the largest Note whose body comes back from a change. Past it,
 	// a change that succeeded could have a reply too large for its caller.
-	maxEcho = 256 << 10
+	maxReplyBody = 256 << 10
 	// maxTags keeps a summary within a reply, whatever the Note holds.
 	maxTags = 1000
 )
@@ -115,7 +115,7 @@ func changed(c *api.Call) func(tree.Item, error) (Note, error) {
 		if err != nil {
 			return Note{}, err
 		}
-		if item.Content.Size <= maxEcho {
+		if item.Content.Size <= maxReplyBody {
 			return show(c, item)
 		}
 		return showHead(c, item)

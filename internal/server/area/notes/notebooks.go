@@ -31,8 +31,8 @@ type ByNotebook struct {
 	ID string `path:"id" doc:"The notebook's ID, which is its folder's" example:"f7c2kq4xw5hrb3zm"`
 }
 
-// own returns a notebook whose name and state the caller may change.
-func (in ByNotebook) own(c *api.Call) (notebook.Notebook, error) {
+// editable returns a notebook whose name and state the caller may change.
+func (in ByNotebook) editable(c *api.Call) (notebook.Notebook, error) {
 	n, err := notebook.Get(c.Home, in.ID)
 	if err != nil {
 		return n, err
@@ -48,7 +48,7 @@ type NotebookName struct {
 	Name string `json:"name" minLength:"1" maxLength:"255" doc:"The folder's name" example:"Journal"`
 }
 
-func (n NotebookName) in(c *api.Call, parent tree.Path) (tree.Path, error) {
+func (n NotebookName) pathIn(c *api.Call, parent tree.Path) (tree.Path, error) {
 	if strings.Contains(n.Name, "/") || strings.TrimSpace(n.Name) == "" {
 		return "", fault.Invalidf("a notebook's name cannot be blank or hold a /")
 	}
@@ -60,9 +60,9 @@ func (n NotebookName) in(c *api.Call, parent tree.Path) (tree.Path, error) {
 	return path, err
 }
 
-// namer is the Home in which a notebook gets its name. An agent's grant follows
+// namingHome returns the Home in which to create or rename a notebook. An agent's grant follows
 // the folder, so its new path need not be within the agent's reach yet.
-func namer(c *api.Call) *tree.Home {
+func namingHome(c *api.Call) *tree.Home {
 	if c.Caller.Agent == nil {
 		return c.Home
 	}
@@ -70,12 +70,12 @@ func namer(c *api.Call) *tree.Home {
 }
 
 func createNotebook(c *api.Call, in *struct{ Body NotebookName }) (Notebook, error) {
-	path, err := in.Body.in(c, tree.Root)
+	path, err := in.Body.pathIn(c, tree.Root)
 	if err != nil {
 		return Notebook{}, err
 	}
 	// Mkdir would return a folder that is there, and its creator gets a grant.
-	home := namer(c)
+	home := namingHome(c)
 	if _, err := home.Stat(path); err == nil {
 		return Notebook{}, fault.New(fault.Conflict, "name_taken", "%q already exists", path).Hint("choose another name")
 	} else if !fault.Is(err, fault.NotFound) {
@@ -107,23 +107,23 @@ func renameNotebook(c *api.Call, in *struct {
 	ByNotebook
 	Body NotebookName
 }) (Notebook, error) {
-	n, err := in.own(c)
+	n, err := in.editable(c)
 	if err != nil {
 		return Notebook{}, err
 	}
 	if err := c.Home.RequireUnarchived(n.Path); err != nil {
 		return Notebook{}, err
 	}
-	to, err := in.Body.in(c, n.Path.Folder())
+	to, err := in.Body.pathIn(c, n.Path.Folder())
 	if err != nil {
 		return Notebook{}, err
 	}
-	n.Item, err = namer(c).Move(n.ID, c.Home.ETag(n.Item), to)
+	n.Item, err = namingHome(c).Move(n.ID, c.Home.ETag(n.Item), to)
 	return showNotebook(n), err
 }
 
-func (in ByNotebook) restate(c *api.Call, change func(*notebook.Notebook)) (Notebook, error) {
-	n, err := in.own(c)
+func (in ByNotebook) changeState(c *api.Call, change func(*notebook.Notebook)) (Notebook, error) {
+	n, err := in.editable(c)
 	if err != nil {
 		return Notebook{}, err
 	}
@@ -132,22 +132,22 @@ func (in ByNotebook) restate(c *api.Call, change func(*notebook.Notebook)) (Note
 }
 
 func archiveNotebook(c *api.Call, in *ByNotebook) (Notebook, error) {
-	return in.restate(c, func(n *notebook.Notebook) { n.Archived = true })
+	return in.changeState(c, func(n *notebook.Notebook) { n.Archived = true })
 }
 
 func unarchiveNotebook(c *api.Call, in *ByNotebook) (Notebook, error) {
-	return in.restate(c, func(n *notebook.Notebook) { n.Archived = false })
+	return in.changeState(c, func(n *notebook.Notebook) { n.Archived = false })
 }
 
 func setDefaultNotebook(c *api.Call, in *struct {
 	ByNotebook
 	Unset bool `query:"unset" doc:"Stop it being the default instead"`
 }) (Notebook, error) {
-	return in.restate(c, func(n *notebook.Notebook) { n.Default = !in.Unset })
+	return in.changeState(c, func(n *notebook.Notebook) { n.Default = !in.Unset })
 }
 
 func trashNotebook(c *api.Call, in *ByNotebook) (Notebook, error) {
-	n, err := in.own(c)
+	n, err := in.editable(c)
 	switch {
 	case err != nil:
 	case n.Default:

@@ -14,7 +14,7 @@ func notebook(s *servertest.Server, path string) string {
 	return s.Do(http.MethodPost, "/api/v1/files/folders", body{"path": path}).Text("id")
 }
 
-func restate(s *servertest.Server, id, verb string) reply {
+func setState(s *servertest.Server, id, verb string) reply {
 	return s.Do(http.MethodPost, books+"/"+id+"/"+verb, nil)
 }
 
@@ -49,7 +49,7 @@ func TestAnArchivedNotebookKeepsItsNotes(t *testing.T) {
 	s := servertest.Start(t)
 	id := notebook(s, "Work")
 	note, outside := create(s, body{"title": "Plan", "folder": "Work/2026"}), create(s, body{"title": "Out", "folder": "Workshop"})
-	restate(s, id, "archive").Has("archived", "true")
+	setState(s, id, "archive").Has("archived", "true")
 
 	for _, refused := range []reply{
 		s.Do(http.MethodPost, all, body{"title": "New", "notebook": id}),
@@ -65,24 +65,24 @@ func TestAnArchivedNotebookKeepsItsNotes(t *testing.T) {
 	}
 	s.Get(uri(note)).Has("revision", "1")
 	change(s.Client, outside, http.MethodPut, "/body", body{"body": "x"}).Want(200)
-	restate(s, id, "unarchive").Has("archived", "false")
+	setState(s, id, "unarchive").Has("archived", "false")
 	change(s.Client, note, http.MethodPut, "/body", body{"body": "x"}).Want(200)
 }
 
 func TestTheDefaultNotebook(t *testing.T) {
 	s := servertest.Start(t)
 	work, inbox, old := notebook(s, "Work"), notebook(s, "Work/Inbox"), notebook(s, "Old")
-	restate(s, old, "default").Want(200)
-	restate(s, inbox, "default").Want(200)
-	restate(s, old, "archive").Has("default", "false")
+	setState(s, old, "default").Want(200)
+	setState(s, inbox, "default").Want(200)
+	setState(s, old, "archive").Has("default", "false")
 	create(s, body{"title": "Plan"}).Has("folder", "Work/Inbox")
 	create(s, body{"title": "Plan", "folder": "/"}).Has("folder", "")
 
-	restate(s, inbox, "archive").Fails(409, "default_notebook")
-	restate(s, work, "archive").Fails(409, "default_notebook")
-	restate(s, old, "default").Fails(409, "default_notebook")
+	setState(s, inbox, "archive").Fails(409, "default_notebook")
+	setState(s, work, "archive").Fails(409, "default_notebook")
+	setState(s, old, "default").Fails(409, "default_notebook")
 	s.Do(http.MethodDelete, books+"/"+inbox, nil).Fails(409, "default_notebook")
-	restate(s, inbox, "default?unset=true").Has("default", "false")
+	setState(s, inbox, "default?unset=true").Has("default", "false")
 	create(s, body{"title": "Next"}).Has("folder", "")
 }
 
@@ -92,11 +92,11 @@ func TestOnlyAnArchivedEmptyNotebookIsDeleted(t *testing.T) {
 	note := create(s, body{"title": "Plan", "notebook": id})
 	remove := func(c servertest.Client) reply { return c.Do(http.MethodDelete, books+"/"+id, nil) }
 	remove(s.Client).Fails(409, "notebook_not_archived")
-	restate(s, id, "archive").Want(200)
+	setState(s, id, "archive").Want(200)
 	remove(s.Client).Fails(409, "notebook_not_empty")
-	restate(s, id, "unarchive").Want(200)
+	setState(s, id, "unarchive").Want(200)
 	change(s.Client, note, http.MethodDelete, "", nil).Want(200)
-	restate(s, id, "archive").Want(200)
+	setState(s, id, "archive").Want(200)
 	remove(s.Member("member")).Fails(404, "not_found")
 	remove(s.Client).Want(200)
 	s.Get(books).Has("items.#", "0")
@@ -110,8 +110,8 @@ func TestNoNoteEntersOrLeavesAnArchivedNotebook(t *testing.T) {
 	create(s, body{"title": "Gone", "folder": "Old/Binned"})
 	old, year, other, binned, inbox := notebook(s, "Old"), notebook(s, "Old/2026"), notebook(s, "Other"), notebook(s, "Old/Binned"), notebook(s, "Inbox")
 	onItem(s, binned, http.MethodDelete, "", nil).Want(200)
-	restate(s, inbox, "default").Want(200)
-	restate(s, old, "archive").Want(200)
+	setState(s, inbox, "default").Want(200)
+	setState(s, old, "archive").Want(200)
 	send := func(id, verb, to string) reply { return onItem(s, id, http.MethodPost, verb, body{"to": to}) }
 
 	for _, refused := range []reply{

@@ -9,8 +9,8 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// titled is the path of the Note with this title in folder.
-func titled(folder tree.Path, title string) (tree.Path, error) {
+// pathForTitle is the path of the Note with this title in folder.
+func pathForTitle(folder tree.Path, title string) (tree.Path, error) {
 	name, err := markdown.FileName(title)
 	if err != nil {
 		return "", fault.Invalidf("%v", err)
@@ -24,7 +24,7 @@ func retitle(c *api.Call, in *struct {
 		Title string `json:"title" minLength:"1" doc:"The new title" example:"Plan"`
 	}
 }) (Note, error) {
-	return relocate(c, in.Current, func(old tree.Path) (tree.Path, error) { return titled(old.Folder(), in.Body.Title) })
+	return relocate(c, in.Current, func(old tree.Path) (tree.Path, error) { return pathForTitle(old.Folder(), in.Body.Title) })
 }
 
 func move(c *api.Call, in *struct {
@@ -81,7 +81,7 @@ func restore(c *api.Call, in *struct {
 	}
 	to := item.Path
 	if in.Body != nil && in.Body.Title != "" {
-		if to, err = titled(to.Folder(), in.Body.Title); err != nil {
+		if to, err = pathForTitle(to.Folder(), in.Body.Title); err != nil {
 			return Note{}, err
 		}
 	}

@@ -17,13 +17,13 @@ func get(c *api.Call, in *ByID) (Note, error) {
 	return show(c, item)
 }
 
-type listed struct {
+type listRow struct {
 	tree.Item
 	properties []byte
 	tags       []tagindex.Tag
 }
 
-func (l *listed) fields() []any { return append(l.Fields(), &l.properties, store.JSON(&l.tags)) }
+func (l *listRow) fields() []any { return append(l.Fields(), &l.properties, store.JSON(&l.tags)) }
 
 func list(c *api.Call, in *struct {
 	Folder   string `query:"folder" doc:"Only Notes in this folder or below it"`
@@ -54,14 +54,14 @@ func list(c *api.Call, in *struct {
 		}
 		where = tagindex.Filter(where, string(tree.Note), "i.key", tag)
 	}
-	return api.List(c, in.Paging, api.Keyset[listed, tree.Place, NoteSummary]{
-		Fetch: func(after tree.Place, limit int) ([]listed, error) {
+	return api.List(c, in.Paging, api.Keyset[listRow, tree.Place, NoteSummary]{
+		Fetch: func(after tree.Place, limit int) ([]listRow, error) {
 			where := tree.BelowAfter(where.And("i.kind = 'note'"), folder, after)
-			return store.All(c.Tx, (*listed).fields, "SELECT "+tree.Columns+`, coalesce(p.properties, '{}'), `+tagindex.Column(string(tree.Note), "i.key")+`
+			return store.All(c.Tx, (*listRow).fields, "SELECT "+tree.Columns+`, coalesce(p.properties, '{}'), `+tagindex.Column(string(tree.Note), "i.key")+`
 				FROM items i LEFT JOIN note_properties p ON p.item = i.key
 				WHERE `+where.SQL+" ORDER BY i.path, i.key LIMIT ?", where.With(limit)...)
 		},
-		Key:  func(l listed) tree.Place { return l.Place() },
-		Item: func(l listed) NoteSummary { return summarize(c.Home, l.Item, Properties{l.properties}, l.tags) },
+		Key:  func(l listRow) tree.Place { return l.Place() },
+		Item: func(l listRow) NoteSummary { return summarize(c.Home, l.Item, Properties{l.properties}, l.tags) },
 	})
 }

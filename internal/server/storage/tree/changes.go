@@ -35,15 +35,15 @@ func (h *Home) logAll(where store.Where, oldPath string, newPath store.Where) er
 		slices.Concat(newPath.Args, newPath.Args, []any{h.Tx.Now()}, where.Args)...)
 }
 
-// Logged is a Change with its place in the log.
+// Logged is a Change with its sequence number and time.
 type Logged struct {
 	Change
 	Seq int64
 	At  time.Time
 }
 
-// LogSpan returns the places between which the user's log is whole: every
-// change after first is still there, and none comes after last.
+// LogSpan returns the sequence numbers between which the user's log is complete:
+// no change after first has been pruned, and none comes after last.
 func (h *Home) LogSpan() (first, last int64, err error) {
 	first, err = store.Value[int64](h.Tx, "SELECT coalesce(max(seq), 0) FROM pruned_changes WHERE user = ?", h.Reach.User)
 	if err != nil {
@@ -53,48 +53,48 @@ func (h *Home) LogSpan() (first, last int64, err error) {
 	return first, max(first, last), err
 }
 
-// Changes returns the first limit changes after a place in the log, at or below
-// folder. A path outside the folder or the scope is left empty, so a move across
-// the edge reads as something that appeared or was deleted. What has no path is
-// seen only when neither narrows the log.
+// Changes returns the first limit changes after a sequence number, at or below
+// folder. A path outside the folder or the caller's reach is left empty, so a move across
+// the edge reads as something that appeared or was deleted. Changes without a
+// path are returned only when neither of the two narrows the log.
 func (h *Home) Changes(folder Path, after int64, limit int) ([]Logged, error) {
-	seen := h.seenChanges(folder, after)
+	visible := h.visibleChanges(folder, after)
 	return store.All(h.Tx, func(l *Logged) []any {
 		return []any{&l.Seq, &l.Kind, &l.ID, &l.Revision, &l.OldPath, &l.NewPath, &l.Deleted, &l.At}
-	}, "SELECT seq, kind, id, revision, was, now, deleted OR (was != '' AND now = ''), at FROM "+seen.SQL+" ORDER BY seq LIMIT ?", seen.With(limit)...)
+	}, "SELECT seq, kind, id, revision, was, now, deleted OR (was != '' AND now = ''), at FROM "+visible.SQL+" ORDER BY seq LIMIT ?", visible.With(limit)...)
 }
 
 // ChangedKinds returns the kinds among all that Changes would return, in order.
 func (h *Home) ChangedKinds(folder Path, after int64) ([]string, error) {
-	seen := h.seenChanges(folder, after)
-	return store.All(h.Tx, store.Column[string], "SELECT DISTINCT kind FROM "+seen.SQL+" ORDER BY kind", seen.Args...)
+	visible := h.visibleChanges(folder, after)
+	return store.All(h.Tx, store.Column[string], "SELECT DISTINCT kind FROM "+visible.SQL+" ORDER BY kind", visible.Args...)
 }
 
 // CountItemChanges counts the changes of files and folders among all that Changes would return.
 func (h *Home) CountItemChanges(folder Path, after int64) (int64, error) {
-	seen := h.seenChanges(folder, after)
-	return store.Value[int64](h.Tx, "SELECT count(*) FROM "+seen.SQL+" AND kind IN (?, ?, ?)", seen.With(Folder, File, Note)...)
+	visible := h.visibleChanges(folder, after)
+	return store.Value[int64](h.Tx, "SELECT count(*) FROM "+visible.SQL+" AND kind IN (?, ?, ?)", visible.With(Folder, File, Note)...)
 }
 
-// ChangeAt tells the user's change at a place in the log from any other that
-// could have been there. It is empty if there is none.
+// ChangeAt returns a fingerprint of the user's change with this sequence number,
+// which shows whether the log has been rewritten. It is empty if there is none.
 func (h *Home) ChangeAt(seq int64) (string, error) {
 	return store.Value[string](h.Tx, "SELECT coalesce(max(id || '/' || revision || '/' || at), '') FROM changes WHERE seq = ? AND user = ?", seq, h.Reach.User)
 }
 
-func (h *Home) seenChanges(folder Path, after int64) store.Where {
-	was, now := h.seenPath("old_path", folder), h.seenPath("new_path", folder)
+func (h *Home) visibleChanges(folder Path, after int64) store.Where {
+	was, now := h.visiblePath("old_path", folder), h.visiblePath("new_path", folder)
 	whole := folder == Root && h.Reach.Includes(Root)
 	return store.Cond("(SELECT seq, kind, id, revision, deleted, at, "+was.SQL+" AS was, "+now.SQL+" AS now "+
 		"FROM changes WHERE user = ? AND seq > ?) WHERE (? OR was != '' OR now != '')",
 		slices.Concat(was.Args, now.Args, []any{h.Reach.User, after, whole})...)
 }
 
-// seenPath is the SQL for a column's path if it is within both folder and the
-// scope, and for an empty one if not.
-func (h *Home) seenPath(column string, folder Path) store.Where {
-	seen := h.Reach.filter(within(store.Cond("TRUE"), column, folder), column)
-	return store.Cond("iif("+seen.SQL+", "+column+", '')", seen.Args...)
+// visiblePath is the SQL for a column's path if it is within both folder and the
+// caller's reach, and for an empty one if not.
+func (h *Home) visiblePath(column string, folder Path) store.Where {
+	visible := h.Reach.filter(within(store.Cond("TRUE"), column, folder), column)
+	return store.Cond("iif("+visible.SQL+", "+column+", '')", visible.Args...)
 }
 
 // PruneLog drops up to limit of the log's oldest changes, and returns how many.

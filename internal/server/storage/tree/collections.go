@@ -8,8 +8,8 @@ import (
 )
 
 // LogIn is Log for something that is in a collection, such as an event in its
-// calendar. What has moved names the collection that it left too. The changes of
-// Notes find their folders by themselves.
+// calendar. For a move, collections must include the one that it left. A trigger
+// does the same for Notes and their folders.
 func (h *Home) LogIn(c Change, collections ...string) error {
 	if err := h.Log(c); err != nil {
 		return err
@@ -25,7 +25,7 @@ func (h *Home) LogIn(c Change, collections ...string) error {
 }
 
 // CollectionChanges returns, in the log's order, the first limit things that
-// have changed in the collections after a place in the log. Each comes once, with
+// have changed in the collections after a sequence number. Each comes once, with
 // the latest change that touched any of them, and without paths. It may have
 // left them by that change, so the caller looks up what it is now.
 //
@@ -49,7 +49,7 @@ func (h *Home) CollectionChanges(collections []string, after int64, limit int) (
 	return all[:min(limit, len(all))], nil
 }
 
-// Departure is a Note's leaving a path, for another or for the Trash.
+// Departure records that a Note left a path, by a move or by being trashed.
 type Departure struct {
 	ID   string
 	From Path
@@ -57,7 +57,7 @@ type Departure struct {
 }
 
 // Departures returns, in the log's order, the departures within or out of granted
-// folders after a place in the log. It stops at limit for each folder.
+// folders after a sequence number. It stops at limit for each folder.
 func (h *Home) Departures(folders []string, after int64, limit int) (all []Departure, err error) {
 	for _, folder := range folders {
 		some, err := store.All(h.Tx, func(d *Departure) []any { return []any{&d.ID, &d.From, &d.seq} },

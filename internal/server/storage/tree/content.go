@@ -31,7 +31,7 @@ func (t *Tree) Stage(data []byte) (Content, error) {
 	return staged[0], err
 }
 
-// StageAll is Stage for many files, which share their waits for the disk.
+// StageAll is Stage for many files, which are synced to disk together.
 func (t *Tree) StageAll(files [][]byte) ([]Content, error) {
 	staged := make([]Content, len(files))
 	large := map[string]io.Reader{}
@@ -45,7 +45,7 @@ func (t *Tree) StageAll(files [][]byte) ([]Content, error) {
 	return staged, t.blobs.Put(large)
 }
 
-// Parts is where content grows while it is being uploaded.
+// Parts holds the content of unfinished uploads.
 func (t *Tree) Parts() blob.Parts { return t.blobs.Parts() }
 
 // StagePart is Stage for a whole part, which info describes. A large part is
@@ -59,7 +59,7 @@ func (t *Tree) StagePart(part blob.Part, info blob.Info) (_ Content, err error) 
 	return content, err
 }
 
-func (h *Home) keep(content Content) error {
+func (h *Home) storeContent(content Content) error {
 	// Blobs are reclaimed under the write lock, so one that is there once this
 	// statement has taken the lock stays.
 	err := h.Tx.Exec("INSERT OR IGNORE INTO contents (hash, crc32c, crc32, data) VALUES (?, ?, ?, ?)",
@@ -73,7 +73,7 @@ func (h *Home) keep(content Content) error {
 	return err
 }
 
-// Checksum returns the whole Info of an item's or revision's content.
+// Checksum returns the hash, size and CRCs of an item's or revision's content.
 func (h *Home) Checksum(content Content) (blob.Info, error) {
 	info, err := store.One(h.Tx, func(i *blob.Info) []any { return []any{&i.CRC32C, &i.CRC32} },
 		"SELECT crc32c, crc32 FROM contents WHERE hash = ?", content.Hash)

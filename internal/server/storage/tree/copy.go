@@ -2,9 +2,9 @@ package tree
 
 import "github.com/calternal/calternal/internal/server/fault"
 
-// batch is how many rows are held in memory, or changed by one of reclaiming's
-// transactions.
-const batch = 1000
+// batchSize is how many rows are held in memory, or changed by one transaction
+// of Reclaim.
+const batchSize = 1000
 
 // Copy adds a copy of an item, with all that is below it. The copies have new
 // IDs and no history, and share their content with the originals. A taken path
@@ -20,7 +20,7 @@ func (h *Home) Copy(id string, to Path) (Item, error) {
 	if to != source.Path && to.Within(source.Path) {
 		return Item{}, fault.Invalidf("%q cannot be copied into itself", source.Path)
 	}
-	if err := h.makeRoom(to); err != nil {
+	if err := h.prepareDestination(to); err != nil {
 		return Item{}, err
 	}
 	if err := h.guard(source, to); err != nil {
@@ -36,7 +36,7 @@ func (h *Home) Copy(id string, to Path) (Item, error) {
 func (h *Home) copyBelow(from, to Path) error {
 	var after Place
 	for {
-		items, err := h.Select(BelowAfter(h.Live(), from, after), batch)
+		items, err := h.Select(BelowAfter(h.Live(), from, after), batchSize)
 		if err != nil || len(items) == 0 {
 			return err
 		}

@@ -22,10 +22,10 @@ func (r *Revision) fields() []any {
 
 // History returns up to limit of item's revisions that are numbered below
 // before, newest first. The present revision is one of them. What the file was
-// while it lay outside the scope is left out.
+// while it lay out of reach is left out.
 func (h *Home) History(item Item, before int64, limit int) ([]Revision, error) {
-	seen := h.seenPath("path", Root)
-	where := store.Cond("item = ? AND revision < ?", item.Key, before).And(seen.SQL+" != ''", seen.Args...)
+	visible := h.visiblePath("path", Root)
+	where := store.Cond("item = ? AND revision < ?", item.Key, before).And(visible.SQL+" != ''", visible.Args...)
 	earlier, err := store.All(h.Tx, (*Revision).fields,
 		"SELECT revision, path, hash, size, saved_at FROM revisions WHERE "+where.SQL+" ORDER BY revision DESC LIMIT ?", where.With(limit)...)
 	if err != nil || item.Revision >= before {

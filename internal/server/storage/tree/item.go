@@ -51,7 +51,7 @@ func (i *Item) Fields() []any {
 		&i.ModifiedNS, &i.CreatedAt, &i.UpdatedAt, &i.TrashedAt}
 }
 
-// Place is where the item stands in a list.
+// Place returns the item's sort key.
 func (i *Item) Place() Place { return Place{Path: i.Path, Key: i.Key} }
 
 // Get returns the item with this ID, in the Trash or not.
@@ -89,7 +89,7 @@ func (h *Home) one(where store.Where) (Item, error) {
 }
 
 // ETag is the quoted entity tag of item's present revision. It covers the
-// content and name too, because a copy of the data folder that was put back can
+// content and name too, because a restored copy of the data folder can
 // reach the same revision by other edits.
 func (h *Home) ETag(item Item) string {
 	return h.Tx.ETag(item.ID+item.Content.Hash+item.Path.Name(), item.Revision)

@@ -27,7 +27,7 @@ const (
 
 // ParsePath returns the canonical form of text. It drops one slash at each end
 // and composes accents. Anything else that is not canonical is refused rather
-// than mended, so a bad path never turns into another item's.
+// than repaired, so a bad path never turns into another item's.
 func ParsePath(text string) (Path, error) {
 	if len(text) > 3*MaxPath { // more than composing could ever save
 		return "", errTooLong()

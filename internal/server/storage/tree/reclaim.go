@@ -10,15 +10,15 @@ import (
 const (
 	// retention is how long a revision stays after another has replaced it.
 	retention = 30 * 24 * time.Hour
-	// blobGrace spares a file that was written for a transaction still to come.
+	// blobGrace protects a new file whose transaction has not committed yet.
 	blobGrace = time.Hour
 )
 
-// Reclaim ends the history that is past its retention, and frees the content
+// Reclaim deletes the revisions that are past their retention, and frees the content
 // that nothing refers to. It never touches the Trash's items.
 //
-// It searches on snapshots and deletes in small transactions that look again, so
-// it is safe beside any writer and holds none up for long. Rows go before files:
+// It searches on snapshots and deletes in small transactions that check again, so
+// it can run beside any writer and blocks none for long. Rows are deleted first, so
 // a crash leaves at worst a file that the next run finds.
 func (t *Tree) Reclaim(ctx context.Context, data *store.Store) error {
 	if err := expireRevisions(ctx, data); err != nil {
@@ -31,10 +31,10 @@ func (t *Tree) Reclaim(ctx context.Context, data *store.Store) error {
 }
 
 func expireRevisions(ctx context.Context, data *store.Store) (err error) {
-	for count := int64(batch); count == batch && err == nil; {
+	for count := int64(batchSize); count == batchSize && err == nil; {
 		err = data.Write(ctx, func(tx *store.Tx) (err error) {
 			count, err = tx.Count(`DELETE FROM revisions WHERE (item, revision) IN
-				(SELECT item, revision FROM revisions WHERE replaced_at < ? LIMIT ?)`, tx.Now().Add(-retention), batch)
+				(SELECT item, revision FROM revisions WHERE replaced_at < ? LIMIT ?)`, tx.Now().Add(-retention), batchSize)
 			return err
 		})
 	}
@@ -47,7 +47,7 @@ func dropContents(ctx context.Context, data *store.Store) error {
 		var hashes []string
 		err := data.Read(ctx, func(tx *store.Tx) (err error) {
 			hashes, err = store.All(tx, store.Column[string],
-				"SELECT hash FROM contents c WHERE hash > ? AND "+unused+" ORDER BY hash LIMIT ?", after, batch)
+				"SELECT hash FROM contents c WHERE hash > ? AND "+unused+" ORDER BY hash LIMIT ?", after, batchSize)
 			return err
 		})
 		if err != nil || len(hashes) == 0 {
@@ -68,19 +68,19 @@ func dropContents(ctx context.Context, data *store.Store) error {
 func (t *Tree) dropBlobs(ctx context.Context, data *store.Store) error {
 	cutoff := data.Now().Add(-blobGrace)
 	return t.blobs.Sweep(cutoff, func(hashes []string) error {
-		narrow := func(tx *store.Tx) (err error) {
+		keepUnused := func(tx *store.Tx) (err error) {
 			hashes, err = store.All(tx, store.Column[string],
 				"SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM contents WHERE hash = value)", store.JSON(&hashes))
 			return err
 		}
-		if err := data.Read(ctx, narrow); err != nil {
+		if err := data.Read(ctx, keepUnused); err != nil {
 			return err
 		}
 		if len(hashes) == 0 {
 			return nil
 		}
 		return data.Write(ctx, func(tx *store.Tx) error {
-			if err := narrow(tx); err != nil {
+			if err := keepUnused(tx); err != nil {
 				return err
 			}
 			return t.blobs.Remove(hashes, cutoff)

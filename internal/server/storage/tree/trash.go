@@ -11,7 +11,7 @@ import (
 // Trash moves an item, with all that is below it, to the Trash if etag is
 // still its own. Its path becomes free, and its content and history stay.
 func (h *Home) Trash(id, etag string) (Item, error) {
-	item, err := h.matching(id, etag)
+	item, err := h.getIfMatch(id, etag)
 	if err != nil {
 		return Item{}, err
 	}
@@ -46,30 +46,30 @@ func (h *Home) Restore(id string, to Path) (Item, error) {
 		return Item{}, notInTrash(old)
 	}
 	item := old.at(cmp.Or(to, old.Path))
-	if err := h.makeRoom(item.Path); err != nil {
+	if err := h.prepareDestination(item.Path); err != nil {
 		return Item{}, err
 	}
 	if err := h.guard(old, item.Path); err != nil {
 		return Item{}, err
 	}
-	companions, err := h.companions(old)
+	group, err := h.trashGroup(old)
 	if err != nil {
 		return Item{}, err
 	}
-	if err := h.reviseAll(companions); err != nil {
+	if err := h.reviseAll(group); err != nil {
 		return Item{}, err
 	}
-	if err := h.relocate(Below(companions, old.Path), old.Path, item.Path); err != nil {
+	if err := h.relocate(Below(group, old.Path), old.Path, item.Path); err != nil {
 		return Item{}, err
 	}
 	err = h.Tx.Exec("UPDATE items SET kind = ?, path = ?, folder = ? WHERE key = ?", item.Kind, item.Path, item.Path.Folder(), item.Key)
 	if err != nil {
 		return Item{}, err
 	}
-	if err := h.logAll(companions, "''", store.Cond("i.path")); err != nil {
+	if err := h.logAll(group, "''", store.Cond("i.path")); err != nil {
 		return Item{}, err
 	}
-	if err := h.Tx.Exec("UPDATE items AS i SET trashed_at = NULL, trashed_with = NULL, trashed_from = NULL WHERE "+companions.SQL, companions.Args...); err != nil {
+	if err := h.Tx.Exec("UPDATE items AS i SET trashed_at = NULL, trashed_with = NULL, trashed_from = NULL WHERE "+group.SQL, group.Args...); err != nil {
 		return Item{}, err
 	}
 	if item, err = h.Get(id); err != nil {
@@ -97,8 +97,8 @@ func (h *Home) ReplacedParents(item Item) ([]Item, error) {
 }
 
 // Purge removes an item from the Trash for good, with its history and what was
-// below it when it went there, if etag is still its own. The change log heard of
-// its end when it was trashed.
+// below it when it went there, if etag is still its own. Nothing is logged, since
+// the deletion was logged when the item was trashed.
 func (h *Home) Purge(id, etag string) error {
 	item, err := h.Get(id)
 	if err != nil {
@@ -110,21 +110,21 @@ func (h *Home) Purge(id, etag string) error {
 	if err := store.Match(string(item.Path), h.ETag(item), etag); err != nil {
 		return err
 	}
-	companions, err := h.companions(item)
+	group, err := h.trashGroup(item)
 	if err != nil {
 		return err
 	}
-	return h.Tx.Exec("DELETE FROM items AS i WHERE "+companions.SQL, companions.Args...)
+	return h.Tx.Exec("DELETE FROM items AS i WHERE "+group.SQL, group.Args...)
 }
 
 func notInTrash(item Item) *fault.Error {
 	return fault.New(fault.Conflict, "not_in_trash", "%q is not in the Trash", item.Path)
 }
 
-// companions selects a trashed item and what went to the Trash with it from
+// trashGroup selects a trashed item and what went to the Trash with it from
 // below it. It first makes them a group of their own, since item may have gone
 // there as part of a larger folder.
-func (h *Home) companions(item Item) (store.Where, error) {
+func (h *Home) trashGroup(item Item) (store.Where, error) {
 	subtree := atOrBelow(item.Path)
 	err := h.Tx.Exec(`UPDATE items AS i SET trashed_with = ?
 		WHERE i.trashed_with = (SELECT nullif(trashed_with, key) FROM items WHERE key = ?) AND `+subtree.SQL,

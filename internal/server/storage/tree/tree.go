@@ -84,7 +84,7 @@ func Below(where store.Where, folder Path) store.Where {
 	return where.And("i.path > ? AND i.path < ?", folder+"/", folder+"0")
 }
 
-// Place is where an item stands in a list that is ordered by path. Paths alone
+// Place is the sort key of an item in a list that is ordered by path. Paths alone
 // are not unique in the Trash, so Key breaks ties.
 type Place struct {
 	Path Path  `json:"p"`

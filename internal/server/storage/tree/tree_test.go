@@ -154,7 +154,7 @@ func TestPrefixHidesTheRestOfTheHome(t *testing.T) {
 		if _, err := h.Move(inside.ID, h.ETag(inside), "work2/plan"); !fault.Is(err, fault.Forbidden) {
 			t.Errorf("moving outside: %v", err)
 		}
-		if seen := items(h, h.Live()); len(seen) != 2 {
+		if visible := items(h, h.Live()); len(seen) != 2 {
 			t.Errorf("sees %+v", seen)
 		}
 	})

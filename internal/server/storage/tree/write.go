@@ -11,14 +11,14 @@ import (
 // Create adds a file, and any folders above it that are missing. It never
 // replaces: a taken path is a conflict.
 func (h *Home) Create(path Path, content Content, modified time.Time) (Item, error) {
-	if err := h.makeRoom(path); err != nil {
+	if err := h.prepareDestination(path); err != nil {
 		return Item{}, err
 	}
 	item := Item{Kind: kindOfFile(path), Path: path, Content: content, ModifiedNS: modified.UnixNano()}
 	if err := h.guard(item, path); err != nil {
 		return Item{}, err
 	}
-	if err := h.keep(content); err != nil {
+	if err := h.storeContent(content); err != nil {
 		return Item{}, err
 	}
 	return h.insert(item)
@@ -29,7 +29,7 @@ func (h *Home) Mkdir(path Path) (Item, error) {
 	if item, err := h.Stat(path); err == nil && item.Kind == Folder {
 		return item, nil
 	}
-	if err := h.makeRoom(path); err != nil {
+	if err := h.prepareDestination(path); err != nil {
 		return Item{}, err
 	}
 	return h.insertFolder(path)
@@ -38,7 +38,7 @@ func (h *Home) Mkdir(path Path) (Item, error) {
 // Replace gives a file new content if etag is still its own. The old content
 // stays in its history. The same content again is no change.
 func (h *Home) Replace(id, etag string, content Content, modified time.Time) (Item, error) {
-	old, err := h.matching(id, etag)
+	old, err := h.getIfMatch(id, etag)
 	if err != nil {
 		return Item{}, err
 	}
@@ -51,7 +51,7 @@ func (h *Home) Replace(id, etag string, content Content, modified time.Time) (It
 	if err := h.guard(old, old.Path); err != nil {
 		return Item{}, err
 	}
-	if err := h.keep(content); err != nil {
+	if err := h.storeContent(content); err != nil {
 		return Item{}, err
 	}
 	item := old
@@ -62,14 +62,14 @@ func (h *Home) Replace(id, etag string, content Content, modified time.Time) (It
 // Move renames an item, with all that is below it, if etag is still its own.
 // IDs and content stay as they are. A taken path is a conflict.
 func (h *Home) Move(id, etag string, to Path) (Item, error) {
-	old, err := h.matching(id, etag)
+	old, err := h.getIfMatch(id, etag)
 	if err != nil || old.Path == to {
 		return old, err
 	}
 	if to.Within(old.Path) {
 		return Item{}, fault.Invalidf("%q cannot move into itself", old.Path)
 	}
-	if err := h.makeRoom(to); err != nil {
+	if err := h.prepareDestination(to); err != nil {
 		return Item{}, err
 	}
 	if err := h.guard(old, old.Path); err != nil {
@@ -89,7 +89,7 @@ func (h *Home) Move(id, etag string, to Path) (Item, error) {
 	return item, h.relocate(below, old.Path, to)
 }
 
-func (h *Home) matching(id, etag string) (Item, error) {
+func (h *Home) getIfMatch(id, etag string) (Item, error) {
 	item, err := h.Get(id)
 	if err != nil {
 		return Item{}, err
@@ -106,8 +106,8 @@ func (i *Item) at(path Path) Item {
 	return moved
 }
 
-// makeRoom checks that path is free, and creates the folders above it.
-func (h *Home) makeRoom(path Path) error {
+// prepareDestination checks that path is free, and creates the folders above it.
+func (h *Home) prepareDestination(path Path) error {
 	if path == Root {
 		return invalidPath("the path is empty")
 	}
@@ -122,7 +122,7 @@ func (h *Home) makeRoom(path Path) error {
 	return h.ensureFolder(path.Folder())
 }
 
-// kindAt looks past the scope's prefixes, because the folders above a prefix
+// kindAt looks past the caller's reach, because the folders above it
 // must exist too. It returns "" for a free path.
 func (h *Home) kindAt(path Path) (Kind, error) {
 	kind, err := store.Value[Kind](h.Tx, "SELECT kind FROM items WHERE user = ? AND path = ? AND trashed_at IS NULL", h.Reach.User, path)

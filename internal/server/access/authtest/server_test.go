@@ -15,39 +15,39 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// A site is a server, with a second view of its database.
-type site struct {
+// A testServer is a server, with a second view of its database.
+type testServer struct {
 	*server.Server
 	store *store.Store
 }
 
-func open(t *testing.T, dir string, o server.Options) *site {
+func open(t *testing.T, dir string, o server.Options) *testServer {
 	o.Now, o.Log = now, slog.New(slog.NewTextHandler(t.Output(), nil))
 	opened, err := server.Open(t.Context(), dir, o)
 	must(t, err)
 	data, err := store.Open(t.Context(), dir, store.Options{Now: now})
 	must(t, err)
-	return &site{Server: opened, store: data}
+	return &testServer{Server: opened, store: data}
 }
 
 // copy serves the Home as it was seeded.
-func (h *home) copy(t *testing.T) *site {
+func (h *home) copy(t *testing.T) *testServer {
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS(h.dir)))
 	return open(t, dir, server.Options{})
 }
 
-func (s *site) close(t *testing.T) { must(t, errors.Join(s.store.Close(), s.Close())) }
+func (s *testServer) close(t *testing.T) { must(t, errors.Join(s.store.Close(), s.Close())) }
 
-// hangUp is a client that leaves a stream after its first events.
-type hangUp struct {
+// disconnectingRecorder is a client that leaves a stream after its first events.
+type disconnectingRecorder struct {
 	*httptest.ResponseRecorder
-	leave context.CancelFunc
+	cancel context.CancelFunc
 }
 
-func (h hangUp) Flush() {
+func (h disconnectingRecorder) Flush() {
 	if h.Header().Get("Content-Type") == "text/event-stream" {
-		h.leave()
+		h.cancel()
 	}
 }
 
@@ -55,7 +55,7 @@ func send(handler http.Handler, request *http.Request) *httptest.ResponseRecorde
 	ctx, cancel := context.WithCancel(request.Context())
 	defer cancel()
 	reply := httptest.NewRecorder()
-	handler.ServeHTTP(hangUp{reply, cancel}, request.WithContext(ctx))
+	handler.ServeHTTP(disconnectingRecorder{reply, cancel}, request.WithContext(ctx))
 	return reply
 }
 
@@ -64,7 +64,7 @@ type rows map[string]bool
 
 // version differs after any commit by the server, and is far cheaper than rows.
 // It is one connection's count, and calls in sequence always get the same one.
-func (s *site) version(t *testing.T) (version int64) {
+func (s *testServer) version(t *testing.T) (version int64) {
 	must(t, s.store.Read(t.Context(), func(tx *store.Tx) (err error) {
 		version, err = store.Value[int64](tx, "PRAGMA data_version")
 		return err
@@ -72,7 +72,7 @@ func (s *site) version(t *testing.T) (version int64) {
 	return version
 }
 
-func (s *site) rows(t *testing.T, dump string) rows {
+func (s *testServer) rows(t *testing.T, dump string) rows {
 	type row struct {
 		text  string
 		owned bool
