@@ -13,7 +13,7 @@ import (
 // SessionLife is how long a browser stays signed in.
 const SessionLife = 30 * 24 * time.Hour
 
-// Kind says how a credential came to be, and so where it counts.
+// Kind says how a credential was issued, and so where it is accepted.
 type Kind string
 
 // The kinds of credential.
@@ -30,9 +30,10 @@ const (
 	// KindAgent is an agent's. It reaches only flat actions, through the gateway,
 	// and only the resources that were granted. It is never fresh.
 	KindAgent Kind = "agent"
-	// KindSession is a browser's, and counts only in its cookie.
+	// KindSession is a browser's, and is accepted only as a cookie.
 	KindSession Kind = "session"
-	// KindLocal is being able to read the data folder. It is never stored.
+	// KindLocal is the authority of a process that can read the data folder. It is
+	// never stored.
 	KindLocal Kind = "local"
 )
 
@@ -56,11 +57,11 @@ func (t *Token) fields() []any {
 	return []any{&t.ID, &t.Kind, &t.Name, store.JSON(&t.Scopes), &t.ReadOnly, store.JSON(&t.Prefixes), &t.CreatedAt, &t.ExpiresAt, &t.assertedAt}
 }
 
-// Authenticate returns the caller whose secret this is, if it came the way that
-// its Kind travels. One query gives the credential, the user and the switches.
+// Authenticate returns the caller whose secret this is, if it was sent as its Kind
+// requires. One query gives the credential, the user and the switches.
 func Authenticate(tx *store.Tx, secret string, via registry.Credential) (*Caller, error) {
 	caller, err := holder(tx, Hash(secret))
-	if err == nil && caller.Token.Kind.travels() == via {
+	if err == nil && caller.Token.Kind.transport() == via {
 		return caller, caller.User.enabled()
 	}
 	message := "the token is unknown, expired or revoked"
@@ -112,7 +113,7 @@ func errEnded() error {
 	return fault.New(fault.Forbidden, "credential_ended", "the credential that began this has expired or was revoked")
 }
 
-func (k Kind) travels() registry.Credential {
+func (k Kind) transport() registry.Credential {
 	if k == KindSession {
 		return registry.CredentialCookie
 	}
@@ -127,10 +128,10 @@ func (k Kind) credential() registry.Credential {
 	case KindAgent:
 		return registry.CredentialAgent
 	}
-	return k.travels()
+	return k.transport()
 }
 
-// scopes are the most that the Kind can hold for a user of this Role.
+// scopes returns every scope that the Kind can hold for a user of this Role.
 func (k Kind) scopes(role Role) []registry.Scope {
 	switch k {
 	case KindAutomation:
@@ -157,7 +158,7 @@ func (k Kind) newSecret() string {
 
 // Issue creates the credential wanted for user, whose presence was last proved
 // at assertedAt, and returns its secret, which cannot be had again. It is for
-// sign-in ceremonies, which have no caller. A session gets the scopes of the
+// sign-in flows, which have no caller. A session gets the scopes of the
 // user's Role and lasts SessionLife.
 func Issue(tx *store.Tx, user User, wanted Token, assertedAt time.Time) (token Token, secret string, err error) {
 	if err := user.enabled(); err != nil {

@@ -22,7 +22,7 @@ func (t *Tree) Reindex(tx *store.Tx, indexer Indexer, progress func(done, total 
 	}
 	for done, after := 0, int64(0); ; {
 		files, err := store.All(tx, func(f *file) []any { return append(f.Fields(), &f.user) },
-			"SELECT "+Columns+", i.user FROM items i WHERE i.key > ? AND i.kind != ? ORDER BY i.key LIMIT ?", after, Folder, batch)
+			"SELECT "+Columns+", i.user FROM items i WHERE i.key > ? AND i.kind != ? ORDER BY i.key LIMIT ?", after, Folder, batchSize)
 		if err != nil || len(files) == 0 {
 			return err
 		}

@@ -154,8 +154,8 @@ func TestPrefixHidesTheRestOfTheHome(t *testing.T) {
 		if _, err := h.Move(inside.ID, h.ETag(inside), "work2/plan"); !fault.Is(err, fault.Forbidden) {
 			t.Errorf("moving outside: %v", err)
 		}
-		if visible := items(h, h.Live()); len(seen) != 2 {
-			t.Errorf("sees %+v", seen)
+		if visible := items(h, h.Live()); len(visible) != 2 {
+			t.Errorf("sees %+v", visible)
 		}
 	})
 }
