@@ -96,7 +96,12 @@ func (s *Store) write(hash string, content io.Reader) error {
 	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	return os.Rename(temp.Name(), s.path(hash))
+	err = os.Rename(temp.Name(), s.path(hash))
+	// Windows cannot replace a blob that is being read, but that one has this content.
+	if err != nil && os.Chtimes(s.path(hash), time.Time{}, time.Now()) == nil {
+		return nil
+	}
+	return err
 }
 
 // Scratch creates a private temporary file, which the caller must remove. If the
