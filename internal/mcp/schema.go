@@ -21,43 +21,43 @@ const (
 
 // schema returns the shape as a JSON Schema that drafts 7 and 2020-12 read alike.
 func (s *shape) schema(level strictness) string {
-	var o rawjson.Object
+	o := make(rawjson.Object, 0, 8) // A constant capacity keeps it off the heap.
 	types := s.types
 	if level == nullable && types != nil {
 		types = merge(types, []string{"null"})
 	}
 	if len(types) == 1 {
-		o.Add("type", rawjson.Quote(types[0]))
+		o = o.With("type", rawjson.Quote(types[0]))
 	} else if len(types) > 1 {
-		o.Add("type", rawjson.Strings(types))
+		o = o.With("type", rawjson.Strings(types))
 	}
-	o.Add("description", s.description)
+	o = o.With("description", s.description)
 	if s.properties != nil || slices.Contains(types, "object") {
 		members := make(rawjson.Object, 0, len(s.properties))
 		for _, p := range s.properties {
 			members.Add(p.name, p.schema(level))
 		}
-		o.Add("properties", members.String())
+		o = o.With("properties", members.String())
 	}
 	if s.items != nil {
-		o.Add("items", s.items.schema(level))
+		o = o.With("items", s.items.schema(level))
 	} else if slices.Contains(types, "array") {
-		o.Add("items", "{}")
+		o = o.With("items", "{}")
 	}
 	if s.others != nil {
-		o.Add("additionalProperties", s.others.schema(level))
+		o = o.With("additionalProperties", s.others.schema(level))
 	}
 	if level != exact {
 		return o.String()
 	}
 	if s.closed && s.others == nil {
-		o.Add("additionalProperties", "false")
+		o = o.With("additionalProperties", "false")
 	}
 	if required := slices.DeleteFunc(slices.Clone(s.required), func(name string) bool { return s.at(name) < 0 }); len(required) > 0 {
-		o.Add("required", rawjson.Strings(required))
+		o = o.With("required", rawjson.Strings(required))
 	}
 	if s.enum != nil {
-		o.Add("enum", rawjson.Array(s.enum...))
+		o = o.With("enum", rawjson.Array(s.enum...))
 	}
 	return append(o, s.rules...).String()
 }

@@ -62,14 +62,14 @@ func (a *Action) Flat() (*Flat, error) {
 // findGateways maps each gateway name to a function that decodes its action once.
 func (r *Registry) findGateways() (map[string]func() (*Flat, error), error) {
 	gateways := map[string]func() (*Flat, error){}
-	for name, span := range gjson.GetBytes(r.index, "offsets").ForEach {
-		entry, err := r.entry(name.Str, span)
+	for name, span := range r.offsets() {
+		entry, err := r.entry(name, span)
 		if err != nil {
 			return nil, err
 		}
 		if gateway := gjson.GetBytes(entry, "gateway.name"); gateway.Exists() {
 			gateways[gateway.Str] = sync.OnceValues(func() (*Flat, error) {
-				action, err := r.Action(name.Str)
+				action, err := r.Action(name)
 				if err != nil {
 					return nil, err
 				}

@@ -72,6 +72,7 @@ func readIndex(file io.ReaderAt, size int64) *Registry {
 		return nil
 	}
 	r := &Registry{index: index, entries: io.NewSectionReader(file, start, size-start)}
+	r.offsets = sync.OnceValue(func() map[string]gjson.Result { return gjson.GetBytes(index, "offsets").Map() })
 	r.gateways, r.flats = sync.OnceValues(r.findGateways), sync.OnceValues(r.readFlats)
 	return r
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
@@ -25,7 +26,11 @@ type Registry struct {
 	index   []byte
 	entries *io.SectionReader
 
+	// lookups counts the calls of span.
+	lookups atomic.Int64
+
 	// These are computed on first use.
+	offsets  func() map[string]gjson.Result
 	sha256   func() string
 	gateways func() (map[string]func() (*Flat, error), error)
 	flats    func() (map[string]*Flat, error)
@@ -100,7 +105,7 @@ func parseRow(row gjson.Result) (s indexRow) {
 // Action finds an action by its ID, its name or an alias. The caller owns the
 // result. An unknown name is a failure.Usage with a suggestion.
 func (r *Registry) Action(name string) (*Action, error) {
-	span := gjson.GetBytes(r.index, "offsets."+gjson.Escape(name))
+	span := r.span(name)
 	if !span.IsArray() {
 		return nil, r.unknown(name)
 	}
@@ -119,7 +124,18 @@ func (r *Registry) Action(name string) (*Action, error) {
 	return &action, nil
 }
 
-// entry reads the JSON of one action. The span is its [START,BYTES] in the index.
+// span returns the [START,BYTES] of an action's entry. Most commands need only a
+// few, which a scan finds sooner than a map is built. A caller that reads every
+// action gets the map, since scanning each time would be quadratic.
+func (r *Registry) span(name string) gjson.Result {
+	const maxScans = 4
+	if r.lookups.Add(1) > maxScans {
+		return r.offsets()[name]
+	}
+	return gjson.GetBytes(r.index, "offsets."+gjson.Escape(name))
+}
+
+// entry reads the JSON of one action.
 func (r *Registry) entry(name string, span gjson.Result) ([]byte, error) {
 	start, size := span.Get("0").Int(), span.Get("1").Int()
 	if start < 0 || size < 0 || size > r.entries.Size()-start {

@@ -129,8 +129,9 @@ func TestCommandsAreTheActionsWithTheCLISurface(t *testing.T) {
 }
 
 func TestNamesAreNotReadAsGJSONPaths(t *testing.T) {
-	r := mustParse(t, mustEncode(t, manyActions(3, 0)))
+	var r *Registry
 	for _, name := range []string{"", "*", "do_thing_000?", "@this", "#", "do_thing_0001.0", "do_thing_0001|@this", "old*", "[do_thing_0001]", "!true"} {
+		r = mustParse(t, mustEncode(t, manyActions(3, 0))) // Only a registry's first look-ups use gjson.
 		_, err := r.Action(name)
 		wantFailure(t, err, failure.Usage, "unknown action")
 		if got := r.Summaries("area*" + name); got != nil {

@@ -71,14 +71,19 @@ func (o Object) String() string {
 	for _, m := range o {
 		size += len(m.Name) + len(m.Value) + len(`"":,`)
 	}
-	out := append(make([]byte, 0, size), '{')
+	var out strings.Builder
+	out.Grow(size)
+	out.WriteByte('{')
+	name := make([]byte, 0, 64)
 	for i, m := range o {
 		if i > 0 {
-			out = append(out, ',')
+			out.WriteByte(',')
 		}
-		out = append(append(AppendQuote(out, m.Name), ':'), m.Value...)
+		out.Write(append(AppendQuote(name, m.Name), ':'))
+		out.WriteString(m.Value)
 	}
-	return string(append(out, '}'))
+	out.WriteByte('}')
+	return out.String()
 }
 
 // Array returns a JSON array of values that are already JSON.
