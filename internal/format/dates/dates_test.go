@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	_ "github.com/calternal/calternal/internal/testkit/zonetest"
 )
 
 func zone(t testing.TB, name string) *time.Location {
@@ -141,14 +143,6 @@ func TestZoneRefusesWhatMachinesReadDifferently(t *testing.T) {
 	for _, name := range []string{"", "Local", "PST", "EST", "+02:00", "localtime", "right/UTC", "../UTC", "Europe", "Europe//Berlin", "Mars/Olympus"} {
 		if loc, err := Zone(name); err == nil {
 			t.Errorf("%q is %v", name, loc)
-		}
-	}
-}
-
-func TestZoneNamesAreCanonical(t *testing.T) {
-	for name, want := range map[string]string{"Europe/BERLIN": "Europe/Berlin", "US/Pacific": "US/Pacific", "UTC": "Etc/UTC"} {
-		if got := zone(t, name).String(); got != want {
-			t.Errorf("%s is %s, want %s", name, got, want)
 		}
 	}
 }

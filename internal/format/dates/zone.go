@@ -3,20 +3,16 @@
 // It never guesses: text with two readings is refused, with an example of one
 // that has a single reading. A date stays a date, and days are counted on the
 // calendar, so neither moves with UTC or with daylight saving. The zone rules
-// are in the binary, so every machine accepts the same names and gives the same times.
+// are in the binary, for machines that have none.
 package dates
 
 import (
-	"archive/zip"
 	_ "embed"
 	"fmt"
-	"io"
-	"io/fs"
-	"slices"
 	"strings"
 	"sync"
 	"time"
-	_ "time/tzdata" // time.Local needs this to follow TZ on a machine with no zone files.
+	_ "time/tzdata"
 )
 
 //go:generate sh windows.sh
@@ -26,58 +22,23 @@ import (
 //go:embed windows.txt
 var windowsNames string
 
-// zoneinfo is the IANA database, as zoneinfo.py packs it. time.LoadLocation is no
-// substitute, because it prefers the machine's own files, whatever their age.
-//
-//go:embed zoneinfo.zip
-var zoneinfo string
-
-var openZoneinfo = sync.OnceValues(func() (*zip.Reader, error) {
-	return zip.NewReader(strings.NewReader(zoneinfo), int64(len(zoneinfo)))
-})
-
-// zones caches each *time.Location by the name that it was asked for.
+// zones remembers each *time.Location by name, as loading one reads a file.
 var zones sync.Map
 
 // Zone finds a zone by its IANA or Windows name. The result's String is always
-// an IANA name. Abbreviations such as PST, offsets and "Local" are refused, because
-// they do not mean the same rules to everyone.
+// an IANA name. What does not name the same rules on every machine is refused:
+// abbreviations such as PST, offsets and "Local".
 func Zone(name string) (*time.Location, error) {
 	if known, ok := zones.Load(name); ok {
 		return known.(*time.Location), nil
 	}
-	loc, err := loadZone(fromWindows(name))
-	if err != nil {
-		return nil, fmt.Errorf("%.60q is not a time zone: give a name such as Europe/Berlin, America/Denver or UTC", name)
+	if iana := fromWindows(name); isZoneName(iana) {
+		if loc, err := time.LoadLocation(iana); err == nil {
+			zones.Store(strings.Clone(name), loc)
+			return loc, nil
+		}
 	}
-	// Other spellings are not cached, because callers could send any number of them.
-	if fromWindows(name) == loc.String() {
-		zones.Store(strings.Clone(name), loc)
-	}
-	return loc, nil
-}
-
-// loadZone ignores the case of all but the first letter. A data folder from macOS,
-// whose zone files match in any case, may hold a name such as Europe/BERLIN.
-func loadZone(name string) (*time.Location, error) {
-	archive, err := openZoneinfo()
-	if err != nil {
-		return nil, err
-	}
-	at := slices.IndexFunc(archive.File, func(f *zip.File) bool { return strings.EqualFold(f.Name, name) && f.Name[0] == name[0] })
-	if at < 0 {
-		return nil, fs.ErrNotExist
-	}
-	file, err := archive.File[at].Open()
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	rules, err := io.ReadAll(file)
-	if err != nil {
-		return nil, err
-	}
-	return time.LoadLocationFromTZData(archive.File[at].Name, rules)
+	return nil, fmt.Errorf("%.60q is not a time zone: give a name such as Europe/Berlin, America/Denver or UTC", name)
 }
 
 // fromWindows translates a Windows name and returns any other as it is.
@@ -87,6 +48,22 @@ func fromWindows(name string) string {
 		return name
 	}
 	return strings.TrimSpace(rest[:strings.IndexByte(rest, '\n')])
+}
+
+// isZoneName rules out what time.LoadLocation would find although it is no
+// zone's name, such as the files "localtime" and "right/UTC". EST and MST are
+// in the database, but without the daylight saving that people mean by them.
+func isZoneName(name string) bool {
+	switch name {
+	case "Local", "Factory", "EST", "MST":
+		return false
+	}
+	for part := range strings.SplitSeq(name, "/") {
+		if part == "" || part[0] < 'A' || part[0] > 'Z' {
+			return false
+		}
+	}
+	return true
 }
 
 // Resolve is the instant at which clocks in loc show wall, whose own zone is

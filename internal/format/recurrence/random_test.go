@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	_ "github.com/calternal/calternal/internal/testkit/zonetest"
 )
 
 type randomCase struct{ Rule, Start, From, To, Zone string }

@@ -41,7 +41,7 @@ type Sandbox struct {
 // NewSandbox returns a Sandbox that keeps its configuration in dir/config and its state in dir/state.
 func NewSandbox(binary, dir string) Sandbox {
 	s := Sandbox{Binary: binary, Dir: dir}
-	return s.With("PATH="+os.Getenv("PATH"), "HOME="+dir, "USERPROFILE="+dir, "TZ=UTC",
+	return s.With("PATH="+os.Getenv("PATH"), "HOME="+dir, "USERPROFILE="+dir, "TZ=UTC", "ZONEINFO="+os.Getenv("ZONEINFO"),
 		"CALTERNAL_CONFIG_DIR="+s.Path("config"), "CALTERNAL_STATE_DIR="+s.Path("state"),
 		// If no session bus were named, the user's own would be found, and with it their keyring.
 		"DBUS_SESSION_BUS_ADDRESS=unix:path="+s.Path("no-bus"),

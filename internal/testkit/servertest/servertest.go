@@ -6,24 +6,15 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/calternal/calternal/internal/mcp"
 	"github.com/calternal/calternal/internal/server"
+	_ "github.com/calternal/calternal/internal/testkit/zonetest" // A Home takes its zone from the machine.
 )
-
-// A new Home takes its zone from the machine, so tests run in UTC unless they set TZ.
-// A test binary that runs under the name calternal keeps the TZ that it was given.
-func init() { //nolint:gochecknoinits // It must come before any test reads the local time.
-	if testing.Testing() && strings.Contains(filepath.Base(os.Args[0]), ".test") {
-		_ = os.Setenv("TZ", "UTC") // Only an invalid name fails.
-	}
-}
 
 // Server is a running server. It stops when its test ends.
 type Server struct {

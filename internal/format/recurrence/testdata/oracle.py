@@ -1,5 +1,6 @@
 """Expands each case on stdin with dateutil, and prints its UTC instants on a line."""
 import json
+import os
 import sys
 import zipfile
 from datetime import datetime, timezone
@@ -8,8 +9,8 @@ from zoneinfo import ZoneInfo
 import dateutil.rrule
 
 STAMP = "%Y%m%dT%H%M%S"
-# These are the rules that calternal uses. The machine's own may differ.
-ZONES = zipfile.ZipFile("../dates/zoneinfo.zip")
+# These are the rules that the test uses. The machine's own may differ.
+ZONES = zipfile.ZipFile(os.environ["ZONEINFO"])
 
 for case in json.load(sys.stdin):
     start, since, end = (datetime.strptime(case[key], STAMP) for key in ("Start", "From", "To"))

@@ -103,7 +103,7 @@ func TestOnlyAnArchivedEmptyNotebookIsDeleted(t *testing.T) {
 	s.Do(http.MethodPost, uri(note)+"/restore", nil).Has("path", "Work/Plan.md")
 }
 
-func TestNoNoteEntersOrLeavesAnArchivedNotebook(t *testing.T) {
+func TestNoNoteEntersAnArchivedNotebook(t *testing.T) {
 	s := servertest.Start(t)
 	inside := create(s, body{"title": "Plan", "folder": "Old/2026"}).Text("id")
 	create(s, body{"title": "Out", "folder": "Other/Deep"})
@@ -120,21 +120,18 @@ func TestNoNoteEntersOrLeavesAnArchivedNotebook(t *testing.T) {
 		send(other, "/copy", "Old/Other"),
 		send(inbox, "/move", "Old/Inbox"),
 		send(binned, "/restore", "Old/Binned"),
-		send(year, "/move", "2026"),
 		send(year, "/move", "Old/2027"),
-		send(inside, "/move", "Plan.md"),
-		send(inside, "/move", "Old/2026/Plan.txt"),
-		onItem(s, inside, http.MethodDelete, "", nil),
-		onItem(s, year, http.MethodDelete, "", nil),
 	} {
 		refused.Fails(409, "notebook_archived")
 	}
 	s.Get(books).Has("items.#.path", `["Inbox","Old","Old/2026","Other","Other/Deep"]`)
 
-	// Other files, folders without Notes, and the notebook as a whole are not frozen.
+	// Other files, folders without Notes, and the notebook as a whole are not frozen, and a Note can leave.
 	text := send(inside, "/copy", "Old/Plan.txt").Want(201).Text("id")
 	send(text, "/move", "Old/Plan.md").Fails(409, "notebook_archived")
 	send(notebook(s, "Empty"), "/move", "Old/Empty").Want(200)
+	send(inside, "/move", "Plan.md").Want(200)
+	onItem(s, year, http.MethodDelete, "", nil).Want(200)
 	send(old, "/copy", "Thawed").Want(201)
 	send(old, "/move", "Older").Want(200)
 	onItem(s, old, http.MethodDelete, "", nil).Want(200)

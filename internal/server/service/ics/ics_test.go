@@ -11,6 +11,8 @@ import (
 
 	"github.com/calternal/calternal/internal/format/dates"
 	"github.com/calternal/calternal/internal/server/service/events"
+
+	_ "github.com/calternal/calternal/internal/testkit/zonetest"
 )
 
 // sample has one event for each habit of a common calendar program.

@@ -24,9 +24,8 @@ func (h *Home) RequireUnarchived(folder Path) error {
 		Hint("bring it back with 'calternal action notebooks unarchive ID'")
 }
 
-// guard refuses to add item at path, change it there or take it away from there,
-// if that would alter the Notes of an archived notebook. Every write to the tree
-// calls it. Other files pass, and so does an archived notebook as a whole.
+// guard refuses to add item at path, or change it there, if that would add or edit
+// a Note of an archived notebook. Other files pass.
 func (h *Home) guard(item Item, path Path) error {
 	if item.at(path).Kind == File {
 		return nil

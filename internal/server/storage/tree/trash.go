@@ -15,9 +15,6 @@ func (h *Home) Trash(id, etag string) (Item, error) {
 	if err != nil {
 		return Item{}, err
 	}
-	if err := h.guard(item, item.Path); err != nil {
-		return Item{}, err
-	}
 	parents := h.parents(item.Path)
 	where := within(h.Live(), "i.path", item.Path)
 	if err := h.reviseAll(where); err != nil {

@@ -72,9 +72,6 @@ func (h *Home) Move(id, etag string, to Path) (Item, error) {
 	if err := h.prepareDestination(to); err != nil {
 		return Item{}, err
 	}
-	if err := h.guard(old, old.Path); err != nil {
-		return Item{}, err
-	}
 	if err := h.guard(old, to); err != nil {
 		return Item{}, err
 	}
