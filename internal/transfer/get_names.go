@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -31,7 +32,8 @@ func LocalFor(local, remote string, folder bool) (string, error) {
 	slash, dots := os.IsPathSeparator(local[len(local)-1]), base == "." || base == ".."
 	switch {
 	case !slash && !dots && base != string(filepath.Separator):
-		_, err := filename.Localize(base)
+		// Unlike a remote name, a local one need not be UTF-8.
+		_, err := filename.Localize(strings.ToValidUTF8(base, "\uFFFD"))
 		return local, err
 	case remote == "" || !slash && folder:
 		return local, nil

@@ -44,6 +44,13 @@ func TestGetKeepsNamesTimesAndModes(t *testing.T) {
 	}
 }
 
+func TestALocalNameNeedNotBeUTF8(t *testing.T) {
+	const latin1 = "caf\xe9.txt"
+	if local, err := LocalFor(latin1, "a.txt", false); err != nil || local != latin1 {
+		t.Errorf("got %q, %v", local, err)
+	}
+}
+
 func TestGetPacksSmallFilesAndSkipsThemNextTime(t *testing.T) {
 	l, want := newDownloadFixture(t), map[string]string{}
 	for i := range 20 {
