@@ -68,6 +68,13 @@ func TestUpgradeSnapshotKeepsItsBlobsUntilAPurge(t *testing.T) {
 	w.Sh("test ! -e data/calternal-format-1.db && test ! -e " + unused)
 }
 
+func TestCompletionDoesNotUpgradeAFolder(t *testing.T) {
+	w := copyFormat(t, filepath.Join(formats, "1"), fixtureURL)
+	const complete = "calternal __complete --local data --timeout 1m ls ''"
+	w.Sh("cp data/calternal.db before.db && " + complete + " >old && cmp before.db data/calternal.db && test ! -e data/calternal-format-1.db")
+	w.Sh("calternal --local data ls && " + complete + " >new && test $(wc -l <old) -eq 1 && test $(wc -l <new) -gt 1")
+}
+
 func copyFormat(t *testing.T, folder, url string) *proctest.Workspace {
 	w := proctest.NewWorkspace(t)
 	eachFile(&proctest.Workspace{T: t, Sandbox: proctest.Sandbox{Dir: folder}}, ".", func(name, content string) {

@@ -51,6 +51,8 @@ const (
 type Options struct {
 	// Create allows a missing or empty folder to become a data folder.
 	Create bool
+	// NoUpgrade refuses a folder of an older format, and leaves it as it is.
+	NoUpgrade bool
 	// Log gets the causes of internal errors; nil discards them.
 	Log *slog.Logger
 	// Progress, if set, is told how an upgrade of the folder's format is going.
@@ -83,7 +85,7 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := store.Open(ctx, dir, store.Options{Create: o.Create, Seed: addOwner, Upgrade: upgrade, Progress: o.Progress, Now: o.Now})
+	data, err := store.Open(ctx, dir, store.Options{Create: o.Create, NoUpgrade: o.NoUpgrade, Seed: addOwner, Upgrade: upgrade, Progress: o.Progress, Now: o.Now})
 	if err != nil {
 		return nil, err
 	}

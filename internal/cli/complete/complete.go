@@ -95,7 +95,8 @@ func quietResolver(a *app.App) *target.Resolver {
 	flags := a.TargetFlags
 	// Cobra parses the line twice, which repeats every --header.
 	flags.Headers = slices.Compact(slices.Sorted(slices.Values(flags.Headers)))
-	resolver := target.New(&flags, target.Env{Getenv: a.Getenv, Stderr: io.Discard})
+	// An upgrade locks older programs out of the folder, so pressing Tab must not start one.
+	resolver := target.New(&flags, target.Env{Getenv: a.Getenv, Stderr: io.Discard, NoUpgrade: true})
 	keyring := &resolver.Store().Keyring
 	keyring.Provider = unprompted(keyring.Provider)
 	return resolver

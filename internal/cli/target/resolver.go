@@ -30,6 +30,8 @@ type Env struct {
 	Verbose bool
 	// Notify shows one line that the user must see, terminal or not.
 	Notify func(string)
+	// NoUpgrade refuses a data folder of an older format instead of upgrading it.
+	NoUpgrade bool
 }
 
 // Resolver finds the target, credential and registry of one command line, and
@@ -93,7 +95,7 @@ func (r *Resolver) Connect(ctx context.Context, mutates bool) (*httpx.Client, er
 	if target.URL == nil {
 		// There is no server whose log could hold the cause of an internal error.
 		log := slog.New(slog.NewTextHandler(r.env.Stderr, nil))
-		if r.folder, err = r.OpenFolder(ctx, target.Local, server.Options{Create: mutates, Log: log}); err != nil {
+		if r.folder, err = r.OpenFolder(ctx, target.Local, server.Options{Create: mutates, NoUpgrade: r.env.NoUpgrade, Log: log}); err != nil {
 			return nil, err
 		}
 		handler := r.folder.OwnerHandler()

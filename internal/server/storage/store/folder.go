@@ -25,6 +25,7 @@ var (
 	ErrNoData  = errors.New("is not a data folder")
 	ErrForeign = errors.New("holds other files, so it cannot be a data folder")
 	ErrNewer   = errors.New("was written by a newer calternal")
+	ErrOlder   = errors.New("has not been upgraded to the current format")
 )
 
 // prepareFolder leaves a database file, perhaps still empty, in a folder that

@@ -64,6 +64,9 @@ func (s *Store) migrate(ctx context.Context, o Options) error {
 	if version == 0 {
 		return s.create(ctx, o)
 	}
+	if o.NoUpgrade {
+		return fmt.Errorf("%s %w", s.dir, ErrOlder)
+	}
 	if err := s.upgrade(ctx, version, o); err != nil {
 		return fmt.Errorf("cannot upgrade the data folder %s from format %d to %d: %w", s.dir, version, Version, err)
 	}

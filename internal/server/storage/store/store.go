@@ -28,6 +28,8 @@ type Options struct {
 	Create bool
 	// Seed adds a new folder's first rows, in the transaction that creates it.
 	Seed func(*Tx) error
+	// NoUpgrade refuses a folder of an older format, with ErrOlder, and leaves it as it is.
+	NoUpgrade bool
 	// Upgrade runs the Go steps of a migration. A new folder needs none.
 	Upgrade func(Upgrade) error
 	// Progress, if set, is told how an upgrade is going.
