@@ -9,8 +9,6 @@ import (
 	"slices"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/calternal/calternal/internal/server"
 )
 
 // fewDocuments is how many Notes the narrow token sees in a Home of any size.
@@ -24,9 +22,6 @@ type botPage struct {
 }
 
 func automation(ctx context.Context, b *bench) ([]row, error) {
-	if err := need("time"); err != nil {
-		return nil, err
-	}
 	rows, err := b.botRows(ctx, "documents", seedDocuments)
 	if err != nil {
 		return nil, err
@@ -37,19 +32,16 @@ func automation(ctx context.Context, b *bench) ([]row, error) {
 
 // botRows times the pages that fill returns in two Homes, one with ten times as
 // many things as the other.
-func (b *bench) botRows(ctx context.Context, things string, fill func(ctx context.Context, dir string, count int) ([]botPage, error)) ([]row, error) {
+func (b *bench) botRows(ctx context.Context, things string, fill func(ctx context.Context, o owner, count int) ([]botPage, error)) ([]row, error) {
 	tenth := max(b.notes/10, 2*fewDocuments)
 	var commands []*command
 	var pages []botPage
 	for _, count := range []int{10 * tenth, tenth} {
-		dir, err := b.seed(ctx, func(owner) error { return nil })
-		if err != nil {
-			return nil, err
-		}
-		if pages, err = fill(ctx, dir, count); err != nil {
-			return nil, err
-		}
-		r, err := b.serve(ctx, dir)
+		progress("creating %d %s", count, things)
+		r, err := b.serveSeeded(ctx, func(o owner) (err error) {
+			pages, err = fill(ctx, o, count)
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -73,14 +65,7 @@ func (b *bench) botRows(ctx context.Context, things string, fill func(ctx contex
 
 // seedDocuments fills a Home after its tokens have taken their anchors, so that
 // every Note that one sees is in its feed.
-func seedDocuments(ctx context.Context, dir string, count int) (pages []botPage, err error) {
-	progress("creating %d documents", count)
-	s, err := server.Open(ctx, dir, server.Options{})
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, s.Close()) }()
-	o := owner{s.OwnerHandler()}
+func seedDocuments(ctx context.Context, o owner, count int) (pages []botPage, err error) {
 	if _, err := o.create(ctx, "files/folders", `{"path":"Notes/Shared"}`); err != nil {
 		return nil, err
 	}
@@ -89,7 +74,7 @@ func seedDocuments(ctx context.Context, dir string, count int) (pages []botPage,
 		{folder: "Notes/Shared", share: fmt.Sprint(fewDocuments), sees: fewDocuments, prefix: "/Notes/Shared/0"},
 	}
 	for _, r := range readers {
-		if err := r.createToken(ctx, o, s.Handler()); err != nil {
+		if err := r.createToken(ctx, o, "documents"); err != nil {
 			return nil, err
 		}
 	}
@@ -122,14 +107,14 @@ type reader struct {
 	token, anchor string
 }
 
-// createToken also takes the anchor from which the token's feed starts.
-func (r *reader) createToken(ctx context.Context, o owner, handler http.Handler) error {
+// createToken also takes the anchor from which the token's feed starts, from this list.
+func (r *reader) createToken(ctx context.Context, o owner, list string) error {
 	created, err := o.post(ctx, "tokens", "application/json", fmt.Appendf(nil, `{"name":"bench","collections":[%q]}`, r.folder))
 	if err != nil {
 		return err
 	}
-	r.handler, r.token = handler, created.Get("token").String()
-	r.anchor, err = r.get(ctx, "documents", "anchor")
+	r.handler, r.token = o.public, created.Get("token").String()
+	r.anchor, err = r.get(ctx, list, "anchor")
 	return err
 }
 

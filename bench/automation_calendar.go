@@ -2,23 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
-
-	"github.com/calternal/calternal/internal/server"
 )
 
 // seedEvents fills a Home after its tokens have taken their anchors. Own has an
 // event every hour, so a larger Home has a longer history and no busier a week.
-func seedEvents(ctx context.Context, dir string, count int) (pages []botPage, err error) {
-	progress("creating %d events", count)
-	s, err := server.Open(ctx, dir, server.Options{})
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, s.Close()) }()
-	o := owner{s.OwnerHandler()}
+func seedEvents(ctx context.Context, o owner, count int) (pages []botPage, err error) {
 	const from, to = "2026-12-15", "2027-01-01"
 	readers := []*reader{
 		{folder: "Own", share: "nearly all", sees: count - fewDocuments},
@@ -28,12 +18,7 @@ func seedEvents(ctx context.Context, dir string, count int) (pages []botPage, er
 		if _, err := o.create(ctx, "calendars", fmt.Sprintf(`{"name":%q}`, r.folder)); err != nil {
 			return nil, err
 		}
-		created, err := o.post(ctx, "tokens", "application/json", fmt.Appendf(nil, `{"name":"bench","collections":[%q]}`, r.folder))
-		if err != nil {
-			return nil, err
-		}
-		r.handler, r.token = s.Handler(), created.Get("token").String()
-		if r.anchor, err = r.get(ctx, "calendar-occurrences?timeZone=UTC&from="+from+"&to="+to, "anchor"); err != nil {
+		if err := r.createToken(ctx, o, "calendar-occurrences?timeZone=UTC&from="+from+"&to="+to); err != nil {
 			return nil, err
 		}
 	}

@@ -18,22 +18,15 @@ const (
 // batches reads a tenth as many Notes as the large Home has, 10,000 by default,
 // beside a process for each read and beside one curl for them all.
 func batches(ctx context.Context, b *bench) ([]row, error) {
-	if err := need("curl", "sh", "time"); err != nil {
-		return nil, err
-	}
 	reads := max(b.notes/10, 1)
 	sample, writes := min(loopSample, reads), max(reads/10, 1)
-	h, err := b.seedNotes(ctx, writes)
-	if err != nil {
-		return nil, err
-	}
-	r, err := b.serve(ctx, h.dir)
+	r, noteID, err := b.serveNotes(ctx, writes)
 	if err != nil {
 		return nil, err
 	}
 	defer r.stop()
 
-	url, read := r.url+"/api/v1/notes/"+h.noteID, `{"action":"get_note","input":{"path":{"id":"`+h.noteID+`"}}}`+"\n"
+	url, read := r.url+"/api/v1/notes/"+noteID, `{"action":"get_note","input":{"path":{"id":"`+noteID+`"}}}`+"\n"
 	var creates strings.Builder
 	for n := range writes {
 		fmt.Fprintf(&creates, `{"action":"create_note","input":{"body":{"title":"Note %d","body":%q}}}`+"\n", n, noteText)
@@ -52,7 +45,7 @@ func batches(ctx context.Context, b *bench) ([]row, error) {
 	batch := func(args ...string) *command {
 		return b.calternal(noteText, append([]string{"action", "batch"}, args...)...)
 	}
-	ours, more, local := r.signIn(batch("reads.jsonl")), r.signIn(batch("more.jsonl")), batch("reads.jsonl", "--local", h.dir)
+	ours, more, local := r.signIn(batch("reads.jsonl")), r.signIn(batch("more.jsonl")), batch("reads.jsonl", "--local", r.dir)
 	parallel := &command{want: noteText, args: []string{
 		"curl", "--no-progress-meter", "--fail", "--fail-early", "--parallel", "--header", r.authorization(), "--config", "urls",
 	}}

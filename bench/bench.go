@@ -36,16 +36,6 @@ func (b *bench) close() {
 	}
 }
 
-// need fails unless a suite's programs are all on PATH, in usable versions.
-func need(programs ...string) error {
-	for _, program := range programs {
-		if _, err := proctest.Find(program); err != nil {
-			return fmt.Errorf("%w; this suite needs %s", err, strings.Join(programs, ", "))
-		}
-	}
-	return nil
-}
-
 // build compiles the binary with the flags of goreleaser.yaml, and installs it.
 func (b *bench) build(ctx context.Context) error {
 	progress("building calternal")
@@ -72,10 +62,10 @@ func (b *bench) calternal(want string, args ...string) *command {
 	return &command{args: append([]string{b.Binary}, args...), want: want}
 }
 
-// A remote is a running `calternal serve` and a token for it.
+// A remote is a running server, a token for it, and the folder that it serves.
 type remote struct {
-	url, token string
-	stop       func()
+	url, token, dir string
+	stop            func()
 }
 
 // serve starts a server for the data folder on a free loopback port.
@@ -88,7 +78,7 @@ func (b *bench) serve(ctx context.Context, dir string) (*remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &remote{url: server.URL, token: strings.TrimSpace(token), stop: server.Kill}, nil
+	return &remote{url: server.URL, token: strings.TrimSpace(token), dir: dir, stop: server.Kill}, nil
 }
 
 // signIn points a calternal command at the server.

@@ -36,14 +36,11 @@ func agenda(today time.Time) dailyCommand {
 // word does have ten times the matches. For scale, one more agenda is timed in a
 // Home where no series has ever ended.
 func daily(ctx context.Context, b *bench) ([]row, error) {
-	if err := need("gh", "time"); err != nil {
-		return nil, err
-	}
 	whole := history{now: time.Now().UTC(), notes: b.notes, years: 10}
 	tenth, crowded := whole, whole
 	tenth.years, crowded.endless = 1, true
 
-	var homes []*servedHome
+	var homes []*remote
 	for _, h := range []history{whole, tenth, crowded} {
 		dir, err := b.seedHistory(ctx, h)
 		if err != nil {
@@ -54,12 +51,12 @@ func daily(ctx context.Context, b *bench) ([]row, error) {
 			return nil, err
 		}
 		defer r.stop()
-		homes = append(homes, &servedHome{remote: r, dir: dir})
+		homes = append(homes, r)
 	}
 	large, small, busy := homes[0], homes[1], homes[2]
-	ghGet := gh(busy.remote, "time_zone", "api", "--header", busy.authorization(), busy.url+"/api/v1/preferences")
+	ghGet := gh(busy, "time_zone", "api", "--header", busy.authorization(), busy.url+"/api/v1/preferences")
 
-	served := func(s *servedHome, c dailyCommand) *command { return s.signIn(b.calternal(c.want, c.args...)) }
+	served := func(s *remote, c dailyCommand) *command { return s.signIn(b.calternal(c.want, c.args...)) }
 	busyAgenda := served(busy, agenda(whole.now))
 	rows, err := b.compare(ctx, dailyCommands(whole.now), large, small, served, ghGet, busyAgenda)
 	if err != nil {
@@ -70,7 +67,7 @@ func daily(ctx context.Context, b *bench) ([]row, error) {
 	// A server that held these Homes open would spare --local some of its work.
 	large.stop()
 	small.stop()
-	local := func(s *servedHome, c dailyCommand) *command {
+	local := func(s *remote, c dailyCommand) *command {
 		return b.calternal(c.want, slices.Concat([]string{"--local", s.dir}, c.args)...)
 	}
 	localRows, err := b.compare(ctx, dailyCommands(whole.now), large, small, local, ghGet)
@@ -82,7 +79,7 @@ func daily(ctx context.Context, b *bench) ([]row, error) {
 }
 
 // compare times each command in both Homes, in turns with gh and any others.
-func (b *bench) compare(ctx context.Context, all []dailyCommand, large, small *servedHome, in func(*servedHome, dailyCommand) *command,
+func (b *bench) compare(ctx context.Context, all []dailyCommand, large, small *remote, in func(*remote, dailyCommand) *command,
 	ghGet *command, others ...*command,
 ) ([]row, error) {
 	var pairs []*command

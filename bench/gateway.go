@@ -18,9 +18,6 @@ const (
 )
 
 func gateway(ctx context.Context, b *bench) ([]row, error) {
-	if err := need("time"); err != nil {
-		return nil, err
-	}
 	if b.runs > maxGatewayRuns {
 		return nil, fmt.Errorf("an agent's rate limit allows -runs %d at most", maxGatewayRuns)
 	}
@@ -36,14 +33,10 @@ func gateway(ctx context.Context, b *bench) ([]row, error) {
 // of its own, so none is a replay.
 func gatewayReadRows(ctx context.Context, b *bench) ([]row, error) {
 	var created gjson.Result
-	dir, err := b.seed(ctx, func(o owner) (err error) {
+	r, err := b.serveSeeded(ctx, func(o owner) (err error) {
 		created, err = o.post(ctx, "agents", "application/json", []byte(`{"name":"bench"}`))
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	r, err := b.serve(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

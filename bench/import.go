@@ -11,9 +11,6 @@ const gitHubDocument = "@octokit/openapi/generated/api.github.com.json"
 
 // importing measures the import of GitHub's document, and what its registry costs a command.
 func importing(ctx context.Context, b *bench) ([]row, error) {
-	if err := need("jq", "time"); err != nil {
-		return nil, err
-	}
 	document, err := filepath.Abs(filepath.Join(os.Getenv("NODE_PATH"), gitHubDocument))
 	if err == nil {
 		_, err = os.Stat(document)
@@ -28,11 +25,7 @@ func importing(ctx context.Context, b *bench) ([]row, error) {
 		return nil, err
 	}
 
-	served, err := b.seedNotes(ctx, 1)
-	if err != nil {
-		return nil, err
-	}
-	r, err := b.serve(ctx, served.dir)
+	r, noteID, err := b.serveNotes(ctx, 1)
 	if err != nil {
 		return nil, err
 	}
@@ -53,10 +46,10 @@ func importing(ctx context.Context, b *bench) ([]row, error) {
 	var (
 		help        = b.calternal("--title", "--registry", file, "action", "issues", "create", "--help")
 		complete    = b.calternal("--title", "__complete", "--registry", file, "action", "issues", "create", "--ti")
-		get         = r.signIn(b.calternal(noteText, "--registry", file, "action", "notes", "get", served.noteID, "--json"))
+		get         = r.signIn(b.calternal(noteText, "--registry", file, "action", "notes", "get", noteID, "--json"))
 		ownHelp     = b.calternal("--title", "action", "notes", "create", "--help")
 		ownComplete = b.calternal("--title", "__complete", "action", "notes", "create", "--ti")
-		ownGet      = r.signIn(b.calternal(noteText, "action", "notes", "get", served.noteID, "--json"))
+		ownGet      = r.signIn(b.calternal(noteText, "action", "notes", "get", noteID, "--json"))
 	)
 	if err := b.measure(ctx, help, complete, get, ownHelp, ownComplete, ownGet); err != nil {
 		return nil, err

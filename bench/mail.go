@@ -17,9 +17,6 @@ import (
 // Each has an account of its own, so `serve` keeps it open, as it does for
 // someone who pages through one mailbox. --local logs in and opens it every time.
 func mailboxes(ctx context.Context, b *bench) ([]row, error) {
-	if err := need("time"); err != nil {
-		return nil, err
-	}
 	tenth := max(b.notes/20, 1)
 	large, small := mailtest.Numbered(10*tenth), mailtest.Numbered(tenth)
 	progress("delivering %d messages", len(large)+len(small))
@@ -28,7 +25,7 @@ func mailboxes(ctx context.Context, b *bench) ([]row, error) {
 		return nil, err
 	}
 	defer imap.Close()
-	dir, err := b.seed(ctx, func(o owner) error {
+	r, err := b.serveSeeded(ctx, func(o owner) error {
 		_, err := o.create(ctx, "system/outbound", `{"address":"`+mailtest.Host+`"}`)
 		for _, name := range []string{"Large", "Small"} {
 			account := imap.Account()
@@ -39,10 +36,6 @@ func mailboxes(ctx context.Context, b *bench) ([]row, error) {
 		}
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	r, err := b.serve(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +51,7 @@ func mailboxes(ctx context.Context, b *bench) ([]row, error) {
 	commands := []*command{
 		r.signIn(page("Large", len(large)-1)), r.signIn(page("Small", len(small)-1)),
 		r.signIn(middle("Large", large)), r.signIn(middle("Small", small)),
-		page("Large", len(large)-1, "--local", dir), page("Small", len(small)-1, "--local", dir),
+		page("Large", len(large)-1, "--local", r.dir), page("Small", len(small)-1, "--local", r.dir),
 	}
 	if err := b.measure(ctx, commands...); err != nil {
 		return nil, err

@@ -15,28 +15,32 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/calternal/calternal/internal/testkit/proctest"
 )
 
 // A suite is one table of figures. Each lives in a file of its own.
 type suite struct {
 	name string
 	run  func(context.Context, *bench) ([]row, error)
+	// needs lists the programs that must be on PATH, in usable versions.
+	needs []string
 }
 
 func suites() []suite {
 	return []suite{
-		{"startup", startup},
-		{"transfer", largeTransfers},
-		{"small-files", smallFiles},
-		{"daily", daily},
-		{"import", importing},
-		{"batch", batches},
-		{"mail", mailboxes},
-		{"load", load},
-		{"mcp", mcpTools},
-		{"sync", syncing},
-		{"automation", automation},
-		{"gateway", gateway},
+		{"startup", startup, []string{"gh", "curl", "time"}},
+		{"transfer", largeTransfers, []string{"curl", "node", "time"}},
+		{"small-files", smallFiles, []string{"rclone", "time"}},
+		{"daily", daily, []string{"gh", "time"}},
+		{"import", importing, []string{"jq", "time"}},
+		{"batch", batches, []string{"curl", "sh", "time"}},
+		{"mail", mailboxes, []string{"time"}},
+		{"load", load, nil},
+		{"mcp", mcpTools, []string{"gh", "time"}},
+		{"sync", syncing, []string{"rclone", "time"}},
+		{"automation", automation, []string{"time"}},
+		{"gateway", gateway, []string{"time"}},
 	}
 }
 
@@ -88,6 +92,11 @@ func run(ctx context.Context, o options, names []string) error {
 		return err
 	}
 	for _, s := range chosen {
+		for _, program := range s.needs {
+			if _, err := proctest.Find(program); err != nil {
+				return fmt.Errorf("%s: %w; this suite needs %s", s.name, err, strings.Join(s.needs, ", "))
+			}
+		}
 		rows, err := s.run(ctx, b)
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)

@@ -23,14 +23,7 @@ const (
 
 // mcpTools measures the start of a server on stdio, and what a tool call adds to its request.
 func mcpTools(ctx context.Context, b *bench) ([]row, error) {
-	if err := need("gh", "time"); err != nil {
-		return nil, err
-	}
-	h, err := b.seedNotes(ctx, smallHome)
-	if err != nil {
-		return nil, err
-	}
-	r, err := b.serve(ctx, h.dir)
+	r, noteID, err := b.serveNotes(ctx, smallHome)
 	if err != nil {
 		return nil, err
 	}
@@ -41,13 +34,13 @@ func mcpTools(ctx context.Context, b *bench) ([]row, error) {
 		c.stdin = mcpHello + mcpList
 		return c
 	}
-	noteURL := r.url + "/api/v1/notes/" + h.noteID
-	remote, local, ghGet := r.signIn(list()), list("--local", h.dir), gh(r, noteText, "api", "--header", r.authorization(), noteURL)
+	noteURL := r.url + "/api/v1/notes/" + noteID
+	remote, local, ghGet := r.signIn(list()), list("--local", r.dir), gh(r, noteText, "api", "--header", r.authorization(), noteURL)
 	if err := b.measure(ctx, remote, local, ghGet); err != nil {
 		return nil, err
 	}
 
-	call := `{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"get_note","arguments":{"path":{"id":"` + h.noteID + `"}}}}` + "\n"
+	call := `{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"get_note","arguments":{"path":{"id":"` + noteID + `"}}}}` + "\n"
 	overStdio, stop, err := b.mcpSession(ctx, r.signIn(b.calternal("", "mcp")), call)
 	if err != nil {
 		return nil, err

@@ -28,7 +28,10 @@ type home struct {
 
 // An owner calls a Home's real API handler, so that what it seeds has every revision,
 // index entry and change-log row that a user's would.
-type owner struct{ handler http.Handler }
+type owner struct {
+	handler http.Handler
+	public  http.Handler // for requests that bring a token of their own
+}
 
 // seed creates a Home and fills it.
 func (b *bench) seed(ctx context.Context, fill func(owner) error) (dir string, err error) {
@@ -39,7 +42,16 @@ func (b *bench) seed(ctx context.Context, fill func(owner) error) (dir string, e
 	if err != nil {
 		return "", err
 	}
-	return dir, errors.Join(fill(owner{s.OwnerHandler()}), s.Close())
+	return dir, errors.Join(fill(owner{s.OwnerHandler(), s.Handler()}), s.Close())
+}
+
+// serveSeeded serves a new Home, once fill has filled it.
+func (b *bench) serveSeeded(ctx context.Context, fill func(owner) error) (*remote, error) {
+	dir, err := b.seed(ctx, fill)
+	if err != nil {
+		return nil, err
+	}
+	return b.serve(ctx, dir)
 }
 
 // post returns the reply, which must be a success.
@@ -82,4 +94,13 @@ func (b *bench) seedNotes(ctx context.Context, count int) (h home, err error) {
 		})
 	})
 	return h, err
+}
+
+// serveNotes serves a new Home of Notes, and returns the ID of one from the middle.
+func (b *bench) serveNotes(ctx context.Context, count int) (r *remote, noteID string, err error) {
+	h, err := b.seedNotes(ctx, count)
+	if err == nil {
+		r, err = b.serve(ctx, h.dir)
+	}
+	return r, h.noteID, err
 }

@@ -24,7 +24,7 @@ func saveLargeHome(ctx context.Context, dir string, notes int) (err error) {
 	if !s.Created() {
 		return fmt.Errorf("%s holds data already; name a new folder", dir)
 	}
-	o, share := owner{s.OwnerHandler()}, func(every int) int { return max(notes/every, 1) }
+	o, share := owner{s.OwnerHandler(), s.Handler()}, func(every int) int { return max(notes/every, 1) }
 	h := history{now: time.Now().UTC(), notes: notes, years: 10}
 	events, photos := h, h
 	events.notes, photos.notes = 5*notes, share(10)
@@ -38,7 +38,7 @@ func saveLargeHome(ctx context.Context, dir string, notes int) (err error) {
 		{"events", func() error { return o.importEvents(ctx, events) }},
 		{"Tasks", func() error { return o.createTasks(ctx, h) }},
 		{"Office resources", func() error { return o.fillOffice(ctx, share(200), share(20)) }},
-		{"audit rows", func() error { return o.fillAudit(ctx, s.Handler(), share(5)) }},
+		{"audit rows", func() error { return o.fillAudit(ctx, share(5)) }},
 	} {
 		progress("creating %s", step.name)
 		if err := step.fill(); err != nil {
@@ -82,12 +82,12 @@ func (o owner) fillOffice(ctx context.Context, each, cards int) error {
 }
 
 // fillAudit has agents call through the gateway, which records every call.
-func (o owner) fillAudit(ctx context.Context, public http.Handler, calls int) error {
+func (o owner) fillAudit(ctx context.Context, calls int) error {
 	return inBatches(ctx, calls, callsPerAgent, func(from, to int) error {
 		agent, err := o.post(ctx, "agents", "application/json", fmt.Appendf(nil, `{"name":"reader-%d"}`, from))
-		bot := owner{http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		bot := owner{handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			r.Header.Set("Authorization", "Bearer "+agent.Get("token").Str)
-			public.ServeHTTP(w, r)
+			o.public.ServeHTTP(w, r)
 		})}
 		for n := from; n < to && err == nil; n++ {
 			_, err = bot.create(ctx, "actions/call", fmt.Sprintf(`{"id":"%d","action":"arinova.doc.list_docs","arguments":{}}`, n))

@@ -10,7 +10,7 @@ import (
 func sheetRows(ctx context.Context, b *bench) ([]row, error) {
 	const cells, columns, runs = 100_000, 10, 15
 	var ids []string
-	dir, err := b.seed(ctx, func(o owner) error {
+	r, err := b.serveSeeded(ctx, func(o owner) error {
 		for _, count := range []int{cells, cells / 4} {
 			id, err := o.create(ctx, "workbooks", fmt.Sprintf(`{"name":"%d cells"}`, count))
 			if err != nil {
@@ -27,10 +27,6 @@ func sheetRows(ctx context.Context, b *bench) ([]row, error) {
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	r, err := b.serve(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

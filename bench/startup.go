@@ -15,22 +15,16 @@ const (
 
 // startup measures the commands whose cost is mostly that of starting the program.
 func startup(ctx context.Context, b *bench) ([]row, error) {
-	if err := need("gh", "curl", "time"); err != nil {
+	small, err := b.seedNotes(ctx, smallHome)
+	if err != nil {
+		return nil, err
+	}
+	large, err := b.seedNotes(ctx, b.notes)
+	if err != nil {
 		return nil, err
 	}
 	// The server has a Home of its own: holding one open would spare --local some of its work.
-	var served, small, large home
-	var err error
-	if served, err = b.seedNotes(ctx, smallHome); err != nil {
-		return nil, err
-	}
-	if small, err = b.seedNotes(ctx, smallHome); err != nil {
-		return nil, err
-	}
-	if large, err = b.seedNotes(ctx, b.notes); err != nil {
-		return nil, err
-	}
-	r, err := b.serve(ctx, served.dir)
+	r, noteID, err := b.serveNotes(ctx, smallHome)
 	if err != nil {
 		return nil, err
 	}
@@ -42,12 +36,12 @@ func startup(ctx context.Context, b *bench) ([]row, error) {
 	localList := func(h home) *command {
 		return b.calternal(`"title"`, "--local", h.dir, "action", "notes", "list", "--limit", "20", "--json")
 	}
-	noteURL := r.url + "/api/v1/notes/" + served.noteID
+	noteURL := r.url + "/api/v1/notes/" + noteID
 	var (
 		help     = b.calternal("--title", "action", "notes", "create", "--help")
 		complete = b.calternal("--title", "__complete", "action", "notes", "create", "--ti")
 		dryRun   = r.signIn(b.calternal("/api/v1/notes", "action", "notes", "create", "--title", "Plan", "--dry-run", "--json"))
-		get      = r.signIn(b.calternal(noteText, "action", "notes", "get", served.noteID, "--json"))
+		get      = r.signIn(b.calternal(noteText, "action", "notes", "get", noteID, "--json"))
 
 		getSmall, getLarge   = localGet(small), localGet(large)
 		listSmall, listLarge = localList(small), localList(large)

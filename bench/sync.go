@@ -45,9 +45,6 @@ type syncTool struct {
 }
 
 func (b *bench) syncFiles(ctx context.Context, count int) ([]row, error) {
-	if err := need("rclone", "time"); err != nil {
-		return nil, err
-	}
 	ours, err := b.newSyncer(ctx, count)
 	if err != nil {
 		return nil, err
@@ -126,13 +123,13 @@ func (b *bench) newSyncer(ctx context.Context, count int) (*syncTool, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, err := b.pair(ctx, s.remote, p.path)
+	run, err := b.pair(ctx, s, p.path)
 	if err != nil {
 		s.stop()
 		return nil, err
 	}
 	return &syncTool{
-		payload: p, server: s.remote, run: run,
+		payload: p, server: s, run: run,
 		send: func(folder string) *command {
 			return s.signIn(b.calternal("", "put", "-r", folder, payloadName, "--confirm"))
 		},
@@ -157,7 +154,7 @@ func (b *bench) newBisyncer(ctx context.Context, count int) (*syncTool, error) {
 		return nil, err
 	}
 	return &syncTool{
-		payload: p, server: dav.remote,
+		payload: p, server: dav,
 		run: func() *command {
 			return &command{
 				args: []string{"rclone", "bisync", p.path, ":webdav:" + payloadName, "--workdir", work, "--transfers", "32", "--checkers", "16",
@@ -166,7 +163,7 @@ func (b *bench) newBisyncer(ctx context.Context, count int) (*syncTool, error) {
 				env: []string{"RCLONE_WEBDAV_URL=" + dav.url, "RCLONE_WEBDAV_VENDOR=rclone", "RCLONE_WEBDAV_PACER_MIN_SLEEP=0"},
 			}
 		},
-		send:   func(folder string) *command { return rclone(dav.remote, folder, ":webdav:"+payloadName) },
+		send:   func(folder string) *command { return rclone(dav, folder, ":webdav:"+payloadName) },
 		route:  func(name string) string { return "/" + name },
 		stored: func() (map[string]string, error) { return sumFiles(dav.dir) },
 	}, nil

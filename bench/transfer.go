@@ -19,8 +19,8 @@ const (
 func largeTransfers(ctx context.Context, b *bench) ([]row, error) { return b.largeFile(ctx, 1<<30) }
 
 func (b *bench) largeFile(ctx context.Context, size int64) ([]row, error) {
-	if err := b.needLargePeers(ctx); err != nil {
-		return nil, err
+	if _, _, err := b.run(ctx, node(`require("tus-js-client")`)); err != nil {
+		return nil, fmt.Errorf("run 'npm install tus-js-client@4.3.1' and set NODE_PATH to its node_modules: %w", err)
 	}
 	p, err := b.newPayload(1, size)
 	if err != nil {
@@ -32,10 +32,10 @@ func (b *bench) largeFile(ctx context.Context, size int64) ([]row, error) {
 	}
 	var (
 		put, localPut = b.upload(p, 0, b.put(p)), b.localPut(p)
-		get, localGet = b.get(p, s.remote), b.localGet(p, s)
+		get, localGet = b.get(p, s), b.localGet(p, s)
 
-		tus     = b.upload(p, 0, func(s *servedHome) *command { return tusUpload(p, s) })
-		curlPut = b.upload(p, 0, func(s *servedHome) *command { return curlUpload(p, s) })
+		tus     = b.upload(p, 0, func(s *remote) *command { return tusUpload(p, s) })
+		curlPut = b.upload(p, 0, func(s *remote) *command { return curlUpload(p, s) })
 		curlGet = intoFolder(p, b.homes, func(path string) *command {
 			return curl(s, "/api/v1/files/content/"+payloadName, "--output", path)
 		})
@@ -82,7 +82,7 @@ func (b *bench) hugeFile(ctx context.Context, p *payload) (put, get *command, er
 		return nil, nil, err
 	}
 	defer s.stop()
-	put, get = b.put(p)(s), b.get(p, s.remote)
+	put, get = b.put(p)(s), b.get(p, s)
 	for _, c := range []*command{put, get} {
 		if _, err := b.measureMemory(ctx, c); err != nil {
 			return nil, nil, err
@@ -91,22 +91,12 @@ func (b *bench) hugeFile(ctx context.Context, p *payload) (put, get *command, er
 	return put, get, os.RemoveAll(s.dir)
 }
 
-func (b *bench) needLargePeers(ctx context.Context) error {
-	if err := need("curl", "node", "time"); err != nil {
-		return err
-	}
-	if _, _, err := b.run(ctx, node(`require("tus-js-client")`)); err != nil {
-		return fmt.Errorf("run 'npm install tus-js-client@4.3.1' and set NODE_PATH to its node_modules: %w", err)
-	}
-	return nil
-}
-
 func node(script string, args ...string) *command {
 	return &command{args: append([]string{"node", "--eval", script, "--"}, args...), env: []string{"NODE_PATH=" + os.Getenv("NODE_PATH")}}
 }
 
 // tusUpload leaves every option of tus-js-client at its default.
-func tusUpload(p *payload, s *servedHome) *command {
+func tusUpload(p *payload, s *remote) *command {
 	return node(`
 		const [file, endpoint, token, path] = process.argv.slice(1);
 		new (require("tus-js-client").Upload)(require("fs").createReadStream(file), {
@@ -118,7 +108,7 @@ func tusUpload(p *payload, s *servedHome) *command {
 }
 
 // curlUpload is the least that an upload can cost: one request, unverified and not resumable.
-func curlUpload(p *payload, s *servedHome) *command {
+func curlUpload(p *payload, s *remote) *command {
 	return curl(s, "/api/v1/uploads", "--request", "POST", "--upload-file", p.path,
 		"--header", "Tus-Resumable: 1.0.0",
 		"--header", "Content-Type: application/offset+octet-stream",
@@ -126,6 +116,6 @@ func curlUpload(p *payload, s *servedHome) *command {
 		"--header", "Upload-Metadata: path "+base64.StdEncoding.EncodeToString([]byte(payloadName)))
 }
 
-func curl(s *servedHome, route string, args ...string) *command {
+func curl(s *remote, route string, args ...string) *command {
 	return &command{args: append([]string{"curl", "--silent", "--show-error", "--fail", "--header", s.authorization(), s.url + route}, args...)}
 }

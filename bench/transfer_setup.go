@@ -11,14 +11,8 @@ import (
 	"github.com/calternal/calternal/internal/testkit/faultproxy"
 )
 
-// A servedHome is a Home with a server of its own.
-type servedHome struct {
-	*remote
-	dir string
-}
-
 // serveNewHome serves an empty Home, with this round-trip time added to its connections.
-func (b *bench) serveNewHome(ctx context.Context, roundTrip time.Duration) (*servedHome, error) {
+func (b *bench) serveNewHome(ctx context.Context, roundTrip time.Duration) (*remote, error) {
 	dir, err := os.MkdirTemp(b.homes, "home-")
 	if err != nil {
 		return nil, err
@@ -32,11 +26,11 @@ func (b *bench) serveNewHome(ctx context.Context, roundTrip time.Duration) (*ser
 		r.stop()
 		return nil, err
 	}
-	return &servedHome{dir: dir, remote: &remote{url: far.url, token: r.token, stop: func() { far.stop(); r.stop() }}}, nil
+	return &remote{url: far.url, token: r.token, dir: dir, stop: func() { far.stop(); r.stop() }}, nil
 }
 
 // serveHomeWith serves a Home that holds the payload.
-func (b *bench) serveHomeWith(ctx context.Context, p *payload) (*servedHome, error) {
+func (b *bench) serveHomeWith(ctx context.Context, p *payload) (*remote, error) {
 	s, err := b.serveNewHome(ctx, 0)
 	if err != nil {
 		return nil, err
@@ -63,7 +57,7 @@ func (r *remote) withLatency(roundTrip time.Duration) (*remote, error) {
 
 // upload sends the payload to a new Home on each run, so no run gains from content that the
 // server already has. The server's own hashes of what it stored must be the payload's.
-func (b *bench) upload(p *payload, roundTrip time.Duration, send func(*servedHome) *command) *command {
+func (b *bench) upload(p *payload, roundTrip time.Duration, send func(*remote) *command) *command {
 	return &command{setUp: func(ctx context.Context, c *command) (func() error, error) {
 		s, err := b.serveNewHome(ctx, roundTrip)
 		if err != nil {
@@ -102,12 +96,12 @@ func intoFolder(p *payload, parent string, copyTo func(path string) *command) *c
 	}}
 }
 
-func (b *bench) put(p *payload) func(*servedHome) *command {
-	return func(s *servedHome) *command { return s.signIn(b.calternal("", p.args("put", p.path, payloadName)...)) }
+func (b *bench) put(p *payload) func(*remote) *command {
+	return func(s *remote) *command { return s.signIn(b.calternal("", p.args("put", p.path, payloadName)...)) }
 }
 
 func (b *bench) localPut(p *payload) *command {
-	return b.upload(p, 0, func(s *servedHome) *command {
+	return b.upload(p, 0, func(s *remote) *command {
 		return b.calternal("", append(p.args("put", p.path, payloadName), "--local", s.dir)...)
 	})
 }
@@ -118,7 +112,7 @@ func (b *bench) get(p *payload, from *remote) *command {
 	})
 }
 
-func (b *bench) localGet(p *payload, from *servedHome) *command {
+func (b *bench) localGet(p *payload, from *remote) *command {
 	return intoFolder(p, b.homes, func(path string) *command {
 		return b.calternal("", append(p.args("get", payloadName, path), "--local", from.dir)...)
 	})

@@ -30,9 +30,6 @@ func smallFiles(ctx context.Context, b *bench) ([]row, error) { return b.manyFil
 type transferSet struct{ put, get, rclonePut, rcloneGet *command }
 
 func (b *bench) manyFiles(ctx context.Context, count int) ([]row, error) {
-	if err := need("rclone", "time"); err != nil {
-		return nil, err
-	}
 	few, fewHome, err := b.servedFiles(ctx, count)
 	if err != nil {
 		return nil, err
@@ -70,8 +67,8 @@ func (b *bench) manyFiles(ctx context.Context, count int) ([]row, error) {
 		}
 	}
 	var (
-		far, near          = newSet(latency, farHome, farDAV), newSet(0, fewHome.remote, dav.remote)
-		manyPut, manyGet   = b.upload(many, 0, b.put(many)), b.get(many, manyHome.remote)
+		far, near          = newSet(latency, farHome, farDAV), newSet(0, fewHome, dav)
+		manyPut, manyGet   = b.upload(many, 0, b.put(many)), b.get(many, manyHome)
 		localPut, localGet = b.localPut(few), b.localGet(few, fewHome)
 	)
 	if err := b.touchMemory(int64(4 * growth * count * smallSize)); err != nil {
@@ -101,7 +98,7 @@ func (b *bench) manyFiles(ctx context.Context, count int) ([]row, error) {
 	}, nil
 }
 
-func (b *bench) servedFiles(ctx context.Context, count int) (*payload, *servedHome, error) {
+func (b *bench) servedFiles(ctx context.Context, count int) (*payload, *remote, error) {
 	p, err := b.newPayload(count, smallSize)
 	if err != nil {
 		return nil, nil, err
@@ -116,7 +113,7 @@ func rclone(server *remote, from, to string) *command {
 }
 
 // serveWebDAV runs rclone's own server on a folder with a copy of the payload.
-func (b *bench) serveWebDAV(ctx context.Context, p *payload) (*servedHome, error) {
+func (b *bench) serveWebDAV(ctx context.Context, p *payload) (*remote, error) {
 	dir, err := os.MkdirTemp(b.homes, "webdav-")
 	if err != nil {
 		return nil, err
@@ -137,7 +134,7 @@ func (b *bench) serveWebDAV(ctx context.Context, p *payload) (*servedHome, error
 	for lines := bufio.NewScanner(log); lines.Scan(); {
 		if url := address.FindString(lines.Text()); url != "" {
 			go func() { _, _ = io.Copy(io.Discard, log) }() // A full pipe would stall it.
-			return &servedHome{remote: &remote{url: url, stop: stop}, dir: dir}, nil
+			return &remote{url: url, dir: dir, stop: stop}, nil
 		}
 	}
 	stop()
