@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"strings"
 	"time"
 )
 
@@ -101,22 +100,4 @@ func (b *bench) mcpSession(ctx context.Context, c *command, call string) (send f
 		return nil, nil, err
 	}
 	return func() ([]byte, error) { return ask(call) }, stop, nil
-}
-
-// exchange sends one request on a connection that is kept open.
-func (r *remote) exchange(ctx context.Context, method, url, body string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	request.Header = http.Header{
-		"Authorization": {"Bearer " + r.token}, "Content-Type": {"application/json"},
-		"Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-11-25"},
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	return io.ReadAll(response.Body)
 }

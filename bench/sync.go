@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -215,7 +214,7 @@ func (b *bench) afterChanges(c *syncTool) *command {
 		return func() error {
 			for name, want := range edited {
 				local, localErr := os.ReadFile(filepath.Join(here, name))
-				remote, err := c.fetch(ctx, name)
+				remote, err := c.server.exchange(ctx, http.MethodGet, c.server.url+c.route(name), "")
 				if err := errors.Join(localErr, err); err != nil {
 					return err
 				}
@@ -227,18 +226,4 @@ func (b *bench) afterChanges(c *syncTool) *command {
 		}, err
 	}
 	return run
-}
-
-func (c *syncTool) fetch(ctx context.Context, name string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.server.url+c.route(name), nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Authorization", "Bearer "+c.server.token)
-	reply, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer reply.Body.Close()
-	return io.ReadAll(reply.Body)
 }
