@@ -65,7 +65,7 @@ func loadContract(ctx context.Context, root string) (c contract, err error) {
 		Version    int         `json:"version"`
 		Exceptions []exception `json:"exceptions"`
 	}
-	if err := errors.Join(readDeclarations(root, intentsFile, &bound), readDeclarations(root, exceptionsFile, &excused)); err != nil {
+	if err := errors.Join(readDocument(filepath.Join(root, intentsFile), &bound), readDocument(filepath.Join(root, exceptionsFile), &excused)); err != nil {
 		return c, err
 	}
 	for name, version := range map[string]int{intentsFile: bound.Version, exceptionsFile: excused.Version} {
@@ -79,15 +79,6 @@ func loadContract(ctx context.Context, root string) (c contract, err error) {
 	}
 	c.offered, err = listOffered(ctx)
 	return c, err
-}
-
-func readDeclarations(root, name string, into any) error {
-	file, err := os.Open(filepath.Join(root, name))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return readDocument(file, into)
 }
 
 func (c contract) gaps() []string {

@@ -74,13 +74,8 @@ func (e evidence) write(path string) error {
 }
 
 func checkEvidence(path string, now source) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
 	var e evidence
-	if err := readDocument(file, &e); err != nil {
+	if err := readDocument(path, &e); err != nil {
 		return err
 	}
 	if err := e.check(now); err != nil {

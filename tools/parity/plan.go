@@ -37,13 +37,8 @@ type planCase struct {
 
 // loadPlan finds what it can before any server starts.
 func loadPlan(path string, actions map[string]*registry.Action) (scenario, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return scenario{}, err
-	}
-	defer file.Close()
 	var p plan
-	if err := readDocument(file, &p); err != nil {
+	if err := readDocument(path, &p); err != nil {
 		return scenario{}, err
 	}
 	if len(p.Cases) == 0 {
@@ -61,13 +56,18 @@ func loadPlan(path string, actions map[string]*registry.Action) (scenario, error
 }
 
 // readDocument reads a file of version 1, and refuses a key that it does not know.
-func readDocument(file *os.File, into any) error {
-	data, err := registry.ReadContract(file.Name(), file)
+func readDocument(path string, into any) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	data, err := registry.ReadContract(path, file)
 	if err != nil {
 		return err
 	}
 	if err := registry.DecodeStrict(data, into); err != nil {
-		return fmt.Errorf("%s: %w", file.Name(), err)
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -97,13 +98,8 @@ func checkResult(action *registry.Action, result json.RawMessage) error {
 func (t *scenarioRun) await(id string, input any) (gjson.Result, error) {
 	for {
 		result, err := t.call(id, input)
-		if !errors.Is(err, errNotReady) {
+		if !errors.Is(err, errNotReady) || httpx.Sleep(t.ctx, 100*time.Millisecond) != nil {
 			return result, err
-		}
-		select {
-		case <-t.ctx.Done():
-			return result, err
-		case <-time.After(100 * time.Millisecond):
 		}
 	}
 }
