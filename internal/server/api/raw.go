@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"reflect"
@@ -44,6 +45,18 @@ func Raw[In any](op Op, wire Wire, handle func(*Exchange, *In) error) Route {
 	}}
 }
 
+// RawJSON declares a Raw route whose handler returns a reply to be sent as JSON.
+func RawJSON[In, Out any](op Op, wire Wire, handle func(*Exchange, *In) (Out, error)) Route {
+	wire.JSON = reflect.TypeFor[Out]()
+	return Raw(op, wire, func(x *Exchange, in *In) error {
+		reply, err := handle(x, in)
+		if err != nil {
+			return err
+		}
+		return x.JSON(reply)
+	})
+}
+
 func (w Wire) describe(operation *huma.Operation, schemas huma.Registry) {
 	content := func(contentType string) map[string]*huma.MediaType {
 		return map[string]*huma.MediaType{contentType: {Schema: &huma.Schema{Type: huma.TypeString}}}
@@ -52,9 +65,7 @@ func (w Wire) describe(operation *huma.Operation, schemas huma.Registry) {
 	if w.Request != "" {
 		operation.RequestBody = &huma.RequestBody{Content: content(w.Request)}
 	}
-	if operation.DefaultStatus == 0 {
-		operation.DefaultStatus = http.StatusOK
-	}
+	operation.DefaultStatus = cmp.Or(operation.DefaultStatus, http.StatusOK)
 	success := &huma.Response{Description: http.StatusText(operation.DefaultStatus), Headers: map[string]*huma.Param{}}
 	if w.JSON != nil {
 		success.Content = map[string]*huma.MediaType{"application/json": {Schema: schemas.Schema(w.JSON, true, "")}}

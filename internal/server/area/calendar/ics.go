@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io"
 	"net/http"
-	"reflect"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
@@ -20,12 +19,12 @@ const readTimeout = 5 * time.Minute
 // icsRoutes returns the routes that import and export iCalendar files. An import is
 // one transaction, and makes no duplicates.
 func icsRoutes() []api.Route {
-	file := api.Wire{Request: "text/calendar", JSON: reflect.TypeFor[ics.ImportReport]()}
+	file := api.Wire{Request: "text/calendar"}
 	return []api.Route{
-		api.Raw(api.Op{ID: "import_calendar", Verb: "import", Method: http.MethodPost, Path: "/api/v1/calendar/import",
+		api.RawJSON(api.Op{ID: "import_calendar", Verb: "import", Method: http.MethodPost, Path: "/api/v1/calendar/import",
 			Help: "Add the events of an .ics file", Description: "For a large file, use 'calternal calendar import'."}, file,
 			importHandler(events.Destination, ics.Import)),
-		api.Raw(api.Op{ID: "preview_calendar_import", Verb: "preview-import", Method: http.MethodPost, Path: "/api/v1/calendar/import/preview",
+		api.RawJSON(api.Op{ID: "preview_calendar_import", Verb: "preview-import", Method: http.MethodPost, Path: "/api/v1/calendar/import/preview",
 			Help: "Show what importing an .ics file would do"}, file,
 			importHandler(findOrEmptyDefault, ics.Preview)),
 		api.Raw(api.Op{ID: "export_calendar", Verb: "export", Method: http.MethodGet, Path: "/api/v1/calendar/export",
@@ -46,13 +45,12 @@ type importInput struct {
 func importHandler(
 	find func(*tree.Home, string) (events.Calendar, error),
 	merge func(*tree.Home, events.Calendar, ics.File, bool) (ics.ImportReport, error),
-) func(*api.Exchange, *importInput) error {
-	return func(x *api.Exchange, in *importInput) error {
+) func(*api.Exchange, *importInput) (ics.ImportReport, error) {
+	return func(x *api.Exchange, in *importInput) (report ics.ImportReport, err error) {
 		file, err := readICS(x)
 		if err != nil {
-			return err
+			return report, err
 		}
-		var report ics.ImportReport
 		err = x.Transact(func(c *api.Call) error {
 			calendar, err := find(c.Home, in.Calendar)
 			if err := cmp.Or(err, calendar.Writable()); err != nil {
@@ -61,10 +59,7 @@ func importHandler(
 			report, err = merge(c.Home, calendar, file, in.Replace)
 			return err
 		})
-		if err != nil {
-			return err
-		}
-		return x.JSON(report)
+		return report, err
 	}
 }
 

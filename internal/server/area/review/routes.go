@@ -9,7 +9,6 @@ package review
 import (
 	"encoding/json"
 	"net/http"
-	"reflect"
 
 	"github.com/calternal/calternal/internal/server/access/approval"
 	"github.com/calternal/calternal/internal/server/api"
@@ -34,10 +33,10 @@ func Area(calls Calls) api.Area {
 		api.JSON(api.Op{ID: "get_approval", Verb: "get", Method: http.MethodGet, Path: "/api/v1/approvals/{id}",
 			Help:        "Read a request with its diff",
 			Description: "A long diff comes in parts: follow next_offset. It is gone once the request is rejected, used or expired."}, get),
-		api.Raw(api.Op{ID: "approve_request", Verb: "approve", Method: http.MethodPost, Path: "/api/v1/approvals/{id}/approve",
+		api.RawJSON(api.Op{ID: "approve_request", Verb: "approve", Method: http.MethodPost, Path: "/api/v1/approvals/{id}/approve",
 			Help:        "Allow exactly the change that a request shows, once",
 			Description: "A request with needs_fresh takes a sign-in from the last 5 minutes, or --local. An agent's call runs at once."},
-			api.Wire{JSON: reflect.TypeFor[ApprovalOutcome]()}, calls.approve),
+			api.Wire{}, calls.approve),
 		api.JSON(api.Op{ID: "reject_request", Verb: "reject", Method: http.MethodPost, Path: "/api/v1/approvals/{id}/reject",
 			Help: "Refuse a request, or take back an approval that is not used yet"}, calls.reject),
 	}}
@@ -79,11 +78,11 @@ func get(c *api.Call, in *struct {
 // approve approves a request. If a resumed call fails, the failure is committed
 // before it is reported, because the approval is used up and the agent must learn
 // why.
-func (calls Calls) approve(x *api.Exchange, in *Target) error {
+func (calls Calls) approve(x *api.Exchange, in *Target) (outcome ApprovalOutcome, err error) {
 	var a approval.Approval
 	var result json.RawMessage
 	var refusal *api.Problem
-	err := x.Transact(func(c *api.Call) (err error) {
+	err = x.Transact(func(c *api.Call) (err error) {
 		if a, err = approval.Get(c.Tx, c.Caller.User.Key, in.ID); err != nil {
 			return withListHint(err)
 		}
@@ -98,13 +97,13 @@ func (calls Calls) approve(x *api.Exchange, in *Target) error {
 		return err
 	})
 	if err != nil {
-		return err
+		return outcome, err
 	}
 	if refusal != nil {
-		return fault.New(fault.Conflict, refusal.Code, "the call was not carried out: %s", escapeHidden(refusal.Message, "")).
+		return outcome, fault.New(fault.Conflict, refusal.Code, "the call was not carried out: %s", escapeHidden(refusal.Message, "")).
 			Hint("nothing was changed; the agent has to ask again")
 	}
-	return x.JSON(ApprovalOutcome{view(a), result})
+	return ApprovalOutcome{view(a), result}, nil
 }
 
 func (calls Calls) reject(c *api.Call, in *Target) (Approval, error) {

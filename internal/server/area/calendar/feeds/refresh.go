@@ -62,14 +62,11 @@ func refresh(ctx context.Context, by BySubscription, transact func(func(*tree.Ho
 }
 
 // refreshNow is a Raw route so that it can commit a failure and also report it.
-func refreshNow(x *api.Exchange, in *BySubscription) error {
+func refreshNow(x *api.Exchange, in *BySubscription) (Subscription, error) {
 	s, failure, err := refresh(x.Request.Context(), *in, func(fn func(*tree.Home) error) error {
 		return x.Transact(func(c *api.Call) error { return fn(c.Home) })
 	})
-	if err := cmp.Or(err, failure); err != nil {
-		return err
-	}
-	return x.JSON(s)
+	return s, cmp.Or(err, failure)
 }
 
 // refreshJob refreshes each subscription about hourly, while a server is running.

@@ -8,7 +8,6 @@ package feeds
 
 import (
 	"net/http"
-	"reflect"
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/service/ics"
@@ -41,10 +40,10 @@ func Area() api.Area {
 		api.JSON(api.Op{ID: "list_calendar_subscriptions", Verb: "list-subscriptions", Method: http.MethodGet, Path: subscriptions,
 			Help:    "List your subscriptions, without their URLs",
 			Columns: []string{"id", "calendar", "host", "status", "events", "skipped", "refreshed_at", "error"}}, listSubscriptions),
-		api.Raw(api.Op{ID: "refresh_calendar_subscription", Verb: "refresh-subscription", Method: http.MethodPost, Path: subscriptions + "/{id}/refresh",
+		api.RawJSON(api.Op{ID: "refresh_calendar_subscription", Verb: "refresh-subscription", Method: http.MethodPost, Path: subscriptions + "/{id}/refresh",
 			Help:        "Fetch a subscription's feed now",
 			Description: "A failure leaves the events as they were, and stays on the subscription until a fetch succeeds."},
-			api.Wire{JSON: reflect.TypeFor[Subscription]()}, refreshNow),
+			api.Wire{}, refreshNow),
 		api.Empty(api.Op{ID: "remove_calendar_subscription", Verb: "remove-subscription", Method: http.MethodDelete, Path: subscriptions + "/{id}",
 			Help: "Remove a subscription and its calendar for good"}, unsubscribe),
 	}}
