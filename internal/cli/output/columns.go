@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,10 +40,7 @@ func pick(doc gjson.Result, names []string) []byte {
 	object := func(out []byte, item gjson.Result) []byte {
 		out = append(out, '{')
 		for i, name := range names {
-			value := lookup(item, name)
-			if value == "" {
-				value = "null"
-			}
+			value := cmp.Or(lookup(item, name), "null")
 			out = append(append(append(out, keys[i]...), value...), ',')
 		}
 		return append(out[:len(out)-1], '}')

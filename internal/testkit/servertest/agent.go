@@ -1,6 +1,7 @@
 package servertest
 
 import (
+	"maps"
 	"net/http"
 
 	"github.com/calternal/calternal/internal/server/storage/store"
@@ -52,9 +53,7 @@ func (a Agent) Call(action string, arguments JSON, more ...JSON) Reply {
 		call["conversationId"] = a.Conversation
 	}
 	for _, fields := range more {
-		for name, value := range fields {
-			call[name] = value
-		}
+		maps.Copy(call, fields)
 	}
 	return a.Do(http.MethodPost, "/api/v1/actions/call", call).Want(http.StatusOK)
 }
