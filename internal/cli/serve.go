@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,6 +87,8 @@ func serveFolder(ctx context.Context, a *app.App, dir string, o serveOptions) (e
 	// ballast counts as live but is never touched, so it takes no memory. A higher GOGC
 	// would also multiply what a large image or import takes.
 	defer runtime.KeepAlive(make([]byte, 24<<20))
+	// A lower GOMEMLIMIT stands.
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), server.HeapLimit)))
 	if dir == "" {
 		return failure.New(failure.Usage, "DIR is empty").WithHint("name the data folder, as in 'calternal serve ./my-home'")
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/storage/blob"
 	"github.com/calternal/calternal/internal/server/storage/jobs"
+	"github.com/calternal/calternal/internal/server/storage/memory"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
@@ -23,15 +24,35 @@ func indexers(areas []api.Area) (all []tree.Indexer) {
 	return all
 }
 
-// jobKinds collects all the work that runs outside a request.
-func jobKinds(backend *api.Backend, areas []api.Area) []jobs.Kind {
-	kinds := []jobs.Kind{maintenance(backend, areas)}
+// jobKinds collects all the work that runs outside a request. It draws on the same
+// memory budget.
+func jobKinds(backend *api.Backend, areas []api.Area, budget *memory.Budget) []jobs.Kind {
+	kinds := []jobs.Kind{maintenance(backend, areas), {Name: jobs.CatchUp, Run: func(ctx context.Context, _ json.RawMessage) error {
+		return catchUp(ctx, backend, areas, 0)
+	}}}
 	for _, area := range areas {
 		if area.Job != nil {
 			kinds = append(kinds, area.Job(backend))
 		}
 	}
+	for i, kind := range kinds {
+		kinds[i].Run = func(ctx context.Context, payload json.RawMessage) error {
+			ctx, release := budget.Open(ctx)
+			defer release()
+			return kind.Run(ctx, payload)
+		}
+	}
 	return kinds
+}
+
+// catchUp brings the search index up to date for one user, or for all with user 0.
+func catchUp(ctx context.Context, b *api.Backend, areas []api.Area, user int64) (err error) {
+	for _, area := range areas {
+		if area.CatchUp != nil {
+			err = errors.Join(err, area.CatchUp(ctx, b, user))
+		}
+	}
+	return err
 }
 
 // maintenance is the job that lets each area prune, and then reclaims space. It

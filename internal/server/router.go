@@ -10,6 +10,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/area/automation"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/memory"
 	"github.com/calternal/calternal/internal/server/surface/web"
 )
 
@@ -21,6 +22,7 @@ type router struct {
 	sections map[string]*section
 	front    *web.Front
 	mounts   []api.Mount
+	memory   *memory.Budget
 	// The zero sameOrigin trusts no other site.
 	sameOrigin http.CrossOriginProtection
 	// These are nil on a server that does not offer them.
@@ -34,7 +36,7 @@ type section struct {
 }
 
 func newRouter(backend *api.Backend, actions *registry.Registry, areas []api.Area) *router {
-	r := &router{backend: backend, actions: actions, sections: map[string]*section{}}
+	r := &router{backend: backend, actions: actions, sections: map[string]*section{}, memory: memory.NewBudget()}
 	backend.Actions, backend.Router = actions, r
 	r.front = web.New(actions, backend.PublicURL)
 	for _, area := range areas {
@@ -66,6 +68,9 @@ func sectionOf(urlPath string) string {
 func (r *router) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
+	ctx, release := r.memory.Open(request.Context())
+	defer release()
+	request = request.WithContext(ctx)
 
 	if strings.HasPrefix(request.URL.Path, automation.Root) {
 		automation.Serve(w, request, r.route)

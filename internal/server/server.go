@@ -25,6 +25,7 @@ import (
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/blob"
 	"github.com/calternal/calternal/internal/server/storage/jobs"
+	"github.com/calternal/calternal/internal/server/storage/memory"
 	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
@@ -35,6 +36,9 @@ var (
 	ErrForeign = store.ErrForeign
 	ErrNewer   = store.ErrNewer
 )
+
+// HeapLimit is the Go memory limit under which a process that serves stays within 512 MiB.
+const HeapLimit = memory.HeapLimit
 
 // SnapshotRetention is the longest that an UpgradeSnapshot is kept.
 const SnapshotRetention = store.SnapshotRetention
@@ -101,7 +105,7 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	if o.MCP != nil {
 		s.router.mcp = s.router.mcpHandler(o.MCP)
 	}
-	s.jobs = jobs.New(data, o.Log, jobKinds(backend, all)...)
+	s.jobs = jobs.New(data, o.Log, jobKinds(backend, all, s.router.memory)...)
 	s.finishJobs = func() {
 		if s.ownerWrote.Load() {
 			data.EndWrites(ctx)

@@ -25,6 +25,10 @@ type Area struct {
 	Job func(*Backend) jobs.Kind
 	// Prune, if set, removes what has expired. The maintenance job calls it.
 	Prune func(context.Context, *Backend) error
+	// CatchUp, if set, adds to the search index what a heavy write of the user's has left
+	// for later, in short transactions. User 0 stands for all. It runs before a search,
+	// and in the job jobs.CatchUp, which that write enqueues.
+	CatchUp func(ctx context.Context, b *Backend, user int64) error
 	// Migrations are the area's Go steps in an upgrade of the data folder.
 	Migrations []Migration
 }

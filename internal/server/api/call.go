@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"sync"
+	"slices"
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/access/auth"
@@ -29,7 +29,6 @@ type Backend struct {
 	Router  http.Handler
 
 	attempts attempts
-	decoding sync.Mutex
 }
 
 // Call is one authorized request, as its handler sees it.
@@ -57,11 +56,13 @@ type request struct {
 	*Backend
 	id      string
 	mutates bool
+	// adds is set for a write that a nearly full disk refuses.
+	adds    bool
 	caller  *auth.Caller
 	header  http.Header
 	from    *http.Request
 	recheck func(*store.Tx) error
-	body    *serialBody
+	body    *budgetedBody
 }
 
 type (
@@ -75,6 +76,9 @@ func (b *Backend) Admit(w http.ResponseWriter, r *http.Request, id string, polic
 	recheck func(*store.Tx) error,
 ) *http.Request {
 	admitted := &request{Backend: b, id: id, mutates: policy.Mutates, caller: caller, header: w.Header(), from: r, recheck: recheck}
+	// Whoever is to free space must be able to sign in and to delete.
+	admitted.adds = r.Method != http.MethodDelete && caller != nil &&
+		!slices.Contains(policy.Scopes, registry.ScopeAccount) && !slices.Contains(policy.Scopes, registry.ScopeAdmin)
 	return r.WithContext(context.WithValue(r.Context(), requestKey{}, admitted))
 }
 
@@ -98,6 +102,9 @@ func (r *request) revocable() bool { return r.caller != nil && !r.caller.Local }
 
 func (r *request) transact(ctx context.Context, handle func(*Call) error) error {
 	call := func(tx *store.Tx) error {
+		if r.mutates && r.adds {
+			tx.Adds()
+		}
 		// The credential may have been revoked while the body was arriving.
 		if r.mutates && r.revocable() {
 			if err := tx.Require(r.recheck); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/memory"
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
@@ -152,6 +153,8 @@ func fromHuma(status int, message string, causes ...error) huma.StatusError {
 	for _, cause := range causes[:min(len(causes), most)] {
 		detail, ok := errors.AsType[*huma.ErrorDetail](cause)
 		switch {
+		case errors.Is(cause, memory.ErrBusy):
+			return replyTo(memory.ErrBusy)
 		case !ok:
 			continue
 		case detail.Location == "header.If-Match":

@@ -120,7 +120,7 @@ func (x *Exchange) stillAuthorized() error {
 // JSON writes a successful reply.
 func (x *Exchange) JSON(value any) error {
 	x.Writer.Header().Set("Content-Type", "application/json")
-	return marshal(x.Writer, value)
+	return marshal(pacedWriter{x.Request.Context(), x.Writer}, value)
 }
 
 func (r *request) exchange(w http.ResponseWriter, request *http.Request, handle func(*Exchange) error) {

@@ -39,6 +39,8 @@ type Op struct {
 	Columns []string
 	// BodyLimit, if set, overrides MaxBody.
 	BodyLimit int64
+	// Frees lets a route that is not a DELETE use the disk's reserve, because it frees space.
+	Frees bool
 }
 
 // Route is an operation with its handler.
@@ -103,7 +105,7 @@ func (r Route) operation() huma.Operation {
 // Handler builds the route's handler. Its requests must have passed through
 // Backend.Admit.
 func (r Route) Handler() http.Handler {
-	var captured capture
+	captured := capture{frees: r.Frees}
 	serving := config()
 	serving.Transformers = []huma.Transformer{beforeReply}
 	r.register(huma.NewAPI(serving, &captured), r.operation())
@@ -114,6 +116,7 @@ func (r Route) Handler() http.Handler {
 type capture struct {
 	operation *huma.Operation
 	handle    func(huma.Context)
+	frees     bool
 }
 
 func (c *capture) Handle(operation *huma.Operation, handle func(huma.Context)) {
@@ -121,8 +124,10 @@ func (c *capture) Handle(operation *huma.Operation, handle func(huma.Context)) {
 }
 
 func (c *capture) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	r = withSerialBody(r)
-	defer requestOf(r.Context()).body.release()
+	r = withBudgetedBody(r, c.operation.MaxBodyBytes)
+	admitted := requestOf(r.Context())
+	defer admitted.body.release()
+	admitted.adds = admitted.adds && !c.frees
 	c.handle(&replyContext{humaContext: humago.NewContext(c.operation, r, w)})
 }
 
@@ -130,7 +135,7 @@ func (c *capture) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // or a handler's, to Backend.Refuse, so that all errors reach the same renderer.
 func beforeReply(ctx huma.Context, _ string, out any) (any, error) {
 	request := requestOf(ctx.Context())
-	// A client that does not read a large reply must not keep the decoding lock.
+	// A client that does not read a large reply must not keep its body's buffer.
 	request.body.release()
 	refusal, failed := out.(*ErrorReply)
 	if !failed {
@@ -163,5 +168,6 @@ func (c *replyContext) BodyWriter() io.Writer {
 	if c.answered {
 		return io.Discard
 	}
-	return c.humaContext.BodyWriter()
+	r, w := humago.Unwrap(c.humaContext)
+	return pacedWriter{r.Context(), w}
 }

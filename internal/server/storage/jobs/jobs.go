@@ -23,6 +23,9 @@ const pollInterval = time.Second
 // Maintenance names the job that prunes what has expired and reclaims space.
 const Maintenance = "maintenance"
 
+// CatchUp names the job that indexes what a heavy write has left for later.
+const CatchUp = "catch-up"
+
 // AfterPurge is the payload of a Maintenance job that follows a removal for good.
 const AfterPurge = "purge"
 

@@ -23,6 +23,8 @@ type conn struct {
 	hasFTS5    bool
 	cached     cacheEntry
 	noSync     bool
+	// detached is set once the connection no longer counts against its pool.
+	detached bool
 }
 
 // raw gives fn the SQLite connection underneath.
@@ -127,8 +129,18 @@ func (p *pool) open(ctx context.Context) (*conn, error) {
 	return c, nil
 }
 
+// detach lets the pool lend another connection in place of c.
+func (p *pool) detach(c *conn) {
+	c.detached = true
+	<-p.semaphore
+}
+
 // release returns c to the pool, or closes it if it is not reusable.
 func (p *pool) release(c *conn, reusable bool) {
+	if c.detached {
+		_ = c.close()
+		return
+	}
 	if reusable && len(c.statements) <= maxStatements {
 		p.mu.Lock()
 		p.idle = append(p.idle, c)

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -44,8 +45,11 @@ type Options struct {
 }
 
 const (
-	writerSetup = "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA foreign_keys=ON; PRAGMA cache_size=-16384"
+	// The log shrinks again after a large transaction, or it would keep that space.
+	writerSetup = "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA foreign_keys=ON; PRAGMA cache_size=-16384; PRAGMA journal_size_limit=8388608"
 	readerSetup = "PRAGMA query_only=ON"
+	// maxReaders bounds memory, since each connection has a cache of its own.
+	maxReaders = 8
 )
 
 // Store is an open data folder. It is safe for concurrent use.
@@ -61,6 +65,8 @@ type Store struct {
 
 	watchers watchers
 	commits  commitQueue
+	// waiting counts the snapshots that wait for memory.
+	waiting atomic.Int32
 }
 
 // Open opens the data folder dir and brings its format up to date.
@@ -72,6 +78,7 @@ func Open(ctx context.Context, dir string, o Options) (*Store, error) {
 	if err := prepareFolder(dir, o.Create); err != nil {
 		return nil, err
 	}
+	makeRoomToOpen(dir)
 	s, err := connect(filepath.Join(dir, DatabaseFile), o)
 	if err != nil {
 		return nil, err
@@ -90,7 +97,7 @@ func connect(file string, o Options) (*Store, error) {
 	s := &Store{
 		dir: filepath.Dir(file), now: o.Now, db: db,
 		writer:  newPool(db, 1, writerSetup),
-		readers: newPool(db, max(4, 2*runtime.GOMAXPROCS(0)), readerSetup),
+		readers: newPool(db, min(max(4, 2*runtime.GOMAXPROCS(0)), maxReaders), readerSetup),
 	}
 	if s.now == nil {
 		s.now = time.Now

@@ -27,6 +27,8 @@ type Tx struct {
 	failed error
 	// noSync is set when the commit skips the fsync.
 	noSync bool
+	// adds is set by Adds, and large once Need has been asked for much.
+	adds, large bool
 	// required is the check given to Require, kept until the transaction begins.
 	required func(*Tx) error
 }
@@ -87,7 +89,7 @@ func (tx *Tx) end(statement string) error {
 		return nil
 	}
 	_, err := c.exec(context.WithoutCancel(tx.ctx), statement)
-	tx.pool.release(c, err == nil)
+	tx.pool.release(c, err == nil && !tx.large)
 	return err
 }
 
@@ -107,7 +109,9 @@ func (tx *Tx) open() (*conn, error) {
 		return nil, tx.check(err)
 	}
 	if _, err = c.exec(tx.ctx, tx.begin); err == nil && tx.pool == tx.store.writer {
-		err = tx.checkFormat()
+		if err = tx.checkFormat(); err == nil {
+			err = tx.prepareDisk()
+		}
 	}
 	if err == nil && tx.required != nil {
 		required := tx.required

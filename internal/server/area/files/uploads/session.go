@@ -83,7 +83,13 @@ func (s *session) begin(info tus.FileInfo) (err error) {
 			return errTooLong()
 		}
 	}
-	if err := s.x.Transact(func(c *api.Call) error { return u.create(c.Home) }); err != nil {
+	err = s.x.Transact(func(c *api.Call) error {
+		if err := u.create(c.Home); err != nil {
+			return err
+		}
+		return requireRoom(c, u.id, info.Size)
+	})
+	if err != nil {
 		return err
 	}
 	s.upload, s.declared, s.onDisk.Info = u, u.length, blob.InfoOf(nil)

@@ -1,0 +1,73 @@
+package api
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"github.com/calternal/calternal/internal/server/storage/memory"
+)
+
+const (
+	// largeBody is the size past which a body counts against the memory budget.
+	largeBody = 32 << 10
+	// decodeFactor is how many times its size it takes to validate JSON of many tiny parts.
+	decodeFactor = 128
+)
+
+// budgetedBody is a JSON body that waits for a buffer once it proves large, and for the
+// memory to decode it only when all of it has arrived, so a slow sender holds little.
+type budgetedBody struct {
+	io.ReadCloser
+	ctx context.Context
+	// most is the largest that the body can be.
+	most, size int64
+	freeBuffer func()
+	released   bool
+}
+
+// withBudgetedBody returns an admitted request whose body, if it may be large, is a budgetedBody.
+func withBudgetedBody(r *http.Request, limit int64) *http.Request {
+	body := &budgetedBody{ReadCloser: r.Body, ctx: r.Context(), most: limit}
+	if r.ContentLength > 0 {
+		body.most = min(r.ContentLength, limit)
+	}
+	if requestOf(r.Context()).body = body; r.Body == nil || r.Body == http.NoBody || body.most <= largeBody {
+		return r
+	}
+	// A request from the server itself is in a transaction, where it must not wait.
+	if _, inner := InnerOf(r.Context()); inner {
+		return r
+	}
+	wrapped := *r
+	wrapped.Body = body
+	return &wrapped
+}
+
+func (b *budgetedBody) Read(p []byte) (n int, err error) {
+	if b.released {
+		return b.ReadCloser.Read(p)
+	}
+	if b.size > largeBody && b.freeBuffer == nil {
+		// A buffer that grows by doubling may reach twice the size.
+		if b.freeBuffer, err = memory.Buffer(b.ctx, 2*b.most); err != nil {
+			return 0, err
+		}
+	}
+	n, err = b.ReadCloser.Read(p)
+	if b.size += int64(n); err == io.EOF && b.size > largeBody {
+		if refused := memory.Need(b.ctx, decodeFactor*b.size); refused != nil {
+			return n, refused
+		}
+	}
+	return n, err
+}
+
+// release gives the buffer back. It is called before the handler runs, so a body
+// that the handler streams never waits.
+func (b *budgetedBody) release() {
+	if b.released = true; b.freeBuffer != nil {
+		b.freeBuffer()
+		b.freeBuffer = nil
+	}
+}

@@ -1,0 +1,62 @@
+package store
+
+import (
+	"time"
+
+	"github.com/calternal/calternal/internal/server/storage/memory"
+	"github.com/calternal/calternal/internal/server/storage/progress"
+)
+
+const (
+	// maxWaiting bounds the snapshots that wait for memory, since each has a connection.
+	maxWaiting = 32
+	// A connection never gives memory back, so it is closed after a need of this size.
+	largeNeed = 16 << 20
+	// stepPause outlasts the wait between two tries for the lock by another process.
+	stepPause = 4 * time.Millisecond
+)
+
+// Need is memory.Need for code that may be in a transaction. Those who hold memory may
+// need a connection to finish, so a snapshot waits outside its pool, and the holder of
+// the write lock does not wait at all. A write should therefore ask before it begins.
+func (tx *Tx) Need(bytes int64) error {
+	tx.large = tx.large || bytes >= largeNeed
+	if memory.Try(tx.ctx, bytes) || tx.conn != nil && tx.pool == tx.store.writer {
+		return nil
+	}
+	if tx.conn != nil && !tx.conn.detached {
+		defer tx.store.waiting.Add(-1)
+		if tx.store.waiting.Add(1) > maxWaiting {
+			return memory.ErrBusy
+		}
+		tx.pool.detach(tx.conn)
+	}
+	return memory.Need(tx.ctx, bytes)
+}
+
+// Report tells whoever waits for tx how far it has come, as progress.Report does.
+func (tx *Tx) Report(step string, done, total int) { progress.Report(tx.ctx, step, done, total) }
+
+// Aside runs one short step of a heavy write in a transaction of its own, so that other
+// writers get their turn between steps. What fn writes must mean nothing until tx
+// publishes it, since it stays even if tx fails. It skips quotas, the search index and
+// the fsync, which tx's own commit makes up for.
+//
+// Once tx has begun, as it has for an agent or a dry run, fn runs inside it.
+func (tx *Tx) Aside(fn func(*Tx) error) error {
+	if tx.conn != nil || tx.pool != tx.store.writer {
+		return fn(tx)
+	}
+	began := time.Now()
+	step := &Tx{ctx: tx.ctx, store: tx.store, pool: tx.pool, begin: tx.begin, now: tx.Now(), noSync: true, required: tx.required, adds: tx.adds}
+	defer func() { GiveWay(began) }()
+	return step.run(fn)
+}
+
+// GiveWay follows a transaction that began at the given time, and is one of many.
+// Writers of this process wait in a queue, but those of another only try now and then.
+func GiveWay(began time.Time) {
+	if time.Since(began) > stepPause {
+		time.Sleep(stepPause)
+	}
+}
