@@ -13,7 +13,7 @@ import (
 
 // authorize puts the token in the header where the request's scheme wants it.
 func (x *exchange) authorize(header http.Header) error {
-	token, name := x.client.token, x.Auth.Name
+	token, name := x.token, x.Auth.Name
 	if token == "" {
 		return nil
 	}
@@ -42,7 +42,7 @@ func (x *exchange) authorize(header http.Header) error {
 // to each attempt as it leaves, so it follows a redirect and is in no trace or
 // error. It replaces the copy that a link or a redirect may hold.
 func (x *exchange) withQueryKey(address *url.URL) *url.URL {
-	if x.Auth.Scheme != registry.SchemeQuery || x.client.token == "" {
+	if x.Auth.Scheme != registry.SchemeQuery || x.token == "" {
 		return address
 	}
 	pairs := slices.DeleteFunc(strings.Split(address.RawQuery, "&"), func(pair string) bool {
@@ -51,7 +51,7 @@ func (x *exchange) withQueryKey(address *url.URL) *url.URL {
 		return pair == "" || name == x.Auth.Name
 	})
 	keyed := *address
-	keyed.RawQuery = strings.Join(append(pairs, QueryEscape(x.Auth.Name)+"="+QueryEscape(x.client.token)), "&")
+	keyed.RawQuery = strings.Join(append(pairs, QueryEscape(x.Auth.Name)+"="+QueryEscape(x.token)), "&")
 	return &keyed
 }
 

@@ -70,7 +70,7 @@ func (x *exchange) refused(response *http.Response) *failure.Error {
 	switch body, err := readAtMost(response, MaxFailure); {
 	case err == nil && wellFormed(response, body):
 		// Some services repeat the key that they refuse.
-		if body, isJSON = []byte(scrub(string(body), x.client.token)), true; json.Valid(body) {
+		if body, isJSON = []byte(x.client.scrub(string(body))), true; json.Valid(body) {
 			reply.Body = body
 		}
 	case err != nil && !errors.Is(err, ErrTooLarge) && !x.Mutates:
@@ -83,7 +83,7 @@ func (x *exchange) refused(response *http.Response) *failure.Error {
 	f.Message = cmp.Or(f.Message, x.statusMessage(response, reply.Body))
 	if target, err := response.Location(); err == nil && status/100 == 3 {
 		f.Message = fmt.Sprintf("%s answered %s, pointing to %s, which was not followed", x.client.name, statusLine(status),
-			scrub(withoutSecrets(target), x.client.token))
+			x.client.scrub(withoutSecrets(target)))
 		f.Hint = "if the server has moved, use its new address; if that is a sign-in page, a proxy is answering in the API's place"
 	}
 

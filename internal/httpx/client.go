@@ -16,6 +16,7 @@ import (
 
 	"github.com/calternal/calternal/internal/buildinfo"
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/registry"
 )
 
 // DefaultTimeout applies when Options.Timeout is zero.
@@ -29,6 +30,10 @@ type Options struct {
 	// Server comes from ParseServer.
 	Server *url.URL
 	Token  string
+	// Source, if set, gives each request its token in place of Token.
+	Source TokenSource
+	// Auth, if set, is where the token goes, whatever a request says.
+	Auth *registry.Auth
 	// AllowHTTP lets Token travel unencrypted beyond loopback.
 	AllowHTTP bool
 	// CAFile holds authorities to trust beside the system's.
@@ -51,6 +56,9 @@ type Client struct {
 	server    *url.URL
 	name      string // the server, as messages call it
 	token     string
+	source    TokenSource
+	auth      *registry.Auth
+	secrets   *secrets
 	headers   http.Header
 	transport http.RoundTripper
 	timeout   time.Duration // zero in this process, where no peer can go silent
@@ -61,12 +69,11 @@ type Client struct {
 
 // New returns a client for a server on the network. It opens no connection.
 func New(o Options) (*Client, error) {
-	if err := CheckPrivate(o.Server, o.AllowHTTP); err != nil && o.Token != "" {
+	if err := CheckPrivate(o.Server, o.AllowHTTP); err != nil && (o.Token != "" || o.Source != nil) {
 		return nil, err
 	}
-	if !isHeaderValue(o.Token) {
-		return nil, failure.New(failure.Unauthenticated, "the token holds a line break or another control character").
-			WithHint("copy the token again, on one line")
+	if err := checkToken(o.Token); err != nil {
+		return nil, err
 	}
 	for name, values := range o.Headers {
 		if err := CheckHeader(name, values...); err != nil {
@@ -108,13 +115,18 @@ func InProcess(h http.Handler, o Options) *Client {
 func newClient(o Options, transport http.RoundTripper) *Client {
 	headers := http.Header{"User-Agent": {"calternal/" + buildinfo.Version()}}
 	overlay(headers, o.Headers)
+	sent := new(secrets)
+	sent.add(o.Token)
 	return &Client{
 		server:    o.Server,
 		name:      o.Server.String(),
 		token:     o.Token,
+		source:    o.Source,
+		auth:      o.Auth,
+		secrets:   sent,
 		headers:   headers,
 		transport: transport,
-		tracer:    newTracer(o),
+		tracer:    newTracer(o, sent),
 		notify:    o.Notify,
 	}
 }

@@ -70,7 +70,7 @@ func (c *Client) Follow(link *Link, base string) (string, error) {
 	below, inside := strings.CutPrefix(target.EscapedPath(), c.Prefix()+base+"/")
 	segments := strings.FieldsFunc(target.Path, func(r rune) bool { return r == '/' || r == '\\' || r == ';' })
 	if !inside || target.User != nil || !sameOrigin(target, c.server) || slices.Contains(segments, "..") {
-		return "", failure.New(failure.Failed, "the next page is at %s, outside %s, and was not asked for", scrub(withoutSecrets(target), c.token), c.name+base).
+		return "", failure.New(failure.Failed, "the next page is at %s, outside %s, and was not asked for", c.scrub(withoutSecrets(target)), c.name+base).
 			WithHint("if that is the same service, use that address as the server; or ask for each page with the action's own flags")
 	}
 	uri := base + "/" + below

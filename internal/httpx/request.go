@@ -63,6 +63,7 @@ func (r Request) reads() bool {
 type exchange struct {
 	Request
 	client *Client
+	token  string
 	// connected is set once the request has a connection. From then on its
 	// bytes can leave at any moment, even after the caller has given up.
 	connected atomic.Bool
@@ -76,7 +77,7 @@ func (c *Client) Do(ctx context.Context, r Request) (*http.Response, error) {
 	return (&exchange{Request: r, client: c}).open(ctx, http.Header{"Accept-Encoding": {"identity"}})
 }
 
-func (x *exchange) open(ctx context.Context, defaults http.Header) (*http.Response, error) {
+func (x *exchange) send(ctx context.Context, defaults http.Header) (*http.Response, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, x.transportFailure(ctx, err)
 	}

@@ -15,18 +15,18 @@ import (
 
 // tracer shows exchanges without their secrets. A nil tracer shows nothing.
 type tracer struct {
-	token string
-	extra []string // names of the configured headers
+	secrets *secrets
+	extra   []string // names of the configured headers
 
 	mu  sync.Mutex
 	out io.Writer
 }
 
-func newTracer(o Options) *tracer {
+func newTracer(o Options, sent *secrets) *tracer {
 	if o.Trace == nil {
 		return nil
 	}
-	return &tracer{out: o.Trace, token: o.Token, extra: slices.Collect(maps.Keys(o.Headers))}
+	return &tracer{out: o.Trace, secrets: sent, extra: slices.Collect(maps.Keys(o.Headers))}
 }
 
 func (t *tracer) request(x *exchange, request *http.Request) {
@@ -96,10 +96,7 @@ func looksSecret(name string) bool {
 func (t *tracer) write(mark string, lines ...string) {
 	var text strings.Builder
 	for _, line := range lines {
-		if t.token != "" {
-			line = strings.ReplaceAll(scrub(line, t.token), t.token, Redacted)
-		}
-		text.WriteString(mark + " " + strings.Map(printable, line) + "\n")
+		text.WriteString(mark + " " + strings.Map(printable, t.secrets.redact(line)) + "\n")
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

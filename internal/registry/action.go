@@ -8,6 +8,8 @@ type Action struct {
 	Summary
 	Policy
 
+	// Former lists commands, as "AREA VERB", that still run the action but are not shown.
+	Former []string `json:"former,omitempty"`
 	// Description is the longer help, for one verb's page.
 	Description string `json:"description,omitempty"`
 	Method      string `json:"method"`
@@ -27,6 +29,8 @@ type Action struct {
 	// RequestEncoding is empty when the route takes no body.
 	RequestEncoding    Encoding `json:"request_encoding,omitempty"`
 	RequestContentType string   `json:"request_content_type,omitempty"`
+	// OtherContentTypes are the other JSON types in which another service takes the body.
+	OtherContentTypes []string `json:"other_content_types,omitempty"`
 	// BodyRequired is set when a body is sent even if none of its fields is.
 	BodyRequired     bool     `json:"body_required,omitempty"`
 	ResponseEncoding Encoding `json:"response_encoding"`
@@ -36,6 +40,8 @@ type Action struct {
 	// every safe GET of another service that answers JSON and is not Paged,
 	// because few documents declare the header.
 	Linked bool `json:"linked,omitempty"`
+	// Paging is nil unless the user declared how the list continues.
+	Paging *Paging `json:"paging,omitempty"`
 	// Columns are the fields of a list's items that a table shows.
 	Columns []string `json:"columns,omitempty"`
 	// InputSchema describes Input and has no outside references.
@@ -214,6 +220,8 @@ type Field struct {
 	Secret bool `json:"secret,omitempty"`
 	// AllowSlash lets a path parameter hold /, which is sent as %2F.
 	AllowSlash bool `json:"allow_slash,omitempty"`
+	// LiteralSlash sends that / as it is.
+	LiteralSlash bool `json:"literal_slash,omitempty"`
 	// Style serializes a parameter or a form's property. It is empty for OpenAPI's
 	// defaults: form with explode in a query or a form, and simple without it in
 	// a path or a header; a form's object is JSON. Explode counts only beside a Style.

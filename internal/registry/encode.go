@@ -16,7 +16,7 @@ import (
 // in three parts, which are the header, the index and the entries:
 //
 //	{"version":1,"layout":{"index":BYTES,"actions":BYTES,"crc32":OF_INDEX},"index":
-//	{"areas":[...],"offsets":{NAME:[START,BYTES]},"summaries":{AREA:[...]}}
+//	{"areas":[...],"offsets":{NAME:[START,BYTES]},"summaries":{AREA:[...]},"former":{AREA:{VERB:ID}},"schemes":[...]}
 //	,"actions":[...]}
 //
 // Offsets count from the start of the third part. They let a command read one
@@ -25,8 +25,8 @@ import (
 // more CPU time. The sizes and the checksum show whether the offsets still hold.
 //
 // After the header, line breaks only keep diffs small; no reader depends on them.
-func header(indexSize int, entriesSize int64, checksum uint32) string {
-	return fmt.Sprintf(`{"version":%d,"layout":{"index":%d,"actions":%d,"crc32":%d},"index":`+"\n", Version, indexSize, entriesSize, checksum)
+func header(version, indexSize int, entriesSize int64, checksum uint32) string {
+	return fmt.Sprintf(`{"version":%d,"layout":{"index":%d,"actions":%d,"crc32":%d},"index":`+"\n", version, indexSize, entriesSize, checksum)
 }
 
 // indexRow is an action as the index lists it.
@@ -37,7 +37,7 @@ type indexRow struct {
 }
 
 // reencode gives a reformatted or edited file a fresh index, made from its
-// entries. Only the areas' help is taken from the old index.
+// entries. Only the areas' help and the schemes are taken from the old index.
 func reencode(data string) (string, error) {
 	text, err := ReadContract("the registry", strings.NewReader(data))
 	if err != nil {
@@ -47,9 +47,11 @@ func reencode(data string) (string, error) {
 		Version int             `json:"version"`
 		Layout  json.RawMessage `json:"layout"`
 		Index   struct {
-			Areas     []Area          `json:"areas"`
-			Offsets   json.RawMessage `json:"offsets"`
-			Summaries json.RawMessage `json:"summaries"`
+			Areas     []Area           `json:"areas"`
+			Offsets   json.RawMessage  `json:"offsets"`
+			Summaries json.RawMessage  `json:"summaries"`
+			Former    json.RawMessage  `json:"former"`
+			Schemes   []SecurityScheme `json:"schemes"`
 		} `json:"index"`
 		Actions []Action `json:"actions"`
 	}
@@ -63,7 +65,7 @@ func reencode(data string) (string, error) {
 	for _, area := range file.Index.Areas {
 		help[area.Name] = area.Help
 	}
-	encoded, err := Encode(file.Actions, help)
+	encoded, err := Encode(file.Actions, help, file.Index.Schemes...)
 	if err != nil {
 		return "", damaged(err)
 	}
@@ -72,7 +74,7 @@ func reencode(data string) (string, error) {
 
 // Encode returns a registry file, which does not depend on the order of actions.
 // It refuses two actions that share a name or a command.
-func Encode(actions []Action, areaHelp map[string]string) ([]byte, error) {
+func Encode(actions []Action, areaHelp map[string]string, schemes ...SecurityScheme) ([]byte, error) {
 	actions = slices.SortedFunc(slices.Values(actions), func(a, b Action) int {
 		return cmp.Or(cmp.Compare(a.Area, b.Area), cmp.Compare(a.Verb, b.Verb), cmp.Compare(a.ID, b.ID))
 	})
@@ -112,10 +114,30 @@ func Encode(actions []Action, areaHelp map[string]string) ([]byte, error) {
 		}
 	}
 	slices.Sort(offsets)
-	index := fmt.Appendf(nil, "{\"areas\":[\n%s\n],\n\"offsets\":{%s},\n\"summaries\":{\n%s\n}}",
+	index := fmt.Appendf(nil, "{\"areas\":[\n%s\n],\n\"offsets\":{%s},\n\"summaries\":{\n%s\n}",
 		strings.Join(areas, ",\n"), strings.Join(offsets, ",\t"), strings.Join(groups, ",\n"))
-	entries = append(entries, "\n]}\n"...)
-	return slices.Concat([]byte(header(len(index), int64(len(entries)), crc32.ChecksumIEEE(index))), index, entries), nil
+	version := 1
+	if slices.ContainsFunc(actions, func(a Action) bool { return a.Outside || a.Paging != nil || a.Former != nil }) {
+		version = Version
+		index = fmt.Appendf(index, ",\n\"former\":%s,\n\"schemes\":%s", mustMarshal(formerCommands(actions)), mustMarshal(schemes))
+	}
+	index, entries = append(index, '}'), append(entries, "\n]}\n"...)
+	return slices.Concat([]byte(header(version, len(index), int64(len(entries)), crc32.ChecksumIEEE(index))), index, entries), nil
+}
+
+// formerCommands maps each former area and verb to its action's ID.
+func formerCommands(actions []Action) map[string]map[string]string {
+	former := map[string]map[string]string{}
+	for _, action := range actions {
+		for _, command := range action.Former {
+			area, verb, _ := strings.Cut(command, " ")
+			if former[area] == nil {
+				former[area] = map[string]string{}
+			}
+			former[area][verb] = action.ID
+		}
+	}
+	return former
 }
 
 // checkNames refuses a name that two actions share. An action's names are also
@@ -129,6 +151,9 @@ func checkNames(actions []Action) error {
 			if name != action.Verb {
 				keys = append(keys, fmt.Sprintf("the command %q", action.Area+" "+name))
 			}
+		}
+		for _, command := range action.Former {
+			keys = append(keys, fmt.Sprintf("the command %q", command))
 		}
 		for _, key := range keys {
 			if owner, taken := owners[key]; taken {
@@ -148,7 +173,7 @@ func (a *Action) checkEntry() error {
 		!strings.HasPrefix(a.Path, "/") || len(a.InputSchema) == 0 {
 		return fmt.Errorf("the action %s lacks its id, name, area, verb, authority, method, path or input_schema", quote(a.ID))
 	}
-	if err := cmp.Or(a.Check(a.Method), a.checkWire()); err != nil {
+	if err := cmp.Or(a.Check(a.Method), a.checkWire(), a.Paging.Check()); err != nil {
 		return fmt.Errorf("%s: %w", a.ID, err)
 	}
 	taken := ReservedFlags()
@@ -169,7 +194,7 @@ func (a *Action) checkEntry() error {
 }
 
 // mustMarshal marshals the types for which marshalling cannot fail.
-func mustMarshal[T indexRow | Area](value T) string {
+func mustMarshal[T indexRow | Area | []SecurityScheme | map[string]map[string]string](value T) string {
 	text, _ := Marshal(value)
 	return string(text)
 }

@@ -17,14 +17,16 @@ import (
 )
 
 const (
-	// Version is the newest format of the contract files that this build reads.
-	Version = 1
+	// Version is the newest format of the contract files that this build reads. Only the
+	// registry of another service needs version 2, so every other file is written as
+	// version 1, which older builds read.
+	Version = 2
 
 	maxContract = 256 << 20
 )
 
 // ReadContract reads a registry or a declaration file in any encoding that editors
-// use, and checks that it is JSON of the version that this build reads.
+// use, and checks that it is JSON of a version that this build reads.
 func ReadContract(name string, r io.Reader) ([]byte, error) {
 	text, err := textfile.Read(r, maxContract)
 	if err == nil {
@@ -37,8 +39,8 @@ func ReadContract(name string, r io.Reader) ([]byte, error) {
 	case version.Num > Version:
 		return nil, failure.New(failure.Failed, "%s has version %s, and this calternal reads version %d", name, version.Raw, Version).
 			WithHint("upgrade calternal")
-	case version.Num != Version:
-		return nil, unreadable(name, fmt.Errorf(`it needs "version": %d`, Version))
+	case version.Num != 1 && version.Num != Version:
+		return nil, unreadable(name, errors.New(`it needs "version": 1`))
 	}
 	return text, nil
 }

@@ -63,12 +63,12 @@ func Parse(data string) (*Registry, error) {
 // match the file, which has then been edited or reformatted and has stale offsets.
 func readIndex(file io.ReaderAt, size int64) *Registry {
 	line, err := bufio.NewReader(io.NewSectionReader(file, 0, size)).ReadSlice('\n')
-	indexSize := gjson.GetBytes(line, "layout.index").Int()
-	if err != nil || indexSize <= 0 || indexSize > size {
+	version, indexSize := int(gjson.GetBytes(line, "version").Int()), gjson.GetBytes(line, "layout.index").Int()
+	if err != nil || version < 1 || version > Version || indexSize <= 0 || indexSize > size {
 		return nil
 	}
 	index, start := make([]byte, indexSize), int64(len(line))+indexSize
-	if _, err := file.ReadAt(index, int64(len(line))); err != nil || string(line) != header(len(index), size-start, crc32.ChecksumIEEE(index)) {
+	if _, err := file.ReadAt(index, int64(len(line))); err != nil || string(line) != header(version, len(index), size-start, crc32.ChecksumIEEE(index)) {
 		return nil
 	}
 	r := &Registry{index: index, entries: io.NewSectionReader(file, start, size-start)}

@@ -10,6 +10,7 @@ package registry
 import (
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"sync/atomic"
 
@@ -54,6 +55,16 @@ func (r *Registry) Areas() []Area {
 		areas = append(areas, Area{Name: area.Get("name").Str, Help: area.Get("help").Str, Count: int(area.Get("count").Int())})
 	}
 	return areas
+}
+
+// FormerAreas lists the areas that have former commands.
+func (r *Registry) FormerAreas() []string { return stringsOf(gjson.GetBytes(r.index, "former.@keys")) }
+
+// FormerVerbs yields each former verb of an area, with the ID of the action that it runs.
+func (r *Registry) FormerVerbs(area string) iter.Seq2[string, string] {
+	return func(yield func(verb, id string) bool) {
+		gjson.GetBytes(r.index, "former."+gjson.Escape(area)).ForEach(func(verb, id gjson.Result) bool { return yield(verb.Str, id.Str) })
+	}
 }
 
 // Summaries lists one area's actions by verb, or every area's when area is "".

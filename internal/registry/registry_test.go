@@ -146,7 +146,7 @@ func TestParseRefuses(t *testing.T) {
 	data := mustEncode(t, manyActions(2, 0))
 	edit := func(old, replacement string) string { return strings.Replace(data, old, replacement, 1) }
 	for name, c := range map[string]struct{ data, want string }{
-		"newer":            {edit(`"version":1`, `"version":2`), "has version 2"},
+		"newer":            {edit(`"version":1`, `"version":3`), "has version 3"},
 		"empty":            {"", "ends too soon"},
 		"cut short":        {data[:len(data)-40], "ends too soon"},
 		"HTML":             {"<html>", "line 1, column 1"},

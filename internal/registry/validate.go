@@ -114,7 +114,7 @@ func (v validator) parameter(group Group, name string, values map[string]json.Ra
 	}
 	for _, element := range elements {
 		if group == GroupPath {
-			if err := checkPathValue(field, element.String()); err != nil {
+			if err := v.action.checkPathValue(field, element.String()); err != nil {
 				return err
 			}
 		}
@@ -126,18 +126,23 @@ func (v validator) parameter(group Group, name string, values map[string]json.Ra
 }
 
 // checkPathValue refuses a value that could change the route. Proxies and routers drop
-// empty and dot segments, some of them after decoding %2F.
-func checkPathValue(field Field, value string) error {
+// empty and dot segments, some of them after decoding %2F. Other services' documents
+// rarely say which parameters may hold a slash, so all of theirs may.
+func (a *Action) checkPathValue(field Field, value string) error {
 	if value == "" {
 		return invalid("%s cannot be empty", field.label()).WithHint("if it comes from a variable, check that the variable is set")
 	}
-	if !field.AllowSlash && strings.Contains(value, "/") {
+	nested := strings.Contains(value, "/")
+	if nested && !field.AllowSlash && !a.Foreign() {
 		return invalid(`%s cannot hold "/"`, field.label())
 	}
-	for segment := range strings.SplitSeq(strings.TrimPrefix(value, "/"), "/") {
+	if field.AllowSlash && !field.LiteralSlash {
+		value = strings.TrimPrefix(value, "/")
+	}
+	for segment := range strings.SplitSeq(value, "/") {
 		switch {
 		case segment != "" && segment != "." && segment != "..":
-		case field.AllowSlash:
+		case field.AllowSlash, nested:
 			return invalid(`%s cannot have an empty, "." or ".." segment`, field.label()).WithHint("write the whole path, with no / at its end")
 		default:
 			return invalid(`%s cannot be "." or ".."`, field.label())

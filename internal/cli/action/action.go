@@ -49,17 +49,28 @@ func addAreas(a *app.App, parent *cobra.Command) error {
 			}
 		}
 	})
+	for _, name := range actions.FormerAreas() {
+		if a.Mentions(name) && !slices.ContainsFunc(areas, func(area registry.Area) bool { return area.Name == name }) {
+			addArea(a, parent, actions, registry.Area{Name: name, Help: "This area has a new name; see 'calternal action areas'."}).Hidden = true
+		}
+	}
 	return nil
 }
 
-func addArea(a *app.App, parent *cobra.Command, actions *registry.Registry, area registry.Area) {
+func addArea(a *app.App, parent *cobra.Command, actions *registry.Registry, area registry.Area) *cobra.Command {
 	cmd := app.GroupOf("verb", area.Name, oneLine(area.Help))
 	cmd.GroupID = "areas"
 	parent.AddCommand(cmd)
 	a.Defer(cmd, func() error {
 		addVerbs(a, cmd, actions.Commands(area.Name))
+		for verb, id := range actions.FormerVerbs(area.Name) {
+			if a.Mentions(verb) {
+				addVerb(a, cmd, registry.Summary{ID: id, Verb: verb}, nil).Hidden = true
+			}
+		}
 		return nil
 	})
+	return cmd
 }
 
 func addVerbs(a *app.App, area *cobra.Command, summaries []registry.Summary) {
@@ -78,7 +89,7 @@ func addVerbs(a *app.App, area *cobra.Command, summaries []registry.Summary) {
 	})
 }
 
-func addVerb(a *app.App, area *cobra.Command, summary registry.Summary, aliases []string) {
+func addVerb(a *app.App, area *cobra.Command, summary registry.Summary, aliases []string) *cobra.Command {
 	entry := &cobra.Command{Use: summary.Verb, Aliases: aliases, Short: oneLine(summary.Help), GroupID: "verbs"}
 	a.AddLazy(area, entry, func() (*cobra.Command, error) {
 		action, err := a.Action(summary.ID)
@@ -86,9 +97,11 @@ func addVerb(a *app.App, area *cobra.Command, summary registry.Summary, aliases 
 			return nil, err
 		}
 		cmd := newVerbCommand(a, action)
-		cmd.Aliases = aliases
+		// A former verb finds the command as an alias.
+		cmd.Aliases = append(aliases, summary.Verb)
 		return cmd, nil
 	})
+	return entry
 }
 
 func newRunCommand(a *app.App) *cobra.Command {

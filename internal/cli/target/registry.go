@@ -46,3 +46,15 @@ func (r *Resolver) Account() (*registry.Action, error) {
 	}
 	return account, err
 }
+
+// Auth returns where the token goes in a request that belongs to no action.
+func (r *Resolver) Auth() (registry.Auth, error) {
+	if account, err := r.Account(); account != nil || err != nil {
+		return registry.Auth{}, err
+	}
+	actions, err := r.Registry()
+	if err != nil {
+		return registry.Auth{}, err
+	}
+	return actions.UsualAuth()
+}
