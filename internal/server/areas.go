@@ -38,6 +38,7 @@ import (
 	"github.com/calternal/calternal/internal/server/area/system"
 	"github.com/calternal/calternal/internal/server/area/tags"
 	"github.com/calternal/calternal/internal/server/area/tasks"
+	"github.com/calternal/calternal/internal/server/service/todo"
 )
 
 // areas lists every area of the server. Their indexers run in this order.
@@ -53,7 +54,7 @@ func areas() []api.Area {
 		reminders.Area(),
 		composer.Area(),
 		composer.Tasks(),
-		tags.Area(tasks.TagOwner()),
+		tags.Area(todo.TagOwner()),
 		search.Area(),
 		calendar.Area(),
 		feeds.Area(),

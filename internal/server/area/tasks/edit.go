@@ -3,7 +3,6 @@ package tasks
 import (
 	"encoding/json"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/calternal/calternal/internal/server/service/alarm"
 	"github.com/calternal/calternal/internal/server/service/preferences"
 	"github.com/calternal/calternal/internal/server/service/tagindex"
+	"github.com/calternal/calternal/internal/server/service/todo"
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
@@ -82,7 +82,7 @@ func create(c *api.Call, in *struct {
 	}
 }) (Task, error) {
 	b := &in.Body
-	return change(c, row{id: store.NewID(), createdAt: c.Tx.Now()},
+	return change(c, &todo.Task{},
 		TaskFields{Title: &b.Title, Notes: &b.Notes, Due: b.Due, Priority: &b.Priority, Tags: &b.Tags, Reminders: &b.Reminders}, b.TZ)
 }
 
@@ -90,76 +90,64 @@ func edit(c *api.Call, in *struct {
 	api.IfMatch
 	Body TaskPropertiesPatch
 }) (Task, error) {
-	r, err := find(c.Home, in.Body.TaskID)
+	t, err := todo.Get(c.Home, in.Body.TaskID)
 	if err != nil {
 		return Task{}, err
 	}
-	if r.trashedAt != nil {
-		return Task{}, r.errInTrash()
+	if t.TrashedAt != nil {
+		return Task{}, errInTrash(&t)
 	}
-	if err := store.Match(r.title, r.etag(c.Tx), in.ETag); err != nil {
+	if err := store.Match(t.Title, t.ETag(c.Tx), in.ETag); err != nil {
 		return Task{}, err
 	}
-	return change(c, r, in.Body.Fields, in.Body.TZ)
+	return change(c, &t, in.Body.Fields, in.Body.TZ)
 }
 
 // change makes a new revision only if the fields differ from what is there.
-func change(c *api.Call, r row, fields TaskFields, tz string) (Task, error) {
+func change(c *api.Call, t *todo.Task, fields TaskFields, tz string) (Task, error) {
 	loc, err := preferences.Zone(c.Home, tz)
 	if err != nil {
 		return Task{}, err
 	}
-	before := r.show(c.Tx, loc)
-	if err := r.apply(fields, c.Tx.Now(), loc); err != nil {
+	before, repeat := show(c.Tx, t, loc), t.Repeat
+	if err := fields.apply(t, c.Tx.Now(), loc); err != nil {
 		return Task{}, err
 	}
-	if reflect.DeepEqual(before, r.show(c.Tx, loc)) {
-		return reply(c, r, tz)
-	}
-	if err := r.save(c.Home); err != nil {
-		return Task{}, err
-	}
-	if !slices.Equal(before.Tags, r.tags) {
-		if err := tagindex.Set(c.Home, kind, r.key, r.tags); err != nil {
+	if t.Key == 0 || !reflect.DeepEqual(before, show(c.Tx, t, loc)) || !reflect.DeepEqual(repeat, t.Repeat) {
+		if err := todo.Save(c.Home, t); err != nil {
 			return Task{}, err
 		}
 	}
-	return reply(c, r, tz)
+	return reply(c, t, tz)
 }
 
-func (r *row) apply(f TaskFields, now time.Time, loc *time.Location) (err error) {
+func (f TaskFields) apply(t *todo.Task, now time.Time, loc *time.Location) (err error) {
 	if f.Title != nil {
-		if r.title = *f.Title; strings.TrimSpace(r.title) == "" {
-			return fault.Invalidf("a Task needs a title").Hint("say what there is to do")
-		}
+		t.Title = *f.Title
 	}
 	if f.Notes != nil {
-		r.notes = *f.Notes
+		t.Notes = *f.Notes
 	}
 	if f.Priority != nil {
-		r.priority = *f.Priority
+		t.Priority = *f.Priority
 	}
 	if f.clearDue {
-		r.due = nil
+		t.Due = nil
 	}
 	if f.Due != nil {
-		if r.due, err = parseDue(*f.Due, now, loc); err != nil {
+		if t.Due, err = parseDue(*f.Due, now, loc); err != nil {
 			return err
 		}
 	}
 	if f.Tags != nil {
-		if r.tags, err = tagindex.ParseAll(*f.Tags); err != nil {
+		if t.Tags, err = tagindex.ParseAll(*f.Tags); err != nil {
 			return err
 		}
 	}
 	if f.Reminders != nil {
-		if r.reminders, err = alarm.ParseAll(*f.Reminders, now, loc); err != nil {
+		if t.Reminders, err = alarm.ParseAll(*f.Reminders, now, loc); err != nil {
 			return err
 		}
-	}
-	if at := slices.IndexFunc(r.reminders, alarm.Reminder.IsOffset); at >= 0 && r.due == nil {
-		return fault.Invalidf("the reminder %q counts back from a due date, and the Task would have none", r.reminders[at].Text).
-			Hint("give a due date, give the reminder as a time, or remove it")
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/service/preferences"
 	"github.com/calternal/calternal/internal/server/service/tagindex"
+	"github.com/calternal/calternal/internal/server/service/todo"
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
@@ -24,6 +26,17 @@ type Filter struct {
 	Title    string `query:"title" maxLength:"1000" doc:"Only Tasks with this whole title, in any case"`
 	Trashed  bool   `query:"trashed" doc:"List the Tasks in the Trash instead"`
 	TZ       string `query:"tz" doc:"The zone in which days begin; the Home's by default"`
+}
+
+// sortKey is a Task's sort key within its run. The zero value sorts first.
+type sortKey struct {
+	Due  int64 `json:"d"`
+	Rank int   `json:"r"`
+	Key  int64 `json:"k"`
+}
+
+func (p sortKey) compare(o sortKey) int {
+	return cmp.Or(cmp.Compare(p.Due, o.Due), cmp.Compare(p.Rank, o.Rank), cmp.Compare(p.Key, o.Key))
 }
 
 // position is a list's cursor. It has a key for each run, so that changing the
@@ -42,7 +55,7 @@ func (p *position) in(timed bool) *sortKey {
 
 // entry is a Task in a list.
 type entry struct {
-	row
+	task  todo.Task
 	timed bool
 	// stored is its key within its run, and merged is its key across both runs.
 	stored, merged sortKey
@@ -69,7 +82,7 @@ func list(c *api.Call, in *struct {
 	return api.List(c, in.Paging, api.Keyset[entry, position, Task]{
 		Fetch: l.fetch,
 		Key:   func(e entry) position { return e.after },
-		Item:  func(e entry) Task { return e.show(c.Tx, l.loc) },
+		Item:  func(e entry) Task { return show(c.Tx, &e.task, l.loc) },
 	})
 }
 
@@ -93,7 +106,7 @@ func (l *listing) check() (err error) {
 		}
 	}
 	switch {
-	case l.from != nil && l.to != nil && firstFrom(true, *l.to, l.loc) <= firstFrom(true, *l.from, l.loc):
+	case l.from != nil && l.to != nil && todo.FirstFrom(true, *l.to, l.loc) <= todo.FirstFrom(true, *l.from, l.loc):
 		return fault.Invalidf("the due range ends no later than it starts").Hint("its end is exclusive: for one day, end it on the next")
 	case l.Overdue && (l.State == "done" || l.Trashed):
 		return fault.Invalidf("only an open Task can be overdue").Hint("leave out one of the filters")
@@ -134,9 +147,9 @@ func (l *listing) fetch(after position, limit int) ([]entry, error) {
 		*after.in(e.timed) = e.stored
 		keys[i], entries[i].after = e.stored.Key, after
 	}
-	rows, err := loadAll(l.Home, keys)
+	rows, err := todo.WithKeys(l.Home, keys)
 	for i := range rows {
-		entries[i].row = rows[i]
+		entries[i].task = rows[i]
 	}
 	return entries, err
 }
@@ -144,7 +157,7 @@ func (l *listing) fetch(after position, limit int) ([]entry, error) {
 // merged returns the key by which p sorts across runs: a date becomes its midnight in
 // the list's zone.
 func (l *listing) merged(timed bool, p sortKey) sortKey {
-	if !timed && p.Due != noDueDate {
+	if !timed && p.Due != todo.NoDueDate {
 		p.Due = dates.DateOf(time.Unix(p.Due, 0).UTC()).Start(l.loc).Unix()
 	}
 	return p
@@ -152,15 +165,15 @@ func (l *listing) merged(timed bool, p sortKey) sortKey {
 
 // readRun reads the next sort keys of one run, as a single index range.
 func (l *listing) readRun(done, timed bool, after sortKey, limit int) ([]sortKey, error) {
-	first, last := int64(math.MinInt64), int64(noDueDate)
+	first, last := int64(math.MinInt64), int64(todo.NoDueDate)
 	if l.from != nil {
-		first, last = firstFrom(timed, *l.from, l.loc), noDueDate-1
+		first, last = todo.FirstFrom(timed, *l.from, l.loc), todo.NoDueDate-1
 	}
 	if l.to != nil {
-		last = firstFrom(timed, *l.to, l.loc) - 1
+		last = todo.FirstFrom(timed, *l.to, l.loc) - 1
 	}
 	if l.Overdue {
-		last = min(last, overdueBelow(timed, l.Tx.Now(), l.loc)-1)
+		last = min(last, todo.OverdueBelow(timed, l.Tx.Now(), l.loc)-1)
 	}
 	if after.Key == 0 || after.Due < first {
 		after = sortKey{Due: first, Rank: math.MinInt8}
@@ -176,7 +189,7 @@ func (l *listing) readRun(done, timed bool, after sortKey, limit int) ([]sortKey
 	}
 	if l.Title != "" {
 		source = "tasks t INDEXED BY tasks_by_title CROSS JOIN task_places p ON p.task = t.key"
-		where = where.And("t.user = ? AND t.folded = ?", l.Home.Reach.User, fold(l.Title))
+		where = where.And("t.user = ? AND t.folded = ?", l.Home.Reach.User, todo.Fold(l.Title))
 	}
 	return store.All(l.Tx, func(p *sortKey) []any { return []any{&p.Due, &p.Rank, &p.Key} },
 		"SELECT p.due, p.rank, p.task FROM "+source+" WHERE "+where.SQL+" ORDER BY p.due, p.rank, p.task LIMIT ?", where.With(limit)...)

@@ -1,8 +1,4 @@
-// Package tasks has the routes for Tasks.
-//
-// A due date stays a date in every zone, and a due time stays one instant. Every
-// change goes through save, which keeps the lists, the search index, the pending
-// reminders and the change log in step within the request's transaction.
+// Package tasks has the routes for Tasks, which package todo stores.
 package tasks
 
 import (

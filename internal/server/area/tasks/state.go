@@ -1,55 +1,71 @@
 package tasks
 
 import (
-	"time"
-
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/service/preferences"
+	"github.com/calternal/calternal/internal/server/service/todo"
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-func complete(c *api.Call, in *stateChange) (Task, error) { return setState(c, in, (*row).done, true) }
-func reopen(c *api.Call, in *stateChange) (Task, error)   { return setState(c, in, (*row).done, false) }
-func trash(c *api.Call, in *stateChange) (Task, error)    { return setState(c, in, (*row).trashed, true) }
+func complete(c *api.Call, in *stateChange) (Task, error) {
+	return in.apply(c, func(t *todo.Task) error {
+		if t.TrashedAt != nil {
+			return errInTrash(t)
+		}
+		loc, err := preferences.Zone(c.Home, "")
+		if err != nil {
+			return err
+		}
+		return todo.Complete(c.Home, t, loc)
+	})
+}
+
+func reopen(c *api.Call, in *stateChange) (Task, error) {
+	return in.apply(c, func(t *todo.Task) error {
+		if t.TrashedAt != nil {
+			return errInTrash(t)
+		}
+		return todo.Reopen(c.Home, t)
+	})
+}
+
+func trash(c *api.Call, in *stateChange) (Task, error) {
+	return in.apply(c, func(t *todo.Task) error {
+		if t.TrashedAt != nil {
+			return nil
+		}
+		t.TrashedAt = new(c.Tx.Now())
+		return todo.Save(c.Home, t)
+	})
+}
+
 func restore(c *api.Call, in *stateChange) (Task, error) {
-	return setState(c, in, (*row).trashed, false)
+	return in.apply(c, func(t *todo.Task) error {
+		if t.TrashedAt == nil {
+			return nil
+		}
+		t.TrashedAt = nil
+		return todo.Save(c.Home, t)
+	})
 }
 
-func (r *row) trashed() (**time.Time, error) { return &r.trashedAt, nil }
-
-func (r *row) done() (**time.Time, error) {
-	if r.trashedAt != nil {
-		return nil, r.errInTrash()
-	}
-	return &r.doneAt, nil
+func errInTrash(t *todo.Task) error {
+	return fault.New(fault.Conflict, "in_trash", "%q is in the Trash", t.Title).
+		Hint("restore it first, with 'calternal action tasks restore %s --confirm'", t.ID)
 }
 
-func (r *row) errInTrash() error {
-	return fault.New(fault.Conflict, "in_trash", "%q is in the Trash", r.title).
-		Hint("restore it first, with 'calternal action tasks restore %s --confirm'", r.id)
-}
-
-// setState sets or clears the timestamp of a state, such as done. If the Task is
-// already in that state, nothing changes.
-func setState(c *api.Call, in *stateChange, state func(*row) (**time.Time, error), on bool) (Task, error) {
-	r, err := find(c.Home, in.ID)
-	if err != nil {
-		return Task{}, err
-	}
-	since, err := state(&r)
+// apply runs change on the Task that in names, and replies with the result.
+func (in *stateChange) apply(c *api.Call, change func(*todo.Task) error) (Task, error) {
+	t, err := todo.Get(c.Home, in.ID)
 	if err == nil && in.ETag != "" {
-		err = store.Match(r.title, r.etag(c.Tx), in.ETag)
+		err = store.Match(t.Title, t.ETag(c.Tx), in.ETag)
+	}
+	if err == nil {
+		err = change(&t)
 	}
 	if err != nil {
 		return Task{}, err
 	}
-	if on != (*since != nil) {
-		if *since = nil; on {
-			*since = new(c.Tx.Now())
-		}
-		if err := r.save(c.Home); err != nil {
-			return Task{}, err
-		}
-	}
-	return reply(c, r, "")
+	return reply(c, &t, "")
 }
