@@ -52,9 +52,9 @@ func batches(ctx context.Context, b *bench) ([]row, error) {
 	loop := &command{want: noteText, args: []string{
 		"sh", "-ec", `for _ in $(seq "$0"); do curl -sSf --header "$1" "$2"; done`, fmt.Sprint(sample), r.authorization(), url,
 	}}
-	inNewHome := func(flags ...string) *command {
+	inNewHome := func(roundTrip time.Duration, flags ...string) *command {
 		return &command{want: `"ok":true`, setUp: func(ctx context.Context, c *command) (func() error, error) {
-			s, err := b.serveNewHome(ctx, 0)
+			s, err := b.serveNewHome(ctx, roundTrip)
 			if err != nil {
 				return nil, err
 			}
@@ -63,8 +63,8 @@ func batches(ctx context.Context, b *bench) ([]row, error) {
 			return func() error { s.stop(); return os.RemoveAll(s.dir) }, nil
 		}}
 	}
-	ordered, together := inNewHome(), inNewHome("--parallel", "8")
-	if err := b.measureSlow(ctx, batchRuns, ours, local, parallel, loop, ordered, together); err != nil {
+	ordered, together, far := inNewHome(0), inNewHome(0, "--parallel", "8"), inNewHome(latency)
+	if err := b.measureSlow(ctx, batchRuns, ours, local, parallel, loop, ordered, together, far); err != nil {
 		return nil, err
 	}
 	if err := b.measureSlow(ctx, 1, more); err != nil {
@@ -77,9 +77,11 @@ func batches(ctx context.Context, b *bench) ([]row, error) {
 	memory.target, memory.met = "≤ 1.25× the memory", 4*more.peakKiB <= 5*ours.peakKiB
 	return []row{
 		faster(job, ours, fmt.Sprintf("shell loop of curl, scaled from %d calls", sample), loop, 100),
-		within(job, ours, "curl --parallel", parallel, 1.25),
+		within(job, ours, "curl --parallel", parallel, 0.5),
 		memory,
 		noTarget(job+", `--local`", local, "over HTTP", ours),
 		noTarget(fmt.Sprintf("Batch of %d writes, in order", writes), ordered, "`--parallel 8`", together),
+		{job: fmt.Sprintf("Batch of %d writes, in order, at %d ms", writes, latency.Milliseconds()), figure: far.time(),
+			target: "≤ 3 s", met: far.median <= 3*time.Second, runs: far.runs},
 	}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/calternal/calternal/internal/server/area/admin"
 	"github.com/calternal/calternal/internal/server/area/agents"
 	"github.com/calternal/calternal/internal/server/area/agents/gateway"
+	"github.com/calternal/calternal/internal/server/area/automation"
 	"github.com/calternal/calternal/internal/server/area/automation/documents"
 	"github.com/calternal/calternal/internal/server/area/automation/edits"
 	"github.com/calternal/calternal/internal/server/area/automation/occurrences"
@@ -39,6 +40,7 @@ import (
 	"github.com/calternal/calternal/internal/server/area/tags"
 	"github.com/calternal/calternal/internal/server/area/tasks"
 	"github.com/calternal/calternal/internal/server/service/todo"
+	"github.com/calternal/calternal/internal/server/surface/batch"
 )
 
 // areas lists every area of the server. Their indexers run in this order.
@@ -78,12 +80,13 @@ func areas() []api.Area {
 		workflow.Area(),
 		account.Area(),
 		account.Tokens(),
-		account.Grant(),
+		automation.Area(),
 		admin.Users(),
 		passkeys.Area(),
 		admin.Invitations(),
 		device.Area(),
 		admin.Area(),
+		batch.Area(),
 		system.Area(OpenAPI),
 		system.Outbound(),
 	}

@@ -62,7 +62,8 @@ func runBatch(ctx context.Context, a *app.App, b batch.Batch, name string) error
 	// The live heap is so small that the default setting would run the collector every
 	// few hundred lines.
 	defer debug.SetGCPercent(debug.SetGCPercent(300))
-	b.Call = batch.NewCaller(*a.Invoker(), a.All, a.Target.Annotate).Call
+	caller := batch.NewCaller(*a.Invoker(), a.All, a.Target.Annotate)
+	b.Call, b.Grouper = caller.Call, caller
 	b.Find = func(id string) (*registry.Action, error) {
 		action, err := a.Session().Action(id)
 		if err != nil {

@@ -6,7 +6,8 @@
 // Unless Parallel is set, a write starts only when every line before it has been
 // reported, and nothing else starts until it has been reported too. Unless
 // KeepGoing is set, nothing starts after a write has failed, and no write starts
-// after an unreadable line that may have been a write.
+// after an unreadable line that may have been a write. Consecutive writes that
+// share a request count as one in these rules; the server keeps them in order.
 package batch
 
 import (
@@ -33,7 +34,7 @@ const (
 	Readers = 16
 	// lookAhead bounds the lines that wait to start, and those that wait to be
 	// reported behind a slow one.
-	lookAhead = MaxParallel
+	lookAhead = 256
 	// flushInterval is how long an outcome may stay buffered while later ones are
 	// pending.
 	flushInterval = 10 * time.Millisecond
@@ -61,6 +62,8 @@ type Batch struct {
 	Find func(id string) (*registry.Action, error)
 	// Call runs one action, and is called concurrently.
 	Call func(context.Context, *registry.Action, registry.Input) (invoke.Result, error)
+	// Grouper, unless nil, lets consecutive lines share a request.
+	Grouper Grouper
 	// Parallel, unless zero, is how many lines run at once, writes included.
 	Parallel  int
 	KeepGoing bool
@@ -80,9 +83,13 @@ func (j *job) writes() bool { return j.action != nil && j.action.Mutates }
 // run is the state of one Batch.Run.
 type run struct {
 	Batch
-	slots         chan struct{} // one for each running line
-	work, ordered chan *job
-	unreported    sync.WaitGroup
+	slots           chan struct{} // one for each running group
+	work            chan []*job
+	parsed, ordered chan *job
+	// held is a line that was taken from parsed but did not fit the last group.
+	held       *job
+	succeeded  atomic.Int64
+	unreported sync.WaitGroup
 	// stopped is the failure of every line that has not started, once it is set.
 	stopped atomic.Pointer[failure.Error]
 	// unclear is the first line that may have been meant as a write.
@@ -94,7 +101,8 @@ type run struct {
 // leaves the rest, without waiting for a silent input.
 func (b Batch) Run(ctx context.Context, input io.Reader, to Reporter) error {
 	width := cmp.Or(b.Parallel, Readers)
-	r := &run{Batch: b, slots: make(chan struct{}, width), work: make(chan *job, width), ordered: make(chan *job, lookAhead)}
+	r := &run{Batch: b, slots: make(chan struct{}, width), work: make(chan []*job, width),
+		parsed: make(chan *job, lookAhead), ordered: make(chan *job, lookAhead)}
 	for range width {
 		go r.serve(ctx)
 	}
@@ -113,13 +121,12 @@ func (b Batch) Run(ctx context.Context, input io.Reader, to Reporter) error {
 
 // dispatch starts lines in order. Its error is why the input was not finished.
 func (r *run) dispatch(ctx context.Context, input io.Reader) error {
-	parsed := make(chan *job, lookAhead)
 	var unreadable error
 	go func() {
-		defer close(parsed)
+		defer close(r.parsed)
 		unreadable = eachLine(input, func(number int, text []byte, err error) bool {
 			select {
-			case parsed <- r.parse(number, text, err):
+			case r.parsed <- r.parse(number, text, err):
 				return true
 			case <-ctx.Done():
 				return false
@@ -127,16 +134,19 @@ func (r *run) dispatch(ctx context.Context, input io.Reader) error {
 		})
 	}()
 	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case j, more := <-parsed:
-			if !more {
-				return unreadable
+		j := r.held
+		if r.held = nil; j == nil {
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case j = <-r.parsed:
 			}
-			if err := r.start(ctx, j); err != nil {
-				return err
-			}
+		}
+		if j == nil {
+			return unreadable
+		}
+		if err := r.start(ctx, j); err != nil {
+			return err
 		}
 	}
 }
@@ -159,13 +169,17 @@ func (r *run) start(ctx context.Context, j *job) error {
 		r.stop("line %d could not be understood, and may have been a write", r.unclear)
 	}
 	j.Failure = cmp.Or(r.stopped.Load(), j.Failure)
-	r.unreported.Add(1)
+	group := r.gather(j)
+	r.unreported.Add(len(group))
 	if j.Failure == nil {
-		r.work <- j
+		r.work <- group
 	} else {
 		r.finish(j)
+		<-r.slots
 	}
-	r.ordered <- j
+	for _, j := range group {
+		r.ordered <- j
+	}
 	if alone {
 		r.unreported.Wait()
 	}
@@ -173,13 +187,20 @@ func (r *run) start(ctx context.Context, j *job) error {
 }
 
 func (r *run) serve(ctx context.Context) {
-	for j := range r.work {
-		result, err := r.Call(ctx, j.action, j.input)
-		if j.Result, j.More = result.JSON, result.NextPage != nil; err != nil {
-			j.Failure = failure.From(err)
-		}
-		r.finish(j)
+	for group := range r.work {
+		r.runGroup(ctx, group)
+		<-r.slots
 	}
+}
+
+// settle records what a line's call returned.
+func (r *run) settle(j *job, result invoke.Result, err error) {
+	if j.Result, j.More = result.JSON, result.NextPage != nil; err != nil {
+		j.Failure = failure.From(err)
+	} else {
+		r.succeeded.Add(1)
+	}
+	r.finish(j)
 }
 
 func (r *run) finish(j *job) {
@@ -191,7 +212,6 @@ func (r *run) finish(j *job) {
 		r.stop("the write on line %d failed", j.Line)
 	}
 	close(j.done)
-	<-r.slots
 }
 
 // stop keeps the first reason that it is given.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/calternal/calternal/internal/failure"
@@ -32,6 +33,9 @@ type Caller struct {
 	invoker invoke.Invoker
 	all     bool
 	explain func(error) error
+
+	// noBatches is set once the server has refused a batch request.
+	noBatches atomic.Bool
 
 	mu       sync.Mutex
 	failures int
@@ -75,13 +79,39 @@ func (c *Caller) connectOnce(connect connector) connector {
 // Call runs one line's action. It is safe for concurrent use.
 func (c *Caller) Call(ctx context.Context, action *registry.Action, in registry.Input) (invoke.Result, error) {
 	call := c.invoker.Run
-	if c.all && (action.Paged || action.Linked) {
+	if c.readsAllPages(action) {
 		call = c.invoker.All
 	}
 	result, err := call(ctx, action, in)
 	if err == nil {
 		err = invoke.Shortfall(action, result)
 	}
+	return c.conclude(result, err)
+}
+
+// CanGroup reports whether a line with this action can share a request with others.
+func (c *Caller) CanGroup(action *registry.Action) bool {
+	return !c.noBatches.Load() && !c.readsAllPages(action) && c.invoker.CanBatch(action)
+}
+
+// CallGroup implements Grouper.
+func (c *Caller) CallGroup(ctx context.Context, calls []invoke.Call, stop bool, settle func(invoke.Result, error)) {
+	if c.noBatches.Load() {
+		return
+	}
+	// Any other error settles nothing, and Call meets it again for each line.
+	err := c.invoker.Batch(ctx, calls, stop, func(result invoke.Result, err error) { settle(c.conclude(result, err)) })
+	if errors.Is(err, httpx.ErrNoBatch) {
+		c.noBatches.Store(true)
+	}
+}
+
+func (c *Caller) readsAllPages(action *registry.Action) bool {
+	return c.all && (action.Paged || action.Linked)
+}
+
+// conclude updates the circuit breaker with a line's outcome, and explains a failure.
+func (c *Caller) conclude(result invoke.Result, err error) (invoke.Result, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err == nil {

@@ -1,4 +1,4 @@
-package account
+package automation
 
 import (
 	"net/http"
@@ -8,20 +8,19 @@ import (
 	"github.com/calternal/calternal/internal/server/access/auth"
 	"github.com/calternal/calternal/internal/server/access/reach"
 	"github.com/calternal/calternal/internal/server/api"
-	"github.com/calternal/calternal/internal/server/area/automation"
 )
 
-// Grant is the route that tells an automation token what it may do.
-func Grant() api.Area {
+// Area returns the route that tells an automation token what it may do.
+func Area() api.Area {
 	return api.Area{Name: "automation", Routes: []api.Route{
-		automation.Route(api.Op{ID: "get_automation_grant", Verb: "grant", Method: http.MethodGet, Path: "/automation/v1/grant",
+		Route(api.Op{ID: "get_automation_grant", Verb: "grant", Method: http.MethodGet, Path: "/automation/v1/grant",
 			Help: "Show what this automation token may do"}, getGrant),
 	}}
 }
 
 // AutomationGrant is what an automation token may know of itself.
 type AutomationGrant struct {
-	automation.Envelope
+	Envelope
 	User       Grantor         `json:"user"`
 	Credential AutomationToken `json:"credential"`
 }
@@ -51,7 +50,7 @@ func getGrant(c *api.Call, _ *struct{}) (AutomationGrant, error) {
 			reached = append(reached, collection)
 		}
 	}
-	return AutomationGrant{Envelope: automation.Stamp(c), User: Grantor{ID: user.ID, Name: user.Name}, Credential: AutomationToken{
+	return AutomationGrant{Envelope: Stamp(c), User: Grantor{ID: user.ID, Name: user.Name}, Credential: AutomationToken{
 		ID: token.ID, Kind: token.Kind, Name: token.Name, Scopes: c.Caller.Scopes(), Collections: reached, ExpiresAt: token.ExpiresAt,
 	}}, err
 }
