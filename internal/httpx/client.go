@@ -49,6 +49,9 @@ type Options struct {
 	Trace io.Writer
 	// Notify announces a wait that is long enough to look like a hang.
 	Notify func(string)
+	// Progress is told, about twice a second, how the server's long work is going. total
+	// is 0 when it is not known.
+	Progress func(step string, done, total int)
 }
 
 // Client talks to one server. It is safe for concurrent use.
@@ -65,6 +68,7 @@ type Client struct {
 	retries   int
 	tracer    *tracer
 	notify    func(string)
+	progress  func(step string, done, total int)
 }
 
 // New returns a client for a server on the network. It opens no connection.
@@ -91,6 +95,7 @@ func New(o Options) (*Client, error) {
 	client := newClient(o, transport)
 	client.timeout = cmp.Or(max(o.Timeout, 0), DefaultTimeout)
 	client.retries = maxRetries
+	client.headers.Set(followHeader, "1")
 	return client, nil
 }
 
@@ -128,6 +133,7 @@ func newClient(o Options, transport http.RoundTripper) *Client {
 		transport: transport,
 		tracer:    newTracer(o, sent),
 		notify:    o.Notify,
+		progress:  o.Progress,
 	}
 }
 

@@ -93,6 +93,9 @@ func (x *exchange) send(ctx context.Context, defaults http.Header) (*http.Respon
 		x.forbidReplay(request)
 		response, err = sender.Do(request)
 	}
+	if err == nil {
+		response, err = x.follow(request, response)
+	}
 	if err != nil {
 		return nil, x.transportFailure(ctx, err)
 	}

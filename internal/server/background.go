@@ -28,7 +28,7 @@ func indexers(areas []api.Area) (all []tree.Indexer) {
 // memory budget.
 func jobKinds(backend *api.Backend, areas []api.Area, budget *memory.Budget) []jobs.Kind {
 	kinds := []jobs.Kind{maintenance(backend, areas), {Name: jobs.CatchUp, Run: func(ctx context.Context, _ json.RawMessage) error {
-		return catchUp(ctx, backend, areas, 0)
+		return backend.CatchUp(ctx, 0)
 	}}}
 	for _, area := range areas {
 		if area.Job != nil {
@@ -64,7 +64,7 @@ func maintenance(b *api.Backend, areas []api.Area) jobs.Kind {
 				err = errors.Join(err, area.Prune(ctx, b))
 			}
 		}
-		return errors.Join(err, reclaim(ctx, b, string(payload) == strconv.Quote(jobs.AfterPurge)), b.Store.ScrubIndex(ctx))
+		return errors.Join(err, reclaim(ctx, b, string(payload) == strconv.Quote(jobs.AfterPurge)), b.Store.ScrubIndex(ctx), b.CatchUp(ctx, 0))
 	}}
 }
 

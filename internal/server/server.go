@@ -21,11 +21,13 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/access/auth"
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/api/follow"
 	"github.com/calternal/calternal/internal/server/area/account/passkeys"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/blob"
 	"github.com/calternal/calternal/internal/server/storage/jobs"
 	"github.com/calternal/calternal/internal/server/storage/memory"
+	"github.com/calternal/calternal/internal/server/storage/progress"
 	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
@@ -61,6 +63,8 @@ type Options struct {
 	Log *slog.Logger
 	// Progress, if set, is told how an upgrade of the folder's format is going.
 	Progress store.Progress
+	// Working, if set, is told how long work through OwnerHandler is going, and the jobs that follow it.
+	Working progress.Func
 	// Now is the clock; nil means time.Now.
 	Now func() time.Time
 	// PublicURL is where browsers find the server; nil means only on localhost.
@@ -77,6 +81,7 @@ type Server struct {
 	router  *router
 	jobs    *jobs.Runner
 	stop    context.CancelFunc
+	working progress.Func
 	// finishJobs runs the jobs that are due, if the owner has written anything.
 	finishJobs func()
 	ownerWrote atomic.Bool
@@ -98,7 +103,8 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	}
 	all := areas()
 	backend := &api.Backend{Store: data, Tree: tree.New(blob.New(data.Dir()), indexers(all)...), Log: o.Log, PublicURL: o.PublicURL}
-	s := &Server{backend: backend, router: newRouter(backend, actions, all)}
+	backend.CatchUp = func(ctx context.Context, user int64) error { return catchUp(ctx, backend, all, user) }
+	s := &Server{working: o.Working, backend: backend, router: newRouter(backend, actions, all)}
 	if o.WebMCP != nil {
 		s.router.webMCP = o.WebMCP(actions, s.router)
 	}
@@ -109,7 +115,7 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 	s.finishJobs = func() {
 		if s.ownerWrote.Load() {
 			data.EndWrites(ctx)
-			s.jobs.Drain(ctx)
+			s.jobs.Drain(s.watched(ctx))
 		}
 	}
 	backend.Stopping, s.stop = context.WithCancel(context.Background())
@@ -155,7 +161,22 @@ func (s *Server) PrepareSignIn(ctx context.Context, base *url.URL) (link string,
 }
 
 // Handler serves callers who bring a token or a browser session.
-func (s *Server) Handler() http.Handler { return s.router }
+func (s *Server) Handler() http.Handler {
+	return &follow.Handler{Stopping: s.backend.Stopping, Next: s.router}
+}
+
+// watched returns a context whose work is reported once it has lasted long enough to notice.
+func (s *Server) watched(ctx context.Context) context.Context {
+	if s.working == nil {
+		return ctx
+	}
+	began := time.Now()
+	return progress.With(ctx, func(step string, done, total int) {
+		if time.Since(began) >= follow.Patience {
+			s.working(step, done, total)
+		}
+	})
+}
 
 // OwnerHandler serves every request as the folder's owner. It is for this
 // process alone, and must never be put on a listener.
@@ -164,7 +185,7 @@ func (s *Server) OwnerHandler() http.Handler {
 		if !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, r.Method) {
 			s.ownerWrote.Store(true)
 		}
-		s.router.ServeHTTP(w, r)
+		s.router.ServeHTTP(w, r.WithContext(s.watched(r.Context())))
 	}))
 }
 

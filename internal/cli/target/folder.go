@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"errors"
+	"sync"
 	"syscall"
 	"time"
 
@@ -14,9 +15,7 @@ import (
 // OpenFolder opens a data folder, and announces one that it created or upgraded. The
 // caller closes it.
 func (r *Resolver) OpenFolder(ctx context.Context, dir string, options server.Options) (*server.Server, error) {
-	if output.IsTerminal(r.env.Stderr) {
-		options.Progress = r.upgradeProgress(dir)
-	}
+	options.Progress = r.progress("upgrading " + dir + ": ")
 	folder, err := server.Open(ctx, dir, options)
 	switch {
 	case errors.Is(err, server.ErrNoData):
@@ -46,18 +45,25 @@ func (r *Resolver) OpenFolder(ctx context.Context, dir string, options server.Op
 	return folder, nil
 }
 
-// upgradeProgress prints a line when a step begins, and then every two seconds.
-func (r *Resolver) upgradeProgress(dir string) func(step string, done, total int) {
+// progress returns a function that prints a line when a step begins, and then every two
+// seconds. It is nil unless stderr is a terminal.
+func (r *Resolver) progress(prefix string) func(step string, done, total int) {
+	if !output.IsTerminal(r.env.Stderr) {
+		return nil
+	}
+	var mu sync.Mutex
 	var lastStep string
 	var lastShown time.Time
 	return func(step string, done, total int) {
+		mu.Lock()
+		defer mu.Unlock()
 		switch {
-		case step != lastStep:
-			r.notify("upgrading %s: %s", dir, step)
-		case total > 0 && time.Since(lastShown) >= 2*time.Second:
-			r.notify("upgrading %s: %s, %d%%", dir, step, 100*done/total)
-		default:
+		case step == lastStep && (total == 0 || time.Since(lastShown) < 2*time.Second):
 			return
+		case done == 0 || total == 0:
+			r.notify("%s%s", prefix, step)
+		default:
+			r.notify("%s%s, %d%%", prefix, step, 100*done/total)
 		}
 		lastStep, lastShown = step, time.Now()
 	}

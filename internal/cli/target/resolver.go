@@ -95,7 +95,7 @@ func (r *Resolver) Connect(ctx context.Context, mutates bool) (*httpx.Client, er
 	if target.URL == nil {
 		// There is no server whose log could hold the cause of an internal error.
 		log := slog.New(slog.NewTextHandler(r.env.Stderr, nil))
-		if r.folder, err = r.OpenFolder(ctx, target.Local, server.Options{Create: mutates, NoUpgrade: r.env.NoUpgrade, Log: log}); err != nil {
+		if r.folder, err = r.OpenFolder(ctx, target.Local, server.Options{Create: mutates, NoUpgrade: r.env.NoUpgrade, Log: log, Working: r.progress("")}); err != nil {
 			return nil, err
 		}
 		handler := r.folder.OwnerHandler()
@@ -149,7 +149,7 @@ func (r *Resolver) remoteClient(ctx context.Context, target *Target, token strin
 }
 
 func (r *Resolver) clientOptions() httpx.Options {
-	options := httpx.Options{Timeout: r.flags.Timeout, Notify: r.env.Notify}
+	options := httpx.Options{Timeout: r.flags.Timeout, Notify: r.env.Notify, Progress: r.progress("")}
 	if r.env.Verbose {
 		options.Trace = r.env.Stderr
 	}

@@ -46,6 +46,10 @@ func invalid(format string, args ...any) error {
 // MaxSize is the largest file, in bytes, that is read whole or edited as a Note.
 const MaxSize = 16 << 20
 
+// EditFactor is about how many times its size it takes, in memory, to edit a file or to
+// send it as JSON.
+const EditFactor = 12
+
 const (
 	byteOrderMark = "\ufeff"
 	fence         = "---"

@@ -27,6 +27,8 @@ type Backend struct {
 	// Actions is the registry, and Router serves them, for calls that the server makes itself.
 	Actions *registry.Registry
 	Router  http.Handler
+	// CatchUp runs every Area's CatchUp.
+	CatchUp func(ctx context.Context, user int64) error
 
 	attempts attempts
 }
@@ -96,6 +98,17 @@ func (b *Backend) HomeOf(tx *store.Tx, caller *auth.Caller) (*tree.Home, error) 
 		return nil, err
 	}
 	return b.Tree.Home(tx, reached), nil
+}
+
+// catchUp does nothing inside a transaction, which would not see its work. If it fails,
+// as it does on a full disk, a search of what is indexed is still better than none.
+func (r *request) catchUp(ctx context.Context) {
+	if _, nested := ctx.Value(txKey{}).(*store.Tx); nested {
+		return
+	}
+	if err := r.CatchUp(ctx, r.caller.User.Key); err != nil && ctx.Err() == nil {
+		r.Log.Warn("cannot bring the search index up to date", "error", err)
+	}
 }
 
 func (r *request) revocable() bool { return r.caller != nil && !r.caller.Local }

@@ -41,6 +41,8 @@ type Op struct {
 	BodyLimit int64
 	// Frees lets a route that is not a DELETE use the disk's reserve, because it frees space.
 	Frees bool
+	// Searches makes the route wait for the search index to catch up with the caller's writes.
+	Searches bool
 }
 
 // Route is an operation with its handler.
@@ -57,6 +59,9 @@ func JSON[In, Out any](op Op, handle func(*Call, *In) (Out, error)) Route {
 	return Route{Op: op, success: reflect.TypeFor[Out](), register: func(target huma.API, operation huma.Operation) {
 		huma.Register(target, operation, func(ctx context.Context, in *In) (*reply, error) {
 			var out reply
+			if op.Searches {
+				requestOf(ctx).catchUp(ctx)
+			}
 			return &out, run(ctx, func(c *Call) (err error) {
 				out.Body, err = handle(c, in)
 				return err

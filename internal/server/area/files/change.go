@@ -109,6 +109,9 @@ func restore(c *api.Call, in *struct {
 }
 
 func purge(c *api.Call, in *Current) error {
+	if err := c.Home.PreparePurge(in.ID); err != nil {
+		return err
+	}
 	if err := c.Home.Purge(in.ID, in.ETag); err != nil {
 		return err
 	}

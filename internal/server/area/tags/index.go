@@ -20,20 +20,25 @@ func indexFile(home *tree.Home, item tree.Item) error {
 		if err != nil {
 			return err
 		}
-		seen := map[string]bool{}
-		for _, written := range markdown.Parse(data).Tags() {
-			if seen[written] || len(tags) == maxPerNote {
-				continue
-			}
-			seen[written] = true
-			// A name that is not a valid tag is treated as plain text.
-			if tag, err := tagindex.Parse(written); err == nil {
-				tags = append(tags, tag)
-			}
-		}
+		tags = tagsOf(markdown.Parse(data))
 	}
 	if len(tags) == 0 && item.Revision == 1 {
 		return nil
 	}
 	return tagindex.Set(home, noteKind, item.Key, tags)
+}
+
+func tagsOf(document markdown.Document) (tags []tagindex.Tag) {
+	seen := map[string]bool{}
+	for _, written := range document.Tags() {
+		if seen[written] || len(tags) == maxPerNote {
+			continue
+		}
+		seen[written] = true
+		// A name that is not a valid tag is treated as plain text.
+		if tag, err := tagindex.Parse(written); err == nil {
+			tags = append(tags, tag)
+		}
+	}
+	return tags
 }

@@ -2,6 +2,7 @@ package tags
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -67,39 +68,68 @@ func newRenamer(home *tree.Home, in RenameInput) (r renamer, err error) {
 	return r, err
 }
 
-// walk computes each edit and passes it to apply, one at a time, so that memory
-// does not grow with the Home. After the first refusal it only collects further
-// refusals.
-func (r renamer) walk(owners []tagindex.Owner, apply func(edit) error) (RenamePlan, error) {
+// walk computes each edit that is not in skipped, and passes it to apply, one at a time, so
+// that memory does not grow with the Home. After the first refusal it only collects
+// further refusals. Until the request's transaction begins, it reads from snapshots.
+func (r renamer) walk(owners []tagindex.Owner, skipped *batch, apply func(*tree.Home, edit) error) (RenamePlan, error) {
 	plan := RenamePlan{From: r.from, To: r.to, Items: []Tagged{}, Blocked: []Blocked{}}
 	for _, owner := range owners {
-		taken := liveRowsOf(r.home, owner).And("g.tag = ?", r.to)
-		merges, err := store.Value[bool](r.home.Tx, "SELECT EXISTS (SELECT 1 FROM "+taken.SQL+")", taken.Args...)
-		if err != nil {
-			return plan, err
-		}
-		plan.Merges = plan.Merges || merges
-		from := rowsOf(r.home, owner).And("g.tag = ?", r.from)
-		keys, err := store.All(r.home.Tx, store.Column[int64], "SELECT g.key FROM "+from.SQL+" ORDER BY g.key", from.Args...)
-		if err != nil {
-			return plan, err
-		}
-		for _, key := range keys {
-			e, err := r.edit(owner, key)
+		var keys []int64
+		err := r.home.Peek(func(home *tree.Home) error {
+			taken := liveRowsOf(home, owner).And("g.tag = ?", r.to)
+			merges, err := store.Value[bool](home.Tx, "SELECT EXISTS (SELECT 1 FROM "+taken.SQL+")", taken.Args...)
 			if err != nil {
-				return plan, err
+				return err
 			}
-			if plan.add(e); e.live && plan.BlockedCount == 0 {
-				if err := apply(e); err != nil {
-					return plan, err
-				}
+			plan.Merges = plan.Merges || merges
+			from := rowsOf(home, owner).And("g.tag = ?", r.from)
+			if skipped != nil && owner.Kind == noteKind {
+				from = skipped.without(from, "g.key")
 			}
+			keys, err = store.All(home.Tx, store.Column[int64], "SELECT g.key FROM "+from.SQL+" ORDER BY g.key", from.Args...)
+			return err
+		})
+		if err != nil {
+			return plan, err
 		}
-	}
-	if plan.Notes+plan.Tasks+plan.BlockedCount == 0 {
-		return plan, fault.Missing("nothing outside the Trash has the tag %q", r.from).Hint("see 'calternal action tags list'")
+		err = inPages(r.home, "preparing the edits", keys, func(home *tree.Home, key int64) error {
+			reading := r
+			reading.home = home
+			e, err := reading.edit(owner, key)
+			if isGone(err) {
+				return nil // since the keys were listed
+			} else if err != nil {
+				return err
+			}
+			if plan.add(e); !e.live || plan.BlockedCount > 0 {
+				return nil
+			}
+			return apply(home, e)
+		})
+		if err != nil {
+			return plan, err
+		}
 	}
 	return plan, nil
+}
+
+func isGone(err error) bool { return errors.Is(err, store.ErrNoRows) || fault.Is(err, fault.NotFound) }
+
+// requireItems refuses a plan that finds nothing to rename.
+func (p *RenamePlan) requireItems() error {
+	if p.Notes+p.Tasks+p.BlockedCount > 0 {
+		return nil
+	}
+	return fault.Missing("nothing outside the Trash has the tag %q", p.From).Hint("see 'calternal action tags list'")
+}
+
+// requireUnblocked refuses a plan that cannot be carried out whole.
+func (p *RenamePlan) requireUnblocked() error {
+	if p.BlockedCount == 0 {
+		return nil
+	}
+	return fault.New(fault.Invalid, "rename_blocked", "nothing was renamed: %d of the things with the tag %q cannot be edited", p.BlockedCount, p.From).
+		With("blocked", p.Blocked).With("blocked_count", p.BlockedCount).Hint("mend those, or choose another name")
 }
 
 func (p *RenamePlan) add(e edit) {
@@ -149,7 +179,7 @@ func (r renamer) editNote(e edit) (_ edit, err error) {
 		e.refusal = fmt.Errorf("it is larger than %d MiB, the most that is edited as a Note", markdown.MaxSize>>20)
 		return e, nil
 	}
-	data, err := r.home.Read(e.note.Content, markdown.MaxSize)
+	data, err := readNote(r.home, e.note.Content)
 	if err != nil {
 		return e, err
 	}
@@ -164,6 +194,14 @@ func (r renamer) editNote(e edit) (_ edit, err error) {
 	})
 	e.refusal = cmp.Or(tooLong, e.refusal)
 	return e, nil
+}
+
+// readNote reads a Note that is about to be parsed and edited.
+func readNote(home *tree.Home, content tree.Content) ([]byte, error) {
+	if err := home.Tx.Need(markdown.EditFactor * content.Size); err != nil {
+		return nil, err
+	}
+	return home.Read(content, markdown.MaxSize)
 }
 
 // rename replaces the parts of a tag that are r.from, and keeps the spelling of the rest.

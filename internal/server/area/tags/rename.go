@@ -1,10 +1,10 @@
 package tags
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
-	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/service/tagindex"
 	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
@@ -29,15 +29,32 @@ func (a area) preview(c *api.Call, in *struct{ Body RenameInput }) (RenamePlan, 
 	if err != nil {
 		return RenamePlan{}, err
 	}
-	return r.walk(a.kinds(), func(edit) error { return nil })
+	plan, err := r.walk(a.kinds(), nil, func(*tree.Home, edit) error { return nil })
+	return plan, cmp.Or(err, plan.requireItems())
 }
 
+// rename stages the edits of Notes with no lock held. Under the lock, it edits one by one
+// only the Tasks, and the Notes that have changed meanwhile.
 func (a area) rename(c *api.Call, in *struct{ Body RenameInput }) (Renamed, error) {
 	r, err := newRenamer(c.Home, in.Body)
 	if err != nil {
 		return Renamed{}, err
 	}
-	if err := c.Tx.Exec("DELETE FROM tag_renames WHERE created_at < ?", c.Tx.Now().Add(-undoWindow)); err != nil {
+	staged := newBatch(c.Home)
+	prepared, err := r.walk(a.kinds(), nil, func(snapshot *tree.Home, e edit) error {
+		if e.Kind != noteKind {
+			return nil
+		}
+		content, err := snapshot.Stage(e.file)
+		if err != nil {
+			return err
+		}
+		return staged.add(snapshot, e.taggedItem, content, e.file, false)
+	})
+	if err := cmp.Or(err, prepared.requireItems(), prepared.requireUnblocked()); err != nil {
+		return Renamed{}, err
+	}
+	if err := staged.lock(); err != nil {
 		return Renamed{}, err
 	}
 	done := Renamed{ID: store.NewID(), UndoUntil: c.Tx.Now().Add(undoWindow)}
@@ -46,19 +63,28 @@ func (a area) rename(c *api.Call, in *struct{ Body RenameInput }) (Renamed, erro
 	if err != nil {
 		return Renamed{}, err
 	}
-	done.RenamePlan, err = r.walk(a.kinds(), func(e edit) error {
-		revision, err := e.apply(c.Home)
+	const insert = "INSERT INTO tag_rename_items (rename, kind, key, id, title, earlier, revision, tags) "
+	done.RenamePlan, err = r.walk(a.kinds(), staged, func(home *tree.Home, e edit) error {
+		revision, err := e.apply(home)
 		if err != nil {
 			return err
 		}
-		return c.Tx.Exec("INSERT INTO tag_rename_items (rename, kind, key, id, title, earlier, revision, tags) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-			record, e.Kind, e.key, e.ID, e.Title, e.revision, revision, store.JSON(&e.before))
+		return c.Tx.Exec(insert+"VALUES (?, ?, ?, ?, ?, ?, ?, ?)", record, e.Kind, e.key, e.ID, e.Title, e.revision, revision, store.JSON(&e.before))
 	})
-	if err == nil && done.BlockedCount > 0 {
-		err = fault.New(fault.Invalid, "rename_blocked", "nothing was renamed: %d of the things with the tag %q cannot be edited", done.BlockedCount, r.from).
-			With("blocked", done.Blocked).With("blocked_count", done.BlockedCount).Hint("mend those, or choose another name")
+	if err := cmp.Or(err, done.requireUnblocked()); err != nil {
+		return Renamed{}, err
 	}
-	return done, err
+	if err := c.Tx.Exec(insert+"SELECT ?, ?, key, id, title, revision, revision + 1, 'null' FROM tag_edits WHERE batch = ?", record, noteKind, staged.id); err != nil {
+		return Renamed{}, err
+	}
+	published, err := staged.publish()
+	done.Notes, done.Items = done.Notes+published, prepared.Items
+	return done, cmp.Or(err, done.requireItems())
+}
+
+// pruneRenames removes the records that are too old to undo.
+func pruneRenames(tx *store.Tx) error {
+	return tx.Exec("DELETE FROM tag_renames WHERE created_at < ?", tx.Now().Add(-undoWindow))
 }
 
 // apply makes the edit, and returns the item's new revision.

@@ -1,7 +1,6 @@
 package tags
 
 import (
-	"errors"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
@@ -27,16 +26,16 @@ func (r *TagRename) fields() []any {
 }
 
 // recentRenames returns the newest renames that match a condition.
-func recentRenames(c *api.Call, match store.Where, limit int) ([]TagRename, error) {
-	where := match.And("user = ? AND created_at >= ?", c.Home.Reach.User, c.Tx.Now().Add(-undoWindow))
-	return store.All(c.Tx, (*TagRename).fields,
+func recentRenames(home *tree.Home, match store.Where, limit int) ([]TagRename, error) {
+	where := match.And("user = ? AND created_at >= ?", home.Reach.User, home.Tx.Now().Add(-undoWindow))
+	return store.All(home.Tx, (*TagRename).fields,
 		"SELECT key, id, old_tag, new_tag, created_at, undone_at FROM tag_renames WHERE "+where.SQL+" ORDER BY key DESC LIMIT ?", where.With(limit)...)
 }
 
 func listRenames(c *api.Call, in *struct{ api.Paging }) (api.Page[TagRename], error) {
 	return api.List(c, in.Paging, api.Keyset[TagRename, int64, TagRename]{
 		Fetch: func(after int64, limit int) ([]TagRename, error) {
-			return recentRenames(c, store.Cond("(? = 0 OR key < ?)", after, after), limit)
+			return recentRenames(c.Home, store.Cond("(? = 0 OR key < ?)", after, after), limit)
 		},
 		Key:  func(r TagRename) int64 { return r.key },
 		Item: api.Same[TagRename],
@@ -72,41 +71,112 @@ func (s *undoRecord) fields() []any {
 func (a area) undo(c *api.Call, in *struct {
 	ID string `path:"id" doc:"The rename's ID" example:"r4d7kq2xw5hnb3zm"`
 }) (done Undone, err error) {
-	switch found, err := recentRenames(c, store.Cond("id = ?", in.ID), 1); {
-	case err != nil:
+	if err := c.Home.Peek(func(home *tree.Home) (err error) {
+		done.TagRename, err = undoable(home, in.ID)
+		return err
+	}); err != nil {
 		return done, err
-	case len(found) == 0:
-		return done, fault.Missing("no rename of the last %d days has the ID %q", undoDays, in.ID).Hint("see 'calternal action tags list-renames'")
-	case found[0].UndoneAt != nil:
-		return done, fault.New(fault.Conflict, "already_undone", "that rename has been undone already")
-	default:
-		done.TagRename = found[0]
 	}
+	// As in a rename, the edits of Notes are staged first, with no lock held.
+	staged := newBatch(c.Home)
+	if _, err := a.walkBack(c.Home, done.TagRename, nil, func(snapshot *tree.Home, _ tagindex.Owner, s undoRecord) error {
+		return s.stage(snapshot, staged)
+	}); err != nil {
+		return done, err
+	}
+	if err := staged.lock(); err != nil {
+		return done, err
+	}
+	if done.TagRename, err = undoable(c.Home, in.ID); err != nil {
+		return done, err
+	}
+	if done.Counts, err = a.walkBack(c.Home, done.TagRename, staged, func(home *tree.Home, owner tagindex.Owner, s undoRecord) error {
+		return s.revert(home, owner)
+	}); err != nil {
+		return done, err
+	}
+	// This is what revert does for one item.
+	err = c.Tx.Exec(`UPDATE tag_rename_items AS previous SET revision = e.revision + 1
+		FROM tag_edits e CROSS JOIN tag_rename_items undone ON undone.rename = ? AND undone.kind = ? AND undone.key = e.key
+		WHERE e.batch = ? AND previous.id = e.id AND previous.revision = undone.earlier`, done.key, noteKind, staged.id)
+	if err != nil {
+		return done, err
+	}
+	published, err := staged.publish()
+	if err != nil {
+		return done, err
+	}
+	done.Notes, done.UndoneAt = done.Notes+published, new(c.Tx.Now())
+	return done, c.Tx.Exec("UPDATE tag_renames SET undone_at = ? WHERE key = ?", c.Tx.Now(), done.key)
+}
+
+func undoable(home *tree.Home, id string) (TagRename, error) {
+	switch found, err := recentRenames(home, store.Cond("id = ?", id), 1); {
+	case err != nil:
+		return TagRename{}, err
+	case len(found) == 0:
+		return TagRename{}, fault.Missing("no rename of the last %d days has the ID %q", undoDays, id).Hint("see 'calternal action tags list-renames'")
+	case found[0].UndoneAt != nil:
+		return TagRename{}, fault.New(fault.Conflict, "already_undone", "that rename has been undone already")
+	default:
+		return found[0], nil
+	}
+}
+
+// walkBack passes each step of a rename that is not in skipped to apply. After the first
+// conflict it only collects further conflicts, and then fails with them.
+func (a area) walkBack(home *tree.Home, rename TagRename, skipped *batch, apply func(*tree.Home, tagindex.Owner, undoRecord) error) (counts Counts, err error) {
 	var conflicts []conflict
 	for _, owner := range a.kinds() {
-		steps, err := store.All(c.Tx, (*undoRecord).fields,
-			"SELECT kind, key, id, title, earlier, revision, tags FROM tag_rename_items WHERE rename = ? AND kind = ? ORDER BY key", done.key, owner.Kind)
-		if err != nil {
-			return done, err
+		where := store.Cond("rename = ? AND kind = ?", rename.key, owner.Kind)
+		if skipped != nil && owner.Kind == noteKind {
+			where = skipped.without(where, "r.key")
 		}
-		done.add(owner.Kind, len(steps))
-		for _, s := range steps {
-			found, err := s.check(c.Home, owner)
-			if conflicts = append(conflicts, found...); err == nil && len(conflicts) == 0 {
-				err = s.revert(c.Home, owner)
+		var steps []undoRecord
+		if err := home.Peek(func(home *tree.Home) (err error) {
+			steps, err = store.All(home.Tx, (*undoRecord).fields,
+				"SELECT kind, key, id, title, earlier, revision, tags FROM tag_rename_items r WHERE "+where.SQL+" ORDER BY key", where.Args...)
+			return err
+		}); err != nil {
+			return counts, err
+		}
+		counts.add(owner.Kind, len(steps))
+		if err := inPages(home, "preparing the edits", steps, func(home *tree.Home, s undoRecord) error {
+			found, err := s.check(home, owner)
+			if conflicts = append(conflicts, found...); err != nil || len(conflicts) > 0 {
+				return err
 			}
-			if err != nil {
-				return done, err
-			}
+			return apply(home, owner, s)
+		}); err != nil {
+			return counts, err
 		}
 	}
 	if count := len(conflicts); count > 0 {
-		return done, fault.New(fault.Conflict, "undo_conflict", "nothing was undone: %d of the things that the rename edited changed afterwards", count).
+		return counts, fault.New(fault.Conflict, "undo_conflict", "nothing was undone: %d of the things that the rename edited changed afterwards", count).
 			With("conflicts", conflicts[:min(count, maxListed)]).With("conflict_count", count).
-			Hint("to keep those changes, rename %q back to %q instead", done.To, done.From)
+			Hint("to keep those changes, rename %q back to %q instead", rename.To, rename.From)
 	}
-	done.UndoneAt = new(c.Tx.Now())
-	return done, c.Tx.Exec("UPDATE tag_renames SET undone_at = ? WHERE key = ?", c.Tx.Now(), done.key)
+	return counts, nil
+}
+
+// stage adds the step's undoing to a batch, if it is a Note's.
+func (s undoRecord) stage(snapshot *tree.Home, staged *batch) error {
+	if s.Kind != noteKind {
+		return nil
+	}
+	item, err := noteByKey(snapshot, s.key)
+	if err != nil {
+		return err
+	}
+	earlier, err := snapshot.Revision(item, s.earlier)
+	if err != nil {
+		return err
+	}
+	file, err := readNote(snapshot, earlier.Content)
+	if err != nil {
+		return err
+	}
+	return staged.add(snapshot, s.taggedItem, earlier.Content, file, true)
 }
 
 // check returns the step's conflict, if it has one.
@@ -114,7 +184,7 @@ func (s undoRecord) check(home *tree.Home, owner tagindex.Owner) ([]conflict, er
 	now, err := describe(home, owner, s.key)
 	switch {
 	// A deleted item's key may have been reused, so the ID is compared too.
-	case errors.Is(err, store.ErrNoRows) || fault.Is(err, fault.NotFound) || err == nil && now.ID != s.ID:
+	case isGone(err) || err == nil && now.ID != s.ID:
 		return []conflict{{s.Tagged, "deleted", s.revision, 0}}, nil
 	case err != nil:
 		return nil, err

@@ -28,19 +28,40 @@ func Set(home *tree.Home, kind string, key int64, tags []Tag) error {
 	if err := home.Tx.Exec("DELETE FROM tags WHERE kind = ? AND key = ? AND user = ?", kind, key, home.Reach.User); err != nil {
 		return err
 	}
-	rows := map[Tag]bool{}
-	for _, tag := range tags {
-		for above := tag; above != ""; above = above.Parent() {
-			rows[above] = rows[above] || above == tag
-		}
-	}
-	for tag, own := range rows {
+	for tag, own := range rowsFor(tags) {
 		err := home.Tx.Exec("INSERT INTO tags (kind, tag, key, user, own) VALUES (?, ?, ?, ?, ?)", kind, tag, key, home.Reach.User, own)
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// rowsFor returns tags and all the tags above them, each with whether it is one of tags.
+func rowsFor(tags []Tag) map[Tag]bool {
+	rows := map[Tag]bool{}
+	for _, tag := range tags {
+		for above := tag; above != ""; above = above.Parent() {
+			rows[above] = rows[above] || above == tag
+		}
+	}
+	return rows
+}
+
+// Changes returns the rows that differ when an item's tags go from before to after:
+// each with its new value of own, or with nil if it goes.
+func Changes(before, after []Tag) map[Tag]*bool {
+	old, changes := rowsFor(before), map[Tag]*bool{}
+	for tag, own := range rowsFor(after) {
+		if was, had := old[tag]; !had || was != own {
+			changes[tag] = &own
+		}
+		delete(old, tag)
+	}
+	for tag := range old {
+		changes[tag] = nil
+	}
+	return changes
 }
 
 // Of returns an item's tags in order. The slice is never nil.

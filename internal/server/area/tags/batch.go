@@ -1,0 +1,147 @@
+package tags
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/calternal/calternal/internal/format/markdown"
+	"github.com/calternal/calternal/internal/server/service/tagindex"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
+)
+
+// These bound what one snapshot reads, and what one short transaction stages.
+const (
+	pageSize  = 500
+	pageBytes = 1 << 20
+)
+
+// batch changes many Notes at once and holds the write lock only briefly. Their edits
+// are worked out on snapshots and staged in tag_edits, where they mean nothing, and a
+// few statements then make them all.
+type batch struct {
+	// home is that of the request, whose transaction publishes the batch.
+	home    *tree.Home
+	id      int64
+	pending []stagedEdit
+	bytes   int
+}
+
+type stagedEdit struct {
+	taggedItem
+	content tree.Content
+	// stored is set for content that a revision has already.
+	stored     bool
+	tags       map[tagindex.Tag]*bool
+	properties string
+}
+
+func newBatch(home *tree.Home) *batch { return &batch{home: home, id: rand.Int64()} }
+
+// add stages the edit that gives a Note this content, whose bytes are file.
+func (b *batch) add(snapshot *tree.Home, note taggedItem, content tree.Content, file []byte, stored bool) error {
+	before, err := tagindex.Of(snapshot, noteKind, note.key)
+	if err != nil {
+		return err
+	}
+	document := markdown.Parse(file)
+	properties, _ := document.Properties() // a Note whose frontmatter is malformed has none
+	b.pending = append(b.pending, stagedEdit{note, content, stored, tagindex.Changes(before, tagsOf(document)), string(properties)})
+	if b.bytes += len(file); len(b.pending) < pageSize && b.bytes < pageBytes {
+		return nil
+	}
+	return b.flush()
+}
+
+func (b *batch) flush() error {
+	edits := b.pending
+	if b.pending, b.bytes = nil, 0; len(edits) == 0 {
+		return nil
+	}
+	return b.home.Tx.Aside(func(tx *store.Tx) error {
+		home := b.home.Home(tx, b.home.Reach)
+		for _, e := range edits {
+			if !e.stored {
+				if err := home.StoreAhead(e.content); err != nil {
+					return err
+				}
+			}
+			err := tx.Exec("INSERT INTO tag_edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+				b.id, e.key, e.ID, e.Title, e.revision, e.content.Hash, e.content.Size, store.JSON(&e.tags), tx.Now(), e.properties)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// lock begins the request's transaction, and drops each edit that no longer holds, since
+// the Home may have changed meanwhile. The caller does those Notes again, one by one.
+func (b *batch) lock() error {
+	if err := b.flush(); err != nil {
+		return err
+	}
+	same := b.home.Live().And("i.key = e.key AND i.id = e.id AND i.revision = e.revision AND i.hash != e.hash")
+	err := b.home.Tx.Exec("DELETE FROM tag_edits AS e WHERE NOT (EXISTS (SELECT 1 FROM items i NOT INDEXED WHERE "+same.SQL+") AND "+tree.Stored("e.hash")+") AND batch = ?",
+		same.With(b.id)...)
+	if err != nil {
+		return err
+	}
+	return b.home.Tx.Exec(`DELETE FROM tag_edits WHERE batch = ? AND key IN (
+		SELECT i.key FROM notebooks n CROSS JOIN items f ON f.key = n.item CROSS JOIN items i
+		ON i.user = n.user AND i.path > f.path || '/' AND i.path < f.path || '0' AND i.trashed_at IS NULL
+		WHERE n.user = ? AND n.archived = 1 AND f.trashed_at IS NULL)`, b.id, b.home.Reach.User)
+}
+
+// without narrows a query of Notes, by the column of their keys, to those that b does not edit.
+func (b *batch) without(where store.Where, key string) store.Where {
+	return where.And("NOT EXISTS (SELECT 1 FROM tag_edits e WHERE e.batch = ? AND e.key = "+key+")", b.id)
+}
+
+// publish makes the edits, and returns how many there were.
+func (b *batch) publish() (int, error) {
+	const changes = " FROM tag_edits e, json_each(e.tags) j WHERE e.batch = ?"
+	tx := b.home.Tx
+	if err := tx.Exec("DELETE FROM tags WHERE kind = 'note' AND (tag, key) IN (SELECT j.key, e.key"+changes+" AND j.value IS NULL)", b.id); err != nil {
+		return 0, err
+	}
+	err := tx.Exec("REPLACE INTO tags (kind, tag, key, user, own) SELECT 'note', j.key, e.key, ?, j.value"+changes+" AND j.value IS NOT NULL", b.home.Reach.User, b.id)
+	if err != nil {
+		return 0, err
+	}
+	err = tx.Exec("UPDATE note_properties SET properties = e.properties FROM tag_edits e WHERE e.batch = ? AND item = e.key AND e.properties NOT IN ('', note_properties.properties)", b.id)
+	if err != nil {
+		return 0, err
+	}
+	if err := b.home.ReplaceAll(store.Cond("SELECT key, hash, size FROM tag_edits WHERE batch = ?", b.id)); err != nil {
+		return 0, err
+	}
+	count, err := tx.Count("DELETE FROM tag_edits WHERE batch = ?", b.id)
+	return int(count), err
+}
+
+// pruneEdits removes the batches of renames that failed or were killed.
+func pruneEdits(tx *store.Tx) error {
+	return tx.Exec("DELETE FROM tag_edits WHERE staged_at < ?", tx.Now().Add(-time.Hour))
+}
+
+// inPages calls visit for each of things, on a new snapshot for each page, so that none
+// keeps the database's log from being reused for long.
+func inPages[T any](home *tree.Home, step string, things []T, visit func(*tree.Home, T) error) error {
+	for done := 0; done < len(things); done += pageSize {
+		home.Tx.Report(step, done, len(things))
+		err := home.Peek(func(snapshot *tree.Home) error {
+			for _, thing := range things[done:min(done+pageSize, len(things))] {
+				if err := visit(snapshot, thing); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
