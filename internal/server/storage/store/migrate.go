@@ -104,7 +104,7 @@ func (s *Store) create(ctx context.Context, o Options) error {
 	if !o.Create {
 		return fmt.Errorf("%s %w", s.dir, ErrNoData)
 	}
-	_, err := s.db.ExecContext(ctx, "PRAGMA journal_mode=WAL")
+	err := s.withSeals(ctx, "PRAGMA journal_mode=WAL")
 	if err == nil {
 		err = s.Write(ctx, func(tx *Tx) error {
 			if err := tx.applySchema(o.schema, 0); err != nil {
@@ -170,6 +170,12 @@ func (s *Store) upgrade(ctx context.Context, from int, o Options) (err error) {
 	})
 	if err != nil && !errors.Is(err, ErrUncertain) {
 		s.discardSnapshot()
+	}
+	if err == nil && from == 1 {
+		// Format 1 has no room for seals. They come last, since its writers would not keep
+		// them up to date. If this fails the folder works without, until a Check adds them.
+		o.Progress("adding checksums", 0, 0)
+		_ = s.withSeals(ctx, "VACUUM")
 	}
 	return err
 }

@@ -11,7 +11,8 @@ import (
 
 // Snapshot fills an empty file with the database as it is at one moment, while
 // writers go on. Then fn may read and edit that copy. Neither what fn removes nor
-// what the database had freed leaves a trace in the file.
+// what the database had freed leaves a trace in the file, which is checked as
+// Restore would check it.
 func (s *Store) Snapshot(ctx context.Context, file string, fn func(*Tx) error) (err error) {
 	const secureDelete = "PRAGMA secure_delete=ON"
 	source, err := newPool(s.db, 1, secureDelete).open(ctx)
@@ -27,7 +28,14 @@ func (s *Store) Snapshot(ctx context.Context, file string, fn func(*Tx) error) (
 		return err
 	}
 	copied.writer.setup = secureDelete + "; PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF"
-	return errors.Join(copied.Write(ctx, fn), copied.ScrubIndex(ctx), copied.Close())
+	if err = copied.Write(ctx, fn); err == nil {
+		err = copied.ScrubIndex(ctx)
+	}
+	if err == nil {
+		// VACUUM copies an index as it is, right or wrong.
+		err = copied.Read(ctx, (*Tx).checkIntegrity)
+	}
+	return errors.Join(err, copied.Close())
 }
 
 // Restore makes a data folder of dir, which holds a snapshot as its DatabaseFile.
@@ -68,18 +76,6 @@ func Restore(ctx context.Context, dir string, upgrade func(Upgrade) error, verif
 		return err
 	}
 	return s.writeMarker()
-}
-
-func (tx *Tx) checkIntegrity() error {
-	if err := tx.loadFTS5(); err != nil {
-		return err
-	}
-	intact, err := Value[bool](tx, `SELECT (SELECT integrity_check FROM pragma_integrity_check LIMIT 1) = 'ok'
-		AND NOT EXISTS (SELECT 1 FROM pragma_foreign_key_check)`)
-	if err == nil && !intact {
-		return errDamaged
-	}
-	return err
 }
 
 // Vacant reports whether dir is missing, or holds nothing that stops it from

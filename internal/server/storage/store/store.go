@@ -16,11 +16,14 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
+
+	"github.com/calternal/calternal/internal/server/storage/seal"
 )
 
 // Options say how to open a data folder.
@@ -55,6 +58,7 @@ const (
 // Store is an open data folder. It is safe for concurrent use.
 type Store struct {
 	dir      string
+	file     string
 	epoch    string
 	created  bool
 	snapshot string
@@ -95,7 +99,7 @@ func connect(file string, o Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{
-		dir: filepath.Dir(file), now: o.Now, db: db,
+		dir: filepath.Dir(file), file: file, now: o.Now, db: db,
 		writer:  newPool(db, 1, writerSetup),
 		readers: newPool(db, min(max(4, 2*runtime.GOMAXPROCS(0)), maxReaders), readerSetup),
 	}
@@ -113,6 +117,8 @@ func keepPlans(c *sqlite3.Conn) error {
 	return err
 }
 
+var sealingVFS = sync.OnceValue(func() string { return seal.Register(Version) })
+
 // dataSource is the URI of a database file. The path is escaped whole, separators
 // included, so SQLite gets back exactly what the system calls the file: a drive
 // letter has no slash before it, and a UNC path is not taken for a host.
@@ -120,7 +126,7 @@ func dataSource(file string) string {
 	// SQLite reads + as itself, not as a space.
 	path := strings.ReplaceAll(url.QueryEscape(file), "+", "%20")
 	// modeof keeps the journal as private as the database.
-	return "file:" + path + "?mode=rw&_timefmt=unixepoch_milli&_pragma=busy_timeout(20000)&modeof=" + path
+	return "file:" + path + "?mode=rw&vfs=" + sealingVFS() + "&_timefmt=unixepoch_milli&_pragma=busy_timeout(20000)&modeof=" + path
 }
 
 func (s *Store) load(ctx context.Context, o Options) error {

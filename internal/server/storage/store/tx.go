@@ -146,7 +146,8 @@ func (tx *Tx) check(err error) error {
 
 var (
 	errBusy    = fault.New(fault.Unavailable, "busy", "another process is holding the data folder").Hint("try again")
-	errDamaged = fault.New(fault.Unavailable, "storage_damaged", "the data folder's database is damaged").Hint("restore the folder from a backup")
+	errDamaged = fault.New(fault.Unavailable, "storage_damaged", "the data folder's database is damaged").
+			Hint("run 'calternal check', which repairs what it can; otherwise restore the folder from a backup")
 )
 
 // explain turns the SQLite errors that an operator can fix into faults with a hint.

@@ -1,0 +1,136 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ncruces/go-sqlite3"
+)
+
+// filled returns a closed data folder whose users table and its indexes take several pages.
+func filled(t *testing.T) (dir string) {
+	t.Helper()
+	dir = t.TempDir()
+	s, err := Open(t.Context(), dir, Options{Create: true, Seed: func(tx *Tx) error {
+		return tx.Exec(`INSERT INTO users (id, name, role, created_at)
+			WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500) SELECT 'id-' || i, 'name-' || i, 'member', 0 FROM n`)
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func reopen(t *testing.T, dir string) *Store {
+	t.Helper()
+	s, err := Open(t.Context(), dir, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func dumpOf(t *testing.T, s *Store) string {
+	t.Helper()
+	var dump strings.Builder
+	if err := s.Read(t.Context(), func(tx *Tx) error { return tx.Dump(&dump) }); err != nil {
+		t.Fatal(err)
+	}
+	return dump.String()
+}
+
+// overwrite changes length bytes of the root page of a table or index, on a closed folder.
+func overwrite(t *testing.T, dir, object string, length int) (before string) {
+	t.Helper()
+	s := reopen(t, dir)
+	before = dumpOf(t, s)
+	var root int
+	err := s.Read(t.Context(), func(tx *Tx) (err error) {
+		root, err = Value[int](tx, "SELECT rootpage FROM sqlite_schema WHERE name = ?", object)
+		return err
+	})
+	file := filepath.Join(dir, DatabaseFile)
+	data, readErr := os.ReadFile(file)
+	if err := errors.Join(err, readErr, s.Close()); err != nil {
+		t.Fatal(err)
+	}
+	copy(data[(root-1)*4096:], bytes.Repeat([]byte{0xee}, length))
+	if err := os.WriteFile(file, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return before
+}
+
+func TestCheckRepairsWhatItCanAndLosesNoRow(t *testing.T) {
+	for _, c := range []struct {
+		object string
+		length int
+		want   Health
+	}{
+		{"users", 8, Health{CorrectedPages: 1}},
+		{"sqlite_autoindex_users_1", 4096, Health{Rebuilt: true}},
+		{"search_index_data", 100, Health{Rebuilt: true}},
+	} {
+		dir := filled(t)
+		before := overwrite(t, dir, c.object, c.length)
+		s := reopen(t, dir)
+		for _, want := range []Health{c.want, {}} {
+			if got, err := s.Check(t.Context()); err != nil || got != want {
+				t.Errorf("%s: got %+v and %v, want %+v", c.object, got, err, want)
+			}
+		}
+		if dumpOf(t, s) != before {
+			t.Errorf("%s: the rows have changed", c.object)
+		}
+	}
+}
+
+func TestCheckLeavesADatabaseAloneIfRowsAreLost(t *testing.T) {
+	dir := filled(t)
+	overwrite(t, dir, "users", 100)
+	before, _ := os.ReadFile(filepath.Join(dir, DatabaseFile))
+	s := reopen(t, dir)
+	if _, err := s.Check(t.Context()); !errors.Is(err, errRowsLost) {
+		t.Errorf("got %v", err)
+	}
+	_ = s.Close()
+	if after, _ := os.ReadFile(filepath.Join(dir, DatabaseFile)); !bytes.Equal(before, after) {
+		t.Error("the database has changed")
+	}
+}
+
+func TestAnotherProgramMayReadAndCheckpoint(t *testing.T) {
+	dir := filled(t)
+	s := reopen(t, dir)
+	if err := s.Write(t.Context(), func(tx *Tx) error { return tx.Exec("UPDATE users SET name = 'other-' || name") }); err != nil {
+		t.Fatal(err)
+	}
+	before := dumpOf(t, s)
+	other, err := sqlite3.Open(filepath.Join(dir, DatabaseFile))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(other.Exec("SELECT * FROM users; PRAGMA wal_checkpoint(TRUNCATE)"), other.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := s.Check(t.Context()); err != nil || got != (Health{}) || dumpOf(t, s) != before {
+		t.Errorf("got %+v and %v", got, err)
+	}
+}
+
+func FuzzLoadRefusesClearly(f *testing.F) {
+	f.Add([]byte("\x02S\x15CREATE TABLE t (a, b)T\x01tR\x01\x02\x03\x01xE"))
+	f.Fuzz(func(t *testing.T, dump []byte) {
+		if err := Load(t.Context(), filepath.Join(t.TempDir(), DatabaseFile), bytes.NewReader(dump)); err == nil {
+			t.Error("a dump without the search index was loaded")
+		}
+	})
+}
