@@ -24,6 +24,7 @@ import (
 	"github.com/calternal/calternal/internal/cli/notes"
 	"github.com/calternal/calternal/internal/cli/outbox"
 	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/cli/remind"
 	"github.com/calternal/calternal/internal/cli/search"
 	"github.com/calternal/calternal/internal/cli/sync"
 	"github.com/calternal/calternal/internal/cli/tasks"
@@ -43,7 +44,7 @@ const programSection = "This program"
 func sections() []section {
 	return []section{
 		{"Data", []app.Command{
-			action.Command(), notes.Command(), tasks.Command(), calendar.Command(), search.Command(), mail.Command(),
+			action.Command(), notes.Command(), tasks.Command(), calendar.Command(), remind.Command(), search.Command(), mail.Command(),
 		}},
 		{"Files", []app.Command{
 			files.Ls(), files.Put(), files.Get(), files.Cat(), files.Mkdir(), files.Mv(),

@@ -77,6 +77,10 @@ func producerInputs(c servertest.Client) map[string]func() string {
 			return upload("path "+encode(old.Get("path").Str)+",if_match "+encode(old.Get("etag").Str), "b")
 		},
 		"file.moved": on(file, `,"body":{"to":"Old/file"}`), "file.removed": on(file, ""),
+		"reminder.fired": func() string {
+			made("create_task", newItem(`,"reminders":["now"]`)())
+			return "{}"
+		},
 		"task.added": newTask, "task.changed": on(task, ""), "task.removed": on(task, ""),
 		"calendar_event.added": newEvent, "calendar_event.changed": on(event, `,"body":{"title":"Later"}`), "calendar_event.removed": on(event, ""),
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/api"
@@ -80,4 +81,22 @@ func reclaim(ctx context.Context, b *api.Backend, afterPurge bool) error {
 		defer release()
 	}
 	return errors.Join(pruneErr, b.Tree.Reclaim(ctx, b.Store))
+}
+
+// daemons runs the areas' daemons, once it has been started.
+type daemons struct {
+	start   func()
+	running sync.WaitGroup
+}
+
+func newDaemons(b *api.Backend, areas []api.Area) *daemons {
+	d := &daemons{}
+	d.start = sync.OnceFunc(func() {
+		for _, area := range areas {
+			if area.Daemon != nil {
+				d.running.Go(func() { area.Daemon(b.Stopping, b) })
+			}
+		}
+	})
+	return d
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/api/follow"
 	"github.com/calternal/calternal/internal/server/area/account/passkeys"
+	"github.com/calternal/calternal/internal/server/area/changes"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/blob"
 	"github.com/calternal/calternal/internal/server/storage/jobs"
@@ -80,6 +81,7 @@ type Server struct {
 	backend *api.Backend
 	router  *router
 	jobs    *jobs.Runner
+	daemons *daemons
 	stop    context.CancelFunc
 	working progress.Func
 	// finishJobs runs the jobs that are due, if the owner has written anything.
@@ -112,6 +114,7 @@ func Open(ctx context.Context, dir string, o Options) (*Server, error) {
 		s.router.mcp = s.router.mcpHandler(o.MCP)
 	}
 	s.jobs = jobs.New(data, o.Log, jobKinds(backend, all, s.router.memory)...)
+	s.daemons = newDaemons(backend, all)
 	s.finishJobs = func() {
 		if s.ownerWrote.Load() {
 			data.EndWrites(ctx)
@@ -185,6 +188,10 @@ func (s *Server) OwnerHandler() http.Handler {
 		if !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, r.Method) {
 			s.ownerWrote.Store(true)
 		}
+		// A command that follows changes stays, and no server may be there to fire its reminders.
+		if r.URL.Path == changes.StreamPath {
+			s.daemons.start()
+		}
 		s.router.ServeHTTP(w, r.WithContext(s.watched(r.Context())))
 	}))
 }
@@ -196,6 +203,7 @@ func (s *Server) OwnerMCPHandler() http.Handler { return marked(mcpKey{}, s.Owne
 // Serve answers on listener and runs jobs until ctx ends, then lets running
 // requests finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	s.daemons.start()
 	var working sync.WaitGroup
 	working.Go(func() { s.jobs.Work(s.backend.Stopping) })
 	defer working.Wait()
@@ -228,6 +236,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 // the jobs that are due, since no server may be there to run them.
 func (s *Server) Close() error {
 	s.stop()
+	s.daemons.running.Wait()
 	s.finishJobs()
 	return s.backend.Store.Close()
 }

@@ -23,6 +23,9 @@ type Area struct {
 	Index tree.Indexer
 	// Job, if set, describes the area's work outside requests.
 	Job func(*Backend) jobs.Kind
+	// Daemon, if set, runs until its context ends, in a process that stays: a server, or
+	// a --local command that follows changes. It is for work that must be punctual.
+	Daemon func(context.Context, *Backend)
 	// Prune, if set, removes what has expired. The maintenance job calls it.
 	Prune func(context.Context, *Backend) error
 	// CatchUp, if set, adds to the search index what a heavy write of the user's has left

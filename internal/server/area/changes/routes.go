@@ -18,11 +18,16 @@ import (
 )
 
 // retentionDays is how long a change stays in the log.
-const retentionDays = 90
+const (
+	retentionDays = 90
+
+	base = "/api/v1/changes"
+	// StreamPath is the route of the stream of changes.
+	StreamPath = base + "/stream"
+)
 
 // Area is the routes of the change log.
 func Area() api.Area {
-	const base = "/api/v1/changes"
 	events, open := api.Wire{Response: sse.MediaType}, &streams{}
 	return api.Area{Name: "changes", Help: "What has changed in your Home", Prune: Prune, Routes: []api.Route{
 		api.JSON(api.Op{ID: "list_changes", Verb: "list", Method: http.MethodGet, Path: base,
@@ -32,7 +37,7 @@ func Area() api.Area {
 		api.JSON(api.Op{ID: "get_change_position", Verb: "position", Method: http.MethodGet, Path: base + "/position",
 			Help:        "Get a cursor for the present moment",
 			Description: "Take it before you list a folder, and the changes after it bring that list up to date."}, position),
-		api.Raw(api.Op{ID: "stream_changes", Verb: "stream", Method: http.MethodGet, Path: base + "/stream",
+		api.Raw(api.Op{ID: "stream_changes", Verb: "stream", Method: http.MethodGet, Path: StreamPath,
 			Help:        "Receive changes as they happen",
 			Description: "Send the last id that you received as Last-Event-ID, and nothing is missed. With none, the stream starts from now."},
 			events, open.changes),

@@ -69,9 +69,7 @@ func (d Dialer) fetch(ctx context.Context, r Request) (Document, error) {
 			request.Header.Set(name, value)
 		}
 	}
-	// Keep-alive is off, because an idle connection could outlive its allowance.
-	transport := &http.Transport{DialContext: d.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: maxHeader}
-	response, err := (&http.Client{Transport: transport, CheckRedirect: checkRedirect}).Do(request)
+	response, err := (&http.Client{Transport: d.transport(), CheckRedirect: checkRedirect}).Do(request)
 	if err != nil {
 		return Document{}, err
 	}
@@ -81,7 +79,7 @@ func (d Dialer) fetch(ctx context.Context, r Request) (Document, error) {
 	case status == http.StatusNotModified && r.Known != Validators{}:
 		return Document{Unchanged: true, Validators: r.Known}, nil
 	case status != http.StatusOK:
-		return Document{}, errFetchFailed("%s answered %d %s", r.URL.Host, status, http.StatusText(status)).With("status", status)
+		return Document{}, errStatus(r.URL.Host, status)
 	}
 	var body []byte
 	if response.ContentLength <= r.MaxBytes {
@@ -91,6 +89,15 @@ func (d Dialer) fetch(ctx context.Context, r Request) (Document, error) {
 		return Document{}, fault.New(fault.TooLarge, "too_large", "what %s sends is larger than the limit of %d bytes", r.URL.Host, r.MaxBytes)
 	}
 	return Document{Body: body, Validators: Validators{response.Header.Get("ETag"), response.Header.Get("Last-Modified")}}, err
+}
+
+// transport has keep-alive off, because an idle connection could outlive its allowance.
+func (d Dialer) transport() *http.Transport {
+	return &http.Transport{DialContext: d.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: maxHeader}
+}
+
+func errStatus(host string, status int) error {
+	return errFetchFailed("%s answered %d %s", host, status, http.StatusText(status)).With("status", status)
 }
 
 func checkRedirect(next *http.Request, via []*http.Request) error {

@@ -180,7 +180,11 @@ func (f *feedReader) addTask(row tree.Logged) error {
 		return err
 	}
 	if f.begin(row); f.matches(t) {
-		f.add(f.showTask(t), progress{Seq: row.Seq})
+		item, err := f.showTask(t)
+		if err != nil {
+			return err
+		}
+		f.add(item, progress{Seq: row.Seq})
 	}
 	return nil
 }

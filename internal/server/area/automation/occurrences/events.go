@@ -40,7 +40,9 @@ func (v view) showEvent(o events.Occurrence) (item CalendarItem, err error) {
 	start := dates.Moment{Date: dates.DateOf(details.Start), Time: time.Unix(o.SortKey.Start, 0), AllDay: details.AllDay}
 	for _, lead := range details.Reminders {
 		r := alarm.Offset(lead)
-		item.remind(r, source, r.Fires(start, clock), v.home.Tx.Now())
+		if err := item.remind(v.home, r, source, r.Fires(start, clock)); err != nil {
+			return item, err
+		}
 	}
 	return item, nil
 }

@@ -167,7 +167,11 @@ func (v view) gather(cursor *queryCursor, limit int) (found []sortedItem, resume
 	tasks, err := v.tasks(cursor.After, limit)
 	for _, t := range tasks {
 		if at := t.place(v.zone); resume == nil || at.Compare(*resume) < 0 {
-			found = append(found, sortedItem{at, v.showTask(t)})
+			item, err := v.showTask(t)
+			if err != nil {
+				return nil, nil, err
+			}
+			found = append(found, sortedItem{at, item})
 		}
 	}
 	slices.SortFunc(found, func(a, b sortedItem) int { return a.place.Compare(b.place) })

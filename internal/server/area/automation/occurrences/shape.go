@@ -6,6 +6,7 @@ import (
 
 	"github.com/calternal/calternal/internal/format/dates"
 	"github.com/calternal/calternal/internal/server/service/alarm"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 // projection is the version of these shapes. Raising it expires every cursor,
@@ -52,14 +53,21 @@ type CalendarReminder struct {
 	ReminderID string                     `json:"reminderId"`
 	TriggerAt  string                     `json:"triggerAt"`
 	Offset     string                     `json:"offset,omitempty" doc:"Before the start; after it, with a minus sign"`
-	Status     string                     `json:"status" enum:"pending,elapsed,inactive" doc:"By the clock: elapsed does not say that anyone was told"`
+	Status     string                     `json:"status" enum:"pending,elapsed,inactive" doc:"By the clock; provenance.delivery says whether it fired"`
 	Provenance CalendarReminderProvenance `json:"provenance"`
 }
 
 // CalendarReminderProvenance says where a reminder and its time come from.
 type CalendarReminderProvenance struct {
-	Source   string `json:"source" enum:"event,override,task" doc:"What it is set on"`
-	Schedule string `json:"schedule" enum:"reminder_policy,fixed_time" doc:"Whether triggerAt is derived from the start"`
+	Source   string                    `json:"source" enum:"event,override,task" doc:"What it is set on"`
+	Schedule string                    `json:"schedule" enum:"reminder_policy,fixed_time" doc:"Whether triggerAt is derived from the start"`
+	Delivery *CalendarReminderDelivery `json:"delivery,omitempty" doc:"Present once the server has fired it"`
+}
+
+// CalendarReminderDelivery is the server's record of firing a reminder. It names no receiver.
+type CalendarReminderDelivery struct {
+	DeliveryID string `json:"deliveryId"`
+	FiredAt    string `json:"firedAt" doc:"Later than triggerAt if the server was down"`
 }
 
 func label(title string) string { return fmt.Sprintf("%.200s", title) }
@@ -75,7 +83,7 @@ func timed(start, end time.Time, zone *time.Location) CalendarTiming {
 func instant(t time.Time, zone *time.Location) string { return dates.At(t.In(zone)).String() }
 
 // remind adds a reminder that is set on source and goes off at trigger.
-func (item *CalendarItem) remind(r alarm.Reminder, source string, trigger, now time.Time) {
+func (item *CalendarItem) remind(home *tree.Home, r alarm.Reminder, source string, trigger time.Time) error {
 	shown := CalendarReminder{ReminderID: item.InstanceID + "_" + r.Text, TriggerAt: dates.At(trigger).String(), Status: "pending",
 		Provenance: CalendarReminderProvenance{Source: source, Schedule: "fixed_time"}}
 	if r.IsOffset() {
@@ -83,8 +91,13 @@ func (item *CalendarItem) remind(r alarm.Reminder, source string, trigger, now t
 	}
 	if item.Status == done || item.Status == cancelled || item.Archived {
 		shown.Status = "inactive"
-	} else if trigger.Before(now) {
+	} else if trigger.Before(home.Tx.Now()) {
 		shown.Status = "elapsed"
 	}
+	record, err := alarm.RecordOf(home, item.EventID, r, trigger)
+	if record != nil {
+		shown.Provenance.Delivery = &CalendarReminderDelivery{DeliveryID: record.ID, FiredAt: instant(record.FiredAt, trigger.Location())}
+	}
 	item.Reminders = append(item.Reminders, shown)
+	return err
 }

@@ -115,7 +115,7 @@ func (v view) indexRanges(after *events.SortKey) (indexRanges []indexRange) {
 	return indexRanges
 }
 
-func (v view) showTask(t task) CalendarItem {
+func (v view) showTask(t task) (CalendarItem, error) {
 	item := CalendarItem{EventID: t.id, InstanceID: t.id, Version: v.version(t.id, t.revision), Label: label(t.title), Status: "open",
 		Provenance: CalendarProvenance{Source: "task", Schedule: "task_due"}}
 	if t.done {
@@ -131,7 +131,9 @@ func (v view) showTask(t task) CalendarItem {
 		due, item.Timing = *t.due, timed(t.due.Time, t.due.Time, v.zone)
 	}
 	for _, r := range t.reminders {
-		item.remind(r, "task", r.Fires(due, v.zone), v.home.Tx.Now())
+		if err := item.remind(v.home, r, "task", r.Fires(due, v.zone)); err != nil {
+			return item, err
+		}
 	}
-	return item
+	return item, nil
 }

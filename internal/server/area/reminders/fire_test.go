@@ -1,0 +1,179 @@
+package reminders_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/calternal/calternal/internal/server/service/outbound"
+	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/testkit/servertest"
+)
+
+const (
+	fired     = "/api/v1/fired-reminders"
+	receivers = "/api/v1/reminder-receivers"
+	day       = 24 * time.Hour
+)
+
+func fromNow(d time.Duration) string { return time.Now().Add(d).UTC().Format(time.RFC3339) }
+
+func addTask(c servertest.Client, title string, reminders ...string) servertest.Reply {
+	return c.Do(http.MethodPost, "/api/v1/tasks", body{"title": title, "reminders": reminders}).Want(201)
+}
+
+func wantFired(s *servertest.Server, count int) {
+	s.Do(http.MethodPost, fired, nil).Want(200).Has("fired", fmt.Sprint(count))
+}
+
+// keepTime starts the scheduler, as a --local command that follows changes does.
+func keepTime(s *servertest.Server) {
+	s.Owner.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodHead, "/api/v1/changes/stream", nil))
+}
+
+func TestEachReminderFiresOnceAndDowntimeIsCaughtUp(t *testing.T) {
+	s := servertest.Start(t)
+	addTask(s.Client, "Task", fromNow(time.Hour))
+	s.Do(http.MethodPost, "/api/v1/calendar/events", body{"title": "Event", "start": fromNow(3 * time.Hour), "rrule": "FREQ=DAILY", "reminders": []string{"1h"}}).Want(201)
+	note := s.Do(http.MethodPost, "/api/v1/notes", body{"title": "Note", "body": "Buy\nnails\n"}).Want(201).Text("id")
+	s.Do(http.MethodPost, "/api/v1/notes/"+note+"/reminders", body{"block": "nails", "at": fromNow(90 * time.Minute)}).Want(201)
+	done := addTask(s.Client, "Done", fromNow(time.Hour))
+	s.Do(http.MethodPost, "/api/v1/tasks/"+done.Text("id")+"/done", nil, "If-Match", done.Text("etag")).Want(200)
+	addTask(s.Client, "Past", fromNow(-time.Hour))
+	other := s.Member("guest")
+	addTask(other, "Theirs", fromNow(time.Hour))
+
+	wantFired(s, 0)
+	s.Advance(61 * time.Minute)
+	wantFired(s, 1)
+	wantFired(s, 0)
+	s.Advance(2 * day)
+	wantFired(s, 3)
+	wantFired(s, 0)
+	s.Get(fired).Has("items.#.title", `["Event","Event","Note","Task"]`).Has("items.2.text", "Note: Buy nails")
+	other.Get(fired).Has("items.#", "0")
+}
+
+func TestMoreThanAPageFiresAtOneInstant(t *testing.T) {
+	s := servertest.Start(t)
+	at := fromNow(time.Hour)
+	for i := range 450 {
+		addTask(s.Client, fmt.Sprint(i), at)
+	}
+	s.Advance(2 * time.Hour)
+	wantFired(s, 450)
+	wantFired(s, 0)
+}
+
+func TestSnooze(t *testing.T) {
+	s := servertest.Start(t)
+	task := addTask(s.Client, "Tea", "now")
+	snoozeLast := func(until string) servertest.Reply {
+		return s.Do(http.MethodPost, fired+"/"+s.Get(fired).Text("items.0.id")+"/snooze", body{"until": until})
+	}
+	wantFired(s, 1)
+	snoozeLast("2020-01-01T09:00").Fails(422, "invalid_input")
+	snoozeLast("5m").Want(200)
+	snoozeLast("10m").Want(200)
+	s.Advance(6 * time.Minute)
+	wantFired(s, 0)
+	s.Advance(5 * time.Minute)
+	wantFired(s, 1)
+	s.Get(fired).Has("items.#.title", `["Tea","Tea"]`).Has("items.#.snoozed_until", "[]")
+
+	snoozeLast("1d").Want(200)
+	s.Do(http.MethodPost, "/api/v1/tasks/"+task.Text("id")+"/done", nil, "If-Match", task.Text("etag")).Want(200)
+	s.Advance(2 * day)
+	wantFired(s, 0)
+}
+
+func TestAutomationSeesTheRecord(t *testing.T) {
+	s := servertest.Start(t)
+	addTask(s.Client, "Tea", "now", fromNow(time.Hour))
+	wantFired(s, 1)
+	s.Automation([]string{"tasks"}, "calendar:read").Get("/automation/v1/calendar-occurrences?from=2040-03-01&to=2040-04-01&timeZone=Europe/Berlin&includeUnscheduled=true").
+		Has("items.0.reminders.#.provenance.delivery.deliveryId", s.Get(fired).Text("items.#.id"))
+}
+
+type delivery struct {
+	header http.Header
+	body   string
+}
+
+// listen returns the URL of a receiver that refuses its first attempts, and what it is sent.
+func listen(t *testing.T, refusals int) (string, <-chan delivery) {
+	attempts := make(chan delivery, 100)
+	statuses := make(chan int, refusals)
+	for range refusals {
+		statuses <- http.StatusFound
+	}
+	close(statuses)
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		text, _ := io.ReadAll(r.Body)
+		w.Header().Set("Location", "/elsewhere")
+		w.WriteHeader(max(<-statuses, http.StatusOK))
+		attempts <- delivery{r.Header, string(text)}
+	}))
+	t.Cleanup(receiver.Close)
+	return receiver.URL, attempts
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting until " + what)
+		}
+	}
+}
+
+func TestReceiversGetEachReminderInOrderWithRetries(t *testing.T) {
+	s := servertest.Start(t)
+	addTask(s.Client, "Before", "now")
+	wantFired(s, 1)
+	hook, posted := listen(t, 1)
+	topic, published := listen(t, 0)
+	s.Do(http.MethodPost, receivers, body{"url": hook + "/secret"}).Want(201).Has("kind", "webhook")
+	s.Do(http.MethodPost, receivers, body{"url": hook + "/secret"}).Fails(409, "already_added")
+	s.Do(http.MethodPost, receivers, body{"url": "file:///etc/passwd"}).Fails(422, "invalid_input")
+	s.Do(http.MethodPost, receivers, body{"url": strings.Replace(topic, "//", "//:token@", 1) + "/topic", "kind": "ntfy"}).Want(201)
+	addTask(s.Client, "Tee für zwei", fromNow(time.Minute))
+	addTask(s.Client, "Second", fromNow(2*time.Minute))
+	keepTime(s)
+	s.Advance(3 * time.Minute)
+
+	eventually(t, "the guard refuses both", func() bool { return s.Get(receivers).Text("items.#.error|#") == "2" })
+	if len(posted)+len(published) > 0 {
+		t.Fatal("a private address was reached without an allowance")
+	}
+	s.Write(func(tx *store.Tx) error {
+		_, err := outbound.Allow(tx, "127.0.0.1")
+		return err
+	})
+	eventually(t, "nothing waits", func() bool {
+		s.Advance(time.Second)
+		return s.Get(receivers).Text("items.#.waiting") == "[0,0]"
+	})
+	if list := s.Get(receivers).Has("items.#.error", "[]").Body; strings.Contains(list, "secret") || strings.Contains(list, "token") {
+		t.Errorf("the list shows a secret: %s", list)
+	}
+	if len(posted) != 3 || len(published) != 2 {
+		t.Fatalf("%d posts to the webhook and %d to ntfy", len(posted), len(published))
+	}
+	records := s.Get(fired)
+	for _, want := range []string{"items.1", "items.1", "items.0"} {
+		got, id := <-posted, records.Text(want+".id")
+		if got.header.Get("Idempotency-Key") != id || gjson.Get(got.body, "id").Str != id {
+			t.Errorf("the webhook got %v, want %s", got, records.Text(want))
+		}
+	}
+	if got := <-published; got.body != "Tee für zwei" || got.header.Get("X-Sequence-ID") != records.Text("items.1.id") || got.header.Get("Authorization") == "" {
+		t.Errorf("ntfy got %v", got)
+	}
+}
