@@ -67,6 +67,7 @@ func (b *bench) calternal(want string, args ...string) *command {
 // A remote is a running server, a token for it, and the folder that it serves.
 type remote struct {
 	url, token, dir string
+	pid             int
 	stop            func()
 }
 
@@ -80,7 +81,7 @@ func (b *bench) serve(ctx context.Context, dir string) (*remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &remote{url: server.URL, token: strings.TrimSpace(token), dir: dir, stop: server.Kill}, nil
+	return &remote{url: server.URL, token: strings.TrimSpace(token), dir: dir, pid: server.Process.Pid, stop: server.Kill}, nil
 }
 
 // signIn points a calternal command at the server.

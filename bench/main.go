@@ -35,6 +35,7 @@ func suites() []suite {
 		{"daily", daily, []string{"gh", "time"}},
 		{"import", importing, []string{"jq", "time"}},
 		{"batch", batches, []string{"curl", "sh", "time"}},
+		{"reminders", reminders, nil},
 		{"mail", mailboxes, []string{"time"}},
 		{"load", load, nil},
 		{"mcp", mcpTools, []string{"gh", "time"}},
