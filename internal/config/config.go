@@ -15,6 +15,8 @@ import (
 
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/format/suggest"
+	"github.com/calternal/calternal/internal/httpx"
+	"github.com/calternal/calternal/internal/registry"
 )
 
 // Config is the content of the configuration file.
@@ -34,6 +36,15 @@ type Profile struct {
 	Local  string `json:"local,omitempty"`
 	// Registry is the file of this target's actions, in place of the embedded one.
 	Registry string `json:"registry,omitempty"`
+	// Document is the file or URL that Registry was imported from, and Overrides the file
+	// that was named for that import.
+	Document  string `json:"document,omitempty"`
+	Overrides string `json:"overrides,omitempty"`
+	// Scheme is where the token goes, as registry.ParseAuth reads it. When it is empty,
+	// each action decides.
+	Scheme string `json:"scheme,omitempty"`
+	// RenewedBy names the OAuth flow, or is "command", when Token refers to a Grant.
+	RenewedBy string `json:"renewed_by,omitempty"`
 
 	AllowHTTP  bool   `json:"allow_http,omitempty"`
 	CAFile     string `json:"ca_file,omitempty"`
@@ -132,6 +143,15 @@ func CheckName(name string) error {
 	return nil
 }
 
+// neededVersion is the oldest version that can hold the configuration, so that an older
+// build refuses the file only when it could not use it.
+func (c *Config) neededVersion() int {
+	if slices.ContainsFunc(c.Profiles, func(p Profile) bool { return p.Document+p.Overrides+p.Scheme+p.RenewedBy != "" }) {
+		return newestVersion
+	}
+	return firstVersion
+}
+
 // check validates every configuration that is read or written.
 func (c *Config) check() error {
 	seen := make(map[string]bool, len(c.Profiles))
@@ -159,10 +179,16 @@ func (p *Profile) check() error {
 		return fmt.Errorf("needs exactly one of %q and %q", "server", "local")
 	}
 	// A relative path would mean another file in every working directory.
-	for _, path := range append([]string{p.Local, p.Registry, p.CAFile, p.ClientCert, p.ClientKey}, p.HeaderFiles...) {
+	for _, path := range append([]string{p.Local, p.Registry, p.Overrides, p.CAFile, p.ClientCert, p.ClientKey}, p.HeaderFiles...) {
 		if path != "" && !filepath.IsAbs(path) {
 			return fmt.Errorf("%q is not an absolute path", path)
 		}
+	}
+	if p.Document != "" && !httpx.IsURL(p.Document) && !filepath.IsAbs(p.Document) {
+		return fmt.Errorf("%q is neither a URL nor an absolute path", p.Document)
+	}
+	if _, ok := registry.ParseAuth(p.Scheme); !ok && p.Scheme != "" {
+		return fmt.Errorf("the scheme %q is not bearer, basic, header:NAME, query:NAME or cookie:NAME", p.Scheme)
 	}
 	for _, ref := range p.Refs() {
 		if _, err := ParseBackend(string(ref.Store)); err != nil {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/zalando/go-keyring"
+
 	"github.com/calternal/calternal/internal/failure"
 )
 
@@ -72,14 +74,7 @@ func (s *Store) Secret(ctx context.Context, server string, ref Ref) (string, err
 // AddSecret saves a secret for server, and succeeds only if it reads back.
 func (s *Store) AddSecret(ctx context.Context, server string, backend Backend, value string) (Ref, error) {
 	ref := Ref{Store: backend, ID: rand.Text()[:12]}
-	var err error
-	if backend == InKeyring {
-		err = s.Keyring.set(ctx, ref.key(server), value)
-	} else {
-		err = s.changeCredentials(ctx, func(all []secret) []secret {
-			return append(all, secret{Key: ref.key(server), Value: value})
-		})
-	}
+	value, err := s.put(ctx, server, ref, value)
 	if err != nil {
 		return Ref{}, err
 	}
@@ -93,6 +88,23 @@ func (s *Store) AddSecret(ctx context.Context, server string, backend Backend, v
 	}
 	_ = s.DeleteSecret(ctx, server, ref) // Whatever it did keep is of no use.
 	return Ref{}, err
+}
+
+// put saves or replaces a secret, and returns what it saved. A grant that is too large
+// for the keyring is saved without its access token, which can be got again.
+func (s *Store) put(ctx context.Context, server string, ref Ref, value string) (string, error) {
+	key := ref.key(server)
+	if ref.Store == InFile {
+		return value, s.changeCredentials(ctx, func(all []secret) []secret {
+			return append(slices.DeleteFunc(all, func(entry secret) bool { return entry.Key == key }), secret{Key: key, Value: value})
+		})
+	}
+	err := s.Keyring.set(ctx, key, value)
+	if grant, _ := ParseGrant(value); errors.Is(err, keyring.ErrSetDataTooBig) && grant != nil && grant.AccessToken != "" && grant.CanRenew() {
+		grant.AccessToken = ""
+		return s.put(ctx, server, ref, grant.Secret())
+	}
+	return value, err
 }
 
 // Probe fails unless a login could be saved: backend must keep a secret, and
@@ -128,6 +140,14 @@ func (s *Store) DeleteSecret(ctx context.Context, server string, ref Ref) error 
 // references to them. In that order, a failure leaves no orphaned secret, and the
 // command can be run again.
 func (s *Store) Forget(ctx context.Context, profile *Profile, refs []Ref, change func(*Config)) error {
+	if profile.RenewedBy == "" {
+		return s.forget(ctx, profile, refs, change)
+	}
+	// A renewal that is under way would store the grant again.
+	return s.holding(ctx, renewalLock, renewalWait, func() error { return s.forget(ctx, profile, refs, change) })
+}
+
+func (s *Store) forget(ctx context.Context, profile *Profile, refs []Ref, change func(*Config)) error {
 	for _, ref := range refs {
 		if err := s.DeleteSecret(ctx, profile.Server, ref); err != nil {
 			return failure.From(err).WithHint("profile %q keeps its secret; run this again where %s can be reached",
@@ -153,7 +173,7 @@ type secret struct {
 
 func (s *Store) changeCredentials(ctx context.Context, change func([]secret) []secret) error {
 	return s.locked(ctx, func() error {
-		file := credentials{Version: version, Secrets: []secret{}}
+		file := credentials{Version: firstVersion, Secrets: []secret{}}
 		if err := s.read(credentialsFile, &file); err != nil {
 			return err
 		}

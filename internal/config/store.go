@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,7 +26,9 @@ import (
 )
 
 const (
-	version         = 1
+	firstVersion    = 1
+	newestVersion   = 2
+	registriesDir   = "registries"
 	configFile      = "config.json"
 	credentialsFile = "credentials.json"
 	lockFile        = ".lock"
@@ -55,7 +58,7 @@ func Open(getenv func(string) string) *Store {
 
 // Load reads the configuration. A missing or empty file holds no profiles.
 func (s *Store) Load() (*Config, error) {
-	config := &Config{Version: version, Profiles: []Profile{}}
+	config := &Config{Version: firstVersion, Profiles: []Profile{}}
 	if err := s.read(configFile, config); err != nil {
 		return nil, err
 	}
@@ -89,23 +92,62 @@ func (s *Store) Update(ctx context.Context, change func(*Config) error) error {
 		if err := config.check(); err != nil {
 			return err
 		}
+		config.Version = config.neededVersion()
 		return s.write(configFile, config)
 	})
+}
+
+// NewRegistryPath returns an unused path in the folder for a profile's registry.
+func (s *Store) NewRegistryPath(profile string) (string, error) {
+	if err := s.checkFolder(); err != nil {
+		return "", err
+	}
+	// Two names may differ only in case, and Windows allows no colon.
+	name := strings.ReplaceAll(profile, ":", "-") + "-" + strings.ToLower(rand.Text()[:6]) + ".json"
+	return filepath.Abs(filepath.Join(s.dir, registriesDir, name))
+}
+
+// RemoveRegistry deletes a registry that is kept in the folder, unless a profile uses it.
+func (s *Store) RemoveRegistry(path string) error {
+	dir, err := filepath.Abs(filepath.Join(s.dir, registriesDir))
+	if err != nil || filepath.Dir(path) != dir {
+		return err
+	}
+	all, err := s.Load()
+	if err != nil || slices.ContainsFunc(all.Profiles, func(p Profile) bool { return p.Registry == path }) {
+		return err
+	}
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // locked runs work while no other process writes to the folder. The operating
 // system drops the lock of a process that dies.
 func (s *Store) locked(ctx context.Context, work func() error) error {
+	return s.holding(ctx, lockFile, lockWait, work)
+}
+
+func (s *Store) checkFolder() error {
 	if s.dir == "" {
 		return failure.New(failure.Failed, "there is no home folder to keep the configuration in").
 			WithHint("set CALTERNAL_CONFIG_DIR")
 	}
+	return nil
+}
+
+// holding runs work with one of the folder's lock files held.
+func (s *Store) holding(ctx context.Context, name string, wait time.Duration, work func() error) error {
+	if err := s.checkFolder(); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return s.unwritable(err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, lockWait)
+	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	lock := flock.New(filepath.Join(s.dir, lockFile))
+	lock := flock.New(filepath.Join(s.dir, name))
 	switch _, err := lock.TryLockContext(ctx, 10*time.Millisecond); {
 	case errors.Is(err, context.Canceled):
 		return err
@@ -153,10 +195,10 @@ func decode(data []byte, into any) error {
 	}
 	// The version comes first: a newer file is expected to have unknown keys.
 	switch found, _ := reader.Get("version").(float64); {
-	case found > version:
-		return fmt.Errorf("%w (version %v; this one reads version %d)", errNewer, found, version)
-	case found != version:
-		return fmt.Errorf(`it needs "version": %d`, version)
+	case found > newestVersion:
+		return fmt.Errorf("%w (version %v; this one reads version %d)", errNewer, found, newestVersion)
+	case found != firstVersion && found != newestVersion:
+		return fmt.Errorf(`it needs "version": %d`, firstVersion)
 	}
 	var keys mapstructure.Metadata
 	err = reader.Unmarshal(into, func(c *mapstructure.DecoderConfig) {

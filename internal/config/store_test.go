@@ -105,7 +105,7 @@ func TestAMistakeInTheFileIsNamed(t *testing.T) {
 		return `{"version":1,"profiles":[{"name":"a","server":"` + home + `"` + fields + `}]}`
 	}
 	for text, want := range map[string]string{
-		`{"version":2,"later":true}`:               "newer calternal (version 2",
+		`{"version":3,"later":true}`:               "newer calternal (version 3",
 		`{"profiles":[]}`:                          `needs "version": 1`,
 		`[]`:                                       "not a JSON object",
 		"{\n\"version\":1,\n}":                     "line 3",
@@ -130,7 +130,7 @@ func TestAMistakeInTheFileIsNamed(t *testing.T) {
 }
 
 func TestAFileThatCannotBeReadIsNotOverwritten(t *testing.T) {
-	const newer = `{"version":2}`
+	const newer = `{"version":3}`
 	store := newStore(t)
 	must(t, os.Mkdir(store.dir, 0o700))
 	for _, name := range []string{configFile, credentialsFile} {
@@ -199,7 +199,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add("{\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		var config Config
-		if decode([]byte(text), &config) == nil && config.Version != version {
+		if decode([]byte(text), &config) == nil && config.Version != firstVersion {
 			t.Errorf("accepted version %d", config.Version)
 		}
 		_ = config.check()

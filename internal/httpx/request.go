@@ -36,6 +36,8 @@ type Request struct {
 	// SafeRead allows retries. It counts only for a GET, HEAD or OPTIONS that
 	// has no body and does not mutate.
 	SafeRead bool
+	// NoRedirect refuses a redirect even of a read.
+	NoRedirect bool
 	// Check tells the user how to learn whether an uncertain write took effect.
 	Check string
 	// Smaller tells the user how to avoid a result that is too large.
@@ -149,7 +151,7 @@ func (x *exchange) forbidReplay(request *http.Request) {
 // checkRedirect follows only a read, and only within the origin: net/http would
 // turn a write into a GET or resend it, and take the token to another port.
 func (x *exchange) checkRedirect(next *http.Request, via []*http.Request) error {
-	if !x.reads() || len(via) > maxRedirects || next.URL.User != nil || !sameOrigin(next.URL, x.client.server) {
+	if !x.reads() || x.NoRedirect || len(via) > maxRedirects || next.URL.User != nil || !sameOrigin(next.URL, x.client.server) {
 		return http.ErrUseLastResponse
 	}
 	next.Header.Del("Referer") // It would repeat a secret in the query.

@@ -20,8 +20,8 @@ func ParseServer(raw string) (*url.URL, error) {
 			WithHint("write it as https://HOST[:PORT][/PREFIX]")
 	}
 	raw = strings.TrimSpace(raw)
-	scheme, _, found := strings.Cut(strings.ToLower(raw), "://")
-	if !found || (scheme != "http" && scheme != "https") {
+	scheme, _, _ := strings.Cut(strings.ToLower(raw), "://")
+	if !IsURL(raw) {
 		return refuse("must start with https:// or http://")
 	}
 	parsed, err := url.Parse(raw)
@@ -64,6 +64,12 @@ func ParseServer(raw string) (*url.URL, error) {
 		}
 	}
 	return server, nil
+}
+
+// IsURL reports whether text starts as an HTTP or HTTPS address does.
+func IsURL(text string) bool {
+	scheme, _, found := strings.Cut(strings.ToLower(text), "://")
+	return found && (scheme == "http" || scheme == "https")
 }
 
 func defaultPort(scheme string) string {

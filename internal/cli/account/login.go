@@ -22,9 +22,22 @@ type loginOptions struct {
 	withToken, nonInteractive, fresh bool
 	store                            string
 	scopes                           []string
+	scheme, tokenCommand             string
+	oauth                            oauthOptions
 }
 
-func (o loginOptions) check() error {
+// check refuses flags that exclude each other, or that do not suit the kind of server.
+func (o loginOptions) check(foreign bool) error {
+	byOAuth := o.oauth.given() || foreign && o.scopes != nil
+	switch byCommand := o.tokenCommand != ""; {
+	case o.withToken && (byCommand || byOAuth), byCommand && (byOAuth || o.fresh || o.scopes != nil):
+		return failure.New(failure.Usage, "--with-token, --token-command and the OAuth flags are different ways to sign in").WithHint("keep one of them")
+	case !foreign && (byOAuth || o.scheme != ""):
+		return failure.New(failure.Usage, "--scheme and the OAuth flags are for another service, and this target has no registry of one").
+			WithHint("first run 'calternal registry import SOURCE --profile NAME --server URL'")
+	case foreign && !o.fresh:
+		return nil
+	}
 	if (o.fresh || o.scopes != nil) && (o.withToken || o.nonInteractive) {
 		return failure.New(failure.Usage, "--fresh and --scope need an approval in the browser").
 			WithHint("leave out --with-token and --non-interactive")
@@ -50,38 +63,33 @@ func newLogin(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login [SERVER]",
 		Short: "Sign in to a server and make it the current profile",
-		Long: `Sign in to a server, and make it the current profile.
-
-It shows a code to approve in a browser, here or on any other device. The token
-is then checked, stored in the keyring and read back. The profile is named by
---profile, or else after the host, and remembers the connection flags.
-
---non-interactive alone only checks, and saves nothing: it exits 0 if a stored
-token or CALTERNAL_TOKEN works for the server, and 3 if none does.`,
+		Long: `Sign in to a server by approving a code in a browser, and make it the current
+profile, which remembers the connection flags. --non-interactive alone saves
+nothing: it exits 0 if a stored token or CALTERNAL_TOKEN works, and 3 if not.`,
 		Example: `  calternal login https://home.example
-  calternal login --fresh
   calternal login https://home.example --with-token < token.txt`,
-		Args: app.Args("[SERVER]"),
-		RunE: func(cmd *cobra.Command, args []string) error { return login(cmd.Context(), a, args, o) },
+		Annotations: map[string]string{app.HelpFooter: oauthHelp},
+		Args:        app.Args("[SERVER]"),
+		RunE:        func(cmd *cobra.Command, args []string) error { return login(cmd.Context(), a, args, o) },
 	}
-	cmd.Flags().BoolVar(&o.fresh, "fresh", false, "approve again, for an action that needs a recent sign-in")
+	cmd.Flags().BoolVar(&o.fresh, "fresh", false, "approve again, when a recent sign-in is needed")
 	cmd.Flags().StringSliceVar(&o.scopes, "scope", nil, "ask for these `SCOPES`: data,account (default), admin")
 	app.Choices(cmd, "scope", loginScopes()...)
 	cmd.Flags().BoolVar(&o.withToken, "with-token", false, "read a token from standard input instead")
 	cmd.Flags().BoolVar(&o.nonInteractive, "non-interactive", false, "never prompt or wait; check the existing credential")
 	bindStoreFlag(cmd, &o.store)
+	cmd.Flags().StringVar(&o.tokenCommand, "token-command", "", "run `COMMAND` whenever a token is needed")
+	cmd.Flags().StringVar(&o.scheme, "scheme", "", "another service's scheme `NAME`, or header:NAME")
+	o.oauth.bind(cmd)
 	return cmd
 }
 
 func bindStoreFlag(cmd *cobra.Command, store *string) {
-	cmd.Flags().StringVar(store, "store", "", "keep secrets in this `STORE`: keyring (the default) or file")
+	cmd.Flags().StringVar(store, "store", "", "keep secrets in `STORE`: keyring (default) or file")
 	app.Choices(cmd, "store", string(config.InKeyring), string(config.InFile))
 }
 
 func login(ctx context.Context, a *app.App, args []string, o loginOptions) error {
-	if err := o.check(); err != nil {
-		return err
-	}
 	if o.nonInteractive {
 		a.Target.Store().Keyring.Waiting = nil
 	}
@@ -89,22 +97,41 @@ func login(ctx context.Context, a *app.App, args []string, o loginOptions) error
 	if err != nil {
 		return err
 	}
+	account, err := a.Target.Account()
+	if err != nil {
+		return err
+	}
+	foreign := account == nil
+	if err := o.check(foreign); err != nil {
+		return err
+	}
 	// A profile keeps the store that was asked for when it last signed in.
 	backend, err := config.ParseBackend(cmp.Or(o.store, string(home.Token.Store), string(config.InKeyring)))
 	if err != nil {
 		return err
 	}
-	if o.nonInteractive && !o.withToken {
+	if o.nonInteractive && !o.withToken && o.tokenCommand == "" && !o.oauth.given() {
 		return showStatus(ctx, a)
+	}
+	var scheme registry.SecurityScheme
+	if o.scheme != "" {
+		if scheme, err = a.Target.Scheme(o.scheme); err != nil {
+			return err
+		}
+		home.Scheme = scheme.Auth.String()
 	}
 	// The last login's token is fetched now, since saving the new one deletes it.
 	last := storedLogin(ctx, a)
 	defer last.close()
 	report := &StatusReport{Server: home.Server}
+	byDevice := false
 	switch {
 	case o.withToken:
 		report, err = signInWithToken(ctx, a, home, o)
+	case foreign || o.tokenCommand != "":
+		report, err = signInWithGrant(ctx, a, home, backend, scheme, o)
 	case !a.DryRun:
+		byDevice = true
 		report, err = signInByDevice(ctx, a, home, backend, last, o)
 	}
 	if err != nil {
@@ -112,7 +139,7 @@ func login(ctx context.Context, a *app.App, args []string, o loginOptions) error
 	}
 	saved, err := saveProfile(ctx, a, backend, finishProfile(a, home, o))
 	if err != nil {
-		if !o.withToken && !a.DryRun {
+		if byDevice {
 			revokeUnsaved(ctx, a)
 		}
 		return err
@@ -138,7 +165,15 @@ func signInWithToken(ctx context.Context, a *app.App, home *target.Target, o log
 	if err != nil {
 		return nil, err
 	}
-	return CheckStatus(ctx, a)
+	report, err := CheckStatus(ctx, a)
+	if err == nil && report.Scheme == "" {
+		schemes, _ := a.Target.Schemes()
+		if slices.ContainsFunc(schemes, func(s registry.SecurityScheme) bool { return s.Auth != schemes[0].Auth }) {
+			usual, _ := a.Target.Auth()
+			a.Printer().Notice("most actions will send the token as %s; --scheme chooses among %s", usual, target.DescribeSchemes(schemes))
+		}
+	}
+	return report, err
 }
 
 func finishProfile(a *app.App, home *target.Target, o loginOptions) target.BeforeSave {

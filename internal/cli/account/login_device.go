@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -29,10 +30,6 @@ const (
 // target's credential. Before anyone is asked to approve, it checks that the token
 // could be saved and used.
 func signInByDevice(ctx context.Context, a *app.App, home *target.Target, backend config.Backend, last *oldLogin, o loginOptions) (*StatusReport, error) {
-	if account, err := a.Target.Account(); account == nil {
-		return nil, cmp.Or(err, error(failure.New(failure.Unauthenticated, "%s is another service, so signing in needs a token", home.Server).
-			WithHint("give one with --with-token")))
-	}
 	if err := httpx.CheckPrivate(home.URL, home.AllowHTTP); err != nil {
 		return nil, err
 	}
@@ -103,14 +100,21 @@ func runDeviceFlow(ctx context.Context, a *app.App, home *target.Target, scopes 
 	if codes == nil || codes.DeviceCode == "" || codes.UserCode == "" || codes.VerificationURI == "" || codes.Expiry.IsZero() {
 		return "", failure.New(failure.Failed, "%s answered, but gave no code to approve", home.Server).WithHint(wrongServerHint)
 	}
-	page := cmp.Or(codes.VerificationURIComplete, codes.VerificationURI)
-	a.Printer().Notice("Your one-time code: %s", codes.UserCode)
+	showCode(a, home.URL, codes.UserCode, cmp.Or(codes.VerificationURIComplete, codes.VerificationURI))
+	return awaitApproval(ctx, a, home, flow, codes)
+}
+
+func showCode(a *app.App, server *url.URL, code, page string) {
+	a.Printer().Notice("Your one-time code: %s", code)
 	a.Printer().Notice("Approve it in a browser, on any device: %s", page)
-	if err := openBrowser(a.Getenv, home.URL, page); err != nil {
+	showPage(a, server, page)
+}
+
+func showPage(a *app.App, server *url.URL, page string) {
+	if err := openBrowser(a.Getenv, server, page); err != nil {
 		a.Printer().Notice("could not open a browser (%v); open that address yourself", err)
 	}
 	a.Printer().Chatter("Waiting for approval; Ctrl-C cancels")
-	return awaitApproval(ctx, a, home, flow, codes)
 }
 
 // awaitApproval keeps polling while the server is unavailable. That is safe,

@@ -53,7 +53,7 @@ func logout(ctx context.Context, a *app.App, args []string) error {
 		}
 		err := a.Target.Store().Forget(ctx, &home.Profile, []config.Ref{home.Token}, func(all *config.Config) {
 			if profile := all.Find(home.Name); profile != nil && profile.Token == home.Token {
-				profile.Token = config.Ref{}
+				profile.Token, profile.RenewedBy = config.Ref{}, ""
 			}
 		})
 		if err != nil {

@@ -198,6 +198,9 @@ func removeProfile(ctx context.Context, a *app.App, name string) error {
 		if err != nil {
 			return err
 		}
+		if err := a.Target.Store().RemoveRegistry(profile.Registry); err != nil {
+			a.Printer().Notice("the profile's registry stays: %v", err)
+		}
 	}
 	report := reportProfile(*profile, false)
 	report.Removed = true

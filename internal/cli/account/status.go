@@ -40,7 +40,9 @@ type StatusReport struct {
 	ChosenBy string        `json:"chosen_by,omitempty"`
 	Registry string        `json:"registry,omitempty"`
 	Source   target.Source `json:"credential_source"`
-	Note     string        `json:"note,omitempty"`
+	// Scheme is where the token goes, if that is the same for every action.
+	Scheme string `json:"scheme,omitempty"`
+	Note   string `json:"note,omitempty"`
 	// Unchecked is set for another service, which cannot be asked about a token.
 	Unchecked bool `json:"unchecked,omitempty"`
 	// User and Credential are copied from the server's reply. An agent gets neither,
@@ -72,7 +74,7 @@ func CheckStatus(ctx context.Context, a *app.App) (*StatusReport, error) {
 	}
 	report := &StatusReport{
 		Server: home.Server, Local: home.Local, Profile: home.Name, ChosenBy: home.ChosenBy, Registry: home.Registry,
-		Source: credential.Source, Note: credential.Ignored,
+		Source: credential.Source, Scheme: credential.Scheme(), Note: credential.Ignored,
 	}
 	// The registry is the target's own, which for login is not the current profile's.
 	action, err := a.Target.Account()

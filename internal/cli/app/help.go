@@ -40,7 +40,7 @@ func Help(cmd *cobra.Command) error {
 }
 
 // abridge shortens a page until it fits a screen. It first cuts each option's
-// meaning to one line, and then drops the meanings of the last options. Every
+// meaning to one sentence, and then drops the meanings of the last options. Every
 // option keeps its name.
 func abridge(cmd *cobra.Command, topic Topic) Page {
 	if page := layOut(cmd, topic, nil); page.fits() {

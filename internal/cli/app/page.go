@@ -2,8 +2,11 @@ package app
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/calternal/calternal/internal/format/sentence"
 )
 
 const (
@@ -75,25 +78,19 @@ func indentOf(rows []Row) int {
 	return column + 4
 }
 
-// clipped cuts each meaning to one line of a table. It keeps a final remark in
-// brackets, such as a flag's choices, and cuts the words before it.
+// clipped cuts each meaning that is longer than a line after its first sentence. It keeps
+// a final remark in parentheses.
 func clipped(rows []Row) []Row {
 	room := PageWidth - indentOf(rows)
-	short := make([]Row, len(rows))
+	short := slices.Clone(rows)
 	for i, row := range rows {
 		text, remark := row.Meaning, ""
-		if at := strings.LastIndex(text, " ("); at >= 0 && strings.HasSuffix(text, ")") && width(text[at:]) < room {
+		if at := strings.LastIndex(text, " ("); at >= 0 && strings.HasSuffix(text, ")") {
 			text, remark = text[:at], text[at:]
 		}
-		if left := room - width(remark); width(text) > left {
-			cut := string([]rune(text)[:left])
-			if end := strings.LastIndex(cut, ". "); end > 0 {
-				text = cut[:end]
-			} else {
-				text = strings.TrimRight(cut[:max(0, strings.LastIndex(cut, " "))], ",;:") + "…"
-			}
+		if width(row.Meaning) > room {
+			short[i].Meaning = sentence.First(text) + remark
 		}
-		short[i] = Row{row.Name, strings.TrimLeft(text+remark, "… ")}
 	}
 	return short
 }

@@ -96,7 +96,8 @@ func quietResolver(a *app.App) *target.Resolver {
 	// Cobra parses the line twice, which repeats every --header.
 	flags.Headers = slices.Compact(slices.Sorted(slices.Values(flags.Headers)))
 	// An upgrade locks older programs out of the folder, so pressing Tab must not start one.
-	resolver := target.New(&flags, target.Env{Getenv: a.Getenv, Stderr: io.Discard, NoUpgrade: true})
+	// Nor may it renew a token, since it could exit before the new one is saved.
+	resolver := target.New(&flags, target.Env{Getenv: a.Getenv, Stderr: io.Discard, NoUpgrade: true, NoRenewal: true})
 	keyring := &resolver.Store().Keyring
 	keyring.Provider = unprompted(keyring.Provider)
 	return resolver

@@ -13,8 +13,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/cli/account"
-	"github.com/calternal/calternal/internal/cli/action"
 	"github.com/calternal/calternal/internal/cli/app"
+	"github.com/calternal/calternal/internal/cli/importer"
 	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/httpx"
@@ -231,7 +231,7 @@ func (c *checker) checkContract(ctx context.Context) Finding {
 
 // servedRegistry is what 'registry import' would write.
 func servedRegistry(ctx context.Context, a *app.App) (*registry.Registry, error) {
-	document, err := action.ServerDocument(ctx, a)
+	document, err := importer.ServerDocument(ctx, a)
 	if err != nil {
 		return nil, err
 	}

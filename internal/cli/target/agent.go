@@ -31,5 +31,5 @@ func (r *Resolver) ConnectAutomation(ctx context.Context) (*httpx.Client, error)
 		return nil, err
 	}
 	forProgram := &Resolver{flags: r.flags, env: r.env, store: r.store, registry: r.registry, target: r.target}
-	return forProgram.remoteClient(ctx, r.target, credential.token)
+	return forProgram.remoteClient(ctx, r.target, credential)
 }

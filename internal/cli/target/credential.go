@@ -11,6 +11,7 @@ import (
 	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/httpx"
+	"github.com/calternal/calternal/internal/registry"
 )
 
 // Source is where a credential came from. A stored token's is its
@@ -33,6 +34,11 @@ type Credential struct {
 	Ignored string
 
 	token string
+	// auth is where the token goes. It is nil when each action decides.
+	auth *registry.Auth
+	// renewer is set for a token that came from a grant, and unsaved until that is stored.
+	renewer *renewer
+	unsaved *config.Grant
 }
 
 // Credential finds the target's token. A token from the environment wins, and the
@@ -59,8 +65,7 @@ func (r *Resolver) Credential(ctx context.Context) (*Credential, error) {
 func (r *Resolver) findToken(ctx context.Context, target *Target) (*Credential, error) {
 	bound, ignored := r.EnvironmentToken(target)
 	if bound {
-		token, err := r.cleanToken(r.env.Getenv("CALTERNAL_TOKEN"), "CALTERNAL_TOKEN")
-		return &Credential{Source: SourceEnvironment, token: token}, err
+		return r.fromEnvironment(target)
 	}
 	// A token for another server is normal. One that is bound to no server is a
 	// mistake, and the caller is about to act as the wrong user.
@@ -84,7 +89,32 @@ func (r *Resolver) findToken(ctx context.Context, target *Target) (*Credential, 
 	if mistaken {
 		r.notify("%s; using the token of profile %q", ignored, target.Name)
 	}
-	return &Credential{Source: Source(target.Token.Store), Ignored: ignored, token: token}, nil
+	credential := &Credential{Source: Source(target.Token.Store), token: token}
+	grant, err := config.ParseGrant(token)
+	if grant != nil {
+		credential, err = r.fromGrant(ctx, target, *grant, credential.Source)
+	} else if err == nil {
+		err = r.chooseScheme(credential, target.Scheme)
+	}
+	if err != nil {
+		return nil, err
+	}
+	credential.Ignored = ignored
+	return credential, nil
+}
+
+func (r *Resolver) fromEnvironment(target *Target) (*Credential, error) {
+	token, err := r.cleanToken(r.env.Getenv("CALTERNAL_TOKEN"), "CALTERNAL_TOKEN")
+	if err != nil {
+		return nil, err
+	}
+	credential := &Credential{Source: SourceEnvironment, token: token}
+	if chosen := (setting{"CALTERNAL_TOKEN_SCHEME", r.env.Getenv("CALTERNAL_TOKEN_SCHEME")}); chosen.value != "" {
+		scheme, err := r.Scheme(chosen.value)
+		credential.auth = &scheme.Auth
+		return credential, chosen.wrap(err)
+	}
+	return credential, r.chooseScheme(credential, target.Scheme)
 }
 
 // EnvironmentToken reports whether CALTERNAL_TOKEN is bound to target and, if
@@ -109,11 +139,11 @@ func (r *Resolver) EnvironmentToken(target *Target) (bound bool, ignored string)
 }
 
 // ConnectStored returns a client with the token that the target's profile holds,
-// whatever the environment has, or nil if it holds none. It goes on working after
+// whatever the environment has, or nil if it holds none or a grant. It goes on working after
 // that token has been replaced or forgotten. The caller closes it.
 func (r *Resolver) ConnectStored(ctx context.Context) (*httpx.Client, error) {
 	target, err := r.Target()
-	if err != nil || target.Token.IsZero() {
+	if err != nil || target.Token.IsZero() || target.RenewedBy != "" {
 		return nil, err
 	}
 	token, err := r.Store().Secret(ctx, target.Server, target.Token)
@@ -123,17 +153,22 @@ func (r *Resolver) ConnectStored(ctx context.Context) (*httpx.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.remoteClient(ctx, target, token)
+	return r.remoteClient(ctx, target, &Credential{token: token})
 }
 
 // UseToken makes a token that was typed, piped or just granted the target's
 // credential.
 func (r *Resolver) UseToken(text string) error {
-	token, err := r.cleanToken(text, "the input")
-	if err == nil {
-		r.credential, r.client = &Credential{Source: SourceInput, token: token}, nil
+	target, err := r.Target()
+	if err != nil {
+		return err
 	}
-	return err
+	token, err := r.cleanToken(text, "the input")
+	if err != nil {
+		return err
+	}
+	r.credential, r.client = &Credential{Source: SourceInput, token: token}, nil
+	return r.chooseScheme(r.credential, target.Scheme)
 }
 
 // cleanToken drops the white space that shells and editors put around a token.
@@ -157,7 +192,7 @@ func (r *Resolver) cleanToken(text, where string) (string, error) {
 // a space: a password does, and so does a key such as "Token abc".
 func (r *Resolver) isForeign() bool {
 	account, err := r.Account()
-	return account == nil && err == nil
+	return account == nil && err == nil || r.env.Getenv("CALTERNAL_TOKEN_SCHEME") != ""
 }
 
 // SignedIn is Credential, but fails, saying how to sign in, when there is none.
@@ -204,6 +239,12 @@ func (r *Resolver) explain(refused *failure.Error) error {
 	login := "run " + r.login("") + ", or pipe it a token with --with-token"
 	if r.isForeign() {
 		login = "pipe a token to " + r.login(" --with-token")
+		if schemes, _ := r.Schemes(); len(schemes) > 1 {
+			login += ", with --scheme for one of " + DescribeSchemes(schemes)
+		}
+	}
+	if target.RenewedBy != "" {
+		login = "run " + r.login("")
 	}
 	refusal := func(which string) string {
 		return fmt.Sprintf("%s did not accept %s: %s", target.Server, which, refused.Message)

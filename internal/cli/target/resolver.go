@@ -32,6 +32,8 @@ type Env struct {
 	Notify func(string)
 	// NoUpgrade refuses a data folder of an older format instead of upgrading it.
 	NoUpgrade bool
+	// NoRenewal never refreshes a token or runs a token command.
+	NoRenewal bool
 }
 
 // Resolver finds the target, credential and registry of one command line, and
@@ -109,7 +111,7 @@ func (r *Resolver) Connect(ctx context.Context, mutates bool) (*httpx.Client, er
 	if err != nil {
 		return nil, err
 	}
-	r.client, err = r.remoteClient(ctx, target, credential.token)
+	r.client, err = r.remoteClient(ctx, target, credential)
 	return r.client, err
 }
 
@@ -129,23 +131,35 @@ func (r *Resolver) anonymousClient(ctx context.Context) (*httpx.Client, error) {
 	defer r.connecting.Unlock()
 	target, err := r.Target()
 	if err == nil && target.URL != nil && r.anonymous == nil {
-		r.anonymous, err = r.remoteClient(ctx, target, "")
+		r.anonymous, err = r.remoteClient(ctx, target, &Credential{})
 	}
 	return r.anonymous, err
 }
 
-func (r *Resolver) remoteClient(ctx context.Context, target *Target, token string) (*httpx.Client, error) {
-	headers, err := r.headers(ctx, target)
+func (r *Resolver) remoteClient(ctx context.Context, target *Target, credential *Credential) (*httpx.Client, error) {
+	options, err := r.remoteOptions(ctx, target)
 	if err != nil {
 		return nil, err
+	}
+	options.Token, options.Auth = credential.token, credential.auth
+	if credential.renewer != nil {
+		options.Source = credential.renewer.token
+	}
+	return httpx.New(options)
+}
+
+func (r *Resolver) remoteOptions(ctx context.Context, target *Target) (httpx.Options, error) {
+	headers, err := r.headers(ctx, target)
+	if err != nil {
+		return httpx.Options{}, err
 	}
 	if r.forAgent {
 		headers.Set("X-Calternal-Surface", string(registry.SurfaceMCP))
 	}
 	options := r.clientOptions()
-	options.Server, options.Token, options.Headers, options.AllowHTTP = target.URL, token, headers, target.AllowHTTP
+	options.Server, options.Headers, options.AllowHTTP = target.URL, headers, target.AllowHTTP
 	options.CAFile, options.CertFile, options.KeyFile = target.CAFile, target.ClientCert, target.ClientKey
-	return httpx.New(options)
+	return options, nil
 }
 
 func (r *Resolver) clientOptions() httpx.Options {

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -95,7 +96,7 @@ func (r *Resolver) CheckSettings(ctx context.Context) error {
 	if err != nil || target.URL == nil {
 		return err
 	}
-	_, err = r.remoteClient(ctx, target, "")
+	_, err = r.remoteClient(ctx, target, &Credential{})
 	return err
 }
 
@@ -107,7 +108,10 @@ func (r *Resolver) newSecrets(profile *config.Profile) map[*config.Ref]string {
 		secrets[&profile.Headers] = strings.Join(lines, "\n")
 	}
 	if r.credential != nil && r.credential.Source == SourceInput {
-		secrets[&profile.Token] = r.credential.token
+		secrets[&profile.Token], profile.RenewedBy = r.credential.token, ""
+		if grant := r.credential.unsaved; grant != nil {
+			secrets[&profile.Token], profile.RenewedBy = grant.Secret(), cmp.Or(string(grant.Flow.Kind), "command")
+		}
 	}
 	return secrets
 }

@@ -1,6 +1,7 @@
 // Package dialect converts an API description, which may be Swagger 2.0 or YAML, to
-// OpenAPI 3 in JSON. It keeps order, digits and extensions, fetches nothing, drops
-// a Swagger document's host, and bounds the output by the size of the input.
+// OpenAPI 3 in JSON. It keeps order, digits and extensions, reads other files
+// only through its caller, drops a Swagger document's host, and bounds the output by the
+// size of the input.
 package dialect
 
 import (
@@ -28,6 +29,15 @@ func expansionLimit(size int) int { return 16<<20 + 8*size }
 // in JSON or YAML. OpenAPI 3.x JSON is returned as it is and read only as far as
 // its version, so the caller must check its syntax.
 func Read(data []byte) ([]byte, error) {
+	document, err := parse(data)
+	if err != nil {
+		return nil, err
+	}
+	return convert(document, expansionLimit(len(data)))
+}
+
+// parse returns a document as JSON, still in its own dialect.
+func parse(data []byte) ([]byte, error) {
 	text := bytes.TrimLeft(data, " \t\r\n")
 	switch {
 	case len(text) == 0:
@@ -37,11 +47,14 @@ func Read(data []byte) ([]byte, error) {
 	case text[0] == '{' && isOpenAPI3(data):
 		return data, nil
 	}
-	limit := expansionLimit(len(data))
-	document, err := asJSON(data, text[0] == '{', limit)
-	if err != nil {
-		return nil, err
+	document, err := JSON(data)
+	if err == nil && !bytes.HasPrefix(document, []byte{'{'}) {
+		return nil, errors.New("this is not an OpenAPI document; " + documentHint)
 	}
+	return document, err
+}
+
+func convert(document []byte, limit int) ([]byte, error) {
 	if isOpenAPI3(document) {
 		return document, nil
 	}
@@ -62,8 +75,10 @@ func version(document []byte, name string) string {
 
 func isOpenAPI3(document []byte) bool { return strings.HasPrefix(version(document, "openapi"), "3.") }
 
-func asJSON(data []byte, startsWithBrace bool, limit int) ([]byte, error) {
-	if !startsWithBrace {
+// JSON returns JSON or YAML text as compact JSON, which is empty if the text holds no value.
+func JSON(data []byte) ([]byte, error) {
+	limit := expansionLimit(len(data))
+	if !bytes.HasPrefix(bytes.TrimLeft(data, " \t\r\n"), []byte{'{'}) {
 		return fromYAML(data, limit)
 	}
 	value := jsontext.Value(bytes.Clone(data))
@@ -104,9 +119,6 @@ func fromYAML(data []byte, limit int) (document []byte, err error) {
 	}
 	if bad, ok := errors.AsType[*yamljson.Error](err); ok {
 		return nil, fmt.Errorf("cannot read line %d of the YAML: %s; correct it, or give the document as JSON", bad.Line, bad.Problem)
-	}
-	if !bytes.HasPrefix(document, []byte{'{'}) {
-		return nil, errors.New("this is not an OpenAPI document; " + documentHint)
 	}
 	return document, nil
 }

@@ -52,11 +52,12 @@ func (s *swagger) request(op, shared gjson.Result) (parameters, body string) {
 func (s *swagger) parameters(shared, own gjson.Result) (all []gjson.Result) {
 	positions := map[[2]string]int{}
 	for _, list := range []gjson.Result{shared, own} {
-		if !list.IsArray() {
+		// A reference in place of the list is kept, so that the operation is skipped.
+		if !list.IsArray() && !list.Get("$ref").Exists() {
 			continue
 		}
 		hasBody := false
-		for _, p := range list.ForEach {
+		for _, p := range list.Array() {
 			p = s.follow(p)
 			id := [2]string{p.Get("in").Str, p.Get("name").Str}
 			if id[0] == "" {

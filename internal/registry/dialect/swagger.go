@@ -97,12 +97,12 @@ func (s *swagger) pathItem(item gjson.Result) string {
 }
 
 func (s *swagger) operation(op, shared gjson.Result) string {
-	if !op.IsObject() || s.budget < 0 {
+	if op = s.follow(op); !op.IsObject() || s.budget < 0 {
 		return op.Raw
 	}
 	parameters, body := s.request(op, shared)
 	produces := s.mediaTypes(op, "produces")
-	return pickWithExtensions(op, "operationId", "tags", "summary", "description", "externalDocs", "deprecated", "security").
+	return pickWithExtensions(op, "$ref", "operationId", "tags", "summary", "description", "externalDocs", "deprecated", "security").
 		With("parameters", parameters).With("requestBody", body).
 		With("responses", mapExceptExtensions(op.Get("responses"), func(r gjson.Result) string { return s.response(r, produces) })).String()
 }

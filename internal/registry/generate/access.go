@@ -104,12 +104,45 @@ func (d *document) scheme(name string) *registry.Auth {
 		if kind == registry.SchemeBearer || kind == registry.SchemeBasic {
 			return &registry.Auth{Scheme: kind}
 		}
+		// These hold a token after their name. Digest and the like need a handshake.
+		if kind == "token" || kind == "apikey" {
+			return &registry.Auth{Scheme: registry.SchemeHeader, Name: "Authorization"}
+		}
 	case "apiKey":
 		if key := scheme["name"].Str; key != "" && (in == registry.SchemeHeader || in == registry.SchemeQuery || in == registry.SchemeCookie) {
 			return &registry.Auth{Scheme: in, Name: key}
 		}
 	}
 	return nil
+}
+
+// schemes lists the security schemes that a user can choose among.
+func (d *document) schemes() (all []registry.SecurityScheme) {
+	if !d.foreign {
+		return nil
+	}
+	for _, member := range rawjson.Members(d.root["components"].Get("securitySchemes")) {
+		auth := d.scheme(member.Name)
+		if auth == nil {
+			continue
+		}
+		_, declared, _ := d.followMembers(gjson.Parse(member.Value))
+		scheme := registry.SecurityScheme{ID: member.Name, Auth: *auth, Discovery: cmp.Or(declared["openIdConnectUrl"].Str, declared["oauth2MetadataUrl"].Str)}
+		for name, flow := range declared["flows"].ForEach {
+			kind := map[string]registry.FlowKind{
+				"authorizationCode": registry.FlowCode, "deviceAuthorization": registry.FlowDevice,
+				"clientCredentials": registry.FlowClient, "password": registry.FlowPassword,
+			}[name.Str]
+			if kind != "" {
+				scheme.Flows = append(scheme.Flows, registry.Flow{
+					Kind: kind, StartURL: cmp.Or(flow.Get("deviceAuthorizationUrl").Str, flow.Get("authorizationUrl").Str),
+					TokenURL: flow.Get("tokenUrl").Str, RefreshURL: flow.Get("refreshUrl").Str,
+				})
+			}
+		}
+		all = append(all, scheme)
+	}
+	return all
 }
 
 // basePath returns the path of a server entry. Its host is never used.

@@ -21,14 +21,19 @@ import (
 type document struct {
 	// imported is set for a document from elsewhere. Flaws that would fail generation for
 	// our own document are then corrected, or left for its server to judge.
-	imported   bool
-	root       map[string]gjson.Result
-	operations []operation
-	areaHelp   map[string]string
+	imported bool
+	// foreign is set when no operation is a calternal server's.
+	foreign bool
+	// hasReadOnly and hasWriteOnly spare most documents a search for those keywords.
+	hasReadOnly, hasWriteOnly bool
+	root                      map[string]gjson.Result
+	operations                []operation
+	areaHelp                  map[string]string
 	// The rest are caches.
 	refs     *jsonref.Resolver
 	schemas  map[string]*definition
 	outlines map[outlineKey]string
+	texts    map[string]string
 }
 
 type operation struct {
@@ -39,7 +44,9 @@ type operation struct {
 	// server is the first server of the operation, or else of its path, or else of the
 	// document.
 	server gjson.Result
-	// unreadable is set when the path item cannot be read.
+	// item holds the members of the path item.
+	item map[string]gjson.Result
+	// unreadable is set when the path item or the operation cannot be read.
 	unreadable error
 }
 
@@ -55,13 +62,15 @@ func readDocument(data []byte, imported bool) (*document, error) {
 	if !imported && !strings.HasPrefix(doc.root["openapi"].Str, "3.1.") {
 		return nil, errors.New("it is not OpenAPI 3.1")
 	}
-	for _, tag := range doc.root["tags"].Array() {
-		doc.areaHelp[areaName(tag.Get("name").Str)] = oneLine(cmp.Or(tag.Get("summary").Str, tag.Get("description").Str))
-	}
 	for path, item := range doc.root["paths"].ForEach {
 		if path.Type == gjson.String && !strings.HasPrefix(path.Str, "x-") {
 			doc.readPath(path.Str, item)
 		}
+	}
+	doc.foreign = imported && !slices.ContainsFunc(doc.operations, operation.isCalternal)
+	doc.hasReadOnly, doc.hasWriteOnly = strings.Contains(root.Raw, `"readOnly":true`), strings.Contains(root.Raw, `"writeOnly":true`)
+	for _, tag := range doc.root["tags"].Array() {
+		doc.areaHelp[areaName(tag.Get("name").Str)] = doc.brief(cmp.Or(tag.Get("summary").Str, tag.Get("description").Str))
 	}
 	return doc, nil
 }
@@ -69,6 +78,7 @@ func readDocument(data []byte, imported bool) (*document, error) {
 // withOwnCaches returns a copy of the document that another goroutine can use.
 func (d document) withOwnCaches() *document {
 	d.refs, d.schemas, d.outlines = jsonref.New(d.refs.Value), map[string]*definition{}, map[outlineKey]string{}
+	d.texts = map[string]string{}
 	return &d
 }
 
@@ -79,10 +89,8 @@ func (d *document) readPath(path string, item gjson.Result) {
 		return
 	}
 	add := func(method string, body gjson.Result) {
-		op := operation{method: strings.ToUpper(method), path: path, members: body.Map()}
-		op.id = op.members["operationId"].String()
-		op.parameters = slices.Concat(members["parameters"].Array(), op.members["parameters"].Array())
-		op.server = firstOf(op.members["servers"].Get("0"), members["servers"].Get("0"), d.root["servers"].Get("0"))
+		op := operation{method: strings.ToUpper(method), path: path, item: members}
+		d.fill(&op, body)
 		d.operations = append(d.operations, op)
 	}
 	for key, value := range item.ForEach {
@@ -96,6 +104,30 @@ func (d *document) readPath(path string, item gjson.Result) {
 		}
 	}
 }
+
+func (d *document) fill(op *operation, body gjson.Result) {
+	op.members = body.Map()
+	op.id = op.members["operationId"].String()
+	op.parameters = slices.Concat(op.item["parameters"].Array(), op.members["parameters"].Array())
+	op.server = firstOf(op.members["servers"].Get("0"), op.item["servers"].Get("0"), d.root["servers"].Get("0"))
+}
+
+// followOperations replaces each operation that is a reference by its target. OpenAPI
+// allows no reference there, but bundlers do.
+func (d *document) followOperations() {
+	for i := range d.operations {
+		op := &d.operations[i]
+		if ref := op.members["$ref"]; ref.Exists() {
+			var body gjson.Result
+			if body, op.unreadable = d.refs.Follow(gjson.Parse(`{"$ref":` + ref.Raw + "}")); op.unreadable == nil {
+				d.fill(op, body)
+			}
+		}
+	}
+}
+
+// route is the operation's method and path, as in "GET /pets".
+func (o operation) route() string { return o.method + " " + o.path }
 
 // followMembers follows a reference object, and returns the target and its members.
 func (d *document) followMembers(value gjson.Result) (gjson.Result, map[string]gjson.Result, error) {

@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -60,6 +61,12 @@ func addExample(action *registry.Action, s sampler) error {
 // not fit their schemas. If all fail, it returns the last error.
 func addAnyExample(action *registry.Action) (err error) {
 	const maxAlternatives = 4
+	declared := action.Example.Body
+	defer func() {
+		if err == nil && action.Outside {
+			improveBody(action, declared)
+		}
+	}()
 	if addExample(action, sampler{}) == nil {
 		return nil
 	}
@@ -72,4 +79,56 @@ func addAnyExample(action *registry.Action) (err error) {
 		}
 	}
 	return err
+}
+
+// improveBody replaces a valid example's body by one that shows a real call: the
+// document's own if it is short, or else, in place of an empty one, a few of its fields.
+func improveBody(action *registry.Action, declared json.RawMessage) {
+	const maxDeclared, fewFields = 160, 3
+	try := func(body string) bool {
+		example := action.Example
+		example.Body = json.RawMessage(body)
+		valid := len(body) > len("{}") && action.Validate(example) == nil
+		if valid {
+			action.Example = example
+		}
+		return valid
+	}
+	if action.RequestEncoding == "" || len(declared) <= maxDeclared && try(string(declared)) || len(action.Example.Body) > len("{}") {
+		return
+	}
+	root := gjson.ParseBytes(action.InputSchema)
+	schema := root.Get("properties.body")
+	s := sampler{root: root, budget: new(maxSampleSize)}
+	if least := s.sample(schema, "body", 0); len(least) <= maxDeclared && try(least) {
+		return
+	}
+	fields := slices.DeleteFunc(slices.Clone(action.Fields), func(f registry.Field) bool {
+		return f.Group != registry.GroupBody || f.Whole || f.Secret || f.Name == "id"
+	})
+	slices.SortStableFunc(fields, func(a, b registry.Field) int { return cmp.Compare(exampleRank(a), exampleRank(b)) })
+	properties := shapeOf(root, schema).withAllAlternatives().properties
+	var body rawjson.Object
+	for _, field := range fields[:min(fewFields, len(fields))] {
+		// A second field is added only if it is as simple as the first.
+		if len(body) > 0 && !isScalar(field.Type) {
+			break
+		}
+		if more := slices.Clone(body).With(field.Name, s.sample(properties[field.Name], field.Name, 0)); try(more.String()) {
+			body = more
+		}
+	}
+}
+
+// exampleRank orders fields by how likely a first call is to give them.
+func exampleRank(field registry.Field) int {
+	switch {
+	case field.File, slices.Contains([]string{"name", "title", "text", "content", "body"}, kebab(field.Name)):
+		return 0
+	case field.Type == registry.TypeString:
+		return 1
+	case isScalar(field.Type):
+		return 2
+	}
+	return 3
 }

@@ -17,7 +17,7 @@ import (
 func (d *document) fields(root gjson.Result, parameters []parameter, sent media, action *registry.Action) ([]registry.Field, error) {
 	all := []registry.Field{}
 	for _, p := range parameters {
-		field := describeField(root, gjson.Parse(p.schema), p.group, p.name)
+		field := d.describeField(root, gjson.Parse(p.schema), p.group, p.name)
 		field.Required, field.AllowSlash, field.Nullable = p.required, p.allowSlash, false
 		if d.imported {
 			if err := p.setSerialization(&field, shapeOf(root, gjson.Parse(p.schema))); err != nil {
@@ -36,7 +36,7 @@ func (d *document) fields(root gjson.Result, parameters []parameter, sent media,
 		if d.imported && isReadOnly(root, body.properties[name]) {
 			continue
 		}
-		field := describeField(root, body.properties[name], registry.GroupBody, name)
+		field := d.describeField(root, body.properties[name], registry.GroupBody, name)
 		if sent.isForm() {
 			sent.setSerialization(&field, body.properties[name])
 		}
@@ -45,7 +45,7 @@ func (d *document) fields(root gjson.Result, parameters []parameter, sent media,
 		all = append(all, field)
 	}
 	whole := func(group registry.Group, required bool) {
-		field := describeField(root, root.Get("properties."+string(group)), group, string(group))
+		field := d.describeField(root, root.Get("properties."+string(group)), group, string(group))
 		field.Whole, field.Required = true, required
 		all = append(all, field)
 	}
@@ -59,11 +59,11 @@ func (d *document) fields(root gjson.Result, parameters []parameter, sent media,
 	return all, nil
 }
 
-func describeField(root, schema gjson.Result, group registry.Group, name string) registry.Field {
+func (d *document) describeField(root, schema gjson.Result, group registry.Group, name string) registry.Field {
 	form := shapeOf(root, schema)
 	field := registry.Field{
 		Group: group, Name: name, Type: form.kind(), Nullable: form.nullable(),
-		Default: form.keywords["default"].String(), Help: oneLine(form.keywords["description"].Str),
+		Default: form.keywords["default"].String(), Help: d.brief(form.keywords["description"].Str),
 		Secret: containsSecret(root, schema, map[string]bool{}),
 	}
 	if field.Type == registry.TypeArray {

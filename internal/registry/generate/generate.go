@@ -1,8 +1,8 @@
 // Package generate makes a registry from an OpenAPI document: our own, with the
 // declarations that go with it, or any other service's.
 //
-// The same sources always give the same bytes, and nothing outside them is ever
-// read. Nothing is guessed about safety. In our own contract, an operation with
+// The same sources always give the same bytes, and another file is read only through
+// the caller. Nothing is guessed about safety. In our own contract, an operation with
 // no declared policy, or with anything that a client could not send faithfully,
 // fails generation, and one run reports every operation that fails. In an
 // imported document, an operation is a write unless its method or its policy

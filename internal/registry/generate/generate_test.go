@@ -163,7 +163,7 @@ func TestGenerationFails(t *testing.T) {
 		{`"edit_task":{"name"`, `"gone":{"name"`, `action-overrides.json: unknown operation "gone"`},
 		{`"help":`, `"scopes":[],"help":`, `unknown key "scopes"`},
 		{`"help":`, `"method":"GET","help":`, `unknown key "method"`},
-		{`"version":1}`, `"version":2}`, "has version 2"},
+		{`"version":1}`, `"version":3}`, "has version 3"},
 		{`"reason":"It cannot be undone"`, `"reason":""`, "give the reason"},
 		{`"reason":`, `"scopes":["admin"],"reason":`, "set enforce_scopes"},
 		{`,"mutates":false`, ``, "declare authority, scopes, replay and mutates"},

@@ -3,6 +3,7 @@ package generate
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/registry/dialect"
+	"github.com/calternal/calternal/internal/registry/jsonref"
 )
 
 const (
@@ -32,6 +34,8 @@ type Imported struct {
 	Skipped []Remark `json:"skipped"`
 	// Warnings are about actions that work, but whose example needs editing.
 	Warnings []Remark `json:"warnings"`
+	// Unresolved says why each reference to another file was not followed.
+	Unresolved []string `json:"unresolved,omitempty"`
 }
 
 // Remark names an operation, and says what is wrong with it.
@@ -42,6 +46,12 @@ type Remark struct {
 	Reason string `json:"reason"`
 }
 
+// Options are what an import has beside the document.
+type Options struct {
+	Folder    dialect.Folder
+	Overrides *Overrides
+}
+
 // importResult is the result of importing one operation.
 type importResult struct {
 	action       registry.Action
@@ -50,31 +60,54 @@ type importResult struct {
 
 // Import makes a registry from a document in any dialect. A calternal server's
 // own document gives that server's own registry.
-func Import(data []byte) (Imported, error) {
-	data, err := dialect.Read(data)
+func Import(data []byte) (Imported, error) { return Options{}.Import(data) }
+
+// Import is the function Import, with other files and overrides.
+func (o Options) Import(data []byte) (Imported, error) {
+	bundled, err := dialect.Bundle(data, o.Folder)
 	if err != nil {
 		return Imported{}, err
 	}
-	doc, err := readDocument(data, true)
+	doc, err := readDocument(bundled.JSON, true)
+	alone := doc
+	if err == nil && bundled.Alone != nil {
+		alone, err = readDocument(bundled.Alone, true)
+	}
 	if err != nil {
 		return Imported{}, err
 	}
-	results, err := doc.importAll()
+	// Version 1 followed neither a reference to a file nor one in place of an operation.
+	old := namesByRoute(alone.operations)
+	doc.followOperations()
+	names := doc.name(old, o.Overrides)
+	if err := o.Overrides.check(doc.operations, names); err != nil {
+		return Imported{}, OverridesError{err}
+	}
+	results, err := doc.importAll(names)
 	if err != nil {
 		return Imported{}, err
 	}
 	result := Imported{Skipped: []Remark{}, Warnings: []Remark{}}
+	for _, ref := range slices.Sorted(maps.Keys(bundled.Unresolved)) {
+		result.Unresolved = append(result.Unresolved, fmt.Sprintf("%q: %v", ref, bundled.Unresolved[ref]))
+	}
 	var actions []registry.Action
 	areas := map[string]bool{}
 	for i, got := range results {
 		remark := func(reason error) Remark {
 			return Remark{got.action.ID, doc.operations[i].method, doc.operations[i].path, reason.Error()}
 		}
+		if ref, ok := errors.AsType[jsonref.OutsideError](got.err); ok && bundled.Unresolved[string(ref)] != nil {
+			got.err = fmt.Errorf("%w: %w", got.err, bundled.Unresolved[string(ref)])
+		}
 		if got.err != nil {
 			result.Skipped = append(result.Skipped, remark(got.err))
 			continue
 		} else if got.warning != nil {
 			result.Warnings = append(result.Warnings, remark(got.warning))
+		}
+		if err := o.Overrides.apply(doc.operations[i], &got.action); err != nil {
+			return Imported{}, OverridesError{fmt.Errorf("%s: %w", got.action.ID, err)}
 		}
 		actions, areas[got.action.Area] = append(actions, got.action), true
 	}
@@ -84,15 +117,14 @@ func Import(data []byte) (Imported, error) {
 		}
 	}
 	result.Actions, result.Areas = len(actions), len(areas)
-	result.Registry, err = registry.Encode(actions, doc.areaHelp)
+	result.Registry, err = registry.Encode(actions, doc.areaHelp, doc.schemes()...)
 	return result, err
 }
 
 // importAll splits a large document between two workers. Which schema of a cycle goes
 // under $defs depends on the order of operations, so the split is fixed and does not
 // depend on the number of cores.
-func (d *document) importAll() ([]importResult, error) {
-	names := summaries(d.operations)
+func (d *document) importAll(names []naming) ([]importResult, error) {
 	results := make([]importResult, len(names))
 	sizes := make([]int, min(2, 1+len(names)/manyOperations))
 	var workers sync.WaitGroup
@@ -119,12 +151,13 @@ func (d *document) importAll() ([]importResult, error) {
 	return results, nil
 }
 
-func (d *document) importAction(op operation, summary registry.Summary) (action registry.Action, err error) {
-	// A fragment only tells apart two operations on one route.
-	op.path, _, _ = strings.Cut(op.path, "#")
+func (d *document) importAction(op operation, name naming) (action registry.Action, err error) {
+	name.Help = d.help(op, name.Summary)
+	var spanning []string
+	op.path, spanning = plainRoute(op.path)
 	action = registry.Action{
-		Summary: summary, Method: op.method, Path: escapeRoute(op.path), BasePath: basePath(op.server), Auth: d.auth(op),
-		Description: strings.TrimSpace(op.members["description"].Str), Outside: !op.isCalternal(),
+		Summary: name.Summary, Former: name.former, Method: op.method, Path: escapeRoute(op.path), BasePath: basePath(op.server), Auth: d.auth(op),
+		Description: d.plain(op.members["description"].Str), Outside: !op.isCalternal(),
 	}
 	switch segments := strings.Split(strings.ReplaceAll(strings.ToLower(op.path), "%2e", "."), "/"); {
 	case op.unreadable != nil:
@@ -138,7 +171,26 @@ func (d *document) importAction(op operation, summary registry.Summary) (action 
 		return action, err
 	}
 	err = d.describe(op, &action)
+	sendSlashes(&action, spanning)
 	return action, err
+}
+
+// plainRoute returns a route as OpenAPI defines it, and the parameters that span several
+// segments. gRPC gateways write those as {name=shelves/*}. A fragment is dropped,
+// because it only tells apart two operations on one route.
+func plainRoute(route string) (plain string, spanning []string) {
+	route, _, _ = strings.Cut(route, "#")
+	pieces := strings.Split(route, "{")
+	for i, piece := range pieces[1:] {
+		inner, rest, closed := strings.Cut(piece, "}")
+		name, pattern, _ := strings.Cut(inner, "=")
+		if closed && (strings.Contains(pattern, "/") || pattern == "**") {
+			pieces[i+1], spanning = name+"}"+rest, append(spanning, name)
+		} else if closed && strings.Trim(inner, "+*") != inner {
+			spanning = append(spanning, inner)
+		}
+	}
+	return strings.Join(pieces, "{"), spanning
 }
 
 // escapeRoute encodes what a URL cannot hold, apart from the parameters' names.

@@ -90,7 +90,7 @@ func TestNamesSurviveNewOperations(t *testing.T) {
 	for _, more := range []string{"", `"/pets":{"delete":{"operationId":"deletePets"},"get":{"operationId":"twin"},"put":{"operationId":"twin"}},`} {
 		result, find := imported(t, documentOf(more+paths, ""))
 		for id, want := range map[string]string{
-			"listPets": "pets list", "post_v1_pets": "pets post", "deletePet": "pets delete", "get_v1_pets_by_id": "pets get-by-id",
+			"listPets": "pets list", "post_v1_pets": "pets create", "deletePet": "pets delete", "get_v1_pets_by_id": "pets get",
 			"repos/get": "repos get", "start_it": "run-api start-it",
 		} {
 			if a := find(id); a.Area+" "+a.Verb != want || len(result.Skipped) > 0 {

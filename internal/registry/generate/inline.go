@@ -63,7 +63,7 @@ func (b *bundle) expand(schema gjson.Result, top bool) string {
 		return schema.Raw
 	}
 	if b.doc.imported {
-		return optionalReadOnly(b.rewrite(modernize(schema), top))
+		return b.doc.optionalReadOnly(schema, b.rewrite(modernize(schema, b.doc.foreign), top))
 	}
 	return b.rewrite(schema, top)
 }
@@ -78,7 +78,7 @@ func (b *bundle) rewrite(schema gjson.Result, top bool) string {
 		case "properties", "patternProperties", "dependentSchemas":
 			var members rawjson.Object
 			for name, member := range value.ForEach {
-				members.Add(name.Str, b.inline(member))
+				members.Add(name.Str, b.doc.markSecret(name.Str, member, b.inline(member)))
 			}
 			out.Add(key.Str, members.String())
 		case "allOf", "anyOf", "oneOf", "prefixItems":
@@ -129,6 +129,10 @@ func (b *bundle) define(ref string) *definition {
 	}
 	if b.doc.imported {
 		schema = b.doc.withoutCycles(ref, schema)
+	}
+	// Kubernetes declares a quantity as text, and also takes a number.
+	if b.doc.foreign && strings.HasSuffix(ref, ".api.resource.Quantity") {
+		schema = gjson.Parse(`{"type":["number","string"],"description":"A quantity, such as 2, 500m or 1Gi."}`)
 	}
 	target.text = inner.inline(schema)
 	target.shared = target.shared || len(target.text) > maxInline

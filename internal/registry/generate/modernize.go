@@ -12,14 +12,22 @@ import (
 
 // modernize converts one schema, but not its subschemas, to JSON Schema 2020-12. It
 // drops a keyword that is unknown or malformed, because misreading it could refuse a
-// valid input and the server still applies it.
-func modernize(schema gjson.Result) gjson.Result {
+// valid input and the server still applies it. A foreign schema also loses writeOnly,
+// which means a secret in a registry; markSecret restores it where that is meant.
+func modernize(schema gjson.Result, foreign bool) gjson.Result {
 	all := rawjson.Members(schema)
 	var out rawjson.Object
 	for _, m := range all {
 		if validKeyword(m.Name, gjson.Parse(m.Value)) {
 			out = append(out, m)
 		}
+	}
+	if foreign {
+		out.Remove("writeOnly")
+	}
+	if all.Get("format").Str == "int-or-string" || all.Get("x-kubernetes-int-or-string").Bool() {
+		out.Remove("anyOf", "oneOf")
+		out.Set("type", `["integer","string"]`)
 	}
 	if example := all.Get("example"); example.Exists() && !out.Get("examples").Exists() {
 		out.Add("examples", "["+example.Raw+"]")
@@ -112,45 +120,6 @@ func validKeyword(keyword string, value gjson.Result) bool {
 func compiles(pattern string) bool {
 	_, err := syntax.Parse(pattern, syntax.Perl)
 	return err == nil
-}
-
-func isReadOnly(root, schema gjson.Result) bool {
-	return shapeOf(root, schema).keywords["readOnly"].Bool()
-}
-
-// optionalReadOnly removes readOnly properties from an inlined schema's required
-// lists, even when one part of an allOf requires what another declares.
-func optionalReadOnly(text string) string {
-	if !strings.Contains(text, `"readOnly":true`) {
-		return text
-	}
-	schema := gjson.Parse(text)
-	form := shapeOf(gjson.Result{}, schema)
-	names := slices.DeleteFunc(form.required, func(name string) bool { return !isReadOnly(gjson.Result{}, form.properties[name]) })
-	if len(names) == 0 {
-		return text
-	}
-	return removeRequired(schema, names)
-}
-
-func removeRequired(schema gjson.Result, names []string) string {
-	if !schema.IsObject() {
-		return schema.Raw
-	}
-	out := rawjson.Members(schema)
-	for i, m := range out {
-		if m.Name != "required" && m.Name != "allOf" {
-			continue
-		}
-		var kept []string
-		for _, element := range gjson.Parse(m.Value).Array() {
-			if element.Type != gjson.String || !slices.Contains(names, element.Str) {
-				kept = append(kept, removeRequired(element, names))
-			}
-		}
-		out[i].Value = rawjson.Array(kept...)
-	}
-	return out.String()
 }
 
 // withoutCycles drops the keywords that would apply the schema at ref to the same

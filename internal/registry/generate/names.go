@@ -10,22 +10,25 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// summaries names every operation of an imported document. A name depends only on its
-// own operation, so it changes only when another operation wants the same name. Then
-// both are renamed, so that a script fails rather than calls the wrong one, unless the
-// document gave the name explicitly to just one of them.
-func summaries(operations []operation) []registry.Summary {
+// literalNames names every operation of an imported document after its ID and its tag.
+// These were the only names in registries of version 1, and scripts rely on them, so
+// they must not change. reserved gives the owners of IDs that are already in use.
+//
+// A name depends only on its own operation, so it changes only when another operation
+// wants the same name. Then both are renamed, so that a script fails rather than calls
+// the wrong one, unless the document gave the name explicitly to just one of them.
+func literalNames(operations []operation, reserved map[[2]string]int) []registry.Summary {
 	all := make([]registry.Summary, len(operations))
 	ids, verbs := make([]candidates, len(operations)), make([]candidates, len(operations))
 	for i, op := range operations {
 		id := cmp.Or(usableID(op.id), strings.ReplaceAll(routeWords(op.method, op.path), "-", "_"))
 		ids[i] = candidates{names: []string{id, id + "_" + op.fingerprint()}, explicit: id == op.id}
 	}
-	resolveConflicts(ids, nil)
+	resolveConflicts(ids, reserved)
 	aliases := map[[2]string]int{}
 	for i, op := range operations {
 		id, area := ids[i].names[0], op.area()
-		all[i] = registry.Summary{ID: id, Name: id, Area: area, Help: op.help()}
+		all[i] = registry.Summary{ID: id, Name: id, Area: area}
 		aliases[[2]string{area, id}] = i
 		explicit, long := kebab(op.members["x-calternal-verb"].Str), kebab(id)
 		short := cmp.Or(explicit, op.shortVerb(area), long)
@@ -98,6 +101,10 @@ func (o operation) area() string {
 	if tag := areaName(o.members["tags"].Get("0").Str); tag != "" {
 		return tag
 	}
+	return o.routeArea()
+}
+
+func (o operation) routeArea() string {
 	for segment := range strings.SplitSeq(o.path, "/") {
 		version := strings.Trim(segment, "v.0123456789") == ""
 		if name := areaName(segment); name != "" && name != "api" && !version && !strings.Contains(segment, "{") {
@@ -142,9 +149,4 @@ func (o operation) shortVerb(area string) string {
 		return strings.TrimSuffix(verb+"-"+rest, "-")
 	}
 	return words
-}
-
-func (o operation) help() string {
-	sentence, _, _ := strings.Cut(oneLine(o.members["description"].Str), ". ")
-	return cmp.Or(oneLine(o.members["summary"].Str), sentence, oneLine(o.method+" "+o.path))
 }

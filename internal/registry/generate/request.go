@@ -75,6 +75,9 @@ func (d *document) describeRequest(op operation, action *registry.Action) error 
 		}
 		groups.Add("body", schema)
 		action.RequestEncoding, action.RequestContentType = form.encoding, form.contentType
+		if d.foreign && form.encoding == registry.EncodingJSON {
+			action.OtherContentTypes, action.Example.Body = otherJSONTypes(body, form.contentType), json.RawMessage(form.example.Raw)
+		}
 		if action.BodyRequired = body.Get("required").Bool(); action.BodyRequired {
 			required = append(required, "body")
 		}
@@ -169,7 +172,7 @@ func readParameter(declared map[string]gjson.Result, schemas *bundle) (parameter
 	if example := firstOf(declared["example"], declared["examples"].Get("*.value")); example.Exists() {
 		notes.Add("examples", "["+example.Raw+"]")
 	}
-	p.schema = merge(schemas.inlineTop(schema), notes)
+	p.schema = schemas.doc.markSecret(p.name, schema, merge(schemas.inlineTop(schema), notes))
 	return p, nil
 }
 

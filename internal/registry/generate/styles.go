@@ -63,6 +63,10 @@ func (p parameter) setSerialization(field *registry.Field, form shape) error {
 	if field.ContentType = p.contentType; p.contentType != "" {
 		return nil
 	}
+	// gRPC gateways give the pattern of a resource's name, such as shelves/[^/]+.
+	if pattern := form.keywords["pattern"].Str; p.group == registry.GroupPath && strings.Contains(pattern, "/[^/]+") {
+		field.AllowSlash, field.LiteralSlash = true, true
+	}
 	// A number and its digits are the same in a URL, and text needs no JSON quotes.
 	if field.Type == registry.TypeJSON && (form.acceptsAnyString() || slices.ContainsFunc(form.alternatives, func(each gjson.Result) bool {
 		return shapeOf(form.root, each).acceptsAnyString()

@@ -22,6 +22,13 @@ type Resolver struct {
 	children map[string]*Resolver
 }
 
+// OutsideError is a reference to another file or address.
+type OutsideError string
+
+func (e OutsideError) Error() string {
+	return fmt.Sprintf("the reference %q is not within the document", string(e))
+}
+
 // New returns a resolver for the document root.
 func New(root gjson.Result) *Resolver { return &Resolver{Value: root} }
 
@@ -29,7 +36,7 @@ func New(root gjson.Result) *Resolver { return &Resolver{Value: root} }
 func (r *Resolver) Resolve(ref string) (gjson.Result, error) {
 	pointer, err := url.PathUnescape(strings.TrimPrefix(ref, "#"))
 	if err != nil || !strings.HasPrefix(ref, "#/") {
-		return gjson.Result{}, fmt.Errorf("the reference %q is not within the document", ref)
+		return gjson.Result{}, OutsideError(ref)
 	}
 	for token := range jsontext.Pointer(pointer).Tokens() {
 		if r = r.child(token); r == nil {
