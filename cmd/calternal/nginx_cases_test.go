@@ -3,8 +3,10 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/testkit/faultproxy"
 )
 
@@ -229,4 +232,32 @@ func (n *nginxTest) share() {
 	content, err := io.ReadAll(reply.Body)
 	check(n.T, err)
 	n.wantFiles(sums{name: sum(content)}, want)
+}
+
+// longWork holds the write lock, so that a rename which has reported its progress has to wait.
+func (n *nginxTest) longWork() {
+	n.run("action", "notes", "create", "--title", "Plan", "--body", "#old", "--confirm")
+	data, err := store.Open(n.Context(), n.server.Dir, store.Options{})
+	check(n.T, err)
+	defer data.Close()
+	var output bytes.Buffer
+	rename := n.command("action", "tags", "rename", "--from", "old", "--to", "new", "--confirm", "--jq", ".notes", "--verbose")
+	rename.Stdout = &output
+	trace, err := rename.StderrPipe()
+	check(n.T, err)
+	check(n.T, data.Write(n.Context(), func(tx *store.Tx) error {
+		check(n.T, tx.Exec("DELETE FROM overdrafts"))
+		check(n.T, rename.Start())
+		for lines, told := bufio.NewScanner(trace), 0; told < 3; {
+			if !lines.Scan() {
+				return errors.New("the rename ended without being followed")
+			}
+			told += strings.Count(lines.Text(), "X-Calternal-Progress")
+		}
+		return nil
+	}))
+	rest, _ := io.ReadAll(trace)
+	if err := rename.Wait(); err != nil || output.String() != "1\n" {
+		n.Errorf("the rename ended with %v: %s%s", err, &output, rest)
+	}
 }

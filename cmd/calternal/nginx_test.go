@@ -70,6 +70,7 @@ func TestBehindNginx(t *testing.T) {
 		"a download is never spliced wrongly":     (*nginxTest).splicedDownload,
 		"a cut ZIP leaves the old one":            (*nginxTest).cutZip,
 		"a batch lists what failed":               (*nginxTest).partialBatch,
+		"long work is followed":                   (*nginxTest).longWork,
 		"watch is not buffered":                   (*nginxTest).watch,
 		"a link keeps the prefix":                 (*nginxTest).share,
 	} {

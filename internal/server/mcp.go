@@ -10,6 +10,7 @@ import (
 
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/server/access/auth"
+	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
@@ -28,6 +29,8 @@ func (r *router) mcpHandler(build MCP) http.HandlerFunc {
 		return build(r.actions, marked(mcpKey{}, r))
 	})
 	return func(w http.ResponseWriter, request *http.Request) {
+		request, release := api.BudgetBody(request, api.MaxBody)
+		defer release()
 		if caller, err := r.admitAgent(request); err != nil {
 			r.backend.Refuse(w, "mcp", err)
 		} else if err := endpoint()(w, request, caller.Scopes()); err != nil {

@@ -6,9 +6,6 @@ import (
 	"errors"
 	"flag"
 	"math/rand/v2"
-	"os"
-	"runtime/debug"
-	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -20,8 +17,7 @@ var (
 )
 
 func defaultKills() int {
-	build, _ := debug.ReadBuildInfo()
-	if os.Getenv("CALTERNAL_TEST_LARGE") == "" || slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if !large() {
 		return 8
 	}
 	return 200

@@ -4,8 +4,8 @@
 // read-only folders and concurrent commands lose no acknowledged write and leave
 // none half made.
 //
-// It mounts nothing and needs no privilege: a limit on the size of files
-// stands in for a full disk.
+// It needs no privilege. A limit on the size of files stands in for a disk that
+// fills in the middle of a write, and a small tmpfs for one that is known to be full.
 package faulttest
 
 import (

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"bytes"
 	"iter"
 	"strings"
 )
@@ -17,29 +18,44 @@ type Block struct {
 	ID string
 }
 
-// Blocks returns the body's blocks in order.
-func (d Document) Blocks() []Block {
-	var blocks []Block
-	number, counted := d.lineOf(0), 0
-	for p := range inlineBlocks(d.body) {
-		number, counted = number+lineNumber(d.body[counted:p.start])-1, p.start
-		words := strings.Fields(strings.ToValidUTF8(strings.Join(p.lines, " "), "\ufffd"))
-		if len(words) == 0 {
-			continue
+// Blocks yields the body's blocks in order. A Note can have millions.
+func (d Document) Blocks() iter.Seq[Block] {
+	return func(yield func(Block) bool) {
+		var above Block // is held back, since the next may name it
+		number, counted := d.lineOf(0), 0
+		for p := range inlineBlocks(d.body) {
+			number, counted = number+lineNumber(d.body[counted:p.start])-1, p.start
+			block := blockOf(number, p.text)
+			switch {
+			case block.Text == "" && block.ID == "":
+			case block.Text == "" && above.Line > 0 && above.ID == "":
+				// An ID on a line of its own names the block above it.
+				above.ID = block.ID
+			case above.Line > 0 && !yield(above):
+				return
+			default:
+				above = block
+			}
 		}
-		block := Block{Line: number}
-		if id, ok := strings.CutPrefix(words[len(words)-1], "^"); ok && isBlockID(id) {
-			block.ID, words = id, words[:len(words)-1]
+		if above.Line > 0 {
+			yield(above)
 		}
-		block.Text = strings.Join(words, " ")
-		// An ID on a line of its own names the block above it.
-		if last := len(blocks) - 1; block.Text == "" && last >= 0 && blocks[last].ID == "" {
-			blocks[last].ID = block.ID
-			continue
-		}
-		blocks = append(blocks, block)
 	}
-	return blocks
+}
+
+func blockOf(line int, text []byte) Block {
+	var words strings.Builder
+	words.Grow(len(text))
+	for word := range bytes.FieldsSeq(text) {
+		words.WriteByte(' ')
+		words.Write(word)
+	}
+	block := Block{Line: line, Text: strings.ToValidUTF8(words.String(), "\ufffd")}
+	if last := strings.LastIndex(block.Text, " ^"); last >= 0 && isBlockID(block.Text[last+len(" ^"):]) {
+		block.Text, block.ID = block.Text[:last], block.Text[last+len(" ^"):]
+	}
+	block.Text = strings.TrimPrefix(block.Text, " ")
+	return block
 }
 
 func isBlockID(text string) bool {
@@ -49,8 +65,8 @@ func isBlockID(text string) bool {
 // inlineBlock is a run of lines that is read as inline text.
 type inlineBlock struct {
 	start, end int
-	// lines are without their markers, and valid until the next block.
-	lines []string
+	// text has each line, without its markers, after a space. It is valid until the next block.
+	text []byte
 }
 
 func inlineBlocks(body string) iter.Seq[inlineBlock] {
@@ -61,21 +77,21 @@ func inlineBlocks(body string) iter.Seq[inlineBlock] {
 			above := s
 			s.feed(body, l)
 			text, ok := above.inlineText(l, &s)
-			if len(open.lines) > 0 && (!ok || s.leafStart == l.start) {
+			if len(open.text) > 0 && (!ok || s.leafStart == l.start) {
 				if !yield(open) {
 					return
 				}
-				open.lines = open.lines[:0]
+				open.text = open.text[:0]
 			}
 			if !ok {
 				continue
 			}
-			if len(open.lines) == 0 {
+			if len(open.text) == 0 {
 				open.start = l.start
 			}
-			open.end, open.lines = l.end(), append(open.lines, text)
+			open.end, open.text = l.end(), append(append(open.text, ' '), text...)
 		}
-		if len(open.lines) > 0 {
+		if len(open.text) > 0 {
 			yield(open)
 		}
 	}

@@ -65,7 +65,7 @@ func FuzzRenameTags(f *testing.F) {
 	f.Add("---\ntags:\n  - &x a\n  - *x\n---\n> #a\n")
 	f.Fuzz(func(t *testing.T, file string) {
 		d, rename := Parse([]byte(file)), renamer("b")
-		d.Blocks()
+		_ = slices.Collect(d.Blocks())
 		if same, err := d.RenameTags(func(tag string) string { return tag }); err == nil && string(same) != file {
 			t.Fatalf("renaming nothing gave %q", same)
 		}
@@ -90,7 +90,7 @@ func TestBlocks(t *testing.T) {
 	file := "---\na: 1\n---\n# Shed ^h\n\nOne\ntwo ^p-1\n- nails\n  - long ^n\n\n```\ncode ^no\n```\n> said\n\n^q\n\nTitle\n===\n"
 	want := []Block{{4, "Shed", "h"}, {6, "One two", "p-1"}, {8, "nails", ""}, {9, "long", "n"}, {14, "said", "q"}, {18, "Title", ""}}
 	for _, newline := range []string{"\n", "\r\n"} {
-		if got := Parse([]byte(strings.ReplaceAll(file, "\n", newline))).Blocks(); !slices.Equal(got, want) {
+		if got := slices.Collect(Parse([]byte(strings.ReplaceAll(file, "\n", newline))).Blocks()); !slices.Equal(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}
 	}

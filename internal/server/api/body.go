@@ -26,22 +26,20 @@ type budgetedBody struct {
 	released   bool
 }
 
-// withBudgetedBody returns an admitted request whose body, if it may be large, is a budgetedBody.
-func withBudgetedBody(r *http.Request, limit int64) *http.Request {
-	body := &budgetedBody{ReadCloser: r.Body, ctx: r.Context(), most: limit}
+// BudgetBody returns r with a body, of at most limit bytes of JSON, that counts against the
+// memory budget. From the call of release on, what remains of it is read freely.
+func BudgetBody(r *http.Request, limit int64) (_ *http.Request, release func()) {
 	if r.ContentLength > 0 {
-		body.most = min(r.ContentLength, limit)
-	}
-	if requestOf(r.Context()).body = body; r.Body == nil || r.Body == http.NoBody || body.most <= largeBody {
-		return r
+		limit = min(r.ContentLength, limit)
 	}
 	// A request from the server itself is in a transaction, where it must not wait.
-	if _, inner := InnerOf(r.Context()); inner {
-		return r
+	if _, inner := InnerOf(r.Context()); inner || r.Body == nil || r.Body == http.NoBody || limit <= largeBody {
+		return r, func() {}
 	}
+	body := &budgetedBody{ReadCloser: r.Body, ctx: r.Context(), most: limit}
 	wrapped := *r
 	wrapped.Body = body
-	return &wrapped
+	return &wrapped, body.release
 }
 
 func (b *budgetedBody) Read(p []byte) (n int, err error) {
@@ -56,6 +54,7 @@ func (b *budgetedBody) Read(p []byte) (n int, err error) {
 	}
 	n, err = b.ReadCloser.Read(p)
 	if b.size += int64(n); err == io.EOF && b.size > largeBody {
+		defer b.release()
 		if refused := memory.Need(b.ctx, decodeFactor*b.size); refused != nil {
 			return n, refused
 		}
@@ -63,8 +62,6 @@ func (b *budgetedBody) Read(p []byte) (n int, err error) {
 	return n, err
 }
 
-// release gives the buffer back. It is called before the handler runs, so a body
-// that the handler streams never waits.
 func (b *budgetedBody) release() {
 	if b.released = true; b.freeBuffer != nil {
 		b.freeBuffer()

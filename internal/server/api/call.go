@@ -64,7 +64,8 @@ type request struct {
 	header  http.Header
 	from    *http.Request
 	recheck func(*store.Tx) error
-	body    *budgetedBody
+	// releaseBody is called before the handler runs, so a body that it streams never waits.
+	releaseBody func()
 }
 
 type (

@@ -12,6 +12,7 @@ import (
 
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/blob"
+	"github.com/calternal/calternal/internal/server/storage/memory"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
@@ -109,6 +110,7 @@ type Attachment struct {
 	http.ResponseWriter
 	err error
 
+	timeout    time.Duration
 	authorized func() error
 	checked    time.Time
 	unchecked  int64
@@ -124,7 +126,11 @@ func (x *Exchange) Attachment(name, contentType string) *Attachment {
 	header.Set("X-Content-Type-Options", "nosniff")
 	// nginx would first copy the reply to its own disk.
 	header.Set("X-Accel-Buffering", "no")
-	return &Attachment{ResponseWriter: x.Writer, authorized: x.stillAuthorized, checked: time.Now()}
+	timeout := writeTimeout
+	if memory.Holds(x.Request.Context()) {
+		timeout = replyTimeout
+	}
+	return &Attachment{ResponseWriter: x.Writer, timeout: timeout, authorized: x.stillAuthorized, checked: time.Now()}
 }
 
 func (a *Attachment) Write(p []byte) (n int, err error) {
@@ -162,7 +168,7 @@ func (a *Attachment) ReadFrom(r io.Reader) (n int64, err error) {
 func (a *Attachment) renew(size int64) error {
 	now := time.Now()
 	// A writer in this process has no deadlines, and needs none.
-	_ = http.NewResponseController(a.ResponseWriter).SetWriteDeadline(now.Add(writeTimeout))
+	_ = http.NewResponseController(a.ResponseWriter).SetWriteDeadline(now.Add(a.timeout))
 	if a.unchecked += size; a.unchecked < recheckBytes && now.Sub(a.checked) < recheckEvery {
 		return nil
 	}

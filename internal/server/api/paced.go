@@ -8,8 +8,8 @@ import (
 	"github.com/calternal/calternal/internal/server/storage/memory"
 )
 
-// A large JSON reply is in memory until it has been read, so its reader is given less
-// time for each slice than that of a file.
+// A reply that is in memory until it has been read, as JSON is, gives its reader less
+// time for each slice than a file does.
 const (
 	replySlice   = 64 << 10
 	replyTimeout = 20 * time.Second

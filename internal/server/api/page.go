@@ -31,7 +31,11 @@ func List[Row, Key, Item any](c *Call, paging Paging, list Keyset[Row, Key, Item
 	if err != nil {
 		return page, err
 	}
-	rows, err := list.Fetch(after, paging.Limit+1)
+	var rows []Row
+	err = c.Tx.Metered(func() (err error) {
+		rows, err = list.Fetch(after, paging.Limit+1)
+		return err
+	})
 	if err != nil {
 		return page, err
 	}

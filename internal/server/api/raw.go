@@ -38,7 +38,7 @@ func Raw[In any](op Op, wire Wire, handle func(*Exchange, *In) error) Route {
 		huma.Register(target, operation, func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
 			return &huma.StreamResponse{Body: func(reply huma.Context) {
 				r, w := humago.Unwrap(reply)
-				requestOf(ctx).body.release()
+				requestOf(ctx).releaseBody()
 				requestOf(ctx).exchange(w, r, func(x *Exchange) error { return handle(x, in) })
 			}}, nil
 		})

@@ -86,7 +86,7 @@ type reply struct{ Body any }
 // run calls a handler, whose input has been decoded, in the request's transaction.
 func run(ctx context.Context, handle func(*Call) error) error {
 	request := requestOf(ctx)
-	request.body.release()
+	request.releaseBody()
 	if err := request.transact(ctx, handle); err != nil {
 		return request.reject(err)
 	}
@@ -129,9 +129,9 @@ func (c *capture) Handle(operation *huma.Operation, handle func(huma.Context)) {
 }
 
 func (c *capture) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	r = withBudgetedBody(r, c.operation.MaxBodyBytes)
 	admitted := requestOf(r.Context())
-	defer admitted.body.release()
+	r, admitted.releaseBody = BudgetBody(r, c.operation.MaxBodyBytes)
+	defer admitted.releaseBody()
 	admitted.adds = admitted.adds && !c.frees
 	c.handle(&replyContext{humaContext: humago.NewContext(c.operation, r, w)})
 }
@@ -141,7 +141,7 @@ func (c *capture) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func beforeReply(ctx huma.Context, _ string, out any) (any, error) {
 	request := requestOf(ctx.Context())
 	// A client that does not read a large reply must not keep its body's buffer.
-	request.body.release()
+	request.releaseBody()
 	refusal, failed := out.(*ErrorReply)
 	if !failed {
 		return out, nil
@@ -159,12 +159,15 @@ type humaContext = huma.Context
 type replyContext struct {
 	humaContext
 	answered bool
+	// begun keeps huma from setting a second status when it cannot write a reply.
+	begun bool
 }
 
 func (c *replyContext) Unwrap() huma.Context { return c.humaContext }
 
 func (c *replyContext) SetStatus(status int) {
-	if !c.answered {
+	if !c.answered && !c.begun {
+		c.begun = true
 		c.humaContext.SetStatus(status)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/calternal/calternal/internal/format/textfile"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/memory"
 )
 
 const (
@@ -22,6 +23,9 @@ func readText(x *api.Exchange, in *ByVersion) error {
 		return err
 	}
 	defer file.Reader.Close()
+	if err := memory.Need(x.Request.Context(), 4*min(file.Size, maxText)); err != nil {
+		return err
+	}
 	const asBytes = "'calternal cat' and 'calternal action files download' give its bytes"
 	text, err := textfile.Read(file.Reader, maxText)
 	switch {
@@ -32,6 +36,7 @@ func readText(x *api.Exchange, in *ByVersion) error {
 	case err != nil:
 		return err
 	}
+	memory.Keep(x.Request.Context(), int64(cap(text)))
 	x.Writer.Header().Set("ETag", file.ETag)
 	x.Writer.Header().Set("Content-Length", strconv.Itoa(len(text)))
 	_, err = x.Attachment(file.Name, textType).Write(text)

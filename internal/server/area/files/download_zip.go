@@ -51,9 +51,17 @@ func downloadZIP(x *api.Exchange, in *zipRequest, recent *zipped.Recent) error {
 			return err
 		}
 	}
+	windowed := body.Offset > 0 || body.ChunkSize > 0
+	if !windowed {
+		release, err := zipped.Reserve(x, paths)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
 	var selection *zipped.Archive
 	err := x.Snapshot(func(c *api.Call) (err error) {
-		if body.Offset > 0 || body.ChunkSize > 0 {
+		if windowed {
 			selection, err = recent.Of(c.Home, paths)
 		} else {
 			selection, err = zipped.Of(c.Home, paths, false)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/area/mail/decode"
+	"github.com/calternal/calternal/internal/server/storage/memory"
 )
 
 // The sender controls every field, so each has a limit, and no message can make a
@@ -147,6 +148,14 @@ func (h *handlers) get(x *api.Exchange, in *ByMessage) (m MailMessage, err error
 func (s *session) readText(m *MailMessage, uid imap.UID, body []decode.Part) error {
 	var texts []string
 	room := int64(maxSource)
+	var size int64
+	for _, part := range body {
+		size += part.Size()
+	}
+	// The source is copied as it is fetched, decoded and stripped of its markup.
+	if err := memory.Need(s.ctx, 16*min(size, room)); err != nil {
+		return err
+	}
 	for i, part := range body {
 		if i == maxTextParts || room <= 0 {
 			m.Truncated = true

@@ -66,6 +66,9 @@ func parse(home *tree.Home, content tree.Content) (markdown.Document, error) {
 	if content.Size > markdown.MaxSize {
 		return markdown.Document{}, errTooLarge()
 	}
+	if err := home.Tx.Need(markdown.EditFactor * content.Size); err != nil {
+		return markdown.Document{}, err
+	}
 	data, err := home.Read(content, markdown.MaxSize)
 	return markdown.Parse(data), err
 }

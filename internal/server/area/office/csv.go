@@ -4,16 +4,23 @@ import (
 	"bytes"
 	"encoding/csv"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/calternal/calternal/internal/server/fault"
 )
 
-// WriteCSV writes rows as a file that spreadsheets read as UTF-8, and in which
-// they run no cell as a formula. It may change the rows that it is given.
+// maxCSV bounds a file that is mostly empty fields, which take no room until they are exported.
+const maxCSV = 60 << 20
+
+// WriteCSV writes rows to an empty file, so that spreadsheets read it as UTF-8 and
+// run no cell as a formula. It may change the rows that it is given.
 func WriteCSV(file *bytes.Buffer, rows iter.Seq[[]string]) error {
-	var text bytes.Buffer
-	out := csv.NewWriter(&text)
+	const mark = "\ufeff"
+	file.WriteString(mark)
+	out := csv.NewWriter(file)
 	for row := range rows {
 		for i, cell := range row {
 			if needsEscape(cell) {
@@ -21,13 +28,15 @@ func WriteCSV(file *bytes.Buffer, rows iter.Seq[[]string]) error {
 			}
 		}
 		_ = out.Write(row) // Error reports it
+		if file.Len() > maxCSV {
+			return fault.New(fault.TooLarge, "too_large", "the CSV file would be larger than %d MiB", maxCSV>>20).Hint("list the rows instead")
+		}
 	}
 	out.Flush()
 	// Excel reads a file as UTF-8 only if it is marked, and ASCII needs no mark.
-	if utf8.RuneCount(text.Bytes()) != text.Len() {
-		file.WriteString("\ufeff")
+	if text := file.Bytes()[len(mark):]; !slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf }) {
+		file.Next(len(mark))
 	}
-	file.Write(text.Bytes())
 	return out.Error()
 }
 

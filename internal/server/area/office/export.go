@@ -126,7 +126,7 @@ func (f Family[C]) render(c *api.Call, id string, format Format[C], file *bytes.
 	if err != nil {
 		return w, err
 	}
-	return w, usage.Fits(int64(file.Len()))
+	return w, cmp.Or(usage.Fits(int64(file.Len())), c.Tx.Room(int64(file.Len())))
 }
 
 // freePath turns a name into one that any system can save, and numbers it if it is taken.

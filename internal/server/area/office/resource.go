@@ -80,6 +80,14 @@ func (f Family[C]) Writable(home *tree.Home, id string, expected int64) (Resourc
 // also set the Name.
 func (f Family[C]) Edit(c *api.Call, id string, expected int64, change func(*Whole[C]) error) (_ Resource, err error) {
 	var w Whole[C]
+	// Under the write lock, it would be too late to wait for memory.
+	if f.MaxBytes > MaxContent {
+		if err := c.Tx.Peek(func(tx *store.Tx) error {
+			return needFor(tx, "SELECT size FROM office_resources WHERE id = ? AND user = ?", id, c.Home.Reach.User)
+		}); err != nil {
+			return w.Resource, err
+		}
+	}
 	if w.Resource, err = f.Writable(c.Home, id, expected); err != nil {
 		return w.Resource, err
 	}
@@ -165,7 +173,21 @@ func (f Family[C]) encode(content *C) ([]byte, error) {
 	return data.Bytes(), nil
 }
 
+// needFor waits for the memory to decode, change and encode or export content, whose size
+// in bytes the query gives.
+func needFor(tx *store.Tx, query string, args ...any) error {
+	size, err := store.Value[int64](tx, query, args...)
+	if err != nil {
+		return store.OrElse(err, nil)
+	}
+	// Small values take many times their text, but their number is limited.
+	return tx.Need(10*size + min(32*size, 48<<20))
+}
+
 func decode[C any](tx *store.Tx, query string, key int64) (content C, err error) {
+	if err := needFor(tx, "SELECT octet_length(content) FROM ("+query+")", key); err != nil {
+		return content, err
+	}
 	data, err := store.Value[[]byte](tx, query, key)
 	if err == nil {
 		err = json.Unmarshal(data, &content)

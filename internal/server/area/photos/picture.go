@@ -6,22 +6,35 @@ import (
 	"golang.org/x/image/draw"
 )
 
-// shrink fits a picture into a square, on white. It never enlarges.
-func shrink(picture image.Image, side int) *image.RGBA {
-	// The time and memory of a good filter grow with its source, so a fast one shrinks
-	// the picture first.
-	return scale(draw.BiLinear, scale(draw.ApproxBiLinear, picture, 3*side), side)
+// fit shrinks a size to fit a square. It never enlarges.
+func fit(size image.Point, side int) image.Point {
+	if longer := max(size.X, size.Y); longer > side {
+		return image.Pt(max(1, (size.X*side+longer/2)/longer), max(1, (size.Y*side+longer/2)/longer))
+	}
+	return size
 }
 
-func scale(scaler draw.Scaler, picture image.Image, side int) *image.RGBA {
-	size := picture.Bounds().Size()
-	if longer := max(size.X, size.Y); longer > side {
-		size = image.Pt(max(1, (size.X*side+longer/2)/longer), max(1, (size.Y*side+longer/2)/longer))
+// shrink scales a picture to size, on white. The time and memory of a good filter grow
+// with its source, so each pixel is instead the average of a few samples, a row at a time.
+func shrink(picture image.Image, size image.Point) *image.RGBA {
+	samples := 3
+	if picture.Bounds().Size() == size {
+		samples = 1
 	}
-	scaled := image.NewRGBA(image.Rectangle{Max: size})
-	draw.Draw(scaled, scaled.Rect, image.White, image.Point{}, draw.Src)
-	scaler.Scale(scaled, scaled.Rect, picture, picture.Bounds(), draw.Over, nil)
-	return scaled
+	shrunk, sampled := image.NewRGBA(image.Rectangle{Max: size}), image.Rectangle{Max: size.Mul(samples)}
+	band := image.NewRGBA(image.Rect(0, 0, sampled.Dx(), samples))
+	for y := range size.Y {
+		draw.Draw(band, band.Rect, image.White, image.Point{}, draw.Src)
+		draw.ApproxBiLinear.Scale(band, sampled.Sub(image.Pt(0, y*samples)), picture, picture.Bounds(), draw.Over, nil)
+		for i := range shrunk.Stride {
+			first, sum := i/4*4*samples+i%4, 0
+			for n := range samples * samples {
+				sum += int(band.Pix[first+n/samples*band.Stride+n%samples*4])
+			}
+			shrunk.Pix[y*shrunk.Stride+i] = uint8(sum / (samples * samples))
+		}
+	}
+	return shrunk
 }
 
 // upright undoes an EXIF orientation.

@@ -5,24 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"image"
-	_ "image/gif" // for image.Decode
 	"image/jpeg"
-	_ "image/png" // for image.Decode
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
-	_ "golang.org/x/image/tiff" // for image.Decode
-	_ "golang.org/x/image/webp" // for image.Decode
-	"golang.org/x/sync/semaphore"
-
 	"github.com/calternal/calternal/internal/disk/atomicfile"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/service/media"
+	"github.com/calternal/calternal/internal/server/storage/memory"
 )
 
 const (
@@ -30,22 +23,15 @@ const (
 	thumbnailType             = "image/jpeg"
 	quality                   = 80
 	maxImageBytes             = 512 << 20
-	// minWeight is the minimum weight of a picture in the semaphore, so that at most
-	// four are decoded at once.
-	minWeight    = media.MaxPixels / 4
+	// frameMemory is what ffmpeg takes to decode a frame of 4K video.
+	frameMemory  = 128 << 20
 	frameTimeout = 20 * time.Second
 )
 
 // prune removes the thumbnails of content that is gone.
 func prune(ctx context.Context, b *api.Backend) error { return thumbnails.Prune(ctx, b.Store) }
 
-// thumbnailer makes thumbnails. A semaphore on the pixels being decoded bounds its
-// memory.
-type thumbnailer struct{ pixels *semaphore.Weighted }
-
-func newThumbnailer() thumbnailer { return thumbnailer{semaphore.NewWeighted(media.MaxPixels)} }
-
-func (t thumbnailer) serve(x *api.Exchange, in *struct {
+func serveThumbnail(x *api.Exchange, in *struct {
 	media.ByID
 	Size int `query:"size" enum:"256,512,1024" default:"512" doc:"The most pixels on its longer side"`
 	api.Ranged
@@ -62,21 +48,23 @@ func (t thumbnailer) serve(x *api.Exchange, in *struct {
 	if err := media.Serve(x, path, thumbnailType); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := t.generate(x, file, in.Size, path); err != nil {
+	if err := generate(x, file, in.Size, path); err != nil {
 		return err
 	}
 	return media.Serve(x, path, thumbnailType)
 }
 
-func (t thumbnailer) generate(x *api.Exchange, file *media.File, size int, path string) error {
-	share, err := decodeWeight(file)
-	if err != nil {
+func generate(x *api.Exchange, file *media.File, size int, path string) (err error) {
+	picture := media.Picture{Memory: frameMemory}
+	if !file.Format.IsVideo() {
+		if picture, err = readPicture(file, size); err != nil {
+			return err
+		}
+	}
+	if err := memory.Need(x.Request.Context(), picture.Memory); err != nil {
 		return err
 	}
-	if err := t.pixels.Acquire(x.Request.Context(), share); err != nil {
-		return err
-	}
-	defer t.pixels.Release(share)
+	defer memory.Keep(x.Request.Context(), 0)
 	if _, err := os.Stat(path); err == nil {
 		return nil // made while this request waited
 	}
@@ -87,37 +75,31 @@ func (t thumbnailer) generate(x *api.Exchange, file *media.File, size int, path 
 	if file.Format.IsVideo() {
 		data, err = videoThumbnail(x, file, size, filepath.Dir(path))
 	} else {
-		data, err = imageThumbnail(file, size)
+		data, err = imageThumbnail(file, picture, size)
 	}
 	if err != nil {
+		return err
+	}
+	if err := x.Store.Room(int64(len(data))); err != nil {
 		return err
 	}
 	return atomicfile.Write(path, data, 0o600)
 }
 
-// decodeWeight returns a file's weight in the semaphore, from the same header that its
-// decoder will use. It refuses a file that cannot be decoded.
-func decodeWeight(file *media.File) (int64, error) {
+// readPicture refuses a file that cannot be decoded.
+func readPicture(file *media.File, size int) (media.Picture, error) {
 	const original = "'calternal get' downloads it as it is"
-	switch {
-	case file.Format.IsVideo():
-		return minWeight, nil
-	case file.Format == media.HEIF, file.Format == media.AVIF, file.Format == media.RAW:
-		return 0, fault.New(fault.Invalid, "format_unsupported", "%q has no thumbnail: %s images are not decoded", file.Item.Path, file.Format).Hint(original)
+	if file.Format == media.HEIF || file.Format == media.AVIF || file.Format == media.RAW {
+		return media.Picture{}, fault.New(fault.Invalid, "format_unsupported", "%q has no thumbnail: %s images are not decoded", file.Item.Path, file.Format).Hint(original)
 	}
-	tooLarge := fault.New(fault.Invalid, "image_too_large", "%q has no thumbnail: it is over %d million pixels or %d MiB",
-		file.Item.Path, media.MaxPixels/1_000_000, maxImageBytes>>20).Hint(original)
-	if file.Item.Content.Size > maxImageBytes {
-		return 0, tooLarge
+	picture, err := media.ReadPicture(file, file.Item.Content.Size, size)
+	if errors.Is(err, media.ErrTooLarge) || file.Item.Content.Size > maxImageBytes {
+		return picture, fault.New(fault.Invalid, "image_too_large", "%q has no thumbnail: it is over %d million pixels or %d MiB, or takes over %d MiB to decode",
+			file.Item.Path, media.MaxPixels/1_000_000, maxImageBytes>>20, memory.Most>>20).Hint(original)
+	} else if err != nil {
+		return picture, unreadable(file)
 	}
-	config, _, err := image.DecodeConfig(io.NewSectionReader(file, 0, file.Item.Content.Size))
-	if err != nil || config.Width < 1 || config.Height < 1 {
-		return 0, unreadable(file)
-	}
-	if config.Width > media.MaxPixels/config.Height {
-		return 0, tooLarge
-	}
-	return max(int64(config.Width*config.Height), minWeight), nil
+	return picture, nil
 }
 
 func unreadable(file *media.File) error {
@@ -125,13 +107,15 @@ func unreadable(file *media.File) error {
 		Hint("'calternal get' downloads it as it is")
 }
 
-func imageThumbnail(file *media.File, size int) ([]byte, error) {
-	picture, _, err := image.Decode(io.NewSectionReader(file, 0, file.Item.Content.Size))
-	if err != nil || picture.Bounds().Empty() {
+func imageThumbnail(file *media.File, picture media.Picture, size int) ([]byte, error) {
+	decoded, err := picture.Decode()
+	if stored, ok := errors.AsType[*fault.Error](err); ok {
+		return nil, stored
+	} else if err != nil {
 		return nil, unreadable(file)
 	}
 	var data bytes.Buffer
-	err = jpeg.Encode(&data, upright(shrink(picture, size), file.Orientation), &jpeg.Options{Quality: quality})
+	err = jpeg.Encode(&data, upright(shrink(decoded, fit(picture.Size, size)), file.Orientation), &jpeg.Options{Quality: quality})
 	return data.Bytes(), err
 }
 

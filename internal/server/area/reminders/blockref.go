@@ -2,7 +2,9 @@ package reminders
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -34,79 +36,111 @@ type blockRef struct {
 	Duplicates int    `json:"twins"`
 }
 
-// outline is a Note's blocks, indexed by text and by ID.
-type outline struct {
-	blocks       []markdown.Block
-	digests      []string
-	byText, byID map[string][]int
+// outline is a Note's blocks. It is walked and never held, since a Note can have millions.
+type outline iter.Seq[markdown.Block]
+
+// placedBlock is a block with its own digest and its neighbours', which are "" past
+// either end of the Note.
+type placedBlock struct {
+	markdown.Block
+	before, digest, after string
 }
 
-func outlineOf(blocks []markdown.Block) *outline {
-	o := &outline{blocks: blocks, byText: map[string][]int{}, byID: map[string][]int{}}
-	for i, block := range blocks {
+func (o outline) placed(visit func(placedBlock)) {
+	var last placedBlock
+	for block := range o {
 		sum := sha256.Sum256([]byte(norm.NFC.String(block.Text)))
-		digest := fmt.Sprintf("%x", sum[:12])
-		o.digests, o.byText[digest] = append(o.digests, digest), append(o.byText[digest], i)
-		if block.ID != "" {
-			o.byID[block.ID] = append(o.byID[block.ID], i)
+		if last.after = hex.EncodeToString(sum[:12]); last.Line > 0 {
+			visit(last)
 		}
+		last = placedBlock{Block: block, before: last.digest, digest: last.after}
 	}
-	return o
-}
-
-// digest returns the digest of block i, or "" past either end of the Note.
-func (o *outline) digest(i int) string {
-	if i < 0 || i >= len(o.digests) {
-		return ""
+	if last.Line > 0 {
+		visit(last)
 	}
-	return o.digests[i]
 }
 
 func excerpt(text string) string { return fmt.Sprintf("%.300s", text) }
 
-func (o *outline) ref(i int) blockRef {
-	m := blockRef{ID: o.blocks[i].ID, Excerpt: excerpt(o.blocks[i].Text), Text: o.digest(i), Before: o.digest(i - 1), After: o.digest(i + 1)}
-	duplicates := o.candidates(m)
-	m.Nth, m.Duplicates = slices.Index(duplicates, i), len(duplicates)
+func (o outline) ref(chosen markdown.Block) blockRef {
+	m := blockRef{ID: chosen.ID, Excerpt: excerpt(chosen.Text)}
+	text := norm.NFC.String(chosen.Text)
+	o.placed(func(b placedBlock) {
+		if b.Line == chosen.Line {
+			m.Text, m.Before, m.After, m.Nth = b.digest, b.before, b.after, m.Duplicates
+		}
+		if m.ID != "" && b.ID == m.ID || m.ID == "" && norm.NFC.String(b.Text) == text {
+			m.Duplicates++
+		}
+	})
 	return m
 }
 
-func (o *outline) candidates(m blockRef) []int {
-	if named := o.byID[m.ID]; len(named) > 0 {
-		return named
-	}
-	return o.byText[m.Text]
+// candidates sums up the blocks that have a blockRef's ID, or those that have its text.
+type candidates struct {
+	ref   *blockRef
+	count int
+	// best is the first that is most like the original, and nth the one in its position.
+	best, nth candidate
 }
 
-// resolve finds the block that m identifies. Among duplicates it takes the one most
-// like the original. If a duplicate has been removed, the match must still have one
-// of the original's neighbours, or the reminder could jump to another block.
-func (o *outline) resolve(m blockRef) ReminderBlock {
-	duplicates := o.candidates(m)
-	found, best := -1, -1
-	if len(duplicates) < m.Duplicates {
-		best = 0
-	}
-	for nth, i := range duplicates {
-		score := 0
-		for _, alike := range []bool{o.digest(i-1) == m.Before, o.digest(i+1) == m.After, m.ID != "" && o.digest(i) == m.Text} {
-			if alike {
-				score += 2
-			}
-		}
-		// While the number of duplicates is unchanged, the position among them outweighs
-		// one matching neighbour.
-		if nth == m.Nth && len(duplicates) == m.Duplicates {
-			score += 3
-		}
-		if score > best {
-			found, best = i, score
+type candidate struct {
+	markdown.Block
+	score int
+}
+
+func (c *candidates) add(b placedBlock) {
+	next := candidate{Block: b.Block}
+	for _, alike := range []bool{b.before == c.ref.Before, b.after == c.ref.After, c.ref.ID != "" && b.digest == c.ref.Text} {
+		if alike {
+			next.score += 2
 		}
 	}
-	if found < 0 {
-		return ReminderBlock{State: "gone", ID: m.ID, Text: m.Excerpt}
+	if c.count == 0 || next.score > c.best.score {
+		c.best = next
 	}
-	return presentBlock(o.blocks[found])
+	if c.count == c.ref.Nth {
+		c.nth = next
+	}
+	c.count++
+}
+
+// choice is the candidate most like the original. If a duplicate has been removed, it must
+// still have one of the original's neighbours, or the reminder could jump to another block.
+func (c *candidates) choice() ReminderBlock {
+	switch {
+	case c.count == 0, c.count < c.ref.Duplicates && c.best.score == 0:
+		return ReminderBlock{State: "gone", ID: c.ref.ID, Text: c.ref.Excerpt}
+	// While the number of duplicates is unchanged, the position among them outweighs
+	// one matching neighbour.
+	case c.count == c.ref.Duplicates && c.nth.score+3 > c.best.score:
+		return presentBlock(c.nth.Block)
+	}
+	return presentBlock(c.best.Block)
+}
+
+// resolve finds the block that each of refs identifies, in one pass.
+func (o outline) resolve(refs []blockRef) []ReminderBlock {
+	named, worded := make([]candidates, len(refs)), make([]candidates, len(refs))
+	byID, byText := map[string][]*candidates{}, map[string][]*candidates{}
+	for i, ref := range refs {
+		named[i].ref, worded[i].ref = &refs[i], &refs[i]
+		if byText[ref.Text] = append(byText[ref.Text], &worded[i]); ref.ID != "" {
+			byID[ref.ID] = append(byID[ref.ID], &named[i])
+		}
+	}
+	o.placed(func(b placedBlock) {
+		for _, c := range slices.Concat(byID[b.ID], byText[b.digest]) {
+			c.add(b)
+		}
+	})
+	found := make([]ReminderBlock, len(refs))
+	for i := range refs {
+		if found[i] = worded[i].choice(); named[i].count > 0 {
+			found[i] = named[i].choice()
+		}
+	}
+	return found
 }
 
 func presentBlock(b markdown.Block) ReminderBlock {
@@ -115,28 +149,29 @@ func presentBlock(b markdown.Block) ReminderBlock {
 
 // choose returns the one block that starts on line, or that name selects. A name is
 // tried as a ^id, then as a block's whole text, then as part of it.
-func (o *outline) choose(name string, line int) (int, error) {
-	fold := func(text string) string {
-		return strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(text), " ")))
-	}
-	words, wanted := fold(name), fmt.Sprintf("matches %.80q", name)
+func (o outline) choose(name string, line int) (none markdown.Block, _ error) {
+	fold := func(text string) string { return strings.ToLower(norm.NFC.String(text)) }
+	words, wanted := fold(strings.Join(strings.Fields(name), " ")), fmt.Sprintf("matches %.80q", name)
 	tests := []func(markdown.Block) bool{
 		func(b markdown.Block) bool { return b.ID != "" && "^"+b.ID == name },
 		func(b markdown.Block) bool { return fold(b.Text) == words },
 		func(b markdown.Block) bool { return strings.Contains(fold(b.Text), words) },
 	}
 	if (words == "") == (line == 0) {
-		return 0, fault.Invalidf("a reminder needs either a block or a line").Hint("give the block's ^id or some of its words, or else its line")
+		return none, fault.Invalidf("a reminder needs either a block or a line").Hint("give the block's ^id or some of its words, or else its line")
 	}
 	if line != 0 {
 		wanted = fmt.Sprintf("starts on line %d", line)
 		tests = []func(markdown.Block) bool{func(b markdown.Block) bool { return b.Line == line }}
 	}
+	const shown = 10
 	for _, test := range tests {
-		var found []int
-		for i, block := range o.blocks {
+		var found []markdown.Block
+		for block := range o {
 			if test(block) {
-				found = append(found, i)
+				if found = append(found, block); len(found) == shown {
+					break
+				}
 			}
 		}
 		switch {
@@ -144,13 +179,13 @@ func (o *outline) choose(name string, line int) (int, error) {
 			return found[0], nil
 		case len(found) > 1:
 			var candidates []string
-			for _, i := range found[:min(len(found), 10)] {
-				candidates = append(candidates, fmt.Sprintf("line %d: %.80s", o.blocks[i].Line, o.blocks[i].Text))
+			for _, block := range found {
+				candidates = append(candidates, fmt.Sprintf("line %d: %.80s", block.Line, block.Text))
 			}
-			return 0, fault.New(fault.Invalid, "block_ambiguous", "more than one block %s", wanted).
+			return none, fault.New(fault.Invalid, "block_ambiguous", "more than one block %s", wanted).
 				With("candidates", candidates).Hint("give more of its words, or its line")
 		}
 	}
-	return 0, fault.New(fault.Invalid, "block_not_found", "no block of the Note %s", wanted).
+	return none, fault.New(fault.Invalid, "block_not_found", "no block of the Note %s", wanted).
 		Hint("a block is a heading, a paragraph, a table or a list item")
 }

@@ -36,9 +36,12 @@ type sortKey struct {
 	ID string    `json:"i"`
 }
 
-func readOutline(home *tree.Home, note tree.Item) (*outline, error) {
+func readOutline(home *tree.Home, note tree.Item) (outline, error) {
+	if err := home.Tx.Need(markdown.EditFactor * min(note.Content.Size, markdown.MaxSize)); err != nil {
+		return nil, err
+	}
 	data, err := home.Read(note.Content, markdown.MaxSize)
-	return outlineOf(markdown.Parse(data).Blocks()), err
+	return outline(markdown.Parse(data).Blocks()), err
 }
 
 func create(c *api.Call, in *struct {
@@ -51,22 +54,30 @@ func create(c *api.Call, in *struct {
 		TZ    string `json:"tz,omitempty" doc:"The zone of a time that has no offset; the Home's by default"`
 	}
 }) (r BlockReminder, err error) {
-	note, err := c.Home.Note(in.ID)
-	if err == nil && (in.ETag != "" || note.TrashedAt != nil) {
-		err = c.Home.Match(note, in.ETag)
+	var note tree.Item
+	find := func(home *tree.Home) (err error) {
+		if note, err = home.Note(in.ID); err == nil && (in.ETag != "" || note.TrashedAt != nil) {
+			return home.Match(note, in.ETag)
+		}
+		return err
 	}
-	if err != nil {
-		return r, err
-	}
-	loc, err := preferences.Zone(c.Home, in.Body.TZ)
-	if err != nil {
-		return r, err
-	}
-	at, err := alarm.ParseTime(in.Body.At, c.Tx.Now(), loc)
-	if err != nil {
-		return r, err
-	}
-	blocks, err := readOutline(c.Home, note)
+	// A large Note takes seconds to read, so that is done with no lock held.
+	var loc *time.Location
+	var at time.Time
+	var blocks outline
+	err = c.Home.Peek(func(home *tree.Home) (err error) {
+		if err := find(home); err != nil {
+			return err
+		}
+		if loc, err = preferences.Zone(home, in.Body.TZ); err != nil {
+			return err
+		}
+		if at, err = alarm.ParseTime(in.Body.At, c.Tx.Now(), loc); err != nil {
+			return err
+		}
+		blocks, err = readOutline(home, note)
+		return err
+	})
 	if err != nil {
 		return r, err
 	}
@@ -74,10 +85,14 @@ func create(c *api.Call, in *struct {
 	if err != nil {
 		return r, err
 	}
+	ref := blocks.ref(chosen)
+	if err := find(c.Home); err != nil {
+		return r, err
+	}
 	r = BlockReminder{ID: store.NewID(), NoteID: note.ID, Title: markdown.Title(note.Path.Name()),
-		FiresAt: at.In(loc), Block: presentBlock(blocks.blocks[chosen]), CreatedAt: c.Tx.Now()}
+		FiresAt: at.In(loc), Block: presentBlock(chosen), CreatedAt: c.Tx.Now()}
 	err = c.Tx.Exec("INSERT INTO block_reminders (id, user, item, mark, fires_at, created_at) VALUES (?, ?, ?, ?, ?, ?)",
-		r.ID, c.Home.Reach.User, note.Key, store.JSON(new(blocks.ref(chosen))), at, r.CreatedAt)
+		r.ID, c.Home.Reach.User, note.Key, store.JSON(&ref), at, r.CreatedAt)
 	if err != nil {
 		return r, err
 	}
@@ -135,9 +150,14 @@ func blockReminders(home *tree.Home, where store.Where, after sortKey, limit int
 		if err != nil {
 			return nil, err
 		}
-		for _, i := range group {
+		refs := make([]blockRef, len(group))
+		for n, i := range group {
+			refs[n] = rows[i].ref
+		}
+		for n, block := range blocks.resolve(refs) {
+			i := group[n]
 			found[i] = BlockReminder{ID: rows[i].ID, NoteID: note.ID, Title: markdown.Title(note.Path.Name()),
-				FiresAt: rows[i].FiresAt.In(loc), Block: blocks.resolve(rows[i].ref), CreatedAt: rows[i].CreatedAt}
+				FiresAt: rows[i].FiresAt.In(loc), Block: block, CreatedAt: rows[i].CreatedAt}
 		}
 	}
 	return found, nil

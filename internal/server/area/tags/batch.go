@@ -121,9 +121,10 @@ func (b *batch) publish() (int, error) {
 	return int(count), err
 }
 
-// pruneEdits removes the batches of renames that failed or were killed.
+// pruneEdits removes the batches of renames that failed or were killed. One that is only
+// slow loses nothing but time, since it then edits its Notes one by one.
 func pruneEdits(tx *store.Tx) error {
-	return tx.Exec("DELETE FROM tag_edits WHERE staged_at < ?", tx.Now().Add(-time.Hour))
+	return tx.Exec("DELETE FROM tag_edits WHERE staged_at < ?", tx.Now().Add(-15*time.Minute))
 }
 
 // inPages calls visit for each of things, on a new snapshot for each page, so that none

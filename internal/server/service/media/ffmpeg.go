@@ -74,7 +74,8 @@ func (f *File) Convert(ctx context.Context, limit time.Duration, dir string, out
 	demuxer := string(f.Format)
 	command := exec.CommandContext(limited, program, slices.Concat([]string{
 		"-nostdin", "-loglevel", "error", "-protocol_whitelist", "file", "-format_whitelist", demuxer, "-f", demuxer,
-		"-max_pixels", strconv.Itoa(MaxPixels), "-i", "file:" + path, "-map_metadata", "-1",
+		// Each thread holds frames of its own.
+		"-max_pixels", strconv.Itoa(MaxPixels), "-threads", "2", "-i", "file:" + path, "-map_metadata", "-1", "-threads", "2",
 	}, output)...)
 	command.Dir, command.WaitDelay = dir, time.Second
 	// Output keeps only the two ends of what a damaged video makes ffmpeg print.

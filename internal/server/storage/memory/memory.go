@@ -6,10 +6,12 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -32,17 +34,17 @@ const (
 	free = 1 << 20
 )
 
-const maxWait = 2 * time.Minute
+const maxStandstill = 2 * time.Minute
 
 // ErrBusy refuses work that has found no room.
 var ErrBusy = fault.New(fault.Unavailable, "busy", "the server's memory is taken by other large requests").Hint("try again")
 
 // Budget is one server's memory.
-type Budget struct{ work, buffers *semaphore.Weighted }
+type Budget struct{ work, buffers part }
 
 // NewBudget returns a budget of which nothing is taken.
 func NewBudget() *Budget {
-	return &Budget{work: semaphore.NewWeighted(Most), buffers: semaphore.NewWeighted(buffers)}
+	return &Budget{work: part{Weighted: semaphore.NewWeighted(Most)}, buffers: part{Weighted: semaphore.NewWeighted(buffers)}}
 }
 
 // share is the part of a budget that one request or job holds.
@@ -57,11 +59,12 @@ type share struct {
 type key struct{}
 
 // Open returns the context for one request or job, and the function that gives back
-// what it has taken. A request made inside another uses that one's share. With any
+// what it has taken. A request made inside another adds to that one's share. With any
 // other context, the functions of this package grant everything.
 func (b *Budget) Open(ctx context.Context) (_ context.Context, release func()) {
-	if shareOf(ctx) != nil {
-		return ctx, func() {}
+	if outer := shareOf(ctx); outer != nil {
+		before := outer.size()
+		return ctx, func() { Keep(ctx, before) }
 	}
 	s := &share{budget: b}
 	return context.WithValue(ctx, key{}, s), func() {
@@ -106,7 +109,7 @@ func Need(ctx context.Context, n int64) error {
 	defer s.mu.Unlock()
 	s.keep(0)
 	progress.Report(ctx, "waiting for other large requests", 0, 0)
-	if err := acquire(ctx, s.budget.work, n); err != nil {
+	if err := s.budget.work.acquire(ctx, n); err != nil {
 		return err
 	}
 	s.held = n
@@ -120,6 +123,18 @@ func Keep(ctx context.Context, n int64) {
 		defer s.mu.Unlock()
 		s.keep(n)
 	}
+}
+
+// Holds reports whether the caller has a share that others may be waiting for.
+func Holds(ctx context.Context) bool {
+	s := shareOf(ctx)
+	return s != nil && s.size() > free
+}
+
+func (s *share) size() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.held
 }
 
 func (s *share) keep(n int64) {
@@ -141,14 +156,15 @@ func heapSize() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// Buffer waits until the caller may hold n bytes of what a peer sends. It must come
-// before Need, and outside any transaction.
+// Buffer waits until the caller may hold n bytes of what a peer sends. It must be called
+// outside any transaction. A caller who has a share already, as a call inside a large
+// MCP message does, is taken to have counted them, and does not wait.
 func Buffer(ctx context.Context, n int64) (release func(), err error) {
 	s, n := shareOf(ctx), min(n, buffers)
-	if s == nil {
+	if s == nil || Holds(ctx) {
 		return func() {}, nil
 	}
-	if err := acquire(ctx, s.budget.buffers, n); err != nil {
+	if err := s.budget.buffers.acquire(ctx, n); err != nil {
 		return nil, err
 	}
 	return func() { s.budget.buffers.Release(n) }, nil
@@ -168,13 +184,31 @@ func TryBuffer(ctx context.Context, n int64) (release func(), ok bool) {
 	return func() { s.budget.buffers.Release(n) }, true
 }
 
-func acquire(ctx context.Context, from *semaphore.Weighted, n int64) error {
-	limited, cancel := context.WithTimeout(ctx, maxWait)
-	defer cancel()
-	if from.Acquire(limited, n) == nil {
-		return nil
-	} else if ctx.Err() != nil {
-		return ctx.Err()
+// part is one of a budget's two queues.
+type part struct {
+	*semaphore.Weighted
+	// served counts those who have had their turn.
+	served atomic.Int64
+}
+
+// acquire waits for as long as the queue moves.
+func (p *part) acquire(ctx context.Context, n int64) error {
+	waiting, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	go func() {
+		for seen := int64(-1); seen != p.served.Load(); {
+			seen = p.served.Load()
+			select {
+			case <-time.After(maxStandstill):
+			case <-waiting.Done():
+				return
+			}
+		}
+		giveUp(ErrBusy)
+	}()
+	if p.Acquire(waiting, n) != nil {
+		return cmp.Or(ctx.Err(), context.Cause(waiting))
 	}
-	return ErrBusy
+	p.served.Add(1)
+	return nil
 }

@@ -11,7 +11,7 @@ const (
 	// maxWaiting bounds the snapshots that wait for memory, since each has a connection.
 	maxWaiting = 32
 	// A connection never gives memory back, so it is closed after a need of this size.
-	largeNeed = 16 << 20
+	largeNeed = 64 << 20
 	// stepPause outlasts the wait between two tries for the lock by another process.
 	stepPause = 4 * time.Millisecond
 )
@@ -32,6 +32,33 @@ func (tx *Tx) Need(bytes int64) error {
 		tx.pool.detach(tx.conn)
 	}
 	return memory.Need(tx.ctx, bytes)
+}
+
+// Metered runs fn, and makes the text that its queries return count against the memory
+// budget. It is for rows that are usually small, so that nothing is asked for beforehand.
+func (tx *Tx) Metered(fn func() error) error {
+	tx.metered = new(int64)
+	defer func() { tx.metered = nil }()
+	return fn()
+}
+
+// meter asks in two large steps, since what it already holds is not counted while it waits.
+func (tx *Tx) meter(columns []any) error {
+	for _, column := range columns {
+		switch value := column.(type) {
+		case *string:
+			*tx.metered += int64(len(*value))
+		case *[]byte:
+			*tx.metered += int64(len(*value))
+		}
+	}
+	switch {
+	case *tx.metered > 32<<20:
+		return tx.Need(memory.Most)
+	case *tx.metered > 2<<20:
+		return tx.Need(48 << 20)
+	}
+	return nil
 }
 
 // Report tells whoever waits for tx how far it has come, as progress.Report does.

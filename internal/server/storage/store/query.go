@@ -37,6 +37,11 @@ func All[T any](tx *Tx, fields Fields[T], query string, args ...any) ([]T, error
 		if err := rows.Scan(columns...); err != nil {
 			return nil, tx.check(err)
 		}
+		if tx.metered != nil {
+			if err := tx.meter(columns); err != nil {
+				return nil, err
+			}
+		}
 		found = append(found, row)
 	}
 	return found, tx.check(errors.Join(rows.Err(), rows.Close()))

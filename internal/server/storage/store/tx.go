@@ -29,6 +29,8 @@ type Tx struct {
 	noSync bool
 	// adds is set by Adds, and large once Need has been asked for much.
 	adds, large bool
+	// metered counts the bytes that are read within Metered.
+	metered *int64
 	// required is the check given to Require, kept until the transaction begins.
 	required func(*Tx) error
 }

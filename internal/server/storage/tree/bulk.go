@@ -19,7 +19,7 @@ import (
 // then worked off in steps of this size, between which other writers have their turn.
 const (
 	stepItems = 250
-	stepBytes = 512 << 10
+	stepBytes = 256 << 10
 )
 
 // StoreAhead stores staged content before the transaction that will give it to a file.
@@ -50,15 +50,19 @@ func (h *Home) ReplaceAll(edits store.Where) error {
 	return h.indexAll(edited)
 }
 
-// indexAll indexes the selected files: one step of them now, and any others later.
+// indexAll indexes the selected files: now if one step can, and otherwise later.
 func (h *Home) indexAll(where store.Where) error {
 	if err := h.queue(where); err != nil {
 		return err
 	}
-	if _, more, err := h.indexStep(); err != nil || !more {
+	items, more, err := h.nextStep()
+	if err != nil {
 		return err
 	}
-	return jobs.Enqueue(h.Tx, jobs.CatchUp, nil)
+	if more {
+		return jobs.Enqueue(h.Tx, jobs.CatchUp, nil)
+	}
+	return h.indexQueued(items)
 }
 
 func (h *Home) queue(where store.Where) error {
@@ -83,22 +87,23 @@ func step(items []Item) []Item {
 	return items
 }
 
-func (h *Home) indexStep() (done int, more bool, err error) {
+func (h *Home) nextStep() (items []Item, more bool, err error) {
 	due, err := store.All(h.Tx, (*Item).Fields, "SELECT "+Columns+queued+" ORDER BY q.item LIMIT ?", h.Reach.User, stepItems+1)
-	if err != nil {
-		return 0, false, err
-	}
-	items := step(due)
+	items = step(due)
+	return items, len(items) < len(due), err
+}
+
+func (h *Home) indexQueued(items []Item) error {
 	for _, item := range items {
 		// One file that cannot be read must not keep the others out of the index.
 		if err := h.index(item); err != nil && !unreadable(err) {
-			return 0, false, err
+			return err
 		}
 		if err := h.Tx.Exec("DELETE FROM unindexed WHERE user = ? AND item = ?", h.Reach.User, item.Key); err != nil {
-			return 0, false, err
+			return err
 		}
 	}
-	return len(items), len(items) < len(due), nil
+	return nil
 }
 
 func unreadable(err error) bool {
@@ -119,13 +124,17 @@ func (t *Tree) CatchUp(ctx context.Context, data *store.Store, user int64) error
 	})
 	for done, more := 0, total > 0; more && err == nil; {
 		progress.Report(ctx, "updating the search index", min(done, total), total)
-		began, indexed := time.Now(), 0
+		began := time.Now()
 		err = data.Write(ctx, func(tx *store.Tx) (err error) {
 			tx.Adds()
-			indexed, more, err = t.Home(tx, WholeHome(user)).indexStep()
-			return err
+			home := t.Home(tx, WholeHome(user))
+			var items []Item
+			if items, more, err = home.nextStep(); err != nil {
+				return err
+			}
+			done += len(items)
+			return home.indexQueued(items)
 		})
-		done += indexed
 		store.GiveWay(began)
 	}
 	return err

@@ -42,6 +42,7 @@ func serve(x *api.Exchange) error {
 			sending := shown.given.Get(sendingField)
 			shown.given.Del(sendingField)
 			failed = x.Transact(func(c *api.Call) error {
+				c.Tx.Adds()
 				_, err := submit(c, tokenOf(x), shown.given, sending)
 				return err
 			})

@@ -175,6 +175,13 @@ func deleteResponse(c *api.Call, in *struct {
 // writeCSV has a column for each field and label that was ever answered, after
 // those of today's fields, so no answer is left out or put under another question.
 func writeCSV(c *api.Call, w office.Whole[Questions], file *bytes.Buffer) error {
+	size, err := store.Value[int64](c.Tx, "SELECT charged FROM office_resources WHERE key = ?", w.Key)
+	if err == nil {
+		err = c.Tx.Need(16 * size)
+	}
+	if err != nil {
+		return err
+	}
 	all, err := responses(c.Tx, w.Resource, 0, maxResponses)
 	if err != nil {
 		return err

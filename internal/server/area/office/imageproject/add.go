@@ -3,14 +3,7 @@ package imageproject
 import (
 	"bytes"
 	"cmp"
-	"image"
-	_ "image/gif"  // for image.Decode
-	_ "image/jpeg" // for image.Decode
-	_ "image/png"  // for image.Decode
-	"slices"
-	"sync"
-
-	_ "golang.org/x/image/webp" // for image.Decode
+	"errors"
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/area/office"
@@ -18,6 +11,7 @@ import (
 	"github.com/calternal/calternal/internal/server/field"
 	"github.com/calternal/calternal/internal/server/service/media"
 	"github.com/calternal/calternal/internal/server/storage/blob"
+	"github.com/calternal/calternal/internal/server/storage/memory"
 	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
@@ -25,6 +19,8 @@ import (
 const (
 	maxAssets     = 500 // of one project
 	maxAssetBytes = 32 << 20
+	// assetFactor counts the copies of an asset on its way into or out of the database.
+	assetFactor = 4
 )
 
 type newImageAsset struct {
@@ -55,6 +51,12 @@ func (in newImageAsset) load(c *api.Call) (data []byte, name string, err error) 
 		case item.Content.Size > maxAssetBytes:
 			return errTooLarge()
 		}
+		// Asking for more later would mean waiting with the file in memory and uncounted.
+		if item.Content.Size > 1<<20 {
+			if err := home.Tx.Need(memory.Most); err != nil {
+				return err
+			}
+		}
 		name = item.Path.Name()
 		data, err = home.Read(item.Content, maxAssetBytes)
 		return err
@@ -62,28 +64,25 @@ func (in newImageAsset) load(c *api.Call) (data []byte, name string, err error) 
 	return data, name, err
 }
 
-// inspector bounds memory by decoding one image at a time.
-type inspector struct{ decoding sync.Mutex }
-
-// inspect decodes the whole image, since a truncated one still has a valid header.
-func (i *inspector) inspect(data []byte) (media.Info, error) {
-	config, format, err := image.DecodeConfig(bytes.NewReader(data))
-	if err != nil || config.Width < 1 || config.Height < 1 || !slices.Contains([]string{"png", "jpeg", "gif", "webp"}, format) {
-		return media.Info{}, errUnreadable()
-	}
-	if config.Width > media.MaxPixels/config.Height {
+// inspect decodes the image, since a truncated one still has a valid header.
+func inspect(tx *store.Tx, data []byte) (media.Info, error) {
+	picture, err := media.ReadPicture(bytes.NewReader(data), int64(len(data)), media.MaxPixels)
+	if errors.Is(err, media.ErrTooLarge) {
 		return media.Info{}, errTooLarge()
-	}
-	i.decoding.Lock()
-	defer i.decoding.Unlock()
-	if _, _, err := image.Decode(bytes.NewReader(data)); err != nil {
+	} else if err != nil || picture.Format == media.TIFF {
 		return media.Info{}, errUnreadable()
 	}
-	return media.Describe("asset."+format, bytes.NewReader(data), int64(len(data))), nil
+	if err := tx.Need(max(picture.Memory+int64(len(data)), assetFactor*int64(len(data)))); err != nil {
+		return media.Info{}, err
+	}
+	if _, err := picture.Decode(); err != nil {
+		return media.Info{}, errUnreadable()
+	}
+	return media.Describe("asset."+string(picture.Format), bytes.NewReader(data), int64(len(data))), nil
 }
 
-// add decodes before its first statement, which takes the write lock.
-func (i *inspector) add(c *api.Call, in *struct {
+// addAsset decodes before its first statement, which takes the write lock.
+func addAsset(c *api.Call, in *struct {
 	office.ByID
 	Body newImageAsset
 }) (asset ImageAsset, err error) {
@@ -91,7 +90,10 @@ func (i *inspector) add(c *api.Call, in *struct {
 	if err != nil {
 		return asset, err
 	}
-	info, err := i.inspect(data)
+	if err := c.Tx.Room(2 * int64(len(data))); err != nil { // once in the log, and once in the database
+		return asset, err
+	}
+	info, err := inspect(c.Tx, data)
 	if err != nil {
 		return asset, err
 	}
@@ -118,6 +120,7 @@ func errUnreadable() error {
 }
 
 func errTooLarge() error {
-	return fault.New(fault.TooLarge, "image_too_large", "an asset can have at most %d MiB and %d million pixels", maxAssetBytes>>20, media.MaxPixels/1_000_000).
+	return fault.New(fault.TooLarge, "image_too_large", "an asset can have at most %d MiB and %d million pixels, and take %d MiB to decode",
+		maxAssetBytes>>20, media.MaxPixels/1_000_000, memory.Most>>20).
 		Hint("make it smaller, and add it again")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/area/office"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/memory"
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
@@ -74,12 +75,16 @@ func downloadAsset(x *api.Exchange, in *struct {
 		if asset, err = findAsset(c.Tx, r, in.AssetID); err != nil {
 			return err
 		}
+		if err := c.Tx.Need(assetFactor * asset.Size); err != nil {
+			return err
+		}
 		data, err = store.Value[[]byte](c.Tx, "SELECT data FROM image_assets WHERE key = ?", asset.key)
 		return err
 	})
 	if err != nil {
 		return err
 	}
+	memory.Keep(x.Request.Context(), asset.Size)
 	x.Writer.Header().Set("ETag", strconv.Quote(asset.SHA256))
 	return x.ServeRanges(asset.Name, assetType, bytes.NewReader(data), asset.Size)
 }

@@ -22,7 +22,7 @@ func Area() api.Area {
 	const assets, revisions = "/api/v1/image-projects/{id}/assets", "/api/v1/image-projects/{id}/revisions"
 	return api.Area{Name: "image-project", Help: "Layered image projects", Routes: projects().Routes(
 		api.JSON(api.Op{ID: "add_image_asset", Verb: "add-asset", Method: http.MethodPost, Path: assets, Status: http.StatusCreated,
-			Help: "Copy an image into a project", Description: "It takes a PNG, JPEG, GIF or WebP, as a file's ID or as data."}, new(inspector).add),
+			Help: "Copy an image into a project", Description: "It takes a PNG, JPEG, GIF or WebP, as a file's ID or as data."}, addAsset),
 		api.JSON(api.Op{ID: "list_image_assets", Verb: "list-assets", Method: http.MethodGet, Path: assets,
 			Help: "List a project's images, oldest first", Columns: []string{"id", "name", "width", "height", "size"}}, listAssets),
 		api.Raw(api.Op{ID: "download_image_asset", Verb: "download-asset", Method: http.MethodGet, Path: assets + "/{assetId}",

@@ -77,6 +77,10 @@ func job(b *api.Backend) jobs.Kind {
 		if !file.Format.IsVideo() || made.done() || made.failed() {
 			return nil
 		}
+		// A rendition is seldom much larger than its source. The job is tried again later.
+		if err := b.Store.Room(file.Item.Content.Size); err != nil {
+			return err
+		}
 		err = made.prepare(ctx, file)
 		if _, refused := errors.AsType[media.ConvertError](err); refused {
 			b.Log.Warn("cannot prepare a video", "id", asked.ID, "error", err)
