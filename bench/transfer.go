@@ -36,12 +36,15 @@ func (b *bench) largeFile(ctx context.Context, size int64) ([]row, error) {
 
 		tus     = b.upload(p, 0, func(s *remote) *command { return tusUpload(p, s) })
 		curlPut = b.upload(p, 0, func(s *remote) *command { return curlUpload(p, s) })
+		output  = intoFolder(p, b.homes, func(path string) *command {
+			return s.signIn(b.calternal("", "action", "files", "download", payloadName, "--output", path))
+		})
 		curlGet = intoFolder(p, b.homes, func(path string) *command {
 			return curl(s, "/api/v1/files/content/"+payloadName, "--output", path)
 		})
 	)
 	if err = b.touchMemory(3 * size); err == nil {
-		err = b.measureSlow(ctx, largeRuns, put, localPut, get, localGet, tus, curlPut, curlGet)
+		err = b.measureSlow(ctx, largeRuns, put, localPut, get, localGet, tus, curlPut, output, curlGet)
 	}
 	s.stop()
 	if err != nil {
@@ -60,10 +63,12 @@ func (b *bench) largeFile(ctx context.Context, size int64) ([]row, error) {
 		within("`put`, "+large, put, "tus-js-client", tus, 0.65),
 		noTarget("`put`, "+large, put, "curl", curlPut),
 		within("`get`, "+large, get, "curl", curlGet, 1.15),
+		within("`--output`, "+large, output, "curl", curlGet, 1.15),
 		noTarget("`--local put`, "+large, localPut, "served", put),
 		noTarget("`--local get`, "+large, localGet, "served", get),
 		memoryWithin("`put`, "+large, put, "tus-js-client", tus, transferMiB),
 		memoryWithin("`get`, "+large, get, "curl", curlGet, transferMiB),
+		memoryWithin("`--output`, "+large, output, "curl", curlGet, transferMiB),
 		memoryWithin("`put`, "+huge, hugePut, large, put, transferMiB),
 		memoryWithin("`get`, "+huge, hugeGet, large, get, transferMiB),
 		memoryWithin("`--local put`, "+large, localPut, "served", put, transferMiB),

@@ -40,7 +40,7 @@ func TestAnotherServiceThroughItsProfile(t *testing.T) {
 	m.must(os.WriteFile(file, data, 0o600))
 	m.must(os.WriteFile(photo, make([]byte, 300_000), 0o600))
 	m.must(os.WriteFile(huge, nil, 0o600))
-	m.must(os.Truncate(huge, registry.MaxFiles+1))
+	m.must(os.Truncate(huge, 1<<32))
 	expect := func(want string, succeeds bool, stdin string, args ...string) {
 		t.Helper()
 		if out := m.run(succeeds, stdin, args...); !strings.Contains(out, want) {
@@ -59,7 +59,7 @@ func TestAnotherServiceThroughItsProfile(t *testing.T) {
 	expect("key=Token abc map[] a.png|image/png|300000 b|text/x-b|2", true, "hi",
 		upload("--photos", photo, "--field-file", "photos=-;type=text/x-b;filename=b", "--confirm")...)
 	expect(`[{"name":"a.png","type":"image/png","bytes":300000}]`, true, "", upload("--photos", photo, "--dry-run")...)
-	expect("at most 100 MiB", false, "", upload("--photos", huge, "--dry-run")...)
+	expect(`"bytes":4294967296`, true, "", upload("--photos", huge, "--dry-run")...)
 	// JSON holds a file's bytes, and cannot name a local one.
 	expect("a.png|image/png|0", true, "", upload("--input", fmt.Sprintf(`{"body":{"photos":[{"name":%q,"base64":""}]}}`, photo), "--confirm")...)
 	expect("must be an object", false, "", upload("--input", fmt.Sprintf(`{"body":{"photos":[%q]}}`, photo), "--confirm")...)

@@ -34,6 +34,7 @@ func TestLinkedPagesInEveryOutput(t *testing.T) {
 		{line: "run runs --json", want: `"total":2`, notice: true},
 		{line: "run runs --format csv --columns id", want: "id\n1\n", notice: true},
 		{line: "run runs --format csv --columns total", want: "total\n2\n", notice: true},
+		{line: "run runs", want: "1\n", notice: true},
 		{line: "run runs --all --format csv --columns id", want: "id\n1\n2\n"},
 		{line: "run runs --all --format csv", want: "id\n1\n2\n"},
 		{line: "run runs --all --format ndjson", want: "{\"id\":1}\n{\"id\":2}\n"},

@@ -112,6 +112,17 @@ func (d *download) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// AllowSilence exempts the rest of a response's body from the timeout, for a stream
+// that has nothing to say until something happens.
+func AllowSilence(body io.Reader) {
+	if d, ok := body.(*download); ok {
+		d.watch.mu.Lock()
+		d.watch.timeout = 0
+		d.watch.mu.Unlock()
+		d.watch.add(0)
+	}
+}
+
 func (d *download) Close() error {
 	defer d.watch.cancel(nil)
 	return d.body.Close()

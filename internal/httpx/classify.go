@@ -81,6 +81,9 @@ func (x *exchange) refused(response *http.Response) *failure.Error {
 
 	f := classify(reply, isJSON)
 	f.Message = cmp.Or(f.Message, x.statusMessage(response, reply.Body))
+	if x.Lenient && gjson.GetBytes(reply.Body, "error.message").Str != "" {
+		f.Message = reasonOf(reply.Body)
+	}
 	if target, err := response.Location(); err == nil && status/100 == 3 {
 		f.Message = fmt.Sprintf("%s answered %s, pointing to %s, which was not followed", x.client.name, statusLine(status),
 			x.client.scrub(withoutSecrets(target)))
@@ -152,15 +155,12 @@ func describe(response *http.Response) *failure.HTTP {
 }
 
 // statusMessage builds the message for a failure that lacks our error envelope.
-// Other servers' JSON errors usually explain themselves in one of a few fields.
 func (x *exchange) statusMessage(response *http.Response, body []byte) string {
 	text := x.client.name + " answered " + statusLine(response.StatusCode)
-	for _, field := range [...]string{"message", "detail", "error_description", "error", "errors.0.message", "errors.0.detail", "title"} {
-		if reason := gjson.GetBytes(body, field).Str; reason != "" {
-			return text + ": " + reason
-		}
+	if reason := reasonOf(body); reason != "" {
+		return text + ": " + reason
 	}
-	if media := mediaType(response); media != "" {
+	if media := MediaType(response); media != "" {
 		return text + " with " + media
 	}
 	return text

@@ -15,8 +15,11 @@ type Link struct {
 	from   *url.URL
 }
 
-// nextLink finds rel="next" in the Link headers of RFC 8288, or returns nil.
-func nextLink(response *http.Response) *Link {
+// To returns the link that a reply at l's address means by target.
+func (l *Link) To(target string) *Link { return &Link{target: target, from: l.from} }
+
+// NextLink finds rel="next" in the Link headers of RFC 8288, or returns nil.
+func NextLink(response *http.Response) *Link {
 	rest := strings.Join(response.Header.Values("Link"), ",")
 	for {
 		_, link, _ := strings.Cut(rest, "<")
@@ -26,8 +29,9 @@ func nextLink(response *http.Response) *Link {
 		}
 		var parameters map[string]string
 		parameters, rest = linkParameters(after)
-		// With an anchor, the link is about some other resource.
-		if slices.Contains(strings.Fields(strings.ToLower(parameters["rel"])), "next") && parameters["anchor"] == "" {
+		// With an anchor, the link is about some other resource. Sentry always links
+		// to a next page, and says whether it has results.
+		if slices.Contains(strings.Fields(strings.ToLower(parameters["rel"])), "next") && parameters["anchor"] == "" && parameters["results"] != "false" {
 			return &Link{target: strings.TrimSpace(target), from: response.Request.URL}
 		}
 	}
@@ -61,6 +65,9 @@ func (c *Client) Prefix() string { return c.server.EscapedPath() }
 
 // Follow turns a link into a Request's URI. It refuses one that leaves the
 // server's origin, or base below its prefix, because the token would go there.
+//
+// A server behind a proxy often names itself by another origin or prefix. If the link
+// is to the route that was just called, its query is sent to that route here.
 func (c *Client) Follow(link *Link, base string) (string, error) {
 	target, err := link.from.Parse(link.target)
 	if err != nil {
@@ -69,7 +76,10 @@ func (c *Client) Follow(link *Link, base string) (string, error) {
 	}
 	below, inside := strings.CutPrefix(target.EscapedPath(), c.Prefix()+base+"/")
 	segments := strings.FieldsFunc(target.Path, func(r rune) bool { return r == '/' || r == '\\' || r == ';' })
-	if !inside || target.User != nil || !sameOrigin(target, c.server) || slices.Contains(segments, "..") {
+	if inside = inside && sameOrigin(target, c.server); !inside && target.RawQuery != "" && sameRoute(target, link.from) {
+		below, inside = strings.CutPrefix(link.from.EscapedPath(), c.Prefix()+base+"/")
+	}
+	if !inside || target.User != nil || slices.Contains(segments, "..") {
 		return "", failure.New(failure.Failed, "the next page is at %s, outside %s, and was not asked for", c.scrub(withoutSecrets(target)), c.name+base).
 			WithHint("if that is the same service, use that address as the server; or ask for each page with the action's own flags")
 	}
@@ -78,4 +88,13 @@ func (c *Client) Follow(link *Link, base string) (string, error) {
 		uri += "?" + strings.ReplaceAll(target.RawQuery, " ", "%20")
 	}
 	return uri, nil
+}
+
+// sameRoute reports whether two paths differ only by a prefix.
+func sameRoute(a, b *url.URL) bool {
+	long, short := a.Path, b.Path
+	if len(long) < len(short) {
+		long, short = short, long
+	}
+	return long == short || len(short) > 1 && strings.HasSuffix(long, short)
 }

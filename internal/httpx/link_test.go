@@ -14,7 +14,7 @@ func FuzzLinkStaysBelowThePrefix(f *testing.F) {
 	server, _ := ParseServer("https://home.example/api")
 	client := newClient(Options{Server: server}, nil)
 	f.Fuzz(func(t *testing.T, header string) {
-		link := nextLink(&http.Response{Header: http.Header{"Link": {header}}, Request: &http.Request{URL: server.JoinPath("things")}})
+		link := NextLink(&http.Response{Header: http.Header{"Link": {header}}, Request: &http.Request{URL: server.JoinPath("things")}})
 		if link == nil {
 			return
 		}

@@ -23,7 +23,7 @@ const (
 )
 
 // ErrTooLarge is the cause of the failure for a result past MaxResult.
-var ErrTooLarge = errors.New("larger than the limit of 1 MiB")
+var ErrTooLarge = errors.New("larger than the limit")
 
 // Reply is a successful response, read in full.
 type Reply struct {
@@ -33,44 +33,56 @@ type Reply struct {
 	JSON json.RawMessage
 	// Other is the body of a reply to a Lenient request that was not JSON.
 	Other []byte
-	// Next is set when the reply names a next page.
-	Next *Link
+	// From is the reply's own address. Next is set when a header names a next page.
+	From, Next *Link
 }
 
 // JSON sends a request as Do does and reads a reply of at most MaxResult bytes
 // that is either well-formed JSON or empty. With required set, a 200 must have
 // a body, since an empty one is what a catch-all proxy rule answers.
 func (c *Client) JSON(ctx context.Context, r Request, required bool) (Reply, error) {
-	x := &exchange{Request: r, client: c}
-	accept := "application/json"
-	if r.Lenient {
-		accept, required = accept+", */*;q=0.5", false
-	}
-	response, err := x.open(ctx, http.Header{"Accept": {accept}})
+	r.Accept, r.Compress, r.MaxResult = AcceptFor(r), true, cmp.Or(r.MaxResult, MaxResult)
+	response, err := c.Do(ctx, r)
 	if err != nil {
 		return Reply{}, err
 	}
 	defer func() { _ = response.Body.Close() }()
-
-	reply := Reply{Status: response.StatusCode, Header: response.Header, Next: nextLink(response)}
 	if r.Method == http.MethodHead {
-		return reply, nil
+		return c.Decode(r, response, nil, false)
 	}
-	body, err := readAtMost(response, MaxResult)
+	x := &exchange{Request: r, client: c}
+	body, err := readAtMost(response, r.MaxResult)
 	switch {
-	case errors.Is(err, ErrTooLarge) && !isHTML(response):
+	case errors.Is(err, ErrTooLarge) && !IsHTML(response):
 		return Reply{}, x.tooLarge(response)
 	case errors.Is(err, ErrTooLarge):
 		return Reply{}, x.notJSON(response)
 	case err != nil:
 		return Reply{}, err
-	case len(body) == 0 && (!required || reply.Status != http.StatusOK):
-		return reply, nil
 	}
+	return c.Decode(r, response, body, required)
+}
+
+// AcceptFor returns the Accept header with which a request asks for JSON.
+func AcceptFor(r Request) string {
+	if r.Lenient {
+		return "application/json, */*;q=0.5"
+	}
+	return "application/json"
+}
+
+// Decode is the second half of JSON, for a caller that has read the body itself.
+func (c *Client) Decode(r Request, response *http.Response, body []byte, required bool) (Reply, error) {
+	x := &exchange{Request: r, client: c}
+	reply := Reply{Status: response.StatusCode, Header: response.Header, From: &Link{from: response.Request.URL}, Next: NextLink(response)}
 	switch document := bytes.TrimPrefix(body, []byte("\ufeff")); {
+	case len(body) == 0 && (!required || r.Lenient || reply.Status != http.StatusOK):
 	case wellFormed(response, document):
+		if r.Lenient && len(document) <= MaxFailure && reportsFailure(document) {
+			return Reply{}, x.failedAnyway(response, document)
+		}
 		reply.JSON = document
-	case r.Lenient && !isHTML(response) && !isLabelledJSON(response):
+	case r.Lenient && !IsHTML(response) && !IsLabelledJSON(response):
 		reply.Other = body
 	default:
 		return Reply{}, x.notJSON(response)
@@ -78,11 +90,20 @@ func (c *Client) JSON(ctx context.Context, r Request, required bool) (Reply, err
 	return reply, nil
 }
 
+// failedAnyway is the failure for a success whose body says otherwise.
+func (x *exchange) failedAnyway(response *http.Response, body []byte) *failure.Error {
+	body = []byte(x.client.scrub(string(body)))
+	f := failure.New(failure.Failed, "%s reports a failure: %s", x.client.name, reasonOf(body))
+	f.HTTP = describe(response)
+	f.HTTP.Body = body
+	return f
+}
+
 func (x *exchange) tooLarge(response *http.Response) *failure.Error {
-	f := failure.New(failure.Failed, "the result is %w", ErrTooLarge).
+	f := failure.New(failure.Failed, "the result is %w of %d MiB", ErrTooLarge, x.MaxResult>>20).
 		WithHint("%s", cmp.Or(x.Smaller, "ask for less at a time"))
 	if x.Mutates {
-		f = failure.New(failure.Failed, "the change was applied, but its result is %w", ErrTooLarge).
+		f = failure.New(failure.Failed, "the change was applied, but its result is %w of %d MiB", ErrTooLarge, x.MaxResult>>20).
 			WithHint("do not send it again")
 	}
 	f.HTTP = describe(response)
@@ -113,18 +134,21 @@ func readAtMost(response *http.Response, limit int64) ([]byte, error) {
 // wellFormed reports whether body is JSON. It goes by the bytes, since servers
 // give JSON many content types.
 func wellFormed(response *http.Response, body []byte) bool {
-	return !isHTML(response) && utf8.Valid(body) && registry.WellFormed(body)
+	return !IsHTML(response) && utf8.Valid(body) && registry.WellFormed(body)
 }
 
-func isLabelledJSON(response *http.Response) bool {
-	media := mediaType(response)
+// IsLabelledJSON reports whether a response says that it is JSON.
+func IsLabelledJSON(response *http.Response) bool {
+	media := MediaType(response)
 	return strings.HasSuffix(media, "/json") || strings.HasSuffix(media, "+json")
 }
 
-func isHTML(response *http.Response) bool { return mediaType(response) == "text/html" }
+// IsHTML reports whether a response says that it is a web page.
+func IsHTML(response *http.Response) bool { return MediaType(response) == "text/html" }
 
-// mediaType is safe to print: a malformed or absurdly long one is empty.
-func mediaType(response *http.Response) string {
+// MediaType returns a response's type without its parameters. It is safe to print:
+// a malformed or absurdly long one is empty.
+func MediaType(response *http.Response) string {
 	media, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	if len(media) > 255 {
 		return ""

@@ -48,6 +48,14 @@ type Request struct {
 	// Lenient lets JSON accept a reply that is empty, or is labelled as something
 	// other than JSON or a web page.
 	Lenient bool
+	// Accept is the header's value, unless Header or the client has one.
+	Accept string
+	// Compress lets the server compress the reply, whose length is then unknown.
+	Compress bool
+	// MaxResult, if set, replaces the limit of that name.
+	MaxResult int64
+	// ShowHead, if set, is given the reply's status line and headers, without secrets.
+	ShowHead func(lines []string)
 
 	// RedactedURI is what a trace shows when URI holds a secret.
 	RedactedURI string
@@ -73,11 +81,21 @@ type exchange struct {
 
 // Do sends a request and returns its open 2xx or 304 response, whose body the
 // caller must close. Any other outcome is a *failure.Error, as is an error from
-// reading the body. The reply is never compressed, so its bytes and lengths are
-// those of the resource.
+// reading the body. Without r.Compress, the reply's bytes and lengths are those
+// of the resource.
 func (c *Client) Do(ctx context.Context, r Request) (*http.Response, error) {
-	return (&exchange{Request: r, client: c}).open(ctx, http.Header{"Accept-Encoding": {"identity"}})
+	defaults := http.Header{}
+	if r.Accept != "" {
+		defaults.Set("Accept", r.Accept)
+	}
+	if !r.Compress {
+		defaults.Set("Accept-Encoding", "identity")
+	}
+	return (&exchange{Request: r, client: c}).open(ctx, defaults)
 }
+
+// Sends reports whether the client adds this header to every request.
+func (c *Client) Sends(header string) bool { return c.headers.Get(header) != "" }
 
 func (x *exchange) send(ctx context.Context, defaults http.Header) (*http.Response, error) {
 	if err := ctx.Err(); err != nil {
@@ -100,6 +118,9 @@ func (x *exchange) send(ctx context.Context, defaults http.Header) (*http.Respon
 	}
 	if err != nil {
 		return nil, x.transportFailure(ctx, err)
+	}
+	if x.ShowHead != nil {
+		x.ShowHead(x.head(response))
 	}
 	if response.StatusCode/100 != 2 && response.StatusCode != http.StatusNotModified {
 		defer func() { _ = response.Body.Close() }()

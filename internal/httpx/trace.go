@@ -76,6 +76,21 @@ func (t *tracer) headers(x *exchange, header http.Header) []string {
 	return lines
 }
 
+// head returns a response's status line and headers. Unlike a trace, it keeps the
+// addresses whole, since the user asked for them.
+func (x *exchange) head(response *http.Response) []string {
+	lines := []string{response.Proto + " " + statusLine(response.StatusCode)}
+	for _, name := range slices.Sorted(maps.Keys(response.Header)) {
+		for _, value := range response.Header[name] {
+			if name == "Set-Cookie" {
+				value = Redacted
+			}
+			lines = append(lines, x.client.scrub(name+": "+value))
+		}
+	}
+	return lines
+}
+
 // shownLocation redacts an address that the server chose, since it can repeat a
 // secret from the request or carry a new one in its query.
 func shownLocation(x *exchange, address string) string {

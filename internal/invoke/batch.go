@@ -34,11 +34,11 @@ func (v *Invoker) Batch(ctx context.Context, calls []Call, stop bool, settle fun
 	}
 	requests := make([]httpx.Request, 0, len(calls))
 	for _, call := range calls {
-		request, redacted, err := prepare(call.Action, call.Input)
+		c, err := v.Prepare(call.Action, call.Input)
 		if err != nil {
 			break
 		}
-		requests = append(requests, wireRequest(client, call.Action, request, redacted))
+		requests = append(requests, c.wireFor(client, c.request))
 	}
 	if len(requests) < 2 {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"io"
 	"mime"
 	"mime/multipart"
 	"net/textproto"
@@ -25,25 +26,30 @@ const octetStream = "application/octet-stream"
 type fileSummary struct {
 	Name  string `json:"name,omitempty"`
 	Type  string `json:"type,omitempty"`
-	Bytes int    `json:"bytes"`
+	Bytes int64  `json:"bytes"`
 }
 
-func (r *Request) setBody(action *registry.Action, body json.RawMessage, files map[string][][]byte) (err error) {
+func pieceOf(data []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+}
+
+func (r *Request) setBody(action *registry.Action, body json.RawMessage, files map[string][]*io.SectionReader) (err error) {
 	r.Headers["Content-Type"] = cmp.Or(action.RequestContentType, "application/json")
-	r.Body, r.payload = body, [][]byte{body}
+	r.Body, r.payload = body, []*io.SectionReader{pieceOf(body)}
 	switch encoding := action.RequestEncoding; encoding {
 	case registry.EncodingText:
-		r.BodyEncoding, r.payload[0] = encoding, []byte(gjson.ParseBytes(body).Str)
+		r.BodyEncoding, r.payload[0] = encoding, pieceOf([]byte(gjson.ParseBytes(body).Str))
 	case registry.EncodingBase64:
 		if local := files[string(registry.GroupBody)]; len(local) > 0 {
 			r.payload[0] = local[0]
-			r.Body, err = registry.Marshal(fileSummary{Bytes: len(local[0])})
+			r.Body, err = registry.Marshal(fileSummary{Bytes: local[0].Size()})
 			return err
 		}
-		r.BodyEncoding = encoding
-		if r.payload[0], err = base64.StdEncoding.DecodeString(gjson.ParseBytes(body).Str); err != nil {
+		data, err := base64.StdEncoding.DecodeString(gjson.ParseBytes(body).Str)
+		if err != nil {
 			return failure.New(failure.InvalidInput, "body must be base64").WithHint("--field-file body=FILE encodes a file")
 		}
+		r.BodyEncoding, r.payload[0] = encoding, pieceOf(data)
 	case registry.EncodingForm, registry.EncodingMultipart:
 		object := gjson.ParseBytes(body)
 		if !object.IsObject() {
@@ -57,33 +63,33 @@ func (r *Request) setBody(action *registry.Action, body json.RawMessage, files m
 			return err
 		}
 		r.Headers["Content-Type"] = cmp.Or(action.RequestContentType, "application/x-www-form-urlencoded")
-		r.BodyEncoding, r.payload[0] = registry.EncodingText, []byte(form)
+		r.BodyEncoding, r.payload[0] = registry.EncodingText, pieceOf([]byte(form))
 		r.Body, err = registry.Marshal(form)
 		return err
 	}
 	return nil
 }
 
-// parts writes a multipart body in pieces, so that no file is copied.
+// parts writes a multipart body in pieces, so that no file is held in memory.
 type parts struct {
 	writer  *multipart.Writer
 	framing bytes.Buffer
-	pieces  [][]byte
+	pieces  []*io.SectionReader
 }
 
-func (p *parts) add(disposition, contentType string, content []byte) {
+func (p *parts) add(disposition, contentType string, content *io.SectionReader) {
 	header := textproto.MIMEHeader{"Content-Disposition": {disposition}}
 	if contentType != "" {
 		header.Set("Content-Type", contentType)
 	}
 	_, _ = p.writer.CreatePart(header) // Writing to a buffer cannot fail.
-	p.pieces = append(p.pieces, bytes.Clone(p.framing.Bytes()), content)
+	p.pieces = append(p.pieces, pieceOf(bytes.Clone(p.framing.Bytes())), content)
 	p.framing.Reset()
 }
 
 // setMultipart sets a multipart payload. Body, which a dry run shows, gets each file's
 // size in place of its bytes.
-func (r *Request) setMultipart(action *registry.Action, object gjson.Result, files map[string][][]byte) error {
+func (r *Request) setMultipart(action *registry.Action, object gjson.Result, files map[string][]*io.SectionReader) error {
 	var body parts
 	body.writer = multipart.NewWriter(&body.framing)
 	preview := registry.Input{Body: r.Body}
@@ -105,7 +111,7 @@ func (r *Request) setMultipart(action *registry.Action, object gjson.Result, fil
 	}
 	_ = body.writer.Close() // Writing to a buffer cannot fail.
 	r.Headers["Content-Type"], r.boundary = cmp.Or(action.RequestContentType, "multipart/form-data"), body.writer.Boundary()
-	r.Body, r.BodyEncoding, r.payload = preview.Body, registry.EncodingMultipart, append(body.pieces, body.framing.Bytes())
+	r.Body, r.BodyEncoding, r.payload = preview.Body, registry.EncodingMultipart, append(body.pieces, pieceOf(body.framing.Bytes()))
 	return nil
 }
 
@@ -116,19 +122,20 @@ func (p *parts) addValue(action *registry.Action, field registry.Field, value gj
 		contentType = "application/json"
 	}
 	for _, pair := range pairs {
-		p.add("form-data; name="+quoteName(pair.name), contentType, []byte(pair.value))
+		p.add("form-data; name="+quoteName(pair.name), contentType, pieceOf([]byte(pair.value)))
 	}
 	return err
 }
 
-// addFiles takes the bytes from local when the command line read them.
-func (p *parts) addFiles(field registry.Field, value gjson.Result, local [][]byte) (json.RawMessage, error) {
+// addFiles takes the bytes from local when the command line opened them.
+func (p *parts) addFiles(field registry.Field, value gjson.Result, local []*io.SectionReader) (json.RawMessage, error) {
 	summaries := []fileSummary{}
 	for i, file := range value.Array() {
-		content, err := base64.StdEncoding.DecodeString(file.Get("base64").Str)
+		data, err := base64.StdEncoding.DecodeString(file.Get("base64").Str)
 		if err != nil {
 			return nil, failure.New(failure.InvalidInput, "%s.base64 must be base64", field.Address())
 		}
+		content := pieceOf(data)
 		if i < len(local) {
 			content = local[i]
 		}
@@ -138,7 +145,7 @@ func (p *parts) addFiles(field registry.Field, value gjson.Result, local [][]byt
 		}
 		contentType := cmp.Or(given, concreteType(field.ContentType), mime.TypeByExtension(path.Ext(name)), octetStream)
 		p.add(fmt.Sprintf("form-data; name=%s; filename=%s", quoteName(field.Name), quoteName(name)), contentType, content)
-		summaries = append(summaries, fileSummary{Name: name, Type: contentType, Bytes: len(content)})
+		summaries = append(summaries, fileSummary{Name: name, Type: contentType, Bytes: content.Size()})
 	}
 	if value.IsObject() {
 		return registry.Marshal(summaries[0])

@@ -1,10 +1,8 @@
 package invoke
 
 import (
-	"bytes"
 	"context"
 	"net/http"
-	"slices"
 
 	"github.com/calternal/calternal/internal/registry"
 )
@@ -16,10 +14,11 @@ func NewRequest(ctx context.Context, action *registry.Action, in registry.Input)
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, built.Method, built.URI, bytes.NewReader(slices.Concat(built.payload...)))
+	body, length := built.openBody()
+	request, err := http.NewRequestWithContext(ctx, built.Method, built.URI, body)
 	if err != nil {
 		return nil, err
 	}
-	request.Header = built.header()
+	request.Header, request.ContentLength = built.header(), length
 	return request, nil
 }

@@ -47,9 +47,9 @@ type envelope struct {
 	Status   int               `json:"status,omitzero"`
 }
 
-// safeHeaders returns the headers that describe a resource or a transfer. None can
+// SafeHeaders returns the headers that describe a resource or a transfer. None can
 // carry a session.
-func safeHeaders(header http.Header) map[string]string {
+func SafeHeaders(header http.Header) map[string]string {
 	safe := map[string]string{}
 	for _, name := range [...]string{
 		"content-type", "content-length", "content-disposition", "content-range", "accept-ranges",
@@ -75,7 +75,7 @@ func reportedStatus(status int) int {
 
 // emptyResult returns the result of a reply that has no body.
 func emptyResult(method string, status int, header http.Header) (result Result, err error) {
-	headers := safeHeaders(header)
+	headers := SafeHeaders(header)
 	if method != http.MethodHead {
 		delete(headers, "content-length")
 		delete(headers, "content-type")
@@ -98,7 +98,7 @@ func readEnvelope(action *registry.Action, in registry.Input, ranged bool, respo
 	if len(data) == 0 && status != http.StatusOK && status != http.StatusPartialContent {
 		return emptyResult(action.Method, status, response.Header)
 	}
-	headers := safeHeaders(response.Header)
+	headers := SafeHeaders(response.Header)
 	kept := data[:min(len(data), MaxContent, contentLimit(headers)/4*3)]
 	if action.ResponseEncoding == registry.EncodingText {
 		if kept = truncateText(data, contentLimit(headers)); !utf8.Valid(kept) {

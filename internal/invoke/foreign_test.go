@@ -14,6 +14,7 @@ import (
 
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/httpx"
+	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -84,7 +85,7 @@ func TestPathValueStaysInItsSegmentInEveryStyle(t *testing.T) {
 			continue
 		}
 		sent, err := url.Parse(result.Plan.URI)
-		if inside, _ := path.Match("/a/*/z", path.Clean(sent.Path)); err != nil || !inside {
+		if inside, _ := path.Match("/a/*/z", path.Clean(sent.EscapedPath())); err != nil || !inside || invoke.HasDotSegment(result.Plan.URI) {
 			t.Fatalf("%s %s gave %s", style, value, result.Plan.URI)
 		}
 	}
@@ -137,11 +138,13 @@ func TestAllFollowsLinksWithinTheBasePath(t *testing.T) {
 		{next, `{"more":true,"items":[1]}`, ` {"more":false,"items":[2],"n":2}`, `{"more":false,"items":[1,2],"n":2}`},
 		{next, `[1]`, ``, `[1]`},
 		{"", `{"a":[],"b":[]}`, ``, `{"a":[],"b":[]}`},
-		{next, `{"a":[],"b":[]}`, ``, "cannot be merged"},
+		{next, `{"a":[1],"b":[2]}`, ``, "cannot be merged"},
 		{`</v1/things>; rel=next`, `[1]`, ``, "repeated a link"},
 		{`</v10/things>; rel=next`, `[1]`, ``, "outside"},
 		{`</v1/%2e%2e/admin>; rel=next`, `[1]`, ``, "outside"},
-		{`<https://HOST/v1/things>; rel=next`, `[1]`, ``, "outside"},
+		{`<https://HOST/v1/other?page=2>; rel=next`, `[1]`, ``, "outside"},
+		{`<https://backend.invalid/v1/things?page=2>; rel=next`, `[1]`, `[2]`, `[1,2]`},
+		{`<http://backend.invalid/things?page=2>; rel=next`, `[1]`, `[2]`, `[1,2]`},
 	} {
 		v := mock(t, func(w http.ResponseWriter, r *http.Request) {
 			switch r.RequestURI {
@@ -160,8 +163,8 @@ func TestAllFollowsLinksWithinTheBasePath(t *testing.T) {
 		if string(result.JSON) != c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {
 			t.Errorf("%+v gave %s, %v", c, result.JSON, err)
 		}
-		if next := run(t, v, action, "{}").NextPage; (next == nil) != (c.link == "") {
-			t.Errorf("%+v has the next page %v", c, next)
+		if more := run(t, v, action, "{}").More; more == (c.link == "") {
+			t.Errorf("%+v has more: %t", c, more)
 		}
 	}
 }

@@ -7,7 +7,8 @@
 // is calling, and values keep their exact text in both directions.
 //
 // A reply that is not JSON comes in an envelope of at most 1 MiB, which says
-// whether it is complete and holds no header that could carry a session.
+// whether it is complete and holds no header that could carry a session. A caller
+// that can use a reply as it arrives gets a Stream instead, of any size.
 package invoke
 
 import (
@@ -16,9 +17,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -37,6 +36,9 @@ type Invoker struct {
 	ConnectPublic func(ctx context.Context, mutates bool) (*httpx.Client, error)
 	// Prefix gives the server's escaped path prefix for a dry run. It may be nil.
 	Prefix func() (string, error)
+
+	// ContentType, if set, is the type in which another service is sent a body.
+	ContentType string
 
 	Confirm, DryRun bool
 }
@@ -60,28 +62,96 @@ type Result struct {
 	NextCursor string
 	// CursorField is the input that takes NextCursor.
 	CursorField string
-	// NextPage is set when a linked action has more to give.
-	NextPage *httpx.Link
+	// List, More and MayHaveMore describe a reply of another service. More is set when
+	// it says that there is a next page, and MayHaveMore when it does not say.
+	List              List
+	More, MayHaveMore bool
+	// Truncated is set when a list stops at Prepared.MaxItems.
+	Truncated bool
+
+	reply httpx.Reply
+}
+
+// Prepared is a call whose request is built, and not yet sent.
+type Prepared struct {
+	// MaxResult, if set, replaces the limit on the size of each page.
+	MaxResult int64
+	// MaxItems, if set, is where Pages and All stop.
+	MaxItems int64
+	// ShowHead, if set, is given the status line and headers of each reply.
+	ShowHead func(lines []string)
+
+	invoker           *Invoker
+	action            *registry.Action
+	in                registry.Input
+	request, redacted Request
+	// raw is set when no document describes the call.
+	raw bool
+}
+
+// Prepare validates the input and builds its request.
+func (v *Invoker) Prepare(action *registry.Action, in registry.Input) (*Prepared, error) {
+	action, in, err := withContentType(action, in, v.ContentType)
+	if err == nil {
+		err = action.Validate(in)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v.prepare(action, in)
+}
+
+// PrepareRaw is Prepare for an action that the caller made up, so nothing is validated.
+// Its Path is the whole escaped URI.
+func (v *Invoker) PrepareRaw(action *registry.Action, in registry.Input) (*Prepared, error) {
+	c, err := v.prepare(action, in)
+	c.raw = true
+	return c, err
+}
+
+func (v *Invoker) prepare(action *registry.Action, in registry.Input) (c *Prepared, err error) {
+	c = &Prepared{invoker: v, action: action, in: in}
+	if c.request, err = build(action, in); err == nil {
+		c.redacted, err = redact(action, in, c.request)
+	}
+	return c, err
 }
 
 // Run validates the input and then either plans the request or sends it.
 func (v *Invoker) Run(ctx context.Context, action *registry.Action, in registry.Input) (Result, error) {
-	request, redacted, err := prepare(action, in)
+	c, err := v.Prepare(action, in)
 	if err != nil {
 		return Result{}, err
 	}
-	if v.DryRun {
-		return v.plan(action, redacted)
+	return c.Run(ctx)
+}
+
+// Run either plans the request or sends it.
+func (c *Prepared) Run(ctx context.Context) (Result, error) {
+	if c.invoker.DryRun {
+		return c.invoker.plan(c.action, c.redacted)
 	}
-	client, err := v.connect(ctx, action)
+	client, err := c.invoker.connect(ctx, c.action)
 	if err != nil {
 		return Result{}, err
 	}
-	return send(ctx, client, wireRequest(client, action, request, redacted), action, in)
+	result, err := c.send(ctx, client, c.wireFor(client, c.request))
+	if err == nil {
+		c.describe(&result)
+	}
+	return result, err
+}
+
+// describe notes where another service's reply has its list, and whether it goes on.
+func (c *Prepared) describe(result *Result) {
+	if c.action.Foreign() && !c.action.Paged && result.reply.JSON != nil {
+		newPager(c).describe(result)
+	}
 }
 
 // send sends a request, and reads the reply as the action says.
-func send(ctx context.Context, client *httpx.Client, wire httpx.Request, action *registry.Action, in registry.Input) (Result, error) {
+func (c *Prepared) send(ctx context.Context, client *httpx.Client, wire httpx.Request) (Result, error) {
+	action, in := c.action, c.in
 	switch action.ResponseEncoding {
 	case registry.EncodingEvents:
 		return poll(ctx, client, wire, action, in)
@@ -107,36 +177,23 @@ func (v *Invoker) Open(ctx context.Context, action *registry.Action, in registry
 	if body != nil && action.RequestEncoding != registry.EncodingJSON {
 		in.Body = json.RawMessage(`""`) // This satisfies a route that requires one.
 	}
-	request, redacted, err := prepare(action, in)
+	c, err := v.Prepare(action, in)
 	if err != nil {
 		return nil, err
 	}
 	if v.DryRun {
 		return nil, failure.New(failure.Failed, "%s was not sent, because this is a dry run", action.ID)
 	}
-	client, err := v.connect(ctx, action)
+	client, err := c.invoker.connect(ctx, c.action)
 	if err != nil {
 		return nil, err
 	}
-	wire := wireRequest(client, action, request, redacted)
+	wire := c.wireFor(client, c.request)
 	if body != nil {
 		wire.Body, wire.Length = body, length
 		wire.Header.Set("Content-Type", action.RequestContentType)
 	}
 	return client.Do(ctx, wire)
-}
-
-// prepare validates the input, and returns the request to send and a copy with its
-// secrets masked.
-func prepare(action *registry.Action, in registry.Input) (request, redacted Request, err error) {
-	if err := action.Validate(in); err != nil {
-		return request, redacted, err
-	}
-	if request, err = build(action, in); err != nil {
-		return request, redacted, err
-	}
-	redacted, err = redact(action, in, request)
-	return request, redacted, err
 }
 
 // connect returns the client for an action. It refuses a write that is not confirmed.
@@ -163,7 +220,14 @@ func (v *Invoker) plan(action *registry.Action, request Request) (_ Result, err 
 	return Result{JSON: document, Plan: &request}, err
 }
 
-func wireRequest(client *httpx.Client, action *registry.Action, request, redacted Request) httpx.Request {
+// wireFor takes the call's own request, or that for a later page of it.
+func (c *Prepared) wireFor(client *httpx.Client, request Request) httpx.Request {
+	action, redacted := c.action, c.redacted
+	if redacted.URI == c.request.URI {
+		redacted.URI = request.URI
+	} else if request.URI != c.request.URI {
+		redacted.URI = "/" + httpx.Redacted // A link can repeat a secret of the first request.
+	}
 	base := missingBase(client.Prefix(), action)
 	wire := httpx.Request{
 		Method:      request.Method,
@@ -172,6 +236,8 @@ func wireRequest(client *httpx.Client, action *registry.Action, request, redacte
 		Lenient:     action.Foreign(),
 		Header:      request.header(),
 		Mutates:     action.Mutates,
+		MaxResult:   c.MaxResult,
+		ShowHead:    c.ShowHead,
 		SafeRead:    action.Replay == registry.ReplaySafeRead,
 		Check: fmt.Sprintf("check the current state before you repeat it ('calternal action %s --help' lists the verbs that read it)",
 			action.Area),
@@ -179,6 +245,9 @@ func wireRequest(client *httpx.Client, action *registry.Action, request, redacte
 	}
 	if action.Foreign() {
 		wire.Smaller = ""
+	}
+	if c.raw {
+		wire.Check = ""
 	}
 	if isAutomation(action) {
 		wire.Check, wire.Smaller = "look the operation up by its key, or send the same request again; never use a new key", ""
@@ -197,10 +266,7 @@ func wireRequest(client *httpx.Client, action *registry.Action, request, redacte
 		}
 	}
 	if request.Body != nil {
-		wire.Body = new(net.Buffers(slices.Clone(request.payload)))
-		for _, piece := range request.payload {
-			wire.Length += int64(len(piece))
-		}
+		wire.Body, wire.Length = request.openBody()
 	}
 	return wire
 }
@@ -216,12 +282,11 @@ func jsonResult(action *registry.Action, reply httpx.Reply) (Result, error) {
 		return readEnvelope(&actual, registry.Input{}, false, &http.Response{StatusCode: reply.Status, Header: reply.Header, Body: body})
 	}
 	if reply.JSON == nil {
-		return emptyResult(action.Method, reply.Status, reply.Header)
+		result, err := emptyResult(action.Method, reply.Status, reply.Header)
+		result.reply = reply
+		return result, err
 	}
-	result := Result{JSON: reply.JSON, Status: reply.Status}
-	if action.Linked {
-		result.NextPage = reply.Next
-	}
+	result := Result{JSON: reply.JSON, Status: reply.Status, reply: reply}
 	if action.Paged {
 		result.CursorField = action.CursorField()
 		switch cursor := gjson.GetBytes(reply.JSON, "next_cursor"); cursor.Type {

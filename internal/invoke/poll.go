@@ -42,7 +42,7 @@ func poll(ctx context.Context, client *httpx.Client, wire httpx.Request, action 
 	window := time.Duration(cmp.Or(gjson.ParseBytes(in.PollMS).Int(), registry.DefaultPollMS)) * time.Millisecond
 	defer time.AfterFunc(window, func() { cancel(errWindowEnded) }).Stop()
 
-	headers := safeHeaders(response.Header)
+	headers := SafeHeaders(response.Header)
 	content, err := readFrames(response.Body, contentLimit(headers))
 	switch _, classified := errors.AsType[*failure.Error](err); {
 	case content.Cut && len(content.Bytes) == 0:

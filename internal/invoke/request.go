@@ -2,6 +2,7 @@ package invoke
 
 import (
 	"encoding/json"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -28,7 +29,7 @@ type Request struct {
 	BodyEncoding registry.Encoding `json:"body_encoding,omitempty"`
 
 	// payload is Body as it is sent, in pieces.
-	payload [][]byte
+	payload []*io.SectionReader
 	// boundary is the multipart boundary. It is random, so a dry run leaves it out.
 	boundary string
 }
@@ -66,15 +67,34 @@ func buildPath(action *registry.Action, values map[string]json.RawMessage) (stri
 		if value == "" {
 			return "", failure.New(failure.InvalidInput, "path.%s cannot be empty", field.Name)
 		}
+		if field.LiteralSlash {
+			value = strings.ReplaceAll(value, "%2F", "/")
+		}
 		for i, segment := range segments {
 			// A style or the template can add the dots that the value lacks.
 			segments[i] = strings.ReplaceAll(segment, "{"+field.Name+"}", value)
-			if name, _, _ := strings.Cut(segments[i], ";"); segments[i] != segment && (name == "." || name == "..") {
+			if segments[i] != segment && makesDots(action, segments[i]) {
 				return "", failure.New(failure.InvalidInput, `path.%s would make a "." or ".." segment`, field.Name)
 			}
 		}
 	}
 	return strings.Join(segments, "/"), nil
+}
+
+// makesDots is stricter for another service, whose router we do not know.
+func makesDots(action *registry.Action, segment string) bool {
+	name, _, _ := strings.Cut(segment, ";")
+	return name == "." || name == ".." || action.Foreign() && HasDotSegment(segment)
+}
+
+// HasDotSegment reports whether a server could find "." or ".." in an escaped path.
+// Some decode %2F first, take a backslash for a slash, or drop what follows a semicolon.
+func HasDotSegment(path string) bool {
+	plain := strings.NewReplacer("%2e", ".", "%2f", "/", "%5c", "/", "%3b", ";").Replace(strings.ToLower(path))
+	return slices.ContainsFunc(strings.Split(plain, "/"), func(segment string) bool {
+		name, _, _ := strings.Cut(segment, ";")
+		return name == "." || name == ".."
+	})
 }
 
 // missingBase is the part of the action's base path that the server's prefix lacks.
@@ -135,6 +155,18 @@ func quoteETag(tag string) string {
 		return `W/"` + opaque + `"`
 	}
 	return `"` + tag + `"`
+}
+
+// openBody returns a new reader of the payload, and its length.
+func (r Request) openBody() (body io.Reader, length int64) {
+	pieces := make([]io.Reader, len(r.payload))
+	for i, piece := range r.payload {
+		pieces[i], length = io.NewSectionReader(piece, 0, piece.Size()), length+piece.Size()
+	}
+	if length == 0 {
+		return http.NoBody, 0
+	}
+	return io.MultiReader(pieces...), length
 }
 
 // header is Headers as they are sent.

@@ -147,7 +147,7 @@ func (b budget) selectFields(action *registry.Action, reply invoke.Result) strin
 		return text
 	}
 	document := gjson.Parse(text)
-	_, list, isList := invoke.SoleList(document)
+	list, isList := invoke.FindList(document)
 	if action.Paged {
 		list = document.Get("items")
 		isList = list.IsArray()

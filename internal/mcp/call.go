@@ -47,7 +47,7 @@ func (c *caller) run(ctx context.Context, tool *Tool, arguments json.RawMessage)
 	if reply.Plan == nil {
 		result.Meta = sdk.Meta{metaStatus: reply.Status}
 	}
-	if reply.NextPage != nil {
+	if reply.More {
 		result.Content = append(result.Content, &sdk.TextContent{Text: "There are more pages: ask for the next with this tool's own paging parameters."})
 	}
 	return result, nil

@@ -1,6 +1,9 @@
 package registry
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"io"
+)
 
 // Action is one operation of a server: its route, its policy and the shape of
 // its input. Every surface is derived from it.
@@ -266,9 +269,9 @@ type Input struct {
 	Headers map[string]json.RawMessage `json:"headers,omitempty"`
 	Body    json.RawMessage            `json:"body,omitempty"`
 	PollMS  json.RawMessage            `json:"poll_ms,omitempty"`
-	// Files holds, by field, the bytes of local files that the command line read.
+	// Files holds, by field, the local files that the command line opened.
 	// They take the place of the base64 in the body. No JSON can set them.
-	Files map[string][][]byte `json:"-"`
+	Files map[string][]*io.SectionReader `json:"-"`
 }
 
 // CursorField is the query parameter that takes a page's next_cursor, or empty

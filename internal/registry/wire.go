@@ -61,9 +61,6 @@ const FileSchema = `{"type":"object","properties":{"name":{"type":"string","minL
 // FileExample fits FileSchema.
 const FileExample = `{"name":"example.txt","base64":"aGVsbG8K"}`
 
-// MaxFiles is the most bytes that the local files of one call may take together.
-const MaxFiles = 100 << 20
-
 // Foreign reports whether the action belongs to another service, whose replies may not
 // match its document.
 func (a *Action) Foreign() bool { return a.Outside || a.Auth != nil || a.Linked || a.BasePath != "" }

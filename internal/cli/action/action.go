@@ -7,6 +7,7 @@ package action
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,7 +16,6 @@ import (
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
-	"github.com/calternal/calternal/internal/invoke"
 	"github.com/calternal/calternal/internal/registry"
 )
 
@@ -122,10 +122,11 @@ calternal action run create_note --input @note.json --confirm`,
 			if err != nil {
 				return err
 			}
+			a.NoteShadowed(action, cmd.Flags())
 			return run(cmd.Context(), a, action, in.builder(a, action, cmd.Flags()))
 		},
 	}
-	in.bind(cmd)
+	in.bind(cmd, nil)
 	return app.AcceptAll(cmd)
 }
 
@@ -134,38 +135,29 @@ func run(ctx context.Context, a *app.App, action *registry.Action, input *builde
 	if err := checkOffered(action); err != nil {
 		return err
 	}
-	if input.hasOutput {
-		if err := checkOutput(a, action, input.output); err != nil {
-			return err
-		}
-	}
-	if err := a.CheckColumns(action); err != nil {
+	if err := input.check(a, action); err != nil {
 		return err
 	}
+	defer input.files.close()
 	in, err := input.build(ctx)
 	if err != nil {
 		return err
 	}
-	if a.Streams(action) {
-		return a.PrintPages(ctx, action, in)
-	}
-	call := a.Invoker().Run
-	if a.All {
-		call = a.Invoker().All
-	}
-	result, err := call(ctx, action, in)
+	call, err := a.Invoker().Prepare(action, in)
 	if err != nil {
+		return offerRawRequest(action, err)
+	}
+	return input.deliver(ctx, a, action, call)
+}
+
+// offerRawRequest adds the way out to a refusal that rests on another service's document.
+func offerRawRequest(action *registry.Action, err error) error {
+	if !action.Foreign() {
 		return err
 	}
-	if input.hasOutput {
-		err = save(a, action, result, input.output)
-	} else {
-		err = a.Print(action, result)
-	}
-	if err != nil {
-		return err
-	}
-	return invoke.Shortfall(action, result)
+	f := failure.From(err)
+	offer := fmt.Sprintf("if the document is wrong, 'calternal api %s %s' sends a request unchecked", action.Method, action.Path)
+	return f.WithHint("%s", strings.TrimPrefix(f.Hint+"; "+offer, "; "))
 }
 
 func checkOffered(action *registry.Action) error {

@@ -45,8 +45,8 @@ func effect(action *registry.Action) string {
 		return "Changes data, so it needs --confirm. --dry-run shows the request instead."
 	case action.Paged:
 		return "Changes nothing. Shows one page; --all reads every page."
-	case action.Linked:
-		return "Changes nothing. If the reply links to more pages, --all reads them."
+	case action.Linked, action.Paging != nil:
+		return "Changes nothing. If the reply is one page of a list, --all reads every page."
 	default:
 		return "Changes nothing."
 	}

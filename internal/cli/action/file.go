@@ -1,9 +1,11 @@
 package action
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,15 +36,15 @@ func parseLocalFile(text string) localFile {
 	}
 }
 
-// attach reads a field's local files into the input, beside its JSON, and
+// attach opens a field's local files for the input, beside its JSON, and
 // returns the value that describes them.
 func (b *builder) attach(ctx context.Context, in *registry.Input, field registry.Field, files []localFile) (json.RawMessage, error) {
 	if in.Files == nil {
-		in.Files = map[string][][]byte{}
+		in.Files = map[string][]*io.SectionReader{}
 	}
 	var described []string
 	for _, file := range files {
-		content, err := b.readLocal(ctx, file.path)
+		content, err := b.files.open(ctx, b.app, file.path)
 		if err != nil {
 			return nil, err
 		}
@@ -64,20 +66,84 @@ func (b *builder) attach(ctx context.Context, in *registry.Input, field registry
 	return json.RawMessage(described[0]), nil
 }
 
-// readLocal refuses a file that is past the limit without reading it.
-func (b *builder) readLocal(ctx context.Context, path string) ([]byte, error) {
-	room := registry.MaxFiles - b.attached
-	if info, err := os.Stat(path); path == stdin || err != nil || info.Size() <= room {
-		content, err := b.app.ReadBytes(ctx, path, room+1)
+// openFiles are the local files of one call. Each is read only as it is sent.
+type openFiles []openFile
+
+type openFile struct {
+	*os.File
+	temporary bool
+}
+
+func (o *openFiles) close() {
+	for _, file := range *o {
+		if _ = file.Close(); file.temporary {
+			_ = os.Remove(file.Name()) // It is gone already, except on Windows.
+		}
+	}
+}
+
+// heldInMemory is the most of a pipe that is kept out of a temporary file.
+const heldInMemory = 1 << 20
+
+func (o *openFiles) open(ctx context.Context, a *app.App, path string) (content *io.SectionReader, err error) {
+	// Opening or reading a pipe can block.
+	var opened openFiles
+	var section *io.SectionReader
+	_, err = app.Interruptible(ctx, func() (_ []byte, err error) {
+		section, err = opened.section(a, path)
+		return nil, err
+	})
+	if ctx.Err() == nil {
+		*o, content = append(*o, opened...), section
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, app.Unreadable(ctx, path, err)
+	}
+	return content, nil
+}
+
+func (o *openFiles) section(a *app.App, path string) (*io.SectionReader, error) {
+	source := a.Stdin
+	if path != stdin {
+		file, err := os.Open(path)
 		if err != nil {
 			return nil, err
 		}
-		if b.attached += int64(len(content)); b.attached <= registry.MaxFiles {
-			return content, nil
+		*o, source = append(*o, openFile{File: file}), file
+	}
+	if file, ok := source.(*os.File); ok {
+		// The files of /proc have a size of zero, and content.
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+			start, err := file.Seek(0, io.SeekCurrent)
+			return io.NewSectionReader(file, start, info.Size()-start), err
 		}
 	}
-	return nil, invalid("%s is too large: one call sends at most %d MiB of files", app.FileLabel(path), registry.MaxFiles>>20).
-		WithHint("send fewer or smaller files")
+	return o.spool(source, a.DryRun)
+}
+
+// spool reads a pipe to its end, because many servers refuse a body of unknown length.
+// A dry run only measures it.
+func (o *openFiles) spool(pipe io.Reader, dryRun bool) (*io.SectionReader, error) {
+	start, err := io.ReadAll(io.LimitReader(pipe, heldInMemory))
+	if err != nil || len(start) < heldInMemory {
+		return io.NewSectionReader(bytes.NewReader(start), 0, int64(len(start))), err
+	}
+	whole := io.MultiReader(bytes.NewReader(start), pipe)
+	if dryRun {
+		size, err := io.Copy(io.Discard, whole)
+		return io.NewSectionReader(bytes.NewReader(start), 0, size), err
+	}
+	temp, err := os.CreateTemp("", "calternal-body-")
+	var size int64
+	if err == nil {
+		_ = os.Remove(temp.Name()) // Windows refuses until the file is closed.
+		*o = append(*o, openFile{File: temp, temporary: true})
+		size, err = io.Copy(temp, whole)
+	}
+	if err != nil {
+		return nil, invalid("cannot keep a copy in %s: %s", os.TempDir(), err.Error()).WithHint("name a file in place of the pipe, or set TMPDIR")
+	}
+	return io.NewSectionReader(temp, 0, size), nil
 }
 
 // takesFiles reports whether --field-file attaches the file, instead of reading it

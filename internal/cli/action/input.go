@@ -18,30 +18,31 @@ const stdin = "-"
 
 // inputFlags are the flags that every action takes.
 type inputFlags struct {
-	input, inputFile, output string
-	fieldFiles, nulls        []string
+	replyFlags
+	input, inputFile  string
+	fieldFiles, nulls []string
 }
 
-func (f *inputFlags) bind(cmd *cobra.Command) {
+// bind takes a nil action for a command that can run any.
+func (f *inputFlags) bind(cmd *cobra.Command, action *registry.Action) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.input, "input", "", "the whole input: `JSON`, @FILE, or - for stdin")
 	flags.StringVar(&f.inputFile, "input-file", "", "read the whole input from `FILE`; - is stdin")
 	flags.StringArrayVar(&f.fieldFiles, "field-file", nil, "read one field from a file, as `NAME=FILE`; - is stdin")
 	flags.StringArrayVar(&f.nulls, "null", nil, "send `FIELD` as null")
-	flags.StringVar(&f.output, "output", "", "write the reply's bytes to `FILE`; - is stdout")
+	f.replyFlags.bind(flags, action)
 }
 
 // builder assembles one call's input. It starts from the whole input, and then
 // sets single fields, each from at most one source.
 type builder struct {
 	inputFlags
-	app                               *app.App
-	action                            *registry.Action
-	hasInput, hasInputFile, hasOutput bool
-	literals                          []literal
-	// attached counts the bytes of the local files read so far.
-	attached int64
+	app                    *app.App
+	action                 *registry.Action
+	hasInput, hasInputFile bool
+	literals               []literal
+	files                  openFiles
 }
 
 // literal is an argument, or every occurrence of a field's flag.
@@ -61,7 +62,7 @@ type assignment struct {
 func (f *inputFlags) builder(a *app.App, action *registry.Action, flags *pflag.FlagSet) *builder {
 	return &builder{
 		inputFlags: *f, app: a, action: action,
-		hasInput: flags.Changed("input"), hasInputFile: flags.Changed("input-file"), hasOutput: flags.Changed("output"),
+		hasInput: flags.Changed("input"), hasInputFile: flags.Changed("input-file"),
 	}
 }
 

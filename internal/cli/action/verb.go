@@ -21,7 +21,7 @@ func newVerbCommand(a *app.App, action *registry.Action) *cobra.Command {
 		ValidArgsFunction: completeArguments(action),
 	}
 	var in inputFlags
-	in.bind(cmd)
+	in.bind(cmd, action)
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { flag.Annotations = map[string][]string{app.HelpOmit: nil} })
 	if action.ResponseEncoding.Enveloped() {
 		cmd.Flags().Lookup("output").Annotations = nil
@@ -41,6 +41,11 @@ func newVerbCommand(a *app.App, action *registry.Action) *cobra.Command {
 				addFlag(cmd, field)
 			}
 		}
+	}
+	// This runs before the global flags are checked, so their errors get the note too.
+	cmd.Args = func(cmd *cobra.Command, _ []string) error {
+		a.NoteShadowed(action, cmd.Flags())
+		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		input := in.builder(a, action, cmd.Flags())

@@ -56,6 +56,8 @@ type App struct {
 	deferred map[*cobra.Command]func() error
 	printer  *output.Printer
 	session  *invoke.Session
+	// shadowed explains a flag of the line that a field of its action is also named after.
+	shadowed string
 }
 
 // New returns the state for one run of args.
@@ -116,7 +118,7 @@ func (a *App) Prepare(cmd *cobra.Command) error {
 
 // Finish releases the target, and adds what it knows to the command's error.
 func (a *App) Finish(err error) error {
-	if a.Target == nil {
+	if err = a.explainShadowed(err); a.Target == nil {
 		return err
 	}
 	if err != nil {
@@ -138,6 +140,7 @@ func (a *App) Invoker() *invoke.Invoker {
 		Connect:       a.Target.Connect,
 		ConnectPublic: a.Target.ConnectPublic,
 		Prefix:        a.Target.Prefix,
+		ContentType:   a.ContentType(),
 		Confirm:       a.Confirm,
 		DryRun:        a.DryRun,
 	}

@@ -77,7 +77,7 @@ func (a *App) Print(action *registry.Action, result invoke.Result) (err error) {
 	case (action.ResponseEncoding.Enveloped() || result.Content != nil) && !a.printer.Machine():
 		err = a.printContent(action, result)
 	default:
-		err = a.printer.Result(a.unwrapList(action, result.JSON), action.Columns)
+		err = a.printer.Result(a.unwrapList(result), action.Columns)
 	}
 	if err != nil {
 		return invoke.Unusable(action, err)

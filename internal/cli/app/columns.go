@@ -43,33 +43,35 @@ func (a *App) ColumnsOf(actions []string, added ...string) func(*cobra.Command, 
 }
 
 // unwrapList takes another service's list out of a wrapper such as {"total": 2,
-// "runs": [...]}. A wrapper looks like a record that holds a list, so it is
-// unwrapped only with --all, or with columns that the wrapper does not have.
-func (a *App) unwrapList(action *registry.Action, result json.RawMessage) json.RawMessage {
-	if !action.Linked || a.JSON || a.JQ != "" || !a.All && a.Columns == "" {
-		return result
+// "runs": [...]}. A reply with other data may be a record that holds a list, so it is
+// unwrapped only with --all, or with columns that it does not have itself.
+func (a *App) unwrapList(result invoke.Result) json.RawMessage {
+	if result.List.Items == nil || a.JSON || a.JQ != "" || !result.List.Wrapped && !a.All && a.Columns == "" {
+		return result.JSON
 	}
-	page := gjson.ParseBytes(result)
-	_, list, ok := invoke.SoleList(page)
+	page := gjson.ParseBytes(result.JSON)
 	for column := range strings.SplitSeq(a.Columns, ",") {
 		member, _, _ := strings.Cut(strings.TrimSpace(column), ".")
-		ok = ok && (member == "" || !page.Get(gjson.Escape(member)).Exists())
+		// An item often has a member such as url or status, and so does its wrapper.
+		if name := gjson.Escape(member); member != "" && page.Get(name).Exists() && !gjson.GetBytes(result.List.Items, "0."+name).Exists() {
+			return result.JSON
+		}
 	}
-	if !ok || !page.IsObject() || page.Get("id").Exists() {
-		return result
+	if !result.List.Wrapped && page.IsObject() && page.Get("id").Exists() {
+		return result.JSON
 	}
-	return json.RawMessage(list.Raw)
+	return result.List.Items
 }
 
 // Streams reports whether the line's result is for PrintPages.
 func (a *App) Streams(action *registry.Action) bool {
-	return a.All && (action.Paged || action.Linked) && a.printer.Streams(action.Columns)
+	return a.All && a.printer.Streams(action.Columns)
 }
 
 // PrintPages prints each page of a list as it arrives, and holds only that one.
-func (a *App) PrintPages(ctx context.Context, action *registry.Action, in registry.Input) error {
+func (a *App) PrintPages(ctx context.Context, action *registry.Action, call *invoke.Prepared) error {
 	printed := false
-	for page, err := range a.Invoker().Pages(ctx, action, in) {
+	for page, err := range call.Pages(ctx) {
 		if err == nil && page.Plan != nil {
 			return a.printPlan(page.Plan)
 		}
@@ -77,13 +79,17 @@ func (a *App) PrintPages(ctx context.Context, action *registry.Action, in regist
 			err = failure.New(failure.Failed, "the server's reply to %s %s has no list of items", action.Area, action.Verb).
 				WithHint("check that the server's version matches this client's")
 		}
-		if err == nil && !page.Empty {
-			err = a.printer.Result(a.unwrapList(action, page.JSON), action.Columns)
+		// Some services leave the list out of an empty page.
+		lacksList := !action.Paged && page.List.Items == nil && (printed || page.More || page.List.Wrapped)
+		if err == nil && !page.Empty && !lacksList {
+			err = a.printer.Result(a.unwrapList(page), action.Columns)
 		}
 		if err != nil {
 			return incomplete(err, printed)
 		}
-		printed = true
+		if printed = true; page.Truncated {
+			a.WarnIfPartial(page, false)
+		}
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package app
 import (
 	"fmt"
 	"net/http"
-	"unicode/utf8"
 
 	"github.com/calternal/calternal/internal/cli/output"
 	"github.com/calternal/calternal/internal/failure"
@@ -11,19 +10,11 @@ import (
 	"github.com/calternal/calternal/internal/registry"
 )
 
-// printContent shows a reply that is not JSON. A pipe gets it exactly; a
-// terminal gets text without its control characters, and never bytes.
+// printContent shows a reply that is not JSON and was read whole. A pipe gets it exactly,
+// and a terminal without its control characters.
 func (a *App) printContent(action *registry.Action, result invoke.Result) error {
-	binary := action.ResponseEncoding == registry.EncodingBase64 ||
-		action.ResponseEncoding != registry.EncodingText && result.Content != nil && !utf8.Valid(result.Content.Bytes)
-	if binary && !result.Empty && output.IsTerminal(a.Stdout) {
-		a.printer.Notice("the bytes are not shown on a terminal: save them with --output FILE")
-		return a.printer.Value(result.Headers, nil)
-	}
-	if binary {
-		if err := CheckSavable(result); err != nil {
-			return err
-		}
+	if result.Status == http.StatusAccepted && action.ResponseEncoding == registry.EncodingBase64 && !action.Mutates {
+		return CheckSavable(result)
 	}
 	if result.Empty {
 		a.printer.Notice("the server answered %d %s, with no body", result.Status, http.StatusText(result.Status))
@@ -56,7 +47,7 @@ func CheckSavable(result invoke.Result) error {
 			WithHint("ask again later")
 	case content != nil && content.Cut && !content.Part:
 		return failure.New(failure.Failed, "the body is larger than the %d KiB that an action returns, so nothing was written", invoke.MaxContent>>10).
-			WithHint("use 'calternal get' or 'calternal cat', or ask for a range or a window at a time")
+			WithHint("leave out --all; --output takes a reply of any size")
 	}
 	return nil
 }
@@ -68,9 +59,15 @@ func (a *App) WarnIfPartial(result invoke.Result, seesJSON bool) {
 	if result.Status == http.StatusAccepted && (!seesJSON || content == nil && !result.Empty) {
 		a.printer.Notice("the server answered 202 Accepted: the work is not finished yet")
 	}
-	if result.NextPage != nil {
-		// The link is in a header, which no JSON shows.
+	// Each service says this in its own way, some in a header, so JSON is no exception.
+	switch {
+	case result.Truncated:
+		a.printer.Notice("the list stops at the number of items that you asked for; there may be more")
+		return
+	case result.More:
 		a.printer.Notice("there are more results: add --all")
+	case result.MayHaveMore:
+		a.printer.Notice("there may be more results: add --all")
 	}
 	if seesJSON {
 		return
@@ -88,7 +85,7 @@ func (a *App) WarnIfPartial(result invoke.Result, seesJSON bool) {
 	case content.Cut && content.Part:
 		a.printer.Notice("the result is incomplete: it stops after %d bytes, the limit of one call; ask again from there", len(content.Bytes))
 	case content.Cut:
-		a.printer.Notice("the result is incomplete: it stops after %d bytes, the limit of one call; 'calternal get' and 'calternal cat' have none", len(content.Bytes))
+		a.printer.Notice("the result is incomplete: it stops after %d bytes, the limit of one call; --output has none", len(content.Bytes))
 	case !content.Complete:
 		a.printer.Chatter("the poll ended; later events need another")
 	}

@@ -195,7 +195,7 @@ func (r *run) serve(ctx context.Context) {
 
 // settle records what a line's call returned.
 func (r *run) settle(j *job, result invoke.Result, err error) {
-	if j.Result, j.More = result.JSON, result.NextPage != nil; err != nil {
+	if j.Result, j.More = result.JSON, result.More; err != nil {
 		j.Failure = failure.From(err)
 	} else {
 		r.succeeded.Add(1)

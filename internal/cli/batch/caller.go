@@ -107,7 +107,7 @@ func (c *Caller) CallGroup(ctx context.Context, calls []invoke.Call, stop bool, 
 }
 
 func (c *Caller) readsAllPages(action *registry.Action) bool {
-	return c.all && (action.Paged || action.Linked)
+	return c.all && invoke.HasPages(action)
 }
 
 // conclude updates the circuit breaker with a line's outcome, and explains a failure.

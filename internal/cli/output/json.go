@@ -44,13 +44,14 @@ func (w page) json(doc []byte) error {
 	return nil
 }
 
-// compileFilter gives the filter no environment, modules or further input.
+// compileFilter gives the filter no environment, modules or further input. Its
+// variables name the server-sent event that it is given.
 func compileFilter(expression string) (*gojq.Code, error) {
 	const hint = "--jq takes a jq expression, such as '.items[].id'"
 	query, err := gojq.Parse(expression)
 	var code *gojq.Code
 	if err == nil {
-		code, err = gojq.Compile(query)
+		code, err = gojq.Compile(query, gojq.WithVariables([]string{"$event", "$id"}))
 	}
 	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
 		return nil, failure.New(failure.Usage, "invalid --jq at byte %d: %w", syntax.Offset, err).WithHint(hint)
@@ -62,14 +63,14 @@ func compileFilter(expression string) (*gojq.Code, error) {
 }
 
 // filtered prints each value that filter yields: strings bare, the rest as JSON.
-func (w page) filtered(ctx context.Context, filter *gojq.Code, doc []byte) error {
+func (w page) filtered(ctx context.Context, filter *gojq.Code, doc []byte, event, id string) error {
 	decoder := json.NewDecoder(bytes.NewReader(doc))
 	decoder.UseNumber()
 	var input any
 	if err := decoder.Decode(&input); err != nil {
 		return fmt.Errorf("cannot read the result: %w", err)
 	}
-	values := filter.RunWithContext(ctx, input)
+	values := filter.RunWithContext(ctx, input, event, id)
 	for value, more := values.Next(); more; value, more = values.Next() {
 		switch value := value.(type) {
 		case error:

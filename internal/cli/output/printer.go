@@ -47,6 +47,8 @@ type Printer struct {
 	settled map[string]bool
 	// header holds the paths of the CSV header, once it is written.
 	header []string
+	// event and eventID are the filter's variables.
+	event, eventID string
 }
 
 // New returns a Printer. It compiles the filter, so that a mistake in it is
@@ -107,7 +109,7 @@ func (p *Printer) Result(doc json.RawMessage, columns []string) error {
 	var err error
 	switch {
 	case p.filter != nil:
-		err = w.filtered(p.options.Context, p.filter, doc)
+		err = w.filtered(p.options.Context, p.filter, doc, p.event, p.eventID)
 	case p.options.JSON:
 		err = w.json(doc)
 	case p.options.Format == NDJSON:
@@ -118,6 +120,12 @@ func (p *Printer) Result(doc json.RawMessage, columns []string) error {
 		p.readable(w, gjson.ParseBytes(doc), columns)
 	}
 	return cmp.Or(w.flush(), err, misspelt)
+}
+
+// Record prints one record of a stream as Result does, with the name and ID of its event.
+func (p *Printer) Record(doc json.RawMessage, event, id string) error {
+	p.event, p.eventID = event, id
+	return p.Result(doc, nil)
 }
 
 // choose applies the user's columns. Its results are valid even with an error,
