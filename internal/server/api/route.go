@@ -132,7 +132,10 @@ func (c *capture) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	admitted := requestOf(r.Context())
 	r, admitted.releaseBody = BudgetBody(r, c.operation.MaxBodyBytes)
 	defer admitted.releaseBody()
-	admitted.adds = admitted.adds && !c.frees
+	if c.frees || r.Method == http.MethodDelete {
+		admitted.adds = false
+		admitted.Store.UseReserve()
+	}
 	c.handle(&replyContext{humaContext: humago.NewContext(c.operation, r, w)})
 }
 

@@ -23,6 +23,8 @@ const (
 	plenty = 1 << 30
 	// roomToOpen is enough for SQLite's index of its log.
 	roomToOpen = 128 << 10
+	// roomToWrite is enough for a small transaction.
+	roomToWrite = 256 << 10
 )
 
 // reserve is the state of a data folder's disk and of its ReserveFile.
@@ -77,8 +79,16 @@ func makeRoomToOpen(dir string) {
 }
 
 // Adds says that tx may add to what is kept, so it is refused on a disk that is down to
-// the reserve. Any other write may use the reserve.
+// the reserve.
 func (tx *Tx) Adds() { tx.adds = true }
+
+// UseReserve gives up the whole reserve if the disk is nearly full, for a write that frees space.
+// Any other write gets only a little of it, since what filled the disk may take the rest.
+func (s *Store) UseReserve() {
+	if r, known := reserveOf(s.dir); known {
+		r.release(r.size)
+	}
+}
 
 // prepareDisk runs at the start of each write, under the write lock.
 func (tx *Tx) prepareDisk() error {
@@ -86,9 +96,9 @@ func (tx *Tx) prepareDisk() error {
 	if !known {
 		return nil
 	}
-	r.refill(r.size / 2)
+	r.refill(r.size)
 	if !tx.adds {
-		r.release(r.size / 2)
+		r.release(roomToWrite)
 		return nil
 	}
 	// This floor is below that of Room, so that an upload which was accepted can finish.
