@@ -32,6 +32,7 @@ func suites() []suite {
 		{"startup", startup, []string{"gh", "curl", "time"}},
 		{"transfer", largeTransfers, []string{"curl", "node", "time"}},
 		{"small-files", smallFiles, []string{"rclone", "time"}},
+		{"storage", storage, []string{"time"}},
 		{"daily", daily, []string{"gh", "time"}},
 		{"import", importing, []string{"jq", "time"}},
 		{"batch", batches, []string{"curl", "sh", "time"}},

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -54,10 +55,13 @@ func (b *bench) serveSeeded(ctx context.Context, fill func(owner) error) (*remot
 	return b.serve(ctx, dir)
 }
 
-// post returns the reply, which must be a success.
-func (o owner) post(ctx context.Context, path, contentType string, body []byte) (gjson.Result, error) {
+// post returns the reply, which must be a success. headers are pairs of a name and a value.
+func (o owner) post(ctx context.Context, path, contentType string, body []byte, headers ...string) (gjson.Result, error) {
 	request := httptest.NewRequestWithContext(ctx, http.MethodPost, "/api/v1/"+path, bytes.NewReader(body))
 	request.Header.Set("Content-Type", contentType)
+	for pair := range slices.Chunk(headers, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
 	reply := httptest.NewRecorder()
 	o.handler.ServeHTTP(reply, request)
 	if reply.Code >= http.StatusMultipleChoices {

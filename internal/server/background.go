@@ -25,6 +25,15 @@ func indexers(areas []api.Area) (all []tree.Indexer) {
 	return all
 }
 
+func preparers(areas []api.Area) (all []func(tree.Content)) {
+	for _, area := range areas {
+		if area.Prepare != nil {
+			all = append(all, area.Prepare)
+		}
+	}
+	return all
+}
+
 // jobKinds collects all the work that runs outside a request. It draws on the same
 // memory budget.
 func jobKinds(backend *api.Backend, areas []api.Area, budget *memory.Budget) []jobs.Kind {

@@ -3,10 +3,9 @@
 package faulttest
 
 import (
-	"os"
-
 	"github.com/calternal/calternal/internal/server/storage/blob"
 	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 // An invariant is a query for the rows that break it.
@@ -31,7 +30,7 @@ func invariants() []invariant {
 		{"the change log is ahead", `SELECT id FROM changes WHERE kind IN ('folder', 'file', 'note', 'task', 'event')
 			EXCEPT SELECT id FROM items EXCEPT SELECT id FROM tasks EXCEPT SELECT id FROM events`},
 		{"usage is miscounted", `SELECT 'as ' || used FROM usage WHERE used !=
-			(SELECT total(size) FROM (SELECT key, hash, size FROM items UNION SELECT item, hash, size FROM revisions))
+			(SELECT total(size + history) FROM items)
 			+ (SELECT total(size + charged) FROM office_resources) + (SELECT total(size) FROM office_versions) + (SELECT total(reserved) FROM uploads)`},
 	}
 }
@@ -61,20 +60,12 @@ func (m machine) checkInvariants() {
 }
 
 func (m machine) checkContents(tx *store.Tx) {
-	type row struct {
-		hash   string
-		isBlob bool
-		data   []byte
-	}
-	rows, err := store.All(tx, func(r *row) []any { return []any{&r.hash, &r.isBlob, &r.data} }, "SELECT hash, data IS NULL, data FROM contents")
+	home := tree.New(blob.New(m.Path("data"))).Home(tx, tree.Reach{})
+	contents, err := tree.Contents(tx, "", -1)
 	check(m.T, err)
-	for _, r := range rows {
-		if r.isBlob {
-			r.data, err = os.ReadFile(m.Path("data/" + blob.Name(r.hash)))
-			check(m.T, err)
-		}
-		if hash(r.data) != r.hash {
-			m.Errorf("the content %s is damaged", r.hash)
+	for _, content := range contents {
+		if data, err := home.Read(tree.Item{Content: content}, content.Size); err != nil || hash(data) != content.Hash {
+			m.Errorf("the content %s is damaged: %v", content.Hash, err)
 		}
 	}
 }

@@ -19,6 +19,8 @@ type Backend struct {
 	Store *store.Store
 	Tree  *tree.Tree
 	Log   *slog.Logger
+	// Prepare holds the areas' Prepare functions.
+	Prepare []func(tree.Content)
 	// Stopping ends when the server begins to shut down. A reply that would
 	// otherwise never finish must watch it.
 	Stopping context.Context

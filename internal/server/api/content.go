@@ -46,8 +46,7 @@ func ContentWire() Wire {
 // Download is an open file, which stays readable after its transaction has ended.
 type Download struct {
 	File
-	Reader tree.Reader
-	info   blob.Info
+	Reader *tree.Reader
 }
 
 // Download opens a file.
@@ -56,10 +55,7 @@ func (c *Call) Download(item tree.Item) (d Download, err error) {
 		return d, fault.New(fault.Conflict, "is_folder", "%q is a folder", item.Path).Hint("download the files in it, or a ZIP of it")
 	}
 	d.File = c.File(item)
-	if d.info, err = c.Home.Checksum(item.Content); err != nil {
-		return d, err
-	}
-	d.Reader, err = c.Home.Open(item.Content)
+	d.Reader, err = c.Home.Open(item)
 	return d, err
 }
 
@@ -67,10 +63,16 @@ func (c *Call) Download(item tree.Item) (d Download, err error) {
 // closes it. It must be called outside any transaction.
 func ServeContent(x *Exchange, d Download) error {
 	defer d.Reader.Close()
+	// A reply that is bound to be cut is better refused. Ranges still reach the good parts.
+	if d.Damaged && x.Request.Header.Get("Range") == "" {
+		if err := d.Reader.Check(); err != nil {
+			return err
+		}
+	}
 	header := x.Writer.Header()
 	header.Set("ETag", d.ETag)
 	header.Set("Last-Modified", d.ModifiedAt.Format(http.TimeFormat))
-	header.Set("Repr-Digest", d.info.ReprDigest())
+	header.Set("Repr-Digest", d.Reader.Info.ReprDigest())
 	return x.ServeRanges(d.Name, "application/octet-stream", d.Reader, d.Size)
 }
 
@@ -83,12 +85,16 @@ func (x *Exchange) ServeRanges(name, contentType string, content io.ReadSeeker, 
 
 	// An uploader chooses the modification time, so two contents can share it.
 	// Without one, net/http trusts no condition that gives a date.
-	held := &errorInterceptor{Attachment: w}
+	held := &heldReply{Attachment: w}
 	http.ServeContent(held, x.Request, "", time.Time{}, content)
-	if held.status == 0 {
-		return w.err
+	if held.status < http.StatusBadRequest && w.err == nil {
+		held.begin()
+		return nil
 	}
 	header.Del("Repr-Digest")
+	if w.err != nil {
+		return w.err
+	}
 	switch held.status {
 	case http.StatusRequestedRangeNotSatisfiable:
 		header.Del("Content-Disposition")
@@ -145,24 +151,6 @@ func (a *Attachment) Write(p []byte) (n int, err error) {
 	return n, a.record(err)
 }
 
-// ReadFrom copies in slices that still reach sendfile, which sees through one
-// io.LimitedReader but not through two.
-func (a *Attachment) ReadFrom(r io.Reader) (n int64, err error) {
-	rest, ok := r.(*io.LimitedReader)
-	if !ok {
-		return io.Copy(struct{ io.Writer }{a}, r)
-	}
-	for rest.N > 0 && err == nil {
-		var wrote int64
-		size := min(rest.N, writeSlice)
-		if err = a.renew(size); err == nil {
-			wrote, err = io.CopyN(a.ResponseWriter, rest.R, size)
-		}
-		n, rest.N = n+wrote, rest.N-wrote
-	}
-	return n, a.record(err)
-}
-
 // renew extends the write deadline before size more bytes are sent, and checks the
 // credential again when that is due.
 func (a *Attachment) renew(size int64) error {
@@ -185,24 +173,39 @@ func (a *Attachment) record(err error) error {
 	return err
 }
 
-// errorInterceptor discards the plain-text errors of http.ServeContent and records
-// their status, so that ours can take their place.
-type errorInterceptor struct {
+// heldReply holds back the status that http.ServeContent gives until there are bytes to
+// follow it, so that content which cannot be read is refused and not cut. It discards that
+// function's plain-text errors, so that ours can take their place.
+type heldReply struct {
 	*Attachment
 	status int
+	begun  bool
 }
 
-func (h *errorInterceptor) WriteHeader(status int) {
-	if status >= http.StatusBadRequest {
-		h.status = status
-		return
+func (h *heldReply) WriteHeader(status int) { h.status = status }
+
+func (h *heldReply) begin() {
+	if !h.begun {
+		h.begun = true
+		h.Attachment.WriteHeader(h.status)
 	}
-	h.Attachment.WriteHeader(status)
 }
 
-func (h *errorInterceptor) Write(p []byte) (int, error) {
-	if h.status != 0 {
+func (h *heldReply) Write(p []byte) (int, error) {
+	if h.status >= http.StatusBadRequest {
 		return len(p), nil
 	}
+	h.begin()
 	return h.Attachment.Write(p)
+}
+
+// ReadFrom keeps the error of a read, which http.ServeContent drops, and reads whole
+// blocks, which are checked without being copied.
+func (h *heldReply) ReadFrom(r io.Reader) (int64, error) {
+	size := int64(blob.BlockSize)
+	if rest, ok := r.(*io.LimitedReader); ok {
+		size = max(min(size, rest.N), 1)
+	}
+	n, err := io.CopyBuffer(struct{ io.Writer }{h}, r, make([]byte, size))
+	return n, h.record(err)
 }

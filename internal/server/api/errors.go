@@ -55,6 +55,7 @@ func statusOf(kind fault.Kind) int {
 		fault.TooLarge:         http.StatusRequestEntityTooLarge,
 		fault.Unavailable:      http.StatusServiceUnavailable,
 		fault.StorageFull:      http.StatusInsufficientStorage,
+		fault.Damaged:          http.StatusInternalServerError,
 		fault.RateLimited:      http.StatusTooManyRequests,
 	}[kind]
 }

@@ -32,6 +32,7 @@ type File struct {
 	Revision   int64      `json:"revision"`
 	ModifiedAt time.Time  `json:"modified_at" doc:"The file's own modification time"`
 	TrashedAt  *time.Time `json:"trashed_at,omitempty"`
+	Damaged    bool       `json:"damaged,omitempty" doc:"The stored copy failed its last check. Uploading the good bytes heals it"`
 }
 
 // File returns the JSON form of an item.
@@ -39,5 +40,6 @@ func (c *Call) File(item tree.Item) File {
 	return File{
 		ID: item.ID, Kind: item.Kind, Name: item.Path.Name(), Path: item.Path, Size: item.Content.Size, SHA256: item.Content.Hash,
 		ETag: c.Home.ETag(item), Revision: item.Revision, ModifiedAt: time.Unix(0, item.ModifiedNS).UTC(), TrashedAt: item.TrashedAt,
+		Damaged: item.Damaged,
 	}
 }

@@ -26,7 +26,7 @@ func TestReindexVisitsEveryReadableFileOfAnOlderFolder(t *testing.T) {
 	files := tree.New(blob.New(data.Dir()))
 	var indexed []string
 	index := func(home *tree.Home, item tree.Item) error {
-		text, err := home.Read(item.Content, 4)
+		text, err := home.Read(item, 4)
 		if err == nil {
 			indexed = append(indexed, fmt.Sprintf("%d %s %s", home.Reach.User, item.Path, text))
 		}

@@ -29,6 +29,8 @@ const (
 	Unavailable
 	StorageFull
 	RateLimited
+	// Damaged is stored content that does not match its checksums. Trying again cannot help.
+	Damaged
 )
 
 // Error is a fault with a stable code that programs can branch on.

@@ -42,7 +42,7 @@ func (in ByVersion) open(x *api.Exchange) (file api.Download, err error) {
 			if err != nil {
 				return err
 			}
-			item.Revision, item.Path, item.Content, item.ModifiedNS = earlier.Number, earlier.Path, earlier.Content, earlier.SavedAt.UnixNano()
+			item = item.At(earlier)
 		}
 		file, err = c.Download(item)
 		return err

@@ -66,7 +66,7 @@ func readBatch(x *api.Exchange, home *tree.Home, ids []string) (files []packed, 
 		if err != nil || item.Kind == tree.Folder || item.TrashedAt != nil || item.Content.Size > maxPacked {
 			continue
 		}
-		data, err := home.Read(item.Content, maxPacked)
+		data, err := home.Read(item, maxPacked)
 		if gone := x.Request.Context().Err(); gone != nil {
 			return nil, nil, gone
 		}

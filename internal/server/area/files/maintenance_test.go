@@ -2,6 +2,7 @@ package files_test
 
 import (
 	"context"
+	"io"
 	"net"
 	"net/http/httptest"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/server"
+	"github.com/calternal/calternal/internal/server/storage/blob"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
@@ -83,7 +85,10 @@ func TestPurgeFreesContentOnceNoCopyNeedsIt(t *testing.T) {
 		t.Error("an abandoned incoming file stayed")
 	}
 
-	// A new file may belong to a transaction that is still to come.
+	// A new file that no row names may belong to a transaction that is still to come.
+	if err := blob.New(s.Dir).Put(map[string]io.Reader{strings.Repeat("0", 64): strings.NewReader("new")}); err != nil {
+		t.Fatal(err)
+	}
 	purge(copied)
 	runLocal(t, s, 0, "POST")
 	wantBlobs(t, s, 1)

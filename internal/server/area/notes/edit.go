@@ -56,7 +56,7 @@ func create(c *api.Call, in *struct {
 	if err != nil {
 		return Note{}, editFault(err)
 	}
-	return save(c, data, func(content tree.Content) (tree.Item, error) { return c.Home.Create(path, content, c.Tx.Now()) })
+	return save(c, tree.Item{}, data, func(content tree.Content) (tree.Item, error) { return c.Home.Create(path, content, c.Tx.Now()) })
 }
 
 func updateBody(c *api.Call, in *struct {
@@ -115,15 +115,15 @@ func setProperties(c *api.Call, in *struct {
 // again, so an edit made meanwhile is a conflict.
 func edit(c *api.Call, note Current, splice func(markdown.Document) ([]byte, error)) (Note, error) {
 	var document markdown.Document
-	err := peek(c, func(c *api.Call) error {
-		item, err := editable(c, note.ID)
-		if err != nil {
+	var item tree.Item
+	err := peek(c, func(c *api.Call) (err error) {
+		if item, err = editable(c, note.ID); err != nil {
 			return err
 		}
 		if err := c.Home.Match(item, note.ETag); err != nil {
 			return err
 		}
-		document, err = parse(c.Home, item.Content)
+		document, err = parse(c.Home, item)
 		return err
 	})
 	if err != nil {
@@ -136,19 +136,19 @@ func edit(c *api.Call, note Current, splice func(markdown.Document) ([]byte, err
 	if len(data) > markdown.MaxSize {
 		return Note{}, errTooLarge()
 	}
-	return save(c, data, func(content tree.Content) (tree.Item, error) {
+	return save(c, item, data, func(content tree.Content) (tree.Item, error) {
 		return c.Home.Replace(note.ID, note.ETag, content, c.Tx.Now())
 	})
 }
 
-// save stages data for put. Large content is staged outside the transaction,
+// save stages data, as an edit of base, for put. Large content is staged outside the transaction,
 // where a rollback leaves it, so a dry run stages only its beginning.
-func save(c *api.Call, data []byte, put func(tree.Content) (tree.Item, error)) (Note, error) {
+func save(c *api.Call, base tree.Item, data []byte, put func(tree.Content) (tree.Item, error)) (Note, error) {
 	staged := data
 	if c.DryRun {
 		staged = data[:min(len(data), tree.MaxInline)]
 	}
-	content, err := c.Home.Stage(staged)
+	content, err := c.Home.StageRevision(base, staged)
 	if err != nil {
 		return Note{}, err
 	}

@@ -36,7 +36,7 @@ func getRevision(c *api.Call, in *struct {
 	if err != nil {
 		return NoteRevision{}, err
 	}
-	document, err := parse(c.Home, revision.Content)
+	document, err := parse(c.Home, item.At(revision))
 	if err != nil {
 		return NoteRevision{}, err
 	}

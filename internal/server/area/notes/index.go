@@ -8,23 +8,25 @@ import (
 // maxHeadBytes is enough of a file to hold the largest frontmatter, in UTF-16 too.
 const maxHeadBytes = 1 << 20
 
-func frontmatter(home *tree.Home, item tree.Item) (properties Properties, problem string, err error) {
-	data, err := home.Read(item.Content, maxHeadBytes)
-	if err != nil {
-		return Properties{}, "", err
-	}
-	properties, problem = readProperties(markdown.Parse(data))
-	return properties, problem, nil
+// frontmatter is a Note's properties, or why they could not be read.
+type frontmatter struct {
+	properties Properties
+	problem    string
 }
+
+var head = &tree.Derived[frontmatter]{Limit: maxHeadBytes, From: func(data []byte) (f frontmatter) {
+	f.properties, f.problem = readProperties(markdown.Parse(data))
+	return f
+}}
 
 // indexFile keeps each Note's properties beside it, for lists.
 func indexFile(home *tree.Home, item tree.Item) error {
 	if item.Kind == tree.Note {
-		properties, _, err := frontmatter(home, item)
+		front, err := head.Of(home, item)
 		if err != nil {
 			return err
 		}
-		if text := string(properties.RawMessage); text != "{}" {
+		if text := string(front.properties.RawMessage); text != "{}" {
 			return home.Tx.Exec("REPLACE INTO note_properties (item, properties) VALUES (?, ?)", item.Key, text)
 		}
 	}

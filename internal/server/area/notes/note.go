@@ -62,14 +62,14 @@ func summarize(home *tree.Home, item tree.Item, properties Properties, tags []ta
 	}
 }
 
-func parse(home *tree.Home, content tree.Content) (markdown.Document, error) {
-	if content.Size > markdown.MaxSize {
+func parse(home *tree.Home, item tree.Item) (markdown.Document, error) {
+	if item.Content.Size > markdown.MaxSize {
 		return markdown.Document{}, errTooLarge()
 	}
-	if err := home.Tx.Need(markdown.EditFactor * content.Size); err != nil {
+	if err := home.Tx.Need(markdown.EditFactor * item.Content.Size); err != nil {
 		return markdown.Document{}, err
 	}
-	data, err := home.Read(content, markdown.MaxSize)
+	data, err := home.Read(item, markdown.MaxSize)
 	return markdown.Parse(data), err
 }
 
@@ -87,7 +87,7 @@ func readProperties(document markdown.Document) (properties Properties, problem 
 }
 
 func show(c *api.Call, item tree.Item) (Note, error) {
-	document, err := parse(c.Home, item.Content)
+	document, err := parse(c.Home, item)
 	if err != nil {
 		return Note{}, err
 	}
@@ -98,12 +98,12 @@ func show(c *api.Call, item tree.Item) (Note, error) {
 
 // showHead is show without the body, for a Note of any size.
 func showHead(c *api.Call, item tree.Item) (Note, error) {
-	properties, problem, err := frontmatter(c.Home, item)
+	front, err := head.Of(c.Home, item)
 	if err != nil {
 		return Note{}, err
 	}
-	summary, err := reply(c, item, properties)
-	return Note{NoteSummary: summary, PropertiesError: problem}, err
+	summary, err := reply(c, item, front.properties)
+	return Note{NoteSummary: summary, PropertiesError: front.problem}, err
 }
 
 func reply(c *api.Call, item tree.Item, properties Properties) (NoteSummary, error) {

@@ -15,7 +15,7 @@ import (
 // Area is the Notes routes.
 func Area() api.Area {
 	const all, one = "/api/v1/notes", "/api/v1/notes/{id}"
-	return api.Area{Name: "notes", Help: "Markdown Notes, their properties and history", Index: indexFile, Routes: []api.Route{
+	return api.Area{Name: "notes", Help: "Markdown Notes, their properties and history", Index: indexFile, Prepare: head.Prepare, Routes: []api.Route{
 		api.JSON(api.Op{ID: "create_note", Verb: "create", Method: http.MethodPost, Path: all, Status: http.StatusCreated,
 			Help: "Create a Note", Description: "A title that is taken in the folder is a conflict."}, create),
 		api.JSON(api.Op{ID: "get_note", Verb: "get", Method: http.MethodGet, Path: one,

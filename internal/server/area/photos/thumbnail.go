@@ -49,7 +49,7 @@ func serveThumbnail(x *api.Exchange, in *struct {
 		return err
 	}
 	if err := generate(x, file, in.Size, path); err != nil {
-		return err
+		return file.Explain(err)
 	}
 	return media.Serve(x, path, thumbnailType)
 }

@@ -40,7 +40,7 @@ func readOutline(home *tree.Home, note tree.Item) (outline, error) {
 	if err := home.Tx.Need(markdown.EditFactor * min(note.Content.Size, markdown.MaxSize)); err != nil {
 		return nil, err
 	}
-	data, err := home.Read(note.Content, markdown.MaxSize)
+	data, err := home.Read(note, markdown.MaxSize)
 	return outline(markdown.Parse(data).Blocks()), err
 }
 

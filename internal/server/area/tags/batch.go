@@ -30,6 +30,7 @@ type batch struct {
 type stagedEdit struct {
 	taggedItem
 	content tree.Content
+	shared  int64
 	// stored is set for content that a revision has already.
 	stored     bool
 	tags       map[tagindex.Tag]*bool
@@ -38,15 +39,15 @@ type stagedEdit struct {
 
 func newBatch(home *tree.Home) *batch { return &batch{home: home, id: rand.Int64()} }
 
-// add stages the edit that gives a Note this content, whose bytes are file.
-func (b *batch) add(snapshot *tree.Home, note taggedItem, content tree.Content, file []byte, stored bool) error {
+// add stages the edit that gives a Note this content in place of old. Its bytes are file.
+func (b *batch) add(snapshot *tree.Home, note taggedItem, old, content tree.Content, file []byte, stored bool) error {
 	before, err := tagindex.Of(snapshot, noteKind, note.key)
 	if err != nil {
 		return err
 	}
 	document := markdown.Parse(file)
 	properties, _ := document.Properties() // a Note whose frontmatter is malformed has none
-	b.pending = append(b.pending, stagedEdit{note, content, stored, tagindex.Changes(before, tagsOf(document)), string(properties)})
+	b.pending = append(b.pending, stagedEdit{note, content, content.SharedWith(old), stored, tagindex.Changes(before, tagsOf(document)), string(properties)})
 	if b.bytes += len(file); len(b.pending) < pageSize && b.bytes < pageBytes {
 		return nil
 	}
@@ -66,8 +67,8 @@ func (b *batch) flush() error {
 					return err
 				}
 			}
-			err := tx.Exec("INSERT INTO tag_edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-				b.id, e.key, e.ID, e.Title, e.revision, e.content.Hash, e.content.Size, store.JSON(&e.tags), tx.Now(), e.properties)
+			err := tx.Exec("INSERT INTO tag_edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+				b.id, e.key, e.ID, e.Title, e.revision, e.content.Hash, e.content.Size, e.shared, store.JSON(&e.tags), tx.Now(), e.properties)
 			if err != nil {
 				return err
 			}
@@ -114,7 +115,7 @@ func (b *batch) publish() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := b.home.ReplaceAll(store.Cond("SELECT key, hash, size FROM tag_edits WHERE batch = ?", b.id)); err != nil {
+	if err := b.home.ReplaceAll(store.Cond("SELECT key, hash, size, shared FROM tag_edits WHERE batch = ?", b.id)); err != nil {
 		return 0, err
 	}
 	count, err := tx.Count("DELETE FROM tag_edits WHERE batch = ?", b.id)

@@ -11,16 +11,18 @@ const noteKind = string(tree.Note)
 // maxPerNote bounds how long one file can hold the write lock.
 const maxPerNote = 10_000
 
+var noteTags = &tree.Derived[[]tagindex.Tag]{Limit: markdown.MaxSize, From: func(data []byte) []tagindex.Tag {
+	return tagsOf(markdown.Parse(data))
+}}
+
 // indexFile keeps the tags that a Note's file holds, up to maxPerNote different ones. A
 // new file with none costs no statement.
-func indexFile(home *tree.Home, item tree.Item) error {
+func indexFile(home *tree.Home, item tree.Item) (err error) {
 	var tags []tagindex.Tag
 	if item.Kind == tree.Note {
-		data, err := home.Read(item.Content, markdown.MaxSize)
-		if err != nil {
+		if tags, err = noteTags.Of(home, item); err != nil {
 			return err
 		}
-		tags = tagsOf(markdown.Parse(data))
 	}
 	if len(tags) == 0 && item.Revision == 1 {
 		return nil

@@ -179,7 +179,7 @@ func (r renamer) editNote(e edit) (_ edit, err error) {
 		e.refusal = fmt.Errorf("it is larger than %d MiB, the most that is edited as a Note", markdown.MaxSize>>20)
 		return e, nil
 	}
-	data, err := readNote(r.home, e.note.Content)
+	data, err := readNote(r.home, e.note)
 	if err != nil {
 		return e, err
 	}
@@ -197,11 +197,11 @@ func (r renamer) editNote(e edit) (_ edit, err error) {
 }
 
 // readNote reads a Note that is about to be parsed and edited.
-func readNote(home *tree.Home, content tree.Content) ([]byte, error) {
-	if err := home.Tx.Need(markdown.EditFactor * content.Size); err != nil {
+func readNote(home *tree.Home, note tree.Item) ([]byte, error) {
+	if err := home.Tx.Need(markdown.EditFactor * note.Content.Size); err != nil {
 		return nil, err
 	}
-	return home.Read(content, markdown.MaxSize)
+	return home.Read(note, markdown.MaxSize)
 }
 
 // rename replaces the parts of a tag that are r.from, and keeps the spelling of the rest.

@@ -45,11 +45,11 @@ func (a area) rename(c *api.Call, in *struct{ Body RenameInput }) (Renamed, erro
 		if e.Kind != noteKind {
 			return nil
 		}
-		content, err := snapshot.Stage(e.file)
+		content, err := snapshot.StageRevision(e.note, e.file)
 		if err != nil {
 			return err
 		}
-		return staged.add(snapshot, e.taggedItem, content, e.file, false)
+		return staged.add(snapshot, e.taggedItem, e.note.Content, content, e.file, false)
 	})
 	if err := cmp.Or(err, prepared.requireItems(), prepared.requireUnblocked()); err != nil {
 		return Renamed{}, err
@@ -92,7 +92,7 @@ func (e edit) apply(home *tree.Home) (int64, error) {
 	if e.Kind != noteKind {
 		return retag(home, e.owner, e.key, e.after)
 	}
-	content, err := home.Stage(e.file)
+	content, err := home.StageRevision(e.note, e.file)
 	if err != nil {
 		return 0, err
 	}

@@ -18,7 +18,7 @@ type area struct{ owners []tagindex.Owner }
 func Area(owners ...tagindex.Owner) api.Area {
 	const all, renames = "/api/v1/tags", "/api/v1/tags/renames"
 	a := area{owners}
-	return api.Area{Name: "tags", Help: "Tags on Notes and Tasks", Index: indexFile, Prune: api.InTransaction(pruneRenames, pruneEdits), Routes: []api.Route{
+	return api.Area{Name: "tags", Help: "Tags on Notes and Tasks", Index: indexFile, Prepare: noteTags.Prepare, Prune: api.InTransaction(pruneRenames, pruneEdits), Routes: []api.Route{
 		api.JSON(api.Op{ID: "list_tags", Verb: "list", Method: http.MethodGet, Path: all,
 			Help: "List tags, with how many Notes and Tasks have each", Description: "A tag's counts include the tags below it.",
 			Columns: []string{"tag", "notes", "tasks"}}, a.list),

@@ -172,11 +172,11 @@ func (s undoRecord) stage(snapshot *tree.Home, staged *batch) error {
 	if err != nil {
 		return err
 	}
-	file, err := readNote(snapshot, earlier.Content)
+	file, err := readNote(snapshot, item.At(earlier))
 	if err != nil {
 		return err
 	}
-	return staged.add(snapshot, s.taggedItem, earlier.Content, file, true)
+	return staged.add(snapshot, s.taggedItem, item.Content, earlier.Content, file, true)
 }
 
 // check returns the step's conflict, if it has one.

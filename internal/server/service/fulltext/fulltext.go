@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/format/markdown"
+	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
@@ -36,7 +37,7 @@ func Put(home *tree.Home, doc Doc) error {
 	if err != nil {
 		return err
 	}
-	return insert(home, doc, nil, &doc.Key, foldedTerms(doc.Text))
+	return insert(home, doc, nil, &doc.Key, pack(doc.Text))
 }
 
 // Delete takes a Doc out of the index, if it is there.
@@ -44,19 +45,24 @@ func Delete(home *tree.Home, kind string, key int64) error {
 	return home.Tx.Exec("DELETE FROM documents WHERE user = ? AND kind = ? AND key = ?", home.Reach.User, kind, key)
 }
 
+var noteTerms = &tree.Derived[bodyTerms]{Limit: MaxText, From: func(data []byte) bodyTerms { return pack(noteText(data)) }}
+
+// Prepare does ahead the slow part of PutFile for the staged content of a Note.
+func Prepare(content tree.Content) { noteTerms.Prepare(content) }
+
 // PutFile indexes a file's name, and its text if it is a Note. They leave the
 // index when the item is removed for good.
 func PutFile(home *tree.Home, item tree.Item) error {
-	text, err := textOf(home, item)
-	if err != nil {
-		return err
-	}
-	doc, body := Doc{Kind: string(item.Kind), Title: item.Path.Name()}, foldedTerms(text)
+	doc, body := Doc{Kind: string(item.Kind), Title: item.Path.Name()}, pack("")
 	if item.Kind == tree.Note {
+		var err error
+		if body, err = noteTerms.Of(home, item); err != nil {
+			return err
+		}
 		doc.Title = markdown.Title(doc.Title)
 	}
 	if item.Revision > 1 {
-		err := home.Tx.Exec("DELETE FROM documents WHERE item = ? AND (kind, title, body_terms) != (?, ?, ?)", item.Key, doc.Kind, doc.Title, body)
+		err := home.Tx.Exec("DELETE FROM documents WHERE item = ? AND (kind, title, body_terms) != (?, ?, ?)", item.Key, doc.Kind, doc.Title, body.packed)
 		if err != nil {
 			return err
 		}
@@ -64,26 +70,39 @@ func PutFile(home *tree.Home, item tree.Item) error {
 	return insert(home, doc, &item.Key, nil, body)
 }
 
+// bodyTerms are the terms of a text, as they are stored.
+type bodyTerms struct {
+	packed any
+	length int
+}
+
+func pack(text string) bodyTerms {
+	terms := foldedTerms(text)
+	return bodyTerms{store.PackTerms(terms), len(terms)}
+}
+
 // insert adds a document. A row that the caller did not delete is up to date, and
 // is kept.
-func insert(home *tree.Home, doc Doc, item, key *int64, body string) error {
+func insert(home *tree.Home, doc Doc, item, key *int64, body bodyTerms) error {
 	title := foldedTerms(doc.Title)
 	marks := strings.Join([]string{userMark(home), kindMark(doc.Kind), exactMark(title), titleMarks(title)}, " ")
 	return home.Tx.Exec(`INSERT OR IGNORE INTO documents (user, kind, item, key, id, length, title, marks, title_terms, text, body_terms)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		home.Reach.User, doc.Kind, item, key, doc.ID, len(title)+len(body), doc.Title, marks, title, doc.Text, body)
+		home.Reach.User, doc.Kind, item, key, doc.ID, len(title)+body.length, doc.Title, marks, title, doc.Text, body.packed)
 }
 
-// textOf returns a Note's body followed by the values of its properties. Their
-// names are left out, or "tags" would find every Note.
+// textOf returns the text that is indexed of a file.
 func textOf(home *tree.Home, item tree.Item) (string, error) {
 	if item.Kind != tree.Note {
 		return "", nil
 	}
-	data, err := home.Read(item.Content, MaxText)
-	if err != nil {
-		return "", err
-	}
+	data, err := home.Read(item, MaxText)
+	return noteText(data), err
+}
+
+// noteText returns a Note's body followed by the values of its properties. Their
+// names are left out, or "tags" would find every Note.
+func noteText(data []byte) string {
 	document := markdown.Parse(data)
 	text := []string{document.Body()}
 	var collect func(_, value gjson.Result) bool
@@ -100,7 +119,7 @@ func textOf(home *tree.Home, item tree.Item) (string, error) {
 	if properties, err := document.Properties(); err == nil {
 		gjson.ParseBytes(properties).ForEach(collect)
 	}
-	return strings.Join(text, "\n"), nil
+	return strings.Join(text, "\n")
 }
 
 // Marks are synthetic terms, which start with an underscore so that no text can

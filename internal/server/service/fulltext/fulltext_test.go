@@ -228,7 +228,7 @@ func TestRandomChangesKeepTheIndexInStep(t *testing.T) {
 				word := words[random.IntN(3)]
 				var paths []string
 				for _, note := range get(h.Select(h.Live().And("i.kind = 'note'"), 1000)) {
-					if strings.Contains(string(get(h.Read(note.Content, 100))), word) {
+					if strings.Contains(string(get(h.Read(note, 100))), word) {
 						paths = append(paths, string(note.Path))
 					}
 				}

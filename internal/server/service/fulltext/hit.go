@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
@@ -48,7 +49,10 @@ func (s Search) Hit(home *tree.Home, match SortKey) (SearchHit, error) {
 	}, `SELECT d.kind, coalesce(i.id, d.id), d.title, coalesce(i.path, ''), d.text, coalesce(i.hash, ''), coalesce(i.size, 0)
 		FROM documents d LEFT JOIN items i ON i.key = d.item WHERE d.doc = ?`, match.Doc)
 	if item.Kind = tree.Kind(hit.Kind); err == nil && hit.Path != tree.Root {
-		text, err = textOf(home, item)
+		// One damaged Note must not fail the search. It is a hit with no snippet.
+		if text, err = textOf(home, item); fault.Is(err, fault.Damaged) {
+			err = nil
+		}
 	}
 	if match.Tier != anywhere {
 		// The text may have no match at all.

@@ -52,20 +52,18 @@ func (f *File) Convert(ctx context.Context, limit time.Duration, dir string, out
 	if err != nil {
 		return err
 	}
-	input, ok := f.Reader.(*os.File)
-	if !ok {
-		// Small content is kept in the database, but ffmpeg needs a file that it can seek
-		// in.
-		if input, err = os.CreateTemp(dir, "input-"); err != nil {
-			return err
-		}
-		defer os.Remove(input.Name()) //nolint:errcheck // pruned with its folder otherwise
-		_, err = io.Copy(input, io.NewSectionReader(f, 0, f.Item.Content.Size))
-		if err := errors.Join(err, input.Close()); err != nil {
-			return err
-		}
+	input, whole := f.File()
+	if whole {
+		err = f.Check()
+	} else {
+		// ffmpeg needs one file that it can seek in.
+		input, err = f.copyTo(dir)
+		defer os.Remove(input) //nolint:errcheck // pruned with its folder otherwise
 	}
-	path, err := filepath.Abs(input.Name())
+	if err != nil {
+		return err
+	}
+	path, err := filepath.Abs(input)
 	if err != nil {
 		return err
 	}
@@ -87,4 +85,13 @@ func (f *File) Convert(ctx context.Context, limit time.Duration, dir string, out
 		return ConvertError{fmt.Errorf("ffmpeg: %w: %.2000s", errors.Join(limited.Err(), exit), exit.Stderr)}
 	}
 	return err
+}
+
+func (f *File) copyTo(dir string) (name string, err error) {
+	file, err := os.CreateTemp(dir, "input-")
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(file, io.NewSectionReader(f, 0, f.Item.Content.Size))
+	return file.Name(), errors.Join(err, file.Close())
 }

@@ -7,18 +7,23 @@ import (
 
 // File is an image or video that is open. It outlives its transaction.
 type File struct {
-	tree.Reader
+	*tree.Reader
 	Info
 	Item tree.Item
 }
 
 // Open opens and describes a file.
 func Open(home *tree.Home, item tree.Item) (*File, error) {
-	reader, err := home.Open(item.Content)
+	reader, err := home.Open(item)
 	if err != nil {
 		return nil, err
 	}
-	return &File{Reader: reader, Item: item, Info: Describe(item.Path.Name(), reader, item.Content.Size)}, nil
+	info := Describe(item.Path.Name(), reader, item.Content.Size)
+	if err := reader.Explain(nil); err != nil {
+		_ = reader.Close() // it was only read
+		return nil, err
+	}
+	return &File{Reader: reader, Item: item, Info: info}, nil
 }
 
 // Find opens the image or video with this ID, in the Trash or not.

@@ -64,6 +64,10 @@ type namedBlob struct {
 // namedBlobs returns, in order, the blobs that files and their history refer to. A
 // restore calls it before the upgrade, so it must understand every released format.
 func namedBlobs(tx *store.Tx) ([]namedBlob, error) {
-	return store.All(tx, func(b *namedBlob) []any { return []any{&b.hash, &b.size} },
-		"SELECT hash, size FROM items WHERE size > ?1 UNION SELECT hash, size FROM revisions WHERE size > ?1 ORDER BY 1", tree.MaxInline)
+	files, err := tree.StoredFiles(tx)
+	named := make([]namedBlob, len(files))
+	for i, file := range files {
+		named[i] = namedBlob{file.Hash, file.Size}
+	}
+	return named, err
 }

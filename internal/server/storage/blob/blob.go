@@ -2,13 +2,14 @@
 //
 // A file has its name only once its bytes are on disk, and the name is on disk
 // before Put or Adopt returns, so a row that is committed afterwards never
-// points at missing content. Both leave the file with a fresh modification time.
+// points at missing content. Both replace a file of that name, which heals it if
+// it was damaged, and leave it with a fresh modification time.
 package blob
 
 import (
+	"crypto/rand"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -22,7 +23,11 @@ import (
 // fsyncs that are waiting with one commit.
 const maxConcurrentSyncs = 64
 
-const folder = "blobs"
+const (
+	folder = "blobs"
+	// incoming begins the name of a file that is not a blob yet.
+	incoming = "incoming-"
+)
 
 // Store is a folder of blobs, made on first use.
 type Store struct{ dir string }
@@ -35,20 +40,16 @@ func (s *Store) Put(contents map[string]io.Reader) error {
 	return publish(s, contents, s.write)
 }
 
-// Adopt makes a synced part the blob that info names, by a hard link. The part
+// Adopt makes a synced part the blob with this hash, by a hard link. The part
 // keeps its own name, so nothing is lost if no row comes to name the blob.
-func (s *Store) Adopt(part Part, info Info) error {
-	if stat, err := os.Stat(part.path); err != nil {
-		return err
-	} else if stat.Size() != info.Size {
-		return part.errShort()
-	}
-	return publish(s, map[string]Part{info.Hash: part}, func(hash string, part Part) error {
-		err := os.Link(part.path, s.path(hash))
-		if (err == nil || errors.Is(err, fs.ErrExist)) && os.Chtimes(s.path(hash), time.Time{}, time.Now()) == nil {
-			return nil
+func (s *Store) Adopt(part Part, hash string) error {
+	return publish(s, map[string]Part{hash: part}, func(hash string, part Part) error {
+		link := filepath.Join(s.dir, incoming+rand.Text())
+		defer os.Remove(link) //nolint:errcheck // gone already unless the part was the blob
+		if os.Chtimes(part.path, time.Time{}, time.Now()) == nil && os.Link(part.path, link) == nil {
+			return s.replace(hash, link)
 		}
-		// The file system has no hard links, or the blob has just been reclaimed.
+		// The file system has no hard links.
 		file, err := os.Open(part.path)
 		if err != nil {
 			return err
@@ -96,7 +97,11 @@ func (s *Store) write(hash string, content io.Reader) error {
 	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	err = os.Rename(temp.Name(), s.path(hash))
+	return s.replace(hash, temp.Name())
+}
+
+func (s *Store) replace(hash, file string) error {
+	err := os.Rename(file, s.path(hash))
 	// Windows cannot replace a blob that is being read, but that one has this content.
 	if err != nil && os.Chtimes(s.path(hash), time.Time{}, time.Now()) == nil {
 		return nil
@@ -110,16 +115,21 @@ func (s *Store) Scratch() (*os.File, error) {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
-	return os.CreateTemp(s.dir, "incoming-")
+	return os.CreateTemp(s.dir, incoming)
 }
 
-// Open opens a blob for reading.
+// Open opens a blob for reading, unchecked.
 func (s *Store) Open(hash string) (*os.File, error) { return os.Open(s.path(hash)) }
 
 // Check fails unless the blob is there.
 func (s *Store) Check(hash string) error {
 	_, err := os.Stat(s.path(hash))
 	return err
+}
+
+// Backdate sets a blob's modification time, by which Remove tells whether it is new.
+func (s *Store) Backdate(hash string, to time.Time) error {
+	return os.Chtimes(s.path(hash), time.Time{}, to)
 }
 
 func (s *Store) path(hash string) string { return filepath.Join(filepath.Dir(s.dir), Name(hash)) }

@@ -21,14 +21,19 @@ type Info struct {
 // times as much, so that the caller can compute that on another core.
 func (i *Info) Count(p []byte) {
 	i.Size += int64(len(p))
-	i.CRC32C = crc32.Update(i.CRC32C, crc32.MakeTable(crc32.Castagnoli), p)
+	i.CRC32C = updateCRC32C(i.CRC32C, p)
 	i.CRC32 = crc32.Update(i.CRC32, crc32.IEEETable, p)
+}
+
+// HashOf returns the Hash of data.
+func HashOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
 }
 
 // InfoOf describes data.
 func InfoOf(data []byte) Info {
-	sum := sha256.Sum256(data)
-	info := Info{Hash: hex.EncodeToString(sum[:])}
+	info := Info{Hash: HashOf(data)}
 	info.Count(data)
 	return info
 }

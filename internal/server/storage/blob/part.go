@@ -133,23 +133,11 @@ func (p Part) truncate(file *os.File, offset int64) error {
 	return err
 }
 
-// Read returns the whole of a part that holds size bytes.
-func (p Part) Read(size int64) ([]byte, error) {
-	if size == 0 {
-		return []byte{}, nil
-	}
-	data, err := os.ReadFile(p.path)
-	if err == nil && int64(len(data)) != size {
-		return nil, p.errShort()
-	}
-	return data, err
-}
-
 func (p Part) errShort() error { return fmt.Errorf("some of %s: %w", p.path, fs.ErrNotExist) }
 
 // Remove deletes the part with its lock, so nothing may write to it again.
 func (p Part) Remove() (err error) {
-	for _, suffix := range []string{"", wantedSuffix, lockSuffix} {
+	for _, suffix := range []string{"", sumsSuffix, wantedSuffix, lockSuffix} {
 		if failed := os.Remove(p.path + suffix); !errors.Is(failed, fs.ErrNotExist) {
 			err = errors.Join(err, failed)
 		}

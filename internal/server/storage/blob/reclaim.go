@@ -20,7 +20,7 @@ func (s *Store) Sweep(cutoff time.Time, visit func(hashes []string) error) error
 	}
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case strings.HasPrefix(name, "incoming-"):
+		case strings.HasPrefix(name, incoming):
 			err = removeOlder(filepath.Join(s.dir, name), cutoff)
 		case entry.IsDir() && len(name) == 2:
 			err = s.visitShard(name, visit)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/ext/fts5"
@@ -23,7 +24,7 @@ func (tx *Tx) loadFTS5() error {
 		return err
 	}
 	err = c.raw(func(db *sqlite3.Conn) error {
-		if err := db.CreateFunction("prefix_relevance", 4, sqlite3.DETERMINISTIC, prefixRelevance); err != nil {
+		if err := errors.Join(registerTerms(db), db.CreateFunction("prefix_relevance", 4, sqlite3.DETERMINISTIC, prefixRelevance)); err != nil {
 			return err
 		}
 		return fts5.RegisterCustom(db, func(api *fts5.API) error {
@@ -38,39 +39,35 @@ func (tx *Tx) loadFTS5() error {
 // at every savepoint, so indexing each as it came would write one for each file
 // of an upload.
 func (tx *Tx) indexPending() error {
-	type backlog struct {
-		added        bool
-		retiredBytes int64
-	}
-	due, err := One(tx, func(b *backlog) []any { return []any{&b.added, &b.retiredBytes} },
-		`SELECT EXISTS (SELECT 1 FROM documents WHERE doc > (SELECT doc FROM indexed)),
-			(SELECT coalesce(sum(octet_length(marks) + octet_length(body_terms)), 0) FROM retired)`)
-	if err != nil || due == (backlog{}) {
+	due, err := Value[bool](tx, "SELECT EXISTS (SELECT 1 FROM documents WHERE doc > (SELECT doc FROM indexed)) OR EXISTS (SELECT 1 FROM retired)")
+	if err != nil || !due {
 		return err
 	}
 	if err := tx.loadFTS5(); err != nil {
 		return err
 	}
-	if due.retiredBytes > 0 {
-		if err := tx.dropRetired(due.retiredBytes); err != nil {
-			return err
-		}
+	if err := tx.dropRetired(); err != nil {
+		return err
 	}
 	return tx.execAll(`INSERT INTO search_index (rowid, title_terms, body_terms, marks)
-		SELECT doc, title_terms, body_terms, marks FROM documents WHERE doc > (SELECT doc FROM indexed) ORDER BY doc`,
+		SELECT doc, title_terms, body_terms, marks FROM document_terms WHERE doc > (SELECT doc FROM indexed) ORDER BY doc`,
 		"UPDATE indexed SET doc = max(doc, (SELECT coalesce(max(doc), 0) FROM documents))")
 }
 
 // dropRetired removes replaced and deleted documents from the index. Erasing a term
 // costs a seek in every segment, so a large batch only gets tombstones, which cost
 // what adding the terms did, and ScrubIndex erases them later.
-func (tx *Tx) dropRetired(size int64) error {
+func (tx *Tx) dropRetired() error {
 	const (
 		maxEager = 8 << 10 // bytes of terms
 		drop     = `INSERT INTO search_index (search_index, rowid, title_terms, body_terms, marks)
-			SELECT 'delete', doc, title_terms, body_terms, marks FROM retired ORDER BY doc`
+			SELECT 'delete', doc, title_terms, unpack_terms(body_terms), marks FROM retired ORDER BY doc`
 		clearRetired = "DELETE FROM retired"
 	)
+	size, err := Value[int64](tx, "SELECT coalesce(sum(octet_length(marks) + coalesce(octet_length(unpack_terms(body_terms)), 0)), 0) FROM retired")
+	if err != nil || size == 0 {
+		return err
+	}
 	if size <= maxEager {
 		return tx.execAll(drop, clearRetired)
 	}

@@ -64,5 +64,6 @@ func prefixRelevance(result sqlite3.Context, arg ...sqlite3.Value) {
 		}
 		return bytes.Count(terms, spaced)
 	}
-	result.ResultFloat(phraseScore(titleWeight*count(arg[0].RawText())+count(arg[1].RawText()), arg[2].Float()))
+	body, _ := termsOf(arg[1]) // damaged terms match nothing
+	result.ResultFloat(phraseScore(titleWeight*count(arg[0].RawText())+count(body), arg[2].Float()))
 }

@@ -33,6 +33,8 @@ type Tx struct {
 	metered *int64
 	// required is the check given to Require, kept until the transaction begins.
 	required func(*Tx) error
+	// findings are the writes given to Record that wait for tx to end.
+	findings []func(*Tx) error
 }
 
 // Read runs fn on one snapshot. A statement that writes fails.
@@ -47,6 +49,7 @@ func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
 }
 
 func (tx *Tx) run(fn func(*Tx) error) (err error) {
+	defer tx.saveFindings()
 	defer func() { _ = tx.end("ROLLBACK") }()
 	if err := fn(tx); err != nil {
 		return err

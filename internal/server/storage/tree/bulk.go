@@ -3,9 +3,6 @@ package tree
 import (
 	"context"
 	"errors"
-	"io"
-	"io/fs"
-	"slices"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/fault"
@@ -31,17 +28,15 @@ func Stored(column string) string {
 	return "EXISTS (SELECT 1 FROM contents WHERE contents.hash = " + column + ")"
 }
 
-// ReplaceAll is Replace for many files, with no checks. edits is a query for the key, hash
-// and size of each, whose content must be Stored, and must differ from what it has now.
+// ReplaceAll is Replace for many files, with no checks. edits is a query for the key, hash,
+// size and shared bytes of each, whose content must be Stored, and must differ from what it has now.
 // The caller has updated the files' tags and properties.
 func (h *Home) ReplaceAll(edits store.Where) error {
 	edited := store.Cond("i.key IN (SELECT key FROM ("+edits.SQL+"))", edits.Args...)
 	if err := h.reviseAll(edited); err != nil {
 		return err
 	}
-	err := h.Tx.Exec("UPDATE items AS i SET hash = e.hash, size = e.size, modified_ns = ? FROM ("+edits.SQL+") e WHERE i.key = e.key",
-		slices.Concat([]any{h.Tx.Now().UnixNano()}, edits.Args)...)
-	if err != nil {
+	if err := h.setContent(edits, h.Tx.Now().UnixNano()); err != nil {
 		return err
 	}
 	if err := h.logAll(edited, "i.path", store.Cond("i.path")); err != nil {
@@ -96,7 +91,7 @@ func (h *Home) nextStep() (items []Item, more bool, err error) {
 func (h *Home) indexQueued(items []Item) error {
 	for _, item := range items {
 		// One file that cannot be read must not keep the others out of the index.
-		if err := h.index(item); err != nil && !unreadable(err) {
+		if err := h.index(item); err != nil && !fault.Is(err, fault.Damaged) {
 			return err
 		}
 		if err := h.Tx.Exec("DELETE FROM unindexed WHERE user = ? AND item = ?", h.Reach.User, item.Key); err != nil {
@@ -104,11 +99,6 @@ func (h *Home) indexQueued(items []Item) error {
 		}
 	}
 	return nil
-}
-
-func unreadable(err error) bool {
-	_, known := errors.AsType[*fault.Error](err)
-	return known || errors.Is(err, fs.ErrNotExist) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
 }
 
 // CatchUp indexes the queued files of one user, or of all with user 0. With none

@@ -31,6 +31,9 @@ func (h *Home) Copy(id string, to Path) (Item, error) {
 	if err := h.guard(source, to); err != nil {
 		return Item{}, err
 	}
+	if err := h.checkCopy(source); err != nil {
+		return Item{}, err
+	}
 	item, err := h.insert(source.at(to))
 	if err != nil || item.Kind != Folder {
 		return item, err
@@ -41,6 +44,11 @@ func (h *Home) Copy(id string, to Path) (Item, error) {
 // copyBelow takes a few statements, however much there is, since it holds the write lock.
 func (h *Home) copyBelow(from, to Path) error {
 	below := Below(h.Live(), from)
+	if bad, err := h.Select(below.And(IsDamaged), 1); err != nil {
+		return err
+	} else if len(bad) > 0 {
+		return damaged(bad[0])
+	}
 	count, err := h.Tx.Count("INSERT INTO copying (source) SELECT i.key FROM items i WHERE "+below.SQL+" ORDER BY i.path", below.Args...)
 	if err != nil || count == 0 {
 		return err

@@ -20,6 +20,15 @@ func (r *Revision) fields() []any {
 	return []any{&r.Number, &r.Path, &r.Content.Hash, &r.Content.Size, &r.SavedAt}
 }
 
+// At returns the item as it was at one of its revisions.
+func (i *Item) At(r Revision) Item {
+	was := *i
+	if r.Number != i.Revision {
+		was.Revision, was.Path, was.Content, was.ModifiedNS, was.Damaged = r.Number, r.Path, r.Content, r.SavedAt.UnixNano(), false
+	}
+	return was
+}
+
 // History returns up to limit of item's revisions that are numbered below
 // before, newest first. The present revision is one of them. What the file was
 // while it lay out of reach is left out.
@@ -53,6 +62,9 @@ func (h *Home) Revert(item Item, etag string, number int64) (Item, error) {
 	if err != nil {
 		return Item{}, err
 	}
+	if err := h.checkCopy(item.At(earlier)); err != nil {
+		return Item{}, err
+	}
 	return h.Replace(item.ID, etag, earlier.Content, h.Tx.Now())
 }
 
@@ -60,10 +72,20 @@ func (h *Home) Revert(item Item, etag string, number int64) (Item, error) {
 // history what each file was until now.
 func (h *Home) reviseAll(where store.Where) error {
 	args := slices.Concat([]any{h.Tx.Now()}, where.Args)
-	err := h.Tx.Exec(`INSERT INTO revisions (item, revision, path, hash, size, saved_at, replaced_at)
-		SELECT i.key, i.revision, i.path, i.hash, i.size, i.updated_at, ? FROM items i WHERE i.kind != 'folder' AND `+where.SQL, args...)
+	err := h.Tx.Exec(`INSERT INTO revisions (item, revision, path, hash, size, shared, saved_at, replaced_at)
+		SELECT i.key, i.revision, i.path, i.hash, i.size, i.shared, i.updated_at, ? FROM items i WHERE i.kind != 'folder' AND `+where.SQL, args...)
 	if err != nil {
 		return err
 	}
-	return h.Tx.Exec("UPDATE items AS i SET revision = revision + 1, updated_at = ? WHERE "+where.SQL, args...)
+	return h.Tx.Exec("UPDATE items AS i SET revision = revision + 1, shared = size, updated_at = ? WHERE "+where.SQL, args...)
+}
+
+// setContent gives new content to files that have just been revised. edits is a query for
+// the key, hash and size of each, and for how many bytes it shares with the content before.
+// A content that is in the file's history shares them all.
+func (h *Home) setContent(edits store.Where, modifiedNS int64) error {
+	const shared = "iif(EXISTS (SELECT 1 FROM revisions INDEXED BY revisions_by_hash WHERE hash = e.hash AND item = i.key), e.size, e.shared)"
+	return h.Tx.Exec("UPDATE items AS i SET hash = e.hash, size = e.size, modified_ns = ?, shared = "+shared+
+		", history = max(i.history + i.size - "+shared+", 0) FROM ("+edits.SQL+") e WHERE i.key = e.key",
+		slices.Concat([]any{modifiedNS}, edits.Args)...)
 }

@@ -40,15 +40,17 @@ type Item struct {
 	CreatedAt  time.Time
 	UpdatedAt  time.Time
 	TrashedAt  *time.Time
+	// Damaged says that the content failed its last check.
+	Damaged bool
 }
 
 // Columns selects an Item from items, named i.
-const Columns = "i.key, i.id, i.kind, i.path, i.revision, i.hash, i.size, i.modified_ns, i.created_at, i.updated_at, i.trashed_at"
+const Columns = "i.key, i.id, i.kind, i.path, i.revision, i.hash, i.size, i.modified_ns, i.created_at, i.updated_at, i.trashed_at, " + IsDamaged
 
 // Fields matches Columns.
 func (i *Item) Fields() []any {
 	return []any{&i.Key, &i.ID, &i.Kind, &i.Path, &i.Revision, &i.Content.Hash, &i.Content.Size,
-		&i.ModifiedNS, &i.CreatedAt, &i.UpdatedAt, &i.TrashedAt}
+		&i.ModifiedNS, &i.CreatedAt, &i.UpdatedAt, &i.TrashedAt, &i.Damaged}
 }
 
 // Place returns the item's sort key.

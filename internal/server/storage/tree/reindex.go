@@ -1,16 +1,13 @@
 package tree
 
 import (
-	"errors"
-	"io"
-	"io/fs"
-
+	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
 // Reindex runs indexer on every file of every Home, the Trash included. An indexer
 // may assume that a file at revision 1 has no rows yet, so delete its old rows first.
-// A file whose blob is lost or cut short is skipped, so that it cannot block an upgrade.
+// A damaged file is skipped, so that it cannot block an upgrade.
 func (t *Tree) Reindex(tx *store.Tx, indexer Indexer, progress func(done, total int)) error {
 	total, err := store.Value[int](tx, "SELECT count(*) FROM items WHERE kind != ?", Folder)
 	if err != nil {
@@ -28,7 +25,7 @@ func (t *Tree) Reindex(tx *store.Tx, indexer Indexer, progress func(done, total 
 		}
 		for _, f := range files {
 			err := tx.Savepoint(func() error { return indexer(t.Home(tx, WholeHome(f.user)), f.Item) })
-			if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) {
+			if err != nil && !fault.Is(err, fault.Damaged) {
 				return err
 			}
 			done, after = done+1, f.Key

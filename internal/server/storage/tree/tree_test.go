@@ -92,7 +92,7 @@ func TestRandomChangesKeepTheTreeAndItsLogInStep(t *testing.T) {
 				}
 			}
 			for id, want := range texts {
-				if got := string(get(h.Read(get(h.Get(id)).Content, 100))); got != want {
+				if got := string(get(h.Read(get(h.Get(id)), 100))); got != want {
 					t.Errorf("seed %d: content %q, want %q", seed, got, want)
 				}
 			}

@@ -36,7 +36,7 @@ func (h *Home) Mkdir(path Path) (Item, error) {
 }
 
 // Replace gives a file new content if etag is still its own. The old content
-// stays in its history. The same content again is no change.
+// stays in its history. The same content again is no change, but heals the stored copy.
 func (h *Home) Replace(id, etag string, content Content, modified time.Time) (Item, error) {
 	old, err := h.getIfMatch(id, etag)
 	if err != nil {
@@ -46,7 +46,8 @@ func (h *Home) Replace(id, etag string, content Content, modified time.Time) (It
 		return Item{}, fault.New(fault.Conflict, "is_folder", "%q is a folder", old.Path)
 	}
 	if old.Content.Hash == content.Hash {
-		return old, nil
+		old.Damaged = old.Damaged && content.staged == nil
+		return old, h.storeContent(content)
 	}
 	if err := h.guard(old, old.Path); err != nil {
 		return Item{}, err
@@ -55,7 +56,7 @@ func (h *Home) Replace(id, etag string, content Content, modified time.Time) (It
 		return Item{}, err
 	}
 	item := old
-	item.Content, item.ModifiedNS = content, modified.UnixNano()
+	item.Content, item.ModifiedNS, item.Damaged = content, modified.UnixNano(), false
 	return h.revise(old, item)
 }
 
@@ -162,14 +163,19 @@ func (h *Home) insert(item Item) (_ Item, err error) {
 	return item, h.changed(Root, item)
 }
 
-// revise stores item as the revision after old.
+// revise stores item, which has another path or else another content, as the revision after old.
 func (h *Home) revise(old, item Item) (Item, error) {
 	if err := h.reviseAll(store.Cond("i.key = ?", old.Key)); err != nil {
 		return Item{}, err
 	}
 	item.Revision, item.UpdatedAt = old.Revision+1, h.Tx.Now()
-	err := h.Tx.Exec(`UPDATE items SET kind = ?, path = ?, folder = ?, hash = ?, size = ?, modified_ns = ? WHERE key = ?`,
-		item.Kind, item.Path, item.Path.Folder(), item.Content.Hash, item.Content.Size, item.ModifiedNS, item.Key)
+	var err error
+	if item.Path != old.Path {
+		err = h.Tx.Exec("UPDATE items SET kind = ?, path = ?, folder = ? WHERE key = ?", item.Kind, item.Path, item.Path.Folder(), item.Key)
+	} else {
+		err = h.setContent(store.Cond("SELECT ? AS key, ? AS hash, ? AS size, ? AS shared",
+			item.Key, item.Content.Hash, item.Content.Size, item.Content.SharedWith(old.Content)), item.ModifiedNS)
+	}
 	if err != nil {
 		return Item{}, err
 	}

@@ -197,7 +197,7 @@ func codeOf(f *fault.Error) string {
 // is temporary, and leaves the call's ID free for a retry.
 func isFinal(err error) bool {
 	known, ok := errors.AsType[*fault.Error](err)
-	return ok && known.Kind != fault.RateLimited && known.Kind != fault.Unavailable && known.Kind != fault.StorageFull
+	return ok && known.Kind != fault.RateLimited && known.Kind != fault.Unavailable && known.Kind != fault.StorageFull && known.Kind != fault.Damaged
 }
 
 // asObject wraps a route's reply in a JSON object, unless it is one.

@@ -35,7 +35,7 @@ func read(c *api.Call, in *readInput) (out DocumentText, err error) {
 	limit := automation.Clamp(in.MaxBytes, automation.MaxContent, automation.MaxContent)
 	// UTF-16 takes up to twice the bytes. The rest is for a byte order mark,
 	// and keeps a character that this cuts in two beyond the limit.
-	data, err := c.Home.Read(item.Content, int64(2*limit+2*utf8.UTFMax))
+	data, err := c.Home.Read(item, int64(2*limit+2*utf8.UTFMax))
 	if err != nil {
 		return out, err
 	}

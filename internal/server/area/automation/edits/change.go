@@ -129,7 +129,7 @@ func (ch change) apply(home *tree.Home) (tree.Item, error) {
 	if ch.Operation == opDelete {
 		return home.Trash(item.ID, ch.Version)
 	}
-	content, err := home.Stage(ch.Data)
+	content, err := home.StageRevision(item, ch.Data)
 	if err != nil {
 		return item, err
 	}

@@ -92,7 +92,7 @@ func proposeUpdate(home *tree.Home, item tree.Item, text string) (a approval.App
 	if item.Content.Size > maxFile {
 		return a, nil, tooLarge("the document")
 	}
-	file, err := home.Read(item.Content, maxFile)
+	file, err := home.Read(item, maxFile)
 	if err != nil {
 		return a, nil, err
 	}
@@ -116,7 +116,7 @@ func rewrite(path string, file []byte, text string) (a approval.Approval, data [
 }
 
 func proposeDelete(home *tree.Home, item tree.Item) (a approval.Approval, err error) {
-	file, err := home.Read(item.Content, automation.MaxContent)
+	file, err := home.Read(item, automation.MaxContent)
 	if err != nil {
 		return a, err
 	}

@@ -25,7 +25,7 @@ func (s *session) write(src io.Reader) (err error) {
 	// may be a blob by now. The repeated bytes are then hashed but not written.
 	var file disk = discardDisk{}
 	if s.whole == nil {
-		part, err := s.part().Append(s.Size)
+		part, err := s.part().Extend(s.Info)
 		if err != nil {
 			return err
 		}
@@ -116,7 +116,11 @@ func (s *session) complete() error {
 			return err
 		}
 	}
-	content, err := s.x.Tree.StagePart(s.part(), info)
+	var content tree.Content
+	err := s.x.Snapshot(func(c *api.Call) (err error) {
+		content, err = s.stage(c.Home, info)
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/calternal/calternal/internal/format/markdown"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/tree"
@@ -72,7 +73,7 @@ func unpack(x *api.Exchange) (result PackResult, err error) {
 	if err != nil {
 		return result, err
 	}
-	contents, err := x.Tree.StageAll(files)
+	contents, err := stagePack(x, headers, files)
 	if err != nil {
 		return result, err
 	}
@@ -114,6 +115,29 @@ func unpack(x *api.Exchange) (result PackResult, err error) {
 		}
 		return nil
 	})
+}
+
+// stagePack stages each file as a revision of the one that it is to replace.
+func stagePack(x *api.Exchange, headers []*tar.Header, files [][]byte) (contents []tree.Content, err error) {
+	err = x.Snapshot(func(c *api.Call) (err error) {
+		bases := make([]tree.Item, len(headers))
+		for i, header := range headers {
+			path, _ := tree.ParsePath(header.Name) // placeEntry refuses a bad one
+			if bases[i], err = (target{path: path, ifMatch: header.PAXRecords[ifMatchRecord]}).base(c.Home); err != nil {
+				return err
+			}
+		}
+		contents, err = c.Home.StageAll(bases, files)
+		return err
+	})
+	for i, content := range contents {
+		if markdown.IsNote(headers[i].Name) && content.Size <= tree.MaxInline {
+			for _, prepare := range x.Prepare {
+				prepare(content)
+			}
+		}
+	}
+	return contents, err
 }
 
 func errPackTooLarge() error {
@@ -179,7 +203,9 @@ func placeEntry(home *tree.Home, header *tar.Header, content tree.Content) (stat
 	case !strings.EqualFold(sum, content.Hash):
 		return "", item, fault.New(fault.Invalid, "checksum_mismatch", "the bytes of %q do not match their SHA-256", to.path).Hint("send the file again")
 	case old.Content.Hash == content.Hash:
-		return "unchanged", old, nil
+		// This heals the stored copy.
+		item, err = home.Replace(old.ID, home.ETag(old), content, header.ModTime)
+		return "unchanged", item, err
 	}
 	if to.modifiedNS, err = nanoseconds(header.ModTime); err != nil {
 		return "", item, err

@@ -113,14 +113,13 @@ func TestCompletionThatWasCutShort(t *testing.T) {
 
 	s.patch(uris["altered"], 100, strings.Repeat("x", large-100)).Fails(404, "not_found")
 	s.patch(uris["resent"], 100, data[100:]).Want(204)
-	s.Do("POST", uris["finished"]+"/finish", servertest.JSON{}).Want(200)
-	s.wantFile("resent", data)
-	s.wantFile("finished", data)
-
 	hash := blob.InfoOf([]byte(data)).Hash
 	if stored, err := os.Stat(filepath.Join(s.Dir, "blobs", hash[:2], hash)); err != nil || !os.SameFile(part, stored) {
 		t.Errorf("the blob is not the part itself: %v", err)
 	}
+	s.Do("POST", uris["finished"]+"/finish", servertest.JSON{}).Want(200)
+	s.wantFile("resent", data)
+	s.wantFile("finished", data)
 }
 
 func TestAPartThatDisagreesWithItsOffset(t *testing.T) {

@@ -60,6 +60,21 @@ func nanoseconds(modified time.Time) (*int64, error) {
 	return &ns, nil
 }
 
+// base returns the file that t is to replace, or the zero Item if there is none.
+func (t target) base(home *tree.Home) (item tree.Item, err error) {
+	if t.ifMatch == "" {
+		return item, nil
+	}
+	err = home.Peek(func(home *tree.Home) (err error) {
+		item, err = home.Stat(t.path)
+		return err
+	})
+	if fault.Is(err, fault.NotFound) {
+		return tree.Item{}, nil
+	}
+	return item, err
+}
+
 // place creates the file, or replaces the revision that t names.
 func (t target) place(home *tree.Home, content tree.Content) (tree.Item, error) {
 	modified := home.Tx.Now()

@@ -94,6 +94,15 @@ func (u *upload) save(tx *store.Tx) error {
 		u.state, u.path, u.ifMatch, u.length, u.Size, u.CRC32C, u.CRC32, u.shaState, store.JSON(&u.whole), store.JSON(&u.file), u.expires, u.id)
 }
 
+// stage prepares the whole part, which info describes, to become the file's content.
+func (u *upload) stage(home *tree.Home, info blob.Info) (tree.Content, error) {
+	base, err := u.base(home)
+	if err != nil {
+		return tree.Content{}, err
+	}
+	return home.StagePart(base, home.Parts().Get(u.id), info)
+}
+
 // publish stores the complete content at its path, and records the outcome with the
 // final offset. If the path was refused, conflict says why, and the caller still commits.
 func (u *upload) publish(c *api.Call, content tree.Content) (conflict *fault.Error, err error) {

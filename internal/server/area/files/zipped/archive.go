@@ -31,7 +31,9 @@ const layoutVersion = 1
 
 // Archive is the inventory of a selection at one moment.
 type Archive struct {
-	name    string
+	name string
+	// base is the folder from which entries are named.
+	base    tree.Path
 	reach   tree.Reach
 	entries []entry
 }
@@ -61,7 +63,7 @@ func Of(home *tree.Home, paths []tree.Path, windowed bool) (*Archive, error) {
 	}
 	paths = outermost(paths)
 	base := commonFolder(paths)
-	a := &Archive{name: base.Name(), reach: home.Reach}
+	a := &Archive{name: base.Name(), base: base, reach: home.Reach}
 	if len(paths) == 1 {
 		a.name = paths[0].Name()
 	}

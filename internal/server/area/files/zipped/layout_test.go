@@ -62,7 +62,8 @@ type section struct{ *io.SectionReader }
 
 func (section) Close() error { return nil }
 
-func (f *fixture) open(content tree.Content) (tree.Reader, error) {
+func (f *fixture) open(e *entry) (io.ReadSeekCloser, error) {
+	content := e.content
 	return section{io.NewSectionReader(source{f, f.data[content.Hash]}, 0, content.Size)}, nil
 }
 

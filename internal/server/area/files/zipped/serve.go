@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"path"
 	"strconv"
 
 	"github.com/calternal/calternal/internal/server/api"
@@ -37,12 +38,12 @@ func (a *Archive) Serve(x *api.Exchange, offset, limit int64) error {
 	header.Set("Repr-Digest", "crc32c=:"+base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, whole.crc32c))+":")
 
 	out := bufio.NewWriterSize(x.Attachment(a.name, ContentType), 64<<10)
-	err = a.write(out, offset, offset+length, func(content tree.Content) (reader tree.Reader, err error) {
+	err = a.write(out, offset, offset+length, func(e *entry) (reader io.ReadSeekCloser, err error) {
 		if err := x.Request.Context().Err(); err != nil {
 			return nil, err
 		}
 		err = x.Snapshot(func(c *api.Call) error {
-			reader, err = c.Home.Home(c.Tx, a.reach).Open(content)
+			reader, err = c.Home.Home(c.Tx, a.reach).Open(tree.Item{Path: tree.Path(path.Join(string(a.base), e.name)), Content: e.content})
 			return err
 		})
 		return reader, err
@@ -54,14 +55,14 @@ func (a *Archive) Serve(x *api.Exchange, offset, limit int64) error {
 }
 
 // write writes the archive's bytes from start up to end.
-func (a *Archive) write(out io.Writer, start, end int64, open func(tree.Content) (tree.Reader, error)) error {
+func (a *Archive) write(out io.Writer, start, end int64, open func(*entry) (io.ReadSeekCloser, error)) error {
 	w := &window{out: out, start: start, end: end}
 	err := a.layOut(w, func(e *entry) error {
 		from, length := w.advance(e.content.Size)
 		if length == 0 {
 			return nil
 		}
-		reader, err := open(e.content)
+		reader, err := open(e)
 		if err != nil {
 			return err
 		}

@@ -58,7 +58,7 @@ func (in newImageAsset) load(c *api.Call) (data []byte, name string, err error) 
 			}
 		}
 		name = item.Path.Name()
-		data, err = home.Read(item.Content, maxAssetBytes)
+		data, err = home.Read(item, maxAssetBytes)
 		return err
 	})
 	return data, name, err

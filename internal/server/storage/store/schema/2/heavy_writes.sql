@@ -24,6 +24,7 @@ CREATE TABLE tag_edits (
 	revision   INTEGER NOT NULL,
 	hash       TEXT NOT NULL,
 	size       INTEGER NOT NULL,
+	shared     INTEGER NOT NULL,
 	tags       TEXT NOT NULL,
 	staged_at  DATETIME NOT NULL,
 	properties TEXT NOT NULL,
