@@ -162,6 +162,7 @@ func (s *Stream) replaceBody(r io.Reader) {
 func (s *Stream) readJSON(body io.Reader, o StartOptions) (result Result, whole bool, err error) {
 	action, response := s.call.action, s.Response
 	var held bytes.Buffer
+	held.Grow(int(min(max(response.ContentLength, 0), o.Hold)) + 2*bytes.MinRead)
 	limited := &io.LimitedReader{R: body, N: o.Hold + 1}
 	decoder := newDecoder(io.TeeReader(limited, &held))
 	container := decoder.PeekKind() == '{' || decoder.PeekKind() == '['
