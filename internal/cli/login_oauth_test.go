@@ -279,14 +279,15 @@ func TestAnExpiredTokenIsRenewedBeforeAWrite(t *testing.T) {
 
 func TestATokenCommand(t *testing.T) {
 	s := startService(t)
-	file := filepath.Join(t.TempDir(), "token")
-	command := "cat '" + file + "'"
+	t.Chdir(t.TempDir())
+	const file, command = "token", "cat token"
 	if out := s.run(false, "", "login", "--store", "file", "--token-command", command); runtime.GOOS != "windows" && !strings.Contains(out, "the token command failed") {
 		t.Error(out)
 	}
 	s.must(os.WriteFile(file, []byte("one\n"), 0o600))
 	s.run(true, "", "login", "--store", "file", "--token-command", command, "--scheme", "bearer")
 	s.must(os.WriteFile(file, []byte("two\n"), 0o600))
+	t.Chdir(t.TempDir())
 	s.sent("Bearer two")
 
 	// A grant is filed under its server, so an edited profile cannot take it elsewhere.

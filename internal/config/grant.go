@@ -24,6 +24,8 @@ const (
 // configuration can send it elsewhere.
 type Grant struct {
 	Command string `json:"command,omitempty"`
+	// Dir is where Command was given, so that its relative paths always mean the same.
+	Dir string `json:"dir,omitempty"`
 
 	Flow         registry.Flow `json:"flow,omitzero"`
 	RedirectURL  string        `json:"redirect_url,omitempty"`

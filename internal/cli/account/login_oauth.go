@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
@@ -84,7 +85,8 @@ func signInWithGrant(ctx context.Context, a *app.App, home *target.Target, backe
 func chooseGrant(ctx context.Context, a *app.App, home *target.Target, scheme registry.SecurityScheme, o loginOptions) (*config.Grant, error) {
 	switch {
 	case o.tokenCommand != "":
-		return &config.Grant{Command: o.tokenCommand}, nil
+		dir, err := os.Getwd()
+		return &config.Grant{Command: o.tokenCommand, Dir: dir}, err
 	case o.oauth.given():
 		return newClient(ctx, a, home, scheme, o)
 	case home.RenewedBy != "" && a.DryRun:

@@ -2,6 +2,8 @@ package importer
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -34,10 +36,13 @@ func importToProfile(ctx context.Context, a *app.App, j job) error {
 	if err != nil {
 		return err
 	}
-	if j.overrides == "" {
+	if j.overrides != "" {
+		if j.overrides, err = filepath.Abs(j.overrides); err != nil {
+			return err
+		}
+	} else if _, err := os.Stat(home.Overrides); !errors.Is(err, fs.ErrNotExist) {
+		// The profile keeps its overrides until their file is deleted.
 		j.overrides = home.Overrides
-	} else if j.overrides, err = filepath.Abs(j.overrides); err != nil {
-		return err
 	}
 	from, result, err := j.replace(ctx, a, home.Profile)
 	if err != nil || a.DryRun {

@@ -3,11 +3,13 @@ package target
 import (
 	"context"
 	"io"
+	"os"
 	"os/exec"
 	"runtime"
 	"strings"
 	"time"
 
+	"github.com/calternal/calternal/internal/config"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/format/textfile"
 )
@@ -21,14 +23,21 @@ const (
 // runTokenCommand returns what a command of the system's shell prints. The command gets
 // no stdin, which belongs to the call that needs the token. No failure repeats the
 // command or its output.
-func (r *Resolver) runTokenCommand(caller context.Context, command string) (string, error) {
+func (r *Resolver) runTokenCommand(caller context.Context, grant *config.Grant) (string, error) {
 	ctx, cancel := context.WithTimeout(caller, commandWait)
 	defer cancel()
 	shell := []string{"sh", "-c"}
 	if runtime.GOOS == "windows" {
 		shell = []string{"powershell", "-NoProfile", "-Command"}
 	}
-	process := exec.CommandContext(ctx, shell[0], append(shell[1:], command)...)
+	process := exec.CommandContext(ctx, shell[0], append(shell[1:], grant.Command)...)
+	process.Dir = grant.Dir
+	if _, err := os.Stat(grant.Dir); err != nil {
+		// A command with no relative path must outlive the folder that it was typed in.
+		if process.Dir, err = os.UserHomeDir(); err != nil {
+			return "", err
+		}
+	}
 	var output boundedOutput
 	// An agent that the command starts may keep its output open.
 	process.Stdout, process.Stderr, process.WaitDelay = &output, r.env.Stderr, time.Second

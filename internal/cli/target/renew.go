@@ -97,7 +97,7 @@ func (n *renewer) token(ctx context.Context, refused string) (string, error) {
 	}
 	var err error
 	if n.grant.Command != "" {
-		n.grant.AccessToken, err = n.resolver.runTokenCommand(ctx, n.grant.Command)
+		n.grant.AccessToken, err = n.resolver.runTokenCommand(ctx, &n.grant)
 	} else {
 		err = n.refresh(ctx, stale)
 	}

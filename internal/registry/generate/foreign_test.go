@@ -146,3 +146,12 @@ func TestGatewayNamesKeepTheirSlashes(t *testing.T) {
 		t.Errorf("got %+v", a)
 	}
 }
+
+func TestAPartialUpdateRequiresNoField(t *testing.T) {
+	const body = `"requestBody":{"required":true,"content":{"application/json":{"schema":{"required":["a"],"properties":{"a":{},"b":{}}}}}}`
+	_, find := imported(t, documentOf(`"/x":{"put":{"operationId":"x_update",`+body+`},"patch":{"operationId":"x_partial_update",`+body+`}}`, ""))
+	in := registry.Input{Body: []byte(`{"b":1}`)}
+	if whole, partial := find("x_update").Validate(in), find("x_partial_update").Validate(in); whole == nil || partial != nil {
+		t.Error(whole, partial)
+	}
+}

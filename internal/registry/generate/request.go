@@ -73,6 +73,9 @@ func (d *document) describeRequest(op operation, action *registry.Action) error 
 		if err != nil {
 			return fmt.Errorf("the request %w", err)
 		}
+		if d.foreign && isPartial(op, form) {
+			schema = removeRequired(gjson.Parse(schema), shapeOf(gjson.Result{}, gjson.Parse(schema)).required)
+		}
 		groups.Add("body", schema)
 		action.RequestEncoding, action.RequestContentType = form.encoding, form.contentType
 		if d.foreign && form.encoding == registry.EncodingJSON {
@@ -92,6 +95,12 @@ func (d *document) describeRequest(op operation, action *registry.Action) error 
 	action.InputSchema = json.RawMessage(finished)
 	action.Fields, err = d.fields(gjson.Parse(finished), parameters, form, action)
 	return err
+}
+
+// isPartial reports whether a body holds only the fields to change. Django REST framework
+// and most users of merge patches describe it with the whole object's schema.
+func isPartial(op operation, form media) bool {
+	return op.method == "PATCH" && (strings.Contains(kebab(op.id), "partial-update") || strings.Contains(form.contentType, "merge-patch"))
 }
 
 // parameters lists the path's parameters in route order, then the query's,

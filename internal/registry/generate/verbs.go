@@ -222,7 +222,11 @@ func singular(noun string) string {
 		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
 	}
 	switch {
-	case len(word) < 4, !ends("s"), ends("ss", "us", "sis", "alias", "series", "news", "settings", "stats", "statistics", "details", "preferences"):
+	case word == "children":
+		word = "child"
+	case word == "people":
+		word = "person"
+	case len(word) < 4 && !ends("ips", "ids", "vms"), !ends("s"), ends("ss", "us", "sis", "alias", "series", "news", "settings", "stats", "statistics", "details", "preferences"):
 	case ends("ies") && !ends("movies", "cookies"):
 		word = strings.TrimSuffix(word, "ies") + "y"
 	case ends("sses", "shes", "ches", "xes", "statuses", "aliases") && !ends("caches"):
