@@ -154,7 +154,9 @@ func (j job) run(ctx context.Context, a *app.App) (from *source, imported genera
 			a.Printer().Notice("using the overrides in %s", overrides)
 		}
 	}
-	imported, err = options.Import(from.document)
+	document := from.document
+	from.document = nil // The import can then free it.
+	imported, err = options.Import(document)
 	switch {
 	case ctx.Err() != nil:
 		return nil, imported, ctx.Err()

@@ -76,6 +76,7 @@ func (o Options) Import(data []byte) (Imported, error) {
 	if err != nil {
 		return Imported{}, err
 	}
+	unresolved := bundled.Unresolved // The rest of bundled is large, and can now be collected.
 	// Version 1 followed neither a reference to a file nor one in place of an operation.
 	old := namesByRoute(alone.operations)
 	doc.followOperations()
@@ -88,8 +89,8 @@ func (o Options) Import(data []byte) (Imported, error) {
 		return Imported{}, err
 	}
 	result := Imported{Skipped: []Remark{}, Warnings: []Remark{}}
-	for _, ref := range slices.Sorted(maps.Keys(bundled.Unresolved)) {
-		result.Unresolved = append(result.Unresolved, fmt.Sprintf("%q: %v", ref, bundled.Unresolved[ref]))
+	for _, ref := range slices.Sorted(maps.Keys(unresolved)) {
+		result.Unresolved = append(result.Unresolved, fmt.Sprintf("%q: %v", ref, unresolved[ref]))
 	}
 	var actions []registry.Action
 	areas := map[string]bool{}
@@ -97,8 +98,8 @@ func (o Options) Import(data []byte) (Imported, error) {
 		remark := func(reason error) Remark {
 			return Remark{got.action.ID, doc.operations[i].method, doc.operations[i].path, reason.Error()}
 		}
-		if ref, ok := errors.AsType[jsonref.OutsideError](got.err); ok && bundled.Unresolved[string(ref)] != nil {
-			got.err = fmt.Errorf("%w: %w", got.err, bundled.Unresolved[string(ref)])
+		if ref, ok := errors.AsType[jsonref.OutsideError](got.err); ok && unresolved[string(ref)] != nil {
+			got.err = fmt.Errorf("%w: %w", got.err, unresolved[string(ref)])
 		}
 		if got.err != nil {
 			result.Skipped = append(result.Skipped, remark(got.err))
