@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/calternal/calternal/internal/format/sentence"
 	"github.com/calternal/calternal/internal/registry"
 	"github.com/calternal/calternal/internal/registry/jsonref"
 )
@@ -70,7 +71,11 @@ func readDocument(data []byte, imported bool) (*document, error) {
 	doc.foreign = imported && !slices.ContainsFunc(doc.operations, operation.isCalternal)
 	doc.hasReadOnly, doc.hasWriteOnly = strings.Contains(root.Raw, `"readOnly":true`), strings.Contains(root.Raw, `"writeOnly":true`)
 	for _, tag := range doc.root["tags"].Array() {
-		doc.areaHelp[areaName(tag.Get("name").Str)] = doc.brief(cmp.Or(tag.Get("summary").Str, tag.Get("description").Str))
+		help := doc.brief(cmp.Or(tag.Get("summary").Str, tag.Get("description").Str))
+		if doc.foreign {
+			help = sentence.First(help)
+		}
+		doc.areaHelp[areaName(tag.Get("name").Str)] = help
 	}
 	return doc, nil
 }

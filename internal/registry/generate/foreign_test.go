@@ -115,6 +115,7 @@ func TestHelpIsPlainText(t *testing.T) {
 		"Send Bearer <token> or <title>, as a_b_c * 2.":          "Send Bearer <token> or <title>, as a_b_c * 2.",
 		"One of:\n\n* `a` - first\n* `b` - second\n\nMore.":      "One of: a - first; b - second",
 		"\n    A docstring\n    of two *lines*.\n":               "A docstring of two lines.",
+		"| a | b |\n|---|:-:|\n| 1 | 2 |":                        "a | b",
 		"<!-- note --><script>x</script>\n\n[Here](#top)<br>b":   "Here",
 	} {
 		if got := doc.brief(source); got != want {

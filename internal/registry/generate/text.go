@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
 	markdownhtml "github.com/yuin/goldmark/renderer/html"
 	"golang.org/x/net/html"
 )
@@ -16,7 +15,7 @@ import (
 const maxDescription = 16 << 10
 
 var markdown = sync.OnceValue(func() goldmark.Markdown {
-	return goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(markdownhtml.WithUnsafe()))
+	return goldmark.New(goldmark.WithRendererOptions(markdownhtml.WithUnsafe()))
 })
 
 // plain returns a description as plain paragraphs, with an empty line between them.
@@ -65,7 +64,7 @@ func stripMarkup(source string) string {
 		source = source[:strings.LastIndexAny(source[:maxDescription], "\n ")+1]
 	}
 	var page bytes.Buffer
-	if markdown().Convert([]byte(dedent(source)), &page) != nil {
+	if markdown().Convert([]byte(prepare(source)), &page) != nil {
 		return source
 	}
 	var out plainText
@@ -86,8 +85,10 @@ func stripMarkup(source string) string {
 	return strings.Join(out.paragraphs, "\n\n")
 }
 
-// dedent removes the indentation of a docstring, which Markdown would take for code.
-func dedent(text string) string {
+// prepare removes the indentation of a docstring, which Markdown would take for code, and
+// makes each row of a table a paragraph. goldmark's own tables would slow every
+// command's start.
+func prepare(text string) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	common := len(text)
 	for _, line := range lines[1:] {
@@ -97,6 +98,13 @@ func dedent(text string) string {
 	}
 	for i := 1; i < len(lines); i++ {
 		lines[i] = lines[i][min(common, len(lines[i])):]
+	}
+	for i, line := range lines {
+		if row := strings.TrimSpace(line); strings.HasPrefix(row, "|") {
+			if lines[i] = ""; strings.Trim(row, "|-: ") != "" {
+				lines[i] = "\n" + strings.Trim(row, "| ") + "\n"
+			}
+		}
 	}
 	return strings.Join(lines, "\n")
 }
