@@ -32,8 +32,6 @@ type Action struct {
 	// RequestEncoding is empty when the route takes no body.
 	RequestEncoding    Encoding `json:"request_encoding,omitempty"`
 	RequestContentType string   `json:"request_content_type,omitempty"`
-	// OtherContentTypes are the other JSON types in which another service takes the body.
-	OtherContentTypes []string `json:"other_content_types,omitempty"`
 	// BodyRequired is set when a body is sent even if none of its fields is.
 	BodyRequired     bool     `json:"body_required,omitempty"`
 	ResponseEncoding Encoding `json:"response_encoding"`

@@ -109,7 +109,9 @@ func exampleWords(field registry.Field, value gjson.Result) (words []string, ok 
 			return nil, false
 		}
 		text := item.Raw
-		if scalarType(field) == registry.TypeString {
+		// A field of several types takes bare text, if that is not read as something else.
+		bare, _ := encode("", scalarType(field), item.Str)
+		if scalarType(field) == registry.TypeString || item.Str != "" && gjson.ParseBytes(bare).Str == item.Str {
 			text = item.Str
 		}
 		dashed := strings.HasPrefix(text, "-")

@@ -19,8 +19,8 @@ type media struct {
 	schema      gjson.Result
 	// parts is OpenAPI's encoding object, which says how each property of a form is sent.
 	parts gjson.Result
-	// example is the document's own example of the body.
-	example gjson.Result
+	// example is the document's own example of the body, and examples its named ones.
+	example, examples gjson.Result
 }
 
 // mediaOf chooses a message's JSON form if it has one, and otherwise its first.
@@ -36,8 +36,7 @@ func (d *document) mediaOf(message gjson.Result) (media, error) {
 			return media{}, fmt.Errorf("cannot be read: %w", err)
 		}
 		form := media{contentType: name.Str, encoding: encodingOf(bare), schema: members["schema"], parts: members["encoding"]}
-		named, _ := d.refs.Follow(members["examples"].Get("*"))
-		form.example = firstOf(members["example"], named.Get("value"))
+		form.example, form.examples = members["example"], members["examples"]
 		if d.imported && (bare == "*/*" || bare == "application/*") {
 			// Code generators write a wildcard for whatever they serialize.
 			if schema, err := d.refs.Follow(form.schema); err == nil && len(schema.Map()) > 0 && schema.Get("type").Str != "string" {
@@ -55,17 +54,6 @@ func (d *document) mediaOf(message gjson.Result) (media, error) {
 		return first, errors.New("has no content type")
 	}
 	return first, nil
-}
-
-// otherJSONTypes lists the JSON content types of a message, apart from the chosen one.
-func otherJSONTypes(message gjson.Result, chosen string) (others []string) {
-	for name := range message.Get("content").ForEach {
-		bare, _, _ := mime.ParseMediaType(name.Str)
-		if name.Str != chosen && encodingOf(bare) == registry.EncodingJSON && !strings.Contains(bare, "*") {
-			others = append(others, name.Str)
-		}
-	}
-	return others
 }
 
 func encodingOf(mediaType string) registry.Encoding {

@@ -79,7 +79,9 @@ func (d *document) describeRequest(op operation, action *registry.Action) error 
 		groups.Add("body", schema)
 		action.RequestEncoding, action.RequestContentType = form.encoding, form.contentType
 		if d.foreign && form.encoding == registry.EncodingJSON {
-			action.OtherContentTypes, action.Example.Body = otherJSONTypes(body, form.contentType), json.RawMessage(form.example.Raw)
+			// addAnyExample keeps this only if it is valid.
+			named, _ := d.refs.Follow(form.examples.Get("*"))
+			action.Example.Body = json.RawMessage(firstOf(form.example, named.Get("value")).Raw)
 		}
 		if action.BodyRequired = body.Get("required").Bool(); action.BodyRequired {
 			required = append(required, "body")

@@ -52,17 +52,18 @@ func (o operation) function(parts []routePart) (words string, generated bool) {
 	if class, name, found := strings.Cut(id, "_"); found && class != "" && unicode.IsUpper(rune(class[0])) && kebab(name) != "" && !strings.Contains(name, "_") {
 		return kebab(name), true
 	}
+	words = kebab(id)
 	for _, action := range []string{
 		method, "bulk-partial-update", "partial-update", "bulk-update", "bulk-destroy", "list", "retrieve", "read", "create", "update", "destroy", "delete",
 	} {
-		if rest, found := strings.CutSuffix(kebab(id), "-"+action); found && restatesRoute(rest, parts) {
+		if rest, found := strings.CutSuffix(words, "-"+action); found && restatesRoute(rest, parts) {
 			return map[string]string{"list": "list", "retrieve": "get-one", "read": "get-one", "partial-update": "patch", "bulk-partial-update": "patch"}[action], true
 		}
 	}
-	if rest, found := strings.CutPrefix(kebab(id), method+"-"); found && restatesRoute(rest, parts) || kebab(id) == "" {
+	if rest, found := strings.CutPrefix(words, method+"-"); found && restatesRoute(rest, parts) || words == "" {
 		return "", true
 	}
-	return kebab(id), generated || strings.HasSuffix(o.area(), "-controller")
+	return words, generated || strings.HasSuffix(o.area(), "-controller")
 }
 
 // letters joins words, because generators disagree on where they end.
