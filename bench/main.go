@@ -31,6 +31,7 @@ func suites() []suite {
 	return []suite{
 		{"startup", startup, []string{"gh", "curl", "time"}},
 		{"transfer", largeTransfers, []string{"curl", "node", "time"}},
+		{"delta", deltas, []string{"rsync", "time"}},
 		{"small-files", smallFiles, []string{"rclone", "time"}},
 		{"storage", storage, []string{"time"}},
 		{"daily", daily, []string{"gh", "time"}},

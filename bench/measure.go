@@ -30,6 +30,8 @@ type command struct {
 	runs    int
 	median  time.Duration
 	peakKiB int
+	// out is the stdout of the last run that measured memory.
+	out string
 }
 
 // measure runs quick commands in turns and fills in their figures.
@@ -112,7 +114,7 @@ func (b *bench) run(ctx context.Context, c *command, wrapper ...string) (out str
 // process; time's own is about 1 MiB.
 func (b *bench) measureMemory(ctx context.Context, c *command) (time.Duration, error) {
 	report := b.Path("peak")
-	_, took, err := b.run(ctx, c, "time", "--format=%M", "--output="+report)
+	out, took, err := b.run(ctx, c, "time", "--format=%M", "--output="+report)
 	if err != nil {
 		return 0, err
 	}
@@ -121,7 +123,7 @@ func (b *bench) measureMemory(ctx context.Context, c *command) (time.Duration, e
 		return 0, err
 	}
 	peak, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	c.peakKiB = max(c.peakKiB, peak)
+	c.peakKiB, c.out = max(c.peakKiB, peak), out
 	return took, err
 }
 

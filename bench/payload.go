@@ -87,16 +87,20 @@ func sumFiles(dir string) (map[string]string, error) {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		file, err := files.Open(name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		hash := sha256.New()
-		_, err = io.Copy(hash, file)
-		sums[name] = fmt.Sprintf("%x", hash.Sum(nil))
+		sums[name], err = sumFile(filepath.Join(dir, name))
 		return err
 	})
+}
+
+func sumFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
 func writeFile(path string, content io.Reader) error {

@@ -73,9 +73,10 @@ func (x *executor) upload(ctx context.Context, due []int) error {
 			item := transfer.Upload{Remote: x.remote.prefix + s.Path, Folder: s.Op == plan.MkdirRemote}
 			if !item.Folder {
 				item.Local, item.Size = filepath.Join(x.Pair.Local, s.Local.Name), s.Local.Size
+				item.SHA256, item.HashedAt = s.Local.Hash, x.scanned
 			}
 			if !item.Folder && s.Remote != nil {
-				item.Replaces = x.etag(s.Remote)
+				item.Replaces, item.Base = x.etag(s.Remote), transfer.Content{SHA256: s.Remote.Hash, Size: s.Remote.Size}
 			}
 			if err := send(item); err != nil {
 				return err
@@ -121,7 +122,9 @@ func (x *executor) download(ctx context.Context, due []int) error {
 			s := &x.steps[i]
 			file := transfer.File{ID: s.Remote.ID, Path: x.remote.prefix + s.Path, Size: s.Remote.Size, SHA256: s.Remote.Hash,
 				ETag: x.etag(s.Remote), ModifiedAt: x.view.modified[s.Remote.ID]}
-			if !yield(transfer.Wanted{File: file, To: x.destination(s)}, nil) {
+			if _, damaged := x.damaged[file.SHA256]; damaged {
+				client.Observer.Done(transfer.Outcome{Remote: file.Path, Err: transfer.Damaged(file.Path)})
+			} else if !yield(transfer.Wanted{File: file, To: x.destination(s)}, nil) {
 				return
 			}
 		}

@@ -34,6 +34,10 @@ type pass struct {
 	// local is nil until both sides have been read.
 	local *scan.Result
 	view  listing
+	// scanned is when the scan began.
+	scanned time.Time
+	// damaged holds the remote files that cannot be fetched, by hash.
+	damaged map[string]transfer.File
 	// guard is the guard that stopped the pass. accepted is one that the user overrode
 	// with Options.Resume.
 	guard, accepted *Guard
@@ -72,6 +76,10 @@ func (p *pass) run(ctx context.Context) (err error) {
 	}
 	if p.options.Resume {
 		p.accepted, p.guard = p.guard, nil
+	}
+	if err := p.heal(ctx); err != nil {
+		p.guard = p.accepted
+		return err
 	}
 	if p.options.DryRun {
 		eachItem(steps, p.emit)
@@ -132,14 +140,18 @@ func (p *pass) readSides(ctx context.Context) error {
 	}
 
 	local := &scan.Result{}
+	p.scanned = time.Now()
 	both, running := errgroup.WithContext(ctx)
 	both.Go(func() (err error) {
 		p.view, err = p.remote.list(running, p.known, now)
+		if err == nil && now.Damaged && !p.view.missing {
+			p.damaged, err = p.remote.damagedFiles(running)
+		}
 		return err
 	})
 	if !errors.Is(absent, fs.ErrNotExist) {
 		both.Go(func() (err error) {
-			local, err = scan.Scan(running, p.Pair.Local, p.Pair.Remote, p.known.Known)
+			local, err = scan.Scan(running, p.Pair.Local, p.Pair.Remote, p.known.Known, p.options.hold)
 			return err
 		})
 	}

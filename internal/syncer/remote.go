@@ -47,6 +47,8 @@ type position struct {
 	Checkpoint string `json:"checkpoint"`
 	History    string `json:"history"`
 	Pending    int    `json:"pending"`
+	// Damaged is set when the server knows of a damaged file in the folder.
+	Damaged bool `json:"damaged"`
 }
 
 // These are the usual values of History. Any other means that the server was replaced

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/syncer/plan"
+	"github.com/calternal/calternal/internal/syncer/scan"
 )
 
 // Options say how one run works.
@@ -14,6 +15,8 @@ type Options struct {
 	DryRun bool
 	// Resume overrides a guard.
 	Resume bool
+	// hold leaves files to a later run.
+	hold scan.Hold
 }
 
 // Action is what a run does with one item.
@@ -29,6 +32,8 @@ const (
 	MoveRemote   Action = "move_remote"
 	DeleteLocal  Action = "delete_local"
 	DeleteRemote Action = "delete_remote"
+	// Heal mends the server's damaged copy of a file from a good one here.
+	Heal Action = "heal"
 	// Conflict renames one version From to Path, so that both are kept.
 	Conflict Action = "conflict"
 	// Skip is an item that cannot be synced. It always has an Err.
@@ -85,6 +90,7 @@ type Counts struct {
 	DeletedRemote int `json:"deleted_remote"`
 	Conflicts     int `json:"conflicts"`
 	Failed        int `json:"failed"`
+	Healed        int `json:"healed,omitempty"`
 }
 
 func (c *Counts) add(item Item) {
@@ -93,6 +99,8 @@ func (c *Counts) add(item Item) {
 		c.Failed++
 	case item.Action == Upload:
 		c.Uploaded++
+	case item.Action == Heal:
+		c.Healed++
 	case item.Action == Download:
 		c.Downloaded++
 	case item.Folder && item.Action != MoveLocal && item.Action != Conflict:

@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/calternal/calternal/internal/disk/stamp"
 	"github.com/calternal/calternal/internal/failure"
 	"github.com/calternal/calternal/internal/httpx"
 	"github.com/calternal/calternal/internal/syncer/scan"
-	"github.com/calternal/calternal/internal/syncer/state"
 	"github.com/calternal/calternal/internal/transfer"
 )
 
@@ -58,8 +58,14 @@ func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Cli
 	follow := sync.OnceFunc(func() { followers.Go(func() { stream.follow(ctx) }) })
 
 	backoff := httpx.Backoff{First: firstRetry, Max: rescanEvery}
+	pace := newPacer(time.Now)
 	for {
-		report, err := runIfUnchanged(ctx, stateDir, pair, client)
+		report, err := runIfUnchanged(ctx, stateDir, pair, client, pace.hold)
+		turn, held := pace.endRun()
+		if held && report.Guard.is(MassDeletion) {
+			// The guard counts only the files that it sees.
+			report, err = runIfUnchanged(ctx, stateDir, pair, client, nil)
+		}
 		switch {
 		case ctx.Err() != nil:
 			return nil
@@ -73,10 +79,10 @@ func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Cli
 			return err
 		}
 		// A failed run is retried anyway. Starting the watchers now would only query a locked
-		// keyring more often, and hash files that the run had not reached.
+		// keyring more often.
 		if err == nil {
 			follow()
-			disk.refresh(func() scan.Ignore { return rulesOf(ctx, stateDir, pair) })
+			disk.refresh(func() scan.Ignore { return rulesOf(ctx, pair) })
 		}
 
 		wait := rescanEvery
@@ -87,6 +93,9 @@ func Watch(ctx context.Context, stateDir string, pair Pair, client *transfer.Cli
 			wait = min(wait, backoff.Next(0))
 		} else {
 			backoff.Reset()
+		}
+		if held {
+			wait = min(wait, turn)
 		}
 		select {
 		case <-changed:
@@ -102,22 +111,18 @@ var errRemoved = errors.New("the pair was removed")
 
 // runIfUnchanged runs the pair unless it was removed or replaced, in which case client
 // may be for the wrong server.
-func runIfUnchanged(ctx context.Context, stateDir string, pair Pair, client *transfer.Client) (Report, error) {
+func runIfUnchanged(ctx context.Context, stateDir string, pair Pair, client *transfer.Client, hold scan.Hold) (Report, error) {
 	now, err := Find(stateDir, pair.Name)
 	if failure.Is(err, failure.NotFound) || err == nil && now != pair {
 		return Report{}, errRemoved
 	}
-	return RunOnce(ctx, stateDir, pair.Name, client, Options{})
+	return RunOnce(ctx, stateDir, pair.Name, client, Options{hold: hold})
 }
 
 // rulesOf reads the pair's ignore files again, since a run may have downloaded new
 // ones. On failure it returns no rules, so ignored folders are watched too.
-func rulesOf(ctx context.Context, stateDir string, pair Pair) scan.Ignore {
-	known, err := state.Load(stateDir, pair.Name)
-	if err != nil {
-		return nil
-	}
-	found, err := scan.Scan(ctx, pair.Local, pair.Remote, known.Known)
+func rulesOf(ctx context.Context, pair Pair) scan.Ignore {
+	found, err := scan.Scan(ctx, pair.Local, pair.Remote, nil, func(string, stamp.Stamp) bool { return true })
 	if err != nil {
 		return nil
 	}

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"iter"
+	"sync"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/calternal/calternal/internal/failure"
@@ -20,18 +22,35 @@ type Wanted struct {
 	To   Destination
 }
 
+// downloader is what the downloads of one run share.
+type downloader struct {
+	*Client
+	comparer comparer
+
+	// postponed holds the files that found the disk full, perhaps only because of another
+	// download. Each gets one more try at the end, when oneByOne is set.
+	mu        sync.Mutex
+	postponed []Wanted
+	oneByOne  bool
+}
+
+func (c *Client) newDownloader() *downloader {
+	return &downloader{Client: c, comparer: comparer{client: c}}
+}
+
 // Download fetches files as they are yielded, and tells the Observer what became
 // of each. It returns only a failure that concerns them all, or that of the
 // plan; what was planned before that still arrives. A file that has changed on
 // the server since it was listed is fetched as it is now.
 func (c *Client) Download(ctx context.Context, plan iter.Seq2[Wanted, error]) (planErr error) {
+	d := c.newDownloader()
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(downloadsAtOnce)
 	var pack []Wanted
 	var packed int64
 	flush := func() {
 		if files := pack; len(files) > 0 {
-			group.Go(func() error { return c.downloadPack(running, files) })
+			group.Go(func() error { return d.downloadPack(running, files) })
 		}
 		pack, packed = nil, 0
 	}
@@ -44,8 +63,8 @@ func (c *Client) Download(ctx context.Context, plan iter.Seq2[Wanted, error]) (p
 			continue
 		}
 		c.Observer.Expect(w.File.Size)
-		if w.File.Size > downPackFile {
-			group.Go(func() error { return c.downloadAlone(running, w) })
+		if w.File.Size > downPackFile || d.mayBeDelta(w) {
+			group.Go(func() error { return d.downloadAlone(running, w) })
 			continue
 		}
 		if pack, packed = append(pack, w), packed+w.File.Size; len(pack) == downPackFiles || packed >= downPackBytes {
@@ -56,16 +75,41 @@ func (c *Client) Download(ctx context.Context, plan iter.Seq2[Wanted, error]) (p
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	d.oneByOne = true
+	for _, w := range d.postponed {
+		c.Observer.Expect(w.File.Size)
+		if err := d.downloadAlone(ctx, w); err != nil {
+			return err
+		}
+	}
 	if planErr == nil {
 		return ctx.Err()
 	}
 	return planErr
 }
 
+func (d *downloader) mayBeDelta(w Wanted) bool {
+	return w.To.Replace != nil && d.comparer.worthTrying(w.To.Replace.Size(), w.File.Size)
+}
+
+// finish reports how a download ended, or postpones it.
+func (d *downloader) finish(w Wanted, err error) error {
+	if !diskFull(err) || d.oneByOne {
+		return d.conclude(w.outcome(err))
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.postponed = append(d.postponed, w)
+	return nil
+}
+
 func (w Wanted) outcome(err error) Outcome {
 	outcome := Outcome{Local: w.To.path(), Remote: w.File.Path, Status: Created, Size: w.File.Size, File: w.File, Err: err}
 	// The system's error would name the partial file, which the user does not know.
-	if local, ok := errors.AsType[*fs.PathError](err); ok && failure.From(err).Hint == "" && failure.Is(err, failure.Failed) {
+	if diskFull(err) {
+		outcome.Err = failure.New(failure.Failed, "cannot write %q: no space is left on the disk for its %s", outcome.Local, humanize.IBytes(uint64(w.File.Size))).
+			WithHint("free some space, and run the same command again")
+	} else if local, ok := errors.AsType[*fs.PathError](err); ok && failure.From(err).Hint == "" && failure.Is(err, failure.Failed) {
 		outcome.Err = failure.New(failure.Failed, "cannot write %q: %w", outcome.Local, local.Err).
 			WithHint("mend that and run the same command again; it goes on from what has arrived")
 	}
@@ -88,28 +132,37 @@ func (c *Client) conclude(outcome Outcome) error {
 
 // endsDownloads reports a failure that every other item would meet too.
 func endsDownloads(err error) bool {
-	return passing(err) || diskRefuses(err) || errors.Is(err, context.DeadlineExceeded) ||
+	return passing(err) || diskReadOnly(err) || errors.Is(err, context.DeadlineExceeded) ||
 		failure.Is(err, failure.Unauthenticated) || failure.Is(err, failure.Interrupted)
 }
 
 // downloadAlone fetches one file through its partial file.
-func (c *Client) downloadAlone(ctx context.Context, w Wanted) error {
+func (d *downloader) downloadAlone(ctx context.Context, w Wanted) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	f := &fetch{client: c, file: w.File}
-	err := f.toFile(ctx, w.To)
-	c.Observer.Expect(f.offset - f.file.Size)
+	f := &fetch{client: d.Client, file: w.File}
+	err := d.refuseDamaged(ctx, w.File)
+	if err == nil {
+		err = d.toFile(ctx, f, w)
+	}
+	d.Observer.Expect(f.offset - f.file.Size)
 	w.File = f.file
-	return c.conclude(w.outcome(err))
+	return d.finish(w, err)
 }
 
-func (f *fetch) toFile(ctx context.Context, to Destination) (err error) {
-	p, err := openPartial(to)
+func (d *downloader) toFile(ctx context.Context, f *fetch, w Wanted) (err error) {
+	p, err := openPartial(w.To)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, p.Close()) }()
+	defer func() {
+		// What cannot be finished must not keep its space from other files.
+		if (diskFull(err) || isDamage(err)) && !p.gone {
+			err = errors.Join(err, p.Truncate(0))
+		}
+		err = errors.Join(err, p.Close())
+	}()
 	f.out, f.rewind = p, func() error { return p.Restart(f.file.SHA256) }
 	if p.Tag == f.file.SHA256 && p.Size > 0 {
 		err = f.resume(ctx, p)
@@ -117,6 +170,13 @@ func (f *fetch) toFile(ctx context.Context, to Destination) (err error) {
 		err = f.restart()
 	}
 	if err == nil {
+		err = p.requireRoom(f.file.Size)
+	}
+	done := false
+	if err == nil && d.mayBeDelta(w) {
+		done, err = f.fromBase(ctx, &d.comparer, p)
+	}
+	if err == nil && !done {
 		err = f.run(ctx)
 	}
 	if err != nil {

@@ -73,7 +73,9 @@ func (c *Client) getFile(ctx context.Context, file File, local string, replace b
 		return c.conclude(done)
 	}
 	c.Observer.Expect(file.Size)
-	return c.downloadAlone(ctx, Wanted{File: file, To: to})
+	d := c.newDownloader()
+	d.oneByOne = true
+	return d.downloadAlone(ctx, Wanted{File: file, To: to})
 }
 
 // downloadStatus returns what downloading file would do to what is present at local.
@@ -116,6 +118,9 @@ func (c *Client) Cat(ctx context.Context, out io.Writer, remotes ...Remote) erro
 		}
 		if files[i].IsFolder() {
 			return errIsFolder(remote)
+		}
+		if err := c.refuseDamaged(ctx, files[i]); err != nil {
+			return err
 		}
 		c.Observer.Expect(files[i].Size)
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/calternal/calternal/internal/disk/space"
 	"github.com/calternal/calternal/internal/failure"
 )
 
@@ -115,6 +116,17 @@ func (p *partial) Restart(tag string) error {
 	}
 	p.Tag = tag
 	return p.to.Root.WriteFile(p.stem+tagSuffix, text, 0o600)
+}
+
+var errNoRoom = errors.New("no space is left on the disk")
+
+// requireRoom refuses a download that would only fill the disk. If the free space is
+// unknown, a write will tell.
+func (p *partial) requireRoom(size int64) error {
+	if disk, known := space.Of(filepath.Dir(p.to.path())); known && disk.Free < size-p.Size {
+		return errNoRoom
+	}
+	return nil
 }
 
 // Truncate keeps only the first size bytes.

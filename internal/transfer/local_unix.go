@@ -15,7 +15,8 @@ func lockedElsewhere(file *os.File) bool {
 	return errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
 }
 
-// diskRefuses reports an error that every later write would meet too.
-func diskRefuses(err error) bool {
-	return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) || errors.Is(err, unix.EROFS)
+func diskFull(err error) bool {
+	return errors.Is(err, errNoRoom) || errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT)
 }
+
+func diskReadOnly(err error) bool { return errors.Is(err, unix.EROFS) }

@@ -28,7 +28,7 @@ const (
 
 // downPack is a batch of small files that share one request and one fsync.
 type downPack struct {
-	client *Client
+	client *downloader
 	// missing is keyed by SHA-256. Matching an entry by its content verifies it,
 	// and means that the name which the server sends is never used.
 	missing map[string][]Wanted
@@ -42,12 +42,12 @@ type stagedFile struct {
 
 // downloadPack fetches small files together. A file that is missing from the pack
 // is then fetched alone, which either succeeds or reports the cause.
-func (c *Client) downloadPack(ctx context.Context, files []Wanted) error {
-	p := &downPack{client: c, missing: make(map[string][]Wanted, len(files))}
+func (d *downloader) downloadPack(ctx context.Context, files []Wanted) error {
+	p := &downPack{client: d, missing: make(map[string][]Wanted, len(files))}
 	for _, w := range files {
 		p.missing[w.File.SHA256] = append(p.missing[w.File.SHA256], w)
 	}
-	err := c.persist(ctx, func(moved func()) error { return p.attempt(ctx, moved) })
+	err := d.persist(ctx, func(moved func()) error { return p.attempt(ctx, moved) })
 	// What has arrived is placed even when the run is ending.
 	if placeErr := p.place(); placeErr != nil {
 		return placeErr
@@ -56,7 +56,7 @@ func (c *Client) downloadPack(ctx context.Context, files []Wanted) error {
 		return err
 	}
 	for _, w := range slices.Concat(slices.Collect(maps.Values(p.missing))...) {
-		if err := c.downloadAlone(ctx, w); err != nil {
+		if err := d.downloadAlone(ctx, w); err != nil {
 			return err
 		}
 	}
@@ -111,11 +111,11 @@ func (p *downPack) stage(w Wanted, data []byte) error {
 	root, temp := w.To.Root, w.To.beside(partialPrefix+hex.EncodeToString(random[:])+packedSuffix)
 	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, w.To.perm())
 	if err != nil {
-		return p.client.conclude(w.outcome(err))
+		return p.client.finish(w, err)
 	}
 	_, err = file.Write(data)
 	if err := errors.Join(err, file.Close(), root.Chtimes(temp, time.Time{}, w.File.ModifiedAt)); err != nil {
-		return p.client.conclude(w.outcome(errors.Join(err, removeIfThere(root, temp))))
+		return p.client.finish(w, errors.Join(err, removeIfThere(root, temp)))
 	}
 	p.staged = append(p.staged, stagedFile{w, temp})
 	return nil
@@ -155,7 +155,7 @@ func (p *downPack) placeIn(root *os.Root, files []stagedFile) (fatal error) {
 		if errors.Is(err, os.ErrNotExist) { // Another run has swept it.
 			p.client.Observer.Advance(-file.File.Size)
 			p.missing[file.File.SHA256] = append(p.missing[file.File.SHA256], file.Wanted)
-		} else if err := p.client.conclude(file.outcome(err)); err != nil {
+		} else if err := p.client.finish(file.Wanted, err); err != nil {
 			fatal = err
 		}
 	}

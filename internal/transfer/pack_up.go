@@ -44,9 +44,17 @@ type entryResult struct {
 	HTTPStatus int             `json:"http_status"`
 }
 
-// sendSmall uploads a batch. A pack that is refused as a whole ends the run,
-// because the server reports the failure of a single item inside a successful reply.
+// sendSmall uploads a batch, without the content that the Home already has.
 func (u *uploader) sendSmall(ctx context.Context, items []Upload) error {
+	if err := u.markHeld(ctx, items); err != nil {
+		return err
+	}
+	return u.sendPacks(ctx, items)
+}
+
+// sendPacks uploads a batch. A pack that is refused as a whole ends the run,
+// because the server reports the failure of a single item inside a successful reply.
+func (u *uploader) sendPacks(ctx context.Context, items []Upload) error {
 	s := &packSender{uploader: u, waiting: items}
 	err := u.persist(ctx, func(moved func()) error {
 		for len(s.waiting)+len(s.unconfirmed) > 0 {
@@ -109,9 +117,14 @@ func (s *packSender) sendNext(ctx context.Context) error {
 func (s *packSender) accept(packed []packedItem, results []entryResult) error {
 	var damaged []packedItem
 	for i, item := range packed {
-		if outcome := results[i].outcome(item); RefusalCode(outcome.Err) == "checksum_mismatch" {
+		outcome := results[i].outcome(item)
+		switch code := RefusalCode(outcome.Err); {
+		case item.held && (code == "content_not_held" || code == "checksum_mismatch"):
+			item.held = false
+			s.requeue([]packedItem{item})
+		case code == "checksum_mismatch":
 			damaged = append(damaged, item)
-		} else {
+		default:
 			s.report(outcome, item.planned)
 		}
 	}
@@ -124,7 +137,7 @@ func (s *packSender) accept(packed []packedItem, results []entryResult) error {
 
 func (s *packSender) post(ctx context.Context, body []byte, entries int) ([]entryResult, error) {
 	size := int64(len(body))
-	reader := &chunkReader{ctx: ctx, source: bytes.NewReader(body), end: size, progress: func(int64) {}}
+	reader := newChunkReader(ctx, bytes.NewReader(body), size)
 	defer func() { _, _ = reader.finish() }() // The buffer is about to be used again.
 	response, err := s.Session.Open(ctx, "upload_pack", registry.Values{}, reader, size)
 	if err != nil {
@@ -156,7 +169,7 @@ func (s *packSender) resolve(ctx context.Context) error {
 			if err != nil && (endsUploads(err) || ctx.Err() != nil) {
 				return err
 			}
-			if err == nil && remote.IsFolder() == item.Folder && remote.SHA256 == item.sha256 {
+			if err == nil && remote.IsFolder() == item.Folder && remote.SHA256 == item.sha256 && !remote.Damaged {
 				arrived[i] = &remote
 			}
 			return nil
@@ -201,7 +214,9 @@ func (r entryResult) outcome(item packedItem) Outcome {
 	switch r.Status {
 	case Created, Replaced, Unchanged:
 		outcome := item.outcome(nil)
-		outcome.Status = r.Status
+		if !item.Heals {
+			outcome.Status = r.Status
+		}
 		outcome.File = File{ID: r.ID, Path: item.Remote, Size: item.Size, SHA256: item.sha256, ETag: r.ETag}
 		return outcome
 	}

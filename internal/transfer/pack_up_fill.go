@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"strconv"
 	"time"
 )
 
@@ -34,7 +35,7 @@ type packedItem struct {
 // packWeight returns the most bytes that an item adds to a pack: two headers, the PAX
 // records, and the content.
 func packWeight(item Upload) int64 {
-	const fixedRecords = 192
+	const fixedRecords = 232
 	padded := func(n int64) int64 { return (n + tarBlock - 1) / tarBlock * tarBlock }
 	return 2*tarBlock + padded(int64(fixedRecords+len(item.Remote)+len(item.Replaces))) + padded(item.Size)
 }
@@ -75,6 +76,10 @@ func (p *packedItem) pack(archive *tar.Writer, content *bytes.Buffer, limit int6
 	if p.Folder {
 		return archive.WriteHeader(&tar.Header{Format: tar.FormatPAX, Typeflag: tar.TypeDir, Name: p.Remote + "/", ModTime: time.Now()})
 	}
+	if p.held {
+		p.sha256 = p.SHA256
+		return archive.WriteHeader(p.header(p.modified))
+	}
 	if p.Size > 0 && packWeight(p.Upload)+tarEnd > limit {
 		return errTooLargeToPack
 	}
@@ -90,18 +95,28 @@ func (p *packedItem) pack(archive *tar.Writer, content *bytes.Buffer, limit int6
 	}
 	sum := sha256.Sum256(content.Bytes())
 	p.sha256 = hex.EncodeToString(sum[:])
-	records := map[string]string{"CALTERNAL.sha256": p.sha256}
-	if p.Replaces != "" {
-		records["CALTERNAL.if_match"] = p.Replaces
+	if err := p.checkHeals(p.sha256); err != nil {
+		return err
 	}
-	err = archive.WriteHeader(&tar.Header{
-		Format: tar.FormatPAX, Typeflag: tar.TypeReg, Name: p.Remote, Size: p.Size, ModTime: modified, PAXRecords: records,
-	})
-	if err == nil {
+	if err = archive.WriteHeader(p.header(modified)); err == nil {
 		_, _ = archive.Write(content.Bytes())
 		_ = archive.Flush()
 	}
 	return err
+}
+
+func (p *packedItem) header(modified time.Time) *tar.Header {
+	header := &tar.Header{
+		Format: tar.FormatPAX, Typeflag: tar.TypeReg, Name: p.Remote, Size: p.Size, ModTime: modified,
+		PAXRecords: map[string]string{"CALTERNAL.sha256": p.sha256},
+	}
+	if p.Replaces != "" {
+		header.PAXRecords["CALTERNAL.if_match"] = p.Replaces
+	}
+	if p.held {
+		header.Size, header.PAXRecords["CALTERNAL.held"] = 0, strconv.FormatInt(p.Size, 10)
+	}
+	return header
 }
 
 // readSmallSource reads a file, up to one byte past the limit for a pack, and fails if it changed meanwhile.

@@ -69,6 +69,6 @@ func Read[T any](ctx context.Context, c *Client, action string, values registry.
 // passing reports whether err is transient.
 func passing(err error) bool {
 	code := RefusalCode(err)
-	needsOperator := code == "storage_full" || code == "storage_read_only"
+	needsOperator := code == "storage_full" || code == "storage_read_only" || code == "content_damaged"
 	return errors.Is(err, errAgain) || failure.Is(err, failure.OutcomeUnknown) || failure.Is(err, failure.Unavailable) && !needsOperator
 }

@@ -2,8 +2,6 @@ package transfer
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"io"
 	"io/fs"
 	"os"
@@ -20,7 +18,7 @@ type PutOptions struct {
 }
 
 // Put copies a local file or folder to the Home. It skips a file whose content
-// is already there, replaces a different one by the revision that it saw, and
+// is already there and intact, replaces a different one by the revision that it saw, and
 // removes nothing. It follows local if that is a symbolic link, and none below it.
 func (c *Client) Put(ctx context.Context, local string, remote Remote, options PutOptions) error {
 	info, err := os.Stat(local)
@@ -47,7 +45,11 @@ func (c *Client) Put(ctx context.Context, local string, remote Remote, options P
 		unfinished = c.sweepUploadStates()
 	}
 	return c.Upload(ctx, func(ctx context.Context, send func(Upload) error) error {
-		return (&putPlanner{Client: c, send: send, unfinished: unfinished}).root(ctx, Upload{Local: local, Remote: path}, info, existing)
+		p := &putPlanner{Client: c, send: send, unfinished: unfinished}
+		if err := p.root(ctx, Upload{Local: local, Remote: path}, info, existing); err != nil {
+			return err
+		}
+		return p.checkSame(ctx)
 	}, options.UploadOptions)
 }
 
@@ -107,20 +109,9 @@ func folderInTheWay(item Upload) error {
 		WithHint("to put a file into it, write %s/", item.Remote)
 }
 
-// sameContent reports whether a remote file has the content of a local one. It reads
-// the local file unless the sizes differ, since times are not reliable. It reports
-// false for an unreadable file, whose upload then gives the error.
-func sameContent(ctx context.Context, local string, size int64, remote File) bool {
-	if remote.SHA256 == "" || remote.Size != size {
-		return false
-	}
-	source, err := openSource(local)
-	if err != nil {
-		return false
-	}
-	defer source.Close()
-	hash := sha256.New()
-	content := &chunkReader{ctx: ctx, source: source, end: source.info.Size(), progress: func(int64) {}}
-	_, err = io.CopyBuffer(hash, content, make([]byte, min(size+1, 128<<10)))
-	return err == nil && hex.EncodeToString(hash.Sum(nil)) == remote.SHA256
+// matches reports whether a remote file has the content of the item's. It reads the local
+// file unless the sizes differ, since times are not reliable. It reports false for an
+// unreadable file, whose upload then gives the error.
+func (item *Upload) matches(ctx context.Context, remote File) bool {
+	return remote.SHA256 != "" && remote.Size == item.Size && item.hash(ctx) == nil && item.SHA256 == remote.SHA256
 }

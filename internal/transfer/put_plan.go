@@ -25,6 +25,9 @@ type putPlanner struct {
 	send func(Upload) error
 	// unfinished holds the stems of the state that earlier runs left.
 	unfinished map[string]bool
+	// unchecked holds the files that match the server's hash, until it has checked its copies.
+	unchecked      []Upload
+	uncheckedBytes int64
 
 	// next reads the remote listing, and is nil past its end. ahead is the last
 	// item that it gave.
@@ -105,13 +108,12 @@ func (p *putPlanner) file(ctx context.Context, item Upload, info fs.FileInfo, ex
 		return p.skip(item, err)
 	}
 	item.Size, item.Replaces = info.Size(), existing.ETag
+	item.Base = Content{existing.SHA256, existing.Size}
 	switch {
 	case existing.IsFolder():
 		return p.skip(item, folderInTheWay(item))
-	case sameContent(ctx, item.Local, item.Size, existing):
-		p.dropStaleState(item)
-		p.Observer.Done(Outcome{Local: item.Local, Remote: item.Remote, Status: Unchanged, Size: item.Size})
-		return nil
+	case item.matches(ctx, existing):
+		return p.same(ctx, item)
 	case p.Session.DryRun():
 		source, err := openSource(item.Local)
 		if err != nil {

@@ -142,7 +142,7 @@ func TestPutStopsAtAFailureOfEveryItem(t *testing.T) {
 		{"big", http.StatusBadGateway, failure.Unavailable},
 	} {
 		g.inject(func(w http.ResponseWriter, r *http.Request, pass http.HandlerFunc) {
-			if r.Method == http.MethodGet {
+			if r.Method == http.MethodGet || r.URL.Path == "/api/v1/files/find" {
 				pass(w, r)
 				return
 			}

@@ -17,6 +17,7 @@ import (
 
 const (
 	uploadStateVersion = 1
+	recordSuffix       = ".json"
 	// uploadStateLife is how long a record is kept after the last run that used it.
 	uploadStateLife = 30 * 24 * time.Hour
 )
@@ -28,6 +29,8 @@ type uploadRecord struct {
 	ID         string `json:"id"`
 	Size       int64  `json:"size"`
 	ModifiedNS int64  `json:"modified_ns"`
+	// Base is set for a delta, to the SHA-256 of the content that it applies to.
+	Base string `json:"base,omitempty"`
 }
 
 // uploadState is the file that holds one upload's record, with its lock. The lock is
@@ -62,7 +65,7 @@ func (c *Client) lockUploadState(item Upload) (*uploadState, error) {
 }
 
 func lockUploadStateAt(stem string) (*uploadState, error) {
-	s := &uploadState{path: stem + ".json", lock: flock.New(stem + ".lock")}
+	s := &uploadState{path: stem + recordSuffix, lock: flock.New(stem + ".lock")}
 	if locked, err := s.lock.TryLock(); err != nil {
 		return nil, uploadStateFailure(err)
 	} else if !locked {

@@ -1,6 +1,6 @@
 // Package transfer moves files between this machine and a Home.
 //
-// A transfer streams, so its memory does not grow with its size. It goes on
+// Only what the other side lacks is sent. A transfer streams, so its memory does not grow with its size. It goes on
 // from what has arrived after a cut connection, a restart of the server or the
 // death of this process, and its content is verified from end to end. Every
 // request is a registry action, and no write is ever replayed: after a failure
@@ -26,6 +26,9 @@ type Client struct {
 	// Patience is how long to keep trying while nothing moves.
 	Patience time.Duration
 	Observer Observer
+	// InProcess is set when the server runs in this process. Copying a file is then
+	// faster than finding out which of its bytes the other side has.
+	InProcess bool
 }
 
 // Observer follows a transfer. Its methods are called from several goroutines.
@@ -48,7 +51,9 @@ const (
 	Created   Status = "created"
 	Replaced  Status = "replaced"
 	Unchanged Status = "unchanged"
-	Failed    Status = "failed"
+	// Healed is a file whose damaged copy on the server was mended.
+	Healed Status = "healed"
+	Failed Status = "failed"
 )
 
 // Outcome is the result for one item.
@@ -74,6 +79,8 @@ type File struct {
 	SHA256     string    `json:"sha256"`
 	ETag       string    `json:"etag"`
 	ModifiedAt time.Time `json:"modified_at"`
+	// Damaged is set when the server's copy failed its last check.
+	Damaged bool `json:"damaged"`
 }
 
 // IsFolder reports whether f holds other items.

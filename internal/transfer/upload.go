@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,6 +29,25 @@ type Upload struct {
 	Size int64
 	// Folder asks for an empty folder.
 	Folder bool
+	// Base is the content of the file to replace, if it is known.
+	Base Content
+	// Heals asks to send the content that the server should already have, as Base.
+	Heals bool
+	// SHA256, if it is known, is the local file's as of HashedAt, when reading it began.
+	SHA256   string
+	HashedAt time.Time
+
+	// held is set when the Home has this content, so only its hash and time are sent.
+	held     bool
+	modified time.Time
+	// whole is set once sending less than the whole file has failed.
+	whole bool
+}
+
+// Content identifies a file's bytes.
+type Content struct {
+	SHA256 string
+	Size   int64
 }
 
 // outcome is the result of an upload that ended with err.
@@ -35,6 +56,8 @@ func (item Upload) outcome(err error) Outcome {
 	switch {
 	case err != nil:
 		outcome.Status = Failed
+	case item.Heals:
+		outcome.Status = Healed
 	case item.Replaces != "":
 		outcome.Status = Replaced
 	}
@@ -55,11 +78,14 @@ type uploader struct {
 	*Client
 	sizer *requestSizer
 	// spare holds the buffers of packs for the next ones, with room for them all.
-	spare chan []byte
+	spare    chan []byte
+	comparer comparer
+	// cannotAsk is set once the server has refused to say what it holds.
+	cannotAsk atomic.Bool
 }
 
 func (c *Client) newUploader(options UploadOptions) *uploader {
-	return &uploader{Client: c, sizer: newRequestSizer(options.ChunkSize), spare: make(chan []byte, uploadsInFlight+1)}
+	return &uploader{Client: c, sizer: newRequestSizer(options.ChunkSize), spare: make(chan []byte, uploadsInFlight+1), comparer: comparer{client: c}}
 }
 
 // Upload carries out a plan, small files in packs and large ones by tus, and
@@ -87,8 +113,8 @@ func (c *Client) Upload(ctx context.Context, plan UploadPlan, options UploadOpti
 	for item := range queue {
 		switch {
 		case ctx.Err() != nil:
-		case item.Size > maxPackedFile:
-			group.Go(func() error { return u.sendLarge(ctx, item) })
+		case item.Size > maxPackedFile || u.mayBeDelta(item):
+			group.Go(func() error { return u.sendAlone(ctx, item) })
 		default:
 			if weight+packWeight(item) > maxPackBytes || len(batch) == maxPackEntries {
 				flush()

@@ -50,7 +50,9 @@ func newUploadFixture(t *testing.T) *uploadFixture {
 		g.requests.Add(1)
 		(*g.fault.Load())(w, r, func(w http.ResponseWriter, r *http.Request) {
 			r = r.Clone(r.Context())
-			r.Body = io.NopCloser(io.TeeReader(r.Body, g))
+			if r.URL.Path != "/api/v1/files/find" {
+				r.Body = io.NopCloser(io.TeeReader(r.Body, g))
+			}
 			g.server.Handler.ServeHTTP(w, r)
 		})
 	}))

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -118,7 +119,9 @@ func (u *uploader) sendLarge(ctx context.Context, item Upload) error {
 	defer state.unlock()
 	var etag string
 	for range sourceReadings {
-		if etag, err = u.sendFile(ctx, &item, state); !errors.Is(err, errUploadLost) && !errors.Is(err, errFileChanging) {
+		if etag, err = u.sendFile(ctx, &item, state); RefusalCode(err) == "delta_unusable" {
+			item.whole = true
+		} else if !errors.Is(err, errUploadLost) && !errors.Is(err, errFileChanging) {
 			break
 		}
 	}
@@ -132,7 +135,7 @@ func (u *uploader) sendLarge(ctx context.Context, item Upload) error {
 
 // sendFile is one try at the file as it is now. It updates the item's size, and
 // returns the etag of what it stored.
-func (u *uploader) sendFile(ctx context.Context, item *Upload, state *uploadState) (etag string, _ error) {
+func (u *uploader) sendFile(ctx context.Context, item *Upload, state *uploadState) (etag string, err error) {
 	record, err := state.load()
 	if err != nil {
 		return "", err
@@ -144,12 +147,31 @@ func (u *uploader) sendFile(ctx context.Context, item *Upload, state *uploadStat
 	defer source.Close()
 	size, modified := source.info.Size(), source.info.ModTime()
 	u.Observer.Expect(size - item.Size)
-	item.Size = size
+	if size != item.Size || item.Heals {
+		item.Size, item.SHA256 = size, ""
+	}
+	if item.Heals {
+		if err := cmp.Or(item.hashFrom(ctx, source), item.checkHeals(item.SHA256)); err != nil {
+			return "", err
+		}
+	}
+
+	sameFile := record.ID != "" && record.Size == size && record.ModifiedNS == modified.UnixNano()
+	item.whole = item.whole || sameFile && record.Base == ""
+	span, patch, err := u.spanOf(ctx, item, source)
+	if err != nil {
+		return "", err
+	}
+	u.Observer.Advance(size - span.end)
+	defer func() {
+		if err != nil {
+			u.Observer.Advance(span.end - size)
+		}
+	}()
 
 	t := &tusUpload{uploader: u, item: *item, id: record.ID}
-	span := tusSpan{ReaderAt: source, end: size, last: true, steady: source.steady}
 	if record.ID != "" {
-		if record.Size == size && record.ModifiedNS == modified.UnixNano() {
+		if sameFile && record.Base == patch.base {
 			t.resumed, t.stale = true, true
 			if err := t.sendOrRewind(ctx, span); !errors.Is(err, errUploadLost) {
 				return t.etag, err
@@ -158,22 +180,22 @@ func (u *uploader) sendFile(ctx context.Context, item *Upload, state *uploadStat
 		t.discard(ctx)
 		state.forget()
 		// The earlier run's last request may have landed after this run's plan.
-		if remote, err := u.Stat(ctx, item.Remote); err == nil && remote.ETag != item.Replaces && sameContent(ctx, item.Local, size, remote) {
-			t.count(size)
+		if remote, err := u.Stat(ctx, item.Remote); err == nil && remote.ETag != item.Replaces && item.matches(ctx, remote) {
+			t.count(span.end)
 			return remote.ETag, nil
 		}
-		t = &tusUpload{uploader: u, item: *item}
 	}
+	t = &tusUpload{uploader: u, item: *item, delta: patch}
 	if size == 0 {
 		// The file was emptied. Creating an upload of no bytes would complete it.
 		err = t.create(ctx, unknownLength, modified)
 	} else {
-		err = t.create(ctx, size, modified)
+		err = t.create(ctx, span.end, modified)
 	}
 	if err != nil {
 		return "", err
 	}
-	if err := state.save(uploadRecord{ID: t.id, Size: size, ModifiedNS: modified.UnixNano()}); err != nil {
+	if err := state.save(uploadRecord{ID: t.id, Size: size, ModifiedNS: modified.UnixNano(), Base: patch.base}); err != nil {
 		return "", err
 	}
 	err = t.sendOrRewind(ctx, span)

@@ -1,7 +1,10 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"hash/crc32"
 	"io"
@@ -9,6 +12,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/calternal/calternal/internal/disk/stamp"
 	"github.com/calternal/calternal/internal/failure"
@@ -58,6 +62,44 @@ func (s *sourceFile) steady() error {
 	return nil
 }
 
+// hash sets the item's SHA256 to that of its file as it is now.
+func (item *Upload) hash(ctx context.Context) error {
+	source, err := openSource(item.Local)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if source.info.Size() != item.Size {
+		return fileChanging()
+	}
+	return item.hashFrom(ctx, source)
+}
+
+// hashFrom reads the file unless it has not been written to since it was last hashed. A
+// write that its times miss is safe: the server refuses a delta with the wrong hash, and
+// content that is named by its hash is a state that the file did have.
+func (item *Upload) hashFrom(ctx context.Context, source *sourceFile) error {
+	item.modified = source.info.ModTime()
+	if item.SHA256 != "" && source.opened.Changed < item.HashedAt.UnixNano() {
+		return nil
+	}
+	began, digest, size := time.Now(), sha256.New(), source.info.Size()
+	_, err := io.CopyBuffer(digest, newChunkReader(ctx, source, size), make([]byte, min(size+1, 128<<10)))
+	if err := cmp.Or(err, source.steady()); err != nil {
+		return err
+	}
+	item.SHA256, item.HashedAt = hex.EncodeToString(digest.Sum(nil)), began
+	return nil
+}
+
+// readFailure explains the failure to read all of a source.
+func readFailure(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return fileChanging()
+	}
+	return unreadableSource(err)
+}
+
 func fileChanging() error {
 	return failure.New(failure.Failed, "%w", errFileChanging).WithHint("upload it when nothing is writing to it")
 }
@@ -95,6 +137,11 @@ type chunkReader struct {
 	err    error
 }
 
+// newChunkReader reads the first size bytes of source, until ctx ends.
+func newChunkReader(ctx context.Context, source io.ReaderAt, size int64) *chunkReader {
+	return &chunkReader{ctx: ctx, source: source, end: size, progress: func(int64) {}}
+}
+
 func (r *chunkReader) Read(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -109,9 +156,7 @@ func (r *chunkReader) Read(p []byte) (int, error) {
 	}
 	p = p[:min(int64(len(p)), r.end-r.offset)]
 	if n, err := r.source.ReadAt(p, r.offset); n < len(p) {
-		if r.err = fileChanging(); !errors.Is(err, io.EOF) {
-			r.err = unreadableSource(err)
-		}
+		r.err = readFailure(err)
 		return 0, r.err
 	}
 	r.offset += int64(len(p))

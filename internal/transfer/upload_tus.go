@@ -34,8 +34,9 @@ var errUploadLost = errors.New("the upload cannot go on")
 // tusUpload is one upload on the server.
 type tusUpload struct {
 	*uploader
-	item Upload
-	id   string
+	item  Upload
+	id    string
+	delta deltaUpload
 	// resumed is set when an earlier run began the upload, perhaps with another
 	// precondition.
 	resumed bool
@@ -86,6 +87,10 @@ func (t *tusUpload) request(ctx context.Context, action string, values registry.
 func (t *tusUpload) create(ctx context.Context, length int64, modified time.Time) error {
 	pair := func(key, value string) string { return key + " " + base64.StdEncoding.EncodeToString([]byte(value)) }
 	metadata := []string{pair("path", t.item.Remote)}
+	if d := t.delta; d != (deltaUpload{}) {
+		// Without the key path, a server that predates deltas can never store one as the file.
+		metadata = []string{pair("patch", t.item.Remote), pair("base", d.base), pair("sha256", d.result), pair("size", strconv.FormatInt(d.size, 10))}
+	}
 	if t.item.Replaces != "" {
 		metadata = append(metadata, pair("if_match", t.item.Replaces))
 	}

@@ -25,7 +25,8 @@ func (a *App) Transfers(observer transfer.Observer) (*transfer.Client, error) {
 		Session:  a.session,
 		StateDir: filepath.Join(state, "transfers", fmt.Sprintf("%x", name[:8])),
 		// A server that refuses connections gets as long as a silent one.
-		Patience: cmp.Or(a.TargetFlags.Timeout, transfer.DefaultPatience),
-		Observer: observer,
+		Patience:  cmp.Or(a.TargetFlags.Timeout, transfer.DefaultPatience),
+		Observer:  observer,
+		InProcess: target.Local != "",
 	}, nil
 }

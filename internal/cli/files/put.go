@@ -29,8 +29,9 @@ func newPut(a *app.App) *cobra.Command {
 
 REMOTE names the copy itself; end it with / to mean "into this folder", as
 several LOCALs need.
-A file that is already there is skipped. A different one is replaced, and its
-old content stays in its history. Nothing is removed.
+A file that is already there is skipped, or sent to heal a damaged copy. A
+different one is replaced by sending what changed, and its old content stays in
+its history. Nothing is removed.
 
 If it is stopped, run the same command again: it sends only what has not arrived.`,
 		Example: `  calternal put trip.mp4 Videos/

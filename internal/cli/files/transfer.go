@@ -21,6 +21,7 @@ type report struct {
 	Created   int   `json:"created"`
 	Replaced  int   `json:"replaced"`
 	Unchanged int   `json:"unchanged"`
+	Healed    int   `json:"healed,omitempty"`
 	Failed    int   `json:"failed"`
 	Bytes     int64 `json:"bytes"`
 	DryRun    bool  `json:"dry_run,omitempty"`
@@ -59,6 +60,9 @@ func (o *observer) Done(outcome transfer.Outcome) {
 	case transfer.Created:
 		o.report.Created++
 		o.report.Bytes += outcome.Size
+	case transfer.Healed:
+		o.report.Healed++
+		o.report.Bytes += outcome.Size
 	case transfer.Replaced:
 		o.report.Replaced++
 		o.report.Bytes += outcome.Size
@@ -80,7 +84,7 @@ func runTransfer(a *app.App, piped bool, work func(*transfer.Client) error) erro
 	o.Stop()
 
 	r := o.report
-	total := r.Created + r.Replaced + r.Unchanged + r.Failed
+	total := r.Created + r.Replaced + r.Unchanged + r.Healed + r.Failed
 	switch {
 	case total == 0 && err != nil:
 		return err
@@ -121,9 +125,9 @@ func (r report) print(a *app.App, piped bool) error {
 
 func (r report) summary() string {
 	var parts []string
-	for i, count := range []int{r.Created, r.Replaced, r.Unchanged, r.Failed} {
+	for i, count := range []int{r.Created, r.Replaced, r.Unchanged, r.Healed, r.Failed} {
 		if count > 0 {
-			parts = append(parts, fmt.Sprint(count, " ", []string{"created", "replaced", "unchanged", "failed"}[i]))
+			parts = append(parts, fmt.Sprint(count, " ", []string{"created", "replaced", "unchanged", "healed", "failed"}[i]))
 		}
 	}
 	if parts == nil {

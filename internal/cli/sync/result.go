@@ -36,7 +36,9 @@ type item struct {
 }
 
 // notable reports whether an item is always listed. The rest are only counted.
-func notable(i syncer.Item) bool { return i.Err != nil || i.Purged || i.Action == syncer.Conflict }
+func notable(i syncer.Item) bool {
+	return i.Err != nil || i.Purged || i.Action == syncer.Conflict || i.Action == syncer.Heal
+}
 
 func resultOf(name string, report syncer.Report, err error, listed func(syncer.Item) bool) result {
 	r := result{Name: name, Counts: report.Counts, Guard: report.Guard, Error: problemOf(err), Items: []item{}, err: err}
@@ -119,6 +121,8 @@ func (r result) listItems(a *app.App, prefix string) error {
 			failed(i.Path, i.Error)
 		case i.Action == syncer.Conflict && !r.DryRun:
 			a.Printer().Notice("%sconflict: %s changed on both sides; this computer's version is now %s", prefix, output.EscapeNewlines(i.From), output.EscapeNewlines(i.Path))
+		case i.Action == syncer.Heal && !r.DryRun:
+			a.Printer().Notice("%shealed: %s was damaged on the server, and was mended from this computer's copy", prefix, output.EscapeNewlines(i.Path))
 		case i.Purged && !r.DryRun:
 			a.Printer().Notice("%skept: %s was removed from the server for good, so it was sent again; delete it here if it should go", prefix, output.EscapeNewlines(i.Path))
 		default:
@@ -161,6 +165,7 @@ func summarize(c syncer.Counts, planned bool) string {
 	part(c.Moved, "", "moved", "to move")
 	part(c.DeletedLocal, "", "deleted here", "to delete here")
 	part(c.DeletedRemote, "", "deleted on the server", "to delete on the server")
+	part(c.Healed, "", "healed on the server", "to heal on the server")
 	part(c.Conflicts, "conflict", "", "")
 	part(c.Failed, "", "failed", "that cannot be synced")
 	return strings.Join(parts, ", ")

@@ -130,22 +130,22 @@ func FuzzDecoders(f *testing.F) {
 	var signed bytes.Buffer
 	_ = WriteSignature(&signed, bytes.NewReader(base), 512)
 	f.Add(signed.Bytes())
-	f.Add(append(AppendOps(nil, []Op{{Offset: 5, Length: 900}, {Literal: true, Length: 2}}), "hi"...))
+	ops := []Op{{Offset: 5, Length: 900}, {Literal: true, Length: 2}}
+	f.Add(must(io.ReadAll(Encode(ops, bytes.NewReader(base)))))
+	f.Add(must(EncodeCompressed(ops, bytes.NewReader(base))))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if signature, err := ReadSignature(bytes.NewReader(data), 2000); err == nil {
 			if copied, literal := Sizes(Diff(signature, signature)); copied != 2000 || literal != 0 {
 				t.Errorf("a signature shares %d bytes with itself", copied)
 			}
 		}
-		r := bytes.NewReader(data)
-		ops, err := ReadOps(r, 2000)
+		ops, literals, err := Decode(bytes.NewReader(data), 2000)
 		if err != nil {
 			return
 		}
 		copied, literal := Sizes(ops)
-		complete := literal <= int64(r.Len())
-		if n, err := io.Copy(io.Discard, Apply(ops, bytes.NewReader(base), r)); (err == nil) != complete || complete && n != copied+literal {
-			t.Errorf("%v gave %d bytes and %v", ops, n, err)
+		if n, err := io.Copy(io.Discard, Apply(ops, bytes.NewReader(base), literals)); err == nil && n != copied+literal {
+			t.Errorf("%v gave %d bytes", ops, n)
 		}
 	})
 }

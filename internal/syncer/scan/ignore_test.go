@@ -92,7 +92,7 @@ func TestAnUnreadableIgnoreFileStopsTheScan(t *testing.T) {
 	} {
 		root := t.TempDir()
 		write(t, root, name, content)
-		if _, err := Scan(t.Context(), root, "", nil); err == nil || !strings.Contains(err.Error(), IgnoreName) {
+		if _, err := Scan(t.Context(), root, "", nil, nil); err == nil || !strings.Contains(err.Error(), IgnoreName) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -48,7 +48,7 @@ type Result struct {
 	// Known is for the next scan, sorted by path. It leaves out files that were written so
 	// recently that another write might not change their stamps.
 	Known []Known
-	// Unseen is the paths that have a Problem, are ignored or are just vanishing.
+	// Unseen is the paths that have a Problem, are ignored, are held or are just vanishing.
 	Unseen   []string
 	Problems []Problem
 	Ignore   Ignore
@@ -56,12 +56,18 @@ type Result struct {
 	FoldsCase bool
 }
 
+// Hold reports whether a new or changed file should be left unread, and so unseen. It is
+// called from several goroutines.
+type Hold func(name string, version stamp.Stamp) bool
+
+var errHeld = errors.New("held")
+
 // Scan walks root and hashes each file that has no matching stamp in known, which is
 // sorted by path. remote is the pair's folder in the Home, which counts towards the
-// length of a path. Scan fails if the root or an ignore file cannot be read.
-func Scan(ctx context.Context, root, remote string, known []Known) (*Result, error) {
+// length of a path. hold may be nil. Scan fails if the root or an ignore file cannot be read.
+func Scan(ctx context.Context, root, remote string, known []Known, hold Hold) (*Result, error) {
 	w := &walker{Result: &Result{Ignore: Ignore{}, FoldsCase: FoldsCase(root)}, root: root, room: transfer.MaxPath, slots: make(chan struct{}, workers)}
-	w.known, w.unchanged = known, make([]bool, len(known))
+	w.hold, w.known, w.unchanged = hold, known, make([]bool, len(known))
 	if remote != "" {
 		w.room -= len(remote) + 1
 	}
@@ -121,7 +127,10 @@ func (w *walker) collect(ctx context.Context, top *folder) {
 func (w *walker) hash(ctx context.Context, local *plan.Local, known *Known, buffer []byte) {
 	name := cmp.Or(local.Name, local.Path)
 	read, err := w.read(ctx, name, buffer)
-	if err != nil {
+	if errors.Is(err, errHeld) {
+		w.markUnseen(local.Path, name, nil)
+		return
+	} else if err != nil {
 		w.markUnseen(local.Path, name, err)
 		return
 	}
@@ -136,6 +145,11 @@ func (w *walker) read(ctx context.Context, name string, buffer []byte) (hashed, 
 	if i, found := find(w.known, key(name)); found {
 		if now, err := stamp.At(w.onDisk(name)); err == nil && now == w.known[i].Stamp {
 			return hashed{stamp: now, hash: w.known[i].Hash, settled: true}, nil
+		}
+	}
+	if w.hold != nil {
+		if now, err := stamp.At(w.onDisk(name)); err == nil && w.hold(name, now) {
+			return hashed{}, errHeld
 		}
 	}
 	return hashFile(ctx, w.onDisk(name), buffer)

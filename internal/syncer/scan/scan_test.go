@@ -40,7 +40,7 @@ func write(t testing.TB, root, name, content string) string {
 
 func scan(t *testing.T, root string, known []Known) *Result {
 	t.Helper()
-	r, err := Scan(t.Context(), root, "", known)
+	r, err := Scan(t.Context(), root, "", known, nil)
 	must(t, err)
 	return r
 }
@@ -195,18 +195,18 @@ func TestWhatCannotBeSyncedIsReportedOneByOne(t *testing.T) {
 			t.Errorf("%q: %v", p.Path, p.Err)
 		}
 	}
-	r, err = Scan(t.Context(), root, strings.Repeat("r", transfer.MaxPath-3), nil)
+	r, err = Scan(t.Context(), root, strings.Repeat("r", transfer.MaxPath-3), nil, nil)
 	must(t, err)
 	same(t, paths(r), []string{"ok", "é"})
 }
 
 func TestAMissingRootOrAnInterruptionIsNoEmptyListing(t *testing.T) {
-	if r, err := Scan(t.Context(), filepath.Join(t.TempDir(), "gone"), "", nil); err == nil {
+	if r, err := Scan(t.Context(), filepath.Join(t.TempDir(), "gone"), "", nil, nil); err == nil {
 		t.Errorf("got %+v", r)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Scan(ctx, t.TempDir(), "", nil); !errors.Is(err, context.Canceled) {
+	if _, err := Scan(ctx, t.TempDir(), "", nil, nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -57,6 +57,7 @@ type walker struct {
 	root string
 	// room is the longest path that the server can store.
 	room  int
+	hold  Hold
 	stop  context.CancelCauseFunc
 	slots chan struct{}
 	busy  sync.WaitGroup

@@ -15,6 +15,7 @@ type ChangePresent struct {
 	Checkpoint string `json:"checkpoint" doc:"Send it as since, to learn what has happened meanwhile"`
 	History    string `json:"history,omitempty" enum:"whole,pruned,other" doc:"With since: whether every later change is kept, or some are too old, or it is from another server or user or from before a restore"`
 	Pending    int64  `json:"pending,omitempty" doc:"With since: how many changes of files and folders came after it"`
+	Damaged    bool   `json:"damaged,omitempty" doc:"Whether the folder holds a file that is known to be damaged, which is not a change"`
 }
 
 type positionInput struct {
@@ -28,6 +29,9 @@ func position(c *api.Call, in *positionInput) (now ChangePresent, err error) {
 		return now, err
 	}
 	now.Cursor = v.cursor(v.last)
+	if now.Damaged, err = v.home.HoldsDamage(v.folder); err != nil {
+		return now, err
+	}
 	if now.Checkpoint, err = v.checkpoint(v.last); err != nil || in.Since == "" {
 		return now, err
 	}

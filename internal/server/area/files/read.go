@@ -27,6 +27,7 @@ func get(c *api.Call, in *ByID) (api.File, error) { return reply(c)(c.Home.Get(i
 func list(c *api.Call, in *struct {
 	Folder    string `query:"folder" doc:"The top of your Home if left out"`
 	Recursive bool   `query:"recursive" doc:"Also list what its folders hold, at any depth"`
+	Damaged   bool   `query:"damaged" doc:"Only the files whose stored copies failed their last check"`
 	api.Paging
 }) (page api.Page[api.File], err error) {
 	folder, err := tree.ParsePath(in.Folder)
@@ -37,10 +38,14 @@ func list(c *api.Call, in *struct {
 	if err := c.Home.RequireFolder(folder); err != nil {
 		return page, err
 	}
-	if in.Recursive {
-		return listBelow(c, in.Paging, c.Home.Live(), folder)
+	where := c.Home.Live()
+	if in.Damaged {
+		where = where.And(tree.IsDamaged)
 	}
-	return listBelow(c, in.Paging, c.Home.Live().And("i.folder = ?", folder), tree.Root)
+	if in.Recursive {
+		return listBelow(c, in.Paging, where, folder)
+	}
+	return listBelow(c, in.Paging, where.And("i.folder = ?", folder), tree.Root)
 }
 
 func listTrash(c *api.Call, in *struct {

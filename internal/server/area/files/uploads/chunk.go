@@ -1,6 +1,7 @@
 package uploads
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/memory"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
@@ -41,7 +43,12 @@ func (s *session) write(src io.Reader) (err error) {
 	if s.checksum != nil {
 		src, checkpoint = io.TeeReader(src, s.checksum), func(progress) error { return nil }
 	}
-	if s.onDisk, err = receive(file, src, s.progress, checkpoint); err != nil {
+	largest := firstBuffer
+	if release, ok := memory.TryBuffer(s.caller, buffers*bufferSize); ok {
+		defer release()
+		largest = bufferSize
+	}
+	if s.onDisk, err = receive(file, src, largest, s.progress, checkpoint); err != nil {
 		return err
 	}
 	if s.body.count > s.onDisk.Size-start {
@@ -118,10 +125,12 @@ func (s *session) complete() error {
 	}
 	var content tree.Content
 	err := s.x.Snapshot(func(c *api.Call) (err error) {
-		content, err = s.stage(c.Home, info)
+		content, err = s.stage(c, info)
 		return err
 	})
-	if err != nil {
+	if isUnusable(err) {
+		return cmp.Or(s.drop(), err)
+	} else if err != nil {
 		return err
 	}
 	var conflict *fault.Error
@@ -129,7 +138,7 @@ func (s *session) complete() error {
 		if *u, err = load(c.Home, s.id); err != nil || u.state == done {
 			return err
 		}
-		conflict, err = u.publish(c, content)
+		conflict, err = u.publish(c, info, content)
 		return err
 	})
 	if s.partUnneeded = s.state == done; err == nil && conflict != nil {

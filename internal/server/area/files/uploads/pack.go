@@ -8,11 +8,13 @@ import (
 	"mime"
 	"net/http"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"github.com/calternal/calternal/internal/format/markdown"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/memory"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
@@ -29,6 +31,8 @@ const (
 	packType      = "application/x-tar"
 	sha256Record  = "CALTERNAL.sha256"
 	ifMatchRecord = "CALTERNAL.if_match"
+	// heldRecord gives the size of content that the Home has, in an entry with no bytes.
+	heldRecord = "CALTERNAL.held"
 )
 
 // PackResult has one item for each entry of a pack, in order.
@@ -52,6 +56,7 @@ func packRoute() api.Route {
 		ID: "upload_pack", Verb: "pack", Method: http.MethodPost, Path: "/api/v1/packs/upload",
 		Help: "Upload many small files and folders as one tar archive",
 		Description: "Each file needs the PAX record CALTERNAL.sha256, and CALTERNAL.if_match to replace another. " +
+			"An empty one with CALTERNAL.held, a size, gets the content that your Home has with that SHA-256. " +
 			"A pack holds at most 1,000 entries and 16 MiB, and a file at most 1 MiB. An entry that fails does not stop the rest.",
 	}, api.Wire{Request: packType, JSON: reflect.TypeFor[PackResult]()}, func(x *api.Exchange, _ *struct{}) error {
 		result, err := unpack(x)
@@ -69,6 +74,15 @@ func unpack(x *api.Exchange) (result PackResult, err error) {
 	if x.Request.ContentLength > maxPackBody {
 		return result, errPackTooLarge()
 	}
+	expected := int64(MaxPackContent)
+	if x.Request.ContentLength > 0 {
+		expected = min(expected, x.Request.ContentLength)
+	}
+	release, err := memory.Buffer(x.Request.Context(), expected)
+	if err != nil {
+		return result, err
+	}
+	defer release()
 	headers, files, err := readPack(http.MaxBytesReader(nil, newBody(x), maxPackBody))
 	if err != nil {
 		return result, err
@@ -121,11 +135,16 @@ func unpack(x *api.Exchange) (result PackResult, err error) {
 func stagePack(x *api.Exchange, headers []*tar.Header, files [][]byte) (contents []tree.Content, err error) {
 	err = x.Snapshot(func(c *api.Call) (err error) {
 		bases := make([]tree.Item, len(headers))
+		var total int64
 		for i, header := range headers {
+			total += int64(len(files[i]))
 			path, _ := tree.ParsePath(header.Name) // placeEntry refuses a bad one
 			if bases[i], err = (target{path: path, ifMatch: header.PAXRecords[ifMatchRecord]}).base(c.Home); err != nil {
 				return err
 			}
+		}
+		if err := requireRoom(c, "", total); err != nil {
+			return err
 		}
 		contents, err = c.Home.StageAll(bases, files)
 		return err
@@ -160,7 +179,8 @@ func readPack(body io.Reader) (headers []*tar.Header, files [][]byte, err error)
 		if header.Typeflag == tar.TypeReg {
 			size = header.Size
 		}
-		if total += size; len(headers) == MaxPackEntries || size > MaxPackFile || total > MaxPackContent {
+		// Held content counts too, since it is indexed like any other.
+		if total += max(size, min(heldSize(header), MaxPackFile)); len(headers) == MaxPackEntries || size > MaxPackFile || total > MaxPackContent {
 			return nil, nil, errPackTooLarge()
 		}
 		data := make([]byte, size)
@@ -181,6 +201,20 @@ func explainPack(err error) error {
 	return fault.Invalidf("the body is not a whole tar archive, so nothing was stored")
 }
 
+// heldSize returns zero for an entry that carries its own bytes.
+func heldSize(header *tar.Header) int64 {
+	size, _ := strconv.ParseInt(header.PAXRecords[heldRecord], 10, 64)
+	return size
+}
+
+func heldContent(home *tree.Home, hash string, size int64) (tree.Content, error) {
+	holder, found, err := home.Holding(strings.ToLower(hash))
+	if err == nil && (!found || holder.Damaged || holder.Content.Size != size) {
+		err = fault.New(fault.Conflict, "content_not_held", "your Home has no intact content of that size and SHA-256").Hint("send the file's bytes")
+	}
+	return holder.Content, err
+}
+
 func placeEntry(home *tree.Home, header *tar.Header, content tree.Content) (status string, item tree.Item, err error) {
 	to := target{ifMatch: header.PAXRecords[ifMatchRecord]}
 	if to.path, err = tree.ParsePath(header.Name); err != nil {
@@ -189,6 +223,11 @@ func placeEntry(home *tree.Home, header *tar.Header, content tree.Content) (stat
 	old, err := home.Stat(to.path)
 	if err != nil && !fault.Is(err, fault.NotFound) {
 		return "", item, err
+	}
+	if size := heldSize(header); size > 0 && content.Size == 0 {
+		if content, err = heldContent(home, header.PAXRecords[sha256Record], size); err != nil {
+			return "", item, err
+		}
 	}
 	switch sum := header.PAXRecords[sha256Record]; {
 	case header.Typeflag == tar.TypeDir && old.Kind == tree.Folder:
@@ -207,9 +246,7 @@ func placeEntry(home *tree.Home, header *tar.Header, content tree.Content) (stat
 		item, err = home.Replace(old.ID, home.ETag(old), content, header.ModTime)
 		return "unchanged", item, err
 	}
-	if to.modifiedNS, err = nanoseconds(header.ModTime); err != nil {
-		return "", item, err
-	}
+	to.modifiedNS = nanoseconds(header.ModTime)
 	if item, err = to.place(home, content); to.ifMatch != "" {
 		return "replaced", item, err
 	}

@@ -54,8 +54,9 @@ type block struct {
 
 // receive writes src to file until it ends, and returns the progress, which is
 // on disk. Meanwhile it offers earlier progress to checkpoint, each only once it
-// is on disk. Writing, hashing and syncing overlap, and share the same buffers.
-func receive(file disk, src io.Reader, from progress, checkpoint func(progress) error) (progress, error) {
+// is on disk. Writing, hashing and syncing overlap, and share the same buffers,
+// of at most largest bytes each.
+func receive(file disk, src io.Reader, largest int, from progress, checkpoint func(progress) error) (progress, error) {
 	sha := sha256.New().(resumableHash)
 	if from.Size > 0 {
 		if err := sha.UnmarshalBinary(from.shaState); err != nil {
@@ -84,7 +85,7 @@ func receive(file disk, src io.Reader, from progress, checkpoint func(progress) 
 		}
 		return nil
 	})
-	err := writeBlocks(ctx, file, src, from.Info, free, written)
+	err := writeBlocks(ctx, file, src, largest, from.Info, free, written)
 	close(written)
 	// After a failed sync the system may have dropped the bytes, and a second
 	// sync would succeed all the same.
@@ -96,7 +97,7 @@ func receive(file disk, src io.Reader, from progress, checkpoint func(progress) 
 
 // writeBlocks writes whatever each read yields, so no byte waits in memory for
 // a slow sender's next one.
-func writeBlocks(ctx context.Context, file io.Writer, src io.Reader, counted blob.Info, free chan []byte, written chan<- block) error {
+func writeBlocks(ctx context.Context, file io.Writer, src io.Reader, largest int, counted blob.Info, free chan []byte, written chan<- block) error {
 	for size := firstBuffer; ctx.Err() == nil; {
 		buffer := <-free
 		if cap(buffer) < size {
@@ -104,7 +105,7 @@ func writeBlocks(ctx context.Context, file io.Writer, src io.Reader, counted blo
 		}
 		n, ended := src.Read(buffer[:size])
 		if n == size {
-			size = bufferSize
+			size = largest
 		}
 		if _, err := file.Write(buffer[:n]); err != nil {
 			return err

@@ -42,7 +42,7 @@ func TestEveryOffsetIsSyncedBeforeItIsRecorded(t *testing.T) {
 		}
 		return nil
 	}
-	last, err := receive(&disk, bytes.NewReader(data), progress{}, record)
+	last, err := receive(&disk, bytes.NewReader(data), bufferSize, progress{}, record)
 	if err != nil || last.Size != int64(len(data)) || recorded < 2 {
 		t.Fatalf("%d bytes after %d checkpoints: %v", last.Size, recorded, err)
 	}
@@ -61,7 +61,7 @@ func TestAFailedStepAcknowledgesNothing(t *testing.T) {
 		"checkpoint sync": {disk: &volatileDisk{syncErr: broken}, size: 3 * checkpointBytes},
 		"checkpoint":      {disk: &volatileDisk{}, size: 3 * checkpointBytes, record: broken},
 	} {
-		_, err := receive(c.disk, bytes.NewReader(make([]byte, c.size)), progress{}, func(progress) error {
+		_, err := receive(c.disk, bytes.NewReader(make([]byte, c.size)), bufferSize, progress{}, func(progress) error {
 			if c.record == nil {
 				t.Errorf("%s: an offset was recorded", name)
 			}
@@ -83,7 +83,7 @@ func TestHashingResumesAtAnyOffset(t *testing.T) {
 		for at.Size < int64(len(data)) {
 			piece := io.LimitReader(bytes.NewReader(data[at.Size:]), random.Int64N(1000))
 			var err error
-			if at, err = receive(discardDisk{}, iotest.DataErrReader(piece), at, func(progress) error { return nil }); err != nil {
+			if at, err = receive(discardDisk{}, iotest.DataErrReader(piece), bufferSize, at, func(progress) error { return nil }); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -39,7 +39,7 @@ type Chunk struct {
 type createInput struct {
 	Chunk
 	Defer    string `header:"Upload-Defer-Length" enum:"1" doc:"In place of Upload-Length, when a later patch will give it"`
-	Metadata string `header:"Upload-Metadata" required:"true" doc:"Comma-separated pairs of a key, a space and a base64 value: path, and optionally if_match and modified_at" example:"path aGVsbG8udHh0"`
+	Metadata string `header:"Upload-Metadata" required:"true" doc:"Comma-separated pairs of a key, a space and a base64 value: path, and optionally if_match and modified_at. A delta has patch in place of path, with base, sha256 and size" example:"path aGVsbG8udHh0"`
 }
 
 type patchInput struct {

@@ -87,6 +87,9 @@ func (s *session) begin(info tus.FileInfo) (err error) {
 		if err := u.create(c.Home); err != nil {
 			return err
 		}
+		if err := u.admitDelta(c); err != nil {
+			return err
+		}
 		return requireRoom(c, u.id, info.Size)
 	})
 	if err != nil {

@@ -69,7 +69,7 @@ func finish(c *api.Call, in *finishInput) (_ Upload, err error) {
 	if u.whole == nil {
 		return Upload{}, fault.New(fault.Conflict, "upload_incomplete", "only %d bytes of %q have arrived", u.Size, u.path).Hint("send the rest first")
 	}
-	content, staging := u.stage(c.Home, *u.whole)
+	content, staging := u.stage(c, *u.whole)
 	if err := reload(c.Home); err != nil || u.state == done {
 		return u.show(), err
 	}
@@ -85,7 +85,7 @@ func finish(c *api.Call, in *finishInput) (_ Upload, err error) {
 			}
 		}
 	}
-	conflict, err := u.publish(c, content)
+	conflict, err := u.publish(c, *u.whole, content)
 	if err == nil && conflict != nil {
 		err = conflict
 	}

@@ -1,6 +1,7 @@
 package uploads
 
 import (
+	"cmp"
 	"encoding/base64"
 	"strings"
 	"time"
@@ -20,22 +21,31 @@ type target struct {
 	modifiedNS *int64
 }
 
-// parseMetadata reads Upload-Metadata. tusd ignores a malformed pair, which
+// metadataValues reads Upload-Metadata. tusd ignores a malformed pair, which
 // would quietly drop a precondition or a time.
-func parseMetadata(header string) (t target, err error) {
+func metadataValues(header string) (map[string]string, error) {
 	if len(header) > maxMetadata {
-		return t, fault.Invalidf("Upload-Metadata is longer than %d bytes", maxMetadata)
+		return nil, fault.Invalidf("Upload-Metadata is longer than %d bytes", maxMetadata)
 	}
 	values := map[string]string{}
 	for pair := range strings.SplitSeq(header, ",") {
 		key, encoded, _ := strings.Cut(strings.TrimSpace(pair), " ")
 		value, err := base64.StdEncoding.DecodeString(encoded)
 		if _, repeated := values[key]; err != nil || repeated {
-			return t, fault.Invalidf("the key %.40q must be in Upload-Metadata once, followed by a space and a base64 value", key)
+			return nil, fault.Invalidf("the key %.40q must be in Upload-Metadata once, followed by a space and a base64 value", key)
 		}
 		values[key] = string(value)
 	}
-	if values["path"] == "" {
+	return values, nil
+}
+
+func parseMetadata(header string) (t target, err error) {
+	values, err := metadataValues(header)
+	if err != nil {
+		return t, err
+	}
+	path := cmp.Or(values["path"], values["patch"])
+	if path == "" {
 		return t, fault.Invalidf("Upload-Metadata has no path").Hint("add the key path, a space, and the file's path in your Home as base64")
 	}
 	if text, given := values["modified_at"]; given {
@@ -43,22 +53,15 @@ func parseMetadata(header string) (t target, err error) {
 		if err != nil {
 			return t, fault.Invalidf("modified_at must be a time such as 2027-01-31T09:30:00Z, not %.40q", text)
 		}
-		if t.modifiedNS, err = nanoseconds(modified); err != nil {
-			return t, err
-		}
+		t.modifiedNS = nanoseconds(modified)
 	}
 	t.ifMatch = values["if_match"]
-	t.path, err = tree.ParsePath(values["path"])
+	t.path, err = tree.ParsePath(path)
 	return t, err
 }
 
-func nanoseconds(modified time.Time) (*int64, error) {
-	ns := modified.UnixNano()
-	if !time.Unix(0, ns).Equal(modified) {
-		return nil, fault.Invalidf("the modification time must lie between the years 1678 and 2261")
-	}
-	return &ns, nil
-}
+// nanoseconds clamps a time to those that can be stored, from 1677 to 2262.
+func nanoseconds(modified time.Time) *int64 { return new(int64(modified.Sub(time.Unix(0, 0)))) }
 
 // base returns the file that t is to replace, or the zero Item if there is none.
 func (t target) base(home *tree.Home) (item tree.Item, err error) {

@@ -114,7 +114,10 @@ func (s *session) setHeaders(header, fromTusd http.Header) {
 	}
 	if s.state == done {
 		header.Set("ETag", s.file.ETag)
-		header.Set("Repr-Digest", s.whole.ReprDigest())
+		// The part of a delta is not the file.
+		if s.whole.Hash == s.file.SHA256 {
+			header.Set("Repr-Digest", s.whole.ReprDigest())
+		}
 	}
 }
 

@@ -181,7 +181,7 @@ func TestRefusals(t *testing.T) {
 	s.post("b", 1, "x", "Content-Type", "text/plain").Fails(415, "unsupported_media_type")
 	s.post("a/../b", 1, "").Fails(422, "invalid_path")
 	s.post("/", 1, "").Fails(422, "invalid_path")
-	for _, metadata := range []string{"", "path b", "path Yg==,path Yw==", "path Yg==,if_match !", "path Yg==,modified_at " + b64("9999-01-01T00:00:00Z")} {
+	for _, metadata := range []string{"", "path b", "path Yg==,path Yw==", "path Yg==,if_match !", "path Yg==,modified_at " + b64("yesterday")} {
 		s.post("b", 1, "", "Upload-Metadata", metadata).Fails(422, "invalid_input")
 	}
 	s.create("not/yet", 1)

@@ -95,18 +95,25 @@ func (u *upload) save(tx *store.Tx) error {
 }
 
 // stage prepares the whole part, which info describes, to become the file's content.
-func (u *upload) stage(home *tree.Home, info blob.Info) (tree.Content, error) {
-	base, err := u.base(home)
+func (u *upload) stage(c *api.Call, info blob.Info) (tree.Content, error) {
+	c.Tx.Report("storing the file", 0, 1)
+	part := c.Home.Parts().Get(u.id)
+	if p, err := patchOf(u.metadata); err != nil {
+		return tree.Content{}, err
+	} else if p != nil {
+		return p.stage(c, part, info)
+	}
+	base, err := u.base(c.Home)
 	if err != nil {
 		return tree.Content{}, err
 	}
-	return home.StagePart(base, home.Parts().Get(u.id), info)
+	return c.Home.StagePart(base, part, info)
 }
 
-// publish stores the complete content at its path, and records the outcome with the
+// publish stores the content that was made of the whole part at its path, and records the outcome with the
 // final offset. If the path was refused, conflict says why, and the caller still commits.
-func (u *upload) publish(c *api.Call, content tree.Content) (conflict *fault.Error, err error) {
-	u.progress, u.length, u.whole = progress{Info: content.Info}, &content.Size, &content.Info
+func (u *upload) publish(c *api.Call, whole blob.Info, content tree.Content) (conflict *fault.Error, err error) {
+	u.progress, u.length, u.whole = progress{Info: whole}, &whole.Size, &whole
 	err = c.Tx.Savepoint(func() error {
 		item, err := u.place(c.Home, content)
 		if err == nil {
