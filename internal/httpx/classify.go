@@ -115,7 +115,8 @@ func classify(reply *failure.HTTP, isJSON bool) *failure.Error {
 	}
 	f := failure.New(classOf(reply.Status), "%s", envelope.Get("message").Str)
 	f.HTTP, f.Hint = reply, cmp.Or(details.Get("hint").Str, hintFor(reply, isJSON))
-	if rolledBack(reply) {
+	// Unavailable invites another try, which damaged content would fail too.
+	if rolledBack(reply) && reply.Code != "content_damaged" {
 		f.Code = failure.Unavailable
 	}
 	return f
@@ -135,6 +136,8 @@ func rolledBack(reply *failure.HTTP) bool {
 		return status == http.StatusServiceUnavailable
 	case "storage_full", "storage_read_only":
 		return status == http.StatusInsufficientStorage
+	case "content_damaged":
+		return status == http.StatusInternalServerError
 	case "rate_limited", "RATE_LIMITED":
 		return status == http.StatusTooManyRequests
 	case "UNAVAILABLE":
