@@ -54,7 +54,8 @@ func eachBatch(ctx context.Context, data *store.Store, condition string, visit f
 
 // dropContents deletes the contents that meet a condition, and that nothing needs.
 func dropContents(ctx context.Context, data *store.Store, condition string) error {
-	unused := condition + " AND " + unnamed + " AND uses = 0"
+	// A tag's rename stores its contents some time before it gives them to their Notes.
+	unused := condition + " AND " + unnamed + " AND uses = 0 AND c.hash NOT IN (SELECT hash FROM tag_edits)"
 	return eachBatch(ctx, data, unused, func(hashes []string) error {
 		return data.Write(ctx, func(tx *store.Tx) error {
 			dropped, err := store.All(tx, func(s *stored) []any { return []any{&s.form, &s.data} },

@@ -111,6 +111,12 @@ func (h *Home) Purge(id, etag string) error {
 	if err != nil {
 		return err
 	}
+	// These rows would go with their items, but one item at a time, which is slower.
+	for _, rows := range []string{"tags WHERE kind = 'note' AND key", "revisions WHERE item", "note_properties WHERE item"} {
+		if err := h.Tx.Exec("DELETE FROM "+rows+" IN (SELECT i.key FROM items i WHERE "+group.SQL+")", group.Args...); err != nil {
+			return err
+		}
+	}
 	return h.Tx.Exec("DELETE FROM items AS i WHERE "+group.SQL, group.Args...)
 }
 
