@@ -28,8 +28,8 @@ func invariants() []invariant {
 		{"the change log is behind", `SELECT id FROM (SELECT id, revision, path FROM items UNION ALL SELECT id, revision, '' FROM tasks
 			UNION ALL SELECT id, revision, '' FROM events EXCEPT SELECT id, revision, new_path FROM ` + latest + `)`},
 		{"the change log is ahead", `SELECT id FROM changes WHERE kind IN ('folder', 'file', 'note', 'task', 'event')
-			EXCEPT SELECT id FROM items EXCEPT SELECT id FROM tasks EXCEPT SELECT id FROM events`},
-		{"usage is miscounted", `SELECT 'as ' || used FROM usage WHERE used !=
+			EXCEPT SELECT id FROM items EXCEPT SELECT id FROM tasks EXCEPT SELECT id FROM events EXCEPT SELECT id FROM changes WHERE deleted`},
+		{"usage is miscounted", `SELECT 'as ' || used FROM (SELECT sum(used) AS used FROM usage) WHERE used !=
 			(SELECT total(size + history) FROM items)
 			+ (SELECT total(size + charged) FROM office_resources) + (SELECT total(size) FROM office_versions) + (SELECT total(reserved) FROM uploads)`},
 	}
