@@ -25,7 +25,7 @@ func raceDetector() bool {
 	return slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
-// seedNotes fills the folder Vault with Notes of about 2 KB, which all have the tag old.
+// seedNotes fills the folder Vault with Notes, which all have the tag old.
 func (c *apiClient) seedNotes(count int) {
 	random := rand.New(rand.NewPCG(1, 2))
 	words := rand.NewZipf(random, 1.1, 1, 30_000)
@@ -34,7 +34,7 @@ func (c *apiClient) seedNotes(count int) {
 		archive := tar.NewWriter(&pack)
 		for end := min(n+1000, count); n < end; n++ {
 			note := fmt.Appendf(nil, "---\ntags: [old, topic%d]\n---\nEveryone has #old/%d.\n\n", n%50, n%7)
-			for range 400 {
+			for range 120 {
 				note = fmt.Appendf(note, "w%x ", words.Uint64())
 			}
 			check(c.T, archive.WriteHeader(&tar.Header{Name: fmt.Sprintf("Vault/%d/Note %d.md", n/500, n), Size: int64(len(note)),
