@@ -67,6 +67,13 @@ func TestWhatCannotFitIsRefusedAtTheStart(t *testing.T) {
 		if parts, _ := os.ReadDir(m.Path("data/uploads")); len(parts) > 0 {
 			t.Errorf("a refused upload left %v", parts)
 		}
+		// An upload that gives no length at first is refused once its bytes are announced.
+		check(t, c.tus("POST /api/v1/uploads", nil, "Upload-Defer-Length", "1", "Upload-Metadata", "path bGF0ZXI="))
+		later := " /api/v1/uploads/" + client.run("action uploads list --jq .items[0].id")
+		if err := c.tus("PATCH"+later, []byte("first"), "Upload-Offset", "0", "Upload-Length", fmt.Sprint(30<<20)); !strings.Contains(fmt.Sprint(err), "there is room for") {
+			t.Errorf("a length that came later got %v", err)
+		}
+		check(t, c.tus("DELETE"+later, nil))
 		check(t, c.upload("promised", 12<<20, content(3, 1<<20)))
 		client.wantFailure("put 12 12", 6, "there is room for", "uploads list")
 		check(t, c.tus("DELETE /api/v1/uploads/"+client.run("action uploads list --jq .items[0].id"), nil))

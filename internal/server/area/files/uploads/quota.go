@@ -1,6 +1,7 @@
 package uploads
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/calternal/calternal/internal/server/api"
@@ -12,31 +13,31 @@ import (
 // A request with a checksum commits nothing until it ends, and could otherwise
 // fill the disk first.
 func (s *session) withinQuota(src io.Reader) (io.Reader, error) {
-	limited := &quotaReader{Reader: src}
-	err := s.x.Snapshot(func(c *api.Call) (err error) {
-		limited.usage, err = quota.Of(c.Tx, c.Home.Reach.User)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
 	announced := s.request.ContentLength
 	if s.declared != nil {
 		announced = *s.declared - s.Size
 	}
-	return limited, limited.usage.Fits(announced)
+	limited := &quotaReader{Reader: src, room: s.x.Store.Room}
+	err := s.x.Snapshot(func(c *api.Call) (err error) {
+		if limited.usage, err = quota.Of(c.Tx, c.Home.Reach.User); err != nil {
+			return err
+		}
+		return cmp.Or(limited.usage.Fits(announced), requireRoom(c, s.id, announced))
+	})
+	return limited, err
 }
 
 type quotaReader struct {
 	io.Reader
 	usage quota.Usage
 	count int64
+	room  func(bytes int64) error
 }
 
 func (m *quotaReader) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
 	m.count += int64(n)
-	if over := m.usage.Fits(m.count); over != nil {
+	if over := cmp.Or(m.usage.Fits(m.count), m.room(int64(n))); over != nil {
 		return 0, over
 	}
 	return n, err
