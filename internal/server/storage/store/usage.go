@@ -69,8 +69,8 @@ func (u Usage) Fits(more int64) error {
 			parts, remedies = append(parts, fmt.Sprintf("%d in %s", h.bytes, h.name)), append(remedies, h.remedy)
 		}
 	}
-	return fault.New(fault.StorageFull, "storage_full", "this needs %d more bytes, and your quota of %d has %d left, with %s; nothing was changed",
-		more, *u.Quota, max(*u.Quota-u.Used, 0), cmp.Or(strings.Join(parts, ", "), "none in use")).
+	return fault.New(fault.StorageFull, "storage_full", "this needs %d more bytes, and your quota of %d has %d left; nothing was changed (bytes in use: %s)",
+		more, *u.Quota, max(*u.Quota-u.Used, 0), cmp.Or(strings.Join(parts, ", "), "none")).
 		With("quota_bytes", *u.Quota).With("used_bytes", u.Used).
 		With("history_bytes", u.History).With("trash_bytes", u.Trash).With("upload_bytes", u.Uploads).
 		Hint("%s", strings.Join(append(remedies, "ask an administrator for more"), ", or "))
