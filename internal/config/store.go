@@ -172,7 +172,7 @@ func (s *Store) read(name string, into any) error {
 		return nil
 	}
 	if err == nil && len(bytes.TrimSpace(data)) > 0 {
-		err = decode(data, into)
+		err = decode(data, newestVersionOf(name), into)
 	}
 	if err != nil {
 		return s.unreadable(name, err)
@@ -182,7 +182,15 @@ func (s *Store) read(name string, into any) error {
 
 var errNewer = errors.New("it was written by a newer calternal")
 
-func decode(data []byte, into any) error {
+// newestVersionOf is the newest version of a file that this build reads.
+func newestVersionOf(name string) int {
+	if name == configFile {
+		return newestVersion
+	}
+	return firstVersion
+}
+
+func decode(data []byte, newest int, into any) error {
 	// viper would take the last of two equal keys, and names no line.
 	_, err := jsontext.NewDecoder(bytes.NewReader(data)).ReadValue()
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
@@ -195,9 +203,9 @@ func decode(data []byte, into any) error {
 	}
 	// The version comes first: a newer file is expected to have unknown keys.
 	switch found, _ := reader.Get("version").(float64); {
-	case found > newestVersion:
-		return fmt.Errorf("%w (version %v; this one reads version %d)", errNewer, found, newestVersion)
-	case found != firstVersion && found != newestVersion:
+	case found > float64(newest):
+		return fmt.Errorf("%w (version %v; this one reads version %d)", errNewer, found, newest)
+	case found != firstVersion && found != float64(newest):
 		return fmt.Errorf(`it needs "version": %d`, firstVersion)
 	}
 	var keys mapstructure.Metadata
