@@ -20,6 +20,7 @@ import (
 	"github.com/calternal/calternal/internal/cli/complete"
 	"github.com/calternal/calternal/internal/cli/doctor"
 	"github.com/calternal/calternal/internal/cli/files"
+	"github.com/calternal/calternal/internal/cli/importer"
 	"github.com/calternal/calternal/internal/cli/mail"
 	"github.com/calternal/calternal/internal/cli/notes"
 	"github.com/calternal/calternal/internal/cli/outbox"
@@ -55,7 +56,7 @@ func sections() []section {
 		}},
 		{"Servers and accounts", []app.Command{
 			account.Login(), account.Logout(), account.Status(), account.Profile(), account.Token(), serveCommand(),
-			backup.Command(), action.Registry(), doctor.Command(),
+			backup.Command(), importer.Command(), doctor.Command(),
 		}},
 		{programSection, []app.Command{
 			completionsCommand(), versionCommand(),
