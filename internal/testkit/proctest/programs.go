@@ -25,24 +25,26 @@ type requirement struct {
 // requirements lists the programs whose version matters. What .ci/tools installs must satisfy it.
 func requirements() map[string]requirement {
 	return map[string]requirement{
-		"bash":     {flag: "--version", min: "5.0"},
-		"chromium": {flag: "--version", min: "146"},
-		"curl":     {flag: "--version", min: "7.68"},
-		"dovecot":  {flag: "--version", min: "2.3", below: "2.4"},  // 2.4 has another configuration syntax.
-		"elvish":   {flag: "-version", min: "0.19", below: "0.20"}, // The language still changes with each release.
-		"ffmpeg":   {flag: "-version", min: "5.1", feature: "--enable-libx264"},
-		"fish":     {flag: "--version", min: "3.6", below: "4"}, // 4 waits for the terminal to answer its queries.
-		"git":      {flag: "--version", min: "2.32"},
-		"groff":    {flag: "--version", min: "1.22", below: "1.23"}, // Later releases have more warnings.
-		"jq":       {flag: "--version", min: "1.6"},
-		"nginx":    {flag: "-V", min: "1.20", feature: "--with-http_v2_module"},
-		"node":     {flag: "--version", min: "22"},
-		"openssl":  {flag: "version", min: "1.1", feature: "OpenSSL"},
-		"pwsh":     {flag: "--version", min: "7.2"},
-		"rclone":   {flag: "version", min: "1.66", below: "2"}, // Older releases lack flags of bisync.
-		"time":     {flag: "--version", feature: "GNU"},
-		"unzip":    {flag: "-v", min: "6.0", feature: "UNICODE_SUPPORT"},
-		"zsh":      {flag: "--version", min: "5.8"},
+		"bash":           {flag: "--version", min: "5.0"},
+		"chromium":       {flag: "--version", min: "146"},
+		"curl":           {flag: "--version", min: "7.68"},
+		"dovecot":        {flag: "--version", min: "2.3", below: "2.4"},  // 2.4 has another configuration syntax.
+		"elvish":         {flag: "-version", min: "0.19", below: "0.20"}, // The language still changes with each release.
+		"ffmpeg":         {flag: "-version", min: "5.1", feature: "--enable-libx264"},
+		"fish":           {flag: "--version", min: "3.6", below: "4"}, // 4 waits for the terminal to answer its queries.
+		"git":            {flag: "--version", min: "2.32"},
+		"gitea":          {flag: "--version", min: "1.25", below: "1.26", feature: "sqlite"}, // The test fills in its sign-in pages.
+		"groff":          {flag: "--version", min: "1.22", below: "1.23"},                    // Later releases have more warnings.
+		"jq":             {flag: "--version", min: "1.6"},
+		"jupyter-server": {flag: "--version", min: "2.14", below: "3"},
+		"nginx":          {flag: "-V", min: "1.20", feature: "--with-http_v2_module"},
+		"node":           {flag: "--version", min: "22"},
+		"openssl":        {flag: "version", min: "1.1", feature: "OpenSSL"},
+		"pwsh":           {flag: "--version", min: "7.2"},
+		"rclone":         {flag: "version", min: "1.66", below: "2"}, // Older releases lack flags of bisync.
+		"time":           {flag: "--version", feature: "GNU"},
+		"unzip":          {flag: "-v", min: "6.0", feature: "UNICODE_SUPPORT"},
+		"zsh":            {flag: "--version", min: "5.8"},
 	}
 }
 
