@@ -45,7 +45,7 @@ const programSection = "This program"
 func sections() []section {
 	return []section{
 		{"Data", []app.Command{
-			action.Command(), notes.Command(), tasks.Command(), calendar.Command(), remind.Command(), search.Command(), mail.Command(),
+			action.Command(), action.API(), notes.Command(), tasks.Command(), calendar.Command(), remind.Command(), search.Command(), mail.Command(),
 		}},
 		{"Files", []app.Command{
 			files.Ls(), files.Put(), files.Get(), files.Cat(), files.Mkdir(), files.Mv(),
