@@ -120,7 +120,7 @@ func TestGitea(t *testing.T) {
 
 	// Its OAuth provider. Tokens expire at once, and each refresh token works only once.
 	client := w.Sh(`calternal action user create-oauth2-application --name calternal --redirect-uris http://127.0.0.1/ --confirm --jq .client_id`)
-	approveInGitea(w, base, w.Command("login", "--issuer", base, "--client-id", client, "--flow", "code", "--store", "file", "--non-interactive"))
+	approveInGitea(w, base, w.Command("login", "--issuer", base, "--client-id", client, "--flow", "code", "--store", "file"))
 	first := w.Read("config/credentials.json")
 	for deadline, renewals := time.Now().Add(time.Minute), 0; renewals < 2; time.Sleep(200 * time.Millisecond) {
 		wantOutput(w, `calternal action user get-current --jq .login`, "tester")
@@ -177,7 +177,7 @@ func TestJupyterServer(t *testing.T) {
 	startService(w, fmt.Sprintf(`exec jupyter-server --allow-root --ip 127.0.0.1 --port %d --IdentityProvider.token=secret --ServerApp.root_dir=root`, port), base+"/api")
 
 	// It gives its document only to a user, and that declares no way to sign in.
-	w.Sh(`CALTERNAL_SERVER=$BASE CALTERNAL_TOKEN_SERVER=$BASE CALTERNAL_TOKEN=secret calternal registry import "$BASE/api/spec.yaml" --profile jupyter`)
+	w.Sh(`CALTERNAL_TOKEN_SERVER=$BASE CALTERNAL_TOKEN=secret calternal registry import "$BASE/api/spec.yaml" --profile jupyter --server "$BASE"`)
 	w = w.With("CALTERNAL_PROFILE=jupyter")
 	w.Sh(`echo secret | calternal login --with-token --store file
 		calternal action contents replace plans/zwei\ Wörter.txt --type file --body-format text --content Paint --confirm`)
