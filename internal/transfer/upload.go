@@ -42,6 +42,8 @@ type Upload struct {
 	modified time.Time
 	// whole is set once sending less than the whole file has failed.
 	whole bool
+	// unrelated is set once comparing has found nothing to build on in Base.
+	unrelated bool
 }
 
 // Content identifies a file's bytes.

@@ -35,7 +35,7 @@ func (u *uploader) spanOf(ctx context.Context, item *Upload, source *sourceFile)
 	result := *item
 	hashed.Go(func() error { return result.hashFrom(hashing, source) })
 	ops, err := u.comparer.compare(ctx, source, item.Size, File{Path: item.Remote, Size: item.Base.Size, SHA256: item.Base.SHA256}, toServer)
-	if ops == nil {
+	if item.unrelated = ops == nil; item.unrelated {
 		stopHashing()
 		_ = hashed.Wait()
 		return whole, deltaUpload{}, err

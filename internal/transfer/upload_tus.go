@@ -94,6 +94,9 @@ func (t *tusUpload) create(ctx context.Context, length int64, modified time.Time
 	if t.item.Replaces != "" {
 		metadata = append(metadata, pair("if_match", t.item.Replaces))
 	}
+	if t.item.unrelated {
+		metadata = append(metadata, pair("unrelated", "1"))
+	}
 	values := registry.Values{}
 	if length == unknownLength {
 		values["Upload-Defer-Length"] = "1"
