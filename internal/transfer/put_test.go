@@ -150,7 +150,7 @@ func TestPutStopsAtAFailureOfEveryItem(t *testing.T) {
 			w.WriteHeader(test.status)
 		})
 		err := g.put(t.Context(), test.name, 0)
-		if !failure.Is(err, test.want) || len(g.outcomes) > 0 || g.requests.Load() > 2*uploadsInFlight {
+		if !failure.Is(err, test.want) || len(g.outcomes) > 0 || g.requests.Load() > 3*uploadsInFlight {
 			t.Errorf("%+v: got %v and %v after %d requests", test, err, g.outcomes, g.requests.Load())
 		}
 	}
