@@ -30,7 +30,6 @@ func sizeLimits() []sizeLimit {
 		kibibyte    = 1 << 10
 		emptyChange = `{"headers":{"Idempotency-Key":"one"},"body":{"operation":"create","path":"/Bot/Plan.md","content":""}}`
 		openAPI     = `{"openapi": "3.1.0", "paths": {"/dishes": {"get": {}}}}`
-		event       = "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:one\nDTSTART:20260302T090000Z\nEND:VEVENT\n"
 	)
 	return []sizeLimit{
 		{name: "input", most: 128 * kibibyte, head: `{"body":{"title":"Plan","body":"`, filler: "x", tail: `"}}`,
@@ -43,8 +42,8 @@ func sizeLimits() []sizeLimit {
 			lines: "calternal outbox add create /Bot/Plan.md file --key one --dry-run", code: 2, cause: "128 KiB"},
 		{name: "OpenAPI document", most: 64 * mebibyte, head: openAPI,
 			lines: "calternal registry import file --output api.json", code: 2, cause: "64 MiB"},
-		{name: "calendar file", most: 32 * mebibyte, head: event + "X-PADDING:", filler: "x", tail: "\nEND:VCALENDAR\n",
-			lines: "calternal calendar import file --dry-run", code: 2, cause: "32 MiB"},
+		{name: "Taskwarrior export", most: 32 * mebibyte, head: "[", tail: "]", filler: " ",
+			lines: "calternal task import file --dry-run", code: 2, cause: "32 MiB"},
 		{name: "Note", most: 64 * mebibyte, filler: "x",
 			lines: "calternal note new Plan file --dry-run", code: 2, cause: "64 MiB"},
 		{name: "files of one call", most: 100 * mebibyte, filler: "x", lines: `echo '{"openapi": "3.1.0", "paths": {"/photos": {"post": {

@@ -59,6 +59,7 @@ func areas() []api.Area {
 		tags.Area(todo.TagOwner()),
 		search.Area(),
 		calendar.Area(),
+		calendar.TaskFiles(),
 		feeds.Area(),
 		photos.Area(),
 		video.Area(),

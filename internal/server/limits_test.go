@@ -161,10 +161,11 @@ func TestACalendarFileOfTinyParts(t *testing.T) {
 	event := func(uid, more string) string {
 		return "BEGIN:VEVENT\nUID:" + uid + "\nDTSTART:20270101T100000Z\n" + more + "END:VEVENT\n"
 	}
-	refused(t, preview(strings.Repeat("BEGIN:A\nEND:A\n", 250_001)), http.StatusRequestEntityTooLarge, "too_large", 250_000)
-	refused(t, preview(event("a", strings.Repeat("UID:\n", 2_000_000))), http.StatusRequestEntityTooLarge, "too_large", 2_000_000)
-	preview(event("a", "SUMMARY:"+strings.Repeat("a", 1<<20)+"\n")+event("b", "")).Want(http.StatusOK).
-		Has("created", "1").Has("skipped.0.uid", "a").Has("skipped.0.reason", "it is larger than 1 MiB")
+	preview(strings.Repeat("END:A\n", 10_001)).Want(http.StatusOK).Has("skipped.#", "10000").Has("more_skipped", "1")
+	for _, more := range []string{strings.Repeat("X:\n", 100_000), "X:" + strings.Repeat("a", 16<<20) + "\n"} {
+		preview(event("a", more)+event("b", "")).Want(http.StatusOK).
+			Has("created", "1").Has("skipped.0.uid", "a").Has("skipped.0.reason", "it is larger than 16 MiB or 100000 lines")
+	}
 }
 
 func TestOnlyTheFirstTagsOfANoteCount(t *testing.T) {

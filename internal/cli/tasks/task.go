@@ -22,7 +22,7 @@ func Command() app.Command {
 }
 
 func newCommand(a *app.App) *cobra.Command {
-	return app.Subcommands(newAdd(a), newList(a), newDone(a), newReopen(a))
+	return app.Subcommands(newAdd(a), newList(a), newDone(a), newReopen(a), newImport(a), newExport(a))
 }
 
 // task is what these commands read of a Task.

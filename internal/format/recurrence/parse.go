@@ -71,6 +71,16 @@ func (r *Rule) set(name, value string) (err error) {
 		r.seconds, err = parseNumbers(value, 0, 60)
 	case "BYSETPOS":
 		r.positions, err = parseNumbers(value, -366, 366)
+	case "RSCALE":
+		if value != "GREGORIAN" {
+			err = errors.New("only the Gregorian calendar is supported")
+		}
+	case "SKIP":
+		if r.skip = skip(value); r.skip == "OMIT" {
+			r.skip = ""
+		} else if r.skip != skipBackward && r.skip != skipForward {
+			err = errors.New("use OMIT, BACKWARD or FORWARD")
+		}
 	default:
 		err = errors.New("use the parts of RFC 5545, as in FREQ=WEEKLY;BYDAY=MO,TH")
 	}

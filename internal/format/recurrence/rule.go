@@ -3,7 +3,8 @@
 // Expansion is in floating time: every time.Time here is a wall clock reading
 // held as UTC, which the caller places in a zone. So 09:00 stays 09:00 across
 // daylight saving, and a time in a gap counts like any other. A date that does
-// not exist, such as 30 February, is skipped and does not count.
+// not exist, such as 30 February, is skipped and does not count, unless the rule
+// has the SKIP of RFC 7529.
 //
 // Expansion always ends: at the window's end, in the year 9999, or with
 // ErrBudget. Without COUNT, its cost does not depend on the series' age.
@@ -64,6 +65,7 @@ type Rule struct {
 
 	interval  int
 	weekStart time.Weekday
+	skip      skip
 	// The BY parts, each sorted and without repeats.
 	months, weeks, yearDays, monthDays []int
 	hours, minutes, seconds, positions []int
@@ -108,6 +110,9 @@ func (r Rule) String() string {
 	parts = appendList(parts, "BYSETPOS", r.positions, strconv.Itoa)
 	if r.weekStart != time.Monday {
 		parts = append(parts, "WKST="+dayName(r.weekStart))
+	}
+	if r.skip != "" {
+		parts = append(parts, "RSCALE=GREGORIAN", "SKIP="+string(r.skip))
 	}
 	return strings.Join(parts, ";")
 }

@@ -60,6 +60,10 @@ func (w *expansion) run(yield func(int64) bool) bool {
 	first, last := r.periodOf(w.Start.Unix()), r.periodOf(w.to-1)
 	// target is the last of the series' periods to begin by the window's start.
 	target := first + (r.periodOf(w.from)-first)/interval*interval
+	if r.skip == skipForward {
+		// The period before may have moved a date into this one.
+		target = max(first, target-interval)
+	}
 	period := first
 	if r.Count == 0 {
 		period = target
@@ -145,6 +149,9 @@ func (w *expansion) matchingDates(dates []int32, period span) (_ []int32, steps 
 			dates = append(dates, int32(date))
 		}
 		date += max(skip, 1)
+	}
+	if r.skip != "" {
+		dates = w.filter.addSkipped(r, dates, period)
 	}
 	return dates, steps
 }

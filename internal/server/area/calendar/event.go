@@ -7,6 +7,7 @@ import (
 	"github.com/calternal/calternal/internal/server/access/agentgrant"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/service/events"
+	"github.com/calternal/calternal/internal/server/service/ics"
 )
 
 // EventDetails is what an event and an occurrence both show.
@@ -21,6 +22,7 @@ type EventDetails struct {
 	Location    string        `json:"location,omitempty"`
 	Reminders   []string      `json:"reminders,omitempty" doc:"Offsets before the start; after it, with a minus sign"`
 	Description string        `json:"description,omitempty"`
+	ics.Meeting
 }
 
 // EventSummary is an event or a series, without its exceptions.
@@ -81,9 +83,13 @@ func formatWalls(t events.Timing, walls []time.Time) (texts []string) {
 	return texts
 }
 
-func showDetails(d events.Details, start, end string) EventDetails {
+func showDetails(c *api.Call, d events.Details, start, end string) EventDetails {
 	shown := EventDetails{Title: d.Title, AllDay: d.AllDay, Start: start, End: end, TZ: d.Zone, Floating: d.Floating(),
 		Status: d.Status, Location: d.Location, Description: d.Description}
+	// A grant of a calendar does not tell an agent other people's addresses.
+	if c.Caller.Agent == nil {
+		shown.Meeting = ics.MeetingOf(d)
+	}
 	for _, before := range d.Reminders {
 		shown.Reminders = append(shown.Reminders, dates.FormatOffset(before))
 	}
@@ -92,7 +98,7 @@ func showDetails(d events.Details, start, end string) EventDetails {
 
 func summarize(c *api.Call, e events.Event) EventSummary {
 	start, end := formatSpan(e.Timing)
-	return EventSummary{ID: e.ID, EventDetails: showDetails(e.Details, start, end), Recurring: e.Recurs(), Rule: e.Rule,
+	return EventSummary{ID: e.ID, EventDetails: showDetails(c, e.Details, start, end), Recurring: e.Recurs(), Rule: e.Rule,
 		Calendar: e.Calendar.Name, CalendarID: e.Calendar.ID, UID: e.UID,
 		ETag: c.Tx.ETag(e.ID, e.Revision), Revision: e.Revision, CreatedAt: e.CreatedAt, UpdatedAt: e.UpdatedAt, TrashedAt: e.TrashedAt}
 }

@@ -102,7 +102,7 @@ func listRange(c *api.Call, in *rangeInput) (reply CalendarRange, err error) {
 	if err != nil {
 		return reply, err
 	}
-	query := events.Query{From: from.Time, To: to.Time, Viewer: zone, Cancelled: in.Cancelled}
+	query := events.Query{From: from.Time, To: to.Time, Viewer: zone, Cancelled: in.Cancelled, Sources: true}
 	if query.Calendars, err = in.calendars(c); err != nil {
 		return reply, err
 	}
@@ -133,7 +133,7 @@ func showOccurrence(c *api.Call, o events.Occurrence, zone *time.Location) Occur
 	} else {
 		start, end = dates.At(time.Unix(o.SortKey.Start, 0).In(zone)).String(), dates.At(time.Unix(o.SortKey.End, 0).In(zone)).String()
 	}
-	return Occurrence{InstanceID: e.InstanceID(o.Original()), EventID: e.ID, EventDetails: showDetails(details, start, end),
+	return Occurrence{InstanceID: e.InstanceID(o.Original()), EventID: e.ID, EventDetails: showDetails(c, details, start, end),
 		OriginalStart: formatWall(e.Timing, o.Original()), Recurring: e.Recurs(),
 		Calendar: e.Calendar.Name, CalendarID: e.Calendar.ID, ETag: c.Tx.ETag(e.ID, e.Revision)}
 }

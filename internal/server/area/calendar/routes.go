@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/service/events"
 )
 
 // Area returns the calendar routes.
@@ -20,7 +21,7 @@ func Area() api.Area {
 		allEvents, oneEvent       = "/api/v1/calendar/events", "/api/v1/calendar/events/{id}"
 		scoped                    = "A recurring event needs a scope: occurrence or series."
 	)
-	return api.Area{Name: "calendar", Help: "Calendars and events", Routes: slices.Concat([]api.Route{
+	return api.Area{Name: "calendar", Help: "Calendars and events", CatchUp: settle, Prune: api.InTransaction(events.AbandonStaleBatches), Routes: slices.Concat([]api.Route{
 		api.JSON(api.Op{ID: "calendar_range", Verb: "range", Method: http.MethodGet, Path: "/api/v1/calendar/range",
 			Help: "List what happens between two dates or times",
 			Description: "The start is inclusive and the end is exclusive. An occurrence is listed if it overlaps the range, " +

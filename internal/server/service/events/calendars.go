@@ -162,11 +162,7 @@ func SaveCalendar(home *tree.Home, c Calendar) (_ Calendar, err error) {
 
 // reindexAll reindexes and logs the events of a calendar whose state has changed.
 func reindexAll(home *tree.Home, c Calendar) error {
-	held, err := In(home, c)
-	for i := 0; err == nil && i < len(held); i++ {
-		err = reindex(home, held[i], c.TrashedAt == nil)
-	}
-	return err
+	return Each(home, c, func(e Event) error { return reindex(home, e, c.TrashedAt == nil) })
 }
 
 func validateCalendar(home *tree.Home, c Calendar) error {

@@ -15,18 +15,23 @@ func (e *Event) Change(original time.Time, details Details) (err error) {
 		return err
 	}
 	if i, changed := e.override(original); changed {
+		if e.Overrides[i].Following {
+			if err := e.passOn(i); err != nil {
+				return err
+			}
+		}
 		e.Overrides = slices.Delete(e.Overrides, i, i+1)
 	}
 	walls, err := e.Originals(original, original.Add(time.Second))
 	if len(walls) == 0 || !details.equal(e.At(original)) {
-		e.Overrides = append(e.Overrides, Override{original, details})
+		e.Overrides = append(e.Overrides, Override{Original: original, Details: details})
 	}
 	return err
 }
 
 func (d Details) equal(o Details) bool {
 	return d.Timing.equal(o.Timing) && d.Title == o.Title && d.Location == o.Location && d.Description == o.Description &&
-		d.Status == o.Status && slices.Equal(d.Reminders, o.Reminders)
+		d.Status == o.Status && slices.Equal(d.Reminders, o.Reminders) && d.Source == o.Source
 }
 
 func (t Timing) equal(o Timing) bool {

@@ -50,6 +50,9 @@ type Details struct {
 	Status      Status `json:"status"`
 	// Reminders say how long before the start each is due; after it, if negative.
 	Reminders []time.Duration `json:"reminders,omitempty"`
+	// Source is the VEVENT that these details came from, if any, as unfolded lines. It
+	// stays as it is through every edit, so it holds all that is not modelled here.
+	Source string `json:"-"`
 }
 
 // Override replaces one occurrence of a series, whole, as a VEVENT with a
@@ -58,6 +61,8 @@ type Override struct {
 	// Original is when the series would have started it.
 	Original time.Time `json:"original"`
 	Details
+	// Following gives the later occurrences these details too, and moves them as far.
+	Following bool `json:"following,omitempty"`
 }
 
 // Exceptions are the ways in which a series differs from its rule. RDates, ExDates

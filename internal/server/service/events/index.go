@@ -31,15 +31,29 @@ const (
 // reindex updates the span index, the search index and the change log for e. left
 // is the ID of the calendar that e has just moved from, if any.
 func reindex(home *tree.Home, e Event, live bool, left ...string) error {
-	if err := home.LogIn(tree.Change{Kind: Kind, ID: e.ID, Revision: e.Revision, Deleted: !live}, append(left, e.Calendar.ID)...); err != nil {
+	if err := home.Tx.Exec("DELETE FROM event_spans WHERE event = ?", e.Key); err != nil {
 		return err
 	}
-	if err := home.Tx.Exec("DELETE FROM event_spans WHERE event = ?", e.Key); err != nil {
+	if live {
+		if err := addSpans(home, e); err != nil {
+			return err
+		}
+	}
+	return announce(home, e, live, left...)
+}
+
+// announce is the part of reindex that updates the change log and the search index.
+func announce(home *tree.Home, e Event, live bool, left ...string) error {
+	if err := home.LogIn(tree.Change{Kind: Kind, ID: e.ID, Revision: e.Revision, Deleted: !live}, append(left, e.Calendar.ID)...); err != nil {
 		return err
 	}
 	if !live {
 		return fulltext.Delete(home, Kind, e.Key)
 	}
+	return fulltext.Put(home, fulltext.Doc{Kind: Kind, Key: e.Key, ID: e.ID, Title: e.Title, Text: searchText(e.Content)})
+}
+
+func addSpans(home *tree.Home, e Event) error {
 	spans, err := cover(&e.Content, home.Tx.Now())
 	if err != nil {
 		return err
@@ -54,7 +68,7 @@ func reindex(home *tree.Home, e Event, live bool, left ...string) error {
 			return err
 		}
 	}
-	return fulltext.Put(home, fulltext.Doc{Kind: Kind, Key: e.Key, ID: e.ID, Title: e.Title, Text: searchText(e.Content)})
+	return nil
 }
 
 // searchText joins the distinct texts of a series and its overrides.
@@ -82,8 +96,14 @@ func cover(c *Content, now time.Time) ([]span, error) {
 		spans = append(spans, span{first.Unix(), last.Add(length).Unix()})
 	}
 	add(c.Start, c.Start, c.Length)
+	parts := c.stretches(nil)
 	for _, wall := range c.RDates {
 		add(wall, wall, c.Length)
+	}
+	if last := len(c.RDates) - 1; last >= 0 {
+		for _, part := range parts[1:] {
+			add(part.like.Start, part.timing(latest(part.from, c.RDates[last])).Start, part.like.Length)
+		}
 	}
 	for _, o := range c.Overrides {
 		add(o.Start, o.Start, o.Length)
@@ -99,6 +119,9 @@ func cover(c *Content, now time.Time) ([]span, error) {
 	end, ends := s.rule.End(newExpander(coverBudget).budget)
 	if !ends {
 		end = time.Unix(endOfTime, 0).UTC()
+	}
+	for _, part := range parts[1:] {
+		add(part.like.Start, part.timing(latest(part.from, end)).Start, part.like.Length)
 	}
 	from := latest(c.Start, now.AddDate(-1, 0, 0).Truncate(Day))
 	if end.Before(from) {

@@ -35,6 +35,8 @@ type Query struct {
 	Without []string
 	// Cancelled keeps the occurrences whose status is Cancelled.
 	Cancelled bool
+	// Sources asks for the Source of each occurrence's details.
+	Sources bool
 	// After is nil for the first page, and then the SortKey to continue from.
 	After *SortKey
 	Limit int
@@ -94,7 +96,7 @@ func Range(home *tree.Home, q Query) (found []Occurrence, resume *SortKey, err e
 		c.trim()
 		begin, c.lower = end, end
 	}
-	return c.found, resume, loadDetails(home, c.found)
+	return c.found, resume, loadDetails(home, c.found, q.Sources)
 }
 
 // collector keeps the first occurrences among those that start in [lower, upper).
@@ -134,10 +136,6 @@ func (c *collector) expand(e *Event) error {
 	if err != nil {
 		return err
 	}
-	clock, err := e.Clock(c.Viewer)
-	if err != nil {
-		return err
-	}
 	for _, o := range e.Overrides {
 		if containsTime(e.ExDates, o.Original) || o.Status == Cancelled && !c.Cancelled {
 			continue
@@ -149,16 +147,36 @@ func (c *collector) expand(e *Event) error {
 		c.add(e, o.Original, o.Timing, own)
 	}
 
-	from, _ := wallsAround(max(c.lower, c.from-int64(e.Length/time.Second)), clock)
-	if days, _ := e.wholeDays(); (e.Zone == "" || days > 0) && c.lower < c.from {
-		from, _ = wallsAround(c.from, clock)
-		from = from.Add(-cmp.Or(days, e.Length))
+	var room [2]stretch
+	for _, part := range e.stretches(room[:0]) {
+		if part.like.Status == Cancelled && !c.Cancelled {
+			continue
+		}
+		if err := c.expandStretch(e, s, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// expandStretch adds the occurrences of a stretch that have no override.
+func (c *collector) expandStretch(e *Event, s series, part stretch) error {
+	like := part.like
+	clock, err := like.Clock(c.Viewer)
+	if err != nil {
+		return err
+	}
+	first, _ := wallsAround(max(c.lower, c.from-int64(like.Length/time.Second)), clock)
+	if days, _ := like.wholeDays(); (like.Zone == "" || days > 0) && c.lower < c.from {
+		first, _ = wallsAround(c.from, clock)
+		first = first.Add(-cmp.Or(days, like.Length))
 	}
 	upper := c.upper
-	_, to := wallsAround(upper, clock)
+	_, end := wallsAround(upper, clock)
+	from, to := part.originals(first, end)
 	offer := func(wall time.Time) {
 		if _, changed := e.override(wall); !changed && !containsTime(e.ExDates, wall) {
-			c.add(e, wall, e.Planned(wall), clock)
+			c.add(e, wall, part.timing(wall), clock)
 		}
 	}
 	for wall := range s.explicitStarts(from, to) {
@@ -167,7 +185,8 @@ func (c *collector) expand(e *Event) error {
 	for wall, err := range s.ruleStarts(from, to) {
 		if upper != c.upper {
 			upper = c.upper
-			_, to = wallsAround(upper, clock)
+			_, end = wallsAround(upper, clock)
+			_, to = part.originals(first, end)
 		}
 		if !wall.Before(to) {
 			break
@@ -228,7 +247,7 @@ func (c *collector) trim() {
 }
 
 // loadDetails loads the fields that read left out, for each occurrence's event.
-func loadDetails(home *tree.Home, found []Occurrence) error {
+func loadDetails(home *tree.Home, found []Occurrence, withSources bool) error {
 	var keys []int64
 	byKey := make(map[int64]*Event, len(found))
 	for i, o := range found {
@@ -238,14 +257,15 @@ func loadDetails(home *tree.Home, found []Occurrence) error {
 		found[i].Event = byKey[o.Event.Key]
 	}
 	rows, err := store.All(home.Tx, func(e *Event) []any {
-		return append([]any{&e.Key, &e.Revision, &e.Status, &e.Title, &e.Location, &e.Description, store.JSON(&e.Reminders)}, calendarFields(&e.Calendar)...)
-	}, `SELECT e.key, e.revision, e.status, e.title, e.location, e.description, e.reminders, `+calendarColumns+`
+		return append([]any{&e.Key, &e.Revision, &e.Status, &e.Title, &e.Location, &e.Description, store.JSON(&e.Reminders), &e.Source}, calendarFields(&e.Calendar)...)
+	}, `SELECT e.key, e.revision, e.status, e.title, e.location, e.description, e.reminders, iif(?, e.source, ''), `+calendarColumns+`
 		FROM json_each(?) j CROSS JOIN events e ON e.key = j.value CROSS JOIN calendars c ON c.key = e.calendar WHERE +e.user = ?`,
-		store.JSON(&keys), home.Reach.User)
+		withSources, store.JSON(&keys), home.Reach.User)
 	for _, row := range rows {
 		e := byKey[row.Key]
 		row.Timing = e.Timing
 		e.Details, e.Revision, e.Calendar = row.Details, row.Revision, row.Calendar
+		e.setSources(row.Source)
 	}
 	return err
 }

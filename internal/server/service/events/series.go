@@ -130,9 +130,7 @@ func (c *Content) At(original time.Time) Details {
 	if i, changed := c.override(original); changed {
 		return c.Overrides[i].Details
 	}
-	details := c.Details
-	details.Timing = c.Planned(original)
-	return details
+	return c.Unchanged(original)
 }
 
 // Planned returns the timing that the series gives the occurrence at original.

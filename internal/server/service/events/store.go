@@ -2,7 +2,8 @@ package events
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/fault"
@@ -11,12 +12,43 @@ import (
 )
 
 const selectEvents = `SELECT e.key, e.id, e.uid, e.revision, e.start, e.length, e.all_day, e.zone, e.rule, e.exceptions, e.status,
-	e.title, e.location, e.description, e.reminders, e.created_at, e.updated_at, e.trashed_at, ` + calendarColumns + `
+	e.title, e.location, e.description, e.reminders, e.created_at, e.updated_at, e.trashed_at, e.source, ` + calendarColumns + `
 	FROM events e CROSS JOIN calendars c ON c.key = e.calendar WHERE `
 
 func eventFields(e *Event) []any {
 	return append([]any{&e.Key, &e.ID, &e.UID, &e.Revision, &e.Start, &e.Length, &e.AllDay, &e.Zone, &e.Rule, store.JSON(&e.Exceptions), &e.Status,
-		&e.Title, &e.Location, &e.Description, store.JSON(&e.Reminders), &e.CreatedAt, &e.UpdatedAt, &e.TrashedAt}, calendarFields(&e.Calendar)...)
+		&e.Title, &e.Location, &e.Description, store.JSON(&e.Reminders), &e.CreatedAt, &e.UpdatedAt, &e.TrashedAt, sources{&e.Content}}, calendarFields(&e.Calendar)...)
+}
+
+// sources scans the column source, which must come after exceptions.
+type sources struct{ *Content }
+
+func (s sources) Scan(column any) error {
+	text, ok := column.(string)
+	if !ok {
+		return fmt.Errorf("an event's source is a %T", column)
+	}
+	s.setSources(text)
+	return nil
+}
+
+// The sources of a series and its overrides are stored apart from the exceptions, which
+// a range query decodes for every event that it considers. No source holds a CR.
+const sourceSeparator = "\r"
+
+func (c *Content) joinSources() string {
+	all := []string{c.Source}
+	for _, o := range c.Overrides {
+		all = append(all, o.Source)
+	}
+	return strings.Join(all, sourceSeparator)
+}
+
+func (c *Content) setSources(joined string) {
+	c.Source, joined, _ = strings.Cut(joined, sourceSeparator)
+	for i := range c.Overrides {
+		c.Overrides[i].Source, joined, _ = strings.Cut(joined, sourceSeparator)
+	}
 }
 
 // Get returns an event, which may be in the Trash.
@@ -28,9 +60,43 @@ func Get(home *tree.Home, id string) (Event, error) {
 // NoEvent returns the error for an event that is missing or hidden from the caller.
 func NoEvent(id string) error { return fault.Missing("no event has the ID %q", id) }
 
-// In returns all of a calendar's events that are not in the Trash, by UID.
-func In(home *tree.Home, c Calendar) ([]Event, error) {
-	return store.All(home.Tx, eventFields, selectEvents+"e.calendar = ? AND +e.user = ? AND e.trashed_at IS NULL ORDER BY e.uid", c.Key, home.Reach.User)
+// Entry identifies a version of an event without its content. It is all that an ETag
+// needs.
+type Entry struct {
+	Key, Revision int64
+	ID, UID       string
+}
+
+// Entries lists a calendar's events that are not in the Trash, by UID.
+func Entries(home *tree.Home, c Calendar) ([]Entry, error) {
+	return store.All(home.Tx, func(e *Entry) []any { return []any{&e.Key, &e.Revision, &e.ID, &e.UID} },
+		"SELECT key, revision, id, uid FROM events WHERE calendar = ? AND +user = ? AND trashed_at IS NULL ORDER BY uid", c.Key, home.Reach.User)
+}
+
+// Each calls visit with each of a calendar's events that is not in the Trash, by UID.
+// It holds only a few of them at a time.
+func Each(home *tree.Home, c Calendar, visit func(Event) error) error {
+	const pageEvents, pageBytes = 500, 1 << 20
+	const later = "e.calendar = ?1 AND +e.user = ?2 AND e.trashed_at IS NULL AND e.uid > ?3 ORDER BY e.uid LIMIT ?4"
+	for after := ""; ; {
+		sizes, err := store.All(home.Tx, store.Column[int],
+			"SELECT octet_length(source) + octet_length(description) + coalesce(octet_length(exceptions), 0) FROM events e WHERE "+later,
+			c.Key, home.Reach.User, after, pageEvents)
+		if err != nil || len(sizes) == 0 {
+			return err
+		}
+		count := 0
+		for total := 0; count < len(sizes) && total < pageBytes; count++ {
+			total += sizes[count]
+		}
+		page, err := store.All(home.Tx, eventFields, selectEvents+later, c.Key, home.Reach.User, after, count)
+		for i := 0; err == nil && i < len(page); i++ {
+			after, err = page[i].UID, visit(page[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 // ListKey is an event's sort key in a List.
@@ -47,44 +113,64 @@ func List(home *tree.Home, calendars store.Where, trashed bool, after ListKey, l
 	return store.All(home.Tx, eventFields, selectEvents+where.SQL+" ORDER BY e.start, e.key LIMIT ?", where.With(limit)...)
 }
 
-// WithUID returns the event in c that has a UID, which may be in the Trash. If
-// there is none, it returns a new one, with no Key.
-func WithUID(home *tree.Home, c Calendar, uid string) (Event, error) {
-	e, err := store.One(home.Tx, eventFields, selectEvents+"e.calendar = ? AND e.uid = ? AND +e.user = ?", c.Key, uid, home.Reach.User)
-	if errors.Is(err, store.ErrNoRows) {
-		return Event{UID: uid, Calendar: c}, nil
-	}
-	return e, err
-}
-
-// Upsert makes the event in c that has e's UID hold e's Content, taking it out
-// of the Trash if it is there. Bad content is a fault, and writes nothing.
-func Upsert(home *tree.Home, c Calendar, e Event) error {
-	known, err := WithUID(home, c, e.UID)
-	if err != nil {
-		return err
-	}
-	known.Content, known.TrashedAt = e.Content, nil
-	_, err = Save(home, known)
-	return err
+// WithUID returns the events in c that other programs know by a UID, those in the Trash
+// too. Besides the one that has it, these are single meetings of a series that is not
+// here, whose UIDs go on with a slash and their original start. They come last.
+func WithUID(home *tree.Home, c Calendar, uid string) ([]Event, error) {
+	return store.All(home.Tx, eventFields, selectEvents+`e.calendar = ?1 AND e.uid >= ?2 AND e.uid < ?2 || '/:' AND +e.user = ?3
+		AND (e.uid = ?2 OR substr(e.uid, length(?2) + 1) GLOB '/[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]*') ORDER BY e.uid`,
+		c.Key, uid, home.Reach.User)
 }
 
 // Save creates e in e.Calendar if it has no Key, and otherwise stores its next
 // revision. Setting or clearing TrashedAt moves it into or out of the Trash.
 func Save(home *tree.Home, e Event) (_ Event, err error) {
-	if e.Content, err = Normalize(e.Content); err != nil {
+	if err := e.Prepare(); err != nil {
 		return e, err
 	}
-	if len(e.UID) > maxLine {
-		return e, fault.Invalidf("the UID is longer than %d bytes", maxLine)
+	if e.UID != "" {
+		if err := refuseTakenUID(home, e); err != nil {
+			return e, err
+		}
 	}
+	e.advance(home.Tx.Now())
+	var left []string
 	if e.Key == 0 {
-		e.ID, e.CreatedAt = store.NewID(), home.Tx.Now()
-		e.UID = cmp.Or(e.UID, e.ID+"@calternal")
-	} else if err := refuseTakenUID(home, e); err != nil {
+		err = e.insert(home, 0)
+	} else {
+		left, err = e.update(home)
+	}
+	if err != nil {
 		return e, err
 	}
-	e.Revision, e.UpdatedAt = e.Revision+1, home.Tx.Now()
+	return e, reindex(home, e, e.TrashedAt == nil, left...)
+}
+
+// Prepare normalizes e, or returns the fault for which Save would refuse it.
+func (e *Event) Prepare() (err error) {
+	if len(e.UID) > maxLine {
+		return fault.Invalidf("the UID is longer than %d bytes", maxLine)
+	}
+	e.Content, err = Normalize(e.Content)
+	return err
+}
+
+// advance makes e its next revision, or its first if it has no Key.
+func (e *Event) advance(now time.Time) {
+	if e.Key == 0 {
+		e.ID, e.CreatedAt = store.NewID(), now
+		e.UID = cmp.Or(e.UID, e.ID+"@calternal")
+	}
+	e.Revision, e.UpdatedAt = e.Revision+1, now
+}
+
+const (
+	rowColumns = "calendar, revision, start, length, all_day, zone, rule, exceptions, status, title, location, description, reminders, source, updated_at, trashed_at"
+	rowMarks   = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+)
+
+// rowValues returns the values of rowColumns, and then more.
+func (e *Event) rowValues(more ...any) []any {
 	// Storing NULL for these saves a range query from decoding JSON for most events.
 	var exceptions, reminders any
 	if e.count() > 0 {
@@ -93,24 +179,24 @@ func Save(home *tree.Home, e Event) (_ Event, err error) {
 	if len(e.Reminders) > 0 {
 		reminders = store.JSON(&e.Reminders)
 	}
-	const columns = "calendar, revision, start, length, all_day, zone, rule, exceptions, status, title, location, description, reminders, updated_at, trashed_at"
-	const values = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
-	args := []any{e.Calendar.Key, e.Revision, e.Start, e.Length, e.AllDay, e.Zone, e.Rule, exceptions, e.Status,
-		e.Title, e.Location, e.Description, reminders, e.UpdatedAt, e.TrashedAt, home.Reach.User, e.ID}
-	left, err := store.All(home.Tx, store.Column[string],
+	return append([]any{e.Calendar.Key, e.Revision, e.Start, e.Length, e.AllDay, e.Zone, e.Rule, exceptions, e.Status,
+		e.Title, e.Location, e.Description, reminders, e.joinSources(), e.UpdatedAt, e.TrashedAt}, more...)
+}
+
+func (e *Event) insert(home *tree.Home, batch int64) (err error) {
+	e.Key, err = home.Tx.Insert("INSERT INTO event_rows ("+rowColumns+", user, id, uid, created_at, added_by) VALUES ("+rowMarks+", ?, ?, ?, ?, ?)",
+		e.rowValues(home.Reach.User, e.ID, e.UID, e.CreatedAt, batch)...)
+	return err
+}
+
+// update returns the ID of the calendar that e has left, if any.
+func (e *Event) update(home *tree.Home) (left []string, err error) {
+	left, err = store.All(home.Tx, store.Column[string],
 		"SELECT c.id FROM events e CROSS JOIN calendars c ON c.key = e.calendar WHERE e.key = ? AND c.key != ?", e.Key, e.Calendar.Key)
 	if err != nil {
-		return e, err
+		return nil, err
 	}
-	if e.Key == 0 {
-		e.Key, err = home.Tx.Insert("INSERT INTO events ("+columns+", user, id, uid, created_at) VALUES ("+values+", ?, ?, ?, ?)", append(args, e.UID, e.CreatedAt)...)
-	} else {
-		err = home.Tx.Exec("UPDATE events SET ("+columns+") = ("+values+") WHERE user = ? AND id = ?", args...)
-	}
-	if err != nil {
-		return e, err
-	}
-	return e, reindex(home, e, e.TrashedAt == nil, left...)
+	return left, home.Tx.Exec("UPDATE event_rows SET ("+rowColumns+") = ("+rowMarks+") WHERE user = ? AND key = ?", e.rowValues(home.Reach.User, e.Key)...)
 }
 
 func refuseTakenUID(home *tree.Home, e Event) error {
@@ -128,5 +214,5 @@ func Delete(home *tree.Home, e Event) error {
 	if err := reindex(home, e, false); err != nil {
 		return err
 	}
-	return home.Tx.Exec("DELETE FROM events WHERE user = ? AND key = ?", home.Reach.User, e.Key)
+	return home.Tx.Exec("DELETE FROM event_rows WHERE user = ? AND key = ?", home.Reach.User, e.Key)
 }

@@ -1,64 +1,341 @@
 package ics
 
 import (
-	"reflect"
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
 
-	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/service/events"
+	"github.com/calternal/calternal/internal/server/service/preferences"
+	"github.com/calternal/calternal/internal/server/service/todo"
+	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
-// ImportReport says what became of each event of a file.
-type ImportReport struct {
-	Created   int            `json:"created"`
-	Updated   int            `json:"updated"`
-	Unchanged int            `json:"unchanged"`
-	Skipped   []SkippedItem  `json:"skipped"`
-	Ignored   map[string]int `json:"ignored" doc:"How often each property that events do not hold was passed over"`
+// A step of an import covers about this much, so that its transaction is short.
+const stepObjects, stepBytes = 1000, 2 << 20
+
+// Options say how to import a file.
+type Options struct {
+	// Calendar finds the calendar that takes its events, and may be called more than once.
+	// If it is nil, only Tasks are imported.
+	Calendar func(*tree.Home) (events.Calendar, error)
+	// Anywhere applies a message to the event that it is about in any writable calendar,
+	// unless the file is so large that it is staged.
+	Anywhere bool
+	// Replace takes the file's version of whatever is here already.
+	Replace bool
+	// Mirror makes the calendar hold what the file does and nothing else, except that an
+	// event which cannot be read keeps its last good version. It makes no Tasks.
+	Mirror bool
+	// Preview writes nothing.
+	Preview bool
 }
 
-// Import puts a file's events into a calendar, where their UIDs identify them.
-// An event that is there already with other content is skipped unless replace
-// is set, since what it held could not be brought back.
-func Import(home *tree.Home, calendar events.Calendar, file File, replace bool) (ImportReport, error) {
-	return merge(home, calendar, file, replace, func(e events.Event) error { return events.Upsert(home, calendar, e) })
+// Import is the import of one file. What Publish commits is all of it or nothing.
+type Import struct {
+	Options
+	file     *File
+	report   Report
+	calendar events.Calendar
+	// batch is nil unless the events were staged.
+	batch *events.Batch
+	// done counts the objects that have been planned, and others are those that are no events.
+	done   int
+	others []int32
+	// wanted has the UIDs that a mirror keeps.
+	wanted map[string]bool
 }
 
-// Preview reports what Import would do.
-func Preview(home *tree.Home, calendar events.Calendar, file File, replace bool) (ImportReport, error) {
-	return merge(home, calendar, file, replace, func(events.Event) error { return nil })
-}
-
-func merge(home *tree.Home, calendar events.Calendar, file File, replace bool, save func(events.Event) error) (ImportReport, error) {
-	report := ImportReport{Skipped: append([]SkippedItem{}, file.Skipped...), Ignored: file.Ignored}
-	for _, e := range file.Events {
-		known, err := events.WithUID(home, calendar, e.UID)
-		if err != nil {
-			return report, err
+// Stage begins an import, and does the long part of a large one. Unless home's
+// transaction has begun, that holds the write lock only in short steps.
+func (f *File) Stage(home *tree.Home, o Options) (_ *Import, err error) {
+	im := &Import{Options: o, file: f, report: f.report, wanted: maps.Clone(f.broken)}
+	im.Replace = o.Replace || o.Mirror
+	// Parsed, and held beside what it replaces, an object takes several times its text.
+	if err := home.Tx.Need(int64(8*(f.largest+min(int(f.spool.size), stepBytes)) + 200*len(f.parts))); err != nil {
+		return nil, err
+	}
+	if o.Calendar == nil || o.Preview || len(f.objects) <= stepObjects && f.spool.size <= stepBytes {
+		return im, nil
+	}
+	aside := func(step func(*tree.Home) error) error {
+		return home.Tx.Aside(func(tx *store.Tx) error { return step(home.Home(tx, home.Reach)) })
+	}
+	im.Anywhere = false
+	err = aside(func(home *tree.Home) (err error) {
+		if im.calendar, err = o.Calendar(home); err != nil {
+			return err
 		}
-		known.Start = known.Start.UTC()
-		exists := known.Key != 0 && known.TrashedAt == nil
-		count, skip := &report.Created, SkippedItem{UID: e.UID, Title: e.Title}
-		switch {
-		case exists && reflect.DeepEqual(known.Content, e.Content):
-			report.Unchanged++
-			continue
-		case exists && !replace:
-			skip.Reason = "the calendar has a different version of it; import with replace to take the file's"
-			report.Skipped = append(report.Skipped, skip)
-			continue
-		case exists:
-			count = &report.Updated
-		}
-		switch err := save(e); {
-		case fault.Is(err, fault.Invalid):
-			skip.Reason = err.Error()
-			report.Skipped = append(report.Skipped, skip)
-		case err != nil:
-			return report, err
-		default:
-			*count++
+		batch, err := events.BeginBatch(home, im.calendar)
+		im.batch = &batch
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return im, im.eachStep(home, func(saved, deleted []events.Event) error {
+		return aside(func(home *tree.Home) error { return im.batch.Stage(home, saved, deleted) })
+	})
+}
+
+// InBatch reports whether the import leaves work for events.Settle.
+func (im *Import) InBatch() bool { return im.batch != nil }
+
+// Discard gives up what was staged, unless it has been published. It is called after
+// the transaction has ended. If it fails, maintenance does its work.
+func (im *Import) Discard(ctx context.Context, db *store.Store) {
+	if im != nil && im.batch != nil {
+		_ = db.Write(context.WithoutCancel(ctx), im.batch.Abandon)
+	}
+}
+
+// Publish completes the import in home's transaction.
+func (im *Import) Publish(home *tree.Home) (_ Report, err error) {
+	if im.Calendar != nil {
+		if im.calendar, err = im.Calendar(home); err != nil {
+			return Report{}, err
 		}
 	}
-	return report, nil
+	if im.batch != nil {
+		err = im.batch.Publish(home)
+	} else {
+		err = im.eachStep(home, func(saved, deleted []events.Event) error { return im.apply(home, saved, deleted) })
+	}
+	if err == nil {
+		err = im.importOthers(home)
+	}
+	return im.report.finished(), err
+}
+
+func (im *Import) apply(home *tree.Home, saved, deleted []events.Event) (err error) {
+	if im.Preview {
+		return nil
+	}
+	for i := 0; err == nil && i < len(deleted); i++ {
+		err = events.Delete(home, deleted[i])
+	}
+	for i := 0; err == nil && i < len(saved); i++ {
+		_, err = events.Save(home, saved[i])
+	}
+	return err
+}
+
+// eachStep plans the changes to events, and hands them to write a step at a time.
+func (im *Import) eachStep(home *tree.Home, write func(saved, deleted []events.Event) error) error {
+	for total := len(im.file.objects); im.done < total; {
+		if total > stepObjects {
+			home.Tx.Report("importing", im.done, total)
+		}
+		var s step
+		if err := home.Peek(func(home *tree.Home) error { return im.planStep(home, &s) }); err != nil {
+			return err
+		}
+		if err := write(s.saved, s.deleted); err != nil {
+			return err
+		}
+	}
+	if !im.Mirror {
+		return nil
+	}
+	var entries []events.Entry
+	err := home.Peek(func(home *tree.Home) (err error) {
+		entries, err = events.Entries(home, im.calendar)
+		return err
+	})
+	var gone []events.Event
+	for _, e := range entries {
+		if !im.wanted[e.UID] {
+			gone = append(gone, events.Event{Key: e.Key, ID: e.ID, Revision: e.Revision, Calendar: im.calendar})
+		}
+	}
+	for some := range slices.Chunk(gone, stepObjects) {
+		if err == nil {
+			err = write(nil, some)
+		}
+	}
+	return err
+}
+
+// step is the changes that some objects make.
+type step struct {
+	saved, deleted []events.Event
+	size           int
+}
+
+func (im *Import) planStep(home *tree.Home, s *step) error {
+	for end := min(im.done+stepObjects, len(im.file.objects)); im.done < end && s.size < stepBytes; im.done++ {
+		index := im.file.objects[im.done]
+		items, size, err := im.file.object(index)
+		if err != nil {
+			return err
+		}
+		switch s.size += size; {
+		case size > maxObject:
+			im.report.skip(items[0], "%v", errObjectTooLarge)
+			im.wanted[identity(items[0].Component)] = true
+		case items[0].Name != vtodo && im.Calendar == nil:
+			im.report.skip(items[0], "it is a %.40s, and no Task; import it into a calendar", items[0].Name)
+		case items[0].Name != vevent:
+			im.others = append(im.others, index)
+		default:
+			if err := im.planEvents(home, items, s); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (im *Import) planEvents(home *tree.Home, items []item, s *step) error {
+	for n := range items {
+		if im.Mirror {
+			items[n].method = ""
+		}
+	}
+	skipped := len(im.report.Skipped) + im.report.MoreSkipped
+	for _, o := range im.file.objectsOf(items, "", &im.report) {
+		calendar, known, err := im.find(home, o)
+		if err != nil {
+			return err
+		}
+		if o.series == nil && im.Mirror && len(im.report.Skipped)+im.report.MoreSkipped == skipped {
+			// The series has left the feed.
+			known = slices.DeleteFunc(known, func(e events.Event) bool { return e.UID == o.uid })
+		}
+		if o.series == nil && len(o.occurrences)+len(o.replies) == 0 && !im.Mirror {
+			continue
+		}
+		u := newUpdate(o, calendar, known, im.Replace, &im.report)
+		u.run()
+		s.saved, s.deleted = append(s.saved, u.saved...), append(s.deleted, u.deleted...)
+		for _, e := range known {
+			s.size += len(e.Source) + len(e.Description)
+		}
+		for i := 0; im.Mirror && i < len(u.wanted); i++ {
+			im.wanted[u.wanted[i]] = true
+		}
+	}
+	return nil
+}
+
+// find returns the events that an object is about, and their calendar.
+func (im *Import) find(home *tree.Home, o *object) (events.Calendar, []events.Event, error) {
+	known, err := events.WithUID(home, im.calendar, o.uid)
+	if err != nil || len(known) > 0 || !im.Anywhere || o.series != nil && o.series.method == "" {
+		return im.calendar, known, err
+	}
+	others, err := events.CalendarsWhere(home, store.Cond("NOT c.read_only AND NOT c.archived AND c.trashed_at IS NULL"))
+	for i := 0; err == nil && i < len(others); i++ {
+		if known, err = events.WithUID(home, others[i], o.uid); len(known) > 0 {
+			return others[i], known, err
+		}
+	}
+	return im.calendar, nil, err
+}
+
+// exec runs a statement that changes the calendar's extras or its list of Tasks.
+func (im *Import) exec(home *tree.Home, statement string, args ...any) error {
+	if im.Preview || im.Calendar == nil {
+		return nil
+	}
+	return home.Tx.Exec(statement, append([]any{im.calendar.Key}, args...)...)
+}
+
+func (im *Import) keep(home *tree.Home, name, text string) error {
+	return im.exec(home, "INSERT INTO calendar_extras VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET text = excluded.text WHERE text != excluded.text", name, text)
+}
+
+// importOthers stores the Tasks, and keeps all else that is no event.
+func (im *Import) importOthers(home *tree.Home) error {
+	if im.Mirror {
+		if err := im.exec(home, "DELETE FROM calendar_extras WHERE calendar = ?"); err != nil {
+			return err
+		}
+	}
+	for name, text := range im.file.properties {
+		if im.Calendar == nil {
+			im.report.ignore(name, 1)
+		} else if err := im.keep(home, propertyExtra+name, text); err != nil {
+			return err
+		}
+	}
+	for _, index := range im.others {
+		items, _, err := im.file.object(index)
+		if err == nil && items[0].Name == vtodo && !im.Mirror {
+			err = im.importTasks(home, items)
+		} else if err == nil {
+			err = im.keepComponents(home, items)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (im *Import) keepComponents(home *tree.Home, items []item) error {
+	name := items[0].Name + ":" + identity(items[0].Component)
+	l := im.file.zones.localizer(&im.report)
+	var text []byte
+	for _, i := range items {
+		if err := l.localize(i, i.zone); err != nil {
+			im.report.note(i, "%v", err)
+		}
+		// No line holds a CR, so one can separate components.
+		text = append(text, i.String()+"\r"...)
+	}
+	im.report.Kept += len(items)
+	return im.keep(home, name, string(text))
+}
+
+func (im *Import) importTasks(home *tree.Home, items []item) error {
+	zone, err := preferences.Zone(home, "")
+	if err != nil {
+		return err
+	}
+	for _, o := range im.file.objectsOf(items, zone.String(), &im.report) {
+		if o.series != nil {
+			o.occurrences = slices.Insert(o.occurrences, 0, *o.series)
+		}
+		for _, i := range o.occurrences {
+			uid := o.uid
+			if i.Find(recurrenceID) != nil {
+				// Each turn of a repeating Task is a Task of its own.
+				uid += "/" + i.Value(recurrenceID)
+			}
+			if err := im.importTask(home, uid, i, zone); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (im *Import) importTask(home *tree.Home, uid string, i item, zone *time.Location) error {
+	t, err := todo.WithUID(home, uid)
+	if err != nil {
+		return err
+	}
+	repairTask(i, cmp.Or(t.CreatedAt, home.Tx.Now()), &im.report)
+	isNew := t.Key == 0 || t.TrashedAt != nil
+	changed, refusal := reviseTask(&t, i, zone, im.Replace)
+	switch {
+	case im.report.refused(i, refusal):
+		return nil
+	case !changed:
+		im.report.Unchanged++
+	case isNew:
+		im.report.Created++
+	default:
+		im.report.Updated++
+	}
+	if im.report.Tasks++; changed && !im.Preview {
+		if err := todo.Save(home, &t); err != nil {
+			return err
+		}
+	}
+	return im.exec(home, "INSERT OR IGNORE INTO calendar_tasks VALUES (?, ?)", t.Key)
 }

@@ -1,62 +1,100 @@
 package ics
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/emersion/go-ical"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
 
 	"github.com/calternal/calternal/internal/format/dates"
-	"github.com/calternal/calternal/internal/format/recurrence"
+	"github.com/calternal/calternal/internal/format/icalendar"
 )
 
-// maxMatches bounds the work that a file's own zone definitions can ask for.
-const maxMatches = 500
+// These bound the work and memory that a file's own zones can ask for.
+const (
+	maxMatches     = 2000
+	maxDefinitions = 4 << 20 // bytes
+)
 
-// zones finds the IANA zone that a file's TZID stands for.
+// zones finds the IANA zones that a file's TZIDs stand for. Stored times name only
+// those, so no event needs its file's VTIMEZONE again.
 type zones struct {
-	defined map[string]*ical.Component
-	found   map[zoneYear]*time.Location
-	matches int
+	// defined has each calendar's definitions, and under anyCalendar the last of each ID.
+	defined       map[zoneID]*definition
+	named         map[string]*time.Location
+	size, matches int
 }
 
+const anyCalendar = -1
+
+type zoneID struct {
+	calendar int
+	id       string
+}
+
+// definition is a VTIMEZONE whose TZID is not a known name.
+type definition struct {
+	*icalendar.Component
+	years map[int]zoneYear
+}
+
+// zoneYear is what a definition says from the start of a year on.
 type zoneYear struct {
-	id   string
-	year int
+	onsets []onset
+	// zone agrees with it all that year. It is nil if none does.
+	zone *time.Location
 }
 
 func newZones() zones {
-	return zones{defined: map[string]*ical.Component{}, found: map[zoneYear]*time.Location{}}
+	return zones{defined: map[zoneID]*definition{}, named: map[string]*time.Location{}}
 }
 
-func (z *zones) find(id string, year int) (*time.Location, error) {
-	zone, known := z.found[zoneYear{id, year}]
-	if !known {
-		if zone = z.named(id); zone == nil && z.defined[id] != nil && z.matches < maxMatches {
-			z.matches++
-			zone = matchZone(id, z.defined[id], year)
+func (z *zones) define(calendar int, c *icalendar.Component) error {
+	id := strings.Clone(strings.Trim(c.Text("TZID"), `"`))
+	if z.byName(id) != nil {
+		return nil
+	}
+	text, d := c.String(), z.defined[zoneID{anyCalendar, id}]
+	if d == nil || d.String() != text {
+		if z.size += len(text); z.size > maxDefinitions {
+			return tooLarge("the calendar file has more than %d MiB of time zones of its own", maxDefinitions>>20)
 		}
-		z.found[zoneYear{id, year}] = zone
+		d = &definition{c, map[int]zoneYear{}}
 	}
-	if zone == nil {
-		return nil, fmt.Errorf("its time zone %.80q is not a known one, and the file gives no rules that fit one", id)
-	}
-	return zone, nil
+	z.defined[zoneID{calendar, id}], z.defined[zoneID{anyCalendar, id}] = d, d
+	return nil
 }
 
-// named tries a name as it is, then without a vendor's prefix, as in
+// byName tries a name as it is, then without a vendor's prefix, as in
 // /mozilla.org/20050126_1/Europe/Berlin.
-func (z *zones) named(id string) *time.Location {
-	names := []string{id}
-	if definition := z.defined[id]; definition != nil {
-		names = append(names, text(definition, "X-LIC-LOCATION"))
+func (z *zones) byName(id string) *time.Location {
+	return z.remember(id, func() *time.Location {
+		names, parts := []string{id}, strings.Split(id, "/")
+		for from := max(1, len(parts)-3); from < len(parts); from++ {
+			names = append(names, strings.Join(parts[from:], "/"))
+		}
+		return firstZone(names...)
+	})
+}
+
+// remember caches a search, since one that fails has asked the file system.
+func (z *zones) remember(key string, search func() *time.Location) *time.Location {
+	zone, known := z.named[key]
+	if !known {
+		if zone = search(); len(z.named) < maxMatches && len(key) < 1000 {
+			z.named[strings.Clone(key)] = zone
+		}
 	}
-	parts := strings.Split(id, "/")
-	for from := max(1, len(parts)-3); from < len(parts); from++ {
-		names = append(names, strings.Join(parts[from:], "/"))
-	}
+	return zone
+}
+
+func firstZone(names ...string) *time.Location {
 	for _, name := range names {
 		if zone, err := dates.Zone(name); err == nil {
 			return zone
@@ -65,118 +103,105 @@ func (z *zones) named(id string) *time.Location {
 	return nil
 }
 
-// onset is a change of a zone's offset, which is in seconds.
-type onset struct {
-	at     time.Time
-	offset int
-}
-
-// matchZone returns a zone whose clocks agree with a VTIMEZONE throughout year.
-// Outlook names such a zone "Customized Time Zone", or by its cities. Of several
-// that agree, it takes one whose city is named, then the one that agrees longest.
-func matchZone(id string, definition *ical.Component, year int) *time.Location {
-	const horizon = 10
-	from := time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC)
-	onsets := onsetsOf(definition, from, from.AddDate(horizon, 0, 0))
-	var best *time.Location
-	bestScore := 0
+// byLabel reads a TZID that is meant for people, such as "(UTC+01:00) Amsterdam, Berlin",
+// "Pacific Time (US & Canada)" or "GMT-0500". If it gives only an offset, the result has
+// that offset and no name.
+func byLabel(id string) *time.Location {
+	offset, label, stated := cutOffset(id)
+	if label == "" && stated {
+		return time.FixedZone("", offset)
+	}
+	title := cases.Title(language.English).String
+	region, _, _ := strings.Cut(label, " (")
+	region = strings.Replace(region, " Daylight Time", " Time", 1)
+	names := []string{strings.ReplaceAll(title(strings.ReplaceAll(label, "_", " ")), " ", "_"), strings.ToUpper(label),
+		title(label), strings.TrimSuffix(region, " Time") + " Standard Time"}
+	cities := strings.FieldsFunc(label, func(r rune) bool { return r == ',' || r == '/' || r == ';' })
+	cities = cities[:min(len(cities), 8)]
 	for _, name := range dates.CommonZones() {
-		zone, err := dates.Zone(name)
-		if err != nil || len(onsets) == 0 {
-			continue
-		}
-		score := min(firstMismatch(zone, onsets).Year()-year, horizon)
-		if city := name[strings.LastIndexByte(name, '/')+1:]; score > 0 && strings.Contains(id, strings.ReplaceAll(city, "_", " ")) {
-			score += horizon
-		}
-		if score > bestScore {
-			best, bestScore = zone, score
+		if slices.ContainsFunc(cities, func(city string) bool { return strings.TrimSpace(city) == cityOf(name) }) {
+			names = append(names, name)
 		}
 	}
-	return best
+	for _, city := range cities {
+		for _, area := range []string{"Europe", "America", "Asia", "Australia", "Africa", "Pacific", "Atlantic"} {
+			names = append(names, area+"/"+strings.ReplaceAll(strings.TrimSpace(city), " ", "_"))
+		}
+	}
+	for _, name := range names {
+		if zone := firstZone(name); zone != nil && (!stated || standardOffset(zone) == offset) {
+			return zone
+		}
+	}
+	return nil
 }
 
-// firstMismatch returns when zone first disagrees with onsets, or a time far in the
-// future.
-func firstMismatch(zone *time.Location, onsets []onset) time.Time {
-	never := onsets[0].at.AddDate(100, 0, 0)
-	for i, o := range onsets {
-		next := never
-		if i+1 < len(onsets) {
-			next = onsets[i+1].at
-		}
-		for at := o.at; at.Before(next); at = nextChange(at.In(zone)) {
-			if _, offset := at.In(zone).Zone(); offset != o.offset {
-				return at.UTC()
-			}
-		}
+// cutOffset splits a TZID such as "(GMT-05:00) Bogota" into seconds and a label.
+func cutOffset(id string) (offset int, label string, stated bool) {
+	found := regexp.MustCompile(`(?i)^\(?(?:UTC|GMT) ?(?:([+-])(\d\d?)[:.]?(\d\d)?)?\)?(?: +(.*))?$`).FindStringSubmatch(id)
+	if found == nil {
+		return 0, id, false
 	}
-	return never
+	hours, _ := strconv.Atoi(found[1] + found[2])
+	minutes, _ := strconv.Atoi(found[1] + found[3])
+	return hours*3600 + minutes*60, found[4], true
 }
 
-// nextChange returns a later time, before which at's offset stays the same.
-func nextChange(at time.Time) time.Time {
-	switch _, end := at.ZoneBounds(); {
-	case end.IsZero():
-		return at.AddDate(1000, 0, 0)
-	case end.After(at):
-		return end
-	}
-	// On the last day of a leap year, ZoneBounds can return an end that has passed.
-	return at.Add(time.Hour)
+func standardOffset(zone *time.Location) int {
+	year := time.Now().Year()
+	_, january := time.Date(year, time.January, 1, 0, 0, 0, 0, zone).Zone()
+	_, july := time.Date(year, time.July, 1, 0, 0, 0, 0, zone).Zone()
+	return min(january, july)
 }
 
-// onsetsOf returns the offset at from, and each change until to. It returns
-// none for a definition that cannot be read.
-func onsetsOf(definition *ical.Component, from, to time.Time) []onset {
-	var all []onset
-	budget := recurrence.NewBudget(200_000)
-	for _, observance := range definition.Children {
-		before, err1 := parseOffset(value(observance, "TZOFFSETFROM"))
-		after, err2 := parseOffset(value(observance, "TZOFFSETTO"))
-		walls, err3 := startsOf(observance, from.AddDate(-30, 0, 0), to, budget)
-		if err1 != nil || err2 != nil || err3 != nil {
-			return nil
+// find returns the IANA zone for a TZID at a wall clock. If none agrees with the file
+// all that year, it returns the file's own offsets from that time on.
+func (z *zones) find(calendar int, id string, wall time.Time) (*time.Location, []onset, error) {
+	if zone := z.byName(id); zone != nil {
+		return zone, nil, nil
+	}
+	if d := cmp.Or(z.defined[zoneID{calendar, id}], z.defined[zoneID{anyCalendar, id}]); d != nil {
+		if zone := z.byName(d.Text("X-LIC-LOCATION")); zone != nil {
+			return zone, nil, nil
 		}
-		for _, wall := range walls {
-			all = append(all, onset{wall.Add(-time.Duration(before) * time.Second), after})
+		if year := z.year(id, d, wall.Year()); year.zone != nil {
+			return year.zone, nil, nil
+		} else if year.onsets != nil {
+			return nil, since(year.onsets, wall), nil
 		}
 	}
-	slices.SortStableFunc(all, func(a, b onset) int { return a.at.Compare(b.at) })
-	first, _ := slices.BinarySearchFunc(all, from, func(o onset, t time.Time) int { return o.at.Compare(t) })
-	if first == 0 {
+	switch zone := z.remember("\n"+id, func() *time.Location { return z.label(id) }); {
+	case zone == nil:
+		return nil, nil, fmt.Errorf("its time zone %.80q is not a known one, and the file does not describe it", id)
+	case zone.String() != "":
+		return zone, nil, nil
+	default:
+		_, offset := wall.In(zone).Zone()
+		return nil, since([]onset{{offset: offset}}, wall), nil
+	}
+}
+
+func (z *zones) label(id string) *time.Location {
+	if z.matches++; z.matches > maxMatches {
 		return nil
 	}
-	all[first-1].at = from
-	return all[first-1:]
+	return byLabel(id)
 }
 
-func startsOf(observance *ical.Component, from, to time.Time, budget *recurrence.Budget) (walls []time.Time, err error) {
-	for _, prop := range append(splitValues(observance, "DTSTART"), splitValues(observance, "RDATE")...) {
-		wall, err := time.Parse(timeLayout, prop.Value)
-		if err != nil {
-			return nil, err
+func (z *zones) year(id string, d *definition, number int) zoneYear {
+	year, known := d.years[number]
+	if known || z.matches >= maxMatches {
+		return year
+	}
+	z.matches++
+	from := time.Date(number, time.January, 1, 0, 0, 0, 0, time.UTC)
+	// No real zone changes as often as once a month.
+	if onsets := onsetsOf(d.Component, from, from.AddDate(horizon, 0, 0)); len(onsets) > 0 && len(onsets) < 12*horizon {
+		year.onsets = onsets
+		if zone, until := matchZone(id, onsets); until.Year() > number {
+			year.zone = zone
 		}
-		walls = append(walls, wall)
 	}
-	if value(observance, "RRULE") == "" || len(walls) == 0 {
-		return walls, nil
-	}
-	rule, err := recurrence.Parse(value(observance, "RRULE"))
-	if err != nil {
-		return nil, err
-	}
-	for wall, err := range (recurrence.Series{Rule: rule, Start: walls[0]}).Between(from, to, budget) {
-		if err != nil {
-			return nil, err
-		}
-		walls = append(walls, wall)
-	}
-	return walls, nil
-}
-
-func parseOffset(text string) (int, error) {
-	parsed, err := time.Parse("-070000", (text + "00")[:min(7, len(text)+2)])
-	_, offset := parsed.Zone()
-	return offset, err
+	d.years[number] = year
+	return year
 }

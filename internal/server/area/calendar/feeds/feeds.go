@@ -1,8 +1,7 @@
 package feeds
 
 import (
-	"crypto/sha256"
-	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -106,20 +105,20 @@ func readFeed(x *api.Exchange, in *struct {
 	Feed        string `query:"feed" required:"true" writeOnly:"true" doc:"The feed's secret, or its whole URL"`
 	IfNoneMatch string `header:"If-None-Match" doc:"An etag; if the feed still has it, the reply is 304"`
 }) error {
-	var calendar events.Calendar
-	var all []events.Event
+	document := ics.NewDocument(x.Tree.Scratch)
+	defer document.Close()
+	var name string
 	err := x.Snapshot(func(c *api.Call) (err error) {
-		calendar, all, err = loadFeed(c, in.Feed)
+		name, err = loadFeed(c, in.Feed, document)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	data, err := ics.Encode(calendar.Name, all)
+	file, etag, err := document.Open()
 	if err != nil {
 		return err
 	}
-	etag := fmt.Sprintf(`"%.16x"`, sha256.Sum256(data))
 	header := x.Writer.Header()
 	header.Set("ETag", etag)
 	// A client may cache the feed but must revalidate it, so that revoking takes
@@ -131,27 +130,26 @@ func readFeed(x *api.Exchange, in *struct {
 		x.Writer.WriteHeader(http.StatusNotModified)
 		return nil
 	}
-	_, err = x.Attachment(calendar.Name+".ics", ics.ContentType).Write(data)
+	_, err = io.Copy(x.Attachment(name+".ics", ics.ContentType), file)
 	return err
 }
 
-// loadFeed returns the calendar and events of the feed with this secret or URL.
-func loadFeed(c *api.Call, secret string) (events.Calendar, []events.Event, error) {
+// loadFeed fills document from the feed with this secret or URL, and returns its name.
+func loadFeed(c *api.Call, secret string, document *ics.Document) (string, error) {
 	if _, inURL, isURL := strings.Cut(secret, "?feed="); isURL {
 		secret, _, _ = strings.Cut(inURL, "&")
 	}
 	found, err := store.One(c.Tx, (*scopedID).fields, `SELECT c.user, c.id FROM feeds f JOIN calendars c ON c.key = f.calendar JOIN users u ON u.key = c.user
 		WHERE f.hash = ? AND f.revoked_at IS NULL AND c.trashed_at IS NULL AND NOT u.disabled`, auth.Hash(strings.TrimSpace(secret)))
 	if err != nil {
-		return events.Calendar{}, nil, store.OrElse(err, fault.Missing("this feed is unknown, or no longer works").Hint("ask its owner for a new one"))
+		return "", store.OrElse(err, fault.Missing("this feed is unknown, or no longer works").Hint("ask its owner for a new one"))
 	}
 	home := c.Home.Home(c.Tx, tree.WholeHome(found.user))
 	calendar, err := events.FindCalendar(home, found.id)
 	if err != nil {
-		return calendar, nil, err
+		return "", err
 	}
-	all, err := events.In(home, calendar)
-	return calendar, all, err
+	return calendar.Name, document.AddCalendar(home, calendar)
 }
 
 // scopedID is an ID with its owner's scope, for work that has no caller.

@@ -1,13 +1,12 @@
 package feeds
 
 import (
+	"bytes"
 	"context"
-	"fmt"
 	"net/url"
 	"time"
 
 	"github.com/calternal/calternal/internal/server/fault"
-	"github.com/calternal/calternal/internal/server/service/events"
 	"github.com/calternal/calternal/internal/server/service/ics"
 	"github.com/calternal/calternal/internal/server/service/outbound"
 	"github.com/calternal/calternal/internal/server/storage/store"
@@ -17,6 +16,7 @@ import (
 const (
 	// fetchTimeout ends before a client gives up on a silent server.
 	fetchTimeout   = 20 * time.Second
+	maxFeedSize    = 32 << 20
 	maxSkippedKept = 20
 )
 
@@ -24,22 +24,30 @@ const (
 type version struct {
 	// file is nil if this is the version that is already mirrored.
 	file *ics.File
+	// staged is the import of file, once it has begun.
+	staged *ics.Import
 	outbound.Validators
 }
 
-func fetch(ctx context.Context, dialer outbound.Dialer, source *url.URL, known outbound.Validators) (version, error) {
+func (v version) close() {
+	if v.file != nil {
+		v.file.Close()
+	}
+}
+
+func fetch(ctx context.Context, scratch ics.Scratch, dialer outbound.Dialer, source *url.URL, known outbound.Validators) (version, error) {
 	document, err := dialer.Fetch(ctx, outbound.Request{
-		URL: source, Accept: "text/calendar, */*;q=0.5", Known: known, MaxBytes: ics.MaxSize, Timeout: fetchTimeout,
+		URL: source, Accept: "text/calendar, */*;q=0.5", Known: known, MaxBytes: maxFeedSize, Timeout: fetchTimeout,
 	})
 	if err != nil || document.Unchanged {
 		return version{Validators: known}, err
 	}
-	file, err := ics.Decode(document.Body)
+	file, err := ics.Read(bytes.NewReader(document.Body), scratch)
 	if err != nil {
 		return version{}, fault.New(fault.Invalid, "feed_unreadable", "cannot read what %s sent: %.300s", source.Host, err.Error()).
 			Hint("check that the URL is that of an .ics feed, and not of a web page")
 	}
-	return version{&file, document.Validators}, nil
+	return version{file: file, Validators: document.Validators}, nil
 }
 
 // record stores the outcome of a fetch, and returns the subscription after it.
@@ -52,9 +60,9 @@ func (s Subscription) record(home *tree.Home, got version, failure error) (_ Sub
 	}
 	// Only a mirrored version raises the revision, so a failed fetch never causes a
 	// concurrent successful one to be discarded.
-	if got.file != nil {
+	if got.staged != nil {
 		s.revision++
-		if err := s.mirror(home, *got.file); err != nil {
+		if err := s.mirror(home, got.staged); err != nil {
 			return s, err
 		}
 	}
@@ -67,40 +75,21 @@ func (s Subscription) record(home *tree.Home, got version, failure error) (_ Sub
 	return BySubscription{s.ID}.find(home)
 }
 
-// mirror makes the calendar hold the file's events and no others. An event that
-// is still in the feed but can no longer be read keeps its last good version.
-func (s *Subscription) mirror(home *tree.Home, file ics.File) error {
-	calendar, err := s.calendar(home)
-	if err != nil {
-		return err
-	}
-	report, err := ics.Import(home, calendar, file, true)
-	if err != nil {
-		return err
-	}
-	inFeed := make(map[string]bool, len(file.Events))
-	for _, e := range file.Events {
-		inFeed[e.UID] = true
-	}
-	s.Skipped, s.SkippedItems = len(report.Skipped), nil
-	for _, item := range report.Skipped {
-		inFeed[item.UID] = true
-		if len(s.SkippedItems) < maxSkippedKept {
-			item.UID, item.Title, item.Reason = clip(item.UID), clip(item.Title), clip(item.Reason)
-			s.SkippedItems = append(s.SkippedItems, item)
-		}
-	}
-	held, err := events.In(home, calendar)
-	s.Events = len(held)
-	for i := 0; err == nil && i < len(held); i++ {
-		if !inFeed[held[i].UID] {
-			s.Events--
-			err = events.Delete(home, held[i])
-		}
+// stage begins to make s's calendar hold what a new version does, and nothing else.
+func (v *version) stage(home *tree.Home, s Subscription) (err error) {
+	if v.file != nil {
+		v.staged, err = v.file.Stage(home, ics.Options{Calendar: s.calendar, Mirror: true})
 	}
 	return err
 }
 
-// clip truncates text from a feed, so that the feed cannot make a subscription's
-// record large.
-func clip(text string) string { return fmt.Sprintf("%.300s", text) }
+func (s *Subscription) mirror(home *tree.Home, staged *ics.Import) error {
+	report, err := staged.Publish(home)
+	if err != nil {
+		return err
+	}
+	s.Skipped, s.SkippedItems = len(report.Skipped)+report.MoreSkipped, report.Skipped[:min(len(report.Skipped), maxSkippedKept)]
+	s.Events, err = store.Value[int](home.Tx, "SELECT count(*) FROM events WHERE user = ? AND calendar = (SELECT key FROM calendars WHERE id = ?)",
+		home.Reach.User, s.CalendarID)
+	return err
+}

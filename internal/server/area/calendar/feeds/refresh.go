@@ -26,7 +26,7 @@ const (
 
 // refresh fetches a subscription's feed and commits the outcome. If the fetch
 // failed, it returns why as well. Each call of transact is one transaction.
-func refresh(ctx context.Context, by BySubscription, transact func(func(*tree.Home) error) error) (s Subscription, failure, err error) {
+func refresh(ctx context.Context, b *api.Backend, by BySubscription, transact func(func(*tree.Home) error) error) (s Subscription, failure, err error) {
 	var dialer outbound.Dialer
 	err = transact(func(home *tree.Home) error {
 		return home.Peek(func(home *tree.Home) (err error) {
@@ -46,11 +46,15 @@ func refresh(ctx context.Context, by BySubscription, transact func(func(*tree.Ho
 	if err != nil {
 		return s, nil, err
 	}
-	got, failure := fetch(ctx, dialer, source, s.known)
+	got, failure := fetch(ctx, b.Tree.Scratch, dialer, source, s.known)
+	defer got.close()
 	if ctx.Err() != nil {
 		return s, nil, ctx.Err()
 	}
 	err = transact(func(home *tree.Home) (err error) {
+		if err := got.stage(home, s); err != nil {
+			return err
+		}
 		began := s.revision
 		// A refresh that ended meanwhile may have mirrored a newer version.
 		if s, err = (BySubscription{s.ID}).find(home); err == nil && s.revision == began && s.Status != paused {
@@ -58,12 +62,13 @@ func refresh(ctx context.Context, by BySubscription, transact func(func(*tree.Ho
 		}
 		return err
 	})
+	got.staged.Discard(ctx, b.Store)
 	return s, failure, err
 }
 
 // refreshNow is a Raw route so that it can commit a failure and also report it.
 func refreshNow(x *api.Exchange, in *BySubscription) (Subscription, error) {
-	s, failure, err := refresh(x.Request.Context(), *in, func(fn func(*tree.Home) error) error {
+	s, failure, err := refresh(x.Request.Context(), x.Backend, *in, func(fn func(*tree.Home) error) error {
 		return x.Transact(func(c *api.Call) error { return fn(c.Home) })
 	})
 	return s, cmp.Or(err, failure)
@@ -96,7 +101,7 @@ func refreshDue(ctx context.Context, backend *api.Backend) error {
 	for i, s := range due {
 		fetching.Go(func() {
 			// A failed fetch is recorded on the subscription, where its owner sees it.
-			_, _, err := refresh(ctx, BySubscription{s.id}, func(fn func(*tree.Home) error) error {
+			_, _, err := refresh(ctx, backend, BySubscription{s.id}, func(fn func(*tree.Home) error) error {
 				return backend.Store.Write(ctx, func(tx *store.Tx) error { return fn(backend.Tree.Home(tx, tree.WholeHome(s.user))) })
 			})
 			if !fault.Is(err, fault.NotFound) {

@@ -20,17 +20,17 @@ const maxSubscriptions = 100
 
 // Subscription is an outside feed and the state of its mirror.
 type Subscription struct {
-	ID           string            `json:"id"`
-	CalendarID   string            `json:"calendar_id"`
-	Calendar     string            `json:"calendar" doc:"The calendar's name"`
-	Host         string            `json:"host" doc:"The rest of the URL may be a secret, and is never shown"`
-	Status       string            `json:"status" enum:"ok,failing,paused" doc:"A subscription is paused while its calendar is in the Trash"`
-	Events       int               `json:"events"`
-	Skipped      int               `json:"skipped" doc:"How many of the feed's items could not be read"`
-	SkippedItems []ics.SkippedItem `json:"skipped_items,omitempty" doc:"The first 20 of them"`
-	Error        string            `json:"error" doc:"Why the last fetch failed; empty if it did not"`
-	CheckedAt    time.Time         `json:"checked_at" doc:"The last fetch"`
-	RefreshedAt  time.Time         `json:"refreshed_at" doc:"The last fetch that succeeded"`
+	ID           string       `json:"id"`
+	CalendarID   string       `json:"calendar_id"`
+	Calendar     string       `json:"calendar" doc:"The calendar's name"`
+	Host         string       `json:"host" doc:"The rest of the URL may be a secret, and is never shown"`
+	Status       string       `json:"status" enum:"ok,failing,paused" doc:"A subscription is paused while its calendar is in the Trash"`
+	Events       int          `json:"events"`
+	Skipped      int          `json:"skipped" doc:"How many of the feed's items could not be read"`
+	SkippedItems []ics.Remark `json:"skipped_items,omitempty" doc:"The first 20 of them"`
+	Error        string       `json:"error" doc:"Why the last fetch failed; empty if it did not"`
+	CheckedAt    time.Time    `json:"checked_at" doc:"The last fetch"`
+	RefreshedAt  time.Time    `json:"refreshed_at" doc:"The last fetch that succeeded"`
 
 	key, revision int64
 	url           string
@@ -108,11 +108,12 @@ func subscribe(c *api.Call, in *struct {
 	if err != nil {
 		return s, err
 	}
-	got, err := fetch(c.Context, dialer, source, outbound.Validators{})
+	got, err := fetch(c.Context, c.Home.Scratch, dialer, source, outbound.Validators{})
 	if err != nil {
 		return s, err
 	}
 
+	defer got.close()
 	if err := checkNewSubscription(c.Home, source); err != nil {
 		return s, err
 	}
@@ -124,6 +125,9 @@ func subscribe(c *api.Call, in *struct {
 	s.key, err = c.Tx.Insert("INSERT INTO subscriptions (id, calendar, url, host, checked_at, refreshed_at) VALUES (?1, ?2, ?3, ?4, ?5, ?5)",
 		s.ID, calendar.Key, source.String(), source.Host, c.Tx.Now())
 	if err != nil {
+		return s, err
+	}
+	if err := got.stage(c.Home, s); err != nil {
 		return s, err
 	}
 	return s.record(c.Home, got, nil)
