@@ -57,8 +57,8 @@ func (b *bench) appends(ctx context.Context, count int) (row, error) {
 	}
 	stored, sizeErr := folderSize(dir)
 	stored, budget := stored-empty, int64(count*appendsBudget)
-	return row{fmt.Sprintf("%s appends, stored", humanize.Comma(int64(count))), megabytes(stored), "the Note: " + megabytes(size),
-		fmt.Sprintf("%.1f× the bytes", float64(stored)/float64(size)), "≤ " + megabytes(budget), stored <= budget, 1}, errors.Join(err, sizeErr)
+	return row{fmt.Sprintf("%s appends, stored", humanize.Comma(int64(count))), byteCount(stored), "the Note: " + byteCount(size),
+		fmt.Sprintf("%.1f× the bytes", float64(stored)/float64(size)), "≤ " + byteCount(budget), stored <= budget, 1}, errors.Join(err, sizeErr)
 }
 
 // vault puts a folder of Notes. Its targets are halves of the last release's figures, so
@@ -74,14 +74,14 @@ func (b *bench) vault(ctx context.Context, count int) ([]row, error) {
 	released := *b
 	if released.Binary = os.Getenv(releasedVariable); released.Binary == "" {
 		err := b.measureSlow(ctx, smallRuns, put)
-		return []row{{job: job, figure: put.time(), runs: put.runs}, {job: job + ", stored", figure: megabytes(stored), peer: "the Notes: " + megabytes(p.size), runs: put.runs}}, err
+		return []row{{job: job, figure: put.time(), runs: put.runs}, {job: job + ", stored", figure: byteCount(stored), peer: "the Notes: " + byteCount(p.size), runs: put.runs}}, err
 	}
 	putBefore := released.putVault(p, &storedBefore)
 	err = b.measureSlow(ctx, smallRuns, put, putBefore)
 	ratio := float64(stored) / float64(storedBefore)
 	return []row{
 		within(job, put, "the last release", putBefore, 0.5),
-		{job + ", stored", megabytes(stored), "the last release: " + megabytes(storedBefore), fmt.Sprintf("%.2f× the bytes", ratio), "≤ 0.5× the bytes", ratio <= 0.5, put.runs},
+		{job + ", stored", byteCount(stored), "the last release: " + byteCount(storedBefore), fmt.Sprintf("%.2f× the bytes", ratio), "≤ 0.5× the bytes", ratio <= 0.5, put.runs},
 	}, err
 }
 
@@ -167,4 +167,4 @@ func folderSize(dir string) (size int64, err error) {
 	return size, err
 }
 
-func megabytes(size int64) string { return fmt.Sprintf("%.1f MB", float64(size)/1e6) }
+func byteCount(size int64) string { return humanize.Bytes(uint64(size)) }
