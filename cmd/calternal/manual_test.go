@@ -111,7 +111,7 @@ func TestExamplesOfTheReference(t *testing.T) {
 		tar c vault | calternal put - Backups/site.tar
 		rm trip.mp4; calternal get Videos/trip.mp4 .
 		cp cert.pem ca.pem; echo x | tee standup.md >plan.md
-		echo '{"action": "list_notes"}' >changes.jsonl; echo '{"body": {"title": "Filed"}}' >note.json
+		echo '{"action": "list_notes"}' >changes.jsonl; echo '{"body": {"title": "Filed"}}' >note.json; echo '[]' >tasks.json
 		mkdir bin; printf '#!/bin/sh\necho x >>"${2:-$1}"' >bin/code; chmod +x bin/code; PATH=~/bin:$PATH; export EDITOR=code
 		git() { echo "$@"; }
 		calternal() { typed "$@" || case $? in 3 | 4 | 5 | 8) ;; *) echo "refused: $*" >>~/refused ;; esac; }`,

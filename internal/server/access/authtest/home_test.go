@@ -172,6 +172,7 @@ func fixtures(t *testing.T) resources {
 	all := resources{}
 	for name, value := range map[string]string{
 		"marker": marker, "password": password, "secret_of_feed": feedSecret, "ics": calendar, "feed_url": feed.URL,
+		"vtodo":     "BEGIN:VCALENDAR\r\nBEGIN:VTODO\r\nUID:2\r\nSUMMARY:Outside\r\nEND:VTODO\r\nEND:VCALENDAR\r\n",
 		"imap_port": strconv.Itoa(imap.Port), "imap_ca": imap.CA, "imap_user": mailtest.Username,
 		"files_pack": pack(t, map[string]string{"Private/data.txt": marker, "Private/photo.jpg": picture.String(), "Private/" + marker + "-.jpg": picture.String()}),
 		"new_pack":   pack(t, map[string]string{"Private/new.txt": "new"}),
