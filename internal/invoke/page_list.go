@@ -136,19 +136,25 @@ func isBlank(value gjson.Result) bool {
 // One inside an object such as next or next_page is named after both, as in nexthref.
 type facts map[string]member
 
-// factsOf gathers a page's facts. The body wins over X- headers, and the object that
+// factsOf gathers a page's facts. The body wins over headers, and the object that
 // holds the list over those around it.
 func factsOf(document gjson.Result, listPath string, header http.Header) facts {
 	found := facts{}
 	for name, values := range header {
-		if short, ok := strings.CutPrefix(name, "X-"); ok && containsAny(normalize(short), "next total page more") {
-			short = strings.TrimPrefix(normalize(short), "wp")
+		for _, vendor := range []string{"X-", "Wp-", "Ms-", "Opc-"} {
+			name = strings.TrimPrefix(name, vendor)
+		}
+		if short := normalize(name); containsAny(short, "next total page more cursor continu") {
 			value := gjson.Result{Type: gjson.String, Str: values[0]}
 			if values[0] == "true" || values[0] == "false" {
 				value = gjson.Parse(values[0])
 			}
 			found[short] = member{name: short, value: value}
 		}
+	}
+	// PostgREST counts items in Content-Range.
+	if span, total, ok := strings.Cut(header.Get("Content-Range"), "/"); ok && !strings.HasPrefix(span, "bytes") {
+		found["total"] = member{name: "total", value: gjson.Result{Type: gjson.String, Str: total}}
 	}
 	if document.IsObject() {
 		found.add(member{value: document}, listPath, maxWrapping)
@@ -169,7 +175,7 @@ func (f facts) add(object member, listPath string, depth int) {
 		}
 	}
 	for _, child := range children {
-		if child.value.Type == gjson.JSON {
+		if child.value.Type == gjson.JSON && child.name != dynamoKey {
 			continue
 		}
 		if strings.HasPrefix(object.name, "next") || strings.HasPrefix(object.name, "prev") {

@@ -21,6 +21,8 @@ const (
 		"continuationtoken endcursor nextafter nextoffset nextpagestart nextpage next"
 	// These count only if a parameter takes them, since they may be data or repeat the request.
 	echoFacts = "after aftercursor cursor pagetoken marker bookmark scrollid offset"
+	// DynamoDB's cursor is an object, and many services pass it on.
+	dynamoKey = "lastevaluatedkey"
 
 	cursorParams = "cursor pagetoken nextpagetoken nexttoken nextcursor startcursor pagecursor continuationtoken " +
 		"paginationtoken continue after pageafter marker"
@@ -56,20 +58,19 @@ func (p *pager) next(pg page) (*step, error) {
 		return &step{link: pg.link}, nil
 	}
 	named, ended, err := p.named(pg)
-	if named != nil || err != nil || ended && !more {
+	if named != nil || err != nil {
 		return named, err
 	}
 	left, counts := p.remains(pg)
+	if ended && !more {
+		return nil, p.checkTotal(pg, left)
+	}
 	if !more && counts && !left {
 		return nil, nil
 	}
 	truncated, _ := pg.facts.flag("truncated istruncated incompleteresults")
 	if more = more || truncated; !more && (p.linked || pg.hasPageLinks() || p.declared.Style == registry.PagingLink) {
-		// A total in a header may count items that this user cannot see, as Gitea's does.
-		if left && pg.facts.totalInBody() {
-			return nil, p.cannotTell("the server counts more items than its links lead to")
-		}
-		return nil, nil
+		return nil, p.checkTotal(pg, left)
 	}
 	// A server that pages by tokens, as every OData one does, leaves the token out of its last page.
 	if !more && (p.tokened || pg.facts["odatacontext"].value.Exists() && !left || p.declared.Style == registry.PagingNext || p.declared.Style == registry.PagingCursor) {
@@ -97,8 +98,13 @@ func (pg page) hasPageLinks() bool {
 
 const totalFacts = "totalcount totalelements totalitems totalresults totalrecords totalrecordcount totalsize totalentries odatacount total"
 
-func (f facts) totalInBody() bool {
-	return slices.ContainsFunc(strings.Fields(totalFacts), func(name string) bool { return f[name].path != "" })
+// checkTotal fails if the last page says that items are left, as that of a capped search
+// does. A total in a header may count items that this user cannot see, as Gitea's does.
+func (p *pager) checkTotal(pg page, left bool) error {
+	if left && slices.ContainsFunc(strings.Fields(totalFacts), func(name string) bool { return pg.facts[name].path != "" }) {
+		return p.cannotTell("the server counts more items than its pages lead to")
+	}
+	return nil
 }
 
 func (p *pager) saysMore(pg page) (more, found bool) {
@@ -119,13 +125,14 @@ func (p *pager) remains(pg page) (left, counts bool) {
 	total, hasTotal := pg.facts.number(totalFacts)
 	if p.declared.Total != "" {
 		total, hasTotal = count(pg.document.Get(p.declared.Total).String())
-	} else if pages, ok := pg.facts.number("totalpages pagecount lastpage numpages pages"); ok && !p.late {
+	} else if pages, ok := pg.facts.number("totalpages pagecount lastpage numpages pages"); ok && (pages > 0 || pg.count == 0) && !p.late {
 		return p.pages < pages, true
 	} else if n, ok := pg.facts.number("count"); ok && !hasTotal && n > pg.count {
 		// A count that the page does not exceed may be the page's own.
 		total, hasTotal = n, true
 	}
-	return p.read < total && !p.late, hasTotal && !p.late
+	// A server that does not count may still send a total of zero.
+	return p.read < total && !p.late, hasTotal && total >= pg.count && !p.late
 }
 
 // named returns the step that the reply spells out. ended is set when the member for
@@ -194,7 +201,7 @@ func (p *pager) takes(fact string) (registry.Field, bool) {
 	}
 	usual := map[string]string{
 		"nextcursor": "cursor", "nextpagetoken": "pageToken", "nexttoken": "nextToken", "continue": "continue",
-		"nextpage": "page", "nextoffset": "offset", "nextafter": "after",
+		"nextpage": "page", "nextoffset": "offset", "nextafter": "after", "continuationtoken": "continuationToken",
 	}[fact]
 	return p.field(usual), usual != ""
 }
@@ -287,8 +294,9 @@ func (p *pager) countingStyle(pg page, more bool) (registry.PagingStyle, registr
 func (p *pager) checkWhole(pg page) error {
 	for _, name := range slices.Sorted(maps.Keys(pg.facts)) {
 		fact := pg.facts[name]
-		leadsOn := containsAny(name, "cursor continu marker pagetoken") || strings.HasPrefix(name, "next") && containsAny(name, "page token key id batch")
-		if leadsOn && fact.value.Str != "" && !containsAny(name, "prev sync start before") {
+		leadsOn := containsAny(name, "cursor continu marker pagetoken "+dynamoKey) || strings.HasPrefix(name, "next") && containsAny(name, "page token key id batch")
+		isSet := fact.value.Str != "" || fact.value.Num > 0 || fact.value.IsObject() && !isBlank(fact.value)
+		if leadsOn && isSet && !containsAny(name, "prev sync start before") {
 			return p.cannotTell("the reply has %s, but no parameter is known to take it", cmp.Or(fact.path, name))
 		}
 	}

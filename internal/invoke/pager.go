@@ -178,9 +178,15 @@ func (p *pager) walk(ctx context.Context, yield func(Result) bool) error {
 }
 
 // mayLackList reports whether a page without the list is an empty one. Google and HAL
-// leave an empty list out, and Go writes it as null.
+// leave an empty list out, and Go writes it as null. An error sent as a 200 is not one.
 func (p *pager) mayLackList(pg page) bool {
 	return !slices.ContainsFunc(member{value: pg.document}.children(), func(child member) bool {
+		switch child.name {
+		case "errors":
+			return !isBlank(child.value)
+		case "ok", "success", "status":
+			return oneOf(strings.ToLower(child.value.String()), "false error fail failed failure")
+		}
 		return !describesPage(child.name) && !isBlank(child.value)
 	})
 }
@@ -204,7 +210,7 @@ func (p *pager) position() string { return p.request.URI + " " + string(p.reques
 // take changes the request so that it asks for the next page.
 func (p *pager) take(client *httpx.Client, next step) (err error) {
 	p.linked = p.linked || next.link != nil && next.path == ""
-	p.tokened = p.tokened || next.path != ""
+	p.tokened = p.tokened || next.path != "" || next.link == nil && !next.counted
 	switch {
 	case next.link != nil:
 		base := missingBase(client.Prefix(), p.action)

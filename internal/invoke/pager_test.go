@@ -19,9 +19,10 @@ import (
 // pageSize is where every service of these tests caps its pages.
 const pageSize = 3
 
-// service pages as a real one does. In its reply, ITEMS is the page, TOTAL and PAGES
-// count the list, PAGE and FROM are this page's place, NEXT is the value of param for the
-// next one, and MORE and LAST are booleans. {{a|b}} is a while there is more, and then b.
+// service pages as a real one does. In its reply, ITEMS is the page and COUNT its length,
+// TOTAL and PAGES count the list, PAGE and FROM are this page's place, NEXT is the value of
+// param for the next one, and MORE and LAST are booleans. {{a|b}} is a while there is more,
+// and then b.
 type service struct {
 	name string
 	// params are the action's query parameters, and param the one that selects a page.
@@ -50,12 +51,16 @@ func services() []service {
 		{"Paperless", "page page_size", "page", "1", ``, `{"count":TOTAL,"next":{{"https://backend.invalid/things?page=NEXT"|null}},"all":[1,2],"results":ITEMS}`, "results"},
 		{"Spring", "page size", "page", "0", ``, `{"content":ITEMS,"pageable":{"pageNumber":PAGE},"sort":[],"number":PAGE,"last":LAST,"totalElements":TOTAL}`, "content"},
 		{"Spring without parameters", "", "page", "0", ``, `{"content":ITEMS,"page":{"number":PAGE,"totalPages":PAGES}}`, "content"},
-		{"Immich", "page size", "page", "1", ``, `{"albums":{"total":0,"items":[],"facets":[]},"assets":{"total":3,"items":ITEMS,"facets":[],"nextPage":{{"NEXT"|null}} } }`, "assets.items"},
+		{"Immich", "page size", "page", "1", ``, `{"albums":{"total":0,"items":[],"facets":[]},"assets":{"total":COUNT,"items":ITEMS,"facets":[],"nextPage":{{"NEXT"|null}} } }`, "assets.items"},
 		{"OData", "$top $skip", "$skiptoken", "offset", ``, `{"@odata.context":"c","value":ITEMS{{,"@odata.nextLink":"things?$skiptoken=NEXT"|}} }`, "value"},
 		{"JSON:API", "", "page[number]", "1", ``, `{"data":ITEMS,"included":[{"id":"p"}],"links":{"last":"/z","next":{{"/things?page[number]=NEXT"|null}} } }`, "data"},
 		{"HAL", "", "page", "0", ``, `{"_embedded":{"orders":ITEMS},"_links":{"self":{"href":"/s"}{{,"next":{"href":"/things?page=NEXT{&sort}"} |}} } }`, "_embedded.orders"},
 		{"Gotify", "limit since", "since", "offset", ``, `{"paging":{"limit":4{{,"next":"/things?since=NEXT"|}} },"messages":ITEMS}`, "messages"},
 		{"Jira", "startAt maxResults", "startAt", "offset", ``, `{"startAt":FROM,"maxResults":50,"total":TOTAL,"issues":ITEMS}`, "issues"},
+		{"Azure DevOps", "$top continuationToken", "continuationToken", "offset", `{{x-ms-continuationtoken: NEXT|}}`, `{"count":COUNT,"value":ITEMS}`, "value"},
+		{"a cursor in a header", "cursor", "cursor", "offset", `{{Next-Cursor: NEXT|}}`, `{"data":ITEMS}`, "data"},
+		{"PostgREST", "offset limit", "offset", "offset", `Content-Range: FROM-FROM/TOTAL`, `ITEMS`, "@this"},
+		{"totals that are not counted", "page", "page", "1", ``, `{"items":ITEMS,"total":0,"total_pages":0}`, "items"},
 		{"pages from 1", "page", "page", "1", ``, `ITEMS`, "@this"},
 		{"pages from 0", "page", "page", "0", ``, `ITEMS`, "@this"},
 		{"offsets", "skip limit", "skip", "offset", ``, `ITEMS`, "@this"},
@@ -91,6 +96,7 @@ func (s service) serve(total int) http.HandlerFunc {
 				text = before + chosen + after
 			}
 			return strings.NewReplacer("ITEMS", numbered(from, min(from+pageSize, total)), "TOTAL", fmt.Sprint(total),
+				"COUNT", fmt.Sprint(max(0, min(pageSize, total-from))),
 				"PAGES", fmt.Sprint((total+pageSize-1)/pageSize), "PAGE", fmt.Sprint(asked), "FROM", fmt.Sprint(from), "NEXT", fmt.Sprint(next),
 				"MORE", fmt.Sprint(more), "LAST", fmt.Sprint(!more), "HOST", r.Host).Replace(text)
 		}
@@ -164,6 +170,11 @@ func TestAllIsWholeOrFails(t *testing.T) {
 		"a total and no parameter":      {"", nil, map[string]string{"": `{"total":9,"a":[1]}`}, unsure},
 		"more and no parameter":         {"", nil, map[string]string{"": `{"hasMore":true,"a":[1]}`}, unsure},
 		"an unknown token":              {"", nil, map[string]string{"": `{"resumeCursor":"x","a":[1]}`}, unsure},
+		"a cursor that is a number":     {"cursor", nil, map[string]string{"": `{"cursor":7,"a":[1]}`}, unsure},
+		"a cursor that is an object":    {"", nil, map[string]string{"": `{"LastEvaluatedKey":{"id":"1"},"a":[1]}`}, unsure},
+		"an end before the total":       {"", nil, map[string]string{"": `{"total":9,"next":null,"a":[1]}`}, unsure},
+		"errors for a page":             {"cursor", nil, map[string]string{"": `{"a":[1],"next":"a"}`, "*": `{"errors":["slow down"]}`}, "cannot be merged"},
+		"a failed page":                 {"cursor", nil, map[string]string{"": `{"a":[1],"next":"a"}`, "*": `{"success":false}`}, "cannot be merged"},
 		"only a limit":                  {"limit", nil, map[string]string{"": page}, unsure},
 		"a null list in a record":       {"page", nil, map[string]string{"": `{"sha":"a","total_count":0,"a":null}`}, `{"sha":"a","total_count":0,"a":null}`},
 		"two lists":                     {"page", nil, map[string]string{"": `{"a":[1],"b":[2]}`}, "cannot be merged"},
