@@ -154,6 +154,7 @@ func (x *exchange) batchFailure(reply Reply, omitted bool) error {
 	}
 	response := &http.Response{StatusCode: reply.Status, Header: reply.Header, Body: io.NopCloser(bytes.NewReader(reply.JSON))}
 	if reply.Status/100 == 2 {
+		x.MaxResult = MaxResult
 		return x.tooLarge(response)
 	}
 	return x.refused(response)
