@@ -194,8 +194,10 @@ type flakyFile struct {
 	// afterCut changes the server. ignores is a request header that it drops.
 	afterCut func(*flakyFile)
 	ignores  string
-	gone     bool
-	ranges   []string
+	// bareParts leaves the ETag out of a 206.
+	bareParts bool
+	gone      bool
+	ranges    []string
 }
 
 const cutAt = 300_000
@@ -216,6 +218,9 @@ func (f *flakyFile) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	http.ServeContent(whole, r, "", time.Time{}, bytes.NewReader(f.content))
 	for name, values := range whole.Header() {
 		w.Header()[name] = values
+	}
+	if f.bareParts && whole.Code == http.StatusPartialContent {
+		w.Header().Del("ETag")
 	}
 	w.WriteHeader(whole.Code)
 	if f.cuts--; f.cuts < 0 {
@@ -255,6 +260,7 @@ func TestOutputGoesOnAfterACutAndNeverJoinsVersions(t *testing.T) {
 		"a changed source":     {&flakyFile{etag: `"1"`, cuts: 1, afterCut: replace}, 0, 5},
 		"If-Range is ignored":  {&flakyFile{etag: `"1"`, cuts: 1, afterCut: replace, ignores: "If-Range"}, 0, 5},
 		"a source that shrank": {&flakyFile{etag: `"1"`, cuts: 1, afterCut: func(f *flakyFile) { f.content, f.etag = []byte("a"), `"2"` }, ignores: "If-Range"}, 0, 5},
+		"a part with no ETag":  {&flakyFile{etag: `"1"`, cuts: 1, afterCut: replace, ignores: "If-Range", bareParts: true}, 0, 5},
 		"a weak ETag":          {&flakyFile{etag: `W/"1"`, cuts: 1}, 6, 6},
 		"no version":           {&flakyFile{cuts: 1}, 6, 6},
 	} {

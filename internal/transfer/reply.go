@@ -220,8 +220,8 @@ func (r *replyCopy) align(response *http.Response) error {
 	if response.StatusCode == http.StatusPartialContent && !r.noRanges {
 		var first, last, size int64
 		_, err := fmt.Sscanf(response.Header.Get("Content-Range"), "bytes %d-%d/%d", &first, &last, &size)
-		// A 206 need not repeat Last-Modified.
-		same = same || response.Header.Get("ETag") == "" && response.Header.Get("Last-Modified") == ""
+		// A 206 must repeat the ETag, but need not repeat Last-Modified.
+		same = same || r.header.Get("ETag")+response.Header.Get("ETag")+response.Header.Get("Last-Modified") == ""
 		if same && err == nil && first == r.offset && (size == r.size || r.size < 0) {
 			r.size = size
 			return nil
