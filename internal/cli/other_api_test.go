@@ -107,6 +107,8 @@ func TestRequestsToAnotherService(t *testing.T) {
 		{2, "", "api POST /things --all --confirm", "--all does not apply"},
 		{0, "pw\n", "api POST /things --confirm --field a=1 --field b:=1.50 --field c[]=x --field-file p=-", `application/json {"a":"1","b":1.50,"c":["x"],"p":"pw\n"}`},
 		{0, "pw", "api POST /things --confirm --dry-run --json --field-file p=-", `"body":{"p":"[redacted]"}`},
+		{0, "pw", "api POST /things --dry-run --json --field-file p[]=-", `"body":{"p":"[redacted]"}`},
+		{0, "", "api POST /things --confirm --field a=1 --field a[]=2", `{"a":["1","2"]}`},
 		{0, "", "api POST /things --confirm --field a=1 --field a=2 --header Content-Type:application/x-www-form-urlencoded", "a=1&a=2"},
 		{0, large, "api POST /things --confirm --multipart --field a=1 --field-file f=-;filename=x.bin", "map[a:[1]]x.bin3145728"},
 		{0, `["` + large + `"]`, "api PUT /things --confirm --field-file body=-", "application/json 3145732of3145732"},

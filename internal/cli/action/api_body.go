@@ -102,11 +102,17 @@ func (r *rawBody) fieldBody(ctx context.Context, b *builder) (in registry.Input,
 	action.RequestEncoding = invoke.EncodingOf(action.RequestContentType, gjson.Parse("{}"))
 	var names []string
 	values := map[string][]string{}
-	add := func(name string, value json.RawMessage) {
-		if values[name] == nil {
-			names = append(names, name)
+	isArray := map[string]bool{}
+	add := func(name string, value json.RawMessage) (key string) {
+		if key = name; action.RequestEncoding == registry.EncodingJSON {
+			key = strings.TrimSuffix(name, "[]")
 		}
-		values[name] = append(values[name], string(value))
+		if values[key] == nil {
+			names = append(names, key)
+		}
+		values[key] = append(values[key], string(value))
+		isArray[key] = key != name || len(values[key]) > 1
+		return key
 	}
 	for _, pair := range r.fields {
 		name, value, err := parseField(pair)
@@ -128,20 +134,15 @@ func (r *rawBody) fieldBody(ctx context.Context, b *builder) (in registry.Input,
 			return in, err
 		}
 		// Nothing says which fields are secret, and a file is how one is given.
-		field.Secret = !field.File
+		field.Name, field.Secret = add(name, value), !field.File
 		action.Fields = append(action.Fields, field)
-		add(name, value)
 	}
 	var object rawjson.Object
 	for _, name := range names {
-		key, isArray := name, false
-		if action.RequestEncoding == registry.EncodingJSON {
-			key, isArray = strings.CutSuffix(name, "[]")
-		}
-		if isArray || len(values[name]) > 1 {
-			object.Set(key, rawjson.Array(values[name]...))
+		if isArray[name] {
+			object.Set(name, rawjson.Array(values[name]...))
 		} else {
-			object.Set(key, values[name][0])
+			object.Set(name, values[name][0])
 		}
 	}
 	in.Body = json.RawMessage(object.String())
