@@ -7,6 +7,7 @@ import (
 	"io"
 	"mime"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -92,34 +93,23 @@ func wholeBody(b *builder, content *io.SectionReader, file localFile) (in regist
 	return in, nil
 }
 
-// fieldBody builds an object. A name that is repeated, or that ends in [] in JSON, makes
-// an array.
+// fieldBody builds an object. A name that is repeated makes an array.
 func (r *rawBody) fieldBody(ctx context.Context, b *builder) (in registry.Input, err error) {
 	action := b.action
 	if action.RequestContentType = cmp.Or(b.app.ContentType(), "application/json"); r.multipart {
 		action.RequestContentType = "multipart/form-data"
 	}
 	action.RequestEncoding = invoke.EncodingOf(action.RequestContentType, gjson.Parse("{}"))
-	var names []string
-	values := map[string][]string{}
-	isArray := map[string]bool{}
-	add := func(name string, value json.RawMessage) (key string) {
-		if key = name; action.RequestEncoding == registry.EncodingJSON {
-			key = strings.TrimSuffix(name, "[]")
-		}
-		if values[key] == nil {
-			names = append(names, key)
-		}
-		values[key] = append(values[key], string(value))
-		isArray[key] = key != name || len(values[key]) > 1
-		return key
-	}
+	var body bodyField
+	nests := action.RequestEncoding == registry.EncodingJSON
 	for _, pair := range r.fields {
 		name, value, err := parseField(pair)
+		if err == nil {
+			_, err = body.add(name, value, nests)
+		}
 		if err != nil {
 			return in, err
 		}
-		add(name, value)
 	}
 	for _, pair := range r.fieldFiles {
 		name, file, _ := strings.Cut(pair, "=")
@@ -130,23 +120,71 @@ func (r *rawBody) fieldBody(ctx context.Context, b *builder) (in registry.Input,
 		} else {
 			value, err = b.readField(ctx, field, file)
 		}
+		if err == nil {
+			field.Name, err = body.add(name, value, nests)
+		}
 		if err != nil {
 			return in, err
 		}
 		// Nothing says which fields are secret, and a file is how one is given.
-		field.Name, field.Secret = add(name, value), !field.File
+		field.Secret = !field.File
 		action.Fields = append(action.Fields, field)
 	}
-	var object rawjson.Object
-	for _, name := range names {
-		if isArray[name] {
-			object.Set(name, rawjson.Array(values[name]...))
-		} else {
-			object.Set(name, values[name][0])
-		}
-	}
-	in.Body = json.RawMessage(object.String())
+	in.Body = json.RawMessage(body.encode())
 	return in, nil
+}
+
+// bodyField is a value of a body that is given field by field. It has members or values,
+// and never both.
+type bodyField struct {
+	name    string
+	members []*bodyField
+	values  []string
+	isArray bool
+}
+
+// add gives a field one more value, and returns the name of the member of f that holds it.
+// With nests, a[b] is a member of a, and a[] is an array.
+func (f *bodyField) add(name string, value json.RawMessage, nests bool) (top string, err error) {
+	path, isArray := []string{name}, false
+	if nests {
+		var key string
+		key, isArray = strings.CutSuffix(name, "[]")
+		path = strings.Split(strings.ReplaceAll(key, "]", ""), "[")
+	}
+	for _, step := range path {
+		if step == "" || f.values != nil {
+			return "", errMisplaced(name)
+		}
+		at := slices.IndexFunc(f.members, func(member *bodyField) bool { return member.name == step })
+		if at < 0 {
+			at, f.members = len(f.members), append(f.members, &bodyField{name: step})
+		}
+		f = f.members[at]
+	}
+	if f.members != nil {
+		return "", errMisplaced(name)
+	}
+	f.values, f.isArray = append(f.values, string(value)), isArray || f.values != nil
+	return path[0], nil
+}
+
+func errMisplaced(name string) error {
+	return usage("the field %q has no place in the body", name).WithHint("give that part whole, as --field NAME:=JSON")
+}
+
+func (f *bodyField) encode() string {
+	switch {
+	case f.isArray:
+		return rawjson.Array(f.values...)
+	case f.values != nil:
+		return f.values[0]
+	}
+	var object rawjson.Object
+	for _, member := range f.members {
+		object.Add(member.name, member.encode())
+	}
+	return object.String()
 }
 
 // parseField reads NAME=TEXT or NAME:=JSON.
