@@ -33,12 +33,12 @@ func icsRoutes() []api.Route {
 		api.RawJSON(api.Op{ID: "import_calendar", Verb: "import", Method: http.MethodPost, Path: "/api/v1/calendar/import",
 			Help: "Add or update the events and Tasks of an .ics file", Description: "For a large file, use 'calternal calendar import'."}, file,
 			func(x *api.Exchange, in *importInput) (ics.Report, error) {
-				return importFile(x, ics.Read, in.options(events.Destination, false))
+				return importFile(x, calendarReader(x), in.options(events.Destination, false))
 			}),
 		api.RawJSON(api.Op{ID: "preview_calendar_import", Verb: "preview-import", Method: http.MethodPost, Path: "/api/v1/calendar/import/preview",
 			Help: "Show what importing an .ics file would do"}, file,
 			func(x *api.Exchange, in *importInput) (ics.Report, error) {
-				return importFile(x, ics.Read, in.options(findOrEmptyDefault, true))
+				return importFile(x, calendarReader(x), in.options(findOrEmptyDefault, true))
 			}),
 		api.Raw(api.Op{ID: "export_calendar", Verb: "export", Method: http.MethodGet, Path: "/api/v1/calendar/export",
 			Help: "Read a calendar as an .ics file", Description: "It has the Tasks that were imported with the calendar too."},
@@ -92,13 +92,27 @@ func (in *importInput) options(find func(*tree.Home, string) (events.Calendar, e
 
 type fileReader func(io.Reader, ics.Scratch) (*ics.File, error)
 
+// calendarReader refuses a file that cannot be taken before reading it.
+func calendarReader(x *api.Exchange) fileReader {
+	return func(r io.Reader, scratch ics.Scratch) (*ics.File, error) {
+		if size := x.Request.ContentLength; size > ics.MaxSize {
+			return nil, ics.ErrTooLarge()
+		} else if size > 1<<20 {
+			if err := x.Store.Room(4 * size); err != nil {
+				return nil, err
+			}
+		}
+		return ics.Read(r, scratch)
+	}
+}
+
 // taskReader reads JSON as Taskwarrior's export, and anything else as iCalendar.
 func taskReader(x *api.Exchange) fileReader {
 	return func(r io.Reader, scratch ics.Scratch) (*ics.File, error) {
 		buffered := bufio.NewReader(r)
 		start, _ := buffered.Peek(256) // The next read fails as this one did.
 		if start = bytes.TrimLeft(start, "\ufeff\xff\xfe\x00 \t\r\n"); len(start) == 0 || start[0] != '[' && start[0] != '{' {
-			return ics.Read(buffered, scratch)
+			return calendarReader(x)(buffered, scratch)
 		}
 		var zone *time.Location
 		err := x.Snapshot(func(c *api.Call) (err error) {
@@ -142,23 +156,15 @@ func settle(ctx context.Context, b *api.Backend, user int64) error {
 
 func receive(x *api.Exchange, read fileReader) (*ics.File, error) {
 	size := x.Request.ContentLength
-	if size > ics.MaxSize {
-		return nil, ics.ErrTooLarge()
-	}
 	need := int64(readMemory)
 	if size >= 0 {
-		need = min(need, 4*size)
+		need = 4 * min(size, readMemory/4)
 	}
 	release, err := memory.Buffer(x.Request.Context(), need)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	if size > 1<<20 {
-		if err := x.Store.Room(4 * size); err != nil {
-			return nil, err
-		}
-	}
 	// An in-process ResponseWriter has no deadlines, and needs none.
 	control := http.NewResponseController(x.Writer)
 	_ = control.SetReadDeadline(time.Now().Add(readTimeout))
