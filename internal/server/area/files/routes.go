@@ -3,7 +3,7 @@
 // subpackages.
 //
 // No route here overwrites an item: a path that is taken is a conflict. Changing an
-// item needs its current revision, and only purging cannot be undone.
+// item needs its current revision, and only purging and dropping history cannot be undone.
 package files
 
 import (
@@ -39,11 +39,11 @@ func Area() api.Area {
 		api.Empty(api.Op{ID: "purge_file", Verb: "purge", Method: http.MethodDelete, Path: all + "/trash/{id}",
 			Help: "Remove a file or folder from the Trash for good", Description: "Its history goes too. This cannot be undone."}, purge),
 		api.JSON(api.Op{ID: "list_file_revisions", Verb: "list-revisions", Method: http.MethodGet, Path: one + "/revisions",
-			Help: "List a file's revisions, newest first", Description: "A revision is kept for 30 days after it was replaced.",
+			Help: "List a file's revisions, newest first", Description: "A revision is kept for 30 days after it was replaced, unless you choose another retention.",
 			Columns: []string{"revision", "path", "size", "saved_at"}}, listRevisions),
 		api.JSON(api.Op{ID: "restore_file_revision", Verb: "restore-revision", Method: http.MethodPost, Path: one + "/revisions/{revision}/restore",
 			Help: "Bring back a revision's content, as a new revision"}, restoreRevision),
-	}, downloadRoutes(), deltaRoutes(), zipRoutes())}
+	}, downloadRoutes(), deltaRoutes(), zipRoutes(), retentionRoutes())}
 }
 
 // ByID is the input that names a file or folder.
