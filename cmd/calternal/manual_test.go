@@ -138,7 +138,7 @@ func runExamples(t *testing.T, page, setUp, examples string) {
 		" --listen 0.0.0.0:8443", "",
 		"--public-url https://home.example", "--public-url https://home.example", // Nothing connects to it.
 		"http://127.0.0.1:8420", `"$served"`,
-		"https://home.example", site.URL, "https://shop.example", site.URL, "https://example.org", site.URL,
+		"https://home.example", site.URL, "https://shop.example", site.URL, "https://example.org", site.URL, "https://ntfy.example", site.URL,
 		"imap.example.org", fmt.Sprintf("%s --port %d --field-file ca=mail.pem", mailtest.Host, mail.Port),
 		"--since CURSOR", `--since "$(calternal action changes position --folder Projects --jq .cursor)"`,
 	).Replace(examples)
