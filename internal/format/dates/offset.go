@@ -52,10 +52,10 @@ func FormatOffset(span time.Duration) string {
 }
 
 type unit struct {
-	letter, word string
-	length       time.Duration
+	letter string
+	length time.Duration
 }
 
 func units() [4]unit {
-	return [4]unit{{"w", "week", 7 * day}, {"d", "day", day}, {"h", "hour", time.Hour}, {"m", "minute", time.Minute}}
+	return [4]unit{{"w", 7 * day}, {"d", day}, {"h", time.Hour}, {"m", time.Minute}}
 }

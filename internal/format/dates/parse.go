@@ -55,12 +55,6 @@ func Parse(text string, now time.Time, loc *time.Location) (Moment, error) {
 	if len(words) == 1 && words[0] == "now" {
 		return At(now.In(loc).Truncate(time.Second)), nil
 	}
-	if len(words) > 0 && len(words[0]) == 3 {
-		// Nothing but a date is expected here, so "sun" can only be Sunday.
-		if weekday, ok := ShortWeekday(words[0]); ok {
-			words[0] = strings.ToLower(weekday.String())
-		}
-	}
 	moment, used, err := Scan(words, now, loc)
 	if err == nil && (used == 0 || used < len(words)) {
 		return Moment{}, errUnknown(text)
@@ -91,8 +85,8 @@ func scan(words []string, now time.Time) (Moment, int, error) {
 	if moment, used, err := scanISOTime(words, loc); used > 0 || err != nil {
 		return moment, used, err
 	}
-	if span, used := ScanSpan(after(words, "in")); used > 0 && !inDays(span, words[used]) {
-		return At(now.Add(span).Truncate(time.Second)), used + 1, nil
+	if span, used := ScanSpan(after(words, "in")); used > 0 && !span.OnCalendar {
+		return At(now.Add(span.Length).Truncate(time.Second)), used + 1, nil
 	}
 	clock, first := scanAtClock(words)
 	date, middle, err := ScanDay(words[first:], today)

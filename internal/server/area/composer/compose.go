@@ -2,24 +2,26 @@ package composer
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/calternal/calternal/internal/format/dates"
+	"github.com/calternal/calternal/internal/format/when"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/service/tagindex"
 )
 
-const day = 24 * time.Hour
-
 // ParsedTask is a body for create_task.
 type ParsedTask struct {
-	Title     string         `json:"title"`
-	Due       string         `json:"due,omitempty" doc:"A date, or a time with its offset in tz"`
-	TZ        string         `json:"tz" doc:"The zone that the text was read in"`
-	Priority  int            `json:"priority,omitempty" doc:"1 low, 2 medium, 3 high"`
-	Tags      []tagindex.Tag `json:"tags"`
-	Reminders []string       `json:"reminders" doc:"Offsets before due, or times"`
+	Title          string         `json:"title"`
+	Due            string         `json:"due,omitempty" doc:"A date, or a time with its offset in tz"`
+	TZ             string         `json:"tz" doc:"The zone that the text was read in"`
+	Rule           string         `json:"rrule,omitempty"`
+	FromCompletion bool           `json:"from_completion,omitempty" doc:"The rule counts from when it is done"`
+	Priority       int            `json:"priority,omitempty" doc:"1 low, 2 medium, 3 high"`
+	Tags           []tagindex.Tag `json:"tags"`
+	Reminders      []string       `json:"reminders" doc:"Offsets before due, or times"`
 }
 
 // ParsedEvent is a body for create_event.
@@ -33,43 +35,58 @@ type ParsedEvent struct {
 	Reminders []string `json:"reminders" doc:"Offsets before the start"`
 }
 
-func (l *line) compose(asEvent bool) (c Composed, err error) {
-	var start dates.Moment
-	if l.timing != nil {
-		if start, err = l.timing.start(l.now); err != nil {
-			return c, fault.Invalidf("%v", err)
-		}
-		c.When, asEvent = start.Describe(), asEvent || l.timing.needsEvent()
+// compose reads text as the kind that is asked for. With none, a line is an event if it
+// has an end, a length or a repeat that does not count from completion.
+func compose(text, kind string, now time.Time) (c Composed, err error) {
+	l, err := readLine(text, now, kind == "task")
+	if err != nil {
+		return c, err
 	}
-	if l.join(titleWord, titleWord) == "" {
+	t := &l.timing
+	if c.Kind = cmp.Or(kind, "task"); kind == "" && !t.Has(when.Completion) && (t.Repeats() || t.Has(when.EndTime|when.LastDay|when.Length|when.Period)) {
+		c.Kind = "event"
+	}
+	t.Task = c.Kind == "task"
+	if err := l.checkLeftovers(!t.Task); err != nil {
+		return c, err
+	}
+	var s when.Schedule
+	if l.saysWhen() {
+		if s, err = t.Resolve(l.habit()); err != nil {
+			return c, errAmbiguous("%v", err)
+		}
+		c.When = s.Start.Describe()
+	}
+	if l.join(titleWord) == "" {
 		return c, errAmbiguous("the text has details but no title")
 	}
-	if asEvent {
-		c.Kind = "event"
-		c.Event, err = l.event(start)
+	if t.Task {
+		c.Task, err = l.task(s)
 	} else {
-		c.Kind = "task"
-		c.Task, err = l.task(start)
+		c.Event, err = l.event(s)
 	}
 	return c, err
 }
 
-func (l *line) task(due dates.Moment) (*ParsedTask, error) {
+func (l *line) saysWhen() bool { return slices.Contains(l.roles, timingWord) }
+
+func (l *line) task(s when.Schedule) (*ParsedTask, error) {
 	task := &ParsedTask{
-		Title: l.join(titleWord, locationWord), TZ: l.now.Location().String(), Priority: l.priority, Tags: l.tags, Reminders: []string{},
+		Title: l.join(titleWord, locationWord), TZ: l.timing.Now.Location().String(), Rule: s.Rule, FromCompletion: s.FromCompletion,
+		Priority: l.priority, Tags: l.tags, Reminders: []string{},
 	}
-	if l.timing != nil {
-		task.Due = due.String()
+	if l.saysWhen() {
+		task.Due = s.Start.String()
 	}
 	for _, r := range l.reminders {
 		text := dates.FormatOffset(r.before)
 		if r.at != nil {
-			at, err := l.remindAt(*r.at, due)
+			at, err := r.at.On(s.Start.Date)
 			if err != nil {
-				return nil, err
+				return nil, fault.Invalidf("%v", err)
 			}
 			text = at.String()
-		} else if l.timing == nil {
+		} else if !l.saysWhen() {
 			return nil, fault.Invalidf("a reminder %s before needs a due date", text).Hint("add one, as in 'tomorrow 5pm remind %s'", text)
 		}
 		task.Reminders = append(task.Reminders, text)
@@ -77,40 +94,23 @@ func (l *line) task(due dates.Moment) (*ParsedTask, error) {
 	return task, nil
 }
 
-// remindAt resolves a reminder's time. If it names no day, it takes the day of
-// start.
-func (l *line) remindAt(at timing, start dates.Moment) (dates.Moment, error) {
-	at.date = cmp.Or(at.date, start.Date)
-	moment, err := at.start(l.now)
-	if err != nil {
-		return moment, fault.Invalidf("%v", err)
-	}
-	return moment, nil
-}
-
-func (l *line) event(start dates.Moment) (*ParsedEvent, error) {
-	if l.timing == nil {
+func (l *line) event(s when.Schedule) (*ParsedEvent, error) {
+	if !l.saysWhen() {
 		return nil, fault.Invalidf("an event needs a day or a time").Hint("add one, as in 'friday 10:00-11:00'")
 	}
-	if until := l.timing.repeat.until; !until.IsZero() && until.Compare(start.Date) < 0 {
-		return nil, fault.Invalidf("the series would end on %s, before it starts on %s", until, start.Date).Hint("give a later day after 'until'")
-	}
-	end, err := l.timing.finish(start)
-	if err != nil {
-		return nil, fault.Invalidf("%v", err)
-	}
-	_, place, _ := strings.Cut(l.join(locationWord, locationWord), " ")
+	_, place, _ := strings.Cut(l.join(locationWord), " ")
 	event := &ParsedEvent{
-		Title: l.join(titleWord, labelWord), Start: start.String(), End: end.String(), TZ: l.now.Location().String(),
-		Location: place, Rule: l.timing.repeat.rule(start), Reminders: []string{},
+		Title: l.join(titleWord, labelWord), Start: s.Start.String(), End: s.End.String(), TZ: l.timing.Now.Location().String(),
+		Location: place, Rule: s.Rule, Reminders: []string{},
 	}
 	for _, r := range l.reminders {
 		if r.at != nil {
-			at, err := l.remindAt(*r.at, start)
+			at, err := r.at.On(s.Start.Date)
 			if err != nil {
-				return nil, err
+				return nil, fault.Invalidf("%v", err)
 			}
-			if r.before = start.Time.Sub(at.Time); r.before < 0 {
+			// A reminder on the day of an all-day event comes after its midnight.
+			if r.before = s.Start.Time.Sub(at.Time); r.before < 0 && (!s.Start.AllDay || !at.Time.Before(s.End.Time)) {
 				return nil, fault.Invalidf("the reminder at %s is after the event starts", at.Describe()).Hint("give an earlier time, or a span such as 15m")
 			}
 		}

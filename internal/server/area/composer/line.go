@@ -7,53 +7,50 @@ import (
 	"unicode"
 
 	"github.com/calternal/calternal/internal/format/dates"
+	"github.com/calternal/calternal/internal/format/when"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/service/tagindex"
 )
 
+// anchors are the parts that say when by themselves. The others only add to them.
+const anchors = when.Day | when.Days | when.Time | when.Repeat
+
 // line is a parsed line of text, before it becomes a Task or an event.
 type line struct {
 	words
-	// now is in the zone that the line is read in.
-	now time.Time
-	// taskOnly keeps words in the title if only an event could use them.
-	taskOnly  bool
-	timing    *timing
+	timing    when.Timing
 	tags      []tagindex.Tag
 	priority  int
 	reminders []reminder
-	// dayInTitle holds words that were left in the title but could have been a day.
-	dayInTitle string
 }
 
 // A reminder is a span before the start or, if at is set, a time of its own.
 type reminder struct {
 	before time.Duration
-	at     *timing
+	at     *when.Timing
 }
 
+// readLine reads text at the time now, in now's zone. With taskOnly, a length stays in
+// the title.
 func readLine(text string, now time.Time, taskOnly bool) (*line, error) {
-	w, err := split(text)
+	w, err := when.Split(text)
 	if err != nil {
-		return nil, err
+		return nil, fault.Invalidf("%v", err)
 	}
-	l := &line{words: w, now: now, taskOnly: taskOnly, tags: []tagindex.Tag{}}
-	for i := 0; i < len(l.keys); {
-		used, err := l.readLabel(i)
-		if used == 0 && err == nil {
-			used, err = l.readReminder(i)
+	l := &line{words: words{w, make([]role, len(w.Keys))}, timing: when.Timing{Now: now, Task: taskOnly}, tags: []tagindex.Tag{}}
+	// Labels and reminders go first, since they end the phrase before them.
+	for _, read := range []func(int) (int, error){l.readLabel, l.readReminder, l.readTiming} {
+		for i := 0; i < len(l.Keys); {
+			used := 0
+			if l.roles[i] == titleWord {
+				if used, err = read(i); err != nil {
+					return nil, err
+				}
+			}
+			i += max(used, 1)
 		}
-		if used == 0 && err == nil {
-			used, err = l.readTiming(i)
-		}
-		if err != nil {
-			return nil, err
-		}
-		i += max(used, 1)
 	}
-	if t := l.timing; t != nil && !t.hasDay() && !t.repeats() && l.dayInTitle != "" {
-		return nil, errAmbiguous("%q may be the day or part of the title: write the day beside the time", l.dayInTitle)
-	}
+	l.markLocation()
 	return l, nil
 }
 
@@ -65,7 +62,9 @@ func isTag(key string) bool {
 func priorityOf(key string) int { return slices.Index([]string{"!low", "!medium", "!high"}, key) + 1 }
 
 func (l *line) readLabel(i int) (int, error) {
-	switch key := l.keys[i]; {
+	switch key := l.Keys[i]; {
+	case strings.HasPrefix(l.Typed[i], " ("):
+		return 0, nil
 	case isTag(key):
 		tag, err := tagindex.Parse(key)
 		if err != nil {
@@ -85,141 +84,156 @@ func (l *line) readLabel(i int) (int, error) {
 	return 1, nil
 }
 
-// readReminder reads "remind 15m", "remind me 2 hours before" or "remind friday 9am".
+// readReminder reads "remind 15m", "remind me 2 hours and 1 day before" or "remind
+// friday 9am". With "reminder" or "alert", only a span counts.
 func (l *line) readReminder(i int) (int, error) {
-	r, used, err := l.scanReminder(i)
-	if used > 0 {
-		l.reminders = append(l.reminders, r)
-		l.mark(i, used, detailWord)
+	keys := l.phrase(i)
+	used := dates.Prefix(keys, "remind me", "remind", "reminder", "alert")
+	if used == 0 {
+		return 0, nil
 	}
-	return used, err
-}
-
-func (l *line) scanReminder(i int) (reminder, int, error) {
-	if l.key(i) != "remind" {
-		return reminder{}, 0, nil
+	had := len(l.reminders)
+	for and := 0; ; and = dates.Prefix(keys[used:], "and", "&") {
+		span, n := dates.ScanSpan(keys[used+and:])
+		if n == 0 || span.Months > 0 {
+			break
+		}
+		l.reminders, used = append(l.reminders, reminder{before: span.Length}), used+and+n
+		used += dates.Prefix(keys[used:], "before", "earlier", "ahead", "in advance", "prior")
 	}
-	lead := 1 + skip(l.keys[i+1:], "me")
-	rest := l.keys[i+lead:]
-	if span, used := dates.ScanSpan(rest); used > 0 {
-		return reminder{before: span}, lead + used + skip(rest[used:], "before"), nil
+	if len(l.reminders) == had {
+		at := when.Timing{Now: l.timing.Now, Task: true}
+		n, err := at.Scan(keys[used:])
+		if err != nil {
+			return 0, errAmbiguous("%v", err)
+		}
+		// "Remind me tomorrow at 9 to call" is a title with its due time.
+		if keys[0] != "remind" || i == 0 || n == 0 {
+			return 0, nil
+		}
+		if !at.Has(when.Time|when.PartOfDay) || at.Repeats() {
+			return 0, errAmbiguous("the reminder %q needs one time: write one such as 'remind 15m' or 'remind friday 9am'", l.text(i, used+n))
+		}
+		l.reminders, used = append(l.reminders, reminder{at: &at}), used+n
 	}
-	at, used, err := scanTiming(rest, l.now, false)
-	if err != nil {
-		return reminder{}, 0, errAmbiguous("%v", err)
-	}
-	if !at.hasTime() || at.needsEvent() {
-		return reminder{}, 0, nil
-	}
-	return reminder{at: &at}, lead + used, nil
+	l.mark(i, used, reminderWord)
+	return used, nil
 }
 
 // readTiming consumes a whole run of timing words, and returns its length whether
 // it was taken as the timing or left in the title.
 func (l *line) readTiming(i int) (int, error) {
-	if _, short := dates.ShortWeekday(l.keys[i]); short && l.key(i-1) == "the" {
+	keys := l.phrase(i)
+	if l.isOrdinaryWord(i) {
 		return 0, nil
 	}
-	end := i
-	for end < len(l.keys) && !l.startsDetail(end) {
-		end++
-	}
-	t, used, err := scanTiming(l.keys[i:end], l.now, !l.taskOnly)
-	switch {
-	case err != nil:
+	run := when.Timing{Now: l.timing.Now, Task: l.timing.Task}
+	used, err := run.Scan(keys)
+	if err != nil {
 		return 0, errAmbiguous("%v", err)
-	case used == 0 || l.taskOnly && t.needsEvent() || !l.isTiming(t, i, i+used, end):
-		if !t.date.IsZero() || t.repeats() {
-			l.dayInTitle = strings.Join(l.typed[i:i+used], " ")
+	}
+	if used == 0 && l.timing.Has(anchors) && isOneOf(keys[0], "until till til for except") {
+		// These can add to a timing that a place has interrupted.
+		more := l.timing
+		if n, err := more.Scan(keys); n > 0 && err == nil && l.endsPhrase(i+n) {
+			l.timing = more
+			l.mark(i, n, timingWord)
+			return n, nil
 		}
+	}
+	if used == 0 || !l.isTiming(&run, i, i+used) {
 		return used, nil
-	case l.timing != nil && !t.merge(*l.timing):
-		return 0, errAmbiguous("the text says when twice, the second time with %q", strings.Join(l.typed[i:i+used], " "))
 	}
-	if err := l.checkNeighbours(t, i-1, i+used); err != nil {
-		return 0, err
+	if n, err := l.timing.Scan(keys[:used]); n < used || err != nil {
+		return 0, errAmbiguous("the text says when twice, the second time with %q", l.text(i, used))
 	}
-	l.timing = &t
-	l.mark(i, used, detailWord)
-	if !slices.Contains(l.roles, locationWord) {
-		l.markLocation(i+used, end)
-	}
+	l.mark(i, used, timingWord)
 	return used, nil
 }
 
-func (l *line) startsDetail(i int) bool {
-	_, used, _ := l.scanReminder(i) // readReminder reports the error
-	return used > 0 || isTag(l.keys[i]) || priorityOf(l.keys[i]) > 0
+// isOrdinaryWord finds the days that are something else: "the sun", "SAT", "Black Friday".
+func (l *line) isOrdinaryWord(i int) bool {
+	key, before := l.key(i), l.key(i-1)
+	if _, isWeekday := dates.Weekday(key); !isWeekday {
+		return false
+	}
+	switch key {
+	case "sun":
+		found, _ := when.StartsWithTime(l.Keys[i+1:])
+		return isOneOf(before, determiners) || !found && !isOneOf(l.key(i+1), "at - to") && dates.DayNumber(l.key(i+1))+int(dates.Month(l.key(i+1))) == 0
+	case "sat", "wed":
+		return isOneOf(before, determiners) || l.text(i, 1) == "SAT"
+	}
+	return isOneOf(before, "black cyber good easter palm ash shrove maundy") && l.isCapitalised(i-1)
 }
 
 // isTiming tells the timing in "Call tomorrow about the car" from the title
 // words in "Read Friday Night Lights", "Tickets for friday" and "Read John 3:16".
-// The run is from start to stop, in a phrase that lasts until end.
-func (l *line) isTiming(t timing, start, stop, end int) bool {
-	switch l.key(start - 1) {
-	case "the", "a", "of", "for", "last", "about", "since", "until", "before", "after", "to":
+// The run is from start to stop.
+func (l *line) isTiming(run *when.Timing, start, stop int) bool {
+	first := l.key(start)
+	_, doubtful := when.StartsWithTime(l.Keys[start:])
+	switch {
+	case !run.Has(anchors):
+		standsAlone := run.Has(when.AllDay) && l.timing.Task || run.Has(when.LastDay) && !l.timing.Task || first == "in" && run.Has(when.PartOfDay) && !l.timing.Task
+		return l.endsPhrase(stop) && (l.timing.Has(anchors) || standsAlone)
+	case l.isFree(start-1) && isOneOf(l.key(start-1), topics+" "+determiners+" "+modifiers) && !isOneOf(first, "every each at on"):
 		return false
-	}
-	if stop == start+1 && t.hasClock && !t.hasEnd && strings.Index(l.keys[start], ":") == 1 && !strings.HasSuffix(l.keys[start], "m") {
+	case l.isName(start, stop):
 		return false
-	}
-	return stop == end || startsPhrase(l.keys[stop]) ||
-		t.hasTime() && l.keys[start] != "in" && (t.hasDay() || t.repeats() || l.keys[start] == "at")
-}
-
-func startsPhrase(key string) bool {
-	return slices.Contains([]string{"at", "in", "on", "with", "about", "for", "to", "re"}, key) || strings.HasPrefix(key, "@")
-}
-
-// checkNeighbours refuses a time beside words that would change its meaning but
-// cannot be read, as leaving them in the title would give the wrong instant.
-func (l *line) checkNeighbours(t timing, before, after int) error {
-	if !t.hasTime() {
-		return nil
-	}
-	if l.key(after) != "" && looksLikeZone(strings.TrimRight(l.typed[after], ",.;")) {
-		return fault.Invalidf("%q looks like a time zone, which the text cannot set", l.typed[after]).
-			Hint("give the zone as tz, such as America/Los_Angeles, or put the word in double quotes")
-	}
-	if l.key(after) == "on" {
-		after++
-	}
-	for _, key := range [...]string{l.key(before), l.key(after)} {
-		if t.hasClock && t.clock < 12*time.Hour && slices.Contains([]string{"tonight", "evening", "afternoon"}, key) {
-			return errAmbiguous("%q is beside a time in the morning: add pm, or use the 24-hour clock", key)
-		}
-		if !t.hasDay() && looksLikeDay(key) {
-			return errAmbiguous("%q is ambiguous as a day: write year-month-day, as in 2027-03-04", key)
-		}
-	}
-	return nil
-}
-
-func looksLikeZone(word string) bool {
-	if _, err := dates.Zone(word); err == nil && strings.Contains(word, "/") {
+	case stop == start+1 && doubtful && strings.Index(first, ":") == 1:
+		return false
+	case l.endsPhrase(stop), isOneOf(l.key(stop), "before after if when so because then"):
 		return true
+	case run.Has(when.Days) && dates.Ordinal(l.key(stop-1)) > 0, first == "in", when.IsRepeatWord(l.key(stop-1)) && stop == start+1:
+		return false // "on the 3rd floor", "in 5m cable", "weekly report"
+	case !run.Has(when.Time|when.Repeat) && isOneOf(l.key(stop-1), "sun sat wed"):
+		return false // "on sun exposure"
+	case run.Has(when.Time):
+		return run.Has(when.Day|when.Days|when.Repeat) || isOneOf(first, "at @ from") || start == 0 && !doubtful
 	}
-	return slices.Contains(strings.Fields("UTC GMT BST CET CEST IST JST AEST AEDT ET EST EDT CST CDT MST MDT PT PST PDT"), word)
+	return isOneOf(first, "today tomorrow tonight on by due this next every each")
 }
 
-// looksLikeDay finds 3/4, 4th, and the "week" of "next week".
-func looksLikeDay(key string) bool {
-	rest := strings.TrimLeft(key, "0123456789")
-	if rest == key {
-		return key == "week" || key == "weekend" || key == "month"
+// isName reports whether a run is part of a name, as in "Saturday Night Fever".
+func (l *line) isName(start, stop int) bool {
+	for i := start; i <= stop; i++ {
+		if !l.isCapitalised(i) {
+			return false
+		}
 	}
-	return slices.Contains([]string{"/", "st", "nd", "rd", "th"}, strings.TrimRight(rest, "0123456789"))
+	return !l.endsPhrase(stop)
 }
 
-// markLocation marks an "at" right after the timing, and the rest of its phrase.
-func (l *line) markLocation(at, end int) {
-	stop := at + 1
-	for stop < end && (!startsPhrase(l.keys[stop]) || skip(l.keys[stop:], "in", "on") > 0) {
-		stop++
+// markLocation marks the first "at" that is right after the timing, and the rest of
+// its phrase.
+func (l *line) markLocation() {
+	for at := 1; at < len(l.Keys); at++ {
+		if l.roles[at-1] != timingWord || !l.isFree(at) || !isOneOf(l.key(at), "at @") {
+			continue
+		}
+		stop := at + 1
+		for l.isFree(stop) && (!when.StartsPhrase(l.key(stop)) || isOneOf(l.key(stop), "in on") || l.Typed[stop] == "-") {
+			stop++
+		}
+		if stop > at+1 {
+			l.mark(at, stop-at, locationWord)
+			return
+		}
 	}
-	if l.key(at) == "at" && stop > at+1 {
-		l.mark(at, stop-at, locationWord)
+}
+
+// habit finds the words that make one half of the day unlikely.
+func (l *line) habit() when.Habit {
+	for _, key := range l.Keys {
+		if isOneOf(key, "dinner supper drinks party movie movies film cinema concert gig theatre theater pub bar bed bedtime night evening club show") {
+			return when.Late
+		}
+		if isOneOf(key, "wake alarm breakfast flight airport taxi sunrise morning") {
+			return when.Early
+		}
 	}
+	return when.NoHabit
 }
 
 func errAmbiguous(format string, args ...any) error {

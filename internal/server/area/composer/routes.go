@@ -1,8 +1,9 @@
 // Package composer reads one line of text as a Task or an event.
 //
 // It stores nothing: its results are inputs for the routes that do. Every word
-// that is not read as a detail stays in the title, quoted text is literal, and a
-// line with two readings is refused. Times come back resolved, with their zone.
+// that is not read as a detail stays in the title, and quoted text is literal. A
+// line is refused if it has two readings, or if what is left of it still speaks of a day,
+// a time or a repeat. Times come back resolved, with their zone.
 package composer
 
 import (
@@ -52,27 +53,17 @@ type parseInput struct {
 	}
 }
 
-func parse(c *api.Call, in *parseInput) (Composed, error) {
-	l, err := in.Body.read(c, in.Body.Kind == "task")
-	if err != nil {
-		return Composed{}, err
-	}
-	return l.compose(in.Body.Kind == "event")
-}
+func parse(c *api.Call, in *parseInput) (Composed, error) { return in.Body.read(c, in.Body.Kind) }
 
 func parseTask(c *api.Call, in *struct{ Body Line }) (*ParsedTask, error) {
-	l, err := in.Body.read(c, true)
-	if err != nil {
-		return nil, err
-	}
-	composed, err := l.compose(false)
+	composed, err := in.Body.read(c, "task")
 	return composed.Task, err
 }
 
-func (in Line) read(c *api.Call, taskOnly bool) (*line, error) {
+func (in Line) read(c *api.Call, kind string) (Composed, error) {
 	loc, err := preferences.Zone(c.Home, in.TZ)
 	if err != nil {
-		return nil, err
+		return Composed{}, err
 	}
-	return readLine(in.Text, c.Tx.Now().In(loc), taskOnly)
+	return compose(in.Text, kind, c.Tx.Now().In(loc))
 }

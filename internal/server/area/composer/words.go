@@ -4,75 +4,84 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
-	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/format/when"
 )
+
+// The words that change what a day or time after them means.
+const (
+	// topics make it what the title is about, as in "Tickets for friday".
+	topics      = "for of about since last"
+	determiners = "the a an my our your his her their some"
+	// modifiers make it part of a timing that is not understood, as in "before friday".
+	modifiers = "to until till til through thru before after past or nor not except excluding early late mid other alternate alternating than within " +
+		"every each twice first second third fourth following"
+)
+
+// isOneOf reports whether key is in a list of words separated by spaces.
+func isOneOf(key, list string) bool {
+	for word := range strings.SplitSeq(list, " ") {
+		if word == key {
+			return true
+		}
+	}
+	return false
+}
 
 // A role is what a word of the line turned out to be.
 type role int
 
 const (
 	titleWord role = iota
-	detailWord
+	timingWord
+	reminderWord
 	labelWord    // a tag or a priority, which only a Task has
 	locationWord // "at" and the place after it, which only an event has
 )
 
-// words is a line split at white space. Its slices are parallel.
+// words are those of a line, each with its role.
 type words struct {
-	typed []string
-	// keys are what the grammar sees: lower case, without the punctuation that
-	// ends a phrase. Quoted text has an empty key, which nothing matches.
-	keys  []string
+	when.Words
 	roles []role
-}
-
-// split splits text into words, and keeps quoted text together. A quote inside a
-// word, as in 2" nails, is an ordinary character.
-func split(text string) (words, error) {
-	var w words
-	rest := strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
-	if strings.ContainsFunc(rest, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
-		return w, fault.Invalidf("the text has a line break or a control character").Hint("give one line")
-	}
-	for rest != "" {
-		var typed, key string
-		inside, quoted := strings.CutPrefix(rest, `"`)
-		closing := `"`
-		if !quoted {
-			inside, quoted = strings.CutPrefix(rest, "“")
-			closing = "”"
-		}
-		if quoted {
-			literal, after, closed := strings.Cut(inside, closing)
-			if !closed {
-				return w, fault.Invalidf("a quote is never closed").Hint("end the literal text with %s", closing)
-			}
-			typed, rest = cutWord(after)
-			typed = literal + typed
-		} else {
-			typed, rest = cutWord(rest)
-			key = strings.ToLower(strings.TrimRight(typed, ",.;"))
-		}
-		w.typed, w.keys, w.roles = append(w.typed, typed), append(w.keys, key), append(w.roles, titleWord)
-	}
-	return w, nil
-}
-
-func cutWord(text string) (word, rest string) {
-	end := strings.IndexFunc(text, unicode.IsSpace)
-	if end < 0 {
-		return text, ""
-	}
-	return text[:end], strings.TrimSpace(text[end:])
 }
 
 // key returns the key of word i, or "" if i is out of range.
 func (w words) key(i int) string {
-	if i < 0 || i >= len(w.keys) {
+	if i < 0 || i >= len(w.Keys) {
 		return ""
 	}
-	return w.keys[i]
+	return w.Keys[i]
+}
+
+// isFree reports whether there is a word i, and it was not read as a detail.
+func (w words) isFree(i int) bool {
+	return i >= 0 && i < len(w.Keys) && (w.roles[i] == titleWord || w.roles[i] == locationWord)
+}
+
+func (w words) isTimingWord(i int) bool { return i >= 0 && i < len(w.Keys) && w.roles[i] == timingWord }
+
+// phrase returns the keys from word i up to the next detail.
+func (w words) phrase(i int) []string {
+	end := i
+	for w.isFree(end) {
+		end++
+	}
+	return w.Keys[i:end]
+}
+
+// endsPhrase reports whether a phrase ends before word i.
+func (w words) endsPhrase(i int) bool {
+	return !w.isFree(i) || when.StartsPhrase(w.key(i)) || strings.HasPrefix(w.Typed[i], " (") ||
+		strings.TrimRight(w.Typed[i-1], ",;:)") != w.Typed[i-1]
+}
+
+func (w words) isCapitalised(i int) bool {
+	if !w.isFree(i) {
+		return false
+	}
+	first, _ := utf8.DecodeRuneInString(strings.TrimSpace(w.Typed[i]))
+	return unicode.IsUpper(first)
 }
 
 func (w words) mark(from, count int, r role) {
@@ -81,21 +90,24 @@ func (w words) mark(from, count int, r role) {
 	}
 }
 
-// join returns the words that have either role, as they were typed.
-func (w words) join(one, other role) string {
-	var kept []string
-	for i, r := range w.roles {
-		if r == one || r == other {
-			kept = append(kept, w.typed[i])
-		}
-	}
-	return strings.TrimRight(strings.TrimSpace(strings.Join(kept, " ")), ",;")
+// text returns count words as they were typed.
+func (w words) text(from, count int) string {
+	return strings.TrimRight(strings.TrimSpace(strings.Join(w.Typed[from:from+count], "")), ",;.")
 }
 
-// skip returns 1 if the first key is one of fillers, and otherwise 0.
-func skip(keys []string, fillers ...string) int {
-	if len(keys) > 0 && slices.Contains(fillers, keys[0]) {
-		return 1
+// join returns the words that have one of the roles, as they were typed. It leaves out
+// a dash that only set the timing apart.
+func (w words) join(roles ...role) string {
+	var text strings.Builder
+	for i, r := range w.roles {
+		dangles := w.key(i) == "-" && (w.isTimingWord(i+1) || w.isTimingWord(i-1) && text.Len() == 0)
+		if slices.Contains(roles, r) && !dangles {
+			text.WriteString(w.Typed[i])
+		}
 	}
-	return 0
+	kept := strings.TrimRight(strings.TrimSpace(text.String()), ",;")
+	if w.isTimingWord(len(w.Keys) - 1) {
+		return strings.TrimSuffix(kept, ":")
+	}
+	return kept
 }
