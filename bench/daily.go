@@ -17,11 +17,15 @@ func dailyCommands(today time.Time) []dailyCommand {
 	return []dailyCommand{
 		agenda(today),
 		{"List of 50 Notes", `"title"`, []string{"action", "notes", "list", "--limit", "50", "--json"}},
-		{"List of 50 Tasks", `"title"`, []string{"task", "list", "--limit", "50", "--json"}},
+		taskList(),
 		{"Search, rare word", rareWord, []string{"search", rareWord, "--json"}},
 		{"Search, common word", commonWord, []string{"search", commonWord, "--json"}},
 		{"Week's timeline", "IMG_", []string{"action", "photos", "timeline", "--days", "7", "--limit", "1000", "--json"}},
 	}
+}
+
+func taskList() dailyCommand {
+	return dailyCommand{"List of 50 Tasks", `"title"`, []string{"task", "list", "--limit", "50", "--json"}}
 }
 
 func agenda(today time.Time) dailyCommand {
@@ -34,14 +38,17 @@ func agenda(today time.Time) dailyCommand {
 // The small Home is the newest tenth of the large one, so both have nearly the
 // same week to show, and their ratio is the cost of what is not shown. A common
 // word does have ten times the matches. For scale, one more agenda is timed in a
-// Home where no series has ever ended.
+// Home where no series has ever ended, and the Tasks are read in the small Home with
+// as many repeating ones added as the large Home has events.
 func daily(ctx context.Context, b *bench) ([]row, error) {
 	whole := history{now: time.Now().UTC(), notes: b.notes, years: 10}
 	tenth, crowded := whole, whole
 	tenth.years, crowded.endless = 1, true
+	chores := tenth
+	chores.repeating = whole.count(10)
 
 	var homes []*remote
-	for _, h := range []history{whole, tenth, crowded} {
+	for _, h := range []history{whole, tenth, crowded, chores} {
 		dir, err := b.seedHistory(ctx, h)
 		if err != nil {
 			return nil, err
@@ -53,16 +60,24 @@ func daily(ctx context.Context, b *bench) ([]row, error) {
 		defer r.stop()
 		homes = append(homes, r)
 	}
-	large, small, busy := homes[0], homes[1], homes[2]
+	large, small, busy, repeating := homes[0], homes[1], homes[2], homes[3]
 	ghGet := gh(busy, "time_zone", "api", "--header", busy.authorization(), busy.url+"/api/v1/preferences")
 
 	served := func(s *remote, c dailyCommand) *command { return s.signIn(b.calternal(c.want, c.args...)) }
 	busyAgenda := served(busy, agenda(whole.now))
-	rows, err := b.compare(ctx, dailyCommands(whole.now), large, small, served, ghGet, busyAgenda)
+	withRepeats := []dailyCommand{agenda(whole.now), taskList(), {"Task by its title", rareWord, []string{"task", "show", rareWord, "--json"}}}
+	others := []*command{busyAgenda}
+	for _, c := range withRepeats {
+		others = append(others, served(repeating, c))
+	}
+	rows, err := b.compare(ctx, dailyCommands(whole.now), large, small, served, ghGet, others...)
 	if err != nil {
 		return nil, err
 	}
 	rows = append(rows, noTarget(fmt.Sprintf("Week's agenda, all %d series in force", crowded.events()/seriesEvery), busyAgenda, "gh GET", ghGet))
+	for i, c := range withRepeats {
+		rows = append(rows, within(fmt.Sprintf("%s, %d repeating Tasks", c.name, chores.repeating), others[1+i], "gh GET", ghGet, 0.5))
+	}
 
 	// A server that held these Homes open would spare --local some of its work.
 	large.stop()

@@ -30,6 +30,8 @@ type history struct {
 	notes, years int
 	// endless is a history of events alone, in which every series is weekly and goes on.
 	endless bool
+	// repeating is how many open, repeating Tasks there are besides.
+	repeating int
 }
 
 // count returns the number of items of a kind, given the number of Notes for each one.
@@ -94,6 +96,17 @@ func (h history) task(n int) (body string, done bool) {
 	due := h.date(n, 2).AddDate(0, 0, 14)
 	return fmt.Sprintf(`{"title":%q,"notes":%q,"due":%q,"priority":%d,"tags":[%q]}`,
 		p.words(3+p.IntN(4)), p.words(1+p.IntN(20)), due.Format(time.DateOnly), p.IntN(4), p.tag()), due.Before(h.now) && n%10 != 0
+}
+
+// repeatingTask comes back every year. Such Tasks are due evenly over the coming one.
+func (h history) repeatingTask(n int) string {
+	p := newWordSource(4, n)
+	title := p.words(3 + p.IntN(4))
+	if n == 0 {
+		title += " " + rareWord
+	}
+	return fmt.Sprintf(`{"title":%q,"due":%q,"rrule":"FREQ=YEARLY","tags":[%q],"reminders":["1d"]}`,
+		title, h.now.AddDate(0, 0, n%365).Format(time.DateOnly), p.tag())
 }
 
 // event is a VEVENT. Of ten series one is yearly and one monthly, both for ever,

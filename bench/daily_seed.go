@@ -14,7 +14,14 @@ import (
 func (b *bench) seedHistory(ctx context.Context, h history) (dir string, err error) {
 	return b.seed(ctx, func(o owner) error {
 		progress("importing %d events", h.events())
-		if err := o.importEvents(ctx, h); err != nil || h.endless {
+		if err := o.importEvents(ctx, h); err != nil {
+			return err
+		}
+		err := inBatches(ctx, h.repeating, 1, func(n, _ int) error {
+			_, err := o.create(ctx, "tasks", h.repeatingTask(n))
+			return err
+		})
+		if err != nil || h.endless {
 			return err
 		}
 		progress("creating %d Notes, %d photos and %[2]d Tasks", h.count(1), h.count(2))

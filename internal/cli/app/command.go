@@ -89,6 +89,9 @@ func Unknown(noun, word string, names []string, otherwise string) error {
 	if near := suggest.Closest(word, names); near != "" {
 		return err.WithHint("did you mean %q?", near)
 	}
+	if same := synonymIn(word, names); same != "" {
+		return err.WithHint("did you mean %q? If not, %s", same, otherwise)
+	}
 	return err.WithHint("%s", otherwise)
 }
 

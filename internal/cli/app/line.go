@@ -65,14 +65,15 @@ func (a *App) Check(cmd *cobra.Command) error {
 		case depth > 0:
 			depth--
 		case isGroup(cmd):
-			return a.unknownWord(cmd, word)
+			return a.unknownWord(cmd, word, line.rest)
 		}
 	}
 	return nil
 }
 
-// unknownWord also recognises an area or an action that is in the wrong place.
-func (a *App) unknownWord(group *cobra.Command, word string) error {
+// unknownWord also recognises an area or an action that is in the wrong place, and the
+// word that another program has for a command.
+func (a *App) unknownWord(group *cobra.Command, word string, rest []string) error {
 	unknown := failure.From(UnknownChild(group, word))
 	actions, err := a.Registry()
 	if err != nil || word == "" {
@@ -81,8 +82,15 @@ func (a *App) unknownWord(group *cobra.Command, word string) error {
 	if action, err := actions.Action(word); err == nil {
 		return unknown.WithHint("did you mean 'calternal action %s %s'?", action.Area, action.Verb)
 	}
+	var lines []string
 	if !group.HasParent() && len(actions.Commands(word)) > 0 {
-		return unknown.WithHint("did you mean 'calternal action %s'?", word)
+		lines = append(lines, "calternal action "+word)
+	}
+	if line := a.guess(group, word, rest); line != "" {
+		lines = append(lines, line)
+	}
+	if len(lines) > 0 {
+		return unknown.WithHint("did you mean '%s'?", strings.Join(lines, "' or '"))
 	}
 	return unknown
 }

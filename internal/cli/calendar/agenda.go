@@ -43,17 +43,19 @@ func newAgenda(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "agenda",
 		Short: "Show events and due Tasks, day by day",
-		Long: `Show events and the open Tasks that are due, day by day.
+		Long: `Show events and the open Tasks that are due, day by day. Tasks that were due before the first day are shown under today, as overdue.
 
 Days begin at midnight in the Home's zone. --from is inclusive and --to is exclusive.`,
 		Example: `  calternal calendar agenda
-  calternal calendar agenda --from monday --days 5 --calendar Work`,
+  calternal calendar agenda --from monday --days 5 --calendar Work
+  calternal calendar agenda --month --from march`,
 		Args: app.Args(),
 	}
 	flags := cmd.Flags()
 	from := flags.String("from", "today", "the first `DATE`")
 	days := flags.String("days", "7", "show `N` days")
 	to := flags.String("to", "", "stop before this `DATE`")
+	month := flags.Bool("month", false, "show the whole month of --from, under a grid of its weeks")
 	zone := flags.String("tz", "", "see it from this `ZONE`, such as Europe/Berlin")
 	calendar := flags.String("calendar", "", "show only this `CALENDAR`, by name or ID, and no Tasks")
 	app.CompleteFlag(cmd, "calendar", completeCalendar())
@@ -62,6 +64,8 @@ Days begin at midnight in the Home's zone. --from is inclusive and --to is exclu
 		switch {
 		case flags.Changed("days") && flags.Changed("to"):
 			return failure.New(failure.Usage, "--days and --to both say where the agenda ends").WithHint("leave out one of them")
+		case *month && (flags.Changed("days") || flags.Changed("to")):
+			return failure.New(failure.Usage, "--month says where the agenda ends").WithHint("leave out --days and --to")
 		case err != nil || count < 1 || count > maxAgendaDays:
 			return failure.New(failure.Usage, "--days is a number from 1 to %d, not %q", maxAgendaDays, *days)
 		case !flags.Changed("to"):
@@ -73,6 +77,11 @@ Days begin at midnight in the Home's zone. --from is inclusive and --to is exclu
 		}
 		if *calendar != "" {
 			query["calendar"] = *calendar
+		}
+		if *month {
+			if err := widenToMonth(cmd.Context(), a.Session(), query); err != nil {
+				return err
+			}
 		}
 		var g agenda
 		if err := g.readEvents(cmd.Context(), a.Session(), query); err != nil {
@@ -88,6 +97,9 @@ Days begin at midnight in the Home's zone. --from is inclusive and --to is exclu
 		}
 		if a.Printer().Machine() {
 			return a.Printer().Value(g, nil)
+		}
+		if *month {
+			return g.printMonth(a)
 		}
 		return a.Printer().Outline(g.outline())
 	}
@@ -149,12 +161,23 @@ func (g *agenda) addEvent(event json.RawMessage) {
 	}
 }
 
+// readTasks puts each Task in its day. If the agenda has today, that gets those that
+// were due before the first day.
 func (g *agenda) readTasks(ctx context.Context, session *invoke.Session) error {
-	for task, err := range invoke.Items[json.RawMessage](ctx, session, "list_tasks", registry.Values{"due_from": g.From, "due_to": g.To, "tz": g.TZ}) {
+	query := registry.Values{"due_to": g.To, "tz": g.TZ}
+	today := dayNumber(g.Today) - dayNumber(g.From)
+	if today < 0 || today >= len(g.Days) {
+		query["due_from"] = g.From
+	}
+	for task, err := range invoke.Items[json.RawMessage](ctx, session, "list_tasks", query) {
 		if err != nil {
 			return err
 		}
-		if i := dayNumber(gjson.GetBytes(task, "due").Str) - dayNumber(g.From); i >= 0 && i < len(g.Days) {
+		i := dayNumber(gjson.GetBytes(task, "due").Str) - dayNumber(g.From)
+		if i < 0 {
+			i = today
+		}
+		if i >= 0 && i < len(g.Days) {
 			g.Days[i].Tasks = append(g.Days[i].Tasks, task)
 		}
 	}

@@ -9,9 +9,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/format/dates"
 )
 
-// agendaLine is an entry with its place in the day: what lasts all day, then
+// agendaLine is an entry with its place in the day: what is overdue, what lasts all day,
 // what has a time, then the Tasks that have none.
 type agendaLine struct {
 	output.Entry
@@ -33,7 +34,7 @@ func (g *agenda) outline() []output.Section {
 			lines = append(lines, eventLine(gjson.ParseBytes(event), number, len(calendars) > 1))
 		}
 		for _, task := range day.Tasks {
-			lines = append(lines, taskLine(gjson.ParseBytes(task)))
+			lines = append(lines, taskLine(gjson.ParseBytes(task), number))
 		}
 		slices.SortStableFunc(lines, func(a, b agendaLine) int { return strings.Compare(a.at, b.at) })
 
@@ -66,7 +67,7 @@ func eventLine(event gjson.Result, day int, nameCalendar bool) agendaLine {
 	if ends == "00:00" {
 		ends = "24:00"
 	}
-	line := agendaLine{Entry: output.Entry{Label: "all day", Text: cmp.Or(event.Get("title").Str, "(no title)")}}
+	line := agendaLine{Entry: output.Entry{Label: "all day", Text: cmp.Or(event.Get("title").Str, "(no title)")}, at: "0"}
 	switch {
 	case ends == "":
 	case start == end:
@@ -99,8 +100,12 @@ func eventLine(event gjson.Result, day int, nameCalendar bool) agendaLine {
 	return line
 }
 
-func taskLine(task gjson.Result) agendaLine {
-	clock := clockOf(task.Get("due").Str)
+func taskLine(task gjson.Result, day int) agendaLine {
+	due, text := task.Get("due").Str, "☐ "+task.Get("title").Str
+	if dayNumber(due) < day {
+		return agendaLine{output.Entry{Label: "overdue", Text: text, Remark: "since " + dates.Readable(due)}, " "}
+	}
+	clock := clockOf(due)
 	var remarks []string
 	if task.Get("overdue").Bool() {
 		remarks = append(remarks, "overdue")
@@ -108,5 +113,5 @@ func taskLine(task gjson.Result) agendaLine {
 	if task.Get("priority").Int() == 3 {
 		remarks = append(remarks, "high priority")
 	}
-	return agendaLine{output.Entry{Label: strings.TrimSpace("due " + clock), Text: "☐ " + task.Get("title").Str, Remark: strings.Join(remarks, " · ")}, cmp.Or(clock, "24:00")}
+	return agendaLine{output.Entry{Label: strings.TrimSpace("due " + clock), Text: text, Remark: strings.Join(remarks, " · ")}, cmp.Or(clock, "24:00")}
 }

@@ -22,10 +22,11 @@ func newAdd(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add TEXT...",
 		Short: "Add a Task from one line of text",
-		Long: `Add a Task. A date, a time, a !priority and #tags are read out of the text, and the rest is the title. Quote the text, since a shell takes # and ! for its own.
+		Long: `Add a Task. A date, a time, a repeat, a !priority and #tags are read out of the text, and the rest is the title. Quote the text, since a shell takes # and ! for its own.
 
 A flag replaces what the text says about its field. With --literal the whole text is the title, which is what a script should use for text that it did not write.`,
 		Example: `  calternal task add 'Pay the rent tomorrow 9am !high #home'
+  calternal task add 'Take out the bins every tuesday 7pm'
   calternal task add Renew the passport --due 2027-03-04 --remind 1w
   calternal task add --literal 'Read "Friday" again' --json`,
 		Args:    app.AtLeast("TEXT"),
@@ -40,13 +41,14 @@ A flag replaces what the text says about its field. With --literal the whole tex
 			return add(cmd.Context(), a, strings.Join(args, " "), literal, flags)
 		},
 	}
-	field(cmd, flags, "due", "the due `DATE` or time: 2027-03-04, 2027-03-04T09:00 or 'friday 5pm'")
+	app.FieldFlag(cmd, flags, "due", "the due `DATE` or time: 2027-03-04, 2027-03-04T09:00 or 'friday 5pm'")
+	app.FieldFlag(cmd, flags, "repeat", "how it repeats, as `WORDS` such as 'every 3 days after completion' or an RRULE")
 	priorityFlag(cmd, flags, "the `PRIORITY`: none, low, medium or high")
 	cmd.Flags().StringArrayVar(&tags, "tag", nil, "a `TAG`, such as home/garden (repeatable)")
 	app.CompleteFlag(cmd, "tag", complete.List("list_tags", nil, "tag"))
 	cmd.Flags().StringArrayVar(&reminders, "remind", nil, "remind at `WHEN`: an offset before due, such as 15m, or a time (repeatable)")
-	field(cmd, flags, "notes", "more `TEXT` about it")
-	field(cmd, flags, "tz", "read times in `ZONE` instead of the Home's")
+	app.FieldFlag(cmd, flags, "notes", "more `TEXT` about it")
+	app.FieldFlag(cmd, flags, "tz", "read times in `ZONE` instead of the Home's")
 	cmd.Flags().BoolVar(&literal, "literal", false, "take the whole text as the title")
 	return cmd
 }
@@ -62,14 +64,11 @@ func add(ctx context.Context, a *app.App, text string, literal bool, flags regis
 		}
 	}
 	maps.Copy(values, flags)
-	if a.DryRun || a.Printer().Machine() {
-		return a.Show(ctx, "create_task", values)
+	if _, replaced := flags["repeat"]; replaced {
+		delete(values, "rrule")
+		delete(values, "from_completion")
 	}
-	created, err := invoke.Get[task](ctx, a.Session(), "create_task", values)
-	if err != nil {
-		return err
-	}
-	return app.WriteText(a.Stdout, "added "+created.ID+" "+created.describe()+"\n")
+	return write(ctx, a, "added", "create_task", values)
 }
 
 // parse puts what text says into values.
@@ -82,14 +81,10 @@ func parse(ctx context.Context, a *app.App, text string, flags, values registry.
 		input["tz"] = tz
 	}
 	parsed, err := invoke.Get[map[string]json.RawMessage](ctx, a.Session(), "parse_task", input)
-	if failure.Is(err, failure.InvalidInput) {
-		f := failure.From(err)
-		return f.WithHint("%s", strings.TrimPrefix(f.Hint+"; --literal takes the whole text as the title", "; "))
-	}
-	for _, name := range []string{"title", "due", "priority", "tags", "reminders"} {
+	for _, name := range []string{"title", "due", "rrule", "from_completion", "priority", "tags", "reminders"} {
 		if value, ok := parsed[name]; ok {
 			values[name] = value
 		}
 	}
-	return err
+	return app.OfferLiteral(err)
 }

@@ -5,13 +5,14 @@ import (
 
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/complete"
+	"github.com/calternal/calternal/internal/format/dates"
 	"github.com/calternal/calternal/internal/registry"
 )
 
 func newList(a *app.App) *cobra.Command {
 	var overdue, trash bool
 	columns := []string{"id", "state", "due", "priority", "title", "tags"}
-	listing := app.Listing{Table: app.TableOf(rowOf, columns...)}
+	listing := app.Listing{Table: app.TableOf(rowOf, append(columns, "repeat")...)}
 	filter := registry.Values{}
 	cmd := &cobra.Command{
 		Use:   "list",
@@ -31,15 +32,15 @@ func newList(a *app.App) *cobra.Command {
 			return listing.Show(cmd.Context(), a, "list_tasks", filter, columns...)
 		},
 	}
-	field(cmd, filter, "state", "list Tasks in this `STATE`: open (the default), done or all")
+	app.FieldFlag(cmd, filter, "state", "list Tasks in this `STATE`: open (the default), done or all")
 	cmd.Flags().BoolVar(&overdue, "overdue", false, "only Tasks that are past their time or the end of their date")
-	field(cmd, filter, "due-from", "only Tasks due at or after `DATE`")
-	field(cmd, filter, "due-to", "only Tasks due before `DATE`")
+	app.FieldFlag(cmd, filter, "due-from", "only Tasks due at or after `DATE`")
+	app.FieldFlag(cmd, filter, "due-to", "only Tasks due before `DATE`")
 	priorityFlag(cmd, filter, "only this `PRIORITY`: none, low, medium or high")
-	field(cmd, filter, "tag", "only Tasks with `TAG`, or one below it")
+	app.FieldFlag(cmd, filter, "tag", "only Tasks with `TAG`, or one below it")
 	app.CompleteFlag(cmd, "tag", complete.List("list_tags", nil, "tag"))
 	cmd.Flags().BoolVar(&trash, "trash", false, "list the Tasks in the Trash instead")
-	field(cmd, filter, "tz", "begin days in `ZONE` instead of the Home's")
+	app.FieldFlag(cmd, filter, "tz", "begin days in `ZONE` instead of the Home's")
 	cmd.Flags().Func("limit", "list at most `N` Tasks", app.PositiveInt(&listing.Limit))
 	return cmd
 }
@@ -52,11 +53,12 @@ type row struct {
 	Priority string   `json:"priority"`
 	Title    string   `json:"title"`
 	Tags     []string `json:"tags"`
+	Repeat   string   `json:"repeat"`
 }
 
 func rowOf(t task) row {
 	if t.Overdue {
 		t.State = "overdue"
 	}
-	return row{t.ID, t.State, t.due(), t.priority(), t.Title, t.Tags}
+	return row{t.ID, t.State, dates.Readable(t.Due), t.priority(), t.Title, t.Tags, t.Repeat}
 }

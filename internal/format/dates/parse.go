@@ -23,6 +23,15 @@ func On(date Date, loc *time.Location) Moment {
 // At is the instant t, in t's zone.
 func At(t time.Time) Moment { return Moment{Date: DateOf(t), Time: t} }
 
+// Wall returns what m's own clock shows, to the second, as a time in UTC. For a whole day
+// that is midnight, even where clocks skip it.
+func (m Moment) Wall() time.Time {
+	if m.AllDay {
+		return m.Date.Wall()
+	}
+	return Wall(m.Time).Truncate(time.Second)
+}
+
 // String is the ISO date, or the RFC 3339 time. Parse reads either back.
 func (m Moment) String() string {
 	if m.AllDay {
@@ -42,6 +51,18 @@ func (m Moment) Describe() string {
 		return m.Time.Format("Mon 2006-01-02") + " (all day) " + m.Time.Location().String()
 	}
 	return m.Time.Format("Mon 2006-01-02 15:04 ") + m.Time.Location().String()
+}
+
+// Readable spells out the weekday of an ISO date or time, and keeps a time on the clock
+// that it is written in: "Tue 2027-03-02 09:00". Any other text is returned as it is.
+func Readable(text string) string {
+	if at, err := time.Parse("2006-01-02T15:04", text[:min(len(text), len("2006-01-02T15:04"))]); err == nil {
+		return at.Format("Mon 2006-01-02 15:04")
+	}
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return day.Format("Mon 2006-01-02")
+	}
+	return text
 }
 
 // Parse reads a day or an instant in loc: an ISO date, an ISO date and time

@@ -8,12 +8,19 @@ import (
 )
 
 // Describe says in English how s repeats, as in "every 2 weeks on Friday, 6 times".
-// A rule that no short sentence states exactly is returned as it is spelled.
-func (s Series) Describe() string {
+// A rule that no short sentence states exactly is returned as it is spelled. With
+// fromCompletion, each turn is counted from when the last was finished.
+func (s Series) Describe(fromCompletion bool) string {
 	r := s.Rule
 	text, ok := r.describeDays(s.Start)
 	if !ok || len(r.weeks)+len(r.yearDays)+len(r.hours)+len(r.minutes)+len(r.seconds) > 0 {
 		return r.String()
+	}
+	if fromCompletion {
+		if every, plain := r.every(); plain {
+			text = every
+		}
+		text += " after completion"
 	}
 	if last := r.Until.Time; r.Until.Form != Forever {
 		if r.Until.Form == UntilUTC && s.Zone != nil {
@@ -34,9 +41,9 @@ func (s Series) Describe() string {
 	return text
 }
 
-// Every says how long r's period is, as in "every 3 days". It reports false if r
+// every says how long r's period is, as in "every 3 days". It reports false if r
 // also names days or times.
-func (r Rule) Every() (string, bool) {
+func (r Rule) every() (string, bool) {
 	unit := [...]string{"", "second", "minute", "hour", "day", "week", "month", "year"}[r.Freq]
 	if r.interval > 1 {
 		unit = strconv.Itoa(r.interval) + " " + unit + "s"
@@ -45,7 +52,7 @@ func (r Rule) Every() (string, bool) {
 }
 
 func (r Rule) describeDays(start time.Time) (string, bool) {
-	every, plain := r.Every()
+	every, plain := r.every()
 	switch {
 	case plain && r.Freq <= Daily:
 		return every, true

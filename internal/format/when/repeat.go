@@ -163,7 +163,7 @@ func (t *Timing) scanDays(words []string) (int, Part, error) {
 	}
 	inMonth := dates.Prefix(words[n:], "of the month")
 	// "21st" alone is a birthday as often as a day.
-	if len(t.ordinals) > 0 && lead == 0 && words[0] != "the" && !t.Has(Repeat) && inMonth+dates.Prefix(words[n:], "of every", "of each", "monthly") == 0 {
+	if len(t.ordinals) > 0 && lead == 0 && words[0] != "the" && !t.Has(Repeat) && inMonth+dates.Prefix(words[n:], "of every", "of each", "monthly", "every month", "each month") == 0 {
 		return 0, 0, nil
 	}
 	if slices.ContainsFunc(words[:n], IsRepeatWord) && !t.Has(Repeat) {

@@ -25,10 +25,14 @@ type Schedule struct {
 	FromCompletion bool
 }
 
-// Parse reads text that is nothing but a repeat, with or without its "every": "2
-// weeks", "weekly" or "mon and thu until 1 june". Unless it says otherwise, the repeat
-// starts with its first day from start on, at start's time of day.
+// Parse reads text that is nothing but a repeat: an RRULE, or words with or without
+// their "every", such as "2 weeks" or "mon and thu until 1 june". Unless it says
+// otherwise, the repeat starts with its first day from start on, at start's time of day.
+// Only a Task's repeat may give a time.
 func Parse(text string, start dates.Moment, now time.Time, task bool) (Schedule, error) {
+	if strings.Contains(strings.ToUpper(text), "FREQ=") {
+		return FromRule(text, start)
+	}
 	words, err := Split(text)
 	if err != nil {
 		return Schedule{}, err
@@ -36,11 +40,13 @@ func Parse(text string, start dates.Moment, now time.Time, task bool) (Schedule,
 	for _, keys := range [][]string{words.Keys, slices.Concat([]string{"every"}, words.Keys)} {
 		t := Timing{Now: now, Task: task}
 		n, err := t.Scan(keys)
-		if err != nil {
+		switch {
+		case err != nil:
 			return Schedule{}, err
-		}
-		if n < len(keys) || !t.Repeats() {
+		case n < len(keys) || !t.Repeats():
 			continue
+		case !task && t.Has(Time|PartOfDay|AllDay|Length):
+			return Schedule{}, fmt.Errorf("the repeat %.60q has a time: give that as the start or the end", text)
 		}
 		if !t.Has(Day) {
 			t.date, t.has = start.Date, t.has|Day
@@ -48,9 +54,35 @@ func Parse(text string, start dates.Moment, now time.Time, task bool) (Schedule,
 		if !start.AllDay && !t.Has(Time|PartOfDay|AllDay) {
 			t.start, t.has = clock{at: timeOfDay(dates.Wall(start.Time))}, t.has|Time
 		}
-		return t.Resolve(NoHabit)
+		s, err := t.Resolve(NoHabit)
+		if err == nil && s.Start.AllDay && s.End.Date != s.Start.Date.AddDays(1) {
+			err = errOverBeforeRepeat()
+		}
+		return s, err
 	}
 	return Schedule{}, fmt.Errorf("%.60q is not a repeat: write one such as 'weekly', 'every 2 weeks on friday' or 'every month on the 1st'", text)
+}
+
+// FromRule returns the Schedule that starts with an RRULE's first occurrence from start on.
+func FromRule(rrule string, start dates.Moment) (Schedule, error) {
+	rule, err := recurrence.Parse(rrule)
+	if err != nil {
+		return Schedule{}, err
+	}
+	loc := start.Time.Location()
+	series := recurrence.Series{Rule: rule, Start: start.Wall(), Zone: loc, AllDay: start.AllDay}
+	for wall, err := range series.Between(series.Start, time.Time{}, recurrence.NewBudget(budget)) {
+		s := Schedule{Start: dates.At(dates.Resolve(wall, loc)), Rule: rule.String()}
+		if start.AllDay {
+			s.Start = dates.On(dates.DateOf(wall), loc)
+		}
+		return s, err
+	}
+	return Schedule{}, fmt.Errorf("the rule %s has no occurrence from %s on", rule, start.Date)
+}
+
+func errOverBeforeRepeat() error {
+	return errors.New("the series would be over before it repeats: give a longer time after 'for', or a number of times")
 }
 
 // On resolves a Timing that names one instant. If it has no day, it is on date.
@@ -212,10 +244,7 @@ func (t *Timing) series(start dates.Moment, last dates.Date) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	wall := dates.Wall(start.Time)
-	if start.AllDay {
-		wall = start.Date.Wall()
-	}
+	wall := start.Wall()
 	if !t.Has(Completion) {
 		rule = rule.KeepingShortMonths(wall)
 	}
@@ -236,7 +265,7 @@ func (t *Timing) series(start dates.Moment, last dates.Date) (string, error) {
 			return rule.String(), err
 		}
 		if rule.Count, t.has = occurrences(over), t.has&^Period; rule.Count == 1 {
-			return "", errors.New("the series would be over before it repeats: give a longer time after 'for', or a number of times")
+			return "", errOverBeforeRepeat()
 		}
 	case t.Has(LastDay) && t.Has(Repeat|Days) && t.freq > recurrence.Daily && occurrences(last.AddDays(1).Wall()) == 1:
 		return "", fmt.Errorf("the series would end on %s, before it repeats: give a later day, or write 'every mon-fri' for weekdays", last)

@@ -59,6 +59,14 @@ type Timing struct {
 	repeat
 }
 
+// Starting returns a Timing whose start is known already.
+func Starting(start dates.Moment, now time.Time) Timing {
+	if start.AllDay {
+		return Timing{Now: now, has: Day, date: start.Date}
+	}
+	return Timing{Now: now, has: Day | Time, instant: start.Time}
+}
+
 // Has reports whether any of the parts was given.
 func (t *Timing) Has(parts Part) bool { return t.has&parts != 0 }
 

@@ -40,7 +40,7 @@ type updateEventInput struct {
 	Scoped
 	Body struct {
 		Title *string `json:"title,omitempty" minLength:"1" maxLength:"1000" doc:"A new title" example:"Dentist"`
-		Start *string `json:"start,omitempty" maxLength:"100" doc:"A new start, in the event's zone; a time of day alone keeps the date"`
+		Start *string `json:"start,omitempty" maxLength:"100" doc:"A new start, in the event's zone; a time of day alone keeps the date, and a date alone the time"`
 		EventFields
 		DropExceptions bool `json:"drop_exceptions,omitempty" doc:"Drop the cancelled and changed occurrences that the series no longer has"`
 	}
@@ -63,8 +63,8 @@ func updateEvent(c *api.Call, in *updateEventInput) (Event, error) {
 
 func (in *updateEventInput) changeOccurrence(c *api.Call, e *events.Event, original time.Time) error {
 	body := in.Body
-	if body.Rule != nil || body.RDates != nil || body.ExDates != nil || body.Calendar != "" {
-		return fault.Invalidf("rrule, rdates, exdates and calendar belong to the whole series").Hint("use '--scope series'")
+	if body.Rule != nil || body.Repeat != nil || body.RDates != nil || body.ExDates != nil || body.Calendar != "" {
+		return fault.Invalidf("the repeat, rdates, exdates and calendar belong to the whole series").Hint("use '--scope series'")
 	}
 	details, err := body.apply(c, e.At(original), body.Title, body.Start)
 	if err != nil {
@@ -80,7 +80,7 @@ func (in *updateEventInput) changeSeries(c *api.Call, e *events.Event) error {
 		return err
 	}
 	// A date that was meant for the named occurrence would cut off all those before it.
-	if e.Recurs() && in.namesOccurrence() && (!r.Start.Truncate(events.Day).Equal(e.Start.Truncate(events.Day)) || body.End != nil && r.Length >= e.Length+events.Day) {
+	if e.Recurs() && in.Scope == "series" && in.namesOccurrence() && (!r.Start.Truncate(events.Day).Equal(e.Start.Truncate(events.Day)) || body.End != nil && r.Length >= e.Length+events.Day) {
 		return fault.Invalidf("the start and end of a series are those of its first occurrence, on %s", e.Start.Format(time.DateOnly)).
 			Hint("give a time of day alone, or use the event's ID, %s", e.ID)
 	}

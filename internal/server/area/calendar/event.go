@@ -31,6 +31,7 @@ type EventSummary struct {
 	EventDetails
 	Recurring  bool       `json:"recurring"`
 	Rule       string     `json:"rrule,omitempty"`
+	Repeat     string     `json:"repeat,omitempty" doc:"The rule in words"`
 	Calendar   string     `json:"calendar" doc:"The calendar's name"`
 	CalendarID string     `json:"calendar_id"`
 	UID        string     `json:"uid" doc:"What other calendar programs know it by"`
@@ -98,7 +99,7 @@ func showDetails(c *api.Call, d events.Details, start, end string) EventDetails 
 
 func summarize(c *api.Call, e events.Event) EventSummary {
 	start, end := formatSpan(e.Timing)
-	return EventSummary{ID: e.ID, EventDetails: showDetails(c, e.Details, start, end), Recurring: e.Recurs(), Rule: e.Rule,
+	return EventSummary{ID: e.ID, EventDetails: showDetails(c, e.Details, start, end), Recurring: e.Recurs(), Rule: e.Rule, Repeat: describeRepeat(e),
 		Calendar: e.Calendar.Name, CalendarID: e.Calendar.ID, UID: e.UID,
 		ETag: c.Tx.ETag(e.ID, e.Revision), Revision: e.Revision, CreatedAt: e.CreatedAt, UpdatedAt: e.UpdatedAt, TrashedAt: e.TrashedAt}
 }

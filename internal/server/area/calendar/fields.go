@@ -18,12 +18,14 @@ type EventFields struct {
 	End         *string        `json:"end,omitempty" maxLength:"100" doc:"The exclusive end: a date, a time, or a length such as 45m or 3d. A new event lasts an hour, or a day"`
 	AllDay      *bool          `json:"all_day,omitempty" doc:"By default, whether start has no time of day"`
 	TZ          string         `json:"tz,omitempty" maxLength:"100" doc:"The zone whose clocks it keeps to, such as Europe/Berlin; the Home's for a new event"`
+	InputTZ     string         `json:"input_tz,omitempty" maxLength:"100" doc:"Read start and end in this zone, while the event keeps to its own"`
 	Floating    *bool          `json:"floating,omitempty" doc:"Keep to the clock of whoever is looking, with no zone"`
 	Location    *string        `json:"location,omitempty" maxLength:"1000" doc:"Where it is"`
 	Description *string        `json:"description,omitempty" maxLength:"65536" doc:"More about it"`
 	Status      *events.Status `json:"status,omitempty" enum:"confirmed,tentative,cancelled" doc:"Whether it will happen"`
 	Reminders   *[]string      `json:"reminders,omitempty" maxItems:"20" doc:"Offsets before the start, such as 15m or 1d; -9h is after it"`
 	Rule        *string        `json:"rrule,omitempty" maxLength:"4096" doc:"How it repeats, such as FREQ=WEEKLY;BYDAY=MO,TH;COUNT=10; empty for not at all"`
+	Repeat      *string        `json:"repeat,omitempty" maxLength:"1000" doc:"The same in words, such as 'every other friday'; the start moves to its first day"`
 	RDates      *[]string      `json:"rdates,omitempty" maxItems:"5000" doc:"All the starts that the rule does not give"`
 	ExDates     *[]string      `json:"exdates,omitempty" maxItems:"5000" doc:"All the starts to leave out"`
 	Calendar    string         `json:"calendar,omitempty" maxLength:"200" doc:"The calendar to put it in, by ID or name"`
@@ -60,13 +62,24 @@ func (f EventFields) retime(c *api.Call, was events.Timing, startText *string) (
 	if err != nil {
 		return t, err
 	}
-	start, err := f.start(c, was, startText, zone)
+	seen, seenIn := was, zone
+	if f.InputTZ != "" && !floating {
+		if seenIn, err = preferences.Zone(c.Home, f.InputTZ); err != nil {
+			return t, err
+		}
+		if was.Zone != "" {
+			seen.Start = dates.Wall(dates.Resolve(was.Start, zone).In(seenIn))
+		}
+	}
+	start, err := f.start(c, seen, startText, seenIn)
 	if err != nil {
 		return t, err
 	}
 	t = events.Timing{Start: was.Start, Length: was.Length, AllDay: start.AllDay}
-	if startText != nil || t.AllDay {
-		t.Start = wallOf(start)
+	if t.AllDay {
+		t.Start = start.Wall()
+	} else if startText != nil {
+		t.Start = dates.At(start.Time.In(zone)).Wall()
 	}
 	switch {
 	case (isNew || !was.AllDay) && t.AllDay:
@@ -83,7 +96,7 @@ func (f EventFields) retime(c *api.Call, was events.Timing, startText *string) (
 		}
 	}
 	if f.End != nil {
-		t.Length, err = lengthTo(*f.End, start, t.Zone == "", c.Tx.Now(), zone)
+		t.Length, err = lengthTo(*f.End, start, t.Zone == "", c.Tx.Now(), seenIn)
 	}
 	return t, err
 }
@@ -96,6 +109,9 @@ func (f EventFields) start(c *api.Call, was events.Timing, text *string, zone *t
 		start, err = dates.Parse(*text, c.Tx.Now(), zone)
 	case text != nil:
 		start, err = parseOn(*text, date, c.Tx.Now(), zone)
+		if err == nil && start.AllDay && !allDay && !was.AllDay {
+			start, err = dates.Local(start.Date, was.Start.Sub(date.Wall()), zone)
+		}
 	case allDay || was.AllDay:
 		start = dates.On(date, zone)
 	default:
@@ -107,18 +123,8 @@ func (f EventFields) start(c *api.Call, was events.Timing, text *string, zone *t
 	case f.AllDay != nil && allDay != start.AllDay:
 		return start, fault.Invalidf("all_day is %t, but the start is %s", allDay, start).
 			Hint("an all-day event starts on a date, such as %s, and any other at a time, such as %[1]sT09:00", start.Date)
-	case text != nil && start.AllDay && !allDay && !was.Start.IsZero():
-		return start, fault.Invalidf("the new start has no time of day, and the event has one").
-			Hint("give a time, as in %sT%s, or add all_day to make it last all day", start.Date, was.Start.Format("15:04"))
 	}
 	return start, nil
-}
-
-func wallOf(m dates.Moment) time.Time {
-	if m.AllDay {
-		return m.Date.Wall()
-	}
-	return dates.Wall(m.Time).Truncate(time.Second)
 }
 
 func lengthTo(text string, start dates.Moment, byWallClock bool, now time.Time, zone *time.Location) (time.Duration, error) {
@@ -134,7 +140,7 @@ func lengthTo(text string, start dates.Moment, byWallClock bool, now time.Time, 
 	case end.Time.Before(start.Time):
 		return 0, fault.Invalidf("the end, %s, is before the start, %s", end, start).Hint("give the end with its date, or as a length such as 2h")
 	case byWallClock:
-		return wallOf(end).Sub(wallOf(start)), nil
+		return end.Wall().Sub(start.Wall()), nil
 	}
 	return end.Time.Sub(start.Time), nil
 }
@@ -144,10 +150,11 @@ func (f EventFields) revision(c *api.Call, was events.Content, title, start *str
 	if r.Details, err = f.apply(c, was.Details, title, start); err != nil {
 		return r, err
 	}
-	r.Rule = was.Rule
-	field.Set(&r.Rule, f.Rule)
 	zone, err := preferences.Zone(c.Home, cmp.Or(f.TZ, was.Zone))
 	if err != nil {
+		return r, err
+	}
+	if err := f.applyRepeat(c, &r, was, zone); err != nil {
 		return r, err
 	}
 	if r.Rule != "" && r.Zone != "" && r.Zone != zone.String() {
@@ -171,7 +178,7 @@ func parseStarts(c *api.Call, name string, texts *[]string, t events.Timing, zon
 		if err != nil {
 			return nil, fault.Invalidf("%s: %v", name, err)
 		}
-		if walls[i] = wallOf(moment); moment.AllDay {
+		if walls[i] = moment.Wall(); moment.AllDay {
 			walls[i] = walls[i].Add(t.Start.Sub(dates.DateOf(t.Start).Wall()))
 		}
 	}

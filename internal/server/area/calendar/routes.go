@@ -1,6 +1,6 @@
 // Package calendar has the routes for calendars and events.
 //
-// A change to a series must say whether it means one occurrence or all of them,
+// A change to a series must say whether it means one occurrence, the following or all,
 // and never loses a cancelled or changed occurrence unless it is told to. Dates
 // stay dates in every reply, and every end is exclusive. An agent reaches only
 // the calendars that it was granted, and any other looks missing.
@@ -19,7 +19,8 @@ func Area() api.Area {
 	const (
 		allCalendars, oneCalendar = "/api/v1/calendars", "/api/v1/calendars/{id}"
 		allEvents, oneEvent       = "/api/v1/calendar/events", "/api/v1/calendar/events/{id}"
-		scoped                    = "A recurring event needs a scope: occurrence or series."
+		scoped                    = "A recurring event needs a scope: occurrence, following or series. With following, the result is the new series that starts with that occurrence. " +
+			"Each result has the etag that the next change of any of its occurrences needs."
 	)
 	return api.Area{Name: "calendar", Help: "Calendars and events", CatchUp: settle, Prune: api.InTransaction(events.AbandonStaleBatches), Routes: slices.Concat([]api.Route{
 		api.JSON(api.Op{ID: "calendar_range", Verb: "range", Method: http.MethodGet, Path: "/api/v1/calendar/range",
@@ -32,6 +33,10 @@ func Area() api.Area {
 			Help: "Create an event or a series", Description: "A start with no time of day makes an all-day event."}, createEvent),
 		api.JSON(api.Op{ID: "get_event", Verb: "get-event", Method: http.MethodGet, Path: oneEvent,
 			Help: "Read an event, or a whole series with its exceptions"}, getEvent),
+		api.JSON(api.Op{ID: "find_event", Verb: "find-event", Method: http.MethodGet, Path: "/api/v1/calendar/find",
+			Help: "Find an event by its title, a part of it, or the start of its ID",
+			Description: "The result has the ID and etag that a change needs, and with a day the instance_id. " +
+				"A name that could mean several is refused as ambiguous, with the candidates."}, findByName),
 		api.JSON(api.Op{ID: "list_events", Verb: "list-events", Method: http.MethodGet, Path: allEvents,
 			Help: "List events by their first start, each series once", Columns: []string{"id", "start", "title", "rrule", "calendar"}}, listEvents),
 		api.JSON(api.Op{ID: "update_event", Verb: "update-event", Method: http.MethodPatch, Path: oneEvent,

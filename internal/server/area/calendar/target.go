@@ -35,7 +35,7 @@ type Target struct {
 // Scoped is a Target that says how much of a series it means.
 type Scoped struct {
 	Target
-	Scope string `query:"scope" enum:"occurrence,series" doc:"What is meant of a recurring event, which needs it"`
+	Scope string `query:"scope" enum:"occurrence,following,series" doc:"What is meant of a recurring event, which needs it"`
 }
 
 func (in Target) namesOccurrence() bool { return in.Occurrence != "" || in.ID != in.eventID() }
@@ -51,7 +51,8 @@ func (in Target) load(c *api.Call) (events.Event, error) {
 	return e, store.Match(e.Title, c.Tx.ETag(e.ID, e.Revision), in.ETag)
 }
 
-// resolve returns a live event and, if one occurrence is meant, its original start.
+// resolve returns a live event and, if one occurrence is meant, its original start. For
+// an occurrence and the following, it splits the series and returns the later part.
 func (in Scoped) resolve(c *api.Call) (e events.Event, original *time.Time, err error) {
 	switch e, err = in.load(c); {
 	case err != nil:
@@ -65,13 +66,17 @@ func (in Scoped) resolve(c *api.Call) (e events.Event, original *time.Time, err 
 		return e, nil, err
 	case in.Scope == "":
 		return e, nil, fault.New(fault.Invalid, "scope_required", "%q recurs, so say how much of it you mean", e.Title).
-			Hint("add '--scope occurrence' for one occurrence, or '--scope series' for all of them")
+			Hint("add '--scope occurrence' for one occurrence, '--scope following' for it and the later ones, or '--scope series' for all of them")
 	case in.Scope == "series" && in.Occurrence != "":
 		return e, nil, fault.Invalidf("the scope is the series, but an occurrence is named").Hint("leave out one of them")
 	case in.Scope == "series":
 		return e, nil, nil
 	}
 	wall, err := in.locate(c, e)
+	if err == nil && in.Scope == "following" {
+		e, err = splitAt(c, e, wall)
+		return e, nil, err
+	}
 	if err == nil && e.IsCancelled(wall) {
 		err = fault.New(fault.Conflict, "occurrence_cancelled", "the occurrence of %s is cancelled", formatWall(e.Timing, wall)).
 			Hint("see 'calternal action calendar restore-event'")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/calternal/calternal/internal/format/dates"
 	"github.com/calternal/calternal/internal/format/when"
@@ -37,8 +36,9 @@ type ParsedEvent struct {
 
 // compose reads text as the kind that is asked for. With none, a line is an event if it
 // has an end, a length or a repeat that does not count from completion.
-func compose(text, kind string, now time.Time) (c Composed, err error) {
-	l, err := readLine(text, now, kind == "task")
+func compose(text, kind string, given when.Timing) (c Composed, err error) {
+	given.Task = kind == "task"
+	l, err := readLine(text, given)
 	if err != nil {
 		return c, err
 	}
@@ -68,7 +68,7 @@ func compose(text, kind string, now time.Time) (c Composed, err error) {
 	return c, err
 }
 
-func (l *line) saysWhen() bool { return slices.Contains(l.roles, timingWord) }
+func (l *line) saysWhen() bool { return l.timing.Has(anchors) || slices.Contains(l.roles, timingWord) }
 
 func (l *line) task(s when.Schedule) (*ParsedTask, error) {
 	task := &ParsedTask{

@@ -77,7 +77,7 @@ func (l *line) qualifier(i int, asEvent bool) (mention, int) {
 	number, _ := dates.Count(l.key(i + 1))
 	switch {
 	case repeats && isOneOf(key, "except excluding until till til starting during unless skipping ending alternating twice"),
-		repeats && follows && isOneOf(key, "but from through thru of only while"),
+		repeats && follows && isOneOf(key, "but from through thru of only while end start beginning"),
 		repeats && follows && isOneOf(key, "for in") && mentionsSeason(l.phrase(i)),
 		(follows || l.isTimingWord(i+1)) && isOneOf(key, "every each repeat repeats repeating recurring alternate alternating twice"):
 		return aRepeat, n
@@ -87,6 +87,8 @@ func (l *line) qualifier(i int, asEvent bool) (mention, int) {
 	case l.isTimingWord(i+1) && (isOneOf(key, "of then thing and & / +") || isCount && isOneOf(l.key(i-1), "next first following in")),
 		(follows || l.isTimingWord(i+1)) && isWeekdayInitials(key):
 		return aDay, 1
+	case follows && asEvent && dates.Prefix(l.phrase(i), "for the weekend", "for the week", "for the month", "for the night", "for the rest") > 0:
+		return aLength, n
 	case follows && asEvent && key == "for" && number >= 15 && l.endsPhrase(i+2):
 		return aLength, 2
 	case follows && asEvent && !l.timing.Has(when.Time) && isOneOf(key, "before after around early late first"):
@@ -124,7 +126,7 @@ func (l *line) mention(i int, asEvent bool) (mention, int) {
 	switch {
 	case when.IsRepeatWord(key), isCount && l.key(i+1) == "times" && l.timing.Repeats(),
 		isUnit && isOneOf(before, "a per") && (isOneOf(l.key(i-2), "once twice times") || strings.HasSuffix(l.key(i-2), "x")),
-		(isUnit || isCount || dates.Month(key) != 0 || isOneOf(key, "few couple other")) && isOneOf(before, "every each") && (!isCount && key != "other" || last):
+		(isUnit || isCount || dates.Month(key) != 0 || isOneOf(key, "few couple other am pm")) && isOneOf(before, "every each") && (!isCount && key != "other" || last):
 		return aRepeat, 1
 	case isOneOf(key, "week weekend month year quarter") && (isOneOf(before, "next this coming following") || l.key(i-1) == "of" && isOneOf(l.key(i-2), "end start beginning middle") ||
 		before == "the" && isOneOf(l.key(i-2), "of on at over by during in")),
@@ -153,7 +155,7 @@ func (l *line) mention(i int, asEvent bool) (mention, int) {
 		strings.HasSuffix(key, "ish") && startsWithDigit(key),
 		startsWithDigit(key) && (strings.HasSuffix(key, "am") || strings.HasSuffix(key, "pm") || isOneOf(l.key(i+1), "am pm")),
 		startsWithDigit(key) && follows && (last || !l.timing.Has(when.Time)),
-		isCount && last && (follows || count <= 12 && l.isFree(i-1) && isOneOf(before, "by before until")),
+		isCount && last && (follows || count <= 31 && l.isFree(i-1) && isOneOf(before, "by before until")),
 		(isClock || startsWithDigit(key) && count < 25) && l.timing.Has(anchors) && l.isLooseNumber(i, afterPreposition, asEvent):
 		return aTime, 1
 	}
@@ -222,7 +224,7 @@ func (l *line) belongsToTitle(m mention, start, stop int, asEvent bool) bool {
 	case m == aRepeat && l.isName(start, stop) && lead >= 0:
 		return true // "Buy the Daily Mail"
 	}
-	if m == aDay && asEvent && !l.isName(start, stop) {
+	if m == aDay && asEvent && start > 0 && !l.isName(start, stop) {
 		return false // "arrive friday leave monday"
 	}
 	return settled && !l.isTimingWord(start-1) && (!l.endsPhrase(stop) || m == aRepeat && t.Repeats() && start == 0)

@@ -30,14 +30,13 @@ type reminder struct {
 	at     *when.Timing
 }
 
-// readLine reads text at the time now, in now's zone. With taskOnly, a length stays in
-// the title.
-func readLine(text string, now time.Time, taskOnly bool) (*line, error) {
+// readLine adds what text says to the timing that is given.
+func readLine(text string, given when.Timing) (*line, error) {
 	w, err := when.Split(text)
 	if err != nil {
 		return nil, fault.Invalidf("%v", err)
 	}
-	l := &line{words: words{w, make([]role, len(w.Keys))}, timing: when.Timing{Now: now, Task: taskOnly}, tags: []tagindex.Tag{}}
+	l := &line{words: words{w, make([]role, len(w.Keys))}, timing: given, tags: []tagindex.Tag{}}
 	// Labels and reminders go first, since they end the phrase before them.
 	for _, read := range []func(int) (int, error){l.readLabel, l.readReminder, l.readTiming} {
 		for i := 0; i < len(l.Keys); {
@@ -54,19 +53,27 @@ func readLine(text string, now time.Time, taskOnly bool) (*line, error) {
 	return l, nil
 }
 
-// isTag reports whether key is a tag. "#12" and "#" are not, and stay in the title.
-func isTag(key string) bool {
-	return strings.HasPrefix(key, "#") && strings.ContainsFunc(key, unicode.IsLetter)
+// tagOf returns the tag that key gives, as "#home" or in Taskwarrior's ways, or "". "#12"
+// and "+44" give none, and stay in the title.
+func tagOf(key string) string {
+	for _, prefix := range [...]string{"#", "+", "project:"} {
+		if tag, found := strings.CutPrefix(key, prefix); found && strings.ContainsFunc(tag, unicode.IsLetter) && (prefix != "+" || !startsWithDigit(tag)) {
+			return tag
+		}
+	}
+	return ""
 }
 
-func priorityOf(key string) int { return slices.Index([]string{"!low", "!medium", "!high"}, key) + 1 }
+func priorityOf(key string) int {
+	return max(slices.Index([]string{"!low", "!medium", "!high"}, key), slices.Index([]string{"priority:l", "priority:m", "priority:h"}, key)) + 1
+}
 
 func (l *line) readLabel(i int) (int, error) {
 	switch key := l.Keys[i]; {
 	case strings.HasPrefix(l.Typed[i], " ("):
 		return 0, nil
-	case isTag(key):
-		tag, err := tagindex.Parse(key)
+	case tagOf(key) != "":
+		tag, err := tagindex.Parse(tagOf(key))
 		if err != nil {
 			return 0, err
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/format/dates"
+	"github.com/calternal/calternal/internal/format/when"
 	"github.com/calternal/calternal/internal/server/fault"
 )
 
@@ -21,7 +22,7 @@ func read(t *testing.T, text string, taskOnly bool) (Composed, error) {
 	if taskOnly {
 		kind = "task"
 	}
-	return compose(text, kind, time.Date(2026, 3, 7, 21, 0, 0, 0, loc))
+	return compose(text, kind, when.Timing{Now: time.Date(2026, 3, 7, 21, 0, 0, 0, loc)})
 }
 
 func TestTasks(t *testing.T) {
@@ -29,20 +30,21 @@ func TestTasks(t *testing.T) {
 		"Buy nails tomorrow 5pm #Home/Shed !high remind 15m": "Buy nails|2026-03-08T17:00:00-06:00|3|[home/shed]|[15m]",
 		"#a Pay rent, due 1 april. !low #a":                  "Pay rent|2026-04-01|1|[a]|[]",
 		"Call tomorrow with the team at 5pm":                 "Call with the team|2026-03-08T17:00:00-06:00|0|[]|[]",
-		"Call May today":                                     "Call May|2026-03-07|0|[]|[]",
-		"Call May 5 pm":                                      "Call May|2026-03-07T17:00:00-07:00|0|[]|[]",
-		"Call on May 5 about the car":                        "Call about the car|2026-05-05|0|[]|[]",
-		"Lunch tomorrow at noon at the canteen":              "Lunch at the canteen|2026-03-08T12:00:00-06:00|0|[]|[]",
-		"Tomorrow 9am water plants @home":                    "water plants @home|2026-03-08T09:00:00-06:00|0|[]|[]",
-		"Mow sun 10:00 remind me 2 hours before remind 9am":  "Mow|2026-03-08T10:00:00-06:00|0|[]|[2h 2026-03-08T09:00:00-06:00]",
-		"Lie in the sun 3pm tomorrow":                        "Lie in the sun|2026-03-08T15:00:00-06:00|0|[]|[]",
-		"Bins on tue #home":                                  "Bins|2026-03-10|0|[home]|[]",
-		"Check oven in 20 minutes":                           "Check oven|2026-03-07T21:20:00-07:00|0|[]|[]",
-		"File by 2026-04-15T09:00Z":                          "File|2026-04-15T03:00:00-06:00|0|[]|[]",
-		"Stretch remind monday 8am":                          "Stretch||0|[]|[2026-03-09T08:00:00-06:00]",
-		`Watch "Friday  #13 !high" friday`:                   "Watch Friday  #13 !high|2026-03-13|0|[]|[]",
-		"\ufeffRename “03/04/27”, tomorrow\r\n":              "Rename 03/04/27|2026-03-08|0|[]|[]",
-		"会議の準備　tomorrow #仕事":                                 "会議の準備|2026-03-08|0|[仕事]|[]",
+		"Pay gas due:friday +home project:bills priority:H":  "Pay gas|2026-03-13|3|[home bills]|[]",
+		"Call May today":                                    "Call May|2026-03-07|0|[]|[]",
+		"Call May 5 pm":                                     "Call May|2026-03-07T17:00:00-07:00|0|[]|[]",
+		"Call on May 5 about the car":                       "Call about the car|2026-05-05|0|[]|[]",
+		"Lunch tomorrow at noon at the canteen":             "Lunch at the canteen|2026-03-08T12:00:00-06:00|0|[]|[]",
+		"Tomorrow 9am water plants @home":                   "water plants @home|2026-03-08T09:00:00-06:00|0|[]|[]",
+		"Mow sun 10:00 remind me 2 hours before remind 9am": "Mow|2026-03-08T10:00:00-06:00|0|[]|[2h 2026-03-08T09:00:00-06:00]",
+		"Lie in the sun 3pm tomorrow":                       "Lie in the sun|2026-03-08T15:00:00-06:00|0|[]|[]",
+		"Bins on tue #home":                                 "Bins|2026-03-10|0|[home]|[]",
+		"Check oven in 20 minutes":                          "Check oven|2026-03-07T21:20:00-07:00|0|[]|[]",
+		"File by 2026-04-15T09:00Z":                         "File|2026-04-15T03:00:00-06:00|0|[]|[]",
+		"Stretch remind monday 8am":                         "Stretch||0|[]|[2026-03-09T08:00:00-06:00]",
+		`Watch "Friday  #13 !high" friday`:                  "Watch Friday  #13 !high|2026-03-13|0|[]|[]",
+		"\ufeffRename “03/04/27”, tomorrow\r\n":             "Rename 03/04/27|2026-03-08|0|[]|[]",
+		"会議の準備　tomorrow #仕事":                                "会議の準備|2026-03-08|0|[仕事]|[]",
 	} {
 		for _, taskOnly := range []bool{false, true} {
 			c, err := read(t, text, taskOnly)

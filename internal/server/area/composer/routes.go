@@ -9,7 +9,10 @@ package composer
 import (
 	"net/http"
 
+	"github.com/calternal/calternal/internal/format/dates"
+	"github.com/calternal/calternal/internal/format/when"
 	"github.com/calternal/calternal/internal/server/api"
+	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/service/preferences"
 )
 
@@ -49,21 +52,32 @@ type Composed struct {
 type parseInput struct {
 	Body struct {
 		Line
-		Kind string `json:"kind,omitempty" enum:"task,event" doc:"What to read it as; by default the text decides"`
+		Kind  string `json:"kind,omitempty" enum:"task,event" doc:"What to read it as; by default the text decides"`
+		Start string `json:"start,omitempty" maxLength:"100" doc:"The start or due time, for a text that gives no day or time"`
 	}
 }
 
-func parse(c *api.Call, in *parseInput) (Composed, error) { return in.Body.read(c, in.Body.Kind) }
+func parse(c *api.Call, in *parseInput) (Composed, error) {
+	return in.Body.read(c, in.Body.Kind, in.Body.Start)
+}
 
 func parseTask(c *api.Call, in *struct{ Body Line }) (*ParsedTask, error) {
-	composed, err := in.Body.read(c, "task")
+	composed, err := in.Body.read(c, "task", "")
 	return composed.Task, err
 }
 
-func (in Line) read(c *api.Call, kind string) (Composed, error) {
+func (in Line) read(c *api.Call, kind, start string) (Composed, error) {
 	loc, err := preferences.Zone(c.Home, in.TZ)
 	if err != nil {
 		return Composed{}, err
 	}
-	return compose(in.Text, kind, c.Tx.Now().In(loc))
+	now := c.Tx.Now().In(loc)
+	if start == "" {
+		return compose(in.Text, kind, when.Timing{Now: now})
+	}
+	moment, err := dates.Parse(start, now, loc)
+	if err != nil {
+		return Composed{}, fault.Invalidf("start: %v", err)
+	}
+	return compose(in.Text, kind, when.Starting(moment, now))
 }

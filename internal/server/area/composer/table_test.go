@@ -8,6 +8,7 @@ import (
 
 	"github.com/calternal/calternal/internal/format/dates"
 	"github.com/calternal/calternal/internal/format/recurrence"
+	"github.com/calternal/calternal/internal/format/when"
 	"github.com/calternal/calternal/internal/server/fault"
 )
 
@@ -30,7 +31,7 @@ func TestLinesAsPeopleTypeThem(t *testing.T) {
 			want = text
 		}
 		got := "refused"
-		c, err := compose(text, map[byte]string{'T': "task", 'E': "event"}[row[0]], now)
+		c, err := compose(text, map[byte]string{'T': "task", 'E': "event"}[row[0]], when.Timing{Now: now})
 		if !fault.Is(err, fault.Invalid) {
 			got = meaning(t, c, now)
 		}
@@ -60,11 +61,8 @@ func meaning(t *testing.T, c Composed, now time.Time) string {
 			parts[1] += " .. " + short(e.End)
 		}
 		if rule, err := recurrence.Parse(e.Rule); err == nil {
-			parts = append(parts, recurrence.Series{Rule: rule, Start: dates.Wall(start.Time), Zone: now.Location()}.Describe())
+			parts = append(parts, recurrence.Series{Rule: rule, Start: dates.Wall(start.Time), Zone: now.Location()}.Describe(c.Task != nil && c.Task.FromCompletion))
 		}
-	}
-	if c.Task != nil && c.Task.FromCompletion {
-		parts[len(parts)-1] += ", from completion"
 	}
 	if e.Location != "" {
 		parts = append(parts, "at "+e.Location)

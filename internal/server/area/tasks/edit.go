@@ -19,18 +19,21 @@ import (
 // TaskPropertiesPatch names a Task and the fields to change.
 type TaskPropertiesPatch struct {
 	TaskID string     `json:"task_id" minLength:"1" doc:"The Task's ID" example:"t7c2kq4xw5hrb3zm"`
-	Fields TaskFields `json:"fields" doc:"New values of title, notes, due, priority, tags or reminders; null clears one"`
+	Fields TaskFields `json:"fields" doc:"New values of title, notes, due, priority, tags, reminders, rrule, repeat or from_completion; null clears one"`
 	TZ     string     `json:"tz,omitempty" doc:"The zone of times that have no offset; the Home's by default"`
 }
 
 // TaskFields holds new values. A nil one was not named, and stays as it is.
 type TaskFields struct {
-	Title     *string   `json:"title,omitempty" minLength:"1" maxLength:"1000" example:"Pay the rent"`
-	Notes     *string   `json:"notes,omitempty" nullable:"true" maxLength:"65536"`
-	Due       *string   `json:"due,omitempty" nullable:"true" maxLength:"100" doc:"A date or a time; null for none"`
-	Priority  *int      `json:"priority,omitempty" nullable:"true" minimum:"0" maximum:"3" doc:"0 none, 1 low, 2 medium, 3 high"`
-	Tags      *[]string `json:"tags,omitempty" nullable:"true" maxItems:"100" doc:"Replaces all of them"`
-	Reminders *[]string `json:"reminders,omitempty" nullable:"true" maxItems:"20" doc:"Replaces all of them"`
+	Title          *string   `json:"title,omitempty" minLength:"1" maxLength:"1000" example:"Pay the rent"`
+	Notes          *string   `json:"notes,omitempty" nullable:"true" maxLength:"65536"`
+	Due            *string   `json:"due,omitempty" nullable:"true" maxLength:"100" doc:"A date or a time; null for none"`
+	Priority       *int      `json:"priority,omitempty" nullable:"true" minimum:"0" maximum:"3" doc:"0 none, 1 low, 2 medium, 3 high"`
+	Tags           *[]string `json:"tags,omitempty" nullable:"true" maxItems:"100" doc:"Replaces all of them"`
+	Reminders      *[]string `json:"reminders,omitempty" nullable:"true" maxItems:"20" doc:"Replaces all of them"`
+	Rule           *string   `json:"rrule,omitempty" nullable:"true" maxLength:"4096" doc:"A new schedule, which starts at due"`
+	Repeat         *string   `json:"repeat,omitempty" nullable:"true" maxLength:"1000" doc:"The same in words; due moves to its first day"`
+	FromCompletion *bool     `json:"from_completion,omitempty" nullable:"true" doc:"Count the repeat from the day on which it is done"`
 
 	clearDue bool
 }
@@ -57,6 +60,12 @@ func (f *TaskFields) UnmarshalJSON(data []byte) error {
 			into = allocate(&f.Tags)
 		case "reminders":
 			into = allocate(&f.Reminders)
+		case "rrule":
+			into = allocate(&f.Rule)
+		case "repeat":
+			into = allocate(&f.Repeat)
+		case "from_completion":
+			into = allocate(&f.FromCompletion)
 		}
 		if err := json.Unmarshal(value, into); err != nil {
 			return err
@@ -72,18 +81,23 @@ func allocate[T any](field **T) *T {
 
 func create(c *api.Call, in *struct {
 	Body struct {
-		Title     string   `json:"title" minLength:"1" maxLength:"1000" doc:"What to do" example:"Pay the rent"`
-		Notes     string   `json:"notes,omitempty" maxLength:"65536" doc:"More about it"`
-		Due       *string  `json:"due,omitempty" nullable:"true" maxLength:"100" doc:"A date or a time: 2027-03-04, 2027-03-04T09:00 or tomorrow"`
-		Priority  int      `json:"priority,omitempty" minimum:"0" maximum:"3" doc:"0 none, 1 low, 2 medium, 3 high"`
-		Tags      []string `json:"tags,omitempty" maxItems:"100" doc:"Tag paths, such as home/garden"`
-		Reminders []string `json:"reminders,omitempty" maxItems:"20" doc:"Offsets before due, such as 15m or 1d, or times"`
-		TZ        string   `json:"tz,omitempty" doc:"The zone of times that have no offset; the Home's by default"`
+		Title          string   `json:"title" minLength:"1" maxLength:"1000" doc:"What to do" example:"Pay the rent"`
+		Notes          string   `json:"notes,omitempty" maxLength:"65536" doc:"More about it"`
+		Due            *string  `json:"due,omitempty" nullable:"true" maxLength:"100" doc:"A date or a time: 2027-03-04, 2027-03-04T09:00 or tomorrow"`
+		Priority       int      `json:"priority,omitempty" minimum:"0" maximum:"3" doc:"0 none, 1 low, 2 medium, 3 high"`
+		Tags           []string `json:"tags,omitempty" maxItems:"100" doc:"Tag paths, such as home/garden"`
+		Reminders      []string `json:"reminders,omitempty" maxItems:"20" doc:"Offsets before due, such as 15m or 1d, or times"`
+		Rule           *string  `json:"rrule,omitempty" maxLength:"4096" doc:"How it repeats, such as FREQ=WEEKLY;BYDAY=TU"`
+		Repeat         *string  `json:"repeat,omitempty" maxLength:"1000" doc:"The same in words, such as 'every tuesday' or 'every 3 days after completion'"`
+		FromCompletion *bool    `json:"from_completion,omitempty" doc:"Count the repeat from the day on which it is done"`
+		TZ             string   `json:"tz,omitempty" doc:"The zone of times that have no offset; the Home's by default"`
 	}
 }) (Task, error) {
 	b := &in.Body
-	return change(c, &todo.Task{},
-		TaskFields{Title: &b.Title, Notes: &b.Notes, Due: b.Due, Priority: &b.Priority, Tags: &b.Tags, Reminders: &b.Reminders}, b.TZ)
+	return change(c, &todo.Task{}, TaskFields{
+		Title: &b.Title, Notes: &b.Notes, Due: b.Due, Priority: &b.Priority, Tags: &b.Tags, Reminders: &b.Reminders,
+		Rule: b.Rule, Repeat: b.Repeat, FromCompletion: b.FromCompletion,
+	}, b.TZ)
 }
 
 func edit(c *api.Call, in *struct {
@@ -149,7 +163,7 @@ func (f TaskFields) apply(t *todo.Task, now time.Time, loc *time.Location) (err 
 			return err
 		}
 	}
-	return nil
+	return f.applyRepeat(t, now, loc)
 }
 
 func parseDue(text string, now time.Time, loc *time.Location) (*dates.Moment, error) {

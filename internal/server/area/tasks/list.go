@@ -9,6 +9,7 @@ import (
 	"github.com/calternal/calternal/internal/format/dates"
 	"github.com/calternal/calternal/internal/server/api"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/service/lookup"
 	"github.com/calternal/calternal/internal/server/service/preferences"
 	"github.com/calternal/calternal/internal/server/service/tagindex"
 	"github.com/calternal/calternal/internal/server/service/todo"
@@ -189,7 +190,7 @@ func (l *listing) readRun(done, timed bool, after sortKey, limit int) ([]sortKey
 	}
 	if l.Title != "" {
 		source = "tasks t INDEXED BY tasks_by_title CROSS JOIN task_places p ON p.task = t.key"
-		where = where.And("t.user = ? AND t.folded = ?", l.Home.Reach.User, todo.Fold(l.Title))
+		where = where.And("t.user = ? AND t.folded = ?", l.Home.Reach.User, lookup.Fold(l.Title))
 	}
 	return store.All(l.Tx, func(p *sortKey) []any { return []any{&p.Due, &p.Rank, &p.Key} },
 		"SELECT p.due, p.rank, p.task FROM "+source+" WHERE "+where.SQL+" ORDER BY p.due, p.rank, p.task LIMIT ?", where.With(limit)...)

@@ -50,9 +50,13 @@ func restore(c *api.Call, in *stateChange) (Task, error) {
 	})
 }
 
+func purge(c *api.Call, in *stateChange) (Task, error) {
+	return in.apply(c, func(t *todo.Task) error { return todo.Delete(c.Home, *t) })
+}
+
 func errInTrash(t *todo.Task) error {
 	return fault.New(fault.Conflict, "in_trash", "%q is in the Trash", t.Title).
-		Hint("restore it first, with 'calternal action tasks restore %s --confirm'", t.ID)
+		Hint("restore it first, with 'calternal task restore %s'", t.ID)
 }
 
 // apply runs change on the Task that in names, and replies with the result.

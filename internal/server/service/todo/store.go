@@ -3,13 +3,11 @@ package todo
 import (
 	"cmp"
 	"errors"
-	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/service/alarm"
 	"github.com/calternal/calternal/internal/server/service/fulltext"
+	"github.com/calternal/calternal/internal/server/service/lookup"
 	"github.com/calternal/calternal/internal/server/service/tagindex"
 	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
@@ -56,9 +54,6 @@ func All(home *tree.Home) ([]Task, error) {
 	return store.All(home.Tx, (*Task).fields, selectTasks()+" FROM tasks t WHERE t.user = ? AND t.trashed_at IS NULL ORDER BY t.uid", home.Reach.User)
 }
 
-// Fold gives the form in which titles are compared.
-func Fold(title string) string { return strings.ToLower(norm.NFC.String(strings.TrimSpace(title))) }
-
 // Save creates t if it has no Key, and otherwise stores its next revision. Bad
 // content is a fault, and writes nothing. Setting DoneAt here brings no next Task;
 // Complete does.
@@ -73,7 +68,7 @@ func Save(home *tree.Home, t *Task) (err error) {
 	}
 	const names = "title, folded, notes, due, priority, reminders, repeat, next, kept, revision, updated_at, done_at, trashed_at"
 	const marks = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
-	values := []any{t.Title, Fold(t.Title), t.Notes, store.JSON(&t.Due), t.Priority, store.JSON(&t.Reminders), repeat, t.Next, t.Kept,
+	values := []any{t.Title, lookup.Fold(t.Title), t.Notes, store.JSON(&t.Due), t.Priority, store.JSON(&t.Reminders), repeat, t.Next, t.Kept,
 		t.Revision, t.UpdatedAt, t.DoneAt, t.TrashedAt}
 	if t.Key == 0 {
 		t.ID = store.NewID()

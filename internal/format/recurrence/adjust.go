@@ -1,6 +1,9 @@
 package recurrence
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // KeepingShortMonths returns r as people mean "every month" or "every year" from a
 // start on the 29th, 30th or 31st: a month without that day has its last instead of
@@ -22,6 +25,18 @@ func (r Rule) KeepingShortMonths(start time.Time) Rule {
 		r.monthDays = append(r.monthDays, day)
 	}
 	r.positions = []int{-1}
+	return r
+}
+
+// Moved returns r for a series whose start has moved. If r names only the old start's
+// day of the week or of the month, it names the new start's instead.
+func (r Rule) Moved(from, to time.Time) Rule {
+	if r.Freq == Weekly && slices.Equal(r.weekdays, []weekday{{day: from.Weekday()}}) {
+		r.weekdays = []weekday{{day: to.Weekday()}}
+	}
+	if r.Freq == Monthly && len(r.weekdays) == 0 && slices.Equal(r.monthDays, []int{from.Day()}) {
+		r.monthDays = []int{to.Day()}
+	}
 	return r
 }
 
