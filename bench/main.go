@@ -42,6 +42,7 @@ func suites() []suite {
 		{"load", load, nil},
 		{"mcp", mcpTools, []string{"gh", "time"}},
 		{"sync", syncing, []string{"rclone", "time"}},
+		{"backup", backups, []string{"restic", "sh", "time"}},
 		{"automation", automation, []string{"time"}},
 		{"gateway", gateway, []string{"time"}},
 	}

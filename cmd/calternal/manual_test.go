@@ -62,6 +62,7 @@ func TestExamplesOfTheManual(t *testing.T) {
 		readme:             noTarget + `go() { [ "$1" != run ] || calternal "${@:3}"; }; mkdir docs; echo x >docs/a.md`,
 		"accounts.md":      "calternal serve ./my-home",
 		"automation.md":    team + "calternal calendar add 'Standup 2027-03-01 09:00' --calendar Work",
+		"backups.md":       noTarget,
 		"calendar.md":      loopback,
 		"configuration.md": noTarget,
 		"files.md":         someFiles,

@@ -56,7 +56,7 @@ func sections() []section {
 		}},
 		{"Servers and accounts", []app.Command{
 			account.Login(), account.Logout(), account.Status(), account.Profile(), account.Token(), serveCommand(),
-			backup.Command(), importer.Command(), doctor.Command(),
+			backup.Command(), backup.Check(), importer.Command(), doctor.Command(),
 		}},
 		{programSection, []app.Command{
 			completionsCommand(), versionCommand(),

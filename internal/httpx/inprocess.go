@@ -41,7 +41,10 @@ func (t handlerTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	go func() {
 		defer close(done)
 		defer func() {
-			if value := recover(); value != nil {
+			// An abort cuts the reply, as it would cut a connection.
+			if value := recover(); value == http.ErrAbortHandler && w.started() { //nolint:errorlint // net/http compares it so too
+				failed = io.ErrUnexpectedEOF
+			} else if value != nil {
 				failed = &panicError{value}
 			}
 			// A truncated body must end in an error, not in io.EOF.

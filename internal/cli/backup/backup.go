@@ -1,156 +1,116 @@
-// Package backup holds the commands that create and restore a backup. Both verify
-// the whole archive before they give its result a name.
+// Package backup holds the commands that create, list, restore and prune backups, and
+// check, which can repair from one. A result gets its name only once it is verified.
 package backup
 
 import (
-	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"syscall"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/calternal/calternal/internal/cli/app"
 	"github.com/calternal/calternal/internal/cli/complete"
-	"github.com/calternal/calternal/internal/disk/atomicfile"
+	"github.com/calternal/calternal/internal/cli/output"
+	"github.com/calternal/calternal/internal/disk/backupdir"
 	"github.com/calternal/calternal/internal/failure"
+	"github.com/calternal/calternal/internal/format/damage"
 	"github.com/calternal/calternal/internal/server"
 )
 
 // Command returns the backup command.
 func Command() app.Command {
-	return app.Command{Name: "backup", Summary: "Back up a server, and restore a data folder", Build: newCommand}
+	return app.Command{Name: "backup", Summary: "Back up a server, and restore a data folder or a file", Build: func(a *app.App) *cobra.Command {
+		return app.Subcommands(newCreate(a), newList(a), newRestore(a), newPrune(a))
+	}}
 }
 
-func newCommand(a *app.App) *cobra.Command {
-	return app.Subcommands(
-		&cobra.Command{
-			Use:   "create FILE",
-			Short: "Save every Home on a running server to one file",
-			Long: `Save every Home on a running server to one file, or to stdout for -.
+// maxSecret is more than any identity file.
+const maxSecret = 1 << 20
 
-The file is private, and gets its name only once it is verified. It is not
-encrypted. Replacing a file needs --confirm. Only the owner can take a backup,
-with --local or after 'calternal login --fresh'.`,
-			Example:           "  calternal --local ./my-home backup create home.tar",
-			Args:              app.Args("FILE"),
-			ValidArgsFunction: complete.LocalFiles,
-			RunE:              func(cmd *cobra.Command, args []string) error { return createBackup(cmd.Context(), a, args[0]) },
-		},
-		&cobra.Command{
-			Use:   "restore FILE DIR",
-			Short: "Make a new data folder from a backup",
-			Long: `Make a new data folder from a backup, or from stdin for -.
+// secretFlags name what unlocks an encrypted backup folder.
+type secretFlags struct{ identity, passphrase string }
 
-DIR must be new or empty, and becomes a data folder only once everything is
-verified. --dry-run checks the backup's checksums and writes nothing.`,
-			Example:           "  calternal backup restore home.tar ./restored-home",
-			Args:              app.Args("FILE", "DIR"),
-			ValidArgsFunction: complete.LocalFiles,
-			RunE: func(cmd *cobra.Command, args []string) error {
-				return restoreBackup(cmd.Context(), a, args[0], args[1])
-			},
-		},
-	)
+func (s *secretFlags) bind(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&s.identity, "identity", "", "the age identity `FILE` of an encrypted backup folder")
+	cmd.Flags().StringVar(&s.passphrase, "passphrase-file", "", "a `FILE` with the passphrase of an encrypted backup folder")
+	app.CompleteFlag(cmd, "identity", complete.LocalFiles)
+	app.CompleteFlag(cmd, "passphrase-file", complete.LocalFiles)
 }
 
-type backupReport struct {
-	File string `json:"file"`
-	Dir  string `json:"dir,omitempty"`
-	*server.BackupSummary
-	DryRun bool `json:"dry_run,omitempty"`
-}
-
-func createBackup(ctx context.Context, a *app.App, name string) (err error) {
-	switch {
-	case name == "":
-		return failure.New(failure.Usage, "FILE is empty").WithHint("name the backup, as in home.tar")
-	case name != "-":
-		err = a.CheckFile(name)
-	case a.Printer().Terminal() || a.Printer().Machine():
-		err = failure.New(failure.Usage, "a backup is not text or JSON").WithHint("name a file, or pipe it to another program without --json")
+// read returns nil if neither flag was given. An empty one, as an unset variable gives,
+// must not lead to a backup that is not encrypted.
+func (s *secretFlags) read(cmd *cobra.Command, a *app.App) (*backupdir.Secret, error) {
+	name, parse := s.identity, backupdir.Identities
+	switch identity, passphrase := cmd.Flags().Changed("identity"), cmd.Flags().Changed("passphrase-file"); {
+	case identity && passphrase:
+		return nil, failure.New(failure.Usage, "--identity and --passphrase-file exclude each other").WithHint("give one of them")
+	case passphrase:
+		name, parse = s.passphrase, backupdir.Passphrase
+	case !identity:
+		return nil, nil
 	}
+	if name == "" {
+		return nil, failure.New(failure.Usage, "the name of the identity or passphrase file is empty").WithHint("name a file, or - for stdin")
+	}
+	text, err := a.ReadText(cmd.Context(), name, maxSecret)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if a.DryRun {
-		if _, err := a.Target.Target(); err != nil {
-			return err
+	secret, err := parse(text)
+	if err != nil {
+		return nil, failure.New(failure.InvalidInput, "%s %w", app.FileLabel(name), err).WithHint("see '%s --help'", cmd.CommandPath())
+	}
+	return secret, nil
+}
+
+func (s *secretFlags) open(cmd *cobra.Command, a *app.App, dir string, mode backupdir.Mode) (*backupdir.Folder, error) {
+	if dir == "" {
+		return nil, failure.New(failure.Usage, "DIR is empty").WithHint("name a backup folder")
+	}
+	secret, err := s.read(cmd, a)
+	if err != nil {
+		return nil, err
+	}
+	return backupdir.Open(dir, mode, secret)
+}
+
+// refuseFolderFlags fails if a flag that is only for a backup folder was given.
+func refuseFolderFlags(cmd *cobra.Command) error {
+	for _, flag := range []string{"identity", "passphrase-file", "snapshot"} {
+		if cmd.Flags().Changed(flag) {
+			return failure.New(failure.Usage, "--%s is for a backup folder, not a tar archive", flag).
+				WithHint("name a folder, as in backups/; to encrypt an archive, pipe it through age")
 		}
-		return a.Printer().Value(backupReport{File: name, DryRun: true}, nil)
 	}
-	reply, err := a.Session().Open(ctx, "download_backup", nil, nil, 0)
-	if err != nil {
-		return err
-	}
-	defer reply.Body.Close()
+	return nil
+}
 
-	var summary server.BackupSummary
-	receive := func(w io.Writer) (err error) {
-		summary, err = server.VerifyBackup(ctx, io.TeeReader(reply.Body, w))
-		return explainBackup("what the server sent", "run the command again; if the same blob is named, it is damaged in the data folder", err)
+// isFolder reports whether name means a backup folder.
+func isFolder(name string) bool {
+	if name == "" || name == "-" {
+		return false
+	}
+	info, err := os.Stat(name)
+	return os.IsPathSeparator(name[len(name)-1]) || err == nil && info.IsDir()
+}
+
+// openArchive opens a tar archive, or stdin for -.
+func openArchive(cmd *cobra.Command, a *app.App, name string) (_ server.Backup, release func(), _ error) {
+	if err := refuseFolderFlags(cmd); err != nil {
+		return nil, nil, err
 	}
 	if name == "-" {
-		return receive(a.Stdout)
+		return server.ArchiveBackup(a.Stdin), func() {}, nil
 	}
-	if err := saveBackup(a, name, receive); err != nil {
-		return err
+	file, err := os.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, failure.New(failure.NotFound, "there is no file %s", name).WithHint("name a file or folder that 'calternal backup create' wrote")
+	} else if err != nil {
+		return nil, nil, err
 	}
-	return a.Printer().Value(backupReport{File: name, BackupSummary: &summary}, nil)
-}
-
-// saveBackup gives name to what fill writes only if fill succeeds. The file is
-// private even where the one that it replaces was not.
-func saveBackup(a *app.App, name string, fill func(io.Writer) error) error {
-	path, err := atomicfile.Resolve(name)
-	if err == nil {
-		err = atomicfile.Stream(path, func(file *os.File) error { return fill(file) }, func(temp, path string) error {
-			// The name may have been taken meanwhile.
-			if err := a.CheckFile(path); err != nil {
-				return err
-			}
-			return os.Rename(temp, path)
-		})
-	}
-	if disk, ok := errors.AsType[*fs.PathError](err); ok {
-		return app.Unwritable(name, disk.Err)
-	}
-	return err
-}
-
-func restoreBackup(ctx context.Context, a *app.App, name, dir string) (err error) {
-	if dir == "" {
-		return failure.New(failure.Usage, "DIR is empty").WithHint("name a new or empty folder")
-	}
-	if dir, err = filepath.Abs(dir); err != nil {
-		return err
-	}
-	source, shown := a.Stdin, "stdin"
-	if name != "-" {
-		file, err := os.Open(name)
-		if errors.Is(err, fs.ErrNotExist) {
-			return failure.New(failure.NotFound, "there is no file %s", name).WithHint("name a file that 'calternal backup create' wrote")
-		} else if err != nil {
-			return err
-		}
-		defer file.Close()
-		source, shown = file, name
-	}
-	summary, err := server.Restore(ctx, source, dir, a.DryRun)
-	switch {
-	case errors.Is(err, server.ErrOccupied), errors.Is(err, syscall.ENOTDIR):
-		return failure.New(failure.Usage, "%s is not an empty folder", dir).WithHint("a restore replaces nothing: name a new or empty folder")
-	case err != nil:
-		return explainBackup(shown, "nothing was restored; use a whole file that 'calternal backup create' wrote", err)
-	}
-	if err := a.Printer().Value(backupReport{File: name, Dir: dir, BackupSummary: &summary, DryRun: a.DryRun}, nil); err != nil || a.DryRun {
-		return err
-	}
-	a.Printer().Chatter("credentials and links that were revoked after the backup work again, and mail accounts need their passwords")
-	return nil
+	return server.ArchiveBackup(file), func() { _ = file.Close() }, nil
 }
 
 func explainBackup(subject, hint string, err error) error {
@@ -162,3 +122,24 @@ func explainBackup(subject, hint string, err error) error {
 	}
 	return failure.New(failure.Failed, "%s %w", subject, err).WithHint("%s", hint)
 }
+
+// explainOlder is for a route that a released server lacks.
+func explainOlder(err error, hint string) error {
+	if err != nil && failure.From(err).HTTP != nil && failure.Is(err, failure.NotFound) {
+		return failure.New(failure.Failed, "the server is too old for this command").WithHint("%s", hint)
+	}
+	return err
+}
+
+// reportDamage names each damaged file on stderr, and returns exit status 8 if there is any.
+func reportDamage(a *app.App, items []damage.AffectedFile, outcome, hint string) error {
+	for _, item := range items {
+		a.Printer().Notice("damaged: %s", output.EscapeNewlines(item.String()))
+	}
+	if len(items) == 0 {
+		return nil
+	}
+	return failure.New(failure.Partial, "%s damaged; %s", english.Plural(len(items), "file is", "files are"), outcome).WithHint("%s", hint)
+}
+
+const repairHint = "put or sync a good copy of each, or run 'calternal check --repair BACKUP'"

@@ -33,7 +33,8 @@ func newCommand(a *app.App) *cobra.Command {
 		Use: "doctor",
 		Long: `Check the configuration, its file modes, the registry and the keyring. Then
 check the data folder, or the server: that it answers, its certificate, your
-credential, its clock, and that it has the same actions as the registry.
+credential, its clock, and that it has the same actions as the registry. The
+owner also sees any damage that has been found in the storage.
 
 Each problem comes with its fix, and nothing is changed. A check that cannot
 run is skipped. Exits 1 if any fails; a warning leaves the exit code 0.
@@ -53,6 +54,7 @@ type checker struct {
 	// native is set when the registry is that of a calternal server.
 	native        bool
 	keyringFailed bool
+	folderOpens   bool
 	probe         *probe
 	// unusable says why no more can be asked of the server.
 	unusable string
@@ -75,6 +77,7 @@ func runDoctor(ctx context.Context, a *app.App) error {
 		{Name: "credential", Run: c.remote(c.checkCredential)},
 		{Name: "clock", Run: c.remote(c.checkClock)},
 		{Name: "contract", Run: c.remote(c.checkContract)},
+		{Name: "storage", Run: c.checkStorage},
 	})
 	if err != nil {
 		return err

@@ -129,5 +129,6 @@ func (c *checker) checkFolder(ctx context.Context) Finding {
 	if _, err := c.Target.Connect(ctx, false); err != nil {
 		return Failure(err, restore)
 	}
+	c.folderOpens = true
 	return Found(OK, "it opens, is private, and has a format that this version reads")
 }

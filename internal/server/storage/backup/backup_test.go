@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -18,6 +16,7 @@ import (
 	"github.com/calternal/calternal/internal/server"
 	"github.com/calternal/calternal/internal/server/storage/backup"
 	"github.com/calternal/calternal/internal/server/storage/blob"
+	"github.com/calternal/calternal/internal/server/storage/check"
 	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 	"github.com/calternal/calternal/internal/testkit/servertest"
@@ -51,7 +50,7 @@ func purge(c servertest.Client, note servertest.Reply) {
 func restore(t *testing.T, c servertest.Client, archive string) servertest.Client {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "restored")
-	if _, err := backup.Restore(t.Context(), strings.NewReader(archive), dir, nil); err != nil {
+	if _, err := backup.Restore(t.Context(), backup.FromArchive(strings.NewReader(archive)), dir, nil); err != nil {
 		t.Fatal(err)
 	}
 	opened := must(server.Open(t.Context(), dir, server.Options{}))
@@ -149,17 +148,17 @@ func TestReclaimingWaitsForABackupAndNoLonger(t *testing.T) {
 	data := openTomorrow(t, s)
 	purge(s.Client, note(s.Client, "Before", large("before")))
 	kept := note(s.Client, "During", large("during"))
-	snapshot := must(backup.Take(t.Context(), data))
+	snapshot := must(backup.Take(t.Context(), check.Checker{Data: data, Tree: tree.New(blob.New(data.Dir()))}))
 	purge(s.Client, kept)
 	reclaim(t, data)
 
 	var archive bytes.Buffer
-	err := snapshot.Stream(&archive)
+	err := snapshot.Stream(t.Context(), &archive, func() error { return nil })
 	snapshot.Close()
 	if err != nil {
 		t.Fatal(err)
 	}
-	if summary := must(backup.Verify(t.Context(), bytes.NewReader(archive.Bytes()))); summary.Blobs != 1 {
+	if summary := must(backup.Verify(t.Context(), backup.FromArchive(bytes.NewReader(archive.Bytes())))); summary.Blobs != 1 {
 		t.Errorf("the backup has %d blobs, want only the one that its database names", summary.Blobs)
 	}
 	restore(t, s.Client, archive.String()).Get(notes+"/"+kept.Text("id")).Has("body", large("during"))
@@ -186,20 +185,4 @@ func TestNoMailPasswordEntersABackup(t *testing.T) {
 	if archive := s.Get(route).Body; strings.Contains(archive, password) || !strings.Contains(archive, "mail.example") {
 		t.Error("want the accounts without their passwords")
 	}
-}
-
-func TestAMissingOrCorruptBlobFailsTheBackup(t *testing.T) {
-	s := servertest.Start(t)
-	note(s.Client, "Plan", large("plan"))
-	file := must(filepath.Glob(filepath.Join(s.Dir, "blobs", "??", "*")))[0]
-	if err := os.WriteFile(file, []byte(large("plot")), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := backup.Verify(t.Context(), strings.NewReader(s.Get(route).Body)); err == nil || !strings.Contains(err.Error(), filepath.Base(file)) {
-		t.Errorf("got %v, want the blob named", err)
-	}
-	if err := os.Remove(file); err != nil {
-		t.Fatal(err)
-	}
-	s.Do("GET", route, nil).Fails(http.StatusServiceUnavailable, "storage_damaged")
 }

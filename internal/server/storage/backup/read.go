@@ -12,63 +12,119 @@ import (
 	"hash"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/calternal/calternal/internal/format/damage"
 	"github.com/calternal/calternal/internal/server/storage/blob"
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
-// Verify reads a backup to its end, and checks that it is whole and that every
-// byte is as the server had it.
-func Verify(ctx context.Context, backup io.Reader) (Summary, error) {
-	summary, _, err := read(contextReader{ctx, backup}, func(string, io.Reader) error { return nil })
-	return summary, err
-}
-
+// reader is the Source for a tar archive.
 type reader struct {
+	stream  contextReader
 	archive *tar.Reader
 	buffer  []byte
 	// sums is the hash of the checksums that the backup must end with.
-	sums hash.Hash
+	sums    hash.Hash
+	summary Summary
 }
 
-// read passes the database and each blob to keep, with a relative name that is safe to
-// join to a folder. What keep received is verified only once read has succeeded.
-func read(backup io.Reader, keep func(name string, content io.Reader) error) (summary Summary, blobs []namedBlob, err error) {
-	r := reader{archive: tar.NewReader(backup), buffer: make([]byte, copyBuffer), sums: sha256.New()}
+// FromArchive reads a tar archive.
+func FromArchive(archive io.Reader) Source {
+	return &reader{stream: contextReader{Reader: archive}, buffer: make([]byte, copyBuffer), sums: sha256.New()}
+}
+
+func (r *reader) database(ctx context.Context, file string) error {
+	r.stream.ctx = ctx
+	r.archive = tar.NewReader(r.stream)
 	head, err := r.header()
 	if err != nil {
-		return summary, nil, explain(err)
+		return explain(err)
 	}
-	summary.CreatedAt = head.CreatedAt
-	for last, first := "", true; ; first = false {
-		entry, err := r.archive.Next()
-		if err != nil {
-			return summary, nil, explain(err)
-		}
-		want := path.Base(entry.Name)
-		switch {
-		case entry.Typeflag != tar.TypeReg || isSparse(entry):
-			return summary, nil, damaged("%.100q is not a regular file", entry.Name)
-		case !first && entry.Name == sumsName:
-			summary.Blobs = len(blobs)
-			return summary, blobs, explain(r.finish(backup))
-		case first && entry.Name == store.DatabaseFile:
-		case !first && isHash(want) && entry.Name == blob.Name(want) && want > last:
-			blobs, last = append(blobs, namedBlob{want, entry.Size}), want
-		default:
-			return summary, nil, damaged("%.100q does not belong in it", entry.Name)
-		}
-		sum, err := r.hashed(func(content io.Reader) error { return keep(entry.Name, content) })
-		if err != nil {
-			return summary, nil, explain(err)
-		}
-		if !first && sum != want {
-			return summary, nil, damaged("%s does not match its checksum", entry.Name)
-		}
-		r.sums.Write([]byte(sumLine(sum, entry.Name)))
-		summary.Bytes += entry.Size
+	entry, err := r.next()
+	if err != nil {
+		return err
 	}
+	if entry.Name != store.DatabaseFile {
+		return stray(entry)
+	}
+	r.summary = Summary{CreatedAt: head.CreatedAt, Bytes: entry.Size}
+	_, err = r.member(entry, func(content io.Reader) error {
+		if file == "" {
+			return nil
+		}
+		return save(file, content)
+	})
+	return err
+}
+
+func (r *reader) blobs(_ context.Context, wanted func(string) bool, keep func(string, io.Reader) error) (_ Summary, bad []string, err error) {
+	var listed damageList
+	var mismatched []string
+	entry, err := r.next()
+	for last := ""; err == nil && entry.Name != damageName && entry.Name != sumsName; entry, err = r.next() {
+		hash := path.Base(entry.Name)
+		if !isHash(hash) || entry.Name != blob.Name(hash) || hash <= last {
+			return Summary{}, nil, stray(entry)
+		}
+		sum, err := r.member(entry, func(content io.Reader) error {
+			if !wanted(hash) {
+				return nil
+			}
+			return keep(hash, content)
+		})
+		if err != nil {
+			return Summary{}, nil, err
+		}
+		if last = hash; sum != hash {
+			mismatched = append(mismatched, hash)
+		}
+		r.summary.Blobs++
+		r.summary.Bytes += entry.Size
+	}
+	if err == nil && entry.Name == damageName {
+		_, err = r.member(entry, func(content io.Reader) error {
+			_ = json.NewDecoder(content).Decode(&listed) // its checksum is looked at next
+			return nil
+		})
+		if err == nil {
+			entry, err = r.next()
+		}
+	}
+	if err != nil {
+		return Summary{}, nil, err
+	}
+	if entry.Name != sumsName {
+		return Summary{}, nil, stray(entry)
+	}
+	for _, hash := range mismatched {
+		if _, found := slices.BinarySearch(listed.Blobs, hash); !found {
+			return Summary{}, nil, damaged("%s does not match its checksum", blob.Name(hash))
+		}
+	}
+	r.summary.Damaged = append([]damage.AffectedFile{}, listed.Items...)
+	return r.summary, listed.Blobs, explain(r.finish())
+}
+
+func (r *reader) next() (*tar.Header, error) {
+	entry, err := r.archive.Next()
+	for err == nil && entry.Typeflag == tar.TypeXGlobalHeader {
+		entry, err = r.archive.Next()
+	}
+	if err == nil && (entry.Typeflag != tar.TypeReg || isSparse(entry)) {
+		return nil, damaged("%.100q is not a regular file", entry.Name)
+	}
+	return entry, explain(err)
+}
+
+func stray(entry *tar.Header) error { return damaged("%.100q does not belong in it", entry.Name) }
+
+// member is hashed for an entry that the checksums list.
+func (r *reader) member(entry *tar.Header, use func(io.Reader) error) (string, error) {
+	sum, err := r.hashed(use)
+	r.sums.Write([]byte(sumLine(sum, entry.Name)))
+	return sum, explain(err)
 }
 
 func (r *reader) header() (head header, err error) {
@@ -116,7 +172,7 @@ func (r *reader) hashed(use func(io.Reader) error) (string, error) {
 }
 
 // finish checks the list of checksums, and that nothing follows it.
-func (r *reader) finish(backup io.Reader) error {
+func (r *reader) finish() error {
 	sum, err := r.hashed(func(io.Reader) error { return nil })
 	if err != nil {
 		return err
@@ -126,11 +182,11 @@ func (r *reader) finish(backup io.Reader) error {
 	}
 	switch entry, err := r.archive.Next(); {
 	case err == nil:
-		return damaged("%.100q does not belong in it", entry.Name)
+		return stray(entry)
 	case !errors.Is(err, io.EOF):
 		return err
 	}
-	_, err = io.Copy(io.Discard, backup)
+	_, err = io.Copy(io.Discard, r.stream)
 	return err
 }
 

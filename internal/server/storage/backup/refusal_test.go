@@ -80,20 +80,20 @@ func TestABadBackupLeavesNothingBehind(t *testing.T) {
 		"no database":       {pack(head), backup.ErrDamaged},
 		"empty database":    {pack(head, entry{name: database.name}), backup.ErrDamaged},
 		"not a database":    {pack(head, entry{name: database.name, data: blob.data}, blob), backup.ErrDamaged},
-		"broken page":       {pack(head, edited(3*page, strings.Repeat("\xff", page)), blob), backup.ErrDamaged},
+		"broken page":       {pack(head, edited(page, strings.Repeat("\xff", page)), blob), backup.ErrDamaged},
 		"name above":        {pack(head, database, entry{name: "../../" + filepath.Base(blob.name), data: blob.data}), backup.ErrDamaged},
 		"journal":           {pack(head, database, entry{name: database.name + "-wal"}, blob), backup.ErrDamaged},
 		"link":              {pack(head, entry{name: database.name, link: "../../outside"}), backup.ErrDamaged},
 	} {
 		parent := t.TempDir()
-		if _, err := backup.Restore(t.Context(), strings.NewReader(c.archive), filepath.Join(parent, "restored"), nil); !errors.Is(err, c.want) {
+		if _, err := backup.Restore(t.Context(), backup.FromArchive(strings.NewReader(c.archive)), filepath.Join(parent, "restored"), nil); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
 		if left := must(os.ReadDir(parent)); len(left) > 0 {
 			t.Errorf("%s: left %v", name, left)
 		}
 	}
-	if _, err := backup.Restore(t.Context(), strings.NewReader(good), s.Dir, nil); !errors.Is(err, backup.ErrOccupied) {
+	if _, err := backup.Restore(t.Context(), backup.FromArchive(strings.NewReader(good)), s.Dir, nil); !errors.Is(err, backup.ErrOccupied) {
 		t.Errorf("restoring over a data folder: %v", err)
 	}
 }
@@ -103,7 +103,7 @@ func FuzzVerifyRefusesClearly(f *testing.F) {
 	f.Add([]byte(pack(entry{name: "calternal-backup.json", data: `{"version":1}`}, entry{name: "calternal.db", data: "pages"},
 		entry{name: "blobs/" + sum[:2] + "/" + sum, data: "blob"})))
 	f.Fuzz(func(t *testing.T, archive []byte) {
-		summary, err := backup.Verify(t.Context(), bytes.NewReader(archive))
+		summary, err := backup.Verify(t.Context(), backup.FromArchive(bytes.NewReader(archive)))
 		if err != nil && !errors.Is(err, backup.ErrNotBackup) && !errors.Is(err, backup.ErrDamaged) && !errors.Is(err, backup.ErrNewer) {
 			t.Errorf("an unexplained error: %v", err)
 		}

@@ -11,7 +11,10 @@ import (
 
 	"github.com/calternal/calternal/internal/disk/atomicfile"
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/blob"
+	"github.com/calternal/calternal/internal/server/storage/check"
 	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
 // stagingName is inside the new folder, which may be a file system of its own.
@@ -30,7 +33,7 @@ func CheckVacant(dir string) error {
 // Restore makes a data folder of dir, which must be missing or empty. The folder
 // gets its database last, once all is verified and on disk. After a failure, dir
 // holds nothing new. upgrade runs the Go steps of a migration, for an older backup.
-func Restore(ctx context.Context, backup io.Reader, dir string, upgrade func(store.Upgrade) error) (summary Summary, err error) {
+func Restore(ctx context.Context, from Source, dir string, upgrade func(store.Upgrade) error) (summary Summary, err error) {
 	if err := CheckVacant(dir); err != nil {
 		return summary, err
 	}
@@ -50,19 +53,24 @@ func Restore(ctx context.Context, backup io.Reader, dir string, upgrade func(sto
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(staging)) }()
 
-	if summary, err = unpack(ctx, backup, staging, upgrade); err != nil {
+	if summary, err = unpack(ctx, from, staging, upgrade); err != nil {
 		return summary, err
 	}
 	return summary, publish(staging, dir)
 }
 
-func unpack(ctx context.Context, backup io.Reader, dir string, upgrade func(store.Upgrade) error) (Summary, error) {
+func unpack(ctx context.Context, from Source, dir string, upgrade func(store.Upgrade) error) (Summary, error) {
+	if err := from.database(ctx, filepath.Join(dir, store.DatabaseFile)); err != nil {
+		return Summary{}, err
+	}
+	var held []string
 	folders := map[string]bool{}
-	summary, blobs, err := read(contextReader{ctx, backup}, func(name string, content io.Reader) error {
-		name = filepath.Join(dir, filepath.FromSlash(name))
+	summary, bad, err := from.blobs(ctx, all, func(hash string, content io.Reader) error {
+		name := filepath.Join(dir, blob.Name(hash))
 		for folder := filepath.Dir(name); folder != dir; folder = filepath.Dir(folder) {
 			folders[folder] = true
 		}
+		held = append(held, hash)
 		return save(name, content)
 	})
 	if err != nil {
@@ -73,20 +81,36 @@ func unpack(ctx context.Context, backup io.Reader, dir string, upgrade func(stor
 			return summary, err
 		}
 	}
-	err = store.Restore(ctx, dir, upgrade, func(tx *store.Tx) error {
-		named, err := namedBlobs(tx)
-		if err == nil && !slices.Equal(named, blobs) {
+	held = slices.Compact(slices.Sorted(slices.Values(append(held, bad...))))
+	data, err := openRestored(ctx, dir, upgrade, func(tx *store.Tx) error {
+		named, err := tree.StoredFiles(tx)
+		if err == nil && !slices.EqualFunc(named, held, func(file blob.Info, hash string) bool { return file.Hash == hash }) {
 			return damaged("its blobs are not those that its database names")
 		}
 		return err
-	}, dropTransient)
-	switch {
-	case errors.Is(err, store.ErrNewer):
-		return summary, ErrNewer
-	case errors.Is(err, store.ErrNoData), fault.Is(err, fault.Unavailable):
-		return summary, damaged("its database cannot be read")
+	})
+	if err != nil {
+		return summary, err
 	}
-	return summary, err
+	// A backup folder may hold a good copy of what was damaged in the data folder.
+	checker := check.Checker{Data: data, Tree: tree.New(blob.New(dir))}
+	if err = checker.Open(ctx); err == nil {
+		summary.Damaged, err = checker.Recheck(ctx, bad)
+	}
+	return summary, errors.Join(err, data.Close())
+}
+
+// openRestored makes a data folder of dir, which holds a backup's database.
+func openRestored(ctx context.Context, dir string, upgrade func(store.Upgrade) error, verify func(*store.Tx) error) (*store.Store, error) {
+	switch err := store.Restore(ctx, dir, upgrade, verify, dropTransient); {
+	case errors.Is(err, store.ErrNewer):
+		return nil, ErrNewer
+	case errors.Is(err, store.ErrNoData), fault.Is(err, fault.Unavailable):
+		return nil, damaged("its database cannot be read")
+	case err != nil:
+		return nil, err
+	}
+	return store.Open(ctx, dir, store.Options{})
 }
 
 // dropTransient ends what was under way when the backup was taken.

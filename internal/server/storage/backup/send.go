@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/server/fault"
-	"github.com/calternal/calternal/internal/server/storage/store"
+	"github.com/calternal/calternal/internal/server/storage/check"
 )
 
 const (
@@ -24,17 +24,15 @@ const (
 // timeouts of clients and proxies, so meanwhile it writes and flushes comments.
 // If the copy fails after one, a last comment gives the cause; before one,
 // nothing has been written.
-func Send(ctx context.Context, data *store.Store, w io.Writer, flush func() error) error {
+func Send(ctx context.Context, from check.Checker, w io.Writer, flush func() error) error {
 	begun := false
 	comment := func(text string) error {
 		begun = true
-		archive := tar.NewWriter(w)
-		err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{commentKey: text}})
-		return errors.Join(err, archive.Flush(), flush())
+		return errors.Join(writeComment(tar.NewWriter(w), text), flush())
 	}
-	ctx, stop := heartbeat(ctx, func() error { return comment("copying the database") })
+	copying, stop := heartbeat(ctx, func() error { return comment("copying the database") })
 	defer func() { _ = stop() }() // in case of a panic
-	snapshot, err := Take(ctx, data)
+	snapshot, err := Take(copying, from)
 	if err == nil {
 		defer snapshot.Close()
 	}
@@ -44,7 +42,12 @@ func Send(ctx context.Context, data *store.Store, w io.Writer, flush func() erro
 		}
 		return err
 	}
-	return snapshot.Stream(w)
+	return snapshot.Stream(ctx, w, flush)
+}
+
+func writeComment(archive *tar.Writer, text string) error {
+	err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{commentKey: text}})
+	return errors.Join(err, archive.Flush())
 }
 
 // heartbeat calls beat at intervals, until it fails or stop is called. Then the

@@ -2,8 +2,8 @@ package backup_test
 
 import (
 	"bufio"
+	"errors"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/calternal/calternal/internal/server/storage/backup"
+	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/testkit/servertest"
 )
 
@@ -48,13 +49,11 @@ func TestASlowBackupKeepsItsConnectionBusy(t *testing.T) {
 func TestASlowBackupStillSaysWhyItFailed(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
-	note(s.Client, "Lost", large("lost"))
-	lost := must(filepath.Glob(filepath.Join(s.Dir, "blobs", "??", "*")))[0]
-	if err := os.Remove(lost); err != nil {
-		t.Fatal(err)
-	}
-	_, err := backup.Verify(t.Context(), stalled(t, s))
-	if err == nil || !strings.Contains(err.Error(), filepath.Base(lost)+"; put it back") {
-		t.Errorf("got %v, want the lost blob and the next step", err)
+	s.Write(func(tx *store.Tx) error {
+		return errors.Join(tx.Exec("PRAGMA ignore_check_constraints=ON"), tx.Exec("ALTER TABLE indexed ADD COLUMN wrong INTEGER DEFAULT 0 CHECK (wrong)"))
+	})
+	_, err := backup.Verify(t.Context(), backup.FromArchive(stalled(t, s)))
+	if err == nil || !strings.Contains(err.Error(), "cannot be recovered; copy out") {
+		t.Errorf("got %v, want the cause and the next step", err)
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -35,6 +37,10 @@ type Kind struct {
 	// Every, if set, makes the job periodic: it runs with no payload, this long
 	// after it last ended.
 	Every time.Duration
+	// First, if set, is how soon a periodic job runs the first time, in place of Every.
+	First time.Duration
+	// ServerOnly leaves the job to Work, so that no command ever waits for it.
+	ServerOnly bool
 	// Lease, if set, is how long a job waits for a holder that has died. A short
 	// one suits work that is safe to run twice at once.
 	Lease time.Duration
@@ -66,6 +72,8 @@ type Runner struct {
 	data  *store.Store
 	log   *slog.Logger
 	kinds map[string]Kind
+	// serverOnly holds the kinds that Drain does not know.
+	serverOnly []Kind
 }
 
 // New returns a runner. It touches nothing until it is asked to run.
@@ -73,7 +81,11 @@ func New(data *store.Store, log *slog.Logger, kinds ...Kind) *Runner {
 	r := &Runner{data: data, log: log, kinds: map[string]Kind{}}
 	for _, kind := range kinds {
 		kind.Lease = cmp.Or(kind.Lease, defaultLease)
-		r.kinds[kind.Name] = kind
+		if kind.ServerOnly {
+			r.serverOnly = append(r.serverOnly, kind)
+		} else {
+			r.kinds[kind.Name] = kind
+		}
 	}
 	return r
 }
@@ -82,7 +94,8 @@ func New(data *store.Store, log *slog.Logger, kinds ...Kind) *Runner {
 // time, so a long job delays only its own kind.
 func (r *Runner) Work(ctx context.Context) {
 	var workers sync.WaitGroup
-	for _, kind := range r.kinds {
+	for _, kind := range slices.Concat(slices.Collect(maps.Values(r.kinds)), r.serverOnly) {
+		kind.ServerOnly = false
 		workers.Go(func() { New(r.data, r.log, kind).keepDraining(ctx) })
 	}
 	workers.Wait()
@@ -123,7 +136,7 @@ func (r *Runner) schedule(ctx context.Context) error {
 				return err
 			})
 			if err == nil && !known {
-				err = tx.Exec("INSERT OR IGNORE INTO jobs (kind, payload, due_at) VALUES (?, ?, ?)", kind.Name, noPayload, tx.Now().Add(kind.Every))
+				err = tx.Exec("INSERT OR IGNORE INTO jobs (kind, payload, due_at) VALUES (?, ?, ?)", kind.Name, noPayload, tx.Now().Add(cmp.Or(kind.First, kind.Every)))
 			}
 			if err != nil {
 				return err

@@ -27,13 +27,21 @@ type Health struct {
 // IsDamaged reports whether err says that the database is damaged.
 func IsDamaged(err error) bool { return errors.Is(err, errDamaged) }
 
+// Scan is Read for long work on the whole database. It has a connection of its own, so it
+// takes none from requests, and shares no cached page with them.
+func (s *Store) Scan(ctx context.Context, fn func(*Tx) error) error {
+	own := newPool(s.db, 1, readerSetup+"; PRAGMA cache_size=-16384")
+	defer func() { _ = own.close() }() // it only read
+	return (&Tx{ctx: ctx, store: s, pool: own, begin: "BEGIN"}).run(fn)
+}
+
 // Check reads every page of the database, and compares each index with its table. If
 // they are not whole it rebuilds the database, and fails only if rows are lost.
 func (s *Store) Check(ctx context.Context) (health Health, err error) {
-	// Pages get their seals as they leave the write-ahead log.
-	own := newPool(s.db, 1, "PRAGMA wal_checkpoint(PASSIVE); "+readerSetup)
+	// Pages get their seals as they leave the write-ahead log. The scan reports any failure.
+	_, _ = s.db.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)")
 	sealed := false
-	err = (&Tx{ctx: ctx, store: s, pool: own, begin: "BEGIN"}).run(func(tx *Tx) error {
+	err = s.Scan(ctx, func(tx *Tx) error {
 		if err := tx.checkIntegrity(); err != nil {
 			return err
 		}
@@ -46,7 +54,6 @@ func (s *Store) Check(ctx context.Context) (health Health, err error) {
 			return err
 		})
 	})
-	_ = own.close() // it only read
 	if IsDamaged(err) || err == nil && !sealed {
 		health.Rebuilt, err = true, s.Rebuild(ctx)
 	}
@@ -153,13 +160,9 @@ func (s *Store) copyRows(ctx context.Context, into *sqlite3.Conn) error {
 	dump, w := io.Pipe()
 	dumped := make(chan error, 1)
 	go func() {
-		// No other reader may get a connection that has cached a damaged page.
-		own := newPool(s.db, 1, readerSetup)
-		err := (&Tx{ctx: ctx, store: s, pool: own, begin: "BEGIN"}).run(func(tx *Tx) error {
-			return (&dumper{lenient: selfVerifying()}).run(tx, w)
-		})
+		err := s.Scan(ctx, func(tx *Tx) error { return (&dumper{lenient: selfVerifying()}).run(tx, w) })
 		w.CloseWithError(err)
-		dumped <- errors.Join(err, own.close())
+		dumped <- err
 	}()
 	err := explain(load(into, dump))
 	dump.CloseWithError(err)

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -133,4 +134,27 @@ func FuzzLoadRefusesClearly(f *testing.F) {
 			t.Error("a dump without the search index was loaded")
 		}
 	})
+}
+
+func TestADamagedPageOfContentCostsNoOtherRow(t *testing.T) {
+	dir := filled(t)
+	s := reopen(t, dir)
+	err := s.Write(t.Context(), func(tx *Tx) error {
+		return tx.Exec("INSERT INTO contents (hash, crc32c, crc32, data) VALUES ('a', 0, 0, CAST('the walnut tree' AS BLOB)), ('b', 0, 0, x'00')")
+	})
+	if err := errors.Join(err, s.Close()); err != nil {
+		t.Fatal(err)
+	}
+	file := filepath.Join(dir, DatabaseFile)
+	data, _ := os.ReadFile(file)
+	if err := os.WriteFile(file, bytes.Replace(data, []byte("the walnut tree"), []byte("one peanut bush"), 1), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s = reopen(t, dir)
+	if err := s.Read(t.Context(), func(tx *Tx) error { return tx.Dump(io.Discard) }); !IsDamaged(err) {
+		t.Errorf("reading gave %v", err)
+	}
+	if got, err := s.Check(t.Context()); err != nil || !got.Rebuilt || !strings.Contains(dumpOf(t, s), "one peanut bush") {
+		t.Errorf("got %+v and %v", got, err)
+	}
 }

@@ -39,7 +39,7 @@ func (s *Store) Snapshot(ctx context.Context, file string, fn func(*Tx) error) (
 }
 
 // Restore makes a data folder of dir, which holds a snapshot as its DatabaseFile.
-// It checks every page and index, and runs verify, on the snapshot in its own format.
+// It checks every page, rebuilds any bad index, and runs verify, in the snapshot's own format.
 // Then it upgrades that, runs reset, and begins a new epoch.
 func Restore(ctx context.Context, dir string, upgrade func(Upgrade) error, verify, reset func(*Tx) error) (err error) {
 	o := Options{Upgrade: upgrade, noSnapshot: true}
@@ -51,12 +51,13 @@ func Restore(ctx context.Context, dir string, upgrade func(Upgrade) error, verif
 	if version, err := s.version(ctx); err != nil || version < 1 {
 		return cmp.Or(err, ErrNoData)
 	}
-	err = s.Read(ctx, func(tx *Tx) error {
-		if err := tx.checkIntegrity(); err != nil {
-			return err
-		}
-		return verify(tx)
-	})
+	if err = s.Read(ctx, (*Tx).checkIntegrity); IsDamaged(err) {
+		// Format 1 could be backed up with a damaged index.
+		err = cmp.Or(s.readers.close(), s.Rebuild(ctx))
+	}
+	if err == nil {
+		err = s.Read(ctx, verify)
+	}
 	if err != nil {
 		return err
 	}
