@@ -137,3 +137,17 @@ func TestADiskThatNotesFilledTakesMoreOnceSomeAreRemoved(t *testing.T) {
 		}
 	})
 }
+
+func TestARevisionThatFitsOnlyOnceIsStored(t *testing.T) {
+	onSmallDisk(t, 24, func(m machine) {
+		client := m.clientOf(m.Serve(), "--scope data")
+		first := content(1, 6<<20)
+		second := append(first[:2<<20:2<<20], content(2, 8<<20)...)
+		m.Write("file", string(first))
+		client.run("put file file")
+		m.Write("file", string(second))
+		client.run("put file file --confirm")
+		client.run("get file copy")
+		m.wantFile("copy", second)
+	})
+}

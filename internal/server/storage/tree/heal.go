@@ -101,9 +101,9 @@ func (t *Tree) checkPiece(row stored) error {
 }
 
 // patch rebuilds a piece from the bytes that src has of it and what is left of its file.
-func (t *Tree) patch(l extent.Layout, piece int, src source) (stored, error) {
+func (h *Home) patch(l extent.Layout, piece int, src source) (stored, error) {
 	var left io.ReaderAt = bytes.NewReader(nil)
-	if file, err := t.blobs.Open(l.Pieces[piece].Hash); err == nil {
+	if file, err := h.blobs.Open(l.Pieces[piece].Hash); err == nil {
 		defer file.Close()
 		left = file
 	}
@@ -114,5 +114,5 @@ func (t *Tree) patch(l extent.Layout, piece int, src source) (stored, error) {
 	if patched.Hash != l.Pieces[piece].Hash {
 		return stored{}, blob.ErrDamaged
 	}
-	return t.wholeNow(patched)
+	return h.wholeNow(patched)
 }

@@ -78,7 +78,7 @@ func (t *Tree) compact(ctx context.Context, data *store.Store) error {
 		AND NOT EXISTS (SELECT 1 FROM revisions WHERE item = i.key AND hash != i.hash))`
 	return eachBatch(ctx, data, withoutHistory, func(hashes []string) error {
 		for _, hash := range hashes {
-			err := data.Write(ctx, func(tx *store.Tx) error { return t.Home(tx, Reach{}).flatten(data, hash) })
+			err := data.Write(ctx, func(tx *store.Tx) error { return t.Home(tx, Reach{}).flatten(hash) })
 			// Either leaves the content as it is, for a later run.
 			if err != nil && !fault.Is(err, fault.Damaged) && !fault.Is(err, fault.StorageFull) {
 				return err
@@ -88,7 +88,7 @@ func (t *Tree) compact(ctx context.Context, data *store.Store) error {
 	})
 }
 
-func (h *Home) flatten(data *store.Store, hash string) error {
+func (h *Home) flatten(hash string) error {
 	var r *Reader
 	err := h.Peek(func(h *Home) error {
 		text, err := store.Value[[]byte](h.Tx, "SELECT data FROM contents WHERE hash = ? AND form = 2", hash)
@@ -107,7 +107,8 @@ func (h *Home) flatten(data *store.Store, hash string) error {
 		return err
 	}
 	defer r.Close()
-	if err := data.Room(r.Size()); err != nil {
+	// Asking first saves reading a file that cannot be written.
+	if err := h.Tx.Room(r.Size()); err != nil {
 		return err
 	}
 	row, err := h.wholeNow(source{Info: r.Info, ReaderAt: r})

@@ -76,7 +76,7 @@ func (h *Home) StageAll(bases []Item, files [][]byte) ([]Content, error) {
 			return nil, err
 		}
 	}
-	return contents, h.blobs.Put(large)
+	return contents, h.put(large)
 }
 
 // Parts holds the content of unfinished uploads.
@@ -147,7 +147,23 @@ func (t *Tree) spool(r io.Reader, size int64) (_ *io.SectionReader, remove func(
 }
 
 // newFiles holds the bytes of the files that staging has yet to write, by hash.
-type newFiles map[string]io.Reader
+type newFiles map[string]*io.SectionReader
+
+// put writes new files, or refuses before it has taken any of a disk that cannot hold them.
+func (h *Home) put(files newFiles) error {
+	if len(files) == 0 {
+		return nil
+	}
+	var size int64
+	readers := map[string]io.Reader{}
+	for hash, file := range files {
+		size, readers[hash] = size+file.Size(), file
+	}
+	if err := h.Tx.Room(size); err != nil {
+		return err
+	}
+	return h.blobs.Put(readers)
+}
 
 func (h *Home) stageOne(base Item, src source) (Content, error) {
 	large := newFiles{}
@@ -155,7 +171,7 @@ func (h *Home) stageOne(base Item, src source) (Content, error) {
 	if err != nil {
 		return Content{}, err
 	}
-	return content, h.blobs.Put(large)
+	return content, h.put(large)
 }
 
 // stage chooses how src is stored. It never trusts a stored copy that it has not just
@@ -238,23 +254,28 @@ func (h *Home) match(base Item, src source) (extent.Layout, []delta.Op, error) {
 }
 
 // share returns the rows of src as an edit of old, or nil if it is better stored whole.
-func (t *Tree) share(old extent.Layout, ops []delta.Op, src source, large newFiles) (rows []stored, err error) {
+func (h *Home) share(old extent.Layout, ops []delta.Op, src source, large newFiles) (rows []stored, err error) {
 	next, fresh, ok := old.Edit(ops)
 	if !ok {
 		return nil, nil
 	}
-	// A part may have rotted while it waited, and only some of it is about to be read.
+	literals := delta.Literals(fresh, src)
 	if src.part != nil {
+		// A part has its place on the disk already, while a piece would need one beside it.
+		if literals.Size() > MaxInline && h.Tx.Room(literals.Size()) != nil {
+			return nil, nil //nolint:nilerr // whole, it needs no room
+		}
+		// It may have rotted while it waited, and only some of it is about to be read.
 		if _, err := blob.SumsOf(src, src.Info); err != nil {
 			return nil, err
 		}
 	}
 	if len(fresh) > 0 {
-		piece, err := scan(delta.Literals(fresh, src))
+		piece, err := scan(literals)
 		if err != nil {
 			return nil, err
 		}
-		row, err := t.whole(piece, large)
+		row, err := h.whole(piece, large)
 		if err != nil {
 			return nil, err
 		}
@@ -286,11 +307,11 @@ func (t *Tree) whole(src source, large newFiles) (row stored, err error) {
 }
 
 // wholeNow is whole for a source that will not stay open.
-func (t *Tree) wholeNow(src source) (stored, error) {
+func (h *Home) wholeNow(src source) (stored, error) {
 	large := newFiles{}
-	row, err := t.whole(src, large)
+	row, err := h.whole(src, large)
 	if err != nil {
 		return row, err
 	}
-	return row, t.blobs.Put(large)
+	return row, h.put(large)
 }

@@ -103,11 +103,13 @@ func (p *patch) stage(c *api.Call, part blob.Part, info blob.Info) (content tree
 	if err != nil || copied+literal != p.size {
 		return content, errUnusable("it is malformed, or its result has another size")
 	}
-	if err := c.Tx.Room(literal); err != nil {
-		return content, err
+	if err = c.Tx.Room(literal); err == nil {
+		content, err = c.Home.StageDelta(base, ops, literalReader{literals})
 	}
-	content, err = c.Home.StageDelta(base, ops, literalReader{literals})
 	switch {
+	case fault.Is(err, fault.StorageFull):
+		// Its new bytes are on the disk up to three times meanwhile, so the whole file may still fit.
+		err = errUnusable("the disk has no room to apply it")
 	case fault.Is(err, fault.Damaged):
 		err = errUnusable("its base is damaged")
 	case fault.Is(err, fault.Invalid):
