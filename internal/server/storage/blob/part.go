@@ -137,7 +137,7 @@ func (p Part) errShort() error { return fmt.Errorf("some of %s: %w", p.path, fs.
 
 // Remove deletes the part with its lock, so nothing may write to it again.
 func (p Part) Remove() (err error) {
-	for _, suffix := range []string{"", sumsSuffix, wantedSuffix, lockSuffix} {
+	for _, suffix := range []string{"", sumsSuffix, restedSuffix, wantedSuffix, lockSuffix} {
 		if failed := os.Remove(p.path + suffix); !errors.Is(failed, fs.ErrNotExist) {
 			err = errors.Join(err, failed)
 		}

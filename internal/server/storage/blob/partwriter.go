@@ -6,11 +6,19 @@ import (
 	"hash/crc32"
 	"os"
 	"slices"
+	"time"
 )
 
 // sumsSuffix names the file with the sums of a part's full blocks. It saves reading the
 // part again at its end, and is not synced, since that can always be done.
 const sumsSuffix = ".sums"
+
+// A part that has lain idle for restAfter may have rotted, so it is read again before it
+// takes the place of a blob that may be intact. The file with restedSuffix remembers that.
+const (
+	restAfter    = time.Minute
+	restedSuffix = ".rested"
+)
 
 // PartWriter appends to a part, and keeps the sums of its blocks.
 type PartWriter struct {
@@ -21,8 +29,21 @@ type PartWriter struct {
 
 // Extend is Append for the bytes that follow those which from describes.
 func (p Part) Extend(from Info) (*PartWriter, error) {
+	if from.Size > 0 && p.rested() {
+		if err := os.WriteFile(p.path+restedSuffix, nil, 0o600); err != nil {
+			return nil, err
+		}
+	}
 	file, err := p.Append(from.Size)
 	return &PartWriter{file: file, size: from.Size, crc: from.CRC32C}, err
+}
+
+func (p Part) rested() bool {
+	if _, err := os.Stat(p.path + restedSuffix); err == nil {
+		return true
+	}
+	stat, err := os.Stat(p.path)
+	return err == nil && time.Since(stat.ModTime()) > restAfter
 }
 
 func (w *PartWriter) Write(p []byte) (int, error) {
@@ -59,7 +80,7 @@ func (w *PartWriter) Close() error {
 }
 
 // Open opens a whole part, which info describes, and returns its sums. They are nil if
-// they were not all kept. A part that has lost bytes is fs.ErrNotExist.
+// they were not all kept, or the part has rested. A part that has lost bytes is fs.ErrNotExist.
 func (p Part) Open(info Info) (*os.File, Sums, error) {
 	if stat, err := os.Stat(p.path); err != nil {
 		return nil, nil, err
@@ -73,7 +94,7 @@ func (p Part) Open(info Info) (*os.File, Sums, error) {
 func (p Part) sums(info Info) Sums {
 	kept, _ := os.ReadFile(p.path + sumsSuffix) // a missing file has too few
 	full := crc32.Size * ((info.Size - 1) / BlockSize)
-	if int64(len(kept)) < full {
+	if int64(len(kept)) < full || p.rested() {
 		return nil
 	}
 	for sum := range slices.Chunk(kept[:full], crc32.Size) {
