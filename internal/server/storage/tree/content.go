@@ -174,7 +174,8 @@ func (h *Home) storeRow(row stored) error {
 }
 
 // claim keeps the file or the pieces that a row needs. They are reclaimed only under the
-// write lock, so what is there now stays.
+// write lock, so what is there now stays. A piece that was reclaimed since the row was
+// staged may be back as a layout, which cannot serve as one.
 func (h *Home) claim(row stored) error {
 	if row.inFile() {
 		// The row protects the file from now on, so it needs no grace once the row is gone.
@@ -185,7 +186,7 @@ func (h *Home) claim(row stored) error {
 		return nil
 	}
 	for _, piece := range row.pieces() {
-		if err := h.Tx.ExecOr(errContentMissing(), "UPDATE contents SET uses = uses + 1 WHERE hash = ?", piece.Hash); err != nil {
+		if err := h.Tx.ExecOr(errContentMissing(), "UPDATE contents SET uses = uses + 1 WHERE hash = ? AND form != 2", piece.Hash); err != nil {
 			return err
 		}
 	}

@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/blob"
+	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
 )
 
@@ -39,5 +41,25 @@ func TestAPartThatRottedWhileItWaitedReplacesNoGoodCopy(t *testing.T) {
 			t.Errorf("staging the %s part gave %v", id, err)
 		}
 		s.want(good, data)
+	}
+}
+
+func TestAPieceThatCameBackAsALayoutIsNotBuiltOn(t *testing.T) {
+	s := newShelf(t, 1)
+	data := s.noise(30_000)
+	base := s.put("base", data[:20_000])
+	var staged tree.Content
+	s.ok(s.view(func(h *tree.Home) (err error) { staged, err = h.StageRevision(base, data); return err }))
+	s.put("base", []byte("other"))
+	s.write(func(h *tree.Home) error { _, err := h.DropHistory(tree.Root, s.now.Add(time.Hour)); return err })
+	s.reclaim()
+	s.put("again", data[:10_000])
+	s.put("again", data[:20_000])
+	err := s.data.Write(s.Context(), func(tx *store.Tx) error {
+		_, err := s.tree.Home(tx, tree.WholeHome(1)).Create("late", staged, s.now)
+		return err
+	})
+	if !fault.Is(err, fault.Unavailable) {
+		t.Errorf("storing content that cannot be read gave %v", err)
 	}
 }
