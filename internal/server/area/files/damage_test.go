@@ -56,3 +56,14 @@ func TestDownloadEndsBeforeTheDamagedBlock(t *testing.T) {
 		t.Errorf("an intact range is %q", head.Body)
 	}
 }
+
+func TestDamagedNoteCanBeMovedAndRestoredAndIsIndexedOnceHealed(t *testing.T) {
+	s := servertest.Start(t)
+	plan := note(s, "", "Plan", "first")
+	s.Write(func(tx *store.Tx) error { return tx.Exec("UPDATE contents SET data = CAST('firsu' AS BLOB)") })
+	plan = change(s.Client, plan, "POST", items+"ID/move", body{"to": "Scheme.md"}).Want(200)
+	plan = change(s.Client, plan, "DELETE", items+"ID", nil).Want(200)
+	change(s.Client, plan, "POST", items+"ID/restore", nil).Want(200)
+	s.Member("guest").Do("POST", "/api/v1/notes", body{"title": "Other", "body": "first"}).Want(201)
+	s.Get("/api/v1/search?query=scheme").Has("items.#", "1")
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/jobs"
 	"github.com/calternal/calternal/internal/server/storage/progress"
 	"github.com/calternal/calternal/internal/server/storage/store"
@@ -47,7 +46,7 @@ func (h *Home) ReplaceAll(edits store.Where) error {
 
 // indexAll indexes the selected files: now if one step can, and otherwise later.
 func (h *Home) indexAll(where store.Where) error {
-	if err := h.queue(where); err != nil {
+	if err := queue(h.Tx, where); err != nil {
 		return err
 	}
 	items, more, err := h.nextStep()
@@ -60,8 +59,8 @@ func (h *Home) indexAll(where store.Where) error {
 	return h.indexQueued(items)
 }
 
-func (h *Home) queue(where store.Where) error {
-	return h.Tx.Exec("INSERT OR IGNORE INTO unindexed SELECT i.user, i.key FROM items i WHERE i.kind != 'folder' AND "+where.SQL, where.Args...)
+func queue(tx *store.Tx, where store.Where) error {
+	return tx.Exec("INSERT OR IGNORE INTO unindexed SELECT i.user, i.key FROM items i WHERE i.kind != 'folder' AND "+where.SQL, where.Args...)
 }
 
 // queued are a user's files that are to be indexed now. Those in the Trash stay in the
@@ -91,7 +90,7 @@ func (h *Home) nextStep() (items []Item, more bool, err error) {
 func (h *Home) indexQueued(items []Item) error {
 	for _, item := range items {
 		// One file that cannot be read must not keep the others out of the index.
-		if err := h.index(item); err != nil && !fault.Is(err, fault.Damaged) {
+		if err := ignoreDamage(h.index(item)); err != nil {
 			return err
 		}
 		if err := h.Tx.Exec("DELETE FROM unindexed WHERE user = ? AND item = ?", h.Reach.User, item.Key); err != nil {
@@ -188,7 +187,7 @@ func (h *Home) unindex(items []Item) error {
 	if err := h.Tx.Exec("DELETE FROM documents WHERE item IN (SELECT value FROM json_each(?))", store.JSON(&keys)); err != nil {
 		return err
 	}
-	if err := h.queue(store.Cond("i.key IN (SELECT value FROM json_each(?))", store.JSON(&keys))); err != nil {
+	if err := queue(h.Tx, store.Cond("i.key IN (SELECT value FROM json_each(?))", store.JSON(&keys))); err != nil {
 		return err
 	}
 	return h.Tx.UseIndex()

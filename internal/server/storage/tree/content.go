@@ -170,7 +170,7 @@ func (h *Home) storeRow(row stored) error {
 	if err := h.claim(row); err != nil {
 		return err
 	}
-	return h.Tx.Exec("DELETE FROM damage WHERE hash = ?1 OR piece = ?1", row.Hash)
+	return forgetDamage(h.Tx, "hash = ?1 OR piece = ?1", row.Hash)
 }
 
 // claim keeps the file or the pieces that a row needs. They are reclaimed only under the

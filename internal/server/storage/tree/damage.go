@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/calternal/calternal/internal/server/fault"
+	"github.com/calternal/calternal/internal/server/storage/jobs"
 	"github.com/calternal/calternal/internal/server/storage/store"
 )
 
@@ -27,7 +28,20 @@ func recordDamage(tx *store.Tx, content Content, piece string) error {
 }
 
 func clearDamage(tx *store.Tx, content Content) error {
-	return tx.Exec("DELETE FROM damage WHERE hash = ?", content.Hash)
+	return forgetDamage(tx, "hash = ?", content.Hash)
+}
+
+// forgetDamage deletes the records that meet a condition on a hash. It queues their files
+// to be indexed, since that was skipped for as long as they could not be read.
+func forgetDamage(tx *store.Tx, condition, hash string) error {
+	healed, err := store.All(tx, store.Column[string], "DELETE FROM damage WHERE "+condition+" RETURNING hash", hash)
+	if err != nil || len(healed) == 0 {
+		return err
+	}
+	if err := queue(tx, store.Cond("i.hash IN (SELECT value FROM json_each(?))", store.JSON(&healed))); err != nil {
+		return err
+	}
+	return jobs.Enqueue(tx, jobs.CatchUp, nil)
 }
 
 // Damage is a content that failed its last check, and has not been healed since.

@@ -72,7 +72,7 @@ func (h *Home) Restore(id string, to Path) (Item, error) {
 	if item, err = h.Get(id); err != nil {
 		return Item{}, err
 	}
-	return item, h.index(item)
+	return item, ignoreDamage(h.index(item))
 }
 
 // parents selects the folders that are above path now, within reach or not.

@@ -187,5 +187,9 @@ func (h *Home) changed(oldPath Path, item Item) error {
 	if err != nil {
 		return err
 	}
+	if oldPath != Root && oldPath != item.Path {
+		// A damaged file can still be moved. It is indexed once it is healed.
+		return ignoreDamage(h.index(item))
+	}
 	return h.index(item)
 }
