@@ -115,7 +115,7 @@ func (tx *Tx) prepareDisk() error {
 	return fault.DiskFull().Hint(freeSpaceHint)
 }
 
-const freeSpaceHint = "free some space: remove files with 'calternal rm --permanent', end uploads shown by 'calternal action uploads list', or make room on that disk"
+const freeSpaceHint = "free some space: remove files with 'calternal rm' and then 'calternal rm --permanent', end uploads shown by 'calternal action uploads list', or make room on that disk"
 
 // Room refuses to add files of this many bytes if they would not leave the reserve, and
 // as much again for the database to work in.

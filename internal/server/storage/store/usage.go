@@ -57,7 +57,7 @@ func (u Usage) Fits(more int64) error {
 		name, remedy string
 	}
 	holders := []holder{
-		{u.Used - u.History - u.Trash - u.Uploads, "files", "remove files with 'calternal rm --permanent'"},
+		{u.Used - u.History - u.Trash - u.Uploads, "files", "remove files with 'calternal rm' and then 'calternal rm --permanent'"},
 		{u.History, "history", "drop history with 'calternal action files drop-history --path / --confirm'"},
 		{u.Trash, "the Trash", "remove what 'calternal ls --trash' shows for good"},
 		{u.Uploads, "unfinished uploads", "end the uploads that 'calternal action uploads list' shows"},
