@@ -15,6 +15,7 @@ import (
 	"github.com/calternal/calternal/internal/server/access/auth"
 	"github.com/calternal/calternal/internal/server/fault"
 	"github.com/calternal/calternal/internal/server/storage/blob"
+	"github.com/calternal/calternal/internal/server/storage/progress"
 	"github.com/calternal/calternal/internal/server/storage/quota"
 	"github.com/calternal/calternal/internal/server/storage/store"
 	"github.com/calternal/calternal/internal/server/storage/tree"
@@ -323,5 +324,19 @@ func TestHistoryThinsOutWithAge(t *testing.T) {
 		if left := s.count("SELECT count(*) FROM revisions"); left < step.min || left > step.max || s.usage().History != 10*left {
 			t.Errorf("%d days later, %d revisions are left and count as %d bytes", step.days, left, s.usage().History)
 		}
+	}
+}
+
+func TestOnlyTheFirstReadOfAFileWithoutSumsReportsProgress(t *testing.T) {
+	s := newShelf(t, 1)
+	item := s.put("video", s.noise(blob.BlockSize))
+	s.write(func(h *tree.Home) error { return h.Tx.Exec("UPDATE contents SET sums = NULL") })
+	reports := 0
+	ctx := progress.With(s.Context(), func(string, int, int) { reports++ })
+	for range 2 {
+		s.ok(s.data.Read(ctx, func(tx *store.Tx) error { return s.tree.Home(tx, tree.WholeHome(1)).Check(item) }))
+	}
+	if reports != 1 {
+		t.Errorf("there were %d reports", reports)
 	}
 }

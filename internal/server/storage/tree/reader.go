@@ -74,6 +74,10 @@ func (r *Reader) openPiece(blobs *blob.Store, row stored) (io.ReaderAt, error) {
 		data, err := row.inline()
 		return bytes.NewReader(data), err
 	}
+	if row.sums == nil {
+		// The first read of a file from format 1 goes through all of it, which can outlast a client's timeout.
+		r.tx.Report("checking the file", 0, 0)
+	}
 	file, err := blobs.OpenChecked(row.Info, row.sums, func(sums blob.Sums) {
 		r.tx.Record(func(tx *store.Tx) error {
 			return tx.Exec("UPDATE contents SET sums = ? WHERE hash = ?", []byte(sums), row.Hash)
