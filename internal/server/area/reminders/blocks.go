@@ -146,8 +146,9 @@ func blockReminders(home *tree.Home, where store.Where, after sortKey, limit int
 	found := make([]BlockReminder, len(rows))
 	for _, group := range byNote {
 		note := rows[group[0]].note
+		// A damaged Note has no blocks to find, and must not hold up other reminders.
 		blocks, err := readOutline(home, note)
-		if err != nil {
+		if err != nil && !fault.Is(err, fault.Damaged) {
 			return nil, err
 		}
 		refs := make([]blockRef, len(group))

@@ -51,7 +51,10 @@ func (c *collector) addLeads(home *tree.Home, least, most time.Duration) error {
 	for {
 		query.To = c.To.Add(most + maxDayDrift)
 		occurrences, resume, err := events.Range(home, query)
-		if err != nil {
+		if id := events.TooCostly(err); id != "" && c.firing {
+			query.Without = append(query.Without, id)
+			continue
+		} else if err != nil {
 			return err
 		}
 		for _, o := range occurrences {

@@ -88,7 +88,7 @@ func nextPage(home *tree.Home, rest *window) ([]FiredReminder, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := (&collector{window: *rest, limit: firePage, loc: loc}).fetch(home)
+	found, err := (&collector{window: *rest, limit: firePage, loc: loc, firing: true}).fetch(home)
 	records := make([]FiredReminder, len(found))
 	for i, r := range found {
 		rest.After = r.sortKey()

@@ -3,8 +3,11 @@ package reminders_test
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -69,6 +72,28 @@ func TestMoreThanAPageFiresAtOneInstant(t *testing.T) {
 	s.Advance(2 * time.Hour)
 	wantFired(s, 450)
 	wantFired(s, 0)
+}
+
+func TestADamagedNoteOrACostlySeriesHoldsUpNothing(t *testing.T) {
+	s := servertest.Start(t)
+	text := "Buy nails\n\n" + strings.Repeat("Enough words for a file of its own. ", 10_000)
+	note := s.Do(http.MethodPost, "/api/v1/notes", body{"title": "Shed", "body": text}).Want(201).Text("id")
+	s.Do(http.MethodPost, "/api/v1/notes/"+note+"/reminders", body{"block": "nails", "at": fromNow(time.Hour)}).Want(201)
+	s.Do(http.MethodPost, "/api/v1/calendar/events", body{"title": "Costly", "start": "2000-01-01T00:00", "rrule": "FREQ=MINUTELY;BYSECOND=0;COUNT=90000000"}).Want(201)
+	s.Do(http.MethodPost, "/api/v1/calendar/events", body{"title": "Event", "start": fromNow(2 * time.Hour), "reminders": []string{"30m"}}).Want(201)
+	err := filepath.WalkDir(filepath.Join(s.Dir, "blobs"), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		return os.Remove(path)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Advance(2 * time.Hour)
+	wantFired(s, 2)
+	s.Get(fired).Has("items.#.title", `["Event","Shed"]`).Has("items.1.text", "Shed: Buy nails")
+	s.Get("/api/v1/notes/"+note+"/reminders").Has("items.0.block.state", "gone")
 }
 
 func TestSnooze(t *testing.T) {

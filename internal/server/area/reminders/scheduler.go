@@ -116,7 +116,7 @@ func (s *scheduler) fire(ctx context.Context, user int64, now time.Time) (next t
 		if err != nil {
 			return err
 		}
-		first, err := (&collector{window: window{After: sortKey{At: now.Add(time.Millisecond)}, To: next}, limit: 1, loc: loc}).fetch(home)
+		first, err := (&collector{window: window{After: sortKey{At: now.Add(time.Millisecond)}, To: next}, limit: 1, loc: loc, firing: true}).fetch(home)
 		if len(first) > 0 {
 			next = first[0].FiresAt
 		}

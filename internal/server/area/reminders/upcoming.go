@@ -76,7 +76,9 @@ type collector struct {
 	window
 	limit int
 	loc   *time.Location
-	found []UpcomingReminder
+	// firing leaves out a series that cannot be expanded. A list reports it instead.
+	firing bool
+	found  []UpcomingReminder
 }
 
 func (c *collector) fetch(home *tree.Home) ([]UpcomingReminder, error) {

@@ -201,3 +201,12 @@ func (e Event) budgetFault(err error) error {
 	return fault.New(fault.Invalid, "expansion_limit", "the rule of event %s takes too much work to expand", cmp.Or(e.ID, e.Title)).
 		With("event_id", e.ID).Hint("ask for a shorter range or another calendar, or give that event a simpler rule")
 }
+
+// TooCostly returns the ID of the event whose rule err could not expand, or "" for any
+// other error.
+func TooCostly(err error) (id string) {
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code == "expansion_limit" {
+		id, _ = refusal.Details["event_id"].(string)
+	}
+	return id
+}

@@ -1,7 +1,6 @@
 package occurrences
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -188,10 +187,10 @@ func (v view) expand(cursor *queryCursor, limit int) (found []events.Occurrence,
 	for {
 		q.Without = cursor.Unexpanded
 		found, resume, err = events.Range(v.home, q)
-		refusal, ok := errors.AsType[*fault.Error](err)
-		if !ok || refusal.Code != "expansion_limit" || len(cursor.Unexpanded) == maxUnexpanded {
+		costly := events.TooCostly(err)
+		if costly == "" || len(cursor.Unexpanded) == maxUnexpanded {
 			return found, resume, err
 		}
-		cursor.Unexpanded = append(cursor.Unexpanded, fmt.Sprint(refusal.Details["event_id"]))
+		cursor.Unexpanded = append(cursor.Unexpanded, costly)
 	}
 }
