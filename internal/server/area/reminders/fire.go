@@ -120,7 +120,7 @@ func describe(r UpcomingReminder, loc *time.Location) string {
 }
 
 // record fires a reminder, or a snoozed one again, and returns 1 if it did. It passes
-// over one whose subject is done or in the Trash, and one that was saved after its
+// over one whose subject is done, cancelled or in the Trash, and one that was saved after its
 // time, as those of an imported calendar's past events were.
 func record(home *tree.Home, r FiredReminder) (int, error) {
 	savedAt, err := subjectSavedAt(home.Tx, r)
@@ -156,7 +156,8 @@ func subjectSavedAt(tx *store.Tx, r FiredReminder) (time.Time, error) {
 	case r.Kind == "task":
 		return store.Value[time.Time](tx, "SELECT updated_at FROM tasks WHERE id = ? AND done_at IS NULL AND trashed_at IS NULL", r.SubjectID)
 	case r.Kind == "event":
-		return store.Value[time.Time](tx, "SELECT updated_at FROM events WHERE id = ? AND trashed_at IS NULL", r.SubjectID)
+		return store.Value[time.Time](tx, `SELECT e.updated_at FROM events e CROSS JOIN calendars c ON c.key = e.calendar
+			WHERE e.id = ? AND e.trashed_at IS NULL AND e.status != 'cancelled' AND c.trashed_at IS NULL`, r.SubjectID)
 	case r.SnoozedUntil != nil:
 		return store.Value[time.Time](tx, "SELECT created_at FROM items WHERE id = ? AND trashed_at IS NULL", r.SubjectID)
 	}

@@ -118,6 +118,23 @@ func TestSnooze(t *testing.T) {
 	wantFired(s, 0)
 }
 
+func TestASnoozeEndsWithItsMeetingOrCalendar(t *testing.T) {
+	s := servertest.Start(t)
+	club := s.Do(http.MethodPost, "/api/v1/calendars", body{"name": "Club"}).Want(201)
+	meeting := body{"title": "Meeting", "start": fromNow(time.Hour), "reminders": []string{"1h"}}
+	cancelled := s.Do(http.MethodPost, "/api/v1/calendar/events", meeting).Want(201)
+	meeting["calendar"] = "Club"
+	s.Do(http.MethodPost, "/api/v1/calendar/events", meeting).Want(201)
+	wantFired(s, 2)
+	for _, id := range []string{"items.0.id", "items.1.id"} {
+		s.Do(http.MethodPost, fired+"/"+s.Get(fired).Text(id)+"/snooze", body{"until": "5m"}).Want(200)
+	}
+	s.Do(http.MethodPatch, "/api/v1/calendar/events/"+cancelled.Text("id"), body{"status": "cancelled"}, "If-Match", cancelled.Text("etag")).Want(200)
+	s.Do(http.MethodDelete, "/api/v1/calendars/"+club.Text("id"), nil, "If-Match", club.Text("etag")).Want(200)
+	s.Advance(time.Hour)
+	wantFired(s, 0)
+}
+
 func TestAutomationSeesTheRecord(t *testing.T) {
 	s := servertest.Start(t)
 	addTask(s.Client, "Tea", "now", fromNow(time.Hour))
