@@ -60,13 +60,17 @@ func fireDue(since, now time.Time, read, write transact) (count int, err error) 
 					return err
 				}
 			}
-			return home.Tx.Exec("REPLACE INTO reminder_clocks (user, through) VALUES (?, ?)", home.Reach.User, through)
+			return saveClock(home, through)
 		})
 		if err != nil {
 			return count, err
 		}
 	}
 	return count, nil
+}
+
+func saveClock(home *tree.Home, through time.Time) error {
+	return home.Tx.Exec("REPLACE INTO reminder_clocks (user, through) VALUES (?, ?)", home.Reach.User, through)
 }
 
 // nextPage returns the next reminders of a window as records, and moves the window

@@ -175,6 +175,29 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
+func TestAQuietWeekIsNoDowntime(t *testing.T) {
+	s := servertest.Start(t)
+	club := s.Do(http.MethodPost, "/api/v1/calendars", body{"name": "Club"}).Want(201)
+	archive := func(archived bool) {
+		club = s.Do(http.MethodPatch, "/api/v1/calendars/"+club.Text("id"), body{"archived": archived}, "If-Match", club.Text("etag")).Want(200)
+	}
+	s.Do(http.MethodPost, "/api/v1/calendar/events", body{"title": "Daily", "calendar": "Club", "start": fromNow(5 * time.Hour), "rrule": "FREQ=DAILY", "reminders": []string{"1h"}}).Want(201)
+	archive(true)
+	addTask(s.Client, "Last", "now")
+	keepTime(s)
+	eventually(t, "the Task's reminder fires", func() bool { return s.Get(fired).Text("items.#") == "1" })
+	s.Advance(7 * day)
+	eventually(t, "the clock is saved", func() (saved bool) {
+		s.Write(func(tx *store.Tx) (err error) {
+			saved, err = store.Value[bool](tx, "SELECT through > ? FROM reminder_clocks", tx.Now().Add(-day))
+			return err
+		})
+		return saved
+	})
+	archive(false)
+	wantFired(s, 0)
+}
+
 func TestReceiversGetEachReminderInOrderWithRetries(t *testing.T) {
 	s := servertest.Start(t)
 	addTask(s.Client, "Before", "now")

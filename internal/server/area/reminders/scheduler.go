@@ -23,7 +23,8 @@ const (
 )
 
 // scheduler fires every user's reminders at their times. While nothing changes and
-// nothing is due, it only reads the end of the change log and the list of receivers.
+// nothing is due, it only reads the end of the change log and the list of receivers, and
+// saves the time once an hour.
 type scheduler struct {
 	*api.Backend
 	// seq is the last change that has been seen.
@@ -100,9 +101,16 @@ func (s *scheduler) noticeChanges(tx *store.Tx) error {
 
 // fire fires a user's reminders up to now, and returns when to look again.
 func (s *scheduler) fire(ctx context.Context, user int64, now time.Time) (next time.Time, err error) {
-	read := s.inHome(ctx, s.Store.Read, user)
-	if _, err := fireDue(s.checked[user], now, read, s.inHome(ctx, s.Store.Write, user)); err != nil {
+	since, read, write := s.checked[user], s.inHome(ctx, s.Store.Read, user), s.inHome(ctx, s.Store.Write, user)
+	if _, err := fireDue(since, now, read, write); err != nil {
 		return next, err
+	}
+	// The clock is saved hourly even if nothing fires. A restart would otherwise take quiet
+	// weeks for downtime, and fire what was archived or in the Trash then and is back now.
+	if !since.IsZero() && !since.Truncate(horizon).Equal(now.Truncate(horizon)) {
+		if err := write(func(home *tree.Home) error { return saveClock(home, now) }); err != nil {
+			return next, err
+		}
 	}
 	s.checked[user], next = now, now.Add(horizon)
 	err = read(func(home *tree.Home) error {
