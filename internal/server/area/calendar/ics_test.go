@@ -150,6 +150,19 @@ func TestTasksAndOtherComponentsComeBack(t *testing.T) {
 	other.Get("/api/v1/tasks").Has("items.#", "1").Has("items.0.due", "2099-01-12").Has("items.0.reminders.0", "15h")
 }
 
+func TestTasksPastTheLimitComeWithTheNextImport(t *testing.T) {
+	s := servertest.Start(t)
+	text := []byte("BEGIN:VCALENDAR\n")
+	for n := range 10_003 {
+		text = fmt.Appendf(text, "BEGIN:VTODO\nUID:%d\nSUMMARY:T\nEND:VTODO\n", n)
+	}
+	again := func() reply {
+		return s.Do("POST", "/api/v1/task-files/import", string(text)+"END:VCALENDAR\n", "Content-Type", "text/plain")
+	}
+	again().Has("created", "10000").Has("skipped.#.uid", `["10000"]`).Has("more_skipped", "2")
+	again().Has("created", "3").Has("unchanged", "10000").Has("skipped.#", "0")
+}
+
 // many is enough events for an import to be staged.
 func many(title string) string {
 	var text strings.Builder

@@ -17,6 +17,10 @@ import (
 // A step of an import covers about this much, so that its transaction is short.
 const stepObjects, stepBytes = 1000, 2 << 20
 
+// maxTasks is how many Tasks one import adds or changes. They are not staged, so they hold
+// the write lock, and this many take about a second.
+const maxTasks = 10_000
+
 // Options say how to import a file.
 type Options struct {
 	// Calendar finds the calendar that takes its events, and may be called more than once.
@@ -45,6 +49,9 @@ type Import struct {
 	// done counts the objects that have been planned, and others are those that are no events.
 	done   int
 	others []int32
+	// tasks counts those that a large file would add or change, and full is set once one was left out.
+	tasks int
+	full  bool
 	// wanted has the UIDs that a mirror keeps.
 	wanted map[string]bool
 }
@@ -178,6 +185,10 @@ func (im *Import) planStep(home *tree.Home, s *step) error {
 			im.wanted[identity(items[0].Component)] = true
 		case items[0].Name != vtodo && im.Calendar == nil:
 			im.report.skip(items[0], "it is a %.40s, and no Task; import it into a calendar", items[0].Name)
+		case items[0].Name == vtodo && !im.Mirror && len(im.file.objects) > maxTasks:
+			if err := im.planTasks(home, index, items); err != nil {
+				return err
+			}
 		case items[0].Name != vevent:
 			im.others = append(im.others, index)
 		default:
@@ -185,6 +196,29 @@ func (im *Import) planStep(home *tree.Home, s *step) error {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+// planTasks keeps an import within maxTasks. Those that are here already do not count, so
+// importing a file again takes the next ones.
+func (im *Import) planTasks(home *tree.Home, index int32, items []item) error {
+	trial := Import{Options: Options{Replace: im.Replace, Preview: true}, file: im.file}
+	if err := trial.importTasks(home, items); err != nil {
+		return err
+	}
+	found := trial.report
+	switch changes := found.Created + found.Updated; {
+	case changes == 0 && len(found.Notes)+len(found.Skipped) == 0 && im.Calendar == nil:
+		im.report.Unchanged += found.Unchanged
+		im.report.Tasks += found.Tasks
+	case changes == 0 || im.tasks < maxTasks:
+		im.tasks, im.others = im.tasks+changes, append(im.others, index)
+	case im.full:
+		im.report.MoreSkipped += changes
+	default:
+		im.full = true
+		im.report.skip(items[0], "one import adds or changes at most %d Tasks; import the file again for this one and the rest", maxTasks)
 	}
 	return nil
 }
