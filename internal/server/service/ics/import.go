@@ -56,6 +56,9 @@ type Import struct {
 	wanted map[string]bool
 }
 
+// Large reports whether f's events take more than one step, and so are staged.
+func (f *File) Large() bool { return len(f.objects) > stepObjects || f.spool.size > stepBytes }
+
 // Stage begins an import, and does the long part of a large one. Unless home's
 // transaction has begun, that holds the write lock only in short steps.
 func (f *File) Stage(home *tree.Home, o Options) (_ *Import, err error) {
@@ -65,7 +68,7 @@ func (f *File) Stage(home *tree.Home, o Options) (_ *Import, err error) {
 	if err := home.Tx.Need(int64(8*(f.largest+min(int(f.spool.size), stepBytes)) + 200*len(f.parts))); err != nil {
 		return nil, err
 	}
-	if o.Calendar == nil || o.Preview || len(f.objects) <= stepObjects && f.spool.size <= stepBytes {
+	if o.Calendar == nil || o.Preview || !f.Large() {
 		return im, nil
 	}
 	aside := func(step func(*tree.Home) error) error {

@@ -112,18 +112,20 @@ func subscribe(c *api.Call, in *struct {
 	if err != nil {
 		return s, err
 	}
-
 	defer got.close()
-	if err := checkNewSubscription(c.Home, source); err != nil {
-		return s, err
+	add := func(home *tree.Home) (err error) {
+		s, err = addSubscription(home, source, cmp.Or(in.Body.Name, source.Hostname()))
+		return err
 	}
-	calendar, err := events.SaveCalendar(c.Home, events.Calendar{Name: cmp.Or(in.Body.Name, source.Hostname()), ReadOnly: true})
-	if err != nil {
-		return s, err
+	if got.file.Large() {
+		// Events can be staged only in a calendar that is committed.
+		err = c.Tx.Aside(func(tx *store.Tx) error { return add(c.Home.Home(tx, c.Home.Reach)) })
+		added := BySubscription{s.ID}
+		// Record waits for c.Tx to end, so this also undoes the subscription if the commit fails.
+		defer c.Tx.Record(func(tx *store.Tx) error { return added.removeIfUnfinished(c.Home.Home(tx, c.Home.Reach)) })
+	} else {
+		err = add(c.Home)
 	}
-	s = Subscription{ID: store.NewID(), CalendarID: calendar.ID}
-	s.key, err = c.Tx.Insert("INSERT INTO subscriptions (id, calendar, url, host, checked_at, refreshed_at) VALUES (?1, ?2, ?3, ?4, ?5, ?5)",
-		s.ID, calendar.Key, source.String(), source.Host, c.Tx.Now())
 	if err != nil {
 		return s, err
 	}
@@ -131,6 +133,34 @@ func subscribe(c *api.Call, in *struct {
 		return s, err
 	}
 	return s.record(c.Home, got, nil)
+}
+
+// unfinished is the error of a subscription until its first version is mirrored. If the
+// process dies before that, the next refresh does it.
+const unfinished = "its first fetch has not finished"
+
+func addSubscription(home *tree.Home, source *url.URL, name string) (s Subscription, err error) {
+	if err := checkNewSubscription(home, source); err != nil {
+		return s, err
+	}
+	calendar, err := events.SaveCalendar(home, events.Calendar{Name: name, ReadOnly: true})
+	if err != nil {
+		return s, err
+	}
+	s = Subscription{ID: store.NewID(), CalendarID: calendar.ID}
+	s.key, err = home.Tx.Insert("INSERT INTO subscriptions (id, calendar, url, host, error, checked_at, refreshed_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6)",
+		s.ID, calendar.Key, source.String(), source.Host, unfinished, home.Tx.Now())
+	return s, err
+}
+
+func (b BySubscription) removeIfUnfinished(home *tree.Home) error {
+	s, err := b.find(home)
+	if err == nil && s.Error == unfinished {
+		return s.remove(home)
+	} else if fault.Is(err, fault.NotFound) {
+		return nil
+	}
+	return err
 }
 
 // checkNewSubscription returns an error if the Home already subscribes to this feed, or has no
@@ -163,15 +193,19 @@ func listSubscriptions(c *api.Call, in *struct{ api.Paging }) (api.Page[Subscrip
 	})
 }
 
-// unsubscribe deletes the calendar, which deletes the subscription too.
 func unsubscribe(c *api.Call, in *BySubscription) error {
 	s, err := in.find(c.Home)
 	if err != nil {
 		return err
 	}
-	calendar, err := s.calendar(c.Home)
+	return s.remove(c.Home)
+}
+
+// remove deletes the calendar, which deletes the subscription too.
+func (s Subscription) remove(home *tree.Home) error {
+	calendar, err := s.calendar(home)
 	if err != nil {
 		return err
 	}
-	return events.DeleteCalendar(c.Home, calendar)
+	return events.DeleteCalendar(home, calendar)
 }

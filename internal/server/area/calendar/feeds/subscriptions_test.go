@@ -107,6 +107,24 @@ func TestAMirrorFollowsItsFeed(t *testing.T) {
 	s.Get(feedsPath).Has("items.#", "0")
 }
 
+func TestALargeFirstFetchIsWholeOrLeavesNothing(t *testing.T) {
+	var many []string
+	for n := range 1100 {
+		many = append(many, event(fmt.Sprint(n), "Match"))
+	}
+	s, outside := subscribed(t, many...)
+	s.Get(subscriptionsPath).Has("items.0.status", "ok").Has("items.0.events", "1100")
+	s.Write(func(tx *store.Tx) error {
+		unstaged, err := store.Value[int](tx, "SELECT count(*) FROM event_rows WHERE added_by = 0")
+		if err != nil || unstaged > 0 {
+			return fmt.Errorf("%d events were not staged: %w", unstaged, err)
+		}
+		return tx.Exec("CREATE TRIGGER fails BEFORE UPDATE ON subscriptions BEGIN SELECT RAISE(ABORT, 'the last write fails'); END")
+	})
+	s.Do(http.MethodPost, subscriptionsPath, servertest.JSON{"url": outside.URL + "/other.ics"}).Want(http.StatusInternalServerError)
+	s.Get("/api/v1/calendars").Has("items.#.name", `["Club"]`)
+}
+
 func TestAFailedFetchKeepsTheEvents(t *testing.T) {
 	s, outside := subscribed(t, event("a", "Kept"))
 	fails := func(code string) {
