@@ -46,14 +46,24 @@ const toServer, fromServer direction = true, false
 func (c *comparer) compare(ctx context.Context, local io.ReaderAt, size int64, remote File, way direction) ([]delta.Op, error) {
 	average := delta.AverageFor(max(size, remote.Size))
 	var ours, theirs delta.Signature
+	// The server's signature makes ours quicker, but is not waited for, since it may be slow too.
+	var arrived atomic.Value
+	similar := func() delta.Signature {
+		signature, _ := arrived.Load().(delta.Signature)
+		return signature
+	}
 	both, running := errgroup.WithContext(ctx)
 	both.Go(func() (err error) {
-		ours, err = delta.Sign(newChunkReader(running, local, size), average)
+		ours, err = delta.SignSimilar(io.NewSectionReader(local, 0, size), average, similar, func(delta.Chunk) error { return running.Err() })
+		if err != nil && running.Err() == nil {
+			return readFailure(err)
+		}
 		return err
 	})
 	both.Go(func() error {
 		return c.client.Persist(running, func() (err error) {
 			theirs, err = c.client.signature(running, remote, average)
+			arrived.Store(theirs)
 			return err
 		})
 	})

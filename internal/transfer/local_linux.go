@@ -42,3 +42,9 @@ func syncMany(root *os.Root, flag int, names ...string) error {
 	defer folder.Close()
 	return os.NewSyscallError("syncfs", unix.Syncfs(int(folder.Fd())))
 }
+
+// startWriteback has the system begin to write a range to disk, and does not wait. The
+// sync that follows reports any failure.
+func startWriteback(file *os.File, offset, length int64) {
+	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
+}

@@ -14,3 +14,5 @@ func RenameNew(root *os.Root, from, to string) error {
 }
 
 func syncMany(root *os.Root, flag int, names ...string) error { return syncEach(root, flag, names...) }
+
+func startWriteback(*os.File, int64, int64) {}

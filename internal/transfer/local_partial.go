@@ -138,7 +138,12 @@ func (p *partial) Truncate(size int64) error {
 // Write appends.
 func (p *partial) Write(data []byte) (int, error) {
 	n, err := p.file.WriteAt(data, p.Size)
-	p.Size += int64(n)
+	// The disk works while the rest arrives, which leaves little for Commit to wait for.
+	const step = 8 << 20
+	from := p.Size / step * step
+	if p.Size += int64(n); p.Size >= from+step {
+		startWriteback(p.file, from, p.Size/step*step-from)
+	}
 	return n, err
 }
 

@@ -49,11 +49,8 @@ func TestADeltaRebuildsTheTargetFromLittleMoreThanTheEdits(t *testing.T) {
 			target, added = edit(random, target)
 			allowed += added + 16*average
 		}
-		var signed bytes.Buffer
-		if err := WriteSignature(&signed, iotest.HalfReader(bytes.NewReader(base)), average); err != nil {
-			t.Fatal(err)
-		}
-		made := Diff(must(ReadSignature(&signed, int64(len(base)))), must(Sign(bytes.NewReader(target), average)))
+		signed := encoded(must(Sign(iotest.HalfReader(bytes.NewReader(base)), average)))
+		made := Diff(must(ReadSignature(bytes.NewReader(signed), int64(len(base)))), must(Sign(bytes.NewReader(target), average)))
 		ops := must(ReadOps(bytes.NewReader(AppendOps(nil, made)), int64(len(base))))
 		if _, literal := Sizes(ops); !slices.Equal(ops, made) || literal > int64(allowed) {
 			t.Fatalf("seed %d: %v became %v, with %d literal bytes of %d allowed", seed, made, ops, literal, allowed)
@@ -64,6 +61,44 @@ func TestADeltaRebuildsTheTargetFromLittleMoreThanTheEdits(t *testing.T) {
 			if err := iotest.TestReader(Apply(rest, bytes.NewReader(base), literals), target[skip:]); err != nil {
 				t.Fatalf("seed %d, from %d: %.200v", seed, skip, err)
 			}
+		}
+	}
+}
+
+func encoded(signature Signature) (data []byte) {
+	for _, chunk := range signature {
+		data = chunk.Append(data)
+	}
+	return data
+}
+
+func TestASimilarFileNeverChangesTheSignature(t *testing.T) {
+	goOn := func(Chunk) error { return nil }
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		base := noise(seed, random.IntN(300_000))
+		for range random.IntN(3) {
+			base, _ = edit(random, base)
+		}
+		target := slices.Concat(base, noise(seed+1, random.IntN(2)*random.IntN(2000)))
+		for range random.IntN(5) {
+			target, _ = edit(random, target)
+		}
+		target = target[:len(target)-random.IntN(2)*random.IntN(len(target)+1)]
+		known, late := must(Sign(bytes.NewReader(base), 512)), random.IntN(50)
+		similar := func() Signature {
+			if late--; late > 0 {
+				return nil
+			}
+			return known
+		}
+		size := int64(len(target))
+		got := must(SignSimilar(io.NewSectionReader(bytes.NewReader(target), 0, size), 512, similar, goOn))
+		if !slices.Equal(got, must(Sign(bytes.NewReader(target), 512))) {
+			t.Fatalf("seed %d: the signatures differ", seed)
+		}
+		if _, err := SignSimilar(io.NewSectionReader(bytes.NewReader(target), 0, size+1), 512, similar, goOn); !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Fatalf("seed %d: a source that ends early gave %v", seed, err)
 		}
 	}
 }
@@ -127,9 +162,8 @@ func TestCompressionRoundTripsWithinItsLimit(t *testing.T) {
 
 func FuzzDecoders(f *testing.F) {
 	base := noise(1, 2000)
-	var signed bytes.Buffer
-	_ = WriteSignature(&signed, bytes.NewReader(base), 512)
-	f.Add(signed.Bytes())
+	signed := encoded(must(Sign(bytes.NewReader(base), 512)))
+	f.Add(signed)
 	ops := []Op{{Offset: 5, Length: 900}, {Literal: true, Length: 2}}
 	f.Add(must(io.ReadAll(Encode(ops, bytes.NewReader(base)))))
 	f.Add(must(EncodeCompressed(ops, bytes.NewReader(base))))

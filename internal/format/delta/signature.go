@@ -24,6 +24,14 @@ type Chunk struct {
 	Hash   uint64
 }
 
+func chunkOf(data []byte) Chunk { return Chunk{int64(len(data)), xxhash.Sum64(data)} }
+
+// Append appends the chunk as it is sent: its length as an unsigned varint, and its hash as
+// 8 little-endian bytes.
+func (c Chunk) Append(dst []byte) []byte {
+	return binary.LittleEndian.AppendUint64(binary.AppendUvarint(dst, uint64(c.Length)), c.Hash)
+}
+
 // Signature lists a file's chunks in order.
 type Signature []Chunk
 
@@ -43,28 +51,12 @@ func Sign(r io.Reader, average int) (signature Signature, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		signature = append(signature, Chunk{int64(len(chunk)), xxhash.Sum64(chunk)})
+		signature = append(signature, chunkOf(chunk))
 	}
 	return signature, nil
 }
 
-// WriteSignature writes the signature of r as it reads: for each chunk, its length as
-// an unsigned varint and its hash as 8 little-endian bytes.
-func WriteSignature(w io.Writer, r io.Reader, average int) error {
-	var record []byte
-	for chunk, err := range Split(r, average) {
-		if err != nil {
-			return err
-		}
-		record = binary.LittleEndian.AppendUint64(binary.AppendUvarint(record[:0], uint64(len(chunk))), xxhash.Sum64(chunk))
-		if _, err := w.Write(record); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// ReadSignature reads what WriteSignature wrote for a file of this size.
+// ReadSignature reads the chunks of a file of this size, each as Chunk.Append wrote it.
 func ReadSignature(r io.Reader, size int64) (signature Signature, _ error) {
 	buffered := bufio.NewReader(r)
 	var hash [8]byte

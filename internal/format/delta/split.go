@@ -27,13 +27,32 @@ const MinAverage, MaxAverage = 512, 4 << 20
 // new chunks would no longer match.
 func Split(r io.Reader, average int) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		chunker := cdc.NewRepMaxContentDefinedChunker(&cdc.FastContentDefinedChunkerGearTable, shortestChunk(average), 2*average)
-		chunks := chunker.NewChunkReader(bufio.NewReaderSize(r, chunker.GetMaximumPeekSizeBytes()+min(16*average, max(512<<10, average))))
-		for {
-			chunk, err := chunks.ReadNextChunk()
-			if errors.Is(err, io.EOF) || !yield(chunk, err) || err != nil {
-				return
-			}
+		s := newSplitter(average)
+		s.buffer.Reset(r)
+		s.chunks(yield)
+	}
+}
+
+// splitter cuts what its buffer reads.
+type splitter struct {
+	chunker cdc.ContentDefinedChunker
+	buffer  *bufio.Reader
+	// reach is how many bytes, from the start of a chunk, decide where it ends.
+	reach int
+}
+
+func newSplitter(average int) splitter {
+	chunker := cdc.NewRepMaxContentDefinedChunker(&cdc.FastContentDefinedChunkerGearTable, shortestChunk(average), 2*average)
+	reach := chunker.GetMaximumPeekSizeBytes()
+	return splitter{chunker, bufio.NewReaderSize(nil, reach+min(16*average, max(512<<10, average))), reach}
+}
+
+func (s splitter) chunks(yield func([]byte, error) bool) {
+	chunks := s.chunker.NewChunkReader(s.buffer)
+	for {
+		chunk, err := chunks.ReadNextChunk()
+		if errors.Is(err, io.EOF) || !yield(chunk, err) || err != nil {
+			return
 		}
 	}
 }

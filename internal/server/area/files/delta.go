@@ -27,7 +27,7 @@ func deltaRoutes() []api.Route {
 		api.Raw(api.Op{ID: "get_file_signature", Verb: "signature", Method: http.MethodGet, Path: "/api/v1/files/signature/{path}",
 			Help:        "List the lengths and hashes of a file's chunks, to make a delta",
 			Description: "Repr-Digest names the content that they describe."},
-			api.Wire{Response: signatureType, Headers: []string{"Repr-Digest"}}, sendSignature),
+			api.Wire{Response: signatureType, Headers: []string{"Repr-Digest"}}, new(signatures).send),
 		api.Raw(api.Op{ID: "download_file_ranges", Verb: "download-ranges", Method: http.MethodPost, Path: "/api/v1/files/ranges/{path}",
 			Help: "Read many ranges of a file, joined and compressed with Zstandard"},
 			api.Wire{Response: rangesType}, sendRanges),
@@ -82,7 +82,7 @@ func openIntact(x *api.Exchange, path api.ByPath) (api.Download, error) {
 	return file, nil
 }
 
-func sendSignature(x *api.Exchange, in *struct {
+func (s *signatures) send(x *api.Exchange, in *struct {
 	api.ByPath
 	ChunkSize int `query:"chunk_size" minimum:"512" maximum:"4194304" doc:"The average chunk's bytes. The default, near the square root of the file's size, is also the least"`
 }) error {
@@ -96,13 +96,19 @@ func sendSignature(x *api.Exchange, in *struct {
 	if average < least {
 		return fault.Invalidf("chunk_size must be at least %d for the %d bytes of %q", least, file.Size, file.Path)
 	}
-	release, err := memory.Buffer(x.Request.Context(), int64(5*average+1<<20))
+	release, err := memory.Buffer(x.Request.Context(), int64(5*average+1<<20)+bytesPerChunk*file.Size/int64(average))
 	if err != nil {
 		return err
 	}
 	defer release()
 	x.Writer.Header().Set("Repr-Digest", file.Reader.Info.ReprDigest())
-	return delta.WriteSignature(&flushingWriter{w: x.Attachment("signature", signatureType), flushed: time.Now()}, file.Reader, average)
+	w := &flushingWriter{w: x.Attachment("signature", signatureType), flushed: time.Now()}
+	var record []byte
+	return s.sign(file, average, func(chunk delta.Chunk) error {
+		record = chunk.Append(record[:0])
+		_, err := w.Write(record)
+		return err
+	})
 }
 
 // flushingWriter keeps a client from timing out on a reply that takes much reading for
