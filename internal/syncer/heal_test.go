@@ -3,6 +3,7 @@ package syncer
 import (
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,10 +12,16 @@ import (
 	"github.com/calternal/calternal/internal/syncer/scan"
 )
 
-// damage spoils the stored copy of a small file, and has the server find that out.
-func (g *fixture) damage(name string) {
+// spoil damages the stored copy of a small file, and returns its hash.
+func (g *fixture) spoil(name string) string {
 	hash := g.stat("Docs/" + name).Text("sha256")
 	g.server.Write(func(tx *store.Tx) error { return tx.Exec("UPDATE contents SET data = x'00' WHERE hash = ?", hash) })
+	return hash
+}
+
+// damage spoils a file, and has the server find that out.
+func (g *fixture) damage(name string) {
+	g.spoil(name)
 	g.server.Do("GET", "/api/v1/files/content/Docs%2F"+name, nil).Fails(http.StatusInternalServerError, "content_damaged")
 }
 
@@ -27,7 +34,7 @@ func TestTheComputerWithTheGoodCopyHealsTheServer(t *testing.T) {
 
 	b.want(b.run(Options{}), Counts{Downloaded: 1, Failed: 1})
 	b.before.Store(new(func(_ http.ResponseWriter, r *http.Request) bool {
-		if r.Method != http.MethodGet || strings.Contains(r.URL.Path, "/content/") {
+		if r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/find") || strings.Contains(r.URL.Path, "/content/") {
 			t.Errorf("the damaged file was fetched again: %s", r.URL)
 		}
 		return false
@@ -60,4 +67,45 @@ func TestACopyThatChangesIsNotUsedToHeal(t *testing.T) {
 		t.Errorf("got the failures %v", p.failures)
 	}
 	a.stat("Docs/plan.md").Has("sha256", hash)
+}
+
+func TestTheLastGoodCopyIsNeitherDeletedNorReplaced(t *testing.T) {
+	a, b := newFixtures(t, contents{"trashed.md": "1", "edited.md": "2", "sound.md": "3", "stays.md": "4"})
+	hashes := []string{a.spoil("trashed.md"), a.spoil("edited.md")}
+	a.must(os.Remove(a.at("trashed.md")))
+	a.write(contents{"edited.md": "new", "sound.md": "new too"})
+	a.sync()
+
+	report := b.sync()
+	want := contents{"trashed.md": "1", "edited.md": "new", conflictCopy("edited"): "2", "sound.md": "new too", "stays.md": "4"}
+	b.wantFiles(want)
+	if rescued := slices.DeleteFunc(report.Items, func(item Item) bool { return !item.Rescued }); len(rescued) != 2 {
+		t.Errorf("got %+v", rescued)
+	}
+	if lacking, err := b.client.NotIntact(t.Context(), hashes); err != nil || len(lacking) > 0 {
+		t.Errorf("the server was not healed: %v, %v", lacking, err)
+	}
+	b.want(b.sync(), Counts{})
+	a.sync()
+	a.wantFiles(want)
+}
+
+func TestHistoryThatWasDroppedIsNotTakenForDamage(t *testing.T) {
+	a, b := newFixtures(t, contents{"plan.md": "old"})
+	a.write(contents{"plan.md": "new"})
+	a.sync()
+	a.server.Write(func(tx *store.Tx) error { return tx.Exec("DELETE FROM revisions") })
+	b.want(b.sync(), Counts{Downloaded: 1})
+	b.wantFiles(contents{"plan.md": "new"})
+}
+
+func TestAServerThatCannotCheckItsCopiesIsStillSynced(t *testing.T) {
+	a, b := newFixtures(t, contents{"plan.md": "old"})
+	a.write(contents{"plan.md": "new"})
+	a.sync()
+	b.once("/files/find", func(_ http.ResponseWriter, r *http.Request) bool {
+		r.URL.Path = "/api/v1/unknown"
+		return false
+	})
+	b.want(b.sync(), Counts{Downloaded: 1})
 }

@@ -212,11 +212,9 @@ func (p *pass) plan(ctx context.Context) (plan.Plan, error) {
 		}
 	}
 	in := plan.Input{Base: p.base, Local: p.local.Local, Remote: p.view.rows, Unseen: unseen, FoldsCase: p.local.FoldsCase, Label: conflictLabel()}
-	made := plan.Make(in)
-	if purged, err := p.purged(ctx, made.Steps); err != nil {
+	made, err := p.keepLastCopies(ctx, in, plan.Make(in))
+	if err != nil {
 		return made, err
-	} else if len(purged) > 0 {
-		made = p.replanWithout(in, purged)
 	}
 	for _, problem := range made.Problems {
 		skip(problem.Path, problem.Err)

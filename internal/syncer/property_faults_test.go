@@ -107,7 +107,7 @@ type runResult struct {
 	err error
 	// injected is set if the run reached its fault.
 	injected bool
-	// writes counts the requests that were not GET.
+	// writes counts the requests that could change the Home.
 	writes int
 }
 
@@ -136,7 +136,7 @@ func (sim *simulation) try(c *computer, options syncer.Options, o injection) (a 
 	}
 	requests := 0
 	c.connect(func(reply http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodGet {
+		if r.Method != http.MethodGet && r.URL.Path != "/api/v1/files/find" {
 			a.writes++
 		}
 		if strings.HasPrefix(r.URL.Path, o.route) && (r.Method != http.MethodGet || !o.skipGets) {

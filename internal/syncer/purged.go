@@ -12,10 +12,9 @@ import (
 	"github.com/calternal/calternal/internal/transfer"
 )
 
-// purged returns the paths of the synced files that steps would delete or overwrite
-// locally although the server no longer has them, even in its Trash. The change log
-// does not show this, since a permanent deletion adds nothing to it.
-func (p *pass) purged(ctx context.Context, steps []plan.Step) (map[string]bool, error) {
+// displaced returns, by ID, the synced files that steps would delete or overwrite locally, and
+// whose content the remote folder no longer has under their IDs.
+func (p *pass) displaced(steps []plan.Step) map[string]plan.Synced {
 	// Files are matched by hash, since a step's path may have changed case.
 	deleting := map[string]bool{}
 	for i := range steps {
@@ -24,13 +23,31 @@ func (p *pass) purged(ctx context.Context, steps []plan.Step) (map[string]bool, 
 		}
 	}
 	if len(deleting) == 0 {
+		return nil
+	}
+	byID := map[string]plan.Synced{}
+	for i := range p.base {
+		if row := &p.base[i]; deleting[row.Hash] {
+			byID[row.ID] = *row
+		}
+	}
+	for i := range p.view.rows {
+		if row := &p.view.rows[i]; byID[row.ID].Hash == row.Hash {
+			delete(byID, row.ID)
+		}
+	}
+	return byID
+}
+
+// purged returns the paths of the displaced files that the server no longer has, even in
+// its Trash. The change log does not show this, since a permanent deletion adds nothing to it.
+func (p *pass) purged(ctx context.Context, displaced map[string]plan.Synced) (map[string]bool, error) {
+	if len(displaced) == 0 {
 		return nil, nil
 	}
 	missing := map[string]string{}
-	for i := range p.base {
-		if row := &p.base[i]; deleting[row.Hash] {
-			missing[row.ID] = row.Path
-		}
+	for id, row := range displaced {
+		missing[id] = row.Path
 	}
 	for i := range p.view.rows {
 		delete(missing, p.view.rows[i].ID)
@@ -40,7 +57,46 @@ func (p *pass) purged(ctx context.Context, steps []plan.Step) (map[string]bool, 
 			return nil, err
 		}
 	}
-	return p.remote.lacks(ctx, missing)
+	return pathsWhere(ctx, missing, p.remote.lacks)
+}
+
+// keptDamaged returns the paths of the displaced files whose content the server keeps, in
+// its Trash or in history, but cannot read.
+func (r remote) keptDamaged(ctx context.Context, displaced map[string]plan.Synced) (map[string]bool, error) {
+	var hashes []string
+	for _, row := range displaced {
+		hashes = append(hashes, row.Hash)
+	}
+	lacking, err := r.NotIntact(ctx, hashes)
+	if err != nil {
+		return nil, err
+	}
+	suspects := map[string]string{}
+	for id, row := range displaced {
+		if lacking[row.Hash] {
+			suspects[id] = row.Path
+		}
+	}
+	// Content that history does not list was dropped on purpose.
+	return pathsWhere(ctx, suspects, func(ctx context.Context, id string) (bool, error) {
+		return r.hasRevision(ctx, id, displaced[id].Hash)
+	})
+}
+
+// hasRevision reports whether a file's history lists content with this hash.
+func (r remote) hasRevision(ctx context.Context, id, hash string) (listed bool, _ error) {
+	err := r.Persist(ctx, func() error {
+		for revision, err := range invoke.Items[transfer.File](ctx, r.Session, "list_file_revisions", registry.Values{"id": id}) {
+			if listed = revision.SHA256 == hash; err != nil || listed {
+				return err
+			}
+		}
+		return nil
+	})
+	if transfer.ServerLacks(err) {
+		return false, nil
+	}
+	return listed, err
 }
 
 // dropTrashed removes from paths, which is keyed by ID, the items that are in the
@@ -56,38 +112,57 @@ func (r remote) dropTrashed(ctx context.Context, paths map[string]string) error 
 	})
 }
 
-// lacks asks for each ID, and returns the paths of those that are nowhere in the Home.
-func (r remote) lacks(ctx context.Context, paths map[string]string) (map[string]bool, error) {
-	gone := make(chan string, len(paths))
+// lacks reports whether an ID is nowhere in the Home.
+func (r remote) lacks(ctx context.Context, id string) (bool, error) {
+	_, err := transfer.Read[transfer.File](ctx, r.Client, "get_file", registry.Values{"id": id})
+	if transfer.ServerLacks(err) {
+		return true, nil
+	}
+	return false, err
+}
+
+// pathsWhere asks about each ID that keys paths, and returns the paths for which the answer is yes.
+func pathsWhere(ctx context.Context, paths map[string]string, ask func(ctx context.Context, id string) (bool, error)) (map[string]bool, error) {
+	chosen := make(chan string, len(paths))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requestsAtOnce)
 	for id, path := range paths {
 		group.Go(func() error {
-			_, err := transfer.Read[transfer.File](ctx, r.Client, "get_file", registry.Values{"id": id})
-			if transfer.ServerLacks(err) {
-				gone <- path
-				return nil
+			yes, err := ask(ctx, id)
+			if yes {
+				chosen <- path
 			}
 			return err
 		})
 	}
 	err := group.Wait()
-	close(gone)
-	lacking := map[string]bool{}
-	for path := range gone {
-		lacking[path] = true
+	close(chosen)
+	set := map[string]bool{}
+	for path := range chosen {
+		set[path] = true
 	}
-	return lacking, err
+	return set, err
 }
 
-// replanWithout plans again as if the purged files had never been synced, so that each
-// is uploaded as new, or kept as a conflict copy if another file has its name.
-func (p *pass) replanWithout(in plan.Input, purged map[string]bool) plan.Plan {
+// keepLastCopies returns made, unless that would remove the last good copy of a file. It then
+// plans again as if such files had never been synced, so that each is uploaded as new, or
+// kept as a conflict copy if another file has its name. That upload heals a damaged copy.
+func (p *pass) keepLastCopies(ctx context.Context, in plan.Input, made plan.Plan) (plan.Plan, error) {
+	displaced := p.displaced(made.Steps)
+	purged, err := p.purged(ctx, displaced)
+	if err != nil {
+		return made, err
+	}
+	damaged, err := p.remote.keptDamaged(ctx, displaced)
+	if err != nil || len(purged)+len(damaged) == 0 {
+		return made, err
+	}
 	emit := p.emit
 	p.emit = func(item Item) {
 		item.Purged = item.Action == Upload && purged[item.Path]
+		item.Rescued = item.Action == Upload && damaged[item.Path] || item.Action == Conflict && damaged[item.From]
 		emit(item)
 	}
-	in.Base = slices.DeleteFunc(slices.Clone(in.Base), func(row plan.Synced) bool { return purged[row.Path] })
-	return plan.Make(in)
+	in.Base = slices.DeleteFunc(slices.Clone(in.Base), func(row plan.Synced) bool { return purged[row.Path] || damaged[row.Path] })
+	return plan.Make(in), nil
 }

@@ -50,7 +50,10 @@ type Item struct {
 	Folder bool
 	// Purged is set for the upload of a file that was permanently deleted on the server.
 	Purged bool
-	Err    error
+	// Rescued is set for the upload or conflict copy of a file that would have been deleted or
+	// replaced, had the copy in the server's Trash or history not been damaged.
+	Rescued bool
+	Err     error
 }
 
 // itemOf returns the Item for a step, or false if the step only changes the baseline.

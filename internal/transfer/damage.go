@@ -38,6 +38,27 @@ func (c *Client) refuseDamaged(ctx context.Context, file File) error {
 	return err
 }
 
+// NotIntact returns those of the hashes whose content the Home has no good copy of, in a
+// file, a revision or the Trash. The server reads each to find out. One that predates the
+// question gives none.
+func (c *Client) NotIntact(ctx context.Context, hashes []string) (map[string]bool, error) {
+	lacking := map[string]bool{}
+	for batch := range slices.Chunk(hashes, maxQuestions) {
+		found, err := Read[holdings](ctx, c, "find_content", registry.Values{"sha256": batch})
+		if RefusalCode(err) == "route_not_found" {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		for _, hash := range batch {
+			if !slices.Contains(found.SHA256, hash) {
+				lacking[hash] = true
+			}
+		}
+	}
+	return lacking, nil
+}
+
 // same notes a file that has the hash of the server's. It is unchanged only once the
 // server has checked its own copy, which is done in batches.
 func (p *putPlanner) same(ctx context.Context, item Upload) error {

@@ -27,24 +27,25 @@ type result struct {
 }
 
 type item struct {
-	Action syncer.Action `json:"action"`
-	Path   string        `json:"path"`
-	From   string        `json:"from,omitempty"`
-	Size   int64         `json:"size"`
-	Purged bool          `json:"purged,omitempty"`
-	Error  *app.Problem  `json:"error,omitempty"`
+	Action  syncer.Action `json:"action"`
+	Path    string        `json:"path"`
+	From    string        `json:"from,omitempty"`
+	Size    int64         `json:"size"`
+	Purged  bool          `json:"purged,omitempty"`
+	Rescued bool          `json:"rescued,omitempty"`
+	Error   *app.Problem  `json:"error,omitempty"`
 }
 
 // notable reports whether an item is always listed. The rest are only counted.
 func notable(i syncer.Item) bool {
-	return i.Err != nil || i.Purged || i.Action == syncer.Conflict || i.Action == syncer.Heal
+	return i.Err != nil || i.Purged || i.Rescued || i.Action == syncer.Conflict || i.Action == syncer.Heal
 }
 
 func resultOf(name string, report syncer.Report, err error, listed func(syncer.Item) bool) result {
 	r := result{Name: name, Counts: report.Counts, Guard: report.Guard, Error: problemOf(err), Items: []item{}, err: err}
 	for _, i := range report.Items {
 		if listed(i) {
-			r.Items = append(r.Items, item{i.Action, i.Path, i.From, i.Size, i.Purged, problemOf(i.Err)})
+			r.Items = append(r.Items, item{i.Action, i.Path, i.From, i.Size, i.Purged, i.Rescued, problemOf(i.Err)})
 		}
 	}
 	return r
@@ -119,6 +120,8 @@ func (r result) listItems(a *app.App, prefix string) error {
 		switch {
 		case i.Error != nil:
 			failed(i.Path, i.Error)
+		case i.Rescued && !r.DryRun:
+			a.Printer().Notice("%skept: %s is a version that was damaged in the server's Trash or history; once it is sent, delete it here if it should go", prefix, output.EscapeNewlines(i.Path))
 		case i.Action == syncer.Conflict && !r.DryRun:
 			a.Printer().Notice("%sconflict: %s changed on both sides; this computer's version is now %s", prefix, output.EscapeNewlines(i.From), output.EscapeNewlines(i.Path))
 		case i.Action == syncer.Heal && !r.DryRun:
