@@ -104,6 +104,8 @@ func TestExamplesOfTheReference(t *testing.T) {
 	}
 	// The commands are in alphabetical order, so this one comes before two that need the profile.
 	examples = strings.Replace(examples, "profile remove work", `profile remove work; calternal profile add work --local work`, 1)
+	// The stand-in for the shop is our own server, whose later commands must not get the shop's registry.
+	examples = strings.Replace(examples, "registry refresh --profile shop", "registry refresh --profile shop; calternal profile remove shop --confirm", 1)
 	runExamples(t, "reference.md", loopback+someFiles+team+`
 		calternal profile add work --server "$CALTERNAL_SERVER"
 		calternal calendar add 'Standup monday 9am'
