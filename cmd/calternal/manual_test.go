@@ -36,9 +36,11 @@ start() {
 	until [ -s out ]; do kill -0 $! || { cat log; exit 1; }; $1; sleep 0.1; done
 }
 make_changes() { for folder in Notes Projects; do command calternal note new "n$((++notes))" --body x --folder $folder; done; }
+make_reminder() { command calternal action tasks create --title Tea --reminders now --confirm; command calternal action reminders fire --confirm; }
 typed() {
 	case " $* " in
 	" serve "*) start : "$@" --listen 127.0.0.1:0; servers+=($!); served=$(sed -n 's/^listening on //p' out) ;;
+	" remind watch "*) start make_reminder "$@"; kill $!; wait $! || [ $? = 130 ] ;;
 	" watch "* | *" --watch "*) start make_changes "$@"; kill $!; wait $! || [ $? = 130 ] ;;
 	" login "*) command calternal "$@" --store file ;;
 	*) command calternal "$@" ;;
@@ -105,7 +107,7 @@ func TestExamplesOfTheReference(t *testing.T) {
 	// The commands are in alphabetical order, so this one comes before two that need the profile.
 	examples = strings.Replace(examples, "profile remove work", `profile remove work; calternal profile add work --local work`, 1)
 	// The stand-in for the shop is our own server, whose later commands must not get the shop's registry.
-	examples = strings.Replace(examples, "registry refresh --profile shop", "registry refresh --profile shop; calternal profile remove shop --confirm", 1)
+	examples = strings.Replace(examples, "registry refresh --profile shop", "registry refresh --profile shop; calternal profile remove shop", 1)
 	runExamples(t, "reference.md", loopback+someFiles+team+`
 		calternal profile add work --server "$CALTERNAL_SERVER"
 		calternal calendar add 'Standup monday 9am'
@@ -116,6 +118,7 @@ func TestExamplesOfTheReference(t *testing.T) {
 		cp cert.pem ca.pem; echo x | tee standup.md >plan.md
 		echo '{"action": "list_notes"}' >changes.jsonl; echo '{"body": {"title": "Filed"}}' >note.json; echo '[]' >tasks.json
 		mkdir bin; printf '#!/bin/sh\necho x >>"${2:-$1}"' >bin/code; chmod +x bin/code; PATH=~/bin:$PATH; export EDITOR=code
+		printf '#!/bin/sh\ncat' | tee bin/mail >bin/notify-send; chmod +x bin/*
 		git() { echo "$@"; }
 		calternal() { typed "$@" || case $? in 3 | 4 | 5 | 8) ;; *) echo "refused: $*" >>~/refused ;; esac; }`,
 		examples+"[ ! -e refused ] || { cat refused; exit 1; }")

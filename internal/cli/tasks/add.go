@@ -27,7 +27,7 @@ func newAdd(a *app.App) *cobra.Command {
 A flag replaces what the text says about its field. With --literal the whole text is the title, which is what a script should use for text that it did not write.`,
 		Example: `  calternal task add 'Pay the rent tomorrow 9am !high #home'
   calternal task add 'Take out the bins every tuesday 7pm'
-  calternal task add Renew the passport --due 2027-03-04 --remind 1w
+  calternal task add Renew the passport --due 2027-03-04 --remind 1w --tag travel
   calternal task add --literal 'Read "Friday" again' --json`,
 		Args:    app.AtLeast("TEXT"),
 		PreRunE: a.ColumnsOf([]string{"create_task"}),
