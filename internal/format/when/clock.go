@@ -64,14 +64,14 @@ func scanClock(words []string) (clock, int) {
 	return scanSpoken(words)
 }
 
-// scanSpoken reads an hour with no minutes in digits: "3", "three o'clock" or
-// "quarter to 4 pm".
+// scanSpoken reads an hour with no minutes in digits: "3", "three o'clock", "half
+// four", "ten past 4" or "quarter to 4 pm".
 func scanSpoken(words []string) (clock, int) {
 	var past time.Duration
-	lead := dates.Prefix(words, "half past", "quarter past", "quarter to")
+	lead := dates.Prefix(words, "half past", "half", "quarter past", "quarter after", "quarter to", "five past", "ten past", "twenty past", "twenty to")
 	if lead > 0 {
-		past = map[string]time.Duration{"half": 30, "quarter": 15}[words[0]] * time.Minute
-		if words[1] == "to" {
+		past = map[string]time.Duration{"half": 30, "twenty": 20, "quarter": 15, "ten": 10, "five": 5}[words[0]] * time.Minute
+		if words[lead-1] == "to" {
 			past = -past
 		}
 	}
@@ -134,6 +134,9 @@ func (t *Timing) scanTime(words []string) (int, Part, error) {
 		rest := words[min(len(words), used+1+n):]
 		// "pages 10-11" is a range of times only after a day or a preposition.
 		if n > 0 && isClock(end, rest) && (start.form != bare || end.form != bare || lead > 0 || t.Has(Day|Days|Repeat)) {
+			if dates.Prefix(words[lead:], "five to", "ten to") > 0 && dates.Prefix(words, "from") == 0 {
+				return 0, 0, fmt.Errorf("%q could be one time or two: write it in digits, as 4:50pm or 10am-5pm", strings.Join(words[lead:used+1+n], " "))
+			}
 			t.end = end
 			return used + 1 + n, Time | EndTime, nil
 		}

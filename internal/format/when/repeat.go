@@ -65,6 +65,11 @@ func adverbs() map[string]string {
 
 // IsRepeatWord reports whether a word speaks of a repeat by itself.
 func IsRepeatWord(word string) bool {
+	if count, rest, found := strings.Cut(word, "-"); found {
+		if _, ok := dates.Count(count); ok {
+			word = rest // "6-monthly"
+		}
+	}
 	for _, prefix := range [...]string{"bi-", "bi", "semi-", "semi", "half-", "twice-"} {
 		word = strings.TrimPrefix(word, prefix)
 	}
@@ -168,6 +173,9 @@ func (t *Timing) scanDays(words []string) (int, Part, error) {
 	}
 	if slices.ContainsFunc(words[:n], IsRepeatWord) && !t.Has(Repeat) {
 		t.freq, t.interval = recurrence.Weekly, 1
+	}
+	if inMonth > 0 && len(t.weekdays) > 0 && !t.Has(Repeat) && !t.Task {
+		t.freq, t.interval = recurrence.Monthly, 1 // "first monday of the month"
 	}
 	return lead + n + inMonth, Days, nil
 }
@@ -273,6 +281,9 @@ func (t *Timing) scanLimit(words []string) (int, Part, error) {
 	}
 	if n := scanCompletion(words); n > 0 {
 		return n, Completion, nil
+	}
+	if n := dates.Prefix(words, "forever", "for ever", "indefinitely", "ongoing", "until further notice"); n > 0 {
+		return n, Count, nil // A count of 0 is no limit.
 	}
 	if lead := dates.Prefix(words, "except on", "except for", "except", "but not on", "but not", "but", "excluding"); lead > 0 {
 		var n int

@@ -161,6 +161,8 @@ func (t *Timing) check() error {
 		return errors.New("the text has a time to end but none to start: add one, as in 'friday 6pm to sunday 2pm'")
 	case ends > 1, t.endsOnLastDay && t.Repeats():
 		return errors.New("the text says twice when it ends: give one of them")
+	case t.Repeats() && t.onDate && t.counted:
+		return errors.New("the span could say when the series starts or how long it lasts: write 'starting 11 jan for 6 weeks'")
 	case t.Task && (t.Has(EndTime) || !t.Repeats() && ends > 0):
 		return errors.New("a Task is due on one day or at one time: give that alone, or add an event instead")
 	case t.Has(Completion) && !t.Task:
@@ -194,7 +196,7 @@ func (t *Timing) firstDay(start time.Duration) (dates.Date, error) {
 		return from, err
 	}
 	for wall, err := range (recurrence.Series{Rule: rule, Start: from.Wall(), AllDay: true}).Between(from.Wall(), time.Time{}, recurrence.NewBudget(budget)) {
-		if first := dates.DateOf(wall); err == nil && (t.Repeats() || !t.Has(Day) || first == from) {
+		if first := dates.DateOf(wall); err == nil && (t.Repeats() && (!t.onDate || t.Has(LastDay)) || !t.Has(Day) || first == from) {
 			return first, nil
 		}
 		break

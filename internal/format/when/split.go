@@ -76,8 +76,37 @@ func keyOf(typed string) string {
 		if strings.HasSuffix(key, "a.m") || strings.HasSuffix(key, "p.m") {
 			return key[:len(key)-2] + "m"
 		}
-		return key
+		return spelledOut(key)
 	}
+}
+
+// spelledOut returns the word that key is short for, or key.
+func spelledOut(key string) string {
+	switch key {
+	case "nxt":
+		return "next"
+	case "evry", "evey", "evrey":
+		return "every"
+	case "wk":
+		return "week"
+	case "wknd", "wkend":
+		return "weekend"
+	case "wkly":
+		return "weekly"
+	case "mth":
+		return "month"
+	case "mths":
+		return "months"
+	case "mthly":
+		return "monthly"
+	case "morn":
+		return "morning"
+	case "arvo", "aftn":
+		return "afternoon"
+	case "nite":
+		return "night"
+	}
+	return key
 }
 
 // pieces splits a word that joins days or times, such as "mon-fri", "tue/thu" or "@5pm".

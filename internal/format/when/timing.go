@@ -46,6 +46,10 @@ type Timing struct {
 	date dates.Date
 	// yearless is set if date is a day and month with no year.
 	yearless bool
+	// onDate is set if date is when it happens, and not only where a repeat starts from.
+	onDate bool
+	// counted is set if date is a span from another day, as in "6 weeks from 11 jan".
+	counted bool
 	// instant is set in place of date and start by an ISO time or by "in 2h".
 	instant    time.Time
 	start, end clock
@@ -116,7 +120,8 @@ func (t *Timing) scanPart(words []string, follows bool) (longest int, _ error) {
 // scanDay reads a day, or an instant that needs no day.
 func (t *Timing) scanDay(words []string) (int, Part, error) {
 	lead := dates.Prefix(words, "due")
-	lead += dates.Prefix(words[lead:], "starting from", "starting", "starts", "start", "beginning", "from", "by", "at", "between")
+	from := dates.Prefix(words[lead:], "starting from", "starting", "starts", "start", "beginning", "from")
+	lead += max(from, dates.Prefix(words[lead:], "by", "at", "between"))
 	if words[0] == "start" && !t.Has(Repeat) {
 		return 0, 0, nil
 	}
@@ -130,7 +135,8 @@ func (t *Timing) scanDay(words []string) (int, Part, error) {
 	}
 	date, n, err := dates.ScanDay(words, t.today())
 	if n > 0 || err != nil {
-		t.date, t.yearless = date, isYearless(words[:n])
+		t.date, t.yearless, t.onDate = date, isYearless(words[:n]), from == 0
+		t.counted = slices.Contains(words[:n], "from")
 		return lead + n, Day, err
 	}
 	if _, n := dates.ScanClock(words); n > 0 || words[0] == "at" {

@@ -79,12 +79,16 @@ func (l *line) qualifier(i int, asEvent bool) (mention, int) {
 	case repeats && isOneOf(key, "except excluding until till til starting during unless skipping ending alternating twice"),
 		repeats && follows && isOneOf(key, "but from through thru of only while end start beginning"),
 		repeats && follows && isOneOf(key, "for in") && mentionsSeason(l.phrase(i)),
-		(follows || l.isTimingWord(i+1)) && isOneOf(key, "every each repeat repeats repeating recurring alternate alternating twice"):
+		(follows || l.isTimingWord(i+1)) && isOneOf(key, "every each repeat repeats repeating recurring alternate alternating twice"),
+		repeats && l.isTimingWord(i+1) && (isOneOf(key, "most some odd even apart aside not skip bar minus") && (key != "bar" || follows) ||
+			isCount && isOneOf(l.key(i+1), "daily weekly monthly yearly")):
 		return aRepeat, n
 	case follows && isOneOf(key, "or until till til through thru onwards ish except"),
 		follows && dates.Prefix(l.phrase(i), "after next", "week", "to next", "and next") > 0:
 		return aDay, n
 	case l.isTimingWord(i+1) && (isOneOf(key, "of then thing and & / +") || isCount && isOneOf(l.key(i-1), "next first following in")),
+		l.isTimingWord(i+1) && (isOneOf(key, "w/c w/b w/e commencing") || key == "week" && isOneOf(l.key(i+1), "starting beginning ending")),
+		l.isTimingWord(i+1) && l.assumesToday() && (isOneOf(key, "mo tu we th fr sa su") || isNumericDay(key, key+".")),
 		(follows || l.isTimingWord(i+1)) && isWeekdayInitials(key):
 		return aDay, 1
 	case follows && asEvent && dates.Prefix(l.phrase(i), "for the weekend", "for the week", "for the month", "for the night", "for the rest") > 0:
@@ -113,6 +117,9 @@ func (l *line) mention(i int, asEvent bool) (mention, int) {
 	key, follows := keys[0], l.isTimingWord(i-1)
 	last := l.endsPhrase(i + 1)
 	afterPreposition := l.isFree(i-1) && isOneOf(before, "at @ on by due from around between before after until till til")
+	if n := l.holiday(i); n > 0 {
+		return aDay, n
+	}
 	if _, n, _ := dates.ScanDay(keys, dates.DateOf(l.timing.Now)); n > 0 {
 		if l.isOrdinaryWord(i) && !follows || isOneOf(key, "sat wed sun the in") && !l.endsPhrase(i+n) {
 			return nothing, 0
@@ -133,15 +140,16 @@ func (l *line) mention(i int, asEvent bool) (mention, int) {
 		key == "weekend" && (follows || afterPreposition), isOneOf(key, "tonight eow"),
 		dates.Month(key) != 0 && (follows && last || last && isOneOf(before, "in by until till before after from next this early mid late") ||
 			l.isTimingWord(i-2) && isOneOf(before, "to - and")),
-		isOneOf(key, "christmas xmas easter thanksgiving halloween") && afterPreposition && before != "at" && (last || isOneOf(l.key(i+1), "day eve")),
+		l.isMisspeltDay(i), l.isSpeltDate(i),
+		isOneOf(key, "q1 q2 q3 q4 eoq eoy") && last && isOneOf(before, "by due before until in"),
+		isOneOf(key, "week weekend month") && before == "all" && last,
 		dates.Ordinal(key) > 0 && last && (follows || afterPreposition || l.timing.Has(anchors) && !isPossessive(before)),
 		isNumericDay(key, l.Typed[i]) && last && (afterPreposition || l.timing.Has(anchors) || !l.isFree(i+1)):
 		return aDay, 1
 	case spanWords > 0 && (!isOneOf(key, "a an") || l.endsPhrase(i+spanWords)):
 		return aLength, spanWords
 	case count >= l.timing.Now.Year() && count < 2200 && last && (isOneOf(before, "in by until") || dates.Month(before) != 0),
-		isOneOf(key, "first second third") && last && (dates.Month(before) != 0 || before == "the" && isOneOf(l.key(i-2), "on by")),
-		strings.HasPrefix(key, "wait:"), strings.HasPrefix(key, "scheduled:"), isOffset(key):
+		strings.HasPrefix(key, "wait:"), strings.HasPrefix(key, "sched") && strings.Contains(key, ":"), isOffset(key):
 		return aDay, 1
 	case isCount && isOneOf(l.key(i+1), "night nights") && before == "for":
 		return aLength, 2
@@ -150,11 +158,14 @@ func (l *line) mention(i int, asEvent bool) (mention, int) {
 	case isUnit && len(key) > 2 && (isOneOf(before, "few couple half several") || before == "of" && l.key(i-2) == "couple"):
 		return aLength, 1
 	case isClock && (!doubtful || strings.Contains(key, ":")),
-		isOneOf(key, "lunchtime dinnertime dawn dusk sunrise sunset eod cob") && (follows || afterPreposition),
-		when.IsPartOfDay(key) && (follows || before == "the" && l.key(i-2) == "in" && last),
+		isOneOf(key, "lunchtime dinnertime teatime dawn dusk sunrise sunset eod eob cob cop") && (follows || afterPreposition),
+		dates.Prefix(keys, "close of play", "close of business", "end of play", "end of business") > 0,
+		isCount && count <= 90 && last && before == "in" && !l.timing.Has(anchors),
+		when.IsPartOfDay(key) && (follows || before == "all" && last || before == "the" && l.key(i-2) == "in" && last),
 		strings.HasSuffix(key, "ish") && startsWithDigit(key),
 		startsWithDigit(key) && (strings.HasSuffix(key, "am") || strings.HasSuffix(key, "pm") || isOneOf(l.key(i+1), "am pm")),
 		startsWithDigit(key) && follows && (last || !l.timing.Has(when.Time)),
+		isCount && follows && (isOneOf(l.key(i+1), "past after") || isOneOf(l.key(i+1), "fifteen twenty thirty forty forty-five fifty")),
 		isCount && last && (follows || count <= 31 && l.isFree(i-1) && isOneOf(before, "by before until")),
 		(isClock || startsWithDigit(key) && count < 25) && l.timing.Has(anchors) && l.isLooseNumber(i, afterPreposition, asEvent):
 		return aTime, 1

@@ -56,7 +56,7 @@ func readLine(text string, given when.Timing) (*line, error) {
 // tagOf returns the tag that key gives, as "#home" or in Taskwarrior's ways, or "". "#12"
 // and "+44" give none, and stay in the title.
 func tagOf(key string) string {
-	for _, prefix := range [...]string{"#", "+", "project:"} {
+	for _, prefix := range [...]string{"#", "+", "project:", "proj:", "pro:"} {
 		if tag, found := strings.CutPrefix(key, prefix); found && strings.ContainsFunc(tag, unicode.IsLetter) && (prefix != "+" || !startsWithDigit(tag)) {
 			return tag
 		}
@@ -65,6 +65,7 @@ func tagOf(key string) string {
 }
 
 func priorityOf(key string) int {
+	key = strings.Replace(key, "pri:", "priority:", 1)
 	return max(slices.Index([]string{"!low", "!medium", "!high"}, key), slices.Index([]string{"priority:l", "priority:m", "priority:h"}, key)) + 1
 }
 
@@ -167,7 +168,7 @@ func (l *line) isOrdinaryWord(i int) bool {
 	switch key {
 	case "sun":
 		found, _ := when.StartsWithTime(l.Keys[i+1:])
-		return isOneOf(before, determiners) || !found && !isOneOf(l.key(i+1), "at - to") && dates.DayNumber(l.key(i+1))+int(dates.Month(l.key(i+1))) == 0
+		return isOneOf(before, determiners) || !found && !when.IsPartOfDay(l.key(i+1)) && !isOneOf(l.key(i+1), "at - to") && dates.DayNumber(l.key(i+1))+int(dates.Month(l.key(i+1))) == 0
 	case "sat", "wed":
 		return isOneOf(before, determiners) || l.text(i, 1) == "SAT"
 	}
