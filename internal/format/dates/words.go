@@ -272,6 +272,20 @@ func ScanClock(words []string) (time.Duration, int) {
 	return 0, 0
 }
 
+// IsDay reports whether text is a day and nothing more.
+func IsDay(text string, today Date) bool {
+	words := strings.Fields(strings.ToLower(text))
+	_, used, _ := ScanDay(words, today)
+	return used > 0 && used == len(words)
+}
+
+// IsClock reports whether text is a time of day and nothing more.
+func IsClock(text string) bool {
+	words := strings.Fields(strings.ToLower(text))
+	_, used := ScanClock(words)
+	return used > 0 && used == len(words)
+}
+
 func scanAtClock(words []string) (time.Duration, int) {
 	if clock, used := ScanClock(after(words, "at")); used > 0 {
 		return clock, used + 1
