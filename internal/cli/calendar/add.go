@@ -38,10 +38,21 @@ A flag replaces what the text says about its field. With --literal the whole tex
 		} else if flags.fields["start"] == nil {
 			return app.Missing(cmd, "--start")
 		}
-		flags.copyTo(values)
+		if flags.copyTo(values); isDay(startOf(values)) {
+			includeLastDay(values)
+		}
 		return write(cmd.Context(), a, "create_event", values, func(e event) string { return "added " + e.describe() })
 	}
 	return cmd
+}
+
+// startOf returns the start that a flag or the text gave.
+func startOf(values registry.Values) string {
+	if parsed, ok := values["start"].(json.RawMessage); ok {
+		return strings.Trim(string(parsed), `"`)
+	}
+	start, _ := values["start"].(string)
+	return start
 }
 
 // parse puts what text says into values.

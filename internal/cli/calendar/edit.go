@@ -2,7 +2,6 @@ package calendar
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -49,9 +48,12 @@ A new day keeps the time, a new time keeps the day, and both keep the length. Wi
 		if flags.copyTo(values); *drop {
 			values["drop_exceptions"] = true
 		}
-		if start, moves := values["start"].(string); moves && f.hasBegun() && !isTimeOfDay(start) {
+		if start, moves := values["start"].(string); moves && f.hasBegun() && !dates.IsClock(start) {
 			return failure.New(failure.InvalidInput, "%q began on %s, and a new day for the series would lose its past", f.Title, dates.Readable(f.Start)).
 				WithHint("add --on DAY to move one occurrence, and --following to move the later ones too")
+		}
+		if start, moves := values["start"].(string); *allDay || clockOf(f.shown().Start) == "" && (!moves || isDay(start)) {
+			includeLastDay(values)
 		}
 		// A series is shown in its own zone, so that is the zone of its new times.
 		if values["scope"] != "series" || !f.Recurring || t.query["tz"] != nil {
@@ -67,12 +69,6 @@ A new day keeps the time, a new time keeps the day, and both keep the length. Wi
 // hasBegun reports whether f means a whole series whose first occurrence is past.
 func (f found) hasBegun() bool {
 	return f.Recurring && !f.Named && (f.Occurrence == nil || dayNumber(f.Occurrence.OriginalStart) > dayNumber(f.Start))
-}
-
-func isTimeOfDay(text string) bool {
-	words := strings.Fields(strings.ToLower(text))
-	_, used := dates.ScanClock(words)
-	return used == len(words)
 }
 
 // reread returns the changed event e as f showed it: one occurrence, in the viewer's zone.

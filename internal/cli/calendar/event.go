@@ -157,7 +157,7 @@ type eventFlags struct {
 func newEventFlags(cmd *cobra.Command, startUsage string) *eventFlags {
 	f := &eventFlags{fields: registry.Values{}}
 	app.FieldFlag(cmd, f.fields, "start", startUsage)
-	app.FieldFlag(cmd, f.fields, "end", "the `END`: a time, a length such as 45m or 3d, or the date after the last")
+	app.FieldFlag(cmd, f.fields, "end", "the `END`: a time, a length such as 45m or 3d, or the last day")
 	app.FieldFlag(cmd, f.fields, "repeat", "how it repeats, as `WORDS` such as 'every tuesday' or an RRULE, or none")
 	app.FieldFlag(cmd, f.fields, "location", "the `PLACE`")
 	app.FieldFlag(cmd, f.fields, "notes", "more `TEXT` about it, as its description")
@@ -184,5 +184,15 @@ func (f *eventFlags) copyTo(values registry.Values) {
 	}
 	if f.reminders != nil {
 		values["reminders"] = app.Reminders(f.reminders)
+	}
+}
+
+func isDay(text string) bool { return dates.IsDay(text, dates.DateOf(time.Now())) }
+
+// includeLastDay turns the last day of an all-day event, as --end gives it, into the
+// exclusive end that actions take. The server counts, since it knows which day is meant.
+func includeLastDay(values registry.Values) {
+	if end, ok := values["end"].(string); ok && isDay(end) {
+		values["end"] = "1 day from " + end
 	}
 }
