@@ -101,10 +101,12 @@ func (l *line) qualifier(i int, asEvent bool) (mention, int) {
 	return nothing, 0
 }
 
+const seasons = "spring summer autumn fall winter term semester season lent"
+
 func mentionsSeason(keys []string) bool {
 	for _, key := range keys[:min(len(keys), 6)] {
 		unit, _ := dates.Unit(key)
-		if year, _ := dates.Count(key); unit.OnCalendar || year > 1900 || dates.Month(key) != 0 || isOneOf(key, "spring summer autumn fall winter term semester season lent") {
+		if year, _ := dates.Count(key); unit.OnCalendar || year > 1900 || dates.Month(key) != 0 || isOneOf(key, seasons) {
 			return true
 		}
 	}
@@ -132,6 +134,7 @@ func (l *line) mention(i int, asEvent bool) (mention, int) {
 	isClock, doubtful := when.StartsWithTime(keys)
 	switch {
 	case when.IsRepeatWord(key), isCount && l.key(i+1) == "times" && l.timing.Repeats(),
+		isOneOf(key, seasons+" christmas xmas easter payday") && isOneOf(before, "every each") && last,
 		isUnit && isOneOf(before, "a per") && (isOneOf(l.key(i-2), "once twice times") || strings.HasSuffix(l.key(i-2), "x")),
 		(isUnit || isCount || dates.Month(key) != 0 || isOneOf(key, "few couple other am pm")) && isOneOf(before, "every each") && (!isCount && key != "other" || last):
 		return aRepeat, 1
@@ -141,7 +144,9 @@ func (l *line) mention(i int, asEvent bool) (mention, int) {
 		dates.Month(key) != 0 && (follows && last || last && isOneOf(before, "in by until till before after from next this early mid late") ||
 			l.isTimingWord(i-2) && isOneOf(before, "to - and")),
 		l.isMisspeltDay(i), l.isSpeltDate(i),
-		isOneOf(key, "q1 q2 q3 q4 eoq eoy") && last && isOneOf(before, "by due before until in"),
+		isOneOf(key, "q1 q2 q3 q4 eoq eoy month-end quarter-end year-end") && last && isOneOf(before, "by due before until in at"),
+		isOneOf(key, "week month quarter year") && l.key(i+1) == "end" && l.endsPhrase(i+2) && afterPreposition,
+		isOneOf(key, seasons) && last && isOneOf(before, "by before until next this"),
 		isOneOf(key, "week weekend month") && before == "all" && last,
 		dates.Ordinal(key) > 0 && last && (follows || afterPreposition || l.timing.Has(anchors) && !isPossessive(before)),
 		isNumericDay(key, l.Typed[i]) && last && (afterPreposition || l.timing.Has(anchors) || !l.isFree(i+1)):
@@ -161,6 +166,7 @@ func (l *line) mention(i int, asEvent bool) (mention, int) {
 		isOneOf(key, "lunchtime dinnertime teatime dawn dusk sunrise sunset eod eob cob cop") && (follows || afterPreposition),
 		dates.Prefix(keys, "close of play", "close of business", "end of play", "end of business") > 0,
 		isCount && count <= 90 && last && before == "in" && !l.timing.Has(anchors),
+		when.IsPartOfDay(key) && l.key(i+1) == "of" && before == "the" && isOneOf(l.key(i-2), "on by"),
 		when.IsPartOfDay(key) && (follows || before == "all" && last || before == "the" && l.key(i-2) == "in" && last),
 		strings.HasSuffix(key, "ish") && startsWithDigit(key),
 		startsWithDigit(key) && (strings.HasSuffix(key, "am") || strings.HasSuffix(key, "pm") || isOneOf(l.key(i+1), "am pm")),
