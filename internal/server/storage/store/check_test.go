@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"io"
 	"os"
@@ -155,6 +156,39 @@ func TestADamagedPageOfContentCostsNoOtherRow(t *testing.T) {
 		t.Errorf("reading gave %v", err)
 	}
 	if got, err := s.Check(t.Context()); err != nil || !got.Rebuilt || !strings.Contains(dumpOf(t, s), "one peanut bush") {
+		t.Errorf("got %+v and %v", got, err)
+	}
+}
+
+func TestAFormat1SnapshotWithADamagedIndexRestores(t *testing.T) {
+	packed, err := os.ReadFile("../../../../testdata/formats/1/data/calternal.db.gz")
+	if err != nil {
+		t.Fatal(err)
+	}
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, err := io.ReadAll(unpacked)
+	dir := t.TempDir()
+	file := filepath.Join(dir, DatabaseFile)
+	if err := errors.Join(err, os.WriteFile(file, data, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	snapshot, err := sqlite3.Open(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = snapshot.Exec(`PRAGMA journal_mode=DELETE; PRAGMA writable_schema=ON;
+		UPDATE sqlite_schema SET sql = 'CREATE INDEX items_by_hash ON items (id)' WHERE name = 'items_by_hash'`)
+	if err := errors.Join(err, snapshot.Close()); err != nil {
+		t.Fatal(err)
+	}
+	nothing := func(*Tx) error { return nil }
+	if err := Restore(t.Context(), dir, nil, nothing, nothing); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := reopen(t, dir).Check(t.Context()); err != nil || got != (Health{}) {
 		t.Errorf("got %+v and %v", got, err)
 	}
 }

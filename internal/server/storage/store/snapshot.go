@@ -52,8 +52,11 @@ func Restore(ctx context.Context, dir string, upgrade func(Upgrade) error, verif
 		return cmp.Or(err, ErrNoData)
 	}
 	if err = s.Read(ctx, (*Tx).checkIntegrity); IsDamaged(err) {
-		// Format 1 could be backed up with a damaged index.
-		err = cmp.Or(s.readers.close(), s.Rebuild(ctx))
+		// Format 1 could be backed up with a damaged index. Rebuild reads while it holds
+		// the write lock, which only the write-ahead log allows.
+		if err = cmp.Or(s.readers.close(), s.useLog(ctx)); err == nil {
+			err = s.Rebuild(ctx)
+		}
 	}
 	if err == nil {
 		err = s.Read(ctx, verify)
@@ -64,8 +67,8 @@ func Restore(ctx context.Context, dir string, upgrade func(Upgrade) error, verif
 	if err := s.load(ctx, o); err != nil {
 		return err
 	}
-	if _, err := s.db.ExecContext(ctx, "PRAGMA journal_mode=WAL"); err != nil {
-		return explain(err)
+	if err := s.useLog(ctx); err != nil {
+		return err
 	}
 	err = s.Write(ctx, func(tx *Tx) error {
 		if err := reset(tx); err != nil {
@@ -77,6 +80,12 @@ func Restore(ctx context.Context, dir string, upgrade func(Upgrade) error, verif
 		return err
 	}
 	return s.writeMarker()
+}
+
+// useLog turns on the write-ahead log, which a snapshot is without.
+func (s *Store) useLog(ctx context.Context) error {
+	_, err := s.db.ExecContext(ctx, "PRAGMA journal_mode=WAL")
+	return explain(err)
 }
 
 // Vacant reports whether dir is missing, or holds nothing that stops it from
