@@ -11,11 +11,11 @@ import (
 
 // Register returns the name to give as the vfs parameter of a database's URI. A database
 // that reserves no room for seals is read and written as usual. One whose user_version
-// is above newest may seal its pages in another way, so its header is left as it is.
+// is above newest may seal its pages in another way, so it too is left as it is.
 //
 // On a connection, PRAGMA corrected_pages counts the pages that it has corrected, and
 // PRAGMA accept_damage=1 makes it read those that it cannot correct as they are.
-func Register(newest uint32) string {
+func Register(newest int32) string {
 	const name = "seal"
 	vfs.Register(name, sealingVFS{vfs.Find(""), newest})
 	return name
@@ -23,7 +23,7 @@ func Register(newest uint32) string {
 
 type sealingVFS struct {
 	vfs.VFS
-	newest uint32
+	newest int32
 }
 
 func (s sealingVFS) OpenFilename(name *vfs.Filename, flags vfs.OpenFlag) (vfs.File, vfs.OpenFlag, error) {
@@ -37,17 +37,26 @@ func (s sealingVFS) OpenFilename(name *vfs.Filename, flags vfs.OpenFlag) (vfs.Fi
 // file is one connection's handle on a database.
 type file struct {
 	vfs.File
-	newest               uint32
+	newest               int32
 	sealed, acceptDamage bool
 	corrected            int
 	scratch              page
 }
 
+// isNewer reads the user_version of a header, which SQLite takes as signed.
+func (f *file) isNewer(header []byte) bool {
+	const userVersion = 60
+	return len(header) >= userVersion+4 && int32(binary.BigEndian.Uint32(header[userVersion:])) > f.newest
+}
+
+// noteHeader records whether the database has seals of this format.
+func (f *file) noteHeader(header []byte) { f.sealed = reservesSeals(header) && !f.isNewer(header) }
+
 // hasSeals reads the header until it says yes, since another connection may add them.
 func (f *file) hasSeals() bool {
 	if !f.sealed {
 		n, _ := f.File.ReadAt(f.scratch[:], 0) // SQLite's own read reports an error
-		f.sealed = reservesSeals(f.scratch[:n])
+		f.noteHeader(f.scratch[:n])
 	}
 	return f.sealed
 }
@@ -68,14 +77,10 @@ func (f *file) readHeader(p []byte) (int, error) {
 	if n, _ := f.File.ReadAt(first[:], 0); n != pageSize || len(p) > pageSize {
 		return f.File.ReadAt(p, 0)
 	}
-	if !first.intact(0) {
-		const userVersion = 60
-		if binary.BigEndian.Uint32(first[userVersion:]) > f.newest {
-			return copy(p, first[:]), nil
-		}
+	if !f.isNewer(first[:]) && !first.intact(0) {
 		first.correct(0)
 	}
-	if f.sealed = reservesSeals(first[:]); f.sealed && len(p) == pageSize {
+	if f.noteHeader(first[:]); f.sealed && len(p) == pageSize {
 		return f.readPage((*page)(p), 0)
 	}
 	// SQLite reads part of the header with no lock, when a checkpoint may be writing it.
@@ -107,7 +112,7 @@ func (f *file) readPage(p *page, offset int64) (n int, err error) {
 
 func (f *file) WriteAt(p []byte, offset int64) (int, error) {
 	if offset == 0 {
-		f.sealed = reservesSeals(p)
+		f.noteHeader(p)
 	} else {
 		f.hasSeals()
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -191,4 +192,73 @@ func TestAFormat1SnapshotWithADamagedIndexRestores(t *testing.T) {
 	if got, err := reopen(t, dir).Check(t.Context()); err != nil || got != (Health{}) {
 		t.Errorf("got %+v and %v", got, err)
 	}
+}
+
+// editFile changes the bytes of a closed folder's database, and returns them.
+func editFile(t *testing.T, dir string, edit func(data []byte)) []byte {
+	t.Helper()
+	file := filepath.Join(dir, DatabaseFile)
+	data, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	edit(data)
+	if err := os.WriteFile(file, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// versionOffset is where a header has the format's version, as four bytes.
+const versionOffset = 60
+
+func TestANewerFormatIsRefusedWhateverItsSeals(t *testing.T) {
+	for name, otherSeals := range map[string]bool{"a seal that would correct the version": false, "seals of another kind": true} {
+		dir := filled(t)
+		before := editFile(t, dir, func(data []byte) {
+			data[versionOffset+3]++
+			for page := range slices.Chunk(data, 4096) {
+				if otherSeals {
+					copy(page[4080:], "another checksum")
+				}
+			}
+		})
+		if _, err := Open(t.Context(), dir, Options{}); !errors.Is(err, ErrNewer) {
+			t.Errorf("%s: got %v", name, err)
+		}
+		if after, _ := os.ReadFile(filepath.Join(dir, DatabaseFile)); !bytes.Equal(before, after) {
+			t.Errorf("%s: the database has changed", name)
+		}
+	}
+}
+
+func TestTheLogOfANewerFormatIsNotGivenOurSeals(t *testing.T) {
+	dir := filled(t)
+	file := filepath.Join(dir, DatabaseFile)
+	newer, err := sqlite3.Open(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// It leaves its log behind, as if it had been killed.
+	_, err = newer.Config(sqlite3.DBCONFIG_NO_CKPT_ON_CLOSE, true)
+	if err := errors.Join(err, newer.Exec("PRAGMA user_version=999"), newer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	before, _ := os.ReadFile(file)
+	if _, err := Open(t.Context(), dir, Options{}); !errors.Is(err, ErrNewer) {
+		t.Errorf("got %v", err)
+	}
+	if after, _ := os.ReadFile(file); !bytes.Equal(before[4080:4096], after[4080:4096]) {
+		t.Error("the first page was sealed anew")
+	}
+}
+
+func TestAVersionThatDamageMadeNegativeIsCorrected(t *testing.T) {
+	dir := filled(t)
+	editFile(t, dir, func(data []byte) { data[versionOffset] ^= 0x80 })
+	s, err := Open(t.Context(), dir, Options{NoUpgrade: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = s.Close()
 }

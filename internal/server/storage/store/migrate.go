@@ -81,6 +81,9 @@ func (s *Store) version(ctx context.Context) (version int, err error) {
 	if err != nil {
 		return 0, fmt.Errorf("reading the data folder %s: %w", s.dir, err)
 	}
+	if version < 0 {
+		return 0, fmt.Errorf("reading the data folder %s: %w", s.dir, errDamaged)
+	}
 	if version > Version {
 		return 0, fmt.Errorf("%s %w (format %d; this one reads up to %d)", s.dir, ErrNewer, version, Version)
 	}
