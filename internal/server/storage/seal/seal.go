@@ -11,6 +11,7 @@
 package seal
 
 import (
+	"bytes"
 	"crypto/subtle"
 	"encoding/binary"
 	"hash/crc32"
@@ -67,6 +68,25 @@ func (p *page) correct(offset int64) bool {
 			return true
 		}
 		subtle.XORBytes(window, window, bits)
+	}
+	return false
+}
+
+// lostItsEnd reports whether p is a B-tree page with a cell in its trailing zeros. No cell
+// is all zeros, so this tells a sector that the disk has zeroed from a page with no seal.
+func (p *page) lostItsEnd() bool {
+	var pointers []byte
+	switch p[0] {
+	case 2, 5: // interior pages
+		pointers = p[12:]
+	case 10, 13: // leaves
+		pointers = p[8:]
+	}
+	cells, end := int(binary.BigEndian.Uint16(p[3:])), len(bytes.TrimRight(p[:], "\x00"))
+	for pointer := range slices.Chunk(pointers[:min(2*cells, len(pointers))], 2) {
+		if int(binary.BigEndian.Uint16(pointer)) >= end {
+			return true
+		}
 	}
 	return false
 }

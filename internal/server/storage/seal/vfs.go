@@ -98,7 +98,7 @@ func (f *file) readPage(p *page, offset int64) (n int, err error) {
 		}
 	}
 	switch {
-	case *p.seal() == [Size]byte{}:
+	case *p.seal() == [Size]byte{} && !p.lostItsEnd():
 	case p.correct(offset):
 		f.corrected++
 	case f.acceptDamage:

@@ -262,3 +262,18 @@ func TestAVersionThatDamageMadeNegativeIsCorrected(t *testing.T) {
 	}
 	_ = s.Close()
 }
+
+func TestAZeroedSectorIsNotTakenForAPageWithoutASeal(t *testing.T) {
+	dir := filled(t)
+	editFile(t, dir, func(data []byte) {
+		for page := range slices.Chunk(data, 4096) {
+			const tableLeaf = 13
+			if page[0] == tableLeaf && bytes.Contains(page, []byte("name-250")) {
+				clear(page[4096-512:])
+			}
+		}
+	})
+	if err := reopen(t, dir).Read(t.Context(), func(tx *Tx) error { return tx.Dump(io.Discard) }); !IsDamaged(err) {
+		t.Errorf("reading gave %v", err)
+	}
+}
