@@ -192,3 +192,16 @@ func TestNoMailPasswordEntersABackupFolder(t *testing.T) {
 		t.Error("want the account without its password")
 	}
 }
+
+func TestAPathIsRestoredIntoTheWorkingFolderOnlyIfThatIsEmpty(t *testing.T) {
+	m := newMachine(t)
+	m.put("Plan.md", []byte("walnut"))
+	m.run("--local home backup create backups/")
+	m.must(os.Mkdir("empty", 0o700))
+	t.Chdir("empty")
+	m.run("backup restore ../backups . --path /")
+	m.exits(2, "backup restore ../backups . --path /", "not an empty folder")
+	if got := m.files("."); len(got) != 1 || string(m.read("Plan.md")) != "walnut" {
+		t.Errorf("%q were written", got)
+	}
+}

@@ -43,17 +43,27 @@ func (f *restoreFlags) restorePath(ctx context.Context, a *app.App, from server.
 	}
 	// The disk that is to hold the result has room for it, which the temporary folder may not.
 	scratch := filepath.Dir(filepath.Clean(dest))
+	// A folder that exists may be a disk of its own, or the only place that the user can write.
+	entries, err := os.ReadDir(dest)
+	if err == nil {
+		scratch = dest
+	}
+	vacant := len(entries) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist))
 	if a.DryRun {
 		scratch = ""
 	} else if err := os.MkdirAll(scratch, 0o700); err != nil {
 		return explainDisk(dest, err)
 	}
 	report := pathReport{File: of.File, Snapshot: of.Snapshot, Dest: dest, Failed: []string{}, DryRun: a.DryRun}
-	err := server.ExtractPath(ctx, from, scratch, f.user, wanted, func(entry server.BackupEntry) error {
-		if entry.Path == "" {
-			if err := checkDest(a, dest, entry.IsFolder); err != nil {
+	err = server.ExtractPath(ctx, from, scratch, f.user, wanted, func(entry server.BackupEntry) error {
+		switch {
+		case entry.Path != "":
+		case !entry.IsFolder:
+			if err := a.CheckFile(dest); err != nil {
 				return err
 			}
+		case !vacant:
+			return occupied(dest)
 		}
 		switch err := writeEntry(a, dest, entry); {
 		case ctx.Err() != nil:
@@ -84,16 +94,6 @@ func (f *restoreFlags) restorePath(ctx context.Context, a *app.App, from server.
 	}
 	return failure.New(failure.Partial, "%s could not be restored", english.Plural(len(report.Failed), "item", "")).
 		WithHint("for a damaged file, try an earlier backup or --snapshot")
-}
-
-func checkDest(a *app.App, dest string, isFolder bool) error {
-	if !isFolder {
-		return a.CheckFile(dest)
-	}
-	if entries, err := os.ReadDir(dest); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return occupied(dest)
-	}
-	return nil
 }
 
 func writeEntry(a *app.App, dest string, entry server.BackupEntry) error {
