@@ -29,8 +29,9 @@ type clientWrite struct {
 // eachClientWrite has each command fail under a fault, which must change nothing
 // and be gone on return. The same command must then succeed.
 func eachClientWrite(t *testing.T, m machine, fail func(machine, clientWrite)) {
-	large, old := content(0, 1<<20), []byte("what was there")
+	large, unsent, old := content(0, 1<<20), content(1, 1<<20), []byte("what was there")
 	m.Write("source/large", string(large))
+	m.Write("unsent", string(unsent)) // The Home lacks it, so it has to be uploaded.
 	m.Write("source/Inbox/text.md", "text")
 	m.Write("downloads/replaced", string(old))
 	m.Write("synced/mine", string(old))
@@ -49,7 +50,7 @@ func eachClientWrite(t *testing.T, m machine, fail func(machine, clientWrite)) {
 			file: "downloads/new", want: large},
 		{name: "download over a file", line: "get Files/large downloads/replaced --confirm", folder: "downloads", room: 300 << 10, exit: 1,
 			next: "run the same command again", file: "downloads/replaced", old: old, want: large},
-		{name: "state of an upload", line: "put source/large Copies/large --chunk-size 256KiB", folder: "state", exit: 1, next: "has room",
+		{name: "state of an upload", line: "put unsent Copies/large --chunk-size 256KiB", folder: "state", exit: 1, next: "has room",
 			reads: "ls --jq .items|length", before: "1", after: "2"},
 		{name: "configuration", line: "profile add second --local data", folder: "config", room: 20, exit: 1, next: "has room",
 			reads: "profile list --jq .items|length", before: "1", after: "2"},
@@ -57,7 +58,7 @@ func eachClientWrite(t *testing.T, m machine, fail func(machine, clientWrite)) {
 		{name: "new sync pair", line: "sync add other Copies --name other", folder: "state", room: 20, exit: 1, next: "has room",
 			reads: "sync status --jq .items|length", before: "1", after: "2"},
 		{name: "sync download", line: "sync run other", folder: "other", room: 300 << 10, exit: 8, next: "run the same command again",
-			file: "other/large", want: large},
+			file: "other/large", want: unsent},
 		{name: "outbox flush", line: "outbox flush", folder: "state", room: 20, exit: 1, next: "free space",
 			reads: "--local data ls Files/Inbox --jq .items|length", before: "1", after: "2", asBot: true},
 		{name: "outbox", line: "outbox add create /Files/Inbox/second.md source/Inbox/text.md --key second", folder: "state", room: 20, exit: 1,

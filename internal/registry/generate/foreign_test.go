@@ -156,3 +156,12 @@ func TestAPartialUpdateRequiresNoField(t *testing.T) {
 		t.Error(whole, partial)
 	}
 }
+
+func FuzzStripMarkup(f *testing.F) {
+	f.Add("# A\n1. é_`b`_ **[c](http://d)**\n```\n<e>\n```\n| f |")
+	f.Fuzz(func(t *testing.T, source string) {
+		if text := stripMarkup(source); strings.Contains(text, "\n\n\n") || text != strings.TrimSpace(text) {
+			t.Errorf("%q gives an empty paragraph: %q", source, text)
+		}
+	})
+}

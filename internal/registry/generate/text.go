@@ -1,22 +1,14 @@
 package generate
 
 import (
-	"bytes"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/yuin/goldmark"
-	markdownhtml "github.com/yuin/goldmark/renderer/html"
 	"golang.org/x/net/html"
 )
 
-// maxDescription bounds the text that goes to the Markdown parser.
+// maxDescription bounds the text that is converted.
 const maxDescription = 16 << 10
-
-var markdown = sync.OnceValue(func() goldmark.Markdown {
-	return goldmark.New(goldmark.WithRendererOptions(markdownhtml.WithUnsafe()))
-})
 
 // plain returns a description as plain paragraphs, with an empty line between them.
 // Another service's descriptions are Markdown, which may hold HTML.
@@ -63,12 +55,8 @@ func stripMarkup(source string) string {
 	if len(source) > maxDescription {
 		source = source[:strings.LastIndexAny(source[:maxDescription], "\n ")+1]
 	}
-	var page bytes.Buffer
-	if markdown().Convert([]byte(prepare(source)), &page) != nil {
-		return source
-	}
 	var out plainText
-	for tokens := html.NewTokenizer(&page); tokens.Next() != html.ErrorToken; {
+	for tokens := html.NewTokenizer(strings.NewReader(markdownToHTML(source))); tokens.Next() != html.ErrorToken; {
 		raw := string(tokens.Raw())
 		switch token := tokens.Token(); token.Type {
 		case html.TextToken:
@@ -83,30 +71,6 @@ func stripMarkup(source string) string {
 	}
 	out.endParagraph()
 	return strings.Join(out.paragraphs, "\n\n")
-}
-
-// prepare removes the indentation of a docstring, which Markdown would take for code, and
-// makes each row of a table a paragraph. goldmark's own tables would slow every
-// command's start.
-func prepare(text string) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	common := len(text)
-	for _, line := range lines[1:] {
-		if rest := strings.TrimLeft(line, " \t\r"); rest != "" {
-			common = min(common, len(line)-len(rest))
-		}
-	}
-	for i := 1; i < len(lines); i++ {
-		lines[i] = lines[i][min(common, len(lines[i])):]
-	}
-	for i, line := range lines {
-		if row := strings.TrimSpace(line); strings.HasPrefix(row, "|") {
-			if lines[i] = ""; strings.Trim(row, "|-: ") != "" {
-				lines[i] = "\n" + strings.Trim(row, "| ") + "\n"
-			}
-		}
-	}
-	return strings.Join(lines, "\n")
 }
 
 // plainText collects the paragraphs of a page.
