@@ -39,7 +39,7 @@ type indexRow struct {
 // reencode gives a reformatted or edited file a fresh index, made from its
 // entries. Only the areas' help and the schemes are taken from the old index.
 func reencode(data string) (string, error) {
-	text, err := ReadContract("the registry", strings.NewReader(data))
+	text, err := ReadContract("the registry", strings.NewReader(data), Version)
 	if err != nil {
 		return "", err
 	}

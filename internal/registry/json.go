@@ -26,8 +26,8 @@ const (
 )
 
 // ReadContract reads a registry or a declaration file in any encoding that editors
-// use, and checks that it is JSON of a version that this build reads.
-func ReadContract(name string, r io.Reader) ([]byte, error) {
+// use, and checks that it is JSON of a version from 1 to newest.
+func ReadContract(name string, r io.Reader, newest int) ([]byte, error) {
 	text, err := textfile.Read(r, maxContract)
 	if err == nil {
 		err = CheckJSON(text)
@@ -36,10 +36,10 @@ func ReadContract(name string, r io.Reader) ([]byte, error) {
 		return nil, unreadable(name, err)
 	}
 	switch version := gjson.GetBytes(text, "version"); {
-	case version.Num > Version:
-		return nil, failure.New(failure.Failed, "%s has version %s, and this calternal reads version %d", name, version.Raw, Version).
+	case version.Num > float64(newest):
+		return nil, failure.New(failure.Failed, "%s has version %s, and this calternal reads version %d", name, version.Raw, newest).
 			WithHint("upgrade calternal")
-	case version.Num != 1 && version.Num != Version:
+	case version.Num != 1 && version.Num != float64(newest):
 		return nil, unreadable(name, errors.New(`it needs "version": 1`))
 	}
 	return text, nil

@@ -144,7 +144,7 @@ func TestADeltaThatLosesARaceIsAConflictAndIsKept(t *testing.T) {
 		pass(w, r)
 	})
 	g.must(g.put(t.Context(), "big", 0))
-	g.wantFailed("big", failure.Conflict)
+	_ = g.wantFailed("big", failure.Conflict)
 	g.wantStored("big", []byte("theirs"))
 	g.server.Do("POST", "/api/v1/uploads/"+id+"/finish", servertest.JSON{"path": "kept"}).Want(http.StatusOK)
 	g.wantStored("kept", data)

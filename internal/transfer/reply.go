@@ -186,7 +186,7 @@ func (r *replyCopy) copy(body io.Reader, moved func()) error {
 			r.furthest = r.offset
 			moved()
 		}
-		if err == io.EOF && r.offset >= r.size { //nolint:errorlint // A reader ends with io.EOF itself.
+		if err == io.EOF && r.offset >= r.size {
 			return nil
 		} else if err != nil {
 			return endedEarly(err)

@@ -62,7 +62,7 @@ func readDocument(path string, into any) error {
 		return err
 	}
 	defer file.Close()
-	data, err := registry.ReadContract(path, file)
+	data, err := registry.ReadContract(path, file, 1)
 	if err != nil {
 		return err
 	}

@@ -99,7 +99,7 @@ func showLines(a *app.App, body io.Reader) error {
 		if err := a.WriteContent(line); err != nil {
 			return err
 		}
-		if err == io.EOF { //nolint:errorlint // A reader ends with io.EOF itself.
+		if err == io.EOF {
 			return nil
 		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return err

@@ -19,7 +19,9 @@ func FieldFlag(cmd *cobra.Command, values registry.Values, name, usage string) {
 }
 
 // IsNone reports whether a flag's text asks to clear its field.
-func IsNone(text string) bool { return strings.EqualFold(text, "none") || strings.EqualFold(text, "never") }
+func IsNone(text string) bool {
+	return strings.EqualFold(text, "none") || strings.EqualFold(text, "never")
+}
 
 // Reminders returns the field for the values of --remind, where a sole "none" is no reminder.
 func Reminders(texts []string) []string {

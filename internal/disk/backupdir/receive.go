@@ -116,7 +116,7 @@ func readFrame(in io.Reader) (kind byte, payload []byte, err error) {
 		payload = make([]byte, length)
 		_, err = io.ReadFull(in, payload)
 	}
-	if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // a wrapped error is the connection's, and says more
+	if err == io.EOF || err == io.ErrUnexpectedEOF {
 		err = errBadReply
 	}
 	return header[0], payload, err

@@ -35,7 +35,7 @@ func (a *applier) Read(p []byte) (n int, err error) {
 	if a.done += int64(n); a.done == op.Length {
 		a.ops, a.done = a.ops[1:], 0
 	}
-	if err == io.EOF && n == len(p) { //nolint:errorlint // Readers return io.EOF itself.
+	if err == io.EOF && n == len(p) {
 		return n, nil
 	}
 	return n, unexpectedEOF(err)

@@ -186,7 +186,7 @@ func (t *Timing) startClock(habit Habit) (time.Duration, error) {
 	case !t.Has(Time) && !t.Task:
 		return 0, fmt.Errorf("the %s has no hour: add a time, such as 9am or 7pm", part)
 	case !t.Has(Time):
-		return map[string]time.Duration{"morning": 9, "afternoon": 15, "evening": 18, "night": 20}[part] * time.Hour, nil
+		return map[string]time.Duration{"morning": 9 * time.Hour, "afternoon": 15 * time.Hour, "evening": 18 * time.Hour, "night": 20 * time.Hour}[part], nil
 	case c.midnight:
 		return 0, errors.New("midnight could start the day or end it: write 00:00 or 23:59")
 	case t.Has(PartOfDay) && (!c.either && late != (c.at >= halfDay) || c.either && part != "afternoon" && morning < 4*time.Hour):

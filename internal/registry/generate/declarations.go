@@ -150,7 +150,7 @@ func checkOneOf[T ~string](what string, values []T, known ...T) error {
 
 // readOperations decodes a declaration file, and refuses any key that T lacks.
 func readOperations[T any](name string, data []byte) (map[string]T, error) {
-	text, err := registry.ReadContract(name, bytes.NewReader(data))
+	text, err := registry.ReadContract(name, bytes.NewReader(data), 1)
 	if err != nil {
 		return nil, err
 	}

@@ -119,7 +119,7 @@ func unknownKey[V any](what string, entries map[string]V, known []string) error 
 			continue
 		}
 		if near := suggest.Closest(key, known); near != "" {
-			return fmt.Errorf("the document has no %s %q; did you mean %q?", what, key, near) //nolint:staticcheck // It ends in a question.
+			return fmt.Errorf("the document has no %s %q; did you mean %q?", what, key, near)
 		}
 		return fmt.Errorf("the document has no %s %q", what, key)
 	}

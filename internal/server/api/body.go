@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 
@@ -53,7 +54,7 @@ func (b *budgetedBody) Read(p []byte) (n int, err error) {
 		}
 	}
 	n, err = b.ReadCloser.Read(p)
-	if b.size += int64(n); err == io.EOF && b.size > largeBody {
+	if b.size += int64(n); errors.Is(err, io.EOF) && b.size > largeBody {
 		defer b.release()
 		if refused := memory.Need(b.ctx, decodeFactor*b.size); refused != nil {
 			return n, refused

@@ -96,7 +96,8 @@ func snooze(c *api.Call, in *struct {
 	if err != nil {
 		return fired, err
 	}
-	now, until := c.Tx.Now(), time.Time{}
+	now := c.Tx.Now()
+	var until time.Time
 	if span, err := dates.ParseOffset(in.Body.Until); err == nil {
 		until = alarm.Offset(-span).Fires(dates.At(now.Truncate(time.Second)), fired.FiredAt.Location())
 	} else if until, err = alarm.ParseTime(in.Body.Until, now, fired.FiredAt.Location()); err != nil {

@@ -62,7 +62,7 @@ func samplePNG(file *io.SectionReader, size image.Point, colorType byte) (image.
 		row, above = above, row
 	}
 	// Reaching the end checks the stream's checksum.
-	if _, err := data.Read(row); err != io.EOF { //nolint:errorlint // A reader ends with io.EOF itself.
+	if _, err := data.Read(row); err != io.EOF {
 		return nil, ErrUnreadable
 	}
 	return sampled, nil
