@@ -70,7 +70,7 @@ func scanSpoken(words []string) (clock, int) {
 	var past time.Duration
 	lead := dates.Prefix(words, "half past", "half", "quarter past", "quarter after", "quarter to", "five past", "ten past", "twenty past", "twenty to")
 	if lead > 0 {
-		past = map[string]time.Duration{"half": 30, "twenty": 20, "quarter": 15, "ten": 10, "five": 5}[words[0]] * time.Minute
+		past = time.Duration(map[string]int{"half": 30, "twenty": 20, "quarter": 15, "ten": 10, "five": 5}[words[0]]) * time.Minute
 		if words[lead-1] == "to" {
 			past = -past
 		}
