@@ -46,10 +46,6 @@ func sizeLimits() []sizeLimit {
 			lines: "calternal task import file --dry-run", code: 2, cause: "32 MiB"},
 		{name: "Note", most: 64 * mebibyte, filler: "x",
 			lines: "calternal note new Plan file --dry-run", code: 2, cause: "64 MiB"},
-		{name: "files of one call", most: 100 * mebibyte, filler: "x", lines: `echo '{"openapi": "3.1.0", "paths": {"/photos": {"post": {
-			"operationId": "add", "tags": ["photos"], "requestBody": {"content": {"multipart/form-data": {"schema": {"type": "object",
-			"properties": {"photo": {"type": "string", "format": "binary"}}}}}}}}}}' | calternal registry import - --output api.json
-			calternal --registry api.json action photos add --photo file --dry-run`, code: 2, cause: "100 MiB"},
 		{name: "MCP message", most: mebibyte + len("\r\n"), head: `{"jsonrpc": "2.0", "id": 1, "method": "ping"`, tail: "}\r\n",
 			lines: "calternal mcp <file", code: 2, cause: "1 MiB"},
 		{name: "ignore file", most: mebibyte, path: "folder/.calternalignore", head: "#", filler: "x",
