@@ -46,10 +46,13 @@ func (s *Store) Adopt(part Part, hash string) error {
 	return publish(s, map[string]Part{hash: part}, func(hash string, part Part) error {
 		link := filepath.Join(s.dir, incoming+rand.Text())
 		defer os.Remove(link) //nolint:errcheck // gone already unless the part was the blob
-		if os.Chtimes(part.path, time.Time{}, time.Now()) == nil && os.Link(part.path, link) == nil {
-			return s.replace(hash, link)
+		if os.Chtimes(part.path, time.Time{}, time.Now()) == nil {
+			// A blob that is there already may be damaged, so it is replaced.
+			if os.Link(part.path, s.path(hash)) == nil || os.Link(part.path, link) == nil && os.Rename(link, s.path(hash)) == nil {
+				return nil
+			}
 		}
-		// The file system has no hard links.
+		// The file system has no hard links, or Windows will not rename a part that is open.
 		file, err := os.Open(part.path)
 		if err != nil {
 			return err
