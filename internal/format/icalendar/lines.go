@@ -20,7 +20,7 @@ import (
 func unfold(r io.Reader, line func(text string, number int) error) error {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, 2*MaxPart)
-	lines.Split(scanLines)
+	lines.Split(new(lineSplitter).split)
 	var unfolded []byte
 	begins, encoded := 0, false
 	for number := 1; lines.Scan(); number++ {
@@ -53,18 +53,28 @@ func unfold(r io.Reader, line func(text string, number int) error) error {
 	return line(string(unfolded), begins)
 }
 
-// scanLines is a bufio.SplitFunc for lines that end in CRLF, LF or CR.
-func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n")
-	switch {
-	case end < 0 && atEOF && len(data) > 0:
-		return len(data), data, nil
-	case end < 0, data[end] == '\r' && end+1 == len(data) && !atEOF:
+// lineSplitter finds lines that end in CRLF, LF or CR. A Scanner offers a long line
+// again after each read, so it remembers how much of it has been searched.
+type lineSplitter struct{ searched int }
+
+func (s *lineSplitter) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := len(data)
+	if found := bytes.IndexAny(data[s.searched:], "
+"); found >= 0 {
+		end = s.searched + found
+	}
+	rest := data[end:]
+	// A final CR may be the first half of a CRLF.
+	if len(data) == 0 || !atEOF && (len(rest) == 0 || string(rest) == "") {
+		s.searched = end
 		return 0, nil, nil
-	case bytes.HasPrefix(data[end:], []byte("\r\n")):
+	}
+	s.searched = 0
+	if bytes.HasPrefix(rest, []byte("
+")) {
 		return end + 2, data[:end], nil
 	}
-	return end + 1, data[:end], nil
+	return min(end+1, len(data)), data[:end], nil
 }
 
 func isQuotedPrintable(params string) bool {
