@@ -59,19 +59,17 @@ type lineSplitter struct{ searched int }
 
 func (s *lineSplitter) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	end := len(data)
-	if found := bytes.IndexAny(data[s.searched:], "
-"); found >= 0 {
+	if found := bytes.IndexAny(data[s.searched:], "\r\n"); found >= 0 {
 		end = s.searched + found
 	}
 	rest := data[end:]
 	// A final CR may be the first half of a CRLF.
-	if len(data) == 0 || !atEOF && (len(rest) == 0 || string(rest) == "") {
+	if len(data) == 0 || !atEOF && (len(rest) == 0 || string(rest) == "\r") {
 		s.searched = end
 		return 0, nil, nil
 	}
 	s.searched = 0
-	if bytes.HasPrefix(rest, []byte("
-")) {
+	if bytes.HasPrefix(rest, []byte("\r\n")) {
 		return end + 2, data[:end], nil
 	}
 	return min(end+1, len(data)), data[:end], nil
