@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // inNamespace is set for a test that has been started again in a mount namespace of its own.
@@ -100,10 +101,15 @@ func TestADiskThatAnotherProgramFilledCanBeReadAndFreed(t *testing.T) {
 			client.run("rm " + name)
 			client.run("rm --permanent --confirm " + name)
 		}
-		// The server frees the bytes in the background. A command that writes does it before it exits.
+		// The server frees the bytes in the background.
+		for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
+			if _, stderr, code := client.Try(client.Command("mkdir", "Videos")); code == 0 {
+				break
+			} else if time.Now().After(deadline) {
+				t.Fatal(stderr)
+			}
+		}
 		m.Kill(c.server)
-		m.run("--local data token create --name later")
-		m.run("--local data mkdir Videos")
 
 		c.server = m.Serve()
 		c.owner = c.run("--local data token create --name owner --jq .token")
